@@ -1,0 +1,25 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: quay-config-operator
+  namespace: openshift-gitops
+spec:
+  project: default
+  # Point this at your repository, and at this cluster's copy of the directory.
+  source:
+    repoURL: https://git.example.com/platform/config.git
+    targetRevision: main
+    path: config/gitops/cluster
+  destination:
+    server: https://kubernetes.default.svc
+  syncPolicy:
+    automated:
+      selfHeal: true
+    syncOptions:
+      - ServerSideApply=true
+    retry:
+      limit: 20
+      backoff:
+        duration: 10s
+        factor: 2
+        maxDuration: 2m

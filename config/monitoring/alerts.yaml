@@ -1,0 +1,68 @@
+# OpenShift's user workload monitoring ignores honorLabels, and moves a resource's namespace to
+# exported_namespace. The rules keep both labels and name whichever is set.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: quay-config-operator
+spec:
+  groups:
+    - name: quay-config-operator
+      rules:
+        - alert: QuayOperatorDown
+          expr: absent(up{job="quay-config-operator-metrics"} == 1)
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: The Quay Configuration Operator cannot be scraped.
+            description: Organizations may not be converging. Check the pod in the namespace quay-config-operator.
+        # The reason is left out of the grouping, so that a change of reason does not restart the wait.
+        - alert: QuayResourceNotReady
+          expr: max by (kind, namespace, exported_namespace, name) (quay_operator_resource_ready{reason!="ChangesPending"}) == 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: A Quay resource is not ready.
+            description: >-
+              {{ $labels.kind }} {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }}
+              has not been ready for 15 minutes. Its Ready condition says why, and what to do.
+        - alert: QuayResyncsStretched
+          expr: max(quay_operator_resync_delay_seconds) > max(quay_operator_resync_period_seconds)
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Resyncs wait longer than the resync period.
+            description: >-
+              A resync has been due for {{ $value | humanizeDuration }}, so drift is repaired late. Sign in with a password
+              instead of a token, raise QUAY_CONCURRENCY or QUAY_QPS if Quay has room, or lengthen RESYNC_PERIOD.
+        - alert: QuayOrganizationForcedOrphan
+          expr: sum(increase(quay_operator_forced_orphans_total[1h])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: An organization was left in Quay so that its namespace could be deleted.
+            description: The operator's log names it. Delete it in Quay, or adopt it again.
+        - alert: QuayRequestsFailing
+          expr: >-
+            sum(rate(quay_operator_quay_requests_total{code!~"[234].."}[15m]))
+            / sum(rate(quay_operator_quay_requests_total[15m])) > 0.1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Quay fails the operator's requests.
+            description: "{{ $value | humanizePercentage }} of requests get a server error or no answer. Check Quay and the way to it."
+        - alert: QuayDriftRecurring
+          expr: sum by (namespace, exported_namespace, name) (changes(quay_operator_drift_repairs_total[1h])) > 3
+          labels: {severity: info}
+          annotations:
+            summary: Something keeps changing an organization in Quay.
+            description: >-
+              {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} was repaired {{ $value }} times in an hour.
+              Quay's usage log shows who else writes to it.
+        - alert: QuayUndeclaredAccess
+          expr: max by (namespace, exported_namespace, name) (quay_operator_unmanaged_items) > 0
+          for: 1h
+          labels: {severity: info}
+          annotations:
+            summary: An organization has access that its spec does not declare.
+            description: >-
+              {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has {{ $value }} undeclared items,
+              listed in status.unmanaged. Declare or remove them.

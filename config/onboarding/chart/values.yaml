@@ -1,0 +1,17 @@
+# The name of the namespace and of the organization.
+team: ""
+# The Quay users who may push to every repository. The list is exact.
+members: []
+# Each is a name, or {name, description, visibility}.
+repositories: []
+# The organization's address, for a Quay that demands one.
+email: ""
+# What offboarding does to the organization: DeleteIfEmpty, Delete or Orphan. Empty leaves it to the operator.
+deletionPolicy: ""
+
+# The QuayConnection, and the labels by which it selects the namespace.
+connection: central
+namespaceLabels:
+  quay: enabled
+# A Secret in the team's namespace to use instead of the connection. Whoever can read it is a Quay admin.
+quaySecret: ""

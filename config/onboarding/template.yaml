@@ -1,0 +1,53 @@
+apiVersion: template.openshift.io/v1
+kind: Template
+metadata:
+  name: quay-team
+  annotations:
+    description: A team's namespace and its Quay organization.
+parameters:
+  - name: TEAM
+    description: The name of the namespace and of the organization.
+    required: true
+  - name: MEMBERS
+    description: The Quay users who may push, as JSON, such as ["alice","bob"].
+    value: "[]"
+  - name: REPOSITORIES
+    description: The repositories, as JSON, such as [{"name":"api"}].
+    value: "[]"
+  - name: CONNECTION
+    description: The QuayConnection to use.
+    value: central
+objects:
+  - apiVersion: v1
+    kind: Namespace
+    metadata:
+      name: ${TEAM}
+      labels:
+        quay: enabled
+  - apiVersion: quay.conclusionxforce.cloud/v1alpha1
+    kind: QuayOrganization
+    metadata:
+      name: ${TEAM}
+      namespace: ${TEAM}
+    spec:
+      connectionRef:
+        name: ${CONNECTION}
+      quayRobots:
+        - name: push
+          description: Pushes from the team's pipelines
+          secret:
+            name: quay-push
+        - name: pull
+          description: Pulls for the team's pods
+          secret:
+            name: quay-pull
+            serviceAccounts: [default]
+      quayTeams:
+        - name: developers
+          members: ${{MEMBERS}}
+      # A Template has no loops, so Quay gives these grants to each repository as it is created.
+      quayDefaultPerms:
+        - {name: developers, type: team, role: write}
+        - {name: push, type: robot, role: write}
+        - {name: pull, type: robot, role: read}
+      quayRepositories: ${{REPOSITORIES}}
