@@ -1,0 +1,112 @@
+package connection
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+const (
+	maxAttempts = 8
+	// maxDrainBytes is how much of a 429's body is read to keep its connection open.
+	maxDrainBytes = 16 << 10
+)
+
+type urgentKey struct{}
+
+// Urgent marks the requests made with the returned context as ones that somebody is waiting for. They go
+// ahead of the others to the same host, which still get every fifth turn.
+func Urgent(ctx context.Context) context.Context {
+	return context.WithValue(ctx, urgentKey{}, true)
+}
+
+// limiter is shared by all identities at one host.
+type limiter struct {
+	slots gate
+	pacer pacer
+}
+
+func newLimiter(concurrency int, qps float64) *limiter {
+	l := &limiter{slots: gate{capacity: concurrency}, pacer: pacer{turn: gate{capacity: 1}}}
+	if qps > 0 {
+		l.pacer.interval = time.Duration(float64(time.Second) / qps)
+	}
+	return l
+}
+
+// limitedTransport sends one identity's requests through its host's limiter.
+type limitedTransport struct {
+	*limiter
+	next http.RoundTripper
+}
+
+func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	// All of an identity's requests wait for its sign-in.
+	urgent := req.Context().Value(urgentKey{}) != nil || quayclient.IsSignIn(req)
+	if req.Body != nil {
+		defer func() { _ = req.Body.Close() }() // Each attempt sends a copy.
+	}
+	if err := t.slots.enter(req.Context(), urgent); err != nil {
+		return nil, err
+	}
+	resp, err := t.sendUntilAccepted(req, urgent)
+	if err != nil {
+		t.slots.leave()
+		return nil, err
+	}
+	quayclient.OnBodyClose(resp, t.slots.leave)
+	return resp, nil
+}
+
+// sendUntilAccepted repeats a request after a 429, which is safe because it had no effect.
+func (t *limitedTransport) sendUntilAccepted(req *http.Request, urgent bool) (*http.Response, error) {
+	for attempt := 1; ; attempt++ {
+		round, err := t.pacer.wait(req.Context(), urgent || attempt > 1)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := t.sendCopy(req)
+		switch {
+		case err != nil:
+			return nil, err
+		case resp.StatusCode != http.StatusTooManyRequests:
+			t.pacer.accepted()
+			return resp, nil
+		case quayclient.IsSignIn(req) && req.Method == http.MethodPost:
+			// This is how Quay slows down one user's wrong passwords; the host's other users go on.
+			return resp, nil
+		}
+		t.pacer.refused(round, retryAfter(resp.Header.Get("Retry-After")))
+		if attempt == maxAttempts {
+			return resp, nil
+		}
+		_, _ = io.CopyN(io.Discard, resp.Body, maxDrainBytes)
+		_ = resp.Body.Close()
+	}
+}
+
+func (t *limitedTransport) sendCopy(req *http.Request) (*http.Response, error) {
+	fresh := *req
+	if req.Body != nil && req.GetBody != nil {
+		var err error
+		if fresh.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return t.next.RoundTrip(&fresh)
+}
+
+// retryAfter reads a number of seconds or a date. Anything else asks for no wait.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	return 0
+}

@@ -1,0 +1,151 @@
+// Package connection turns a credentials Secret into a shared Quay client: one transport and session for
+// each host and identity, and one limiter for each host.
+package connection
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+const (
+	// DefaultConcurrency is the default of Options.Concurrency.
+	DefaultConcurrency = 8
+
+	defaultTTL    = 5 * time.Minute
+	minIdleTime   = 15 * time.Minute
+	sweepInterval = time.Minute
+)
+
+// Options configures a Pool. The zero value is usable.
+type Options struct {
+	// Concurrency is the most requests in flight to one host.
+	Concurrency int
+	// QPS is the most requests a second to one host; 0 means no limit.
+	QPS float64
+	// TTL is how long a Profile is kept; five minutes by default.
+	TTL time.Duration
+	// Timeout bounds one request, not counting its wait for a turn.
+	Timeout time.Duration
+	// ExtraCAs returns PEM certificates that every connection trusts besides the system's, or nothing.
+	// Each Get calls it, and a changed result replaces all connections.
+	ExtraCAs func() []byte
+	// UserAgent is sent with every request.
+	UserAgent string
+	// ObserveRequest is told about each request that was sent, including each repeat.
+	ObserveRequest quayclient.Observer
+}
+
+// Pool hands out connections. It is safe for concurrent use, and starts no goroutine.
+type Pool struct {
+	opts Options
+
+	mu        sync.Mutex
+	entries   map[identity]*entry
+	limiters  map[string]*limiter // by host[:port]
+	extraCAs  []byte
+	lastSweep time.Time
+}
+
+type identity struct {
+	address
+	access
+}
+
+type entry struct {
+	connection *Connection
+	lastUsed   time.Time
+}
+
+// NewPool returns an empty pool.
+func NewPool(opts Options) *Pool {
+	if opts.Concurrency <= 0 {
+		opts.Concurrency = DefaultConcurrency
+	}
+	opts.TTL = cmp.Or(opts.TTL, defaultTTL)
+	return &Pool{opts: opts, entries: map[identity]*entry{}, limiters: map[string]*limiter{}}
+}
+
+// Get returns the connection for credentials, the same one for equal credentials. It sends no request.
+func (p *Pool) Get(credentials Credentials) (*Connection, error) {
+	if credentials.access == nil {
+		return nil, errors.New("the credentials are empty")
+	}
+	var extraCAs []byte
+	if p.opts.ExtraCAs != nil {
+		extraCAs = bytes.TrimSpace(p.opts.ExtraCAs())
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !bytes.Equal(extraCAs, p.extraCAs) {
+		p.extraCAs = bytes.Clone(extraCAs)
+		p.evict(func(*entry) bool { return true })
+	}
+	key := identity{credentials.address, *credentials.access}
+	found := p.entries[key]
+	if found == nil {
+		connection, err := p.connect(credentials)
+		if err != nil {
+			return nil, err
+		}
+		found = &entry{connection: connection}
+		p.entries[key] = found
+	}
+	found.lastUsed = time.Now()
+	p.sweep()
+	return found.connection, nil
+}
+
+func (p *Pool) connect(credentials Credentials) (*Connection, error) {
+	shared := p.limiters[credentials.Registry()]
+	if shared == nil {
+		shared = newLimiter(p.opts.Concurrency, p.opts.QPS)
+		p.limiters[credentials.Registry()] = shared
+	}
+	access := credentials.access
+	client, err := quayclient.New(quayclient.Options{
+		URL: credentials.address.url(), Token: access.token, Username: access.username, Password: access.password,
+		ExtraCAs:           bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+access.ca))),
+		InsecureSkipVerify: access.insecure,
+		IdleConnections:    p.opts.Concurrency,
+		WrapTransport:      func(next http.RoundTripper) http.RoundTripper { return &limitedTransport{limiter: shared, next: next} },
+		Timeout:            p.opts.Timeout, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", credentials.Host(), err)
+	}
+	return &Connection{Client: client, Host: credentials.Host(), Registry: credentials.Registry(), ttl: p.opts.TTL}, nil
+}
+
+// sweep drops what several resyncs have not asked for, such as the connection of a replaced token.
+func (p *Pool) sweep() {
+	if time.Since(p.lastSweep) < sweepInterval {
+		return
+	}
+	p.lastSweep = time.Now()
+	p.evict(func(e *entry) bool { return time.Since(e.lastUsed) > max(3*p.opts.TTL, minIdleTime) })
+	inUse := map[string]bool{}
+	for key := range p.entries {
+		inUse[key.registry] = true
+	}
+	maps.DeleteFunc(p.limiters, func(registry string, l *limiter) bool { return !inUse[registry] && l.slots.idle() })
+}
+
+// evict forgets entries. Whoever still holds their connections can go on using them.
+func (p *Pool) evict(unwanted func(*entry) bool) {
+	for key, e := range p.entries {
+		if unwanted(e) {
+			e.connection.Client.CloseIdleConnections()
+			delete(p.entries, key)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package quayclient
+
+import "context"
+
+const orgMirrorRoute = orgRoute + "/mirror"
+
+// OrganizationMirror has Quay copy the repositories of another registry's namespace. It needs Quay 3.17
+// and FEATURE_ORG_MIRROR.
+type OrganizationMirror struct {
+	MirrorSettings
+	// RegistryType is "quay" or "harbor". An update cannot change it.
+	RegistryType string
+	// RegistryURL includes the scheme.
+	RegistryURL string
+	Namespace   string
+	// Public is the visibility of the repositories that the mirror creates.
+	Public bool
+	// RepositoryFilters holds globs; without any, every repository is copied.
+	RepositoryFilters []string
+	Status            MirrorStatus
+}
+
+type orgMirrorFields struct {
+	mirrorFields
+	Type       string   `json:"external_registry_type"`
+	URL        string   `json:"external_registry_url"`
+	Namespace  string   `json:"external_namespace"`
+	Visibility string   `json:"visibility"`
+	Filters    []string `json:"repository_filters"`
+	Timeout    int64    `json:"skopeo_timeout,omitempty"`
+}
+
+type orgMirrorReply struct {
+	orgMirrorFields
+	mirrorStatusFields
+}
+
+func (r orgMirrorReply) complete() bool { return r.Type != "" && r.URL != "" }
+
+type orgMirrorBody struct {
+	orgMirrorFields
+	*mirrorCredentialFields
+	Start string `json:"sync_start_date,omitempty"`
+}
+
+func (m OrganizationMirror) body(credentials *RegistryCredentials) orgMirrorBody {
+	return orgMirrorBody{mirrorCredentialFields: credentials.mirrorFields(), orgMirrorFields: orgMirrorFields{
+		mirrorFields: m.fields(), Type: m.RegistryType, URL: m.RegistryURL, Namespace: m.Namespace,
+		Visibility: visibility(m.Public), Filters: append([]string{}, m.RepositoryFilters...), Timeout: m.TimeoutSeconds,
+	}}
+}
+
+// GetOrganizationMirror returns the organization's mirror, or nil if it has none.
+func (c *Client) GetOrganizationMirror(ctx context.Context, org string) (*OrganizationMirror, error) {
+	got, err := fetch[orgMirrorReply](ctx, c, get(orgMirrorRoute, org))
+	if err != nil {
+		return nil, ignoreNotFound(err)
+	}
+	return &OrganizationMirror{
+		MirrorSettings: got.settings(got.Timeout), RegistryType: got.Type, RegistryURL: got.URL, Namespace: got.Namespace,
+		Public: got.Visibility == visibility(true), RepositoryFilters: got.Filters, Status: MirrorStatus(got.mirrorStatusFields),
+	}, nil
+}
+
+// CreateOrganizationMirror sets up a mirror whose first sync is due now. The organization must have no
+// repository, proxy cache or immutability policy.
+func (c *Client) CreateOrganizationMirror(ctx context.Context, org string, mirror OrganizationMirror, credentials RegistryCredentials) error {
+	body := mirror.body(&credentials)
+	body.Start = startNow()
+	return c.write(ctx, post(orgMirrorRoute, org).withBody(body, mirror.secrets(&credentials)...))
+}
+
+// UpdateOrganizationMirror replaces the mirror's settings. Nil credentials are left as they are, and empty
+// ones are cleared.
+func (c *Client) UpdateOrganizationMirror(ctx context.Context, org string, mirror OrganizationMirror, credentials *RegistryCredentials) error {
+	return c.write(ctx, put(orgMirrorRoute, org).withBody(mirror.body(credentials), mirror.secrets(credentials)...))
+}
+
+// DeleteOrganizationMirror removes the mirror. Its repositories stay, and keep a new mirror from being created.
+func (c *Client) DeleteOrganizationMirror(ctx context.Context, org string) error {
+	return c.write(ctx, del(orgMirrorRoute, org))
+}

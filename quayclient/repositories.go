@@ -1,0 +1,174 @@
+package quayclient
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"net/http"
+	"net/url"
+)
+
+const repositoriesRoute = "/api/v1/repository"
+
+// Repository is an image repository.
+type Repository struct {
+	// Name is without the organization, and may hold slashes.
+	Name        string
+	Description string
+	Public      bool
+	// State is "NORMAL", "READ_ONLY", "MIRROR" or, under an organization mirror, "ORG_MIRROR".
+	State string
+	// HasTags is set only with ListOptions.LastModified.
+	HasTags bool
+}
+
+// ListOptions chooses what a list of repositories tells.
+type ListOptions struct {
+	// LastModified has Quay look for each repository's newest tag, which fills Repository.HasTags.
+	LastModified bool
+}
+
+type repositoryReply struct {
+	Namespace    string          `json:"namespace"`
+	Name         string          `json:"name"`
+	Description  string          `json:"description"`
+	Public       *bool           `json:"is_public"`
+	State        string          `json:"state"`
+	LastModified json.RawMessage `json:"last_modified"`
+}
+
+func (r repositoryReply) complete() bool { return r.Name != "" && r.Public != nil }
+
+type repositoryPage struct {
+	Repositories list[repositoryReply] `json:"repositories"`
+	NextPage     string                `json:"next_page"`
+}
+
+func (p repositoryPage) complete() bool { return p.Repositories.complete() }
+
+// Repositories yields an organization's repositories, oldest first, reading a page of 100 as needed. An
+// error ends the sequence. With dead credentials, or for a missing organization, it is empty.
+func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions) iter.Seq2[Repository, error] {
+	return func(yield func(Repository, error) bool) {
+		r := get(repositoriesRoute).withQuery(url.Values{"namespace": {org}})
+		if opts.LastModified {
+			r.query.Set("last_modified", "true")
+		}
+		seen := map[string]bool{}
+		for {
+			page, err := fetch[repositoryPage](ctx, c, r)
+			if err == nil {
+				err = page.check(r, org, opts, seen)
+			}
+			if err != nil {
+				yield(Repository{}, err)
+				return
+			}
+			for _, item := range page.Repositories {
+				hasTags := opts.LastModified && string(item.LastModified) != "null"
+				if !yield(Repository{Name: item.Name, Description: item.Description, Public: *item.Public, State: item.State, HasTags: hasTags}, nil) {
+					return
+				}
+			}
+			if page.NextPage == "" {
+				return
+			}
+			r.query.Set("next_page", page.NextPage)
+		}
+	}
+}
+
+// check refuses a page that does not continue the list, and adds its names to seen.
+func (p repositoryPage) check(r request, org string, opts ListOptions, seen map[string]bool) error {
+	if len(p.Repositories) == 0 && p.NextPage != "" {
+		return r.doubtful(http.StatusOK, "an empty page that is not the last")
+	}
+	// Quay gives a page token only when more follows, but lists nothing once the credentials have died.
+	if len(p.Repositories) == 0 && len(seen) > 0 {
+		return r.doubtful(http.StatusOK, "the list broke off after a full page")
+	}
+	for _, item := range p.Repositories {
+		switch {
+		case item.Namespace != org:
+			return r.doubtful(http.StatusOK, "it lists a repository of another organization")
+		case seen[item.Name]:
+			// Quay starts again at page one when it cannot read a page token.
+			return r.doubtful(http.StatusOK, "a page repeats an earlier one")
+		case opts.LastModified && item.LastModified == nil:
+			return r.doubtful(http.StatusOK, "it does not say which repositories hold tags")
+		}
+		seen[item.Name] = true
+	}
+	return nil
+}
+
+// ListRepositories returns all that Repositories yields, or nothing and an error.
+func (c *Client) ListRepositories(ctx context.Context, org string, opts ListOptions) ([]Repository, error) {
+	var all []Repository
+	for repository, err := range c.Repositories(ctx, org, opts) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, repository)
+	}
+	return all, nil
+}
+
+func visibility(public bool) string {
+	if public {
+		return "public"
+	}
+	return "private"
+}
+
+// CreateRepository creates a repository. Quay gives it the default permissions, and the caller an admin grant.
+func (c *Client) CreateRepository(ctx context.Context, org, repo, description string, public bool) error {
+	r := post(repositoriesRoute).withBody(struct {
+		Namespace   string `json:"namespace"`
+		Repository  string `json:"repository"`
+		Visibility  string `json:"visibility"`
+		Description string `json:"description"`
+	}{org, repo, visibility(public), description})
+	// Quay would create one that could never be addressed, or put it in the caller's own namespace.
+	if _, err := expand(repoRoute, []string{org, repo}); err != nil {
+		return r.fail(0, nil, err.Error())
+	}
+	_, err := fetch[named](ctx, c, r)
+	return err
+}
+
+type successReply struct {
+	Success bool `json:"success"`
+}
+
+func (r successReply) complete() bool { return r.Success }
+
+// SetRepositoryDescription changes a repository's description.
+func (c *Client) SetRepositoryDescription(ctx context.Context, org, repo, description string) error {
+	_, err := fetch[successReply](ctx, c, put(repoRoute, org, repo).withBody(struct {
+		Description string `json:"description"`
+	}{description}))
+	return err
+}
+
+// SetRepositoryVisibility makes a repository public or private. For a missing repository Quay answers
+// null, which is a doubtful reply like any other.
+func (c *Client) SetRepositoryVisibility(ctx context.Context, org, repo string, public bool) error {
+	_, err := fetch[successReply](ctx, c, post(repoRoute+"/changevisibility", org, repo).withBody(struct {
+		Visibility string `json:"visibility"`
+	}{visibility(public)}))
+	return err
+}
+
+// SetRepositoryState sets the state "NORMAL", "READ_ONLY" or "MIRROR". It needs FEATURE_REPO_MIRROR.
+func (c *Client) SetRepositoryState(ctx context.Context, org, repo, state string) error {
+	_, err := fetch[successReply](ctx, c, put(repoRoute+"/changestate", org, repo).withBody(struct {
+		State string `json:"state"`
+	}{state}))
+	return err
+}
+
+// DeleteRepository deletes a repository with its images. A missing one is no error.
+func (c *Client) DeleteRepository(ctx context.Context, org, repo string) error {
+	return c.write(ctx, del(repoRoute, org, repo))
+}

@@ -1,0 +1,136 @@
+package quayclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// There is no way to delete a mirror: a DELETE of this route deletes the repository "{repo}/mirror".
+const repoMirrorRoute = repoRoute + "/mirror"
+
+const defaultMirrorTimeoutSeconds = 300
+
+// RepositoryMirror has Quay copy tags from another repository. It needs FEATURE_REPO_MIRROR.
+type RepositoryMirror struct {
+	MirrorSettings
+	// ExternalReference is the source, as host[:port]/path.
+	ExternalReference string
+	// Tags holds at least one glob. Quay keeps their order.
+	Tags           []string
+	UnsignedImages bool
+	Status         MirrorStatus
+}
+
+type repoMirrorFields struct {
+	mirrorFields
+	Reference string `json:"external_reference"`
+	Timeout   int64  `json:"skopeo_timeout_interval,omitempty"`
+	Rule      struct {
+		Kind string   `json:"rule_kind"`
+		Tags []string `json:"rule_value"`
+	} `json:"root_rule"`
+}
+
+type repoMirrorReply struct {
+	repoMirrorFields
+	mirrorStatusFields
+}
+
+func (r repoMirrorReply) complete() bool { return r.SyncStatus != "" && r.Rule.Kind != "" }
+
+type repoMirrorBody struct {
+	repoMirrorFields
+	*mirrorCredentialFields
+	Start string `json:"sync_start_date,omitempty"`
+}
+
+func (m RepositoryMirror) body(credentials *RegistryCredentials) repoMirrorBody {
+	fields := repoMirrorFields{mirrorFields: m.fields(), Reference: m.ExternalReference, Timeout: m.TimeoutSeconds}
+	fields.Config.UnsignedImages = &m.UnsignedImages
+	fields.Rule.Kind, fields.Rule.Tags = "tag_glob_csv", m.Tags
+	return repoMirrorBody{repoMirrorFields: fields, mirrorCredentialFields: credentials.mirrorFields()}
+}
+
+// GetRepositoryMirror returns a repository's mirror, or nil if it has none. It is nil too when the feature
+// is off, which only GetConfig can tell.
+func (c *Client) GetRepositoryMirror(ctx context.Context, org, repo string) (*RepositoryMirror, error) {
+	got, err := fetch[repoMirrorReply](ctx, c, get(repoMirrorRoute, org, repo))
+	if err != nil {
+		return nil, ignoreNotFound(err)
+	}
+	return &RepositoryMirror{
+		MirrorSettings: got.settings(got.Timeout), ExternalReference: got.Reference, Tags: got.Rule.Tags,
+		UnsignedImages: orZero(got.Config.UnsignedImages), Status: MirrorStatus(got.mirrorStatusFields),
+	}, nil
+}
+
+func ignoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// CreateRepositoryMirror sets up a mirror whose first sync is due now, puts the repository in the state
+// "MIRROR", and gives the robot write access. It takes two requests, or three from Quay 3.15.
+func (c *Client) CreateRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials RegistryCredentials) error {
+	r := post(repoMirrorRoute, org, repo)
+	// A POST that fails on the robot leaves a stray rule, which swallows every later change of the tags.
+	robot, ours := strings.CutPrefix(mirror.Robot, org+"+")
+	if !ours {
+		return r.fail(0, nil, fmt.Sprintf("not sent: the robot must be named %s+NAME, not %.80q", org, mirror.Robot))
+	}
+	if _, err := c.GetRobot(ctx, org, robot); errors.Is(err, ErrNotFound) {
+		return r.fail(0, nil, fmt.Sprintf("not sent: the robot %s does not exist", mirror.Robot))
+	} else if err != nil {
+		return err
+	}
+
+	// Quay 3.14 fails in the same harmful way on a timeout, which later versions harmlessly ask for.
+	body := mirror.body(&credentials)
+	body.Start, body.Timeout = startNow(), 0
+	err := c.write(ctx, r.withBody(body, mirror.secrets(&credentials)...))
+	if failure, ok := errors.AsType[*APIError](err); !ok || failure.Status != http.StatusBadRequest || !strings.Contains(failure.Message, "required property") {
+		return err
+	}
+	body.Timeout = cmp.Or(mirror.TimeoutSeconds, defaultMirrorTimeoutSeconds)
+	return c.write(ctx, r.withBody(body, mirror.secrets(&credentials)...))
+}
+
+// UpdateRepositoryMirror replaces a mirror's settings and reads them back. Nil credentials are left as they
+// are, and empty ones are cleared. It gives the robot write access, leaves the repository's state alone, and
+// disturbs a running sync, so call it only on a real difference.
+func (c *Client) UpdateRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials *RegistryCredentials) error {
+	r := put(repoMirrorRoute, org, repo).withBody(mirror.body(credentials), mirror.secrets(credentials)...)
+	if err := c.write(ctx, r); err != nil {
+		return err
+	}
+	stored, err := fetch[repoMirrorReply](ctx, c, get(repoMirrorRoute, org, repo))
+	if err != nil {
+		return err
+	}
+	// Quay drops the first proxy key that a mirror is ever given.
+	if stored.settings(0).Proxy != mirror.Proxy {
+		if err := c.write(ctx, r); err != nil {
+			return err
+		}
+	}
+	if !slices.Equal(stored.Rule.Tags, mirror.Tags) {
+		return r.fail(0, nil, "Quay accepted the new tags but kept the old ones, as it does for good once an attempt "+
+			"to create this repository's mirror has failed; only a new repository takes other tags")
+	}
+	return nil
+}
+
+// DisableRepositoryMirror stops the syncs and changes nothing else. To retire a mirror, which cannot be
+// deleted, also set the repository's state to "NORMAL".
+func (c *Client) DisableRepositoryMirror(ctx context.Context, org, repo string) error {
+	return c.write(ctx, put(repoMirrorRoute, org, repo).withBody(struct {
+		Enabled bool `json:"is_enabled"`
+	}{false}))
+}

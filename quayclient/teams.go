@@ -1,0 +1,118 @@
+package quayclient
+
+import (
+	"context"
+	"net/url"
+)
+
+const teamRoute = orgRoute + "/team/{team}"
+
+// Team is a team as GetOrganization shows it.
+type Team struct {
+	Name string `json:"name"`
+	// Role is "member", "creator" or "admin".
+	Role        string `json:"role"`
+	Description string `json:"description"`
+	// MemberCount counts people and robots, but not invitations.
+	MemberCount int `json:"member_count"`
+	// RepoCount counts grants, including those on recently deleted repositories.
+	RepoCount int  `json:"repo_count"`
+	IsSynced  bool `json:"is_synced"`
+}
+
+// PutTeam creates or updates a team. A nil description is left as it is.
+func (c *Client) PutTeam(ctx context.Context, org, team, role string, description *string) error {
+	return c.write(ctx, put(teamRoute, org, team).withBody(struct {
+		Role        string  `json:"role"`
+		Description *string `json:"description,omitempty"`
+	}{role, description}))
+}
+
+// DeleteTeam deletes a team with its grants and default permissions.
+func (c *Client) DeleteTeam(ctx context.Context, org, team string) error {
+	return c.write(ctx, del(teamRoute, org, team))
+}
+
+// TeamMembers is who is in a team, and where they come from.
+type TeamMembers struct {
+	// Members has one entry for each pending invitation too, so a name can occur more than once.
+	// Invitations sent to an e-mail address name no user and are left out.
+	Members []TeamMember
+	// Sync is nil unless the team follows a directory group. It is empty if the caller may not see which.
+	Sync *TeamSync
+}
+
+// TeamMember is a person or robot in a team, or invited to it.
+type TeamMember struct {
+	// Name is "org+name" for a robot.
+	Name    string `json:"name"`
+	IsRobot bool   `json:"is_robot"`
+	Invited bool   `json:"invited"`
+}
+
+// TeamSync names a directory group by one of its fields.
+type TeamSync struct {
+	// GroupDN is an LDAP group, relative to the base DN.
+	GroupDN string `json:"group_dn,omitempty"`
+	// GroupName is an OIDC group.
+	GroupName string `json:"group_name,omitempty"`
+}
+
+type teamMemberReply struct {
+	TeamMember
+	Kind string `json:"kind"`
+}
+
+func (r teamMemberReply) complete() bool { return r.Name != "" || r.Kind == "invite" }
+
+type teamMembersReply struct {
+	Members list[teamMemberReply] `json:"members"`
+	Synced  *struct {
+		Config looseObject `json:"config"`
+	} `json:"synced"`
+}
+
+func (r teamMembersReply) complete() bool { return r.Members.complete() }
+
+// GetTeamMembers reads a team's members, pending invitations and directory group.
+func (c *Client) GetTeamMembers(ctx context.Context, org, team string) (TeamMembers, error) {
+	got, err := fetch[teamMembersReply](ctx, c, get(teamRoute+"/members", org, team).withQuery(url.Values{"includePending": {"true"}}))
+	var out TeamMembers
+	for _, member := range got.Members {
+		if member.Name != "" {
+			out.Members = append(out.Members, member.TeamMember)
+		}
+	}
+	if got.Synced != nil {
+		out.Sync = &TeamSync{GroupDN: string(got.Synced.Config["group_dn"]), GroupName: string(got.Synced.Config["group_name"])}
+	}
+	return out, err
+}
+
+// AddTeamMember adds a person, or a robot as "org+name", and tells whether Quay only sent an invitation.
+// Each repeat for an invited person sends another.
+func (c *Client) AddTeamMember(ctx context.Context, org, team, member string) (invited bool, err error) {
+	got, err := fetch[teamMemberReply](ctx, c, put(teamRoute+"/members/{member}", org, team, member))
+	return got.Invited, err
+}
+
+// RemoveTeamMember removes a member, or withdraws one invitation.
+func (c *Client) RemoveTeamMember(ctx context.Context, org, team, member string) error {
+	return c.write(ctx, del(teamRoute+"/members/{member}", org, team, member))
+}
+
+// ListTeamPermissions lists a team's grants on repositories.
+func (c *Client) ListTeamPermissions(ctx context.Context, org, team string) ([]RepositoryRole, error) {
+	return c.listRepositoryRoles(ctx, get(teamRoute+"/permissions", org, team))
+}
+
+// SyncTeam makes a team that follows no group follow one. With OIDC it removes the team's people, who
+// return at their next sign-in.
+func (c *Client) SyncTeam(ctx context.Context, org, team string, group TeamSync) error {
+	return c.write(ctx, post(teamRoute+"/syncing", org, team).withBody(group))
+}
+
+// UnsyncTeam stops a team from following its group, if it has one.
+func (c *Client) UnsyncTeam(ctx context.Context, org, team string) error {
+	return c.write(ctx, del(teamRoute+"/syncing", org, team))
+}

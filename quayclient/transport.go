@@ -1,0 +1,87 @@
+package quayclient
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+func newTransport(opts Options) (*http.Transport, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: opts.InsecureSkipVerify} //nolint:gosec // The caller's explicit choice.
+	if len(opts.ExtraCAs) > 0 {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			return nil, fmt.Errorf("load the system's CA certificates: %w", err)
+		}
+		if !roots.AppendCertsFromPEM(opts.ExtraCAs) {
+			return nil, errors.New("the CA bundle holds no PEM certificate")
+		}
+		config.RootCAs = roots
+	}
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSClientConfig:     config,
+		TLSHandshakeTimeout: cmp.Or(opts.Timeout, DefaultTimeout),
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: opts.IdleConnections,
+		IdleConnTimeout:     time.Minute,
+		// Without pings, every later request would be sent into an HTTP/2 connection that died silently.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}, nil
+}
+
+type routeKey struct{}
+
+func routeOf(req *http.Request) string {
+	route, _ := req.Context().Value(routeKey{}).(string)
+	return route
+}
+
+// timedTransport bounds and reports each request. It stands in for http.Client.Timeout, which would also
+// count the time that a request waits in the layers above.
+type timedTransport struct {
+	next    http.RoundTripper
+	timeout time.Duration
+	observe Observer
+}
+
+func (t *timedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(req.Context(), t.timeout)
+	start := time.Now()
+	finish := func(status int) {
+		cancel()
+		if t.observe != nil {
+			t.observe(req.Method, routeOf(req), status, time.Since(start))
+		}
+	}
+	resp, err := t.next.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		finish(0)
+		return nil, err
+	}
+	OnBodyClose(resp, func() { finish(resp.StatusCode) })
+	return resp, nil
+}
+
+// OnBodyClose has done called once, when the body of resp is closed. A layer added with
+// Options.WrapTransport learns from it that a request has ended.
+func OnBodyClose(resp *http.Response, done func()) {
+	resp.Body = &watchedBody{ReadCloser: resp.Body, done: sync.OnceFunc(done)}
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	done func()
+}
+
+func (b *watchedBody) Close() error {
+	defer b.done()
+	return b.ReadCloser.Close()
+}
