@@ -1,0 +1,153 @@
+package quaytest
+
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+	"unicode/utf8"
+)
+
+const maxTitleLength = 255
+
+var notificationEvents = []string{
+	"repo_push", "repo_mirror_sync_started", "repo_mirror_sync_success", "repo_mirror_sync_failed", "vulnerability_found",
+	"repo_image_expiry", "build_queued", "build_start", "build_success", "build_failure", "build_cancelled",
+}
+
+// jsonObject is an object that Quay keeps as it was sent.
+type jsonObject map[string]json.RawMessage
+
+func (o jsonObject) text(key string) (text string) {
+	_ = json.Unmarshal(o[key], &text)
+	return text
+}
+
+type notification struct {
+	Title       *string    `json:"title"`
+	Event       string     `json:"event"`
+	Method      string     `json:"method"`
+	Config      jsonObject `json:"config"`
+	EventConfig jsonObject `json:"event_config"`
+	Failures    int        `json:"number_of_failures"`
+}
+
+type notificationView struct {
+	UUID string `json:"uuid"`
+	notification
+}
+
+func viewNotification(it *item[notification]) notificationView {
+	return notificationView{it.id, it.value}
+}
+
+func (c *call) notification() *item[notification] {
+	if c.repo == nil {
+		return nil
+	}
+	return c.repo.notifications.find(c.params["id"])
+}
+
+func notificationRoutes() []route {
+	const list = repoPath + "/notification/"
+	readable := func(c *call) *reply { return found(c.notification() != nil) }
+	writable := func(c *call) *reply {
+		if c.notification() == nil {
+			return invalid("No repository notification found for: %s, %s, %s", c.org.name, c.params["repo"], c.params["id"])
+		}
+		return nil
+	}
+	return []route{
+		on(get, list, repoAdmin, listNotifications),
+		onJSON(post, list, repoAdmin, createNotification),
+		on(get, list+"{id}", all(repoAdmin, readable), func(c *call) *reply { return ok(viewNotification(c.notification())) }),
+		on(post, list+"{id}", all(repoAdmin, writable), func(c *call) *reply {
+			c.notification().value.Failures = 0
+			return noContent()
+		}),
+		on(del, list+"{id}", all(repoAdmin, writable), func(c *call) *reply {
+			c.repo.notifications.remove(c.params["id"])
+			return noContent()
+		}),
+	}
+}
+
+func listNotifications(c *call) *reply {
+	var list items[notification]
+	if c.repo != nil {
+		list = c.repo.notifications
+	}
+	return ok(keyed("notifications", each(list, viewNotification)))
+}
+
+type notificationRequest struct {
+	Event       string     `json:"event" required:"true"`
+	Method      string     `json:"method" required:"true"`
+	Config      jsonObject `json:"config" required:"true"`
+	EventConfig jsonObject `json:"eventConfig" required:"true"`
+	Title       *string    `json:"title"`
+}
+
+func createNotification(c *call, in notificationRequest) *reply {
+	if refusal := c.refuseDelivery(in.Method, in.Config); refusal != nil {
+		return refusal
+	}
+	if c.repo == nil || !slices.Contains(notificationEvents, in.Event) || utf8.RuneCountInString(valueOr(in.Title, "")) > maxTitleLength {
+		return crash()
+	}
+	n := notification{Title: in.Title, Event: in.Event, Method: in.Method, Config: in.Config, EventConfig: in.EventConfig}
+	return created(viewNotification(c.repo.notifications.add(c.uuid(), n)))
+}
+
+func (c *call) refuseDelivery(method string, config jsonObject) *reply {
+	need := func(key, complaint string) *reply {
+		if config.text(key) == "" {
+			return invalid("%s", complaint)
+		}
+		return nil
+	}
+	switch method {
+	case "webhook":
+		if target := config.text("url"); target != "" && !validWebhook(target) {
+			return invalid("Invalid webhook URL")
+		}
+		return need("url", "Missing webhook URL")
+	case "slack":
+		return need("url", "Missing Slack Callback URL")
+	case "flowdock":
+		return need("flow_api_token", "Missing Flowdock API Token")
+	case "hipchat":
+		return need("notification_token", "Missing Hipchat Room Notification Token")
+	case "email":
+		if c.repo != nil && slices.Contains(c.repo.confirmedEmails, config.text("email")) {
+			return nil
+		}
+		return invalid("The specified e-mail address is not authorized to receive notifications for this repository")
+	case "quay_notification":
+		var target jsonObject
+		_ = json.Unmarshal(config["target"], &target)
+		return c.refuseRecipient(target.text("kind"), target.text("name"))
+	default:
+		return crash()
+	}
+}
+
+func validWebhook(target string) bool {
+	parsed, err := url.Parse(target)
+	return err == nil && isWebURL(target) && !slices.Contains([]string{"", "localhost", "127.0.0.1"}, parsed.Hostname())
+}
+
+func (c *call) refuseRecipient(kind, name string) *reply {
+	switch {
+	case kind == "":
+		return invalid("Missing target")
+	case kind == kindUser && c.users[name] == nil:
+		return invalid("Unknown user %s", name)
+	case kind == kindTeam && c.org.teams[name] == nil:
+		return invalid("Unknown team %s", name)
+	case kind == "org" && c.orgs[name] == nil:
+		return invalid("Unknown organization %s", name)
+	case kind == "org" && name != c.org.name:
+		return invalid("Organization name must match repository namespace")
+	}
+	return nil
+}
