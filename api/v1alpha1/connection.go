@@ -1,0 +1,132 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// NamingRule says which organization names a namespace may use.
+// +kubebuilder:validation:Enum=Namespace;Any
+type NamingRule string
+
+// The naming rules.
+const (
+	NamesNamespace NamingRule = "Namespace"
+	NamesAny       NamingRule = "Any"
+)
+
+// Privilege is something that a connection's users may do only if it is allowed.
+// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections
+type Privilege string
+
+// The privileges.
+const (
+	AllowPublicRepositories  Privilege = "PublicRepositories"
+	AllowAdminAccess         Privilege = "AdminAccess"
+	AllowAdoption            Privilege = "Adoption"
+	AllowUsers               Privilege = "Users"
+	AllowQuota               Privilege = "Quota"
+	AllowTeamSync            Privilege = "TeamSync"
+	AllowOutboundConnections Privilege = "OutboundConnections"
+)
+
+// SecretReference names a Secret in any namespace.
+type SecretReference struct {
+	// The Secret's namespace.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace"`
+
+	LocalReference `json:",inline"`
+}
+
+// QuayConnectionSpec says who may use a set of credentials, and for what.
+type QuayConnectionSpec struct {
+	// The Secret that holds quayHost and either quayToken or quayUser and quayPassword.
+	SecretRef SecretReference `json:"secretRef"`
+
+	// The namespaces that may use the connection. Omitted selects none, and {} selects all.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// Namespace, the default, allows <namespace> and <namespace>.<suffix>, without "_". Any allows every name.
+	// +optional
+	OrganizationNames NamingRule `json:"organizationNames,omitempty"`
+
+	// What organizations may declare beyond private repositories, robots and member teams.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=32
+	Allow []Privilege `json:"allow,omitempty"`
+
+	// The quota of each organization that declares none.
+	// +optional
+	DefaultQuota *Quota `json:"defaultQuota,omitempty"`
+}
+
+// QuayConnectionStatus describes the registry behind a connection.
+type QuayConnectionStatus struct {
+	Progress `json:",inline"`
+
+	// The registry.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Host string `json:"host,omitempty"`
+	// The user that the credentials belong to.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Identity string `json:"identity,omitempty"`
+	// Quay's version, which it tells from 3.16 on.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Version string `json:"version,omitempty"`
+	// The features that are on, of those that the operator uses.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=255
+	Features []string `json:"features,omitempty"`
+}
+
+// QuayConnection lets namespaces manage organizations with credentials that they cannot read.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,shortName=qconn,categories=quay
+// +kubebuilder:printcolumn:name="Host",type=string,JSONPath=`.status.host`
+// +kubebuilder:printcolumn:name="Identity",type=string,JSONPath=`.status.identity`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type QuayConnection struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec QuayConnectionSpec `json:"spec"`
+	// +optional
+	// +kubebuilder:default={observedGeneration:-1}
+	Status QuayConnectionStatus `json:"status,omitzero"`
+}
+
+// QuayConnectionList is a list of QuayConnection.
+// +kubebuilder:object:root=true
+type QuayConnectionList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []QuayConnection `json:"items"`
+}
+
+// Progress returns the part of the status that all kinds share.
+func (c *QuayConnection) Progress() *Progress { return &c.Status.Progress }
+
+// Validate checks what the CRD's schema cannot.
+func (c *QuayConnection) Validate() field.ErrorList {
+	f := newFolder("")
+	if c.Spec.DefaultQuota != nil {
+		f.quota(c.Spec.DefaultQuota, field.NewPath("spec", "defaultQuota"))
+	}
+	if _, err := metav1.LabelSelectorAsSelector(c.Spec.NamespaceSelector); err != nil {
+		f.refuse(field.NewPath("spec", "namespaceSelector"), "%v", err)
+	}
+	return f.errors
+}

@@ -1,0 +1,130 @@
+package v1alpha1
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// MirrorSettings is what repository and organization mirrors have in common.
+type MirrorSettings struct {
+	// The robot of this organization that pushes the mirrored images.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	Robot string `json:"robot"`
+
+	// The time between syncs; at least 1m. A mirror is created with 1d, and first runs at once.
+	// +optional
+	Interval Duration `json:"interval,omitempty"`
+
+	// false pauses the mirror. The default is true.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// Whether Quay checks the source's certificate. A mirror is created with true.
+	// +optional
+	VerifyTLS *bool `json:"verifyTLS,omitempty"`
+
+	// How long one copy may take: 5m or more for a repository (from Quay 3.15), 30s to 1h for an organization.
+	// +optional
+	Timeout Duration `json:"timeout,omitempty"`
+
+	// The proxies that Quay reaches the source through.
+	// +optional
+	Proxy *MirrorProxy `json:"proxy,omitempty"`
+
+	// A Secret with the keys username and password. They are sent to Quay only when they change.
+	// +optional
+	CredentialsSecretRef *LocalReference `json:"credentialsSecretRef,omitempty"`
+}
+
+// MirrorProxy is a mirror's proxy settings. An omitted one is cleared.
+type MirrorProxy struct {
+	// The proxy for plain HTTP.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	HTTPProxy string `json:"httpProxy,omitempty"`
+	// The proxy for HTTPS.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	HTTPSProxy string `json:"httpsProxy,omitempty"`
+	// Hosts to reach directly, separated by commas.
+	// +optional
+	// +kubebuilder:validation:MaxLength=4096
+	NoProxy string `json:"noProxy,omitempty"`
+}
+
+// RepositoryMirror copies tags from another registry. Quay cannot delete one: when it leaves the spec, it is switched off.
+type RepositoryMirror struct {
+	// The repository to copy, as host[:port]/path, without a scheme or tag.
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$`
+	Source string `json:"source"`
+
+	// The tags to copy, as globs such as "v1.*". Quay deletes the repository's other tags.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=200
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=255
+	Tags []string `json:"tags"`
+
+	// Whether unsigned images are copied too.
+	// +optional
+	UnsignedImages *bool `json:"unsignedImages,omitempty"`
+
+	MirrorSettings `json:",inline"`
+}
+
+// OrganizationMirror copies the repositories of a namespace in another registry.
+type OrganizationMirror struct {
+	// The kind of source registry. Quay cannot change it once the organization has repositories.
+	// +kubebuilder:validation:Enum=quay;harbor
+	Type string `json:"type"`
+
+	// The source registry's URL, with its scheme.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^ *https?://[^@\s]+ *$`
+	URL string `json:"url"`
+
+	// The organization or project to copy.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Namespace string `json:"namespace"`
+
+	// The repositories to copy, as globs. [] copies all, as a new mirror does.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=200
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=255
+	Repositories []string `json:"repositories,omitzero"`
+
+	// The visibility of the copies. A mirror is created with private.
+	// +optional
+	Visibility Visibility `json:"visibility,omitempty"`
+
+	MirrorSettings `json:",inline"`
+}
+
+func (f *folder) mirrorSettings(mirror *MirrorSettings, minTimeout time.Duration, path *field.Path) {
+	f.items++
+	mirror.Robot = f.robotName(mirror.Robot, path.Child("robot"))
+	f.duration(mirror.Interval, time.Minute, path.Child("interval"))
+	f.duration(mirror.Timeout, minTimeout, path.Child("timeout"))
+}
+
+func (f *folder) repositoryMirror(mirror *RepositoryMirror, path *field.Path) {
+	mirror.Source = strings.TrimSpace(mirror.Source)
+	f.mirrorSettings(&mirror.MirrorSettings, 5*time.Minute, path)
+}
+
+func (f *folder) organizationMirror(mirror *OrganizationMirror, path *field.Path) {
+	mirror.URL = strings.TrimRight(strings.TrimSpace(mirror.URL), "/")
+	f.mirrorSettings(&mirror.MirrorSettings, 30*time.Second, path)
+	if mirror.Timeout.Seconds() > 3600 {
+		f.refuse(path.Child("timeout"), "must be 1h or less")
+	}
+}

@@ -1,0 +1,89 @@
+package v1alpha1
+
+// NotificationMethod says how a notification is delivered.
+// +kubebuilder:validation:Enum=webhook;slack;email;quay_notification
+type NotificationMethod string
+
+// The ways to deliver a notification.
+const (
+	NotifyWebhook NotificationMethod = "webhook"
+	NotifySlack   NotificationMethod = "slack"
+	NotifyEmail   NotificationMethod = "email"
+	NotifyInQuay  NotificationMethod = "quay_notification"
+)
+
+// Notification has Quay report an event on a repository.
+// +kubebuilder:validation:XValidation:rule="self.method in ['webhook','slack'] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)",message="methods webhook and slack, and no others, take exactly one of url and urlSecretRef"
+// +kubebuilder:validation:XValidation:rule="(self.method == 'email') == has(self.email)",message="method email, and no other, takes email"
+// +kubebuilder:validation:XValidation:rule="(self.method == 'quay_notification') == has(self.target)",message="method quay_notification, and no other, takes target"
+// +kubebuilder:validation:XValidation:rule="self.method == 'webhook' || !has(self.template)",message="only method webhook takes template"
+// +kubebuilder:validation:XValidation:rule="(self.event == 'repo_image_expiry') == has(self.days)",message="event repo_image_expiry, and no other, takes days"
+// +kubebuilder:validation:XValidation:rule="self.event == 'vulnerability_found' || !has(self.level)",message="only event vulnerability_found takes level"
+// +kubebuilder:validation:XValidation:rule="self.event.startsWith('build_') || !has(self.refRegex)",message="only build events take refRegex"
+type Notification struct {
+	// Identifies the notification: any other with this title on the repository is replaced.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Title string `json:"title"`
+
+	// What to report.
+	// +kubebuilder:validation:Enum=repo_push;repo_mirror_sync_started;repo_mirror_sync_success;repo_mirror_sync_failed;vulnerability_found;repo_image_expiry;build_queued;build_start;build_success;build_failure;build_cancelled
+	Event string `json:"event"`
+
+	// How to deliver it.
+	Method NotificationMethod `json:"method"`
+
+	// Where to post. Anyone who can read this resource can read it: prefer urlSecretRef.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^https?://\S+$`
+	URL string `json:"url,omitempty"`
+
+	// Where to read the URL.
+	// +optional
+	URLSecretRef *SecretKeyReference `json:"urlSecretRef,omitempty"`
+
+	// A JSON template for a webhook's body.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16384
+	Template string `json:"template,omitempty"`
+
+	// The recipient, who must have confirmed the address for this repository in Quay.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^@\s]+@[^@\s]+$`
+	Email string `json:"email,omitempty"`
+
+	// Who is notified inside Quay.
+	// +optional
+	Target *NotificationTarget `json:"target,omitempty"`
+
+	// The least severe vulnerability to report, from 0 (critical) to 5 (unknown).
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=5
+	Level *int32 `json:"level,omitempty"`
+
+	// How many days before an image expires to report it.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=36500
+	Days int32 `json:"days,omitempty"`
+
+	// Limits a build event to the git refs that match.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	RefRegex string `json:"refRegex,omitempty"`
+}
+
+// NotificationTarget is a recipient inside Quay.
+type NotificationTarget struct {
+	// The kind of recipient.
+	// +kubebuilder:validation:Enum=user;team;org
+	Kind string `json:"kind"`
+	// Its name.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	Name string `json:"name"`
+}

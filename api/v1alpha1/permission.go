@@ -1,0 +1,76 @@
+package v1alpha1
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// GranteeType says what kind of thing a grant is for.
+// +kubebuilder:validation:Enum=user;team;robot
+type GranteeType string
+
+// The kinds of grantee.
+const (
+	GranteeUser  GranteeType = "user"
+	GranteeTeam  GranteeType = "team"
+	GranteeRobot GranteeType = "robot"
+)
+
+// Role is what a grantee may do with a repository.
+// +kubebuilder:validation:Enum=read;write;admin
+type Role string
+
+// The roles on a repository.
+const (
+	RoleRead  Role = "read"
+	RoleWrite Role = "write"
+	RoleAdmin Role = "admin"
+)
+
+// Permission grants a role on a repository.
+type Permission struct {
+	// The user, team or robot. A robot may also be given as "<organization>+<name>" with type user.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	Name string `json:"name"`
+
+	// The default is user.
+	// +optional
+	Type GranteeType `json:"type,omitempty"`
+
+	// The default is read.
+	// +optional
+	Role Role `json:"role,omitempty"`
+}
+
+// DefaultPermission is a grant that Quay copies onto each new repository.
+type DefaultPermission struct {
+	Permission `json:",inline"`
+
+	// Limits the grant to repositories that this user creates.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*)?$`
+	Creator string `json:"creator,omitempty"`
+}
+
+// permission fills in the defaults and gives robots their type and short name.
+func (f *folder) permission(grant *Permission, path *field.Path) {
+	f.items++
+	grant.Type, grant.Role = cmp.Or(grant.Type, GranteeUser), cmp.Or(grant.Role, RoleRead)
+	switch {
+	case grant.Type == GranteeTeam && grant.Name == MarkerTeam:
+		f.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
+	case grant.Type == GranteeTeam:
+		f.name(grant.Name, path.Child("name"))
+	case grant.Type == GranteeRobot || IsRobot(grant.Name):
+		grant.Type, grant.Name = GranteeRobot, f.robotName(grant.Name, path.Child("name"))
+	}
+}
+
+func (f *folder) defaultPermission(grant *DefaultPermission, path *field.Path) {
+	f.permission(&grant.Permission, path)
+	f.unique("default permission with creator "+grant.Creator+" of "+string(grant.Type), grant.Name, path)
+}

@@ -1,0 +1,99 @@
+package v1alpha1
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Robot is a robot account.
+type Robot struct {
+	// The robot's name, as "ci" or "<organization>+ci".
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	Name string `json:"name"`
+
+	RobotSettings `json:",inline"`
+}
+
+// RobotSettings is all of a robot but its name.
+type RobotSettings struct {
+	// What the robot is for. Quay cannot change it later; a difference is reported.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Description *string `json:"description,omitempty"`
+
+	// OIDC identities that may sign in as the robot. A given list is exact.
+	// +optional
+	// +listType=map
+	// +listMapKey=issuer
+	// +listMapKey=subject
+	// +kubebuilder:validation:MaxItems=100
+	Federations []Federation `json:"federations,omitzero"`
+
+	// Delivers the robot's token as a pull Secret in this resource's namespace.
+	// +optional
+	Secret *PullSecret `json:"secret,omitempty"`
+
+	// Replaces the token once it is this old. The old token stops working at once.
+	// +optional
+	RotateEvery Duration `json:"rotateEvery,omitempty"`
+}
+
+// Federation is an OIDC identity.
+type Federation struct {
+	// The URL of the identity's issuer.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^https?://\S+$`
+	Issuer string `json:"issuer"`
+	// The identity's "sub" claim.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Subject string `json:"subject"`
+}
+
+// PullSecret is a Secret of type kubernetes.io/dockerconfigjson that the operator keeps.
+type PullSecret struct {
+	LocalReference `json:",inline"`
+
+	// Service accounts to link the Secret to, now or whenever they appear.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	ServiceAccounts []string `json:"serviceAccounts,omitempty"`
+}
+
+// RobotUsername returns the name that Quay knows a robot by.
+func RobotUsername(org, robot string) string { return org + "+" + robot }
+
+// IsRobot reports whether a member's or grantee's name is a robot's.
+func IsRobot(username string) bool { return strings.Contains(username, "+") }
+
+// ShortRobotName drops the organization from a robot's name.
+func ShortRobotName(name string) string { return name[strings.Index(name, "+")+1:] }
+
+func (f *folder) robot(robot *Robot, path *field.Path) {
+	f.items += 1 + len(robot.Federations)
+	robot.Name = f.robotName(robot.Name, path.Child("name"))
+	f.unique("robot", robot.Name, path.Child("name"))
+	f.duration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
+	if robot.Secret != nil {
+		f.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
+	}
+}
+
+// robotName returns the short name of one of the organization's own robots.
+func (f *folder) robotName(name string, path *field.Path) string {
+	short := ShortRobotName(name)
+	switch full := RobotUsername(f.org, short); {
+	case IsRobot(name) && name != full:
+		f.refuse(path, "%q is not a robot of organization %q", name, f.org)
+	case len(short) < 2 || len(full) > 255 || !nameShape.MatchString(short):
+		f.refuse(path, "%q must be %s, and fit in 255 characters together with the organization's name", short, nameRule)
+	}
+	return short
+}

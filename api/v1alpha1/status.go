@@ -1,0 +1,263 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Condition types, as kstatus reads them. Reconciling and Stalled are present only while true.
+const (
+	ConditionReady       = "Ready"
+	ConditionReconciling = "Reconciling"
+	ConditionStalled     = "Stalled"
+)
+
+// Reasons of the conditions. docs/troubleshooting.md has a row for each.
+const (
+	ReasonConverged           = "Converged"
+	ReasonPartiallyApplied    = "PartiallyApplied"
+	ReasonChangesPending      = "ChangesPending"
+	ReasonInvalidSpec         = "InvalidSpec"
+	ReasonSecretMissing       = "SecretMissing"
+	ReasonInvalidSecret       = "InvalidSecret"
+	ReasonInvalidCredentials  = "InvalidCredentials"
+	ReasonForbidden           = "Forbidden"
+	ReasonQuayUnavailable     = "QuayUnavailable"
+	ReasonAlreadyExists       = "AlreadyExists"
+	ReasonOwnedElsewhere      = "OwnedElsewhere"
+	ReasonHostChanged         = "HostChanged"
+	ReasonHasImages           = "HasImages"
+	ReasonUnsupported         = "Unsupported"
+	ReasonNotAllowed          = "NotAllowed"
+	ReasonConflict            = "Conflict"
+	ReasonConnectionMissing   = "ConnectionMissing"
+	ReasonOrganizationMissing = "OrganizationMissing"
+	ReasonSuspended           = "Suspended"
+	ReasonInUse               = "InUse"
+)
+
+// Condition is one aspect of a resource's state. Unlike the standard type, it accepts the conditions that the Ansible operator left behind.
+type Condition struct {
+	// Ready, Reconciling or Stalled.
+	// +kubebuilder:validation:MaxLength=316
+	Type string `json:"type"`
+	// True or False.
+	// +kubebuilder:validation:Enum=True;False;Unknown
+	Status metav1.ConditionStatus `json:"status"`
+	// The generation that this condition describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// When the status last changed.
+	// +optional
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
+	// The cause, in one word.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Reason string `json:"reason,omitempty"`
+	// What happened, and what to do about it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32768
+	Message string `json:"message,omitempty"`
+}
+
+// Progress is the part of the status that all kinds share.
+type Progress struct {
+	// The generation that the operator last acted on; -1 until it has.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Ready is always present; Reconciling (a passing fault) and Stalled (one that needs a person) only while true.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=16
+	Conditions []Condition `json:"conditions,omitempty"`
+
+	// The value of the reconcile annotation that was last acted on.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	LastHandledReconcile string `json:"lastHandledReconcile,omitempty"`
+}
+
+// Condition returns the condition of that type, or the zero Condition.
+func (p *Progress) Condition(conditionType string) Condition {
+	for _, condition := range p.Conditions {
+		if condition.Type == conditionType {
+			return condition
+		}
+	}
+	return Condition{}
+}
+
+// Ownership says how a resource came to hold its organization.
+// +kubebuilder:validation:Enum=Creating;Created;Adopted
+type Ownership string
+
+// The ways to hold an organization. Creating records the intent, before Quay has confirmed it.
+const (
+	OwnershipCreating Ownership = "Creating"
+	OwnershipCreated  Ownership = "Created"
+	OwnershipAdopted  Ownership = "Adopted"
+)
+
+// Caps on the lists in status.
+const (
+	MaxListed     = 100
+	MaxLineLength = 1024
+)
+
+// QuayOrganizationStatus is what the operator knows about an organization.
+type QuayOrganizationStatus struct {
+	Progress `json:",inline"`
+
+	// The registry that the organization was claimed on. Nothing is written to any other.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Host string `json:"host,omitempty"`
+
+	// The name of the claimed organization.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Organization string `json:"organization,omitempty"`
+
+	// How this resource came to hold the organization; empty while it holds none.
+	// +optional
+	Ownership Ownership `json:"ownership,omitempty"`
+
+	// In Plan mode, the first 100 changes that Apply would make.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=1024
+	PendingChanges []string `json:"pendingChanges,omitempty"`
+	// The number of pending changes.
+	// +optional
+	PendingChangesCount int32 `json:"pendingChangesCount,omitempty"`
+
+	// The first 100 things in Quay that the spec does not declare.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=1024
+	Unmanaged []string `json:"unmanaged,omitempty"`
+	// The number of undeclared things.
+	// +optional
+	UnmanagedCount int32 `json:"unmanagedCount,omitempty"`
+
+	// The first 100 differences from the spec that the operator leaves on purpose, such as a pending invitation.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=1024
+	Warnings []string `json:"warnings,omitempty"`
+	// The number of warnings.
+	// +optional
+	WarningsCount int32 `json:"warningsCount,omitempty"`
+
+	// The first 100 declared mirrors, failed ones first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Mirrors []MirrorStatus `json:"mirrors,omitempty"`
+	// The number of declared mirrors.
+	// +optional
+	MirrorsCount int32 `json:"mirrorsCount,omitempty"`
+
+	// The token of each declared robot.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=20000
+	Robots []RobotStatus `json:"robots,omitempty"`
+
+	// What the spec has put in Quay. Only what is listed here is removed when it leaves the spec.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50000
+	Inventory []InventoryEntry `json:"inventory,omitempty"`
+}
+
+// MirrorStatus is the state of a mirror, as Quay reports it.
+type MirrorStatus struct {
+	// The mirrored repository; empty for the organization's mirror.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Repository string `json:"repository,omitempty"`
+	// Such as NEVER_RUN, SYNCING, SUCCESS or FAIL.
+	// +kubebuilder:validation:MaxLength=64
+	SyncStatus string `json:"syncStatus"`
+}
+
+// RobotStatus follows a robot's token without holding it.
+type RobotStatus struct {
+	// The robot's short name.
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name"`
+	// When the operator first saw the current token.
+	TokenIssuedAt metav1.Time `json:"tokenIssuedAt"`
+	// Tells one token from the next.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	TokenFingerprint string `json:"tokenFingerprint,omitempty"`
+	// Identifies the last value of the rotate annotation that named this robot.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	RotationRequest string `json:"rotationRequest,omitempty"`
+	// The current token is to be replaced.
+	// +optional
+	RotationPending bool `json:"rotationPending,omitempty"`
+	// The robot is known to have been created for this resource, not found in Quay.
+	// +optional
+	Created bool `json:"created,omitempty"`
+}
+
+// ItemKind is a kind of thing in an organization.
+// +kubebuilder:validation:MaxLength=64
+type ItemKind string
+
+// The kinds of item. The values are stored in status.inventory, so they never change.
+const (
+	KindOrganization       ItemKind = "organization"
+	KindMarker             ItemKind = "marker"
+	KindUser               ItemKind = "user"
+	KindPassword           ItemKind = "password"
+	KindRobot              ItemKind = "robot"
+	KindToken              ItemKind = "token"
+	KindFederation         ItemKind = "federation"
+	KindTeam               ItemKind = "team"
+	KindMember             ItemKind = "member"
+	KindTeamSync           ItemKind = "sync"
+	KindDefaultPermission  ItemKind = "default permission"
+	KindApplication        ItemKind = "application"
+	KindPrunePolicy        ItemKind = "prune policy"
+	KindImmutabilityPolicy ItemKind = "immutability policy"
+	KindQuota              ItemKind = "quota"
+	KindQuotaLimit         ItemKind = "quota limit"
+	KindProxyCache         ItemKind = "proxy cache"
+	KindMirror             ItemKind = "mirror"
+	KindRepository         ItemKind = "repository"
+	KindVisibility         ItemKind = "visibility"
+	KindState              ItemKind = "state"
+	KindGrant              ItemKind = "grant"
+	KindNotification       ItemKind = "notification"
+)
+
+// InventoryEntry lists items of one kind and one parent.
+type InventoryEntry struct {
+	// The kind of the items.
+	Kind ItemKind `json:"kind"`
+	// The team, robot, user or repository that they belong to; empty for the organization itself.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Of string `json:"of,omitempty"`
+	// Their names; none for a kind that a parent has only one of.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=20000
+	// +kubebuilder:validation:items:MaxLength=4096
+	Names []string `json:"names,omitempty"`
+	// The attached resource that declared them, as <namespace>/<name>.
+	// +optional
+	// +kubebuilder:validation:MaxLength=320
+	Source string `json:"source,omitempty"`
+	// What cannot be worked out from Quay: which of several namesakes is meant, or a keyed fingerprint of a write-only value.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Note string `json:"note,omitempty"`
+}

@@ -1,0 +1,81 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/util/validation/field"
+
+// TeamRole is what a team may do in its organization.
+// +kubebuilder:validation:Enum=member;creator;admin
+type TeamRole string
+
+// The roles of a team.
+const (
+	TeamMember  TeamRole = "member"
+	TeamCreator TeamRole = "creator"
+	TeamAdmin   TeamRole = "admin"
+)
+
+// Team is a group of users and robots.
+type Team struct {
+	// The team's name.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:XValidation:rule="self != 'managed-by-kubernetes'",message="this team holds the operator's ownership marker"
+	Name string `json:"name"`
+
+	TeamSettings `json:",inline"`
+}
+
+// TeamSettings is all of a team but its name.
+type TeamSettings struct {
+	// A creator may create repositories, and an admin may do anything. A team is created as member.
+	// +optional
+	Role TeamRole `json:"role,omitempty"`
+
+	// A description, in Markdown.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16384
+	Description *string `json:"description,omitempty"`
+
+	// Users, and robots as "<organization>+<name>". A given list is exact, and [] empties the team.
+	// When it is omitted, only members that the spec had added are removed.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	// +kubebuilder:validation:items:MinLength=2
+	// +kubebuilder:validation:items:MaxLength=255
+	// +kubebuilder:validation:items:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	Members []string `json:"members,omitzero"`
+
+	// Takes the team's users from a directory group; members may then list only robots.
+	// +optional
+	Sync *TeamSync `json:"sync,omitempty"`
+}
+
+// TeamSync names a group in the registry's directory.
+// +kubebuilder:validation:XValidation:rule="has(self.groupDN) != has(self.groupName)",message="exactly one of groupDN and groupName is required"
+type TeamSync struct {
+	// An LDAP group, relative to the base DN.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	GroupDN string `json:"groupDN,omitempty"`
+	// An OIDC group. Setting it removes the team's users until they next sign in.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	GroupName string `json:"groupName,omitempty"`
+}
+
+func (f *folder) team(team *Team, path *field.Path) {
+	f.items += 1 + len(team.Members)
+	f.unique("team", team.Name, path.Child("name"))
+	f.name(team.Name, path.Child("name"))
+	if team.Name == MarkerTeam {
+		f.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
+	}
+	for i, member := range team.Members {
+		if team.Sync != nil && !IsRobot(member) {
+			f.refuse(path.Child("members").Index(i), "%q is a user, and a team with sync takes its users from the directory", member)
+		}
+	}
+}

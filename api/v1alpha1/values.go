@@ -1,0 +1,131 @@
+package v1alpha1
+
+import (
+	"fmt"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// LocalReference names an object in the same namespace.
+type LocalReference struct {
+	// Name of the object.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name"`
+}
+
+// SecretKeyReference names one value of a Secret in the same namespace.
+type SecretKeyReference struct {
+	LocalReference `json:",inline"`
+
+	// Key in the Secret's data.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
+	Key string `json:"key"`
+}
+
+// Duration is a length of time such as 90s, 12h, 1d12h or 2w. The units are s, m, h, d, w and y (365 days).
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:Pattern=`^ *(0 *|([0-9]+ *[smhdwy] *)+)$`
+type Duration string
+
+const (
+	day         = 24 * time.Hour
+	year        = 365 * day
+	maxDuration = 50 * year
+)
+
+var (
+	durationShape = regexp.MustCompile(`^ *(0 *|([0-9]+ *[smhdwy] *)+)$`)
+	durationPart  = regexp.MustCompile(`([0-9]+) *([smhdwy])`)
+	durationUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "y": year}
+)
+
+// Parse returns the length of time.
+func (d Duration) Parse() (time.Duration, error) {
+	if !durationShape.MatchString(string(d)) {
+		return 0, fmt.Errorf("%q is not a number followed by s, m, h, d, w or y", string(d))
+	}
+	var total time.Duration
+	for _, part := range durationPart.FindAllStringSubmatch(string(d), -1) {
+		count, err := strconv.ParseInt(part[1], 10, 64)
+		unit := durationUnits[part[2]]
+		if err != nil || count > int64((maxDuration-total)/unit) {
+			return 0, fmt.Errorf("%q is longer than 50 years", string(d))
+		}
+		total += time.Duration(count) * unit
+	}
+	return total, nil
+}
+
+// Seconds returns the length of a valid Duration in seconds, and 0 for any other.
+func (d Duration) Seconds() int64 {
+	length, _ := d.Parse()
+	return int64(length / time.Second)
+}
+
+// DurationOf spells a number of seconds in the largest unit that divides it.
+func DurationOf(seconds int64) Duration {
+	for _, unit := range []string{"w", "d", "h", "m"} {
+		if size := int64(durationUnits[unit] / time.Second); seconds > 0 && seconds%size == 0 {
+			return Duration(strconv.FormatInt(seconds/size, 10) + unit)
+		}
+	}
+	return Duration(strconv.FormatInt(seconds, 10) + "s")
+}
+
+// ByteSize is an amount of storage such as 50Gi, 1.5 TiB or 500 GB. Units with an "i" count in 1024s, the others in 1000s.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:Pattern=`^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$`
+type ByteSize string
+
+const sizePrefixes = "KMGTP"
+
+var byteSizeShape = regexp.MustCompile(`^ *([0-9]+(?:\.[0-9]+)?) *(?:([kKMGTP])(i?))?B? *$`)
+
+// Parse returns the number of bytes, rounded down.
+func (s ByteSize) Parse() (int64, error) {
+	parts := byteSizeShape.FindStringSubmatch(string(s))
+	if parts == nil {
+		return 0, fmt.Errorf("%q is not a size such as 50Gi or 500 GB", string(s))
+	}
+	amount, _ := new(big.Rat).SetString(parts[1])
+	if parts[2] != "" {
+		base := int64(1000)
+		if parts[3] == "i" {
+			base = 1024
+		}
+		for range strings.Index(sizePrefixes, strings.ToUpper(parts[2])) + 1 {
+			amount.Mul(amount, big.NewRat(base, 1))
+		}
+	}
+	bytes := new(big.Int).Quo(amount.Num(), amount.Denom())
+	if !bytes.IsInt64() || bytes.Sign() == 0 {
+		return 0, fmt.Errorf("%q is not between one byte and 8 EiB", string(s))
+	}
+	return bytes.Int64(), nil
+}
+
+// Bytes returns the number of bytes in a valid ByteSize, and 0 for any other.
+func (s ByteSize) Bytes() int64 {
+	bytes, _ := s.Parse()
+	return bytes
+}
+
+// ByteSizeOf spells a number of bytes exactly, as briefly as possible.
+func ByteSizeOf(bytes int64) ByteSize {
+	shortest := strconv.FormatInt(bytes, 10)
+	binary, decimal := int64(1), int64(1)
+	for _, prefix := range sizePrefixes {
+		binary, decimal = binary*1024, decimal*1000
+		if bytes%binary == 0 {
+			shortest = fmt.Sprintf("%d%ci", bytes/binary, prefix)
+		} else if bytes%decimal == 0 {
+			shortest = fmt.Sprintf("%d%cB", bytes/decimal, prefix)
+		}
+	}
+	return ByteSize(shortest)
+}
