@@ -1,0 +1,12 @@
+apiVersion: quay.conclusionxforce.cloud/v1alpha1
+kind: QuayRepository
+metadata:
+  name: web
+spec:
+  organizationRef:
+    name: payments
+  visibility: private
+  description: The checkout pages
+  perms:
+    - {name: auditors, type: team, role: read}
+    - {name: deployer, type: robot, role: read}
