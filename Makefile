@@ -111,4 +111,4 @@ deploy: $(KUSTOMIZE) ## Deploy the operator, with the image IMG, in your current
 undeploy: uninstall $(KUSTOMIZE) ## Delete the CRDs, then the operator; the organizations stay in Quay
 	$(KUSTOMIZE) build config/default | $(KUBECTL) delete --ignore-not-found -f -
 
--include hack/release.mk
+include hack/release.mk

@@ -1,0 +1,198 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// ClusterOptions says what StartCluster leaves out.
+type ClusterOptions struct {
+	// WithoutCRDs leaves the CRDs to the caller; see InstallCRDs.
+	WithoutCRDs bool
+	// WithoutRBAC leaves the operator's namespace, service account and roles to the caller.
+	WithoutRBAC bool
+}
+
+// Cluster is etcd, kube-apiserver and kube-controller-manager. It has no nodes, so no pod runs.
+type Cluster struct {
+	// Client and Config are a cluster administrator's. The client has no cache.
+	Client client.WithWatch
+	Config *rest.Config
+	// Kubeconfig is the path of the administrator's kubeconfig.
+	Kubeconfig string
+	// Dir holds the cluster's files and logs until Stop.
+	Dir string
+
+	assets      string
+	env         *envtest.Environment
+	leash       *leash
+	controllers *process
+
+	mu            sync.Mutex // guards managerBinary and the signing of user certificates
+	managerBinary string
+}
+
+var silenceLibraryLog = sync.OnceFunc(func() { ctrllog.SetLogger(logr.Discard()) })
+
+// StartCluster starts a control plane from the programs in KUBEBUILDER_ASSETS, and
+// installs the CRDs and the RBAC that the operator ships with.
+func StartCluster(ctx context.Context, options ClusterOptions) (*Cluster, error) {
+	silenceLibraryLog()
+	assets, err := findAssets()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "quay-operator-rig-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Dir: dir, assets: assets}
+	if err := c.start(ctx, options); err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+func findAssets() (string, error) {
+	assets := os.Getenv("KUBEBUILDER_ASSETS")
+	if assets == "" {
+		return "", errors.New(`KUBEBUILDER_ASSETS is not set: go through make, or first run: eval "$(make -s env)"`)
+	}
+	for _, program := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kubectl"} {
+		if _, err := exec.LookPath(filepath.Join(assets, program)); err != nil {
+			return "", fmt.Errorf("KUBEBUILDER_ASSETS has no %s; add it, or unset the variable so that make provides a control plane: %w", program, err)
+		}
+	}
+	return assets, nil
+}
+
+func (c *Cluster) start(ctx context.Context, options ClusterOptions) (err error) {
+	if c.leash, err = newLeash(c.Dir); err != nil {
+		return err
+	}
+	if err := c.startAPIServer(); err != nil {
+		return err
+	}
+	if err := c.connect(); err != nil {
+		return err
+	}
+	// The garbage collector looks for new kinds only every 30 seconds, so the CRDs come before it.
+	if !options.WithoutCRDs {
+		if err := c.InstallCRDs(); err != nil {
+			return err
+		}
+	}
+	if !options.WithoutRBAC {
+		if err := c.installRBAC(ctx); err != nil {
+			return err
+		}
+	}
+	return c.startControllers(ctx)
+}
+
+func (c *Cluster) startAPIServer() error {
+	logPath := filepath.Join(c.Dir, "control-plane.log")
+	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	etcd := &envtest.Etcd{DataDir: filepath.Join(c.Dir, "etcd"), Out: log, Err: log}
+	if etcd.Path, err = c.leash.tie(filepath.Join(c.assets, "etcd")); err != nil {
+		return err
+	}
+	etcd.Configure().Set("unsafe-no-fsync", "true")
+
+	apiServer := &envtest.APIServer{CertDir: c.Dir, Out: log, Err: log}
+	if apiServer.Path, err = c.leash.tie(filepath.Join(c.assets, "kube-apiserver")); err != nil {
+		return err
+	}
+	apiServer.Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		// OpenShift has this plugin on: owner references need rights of their own there.
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Set("audit-policy-file", Path("test", "rig", "audit-policy.yaml")).
+		Set("audit-log-path", c.auditLogPath()).
+		Set("audit-log-maxsize", "10000")
+
+	c.env = &envtest.Environment{
+		ControlPlane:             envtest.ControlPlane{Etcd: etcd, APIServer: apiServer},
+		UseExistingCluster:       new(false), // whatever USE_EXISTING_CLUSTER says
+		ControlPlaneStartTimeout: startTimeout,
+		ControlPlaneStopTimeout:  stopTimeout,
+	}
+	if c.Config, err = c.env.Start(); err != nil {
+		return fmt.Errorf("%w\n%s", err, logTail(logPath))
+	}
+	return nil
+}
+
+func (c *Cluster) connect() (err error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return err
+	}
+	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	c.Kubeconfig, err = c.writeKubeconfig(c.Config)
+	return err
+}
+
+func (c *Cluster) startControllers(ctx context.Context) (err error) {
+	logPath := filepath.Join(c.Dir, "kube-controller-manager.log")
+	c.controllers, err = c.leash.start(filepath.Join(c.assets, "kube-controller-manager"), []string{
+		"--kubeconfig=" + c.Kubeconfig,
+		"--controllers=garbagecollector,namespace,serviceaccount,clusterrole-aggregation",
+		"--leader-elect=false",
+		"--secure-port=0",
+		"--kube-api-qps=500",
+		"--kube-api-burst=1000",
+	}, nil, logPath)
+	if err != nil {
+		return err
+	}
+	err = c.controllers.await(ctx, func(ctx context.Context) error {
+		return c.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
+	})
+	if err != nil {
+		return fmt.Errorf("starting kube-controller-manager: %w\n%s", err, logTail(logPath))
+	}
+	return nil
+}
+
+// Stop ends the control plane and any manager that still runs, and removes Dir.
+func (c *Cluster) Stop() error {
+	var errs []error
+	if c.controllers != nil {
+		c.controllers.kill()
+	}
+	if c.leash != nil {
+		// Nothing here is worth a graceful end, which takes kube-apiserver up to a minute.
+		errs = append(errs, c.leash.release())
+	}
+	if c.Config != nil {
+		_ = c.env.Stop() // only waits: its signal may find the process already gone
+	}
+	return errors.Join(append(errs, os.RemoveAll(c.Dir))...)
+}

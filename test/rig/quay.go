@@ -1,0 +1,177 @@
+package rig
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/random"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+)
+
+// Quay is a simulated or a real registry. The operator reaches it through the embedded Proxy.
+type Quay struct {
+	*Proxy
+	// Client has the operator's credentials and goes past every proxy: for changes by hand, and for checks.
+	Client *quayclient.Client
+	// Username is the user whom the credentials belong to.
+	Username string
+	// Simulator is nil for a real Quay.
+	Simulator *quaytest.Quay
+
+	target *url.URL
+	login  login
+	ledger *ledger
+	server *httptest.Server // the simulator's
+
+	mu      sync.Mutex // guards proxies and the creation of users
+	proxies []*Proxy
+}
+
+// login is a token, or else a user and a password.
+type login struct{ token, username, password string }
+
+// StartQuay connects to the Quay at QUAY_URL, with QUAY_TOKEN or else QUAY_USERNAME and QUAY_PASSWORD.
+// Without QUAY_URL it starts a simulator with these options.
+func StartQuay(ctx context.Context, options quaytest.Options) (*Quay, error) {
+	env := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+	address := env("QUAY_URL")
+	login := login{env("QUAY_TOKEN"), env("QUAY_USERNAME"), os.Getenv("QUAY_PASSWORD")}
+	if address == "" {
+		return StartSimulator(ctx, options)
+	}
+	if login.token == "" && (login.username == "" || login.password == "") {
+		return nil, errors.New("QUAY_URL is set, so QUAY_TOKEN, or QUAY_USERNAME and QUAY_PASSWORD, must be set too")
+	}
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	q := &Quay{login: login}
+	if err := q.connect(ctx, strings.TrimSuffix(strings.TrimRight(address, "/"), "/api/v1")); err != nil {
+		return nil, fmt.Errorf("cannot use the Quay at QUAY_URL: %w", err)
+	}
+	return q, nil
+}
+
+// StartSimulator starts a simulator whatever the environment says, for a test that needs its controls.
+func StartSimulator(ctx context.Context, options quaytest.Options) (*Quay, error) {
+	simulator := quaytest.New(options)
+	q := &Quay{Simulator: simulator, server: simulator.Start(), login: login{token: simulator.AdminToken()}}
+	if err := q.connect(ctx, q.server.URL); err != nil {
+		q.server.Close()
+		return nil, err
+	}
+	return q, nil
+}
+
+func (q *Quay) connect(ctx context.Context, address string) (err error) {
+	q.ledger = newLedger()
+	q.Client, err = quayclient.New(quayclient.Options{
+		URL: address, Token: q.login.token, Username: q.login.username, Password: q.login.password, Transport: q.ledger,
+	})
+	if err != nil {
+		return err
+	}
+	if q.target, err = url.Parse(address); err != nil {
+		return err
+	}
+	identity, err := q.Client.CurrentUser(ctx)
+	if err != nil {
+		return err
+	}
+	q.Username = identity.Username
+	q.Proxy = q.NewProxy()
+	return nil
+}
+
+// String says which Quay this is, and whether it is simulated.
+func (q *Quay) String() string {
+	if q.Simulator != nil {
+		return "a Quay SIMULATOR at " + q.target.String()
+	}
+	return "the real Quay at " + q.target.String()
+}
+
+// UniqueName returns prefix with a random ending, valid in both Kubernetes and Quay if prefix is.
+func UniqueName(prefix string) string {
+	return prefix + "-" + strings.ToLower(rand.Text()[:8])
+}
+
+// EnsureUsers creates those of the users that do not exist, which on a real Quay takes a superuser.
+func (q *Quay) EnsureUsers(ctx context.Context, usernames ...string) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, username := range usernames {
+		exists, err := q.Client.UserExists(ctx, username)
+		if err == nil && !exists {
+			err = q.Client.CreateUser(ctx, username, username+"@example.test")
+		}
+		if err != nil {
+			return fmt.Errorf("making sure that user %s exists: %w", username, err)
+		}
+	}
+	return nil
+}
+
+// PushTag pushes a tiny image to an existing repository.
+func (q *Quay) PushTag(ctx context.Context, org, repo, tag string) error {
+	if q.Simulator != nil {
+		return q.Simulator.PushTag(org, repo, tag)
+	}
+	var options []name.Option
+	if q.target.Scheme == "http" {
+		options = append(options, name.Insecure)
+	}
+	reference, err := name.NewTag(fmt.Sprintf("%s/%s/%s:%s", q.target.Host, org, repo, tag), options...)
+	if err != nil {
+		return err
+	}
+	image, err := random.Image(64, 1)
+	if err != nil {
+		return err
+	}
+	auth := &authn.Basic{Username: q.login.username, Password: q.login.password}
+	if q.login.token != "" {
+		auth = &authn.Basic{Username: "$oauthtoken", Password: q.login.token}
+	}
+	return remote.Write(reference, image, remote.WithAuth(auth), remote.WithContext(ctx))
+}
+
+// Stop closes the proxies, and deletes the organizations and users that were created through them or
+// through Client, and no others. Stop the manager first, or it sees a Quay that is down.
+func (q *Quay) Stop(ctx context.Context) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, proxy := range q.proxies {
+		proxy.Close()
+	}
+	if q.Simulator != nil {
+		q.server.CloseClientConnections()
+		q.server.Close()
+		return nil
+	}
+
+	var errs []error
+	for _, made := range q.ledger.accounts() {
+		remove := q.Client.DeleteOrganization
+		if made.user != "" {
+			remove = q.Client.DeleteUser
+		}
+		name := made.organization + made.user
+		if err := remove(ctx, name); err != nil {
+			errs = append(errs, fmt.Errorf("%s is left in Quay: %w", name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
