@@ -181,8 +181,8 @@ func redirectError(r request, path string, resp *resty.Response) *APIError {
 
 func classify(r request, status int, errorType, text string) error {
 	switch status {
-	case http.StatusBadRequest:
-		return classifyBadRequest(r, text)
+	case http.StatusBadRequest, http.StatusConflict:
+		return classifyByText(r, text)
 	case http.StatusUnauthorized:
 		return ErrUnauthorized
 	case http.StatusForbidden:
@@ -199,8 +199,6 @@ func classify(r request, status int, errorType, text string) error {
 		return ErrNoRoute
 	case http.StatusMethodNotAllowed:
 		return ErrNoRoute
-	case http.StatusConflict:
-		return classifyBadRequest(r, text)
 	case http.StatusTooManyRequests:
 		return ErrRateLimited
 	case http.StatusRequestTimeout, http.StatusProxyAuthRequired:
@@ -221,7 +219,7 @@ var (
 	unknownUser = regexp.MustCompile(`^(Unknown (activating )?user|Invalid username|Missing delegate user)`)
 )
 
-func classifyBadRequest(r request, text string) error {
+func classifyByText(r request, text string) error {
 	switch {
 	case alreadyThere.MatchString(text):
 		return ErrAlreadyExists
@@ -229,6 +227,9 @@ func classifyBadRequest(r request, text string) error {
 		strings.HasPrefix(r.route, robotRoute) && strings.HasPrefix(text, "Could not find robot"),
 		strings.HasPrefix(text, "No repository notification found"):
 		return ErrNotFound
+	case r.route == repositoriesRoute && strings.HasSuffix(text, "must be logged in."):
+		// The one write that does not answer 401 to a session that was ended.
+		return ErrUnauthorized
 	case unknownUser.MatchString(text):
 		return ErrUnknownUser
 	case r.method == http.MethodPut && strings.HasPrefix(r.route, repoRoute+"/") && text == "'description' is a required property":

@@ -14,7 +14,7 @@ import (
 )
 
 func newTransport(opts Options) (*http.Transport, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: opts.InsecureSkipVerify} //nolint:gosec // The caller's explicit choice.
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: opts.InsecureSkipVerify}
 	if len(opts.ExtraCAs) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
