@@ -6,8 +6,9 @@ const (
 )
 
 type application struct {
-	Application
-	secret string
+	name, description, redirectURI, applicationURI string
+	avatarEmail                                    *string
+	secret                                         string
 }
 
 func (c *call) application() *item[application] { return c.org.applications.find(c.params["id"]) }
@@ -43,30 +44,35 @@ type applicationView struct {
 
 func viewApplication(it *item[application]) applicationView {
 	a := it.value
-	return applicationView{a.Name, a.Description, a.ApplicationURI, a.RedirectURI, nullIfEmpty(a.AvatarEmail), it.id, a.secret}
+	return applicationView{a.name, a.description, a.applicationURI, a.redirectURI, a.avatarEmail, it.id, a.secret}
 }
 
 type newApplicationRequest struct {
-	Name           string `json:"name" required:"true"`
-	Description    string `json:"description"`
-	RedirectURI    string `json:"redirect_uri"`
-	ApplicationURI string `json:"application_uri"`
-	AvatarEmail    string `json:"avatar_email"`
+	Name           string  `json:"name" required:"true"`
+	Description    string  `json:"description"`
+	RedirectURI    string  `json:"redirect_uri"`
+	ApplicationURI string  `json:"application_uri"`
+	AvatarEmail    *string `json:"avatar_email"`
+}
+
+func (in newApplicationRequest) withSecret(secret string) application {
+	return application{in.Name, in.Description, in.RedirectURI, in.ApplicationURI, in.AvatarEmail, secret}
 }
 
 func createApplication(c *call, in newApplicationRequest) *reply {
-	return ok(viewApplication(c.org.applications.add(c.secret(clientIDLength), application{Application(in), c.secret(clientSecretLength)})))
+	return ok(viewApplication(c.org.applications.add(c.secret(clientIDLength), in.withSecret(c.secret(clientSecretLength)))))
 }
 
 type applicationUpdate struct {
-	Name           string `json:"name" required:"true"`
-	Description    string `json:"description"`
-	RedirectURI    string `json:"redirect_uri" required:"true"`
-	ApplicationURI string `json:"application_uri" required:"true"`
-	AvatarEmail    string `json:"avatar_email"`
+	Name           string  `json:"name" required:"true"`
+	Description    string  `json:"description"`
+	RedirectURI    string  `json:"redirect_uri" required:"true"`
+	ApplicationURI string  `json:"application_uri" required:"true"`
+	AvatarEmail    *string `json:"avatar_email"`
 }
 
 func updateApplication(c *call, in applicationUpdate) *reply {
-	c.application().value.Application = Application(in)
-	return ok(viewApplication(c.application()))
+	it := c.application()
+	it.value = newApplicationRequest(in).withSecret(it.value.secret)
+	return ok(viewApplication(it))
 }

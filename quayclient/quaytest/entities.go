@@ -52,7 +52,11 @@ func searchEntities(c *call) *reply {
 		}
 	}
 	for _, name := range matching(accounts) {
-		results = append(results, accountView(name, org))
+		view := accountView(name, nil)
+		if org != nil {
+			view.IsOrgMember = new(true) // Quay says so of everyone.
+		}
+		results = append(results, view)
 	}
 	for _, name := range matching(c.options.DirectoryUsers) {
 		if c.options.Authentication == LDAP && c.users[name] == nil {

@@ -1,6 +1,7 @@
 package quaytest
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -116,12 +117,13 @@ func (c *call) refuseDelivery(method string, config jsonObject) *reply {
 	case "flowdock":
 		return need("flow_api_token", "Missing Flowdock API Token")
 	case "hipchat":
-		return need("notification_token", "Missing Hipchat Room Notification Token")
+		return cmp.Or(need("notification_token", "Missing Hipchat Room Notification Token"), need("room_id", "Missing Hipchat Room ID"))
 	case "email":
 		if c.repo != nil && slices.Contains(c.repo.confirmedEmails, config.text("email")) {
 			return nil
 		}
-		return invalid("The specified e-mail address is not authorized to receive notifications for this repository")
+		return cmp.Or(need("email", "Missing e-mail address"),
+			invalid("The specified e-mail address is not authorized to receive notifications for this repository"))
 	case "quay_notification":
 		var target jsonObject
 		_ = json.Unmarshal(config["target"], &target)

@@ -65,7 +65,7 @@ type organizationMirrorRequest struct {
 	Password     nullable[string] `json:"external_registry_password"`
 	Config       *registryConfig  `json:"external_registry_config"`
 	Filters      *[]string        `json:"repository_filters"`
-	Timeout      *int             `json:"skopeo_timeout"`
+	Timeout      *int             `json:"skopeo_timeout" min:"30" max:"3600"`
 }
 
 func (in organizationMirrorRequest) missingKey() string {
@@ -90,8 +90,10 @@ func (in organizationMirrorRequest) missingKey() string {
 }
 
 func (c *call) refuseOrganizationMirror(in organizationMirrorRequest) *reply {
-	switch timeout := valueOr(in.Timeout, skopeoTimeout); {
-	case in.URL != nil && (!isWebURL(*in.URL) || isPrivateURL(*in.URL)):
+	switch {
+	case in.URL != nil && !isWebURL(*in.URL):
+		return invalid("Invalid URL scheme '': only HTTP and HTTPS are allowed")
+	case in.URL != nil && isPrivateURL(*in.URL):
 		return refusedURL()
 	case in.Robot != nil && c.robotNamed(*in.Robot) == nil:
 		return invalid("Invalid robot account: %s", *in.Robot)
@@ -99,8 +101,6 @@ func (c *call) refuseOrganizationMirror(in organizationMirrorRequest) *reply {
 		return invalid("Robot account must belong to the organization")
 	case in.StartDate != nil && !validSyncDate(*in.StartDate):
 		return invalid("Invalid sync_start_date format. Use ISO 8601: YYYY-MM-DDTHH:MM:SSZ")
-	case timeout < 30 || timeout > 3600:
-		return invalid("skopeo_timeout must be between 30 and 3600 seconds")
 	}
 	return nil
 }

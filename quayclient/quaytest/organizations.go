@@ -154,6 +154,7 @@ type organizationView struct {
 	Teams        map[string]teamSummaryView `json:"teams,omitzero"`
 	OrderedTeams []string                   `json:"ordered_teams,omitzero"`
 	*settingsView
+	quotaSummary
 }
 
 type settingsView struct {
@@ -161,7 +162,6 @@ type settingsView struct {
 	InvoiceEmailAddress *string `json:"invoice_email_address"`
 	TagExpiration       int     `json:"tag_expiration_s"`
 	IsFreeAccount       bool    `json:"is_free_account"`
-	quotaSummary
 }
 
 type teamSummaryView struct {
@@ -173,8 +173,12 @@ type teamSummaryView struct {
 
 func getOrganization(c *call) *reply {
 	org, role := c.org, c.orgLevel(c.org)
+	if c.hasFullAccess() && c.since(18) {
+		role = administrator
+	}
 	view := organizationView{Name: org.name, IsAdmin: role == administrator, IsMember: role >= member}
-	if view.IsMember || c.hasFullAccess() {
+	if view.IsMember {
+		view.quotaSummary = c.quotaSummary(org.quota)
 		view.Teams = map[string]teamSummaryView{}
 		for name, t := range org.teams {
 			view.Teams[name] = teamSummaryView{
@@ -185,11 +189,11 @@ func getOrganization(c *call) *reply {
 		view.OrderedTeams = sortedKeys(org.teams)
 		slices.SortFunc(view.OrderedTeams, func(a, b string) int { return org.teams[a].position - org.teams[b].position })
 	}
-	if view.IsAdmin || c.hasFullAccess() {
+	if view.IsAdmin {
 		if view.Email = org.email; !c.since(18) {
 			view.Email = cmp.Or(org.email, org.placeholder)
 		}
-		view.settingsView = &settingsView{TagExpiration: org.tagExpiration, IsFreeAccount: true, quotaSummary: c.quotaSummary(org.quota)}
+		view.settingsView = &settingsView{TagExpiration: org.tagExpiration, IsFreeAccount: true}
 	}
 	return ok(view)
 }

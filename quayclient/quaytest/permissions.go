@@ -99,7 +99,7 @@ func permissionRoutes() []route {
 
 type permissionView struct {
 	Role        string `json:"role"`
-	Name        string `json:"name"`
+	Name        string `json:"name,omitempty"`
 	IsRobot     *bool  `json:"is_robot,omitempty"`
 	IsOrgMember *bool  `json:"is_org_member,omitempty"`
 }
@@ -133,6 +133,9 @@ func (p permissions) get(c *call) *reply {
 	who, granted := p.addressed(c)
 	if !granted {
 		return dataError("%s does not have permission for repo.", p.noun)
+	}
+	if who.team {
+		return ok(permissionView{Role: c.repo.grants[who]})
 	}
 	return ok(c.permissionView(who))
 }

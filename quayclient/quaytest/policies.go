@@ -167,7 +167,7 @@ func acceptImmutabilityPolicy(c *call, in immutabilityRequest, id string) (Immut
 	case c.repo == nil && c.org.mirror != nil:
 		return policy, mirroredOrganization("create immutability policy")
 	case policy.TagPattern == "":
-		return policy, invalid("tag_pattern cannot be empty")
+		return policy, invalid("tag_pattern is required and must be a non-empty string")
 	case utf8.RuneCountInString(policy.TagPattern) > maxPatternLength:
 		return policy, invalid("tag_pattern must be %d characters or less", maxPatternLength)
 	case fault != "":

@@ -52,7 +52,7 @@ func createProxyCache(c *call, in proxyCacheRequest) *reply {
 	case c.org.mirror != nil:
 		return mirroredOrganization("create proxy cache")
 	case slices.ContainsFunc(c.org.oldestFirst, (*repository).hasImmutableTag):
-		return invalid("Cannot convert organization to proxy cache: organization has immutable tags")
+		return invalid("Cannot convert organization to proxy cache: immutable tags exist")
 	case c.since(18) && isPrivateURL("https://"+in.Registry):
 		return refusedURL()
 	case !c.since(18) && (in.OrgName != c.org.name || hasUnknownKey[proxyCacheRequest](c.body)):
@@ -96,4 +96,4 @@ func isPrivateURL(text string) bool {
 	return address.IsPrivate() || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal")
 }
 
-func refusedURL() *reply { return invalid("The provided URL is not allowed") }
+func refusedURL() *reply { return invalid("The provided registry URL is not allowed") }

@@ -91,8 +91,14 @@ func (q *Quay) quotaView(own *quota) quotaView {
 
 // quotaSummary is the part of an organization or user that is there when quotas are on.
 type quotaSummary struct {
-	Quotas []quotaView  `json:"quotas,omitzero"`
-	Report *quotaReport `json:"quota_report,omitempty"`
+	Quotas []briefQuotaView `json:"quotas,omitzero"`
+	Report *quotaReport     `json:"quota_report,omitempty"`
+}
+
+type briefQuotaView struct {
+	ID         *json.Number     `json:"id"`
+	LimitBytes json.Number      `json:"limit_bytes"`
+	Limits     []quotaLimitView `json:"limits"`
 }
 
 type quotaReport struct {
@@ -106,9 +112,10 @@ func (q *Quay) quotaSummary(own *quota) quotaSummary {
 	if !q.has(featureQuota) || !q.has(featureEditQuota) {
 		return quotaSummary{}
 	}
-	summary := quotaSummary{[]quotaView{}, &quotaReport{ConfiguredQuota: own.configured(), RunningBackfill: "waiting", BackfillStatus: "waiting"}}
+	summary := quotaSummary{[]briefQuotaView{}, &quotaReport{ConfiguredQuota: own.configured(), RunningBackfill: "waiting", BackfillStatus: "waiting"}}
 	if own != nil {
-		summary.Quotas = append(summary.Quotas, q.quotaView(own))
+		view := q.quotaView(own)
+		summary.Quotas = append(summary.Quotas, briefQuotaView{view.ID, view.LimitBytes, view.Limits})
 	}
 	return summary
 }
@@ -166,6 +173,8 @@ func createQuota(c *call, in quotaRequest) *reply {
 		return refusal
 	case c.org == nil:
 		return crash()
+	case c.org.quota != nil && strings.HasPrefix(c.url.Path, api+"/organization/"):
+		return invalid("Organization quota for '%s' already exists", c.org.name)
 	case c.org.quota != nil:
 		return invalid("Quota for '%s' already exists", c.org.name)
 	case bytes <= 0:

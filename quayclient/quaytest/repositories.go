@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -267,7 +268,7 @@ type stateRequest struct {
 
 func changeState(c *call, in stateRequest) *reply {
 	if c.org.mirror != nil {
-		return mirroredOrganization("change repository state")
+		return bareDetail(http.StatusBadRequest, "Repository state changes are not allowed in an organization managed by organization-level mirroring")
 	}
 	c.repo.state = in.State
 	return succeeded()

@@ -3,7 +3,6 @@ package quaytest
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 )
 
@@ -11,7 +10,6 @@ const (
 	syncDateLayout = "2006-01-02T15:04:05Z"
 	neverRun       = "NEVER_RUN"
 	syncRetries    = 3
-	tagGlobRule    = "tag_glob_csv"
 	skopeoTimeout  = 300
 )
 
@@ -140,7 +138,7 @@ func (c *call) refuseRepositoryMirror(in repositoryMirrorRequest) *reply {
 	case in.Timeout == nil && c.since(15):
 		return missing("skopeo_timeout_interval")
 	case c.org.mirror != nil:
-		return mirroredOrganization("configure repository mirroring")
+		return invalid("Repository mirror configuration cannot be managed when organization-level mirroring is configured")
 	case c.repo.mirror != nil:
 		return bareDetail(http.StatusConflict, fmt.Sprintf("Mirror configuration already exits for repository %s/%s", c.org.name, c.repo.name))
 	case !validSyncDate(*in.StartDate):
@@ -151,7 +149,7 @@ func (c *call) refuseRepositoryMirror(in repositoryMirrorRequest) *reply {
 
 func (r *tagRule) refusal() *reply {
 	if len(r.Value) == 0 {
-		return dataError("validation failed: rule_value for %s must be a list with at least one rule", strings.ToUpper(tagGlobRule))
+		return invalid("validation failed: rule_value for TAG_GLOB_CSV must be a list with at least one rule")
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ func (r *robot) view() robotView {
 func (r *robot) fullView() fullRobotView { return fullRobotView{r.view(), r.metadata} }
 
 func listRobots(c *call) *reply {
-	isAdmin := orgAdmin(c) == nil
+	isAdmin := c.orgLevel(c.org) == administrator // Full access opens the list, but not its tokens and grants.
 	withTokens, withGrants := isAdmin && c.flag("token", true), isAdmin && c.flag("permissions", false)
 	teams := c.org.teamsByMember()
 	return ok(keyed("robots", each(c.listedRobots(c.org), func(r *robot) robotView {

@@ -23,7 +23,7 @@ func (n *nullable[T]) UnmarshalJSON(data []byte) error {
 }
 
 // decode fills a request struct as strictly as Quay's JSON schemas do: keys match by exact case, and unknown ones are ignored.
-// The tags required, enum, min and maxLength hold the schema's rules.
+// The tags required, enum, min, max and maxLength hold the schema's rules.
 func (c *call) decode(target any) *reply {
 	if !strings.HasPrefix(c.header.Get("Content-Type"), "application/json") {
 		return message(http.StatusUnsupportedMediaType, "Did not attempt to load JSON data because the request Content-Type was not 'application/json'.")
@@ -81,6 +81,9 @@ func checkRules(tag reflect.StructTag, value reflect.Value) *reply {
 	}
 	if least, err := strconv.ParseInt(tag.Get("min"), 10, 64); err == nil && value.Int() < least {
 		return invalid("%d is less than the minimum of %d", value.Int(), least)
+	}
+	if most, err := strconv.ParseInt(tag.Get("max"), 10, 64); err == nil && value.Int() > most {
+		return invalid("%d is greater than the maximum of %d", value.Int(), most)
 	}
 	if most, err := strconv.Atoi(tag.Get("maxLength")); err == nil && utf8.RuneCountInString(value.String()) > most {
 		return invalid("'%s' is too long", value.String())

@@ -192,7 +192,7 @@ func (q *Quay) ApplicationCredentials(org, name string) (clientID, clientSecret 
 	defer q.mu.Unlock()
 	if q.orgs[org] != nil {
 		for _, it := range q.orgs[org].applications {
-			if it.value.Name == name {
+			if it.value.name == name {
 				return it.id, it.value.secret
 			}
 		}
@@ -209,7 +209,7 @@ func (o *organization) snapshot() Organization {
 		Robots:             eachValue(o.robots, func(r *robot) Robot { return Robot{r.description, sorted(r.federations)} }),
 		Repositories:       eachValue(o.repos, (*repository).snapshot),
 		DefaultPermissions: sorted(each(o.defaults.values(), defaultPermission.snapshot)),
-		Applications:       sorted(each(o.applications.values(), func(a application) Application { return a.Application })),
+		Applications:       sorted(each(o.applications.values(), application.snapshot)),
 		Prune:              sorted(o.prune.values()),
 		Immutability:       sorted(o.immutability.values()),
 	}
@@ -250,6 +250,10 @@ func (r *repository) roles(teams bool) (roles map[string]string) {
 		roles[who.name] = role
 	}
 	return roles
+}
+
+func (a application) snapshot() Application {
+	return Application{a.name, a.description, a.redirectURI, a.applicationURI, valueOr(a.avatarEmail, "")}
 }
 
 func (d defaultPermission) snapshot() DefaultPermission {

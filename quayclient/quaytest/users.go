@@ -240,6 +240,7 @@ func updateUser(c *call, in userUpdate) *reply {
 			return dataError("E-mail address already used")
 		}
 		c.setEmail(u, *in.Email)
+		u.unverified = false
 	}
 	view := c.userView(u) // Quay reports "enabled" as it was before the change.
 	u.disabled = !valueOr(in.Enabled, !u.disabled)
