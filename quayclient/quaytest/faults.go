@@ -57,7 +57,7 @@ func ReadFaults() []FaultKind {
 	return []FaultKind{DeadToken, Unauthorized, Forbidden, TooManyRequests, ServerError, HTMLPage, CutOff, Oversized, Redirect, Stall}
 }
 
-// Always, as [Fault.Times], makes a fault last until it is removed.
+// Always is the [Fault.Times] of a fault that lasts until it is removed.
 const Always = -1
 
 const defaultOversize = 64 << 20

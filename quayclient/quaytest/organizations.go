@@ -173,7 +173,7 @@ type teamSummaryView struct {
 
 func getOrganization(c *call) *reply {
 	org, role := c.org, c.orgLevel(c.org)
-	if c.hasFullAccess() && c.since(18) {
+	if c.hasFullAccess() && c.since(17) {
 		role = administrator
 	}
 	view := organizationView{Name: org.name, IsAdmin: role == administrator, IsMember: role >= member}
@@ -213,6 +213,9 @@ func updateOrganization(c *call, in organizationUpdate) *reply {
 			return invalid("E-mail address already used")
 		}
 		c.setOrgEmail(c.org, *in.Email)
+	}
+	if in.Email != nil {
+		c.org.placeholder = ""
 	}
 	if in.TagExpiration != nil && c.has(featureTagExpiration) {
 		if !slices.Contains(tagExpirationOptions, *in.TagExpiration) {

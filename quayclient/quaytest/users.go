@@ -58,11 +58,10 @@ func (q *Quay) addUser(name, email string) *user {
 }
 
 // seedUser adds a user who has a known password and a token.
-func (q *Quay) seedUser(name string) *user {
+func (q *Quay) seedUser(name string) {
 	u := q.addUser(name, name+"@example.test")
 	u.password, u.generatedPassword = Password(name), false
 	u.token = q.issueToken(u, allScopes)
-	return u
 }
 
 func (q *Quay) issueToken(u *user, scopes []string) string {
