@@ -36,6 +36,7 @@ manifests: $(CONTROLLER_GEN) ## Write the CRDs and the manager's role
 
 .PHONY: api-docs
 api-docs: $(CRD_REF_DOCS) ## Write docs/api.md
+	@mkdir -p docs
 	$(CRD_REF_DOCS) --log-level=error --config=hack/api-docs.yaml --source-path=api --renderer=markdown --output-path=docs/api.md
 
 .PHONY: generated
@@ -72,7 +73,7 @@ c-compiler:
 		echo "The race detector needs a C compiler, and $$compiler is not on the path. Install gcc or clang, or set CC." >&2; exit 1; }
 
 .PHONY: control-plane
-control-plane: $(KUBEBUILDER_ASSETS) ## Install etcd, kube-apiserver, kube-controller-manager and kubectl for tests
+control-plane: $(filter $(ASSETS_conda) $(ASSETS_source),$(KUBEBUILDER_ASSETS)) ## Install etcd, kube-apiserver, kube-controller-manager and kubectl for tests
 
 .PHONY: test-tools
 test-tools: control-plane $(TEST_TOOLS) ## Install every program that tests run
@@ -101,10 +102,7 @@ uninstall: ## Delete the CRDs, while the operator runs; the organizations stay i
 
 .PHONY: deploy
 deploy: $(KUSTOMIZE) ## Deploy the operator, with the image IMG, in your current context
-	@mkdir -p bin/deploy
-	cd bin/deploy && rm -f kustomization.yaml && $(KUSTOMIZE) create --resources ../../config/default \
-		&& $(KUSTOMIZE) edit set image "quay.io/conclusionxforce/quay-config-operator=$(IMG)"
-	$(KUSTOMIZE) build bin/deploy | $(KUBECTL) apply --server-side -f -
+	KUSTOMIZE=$(KUSTOMIZE) hack/render.sh config/default $(IMG) | $(KUBECTL) apply --server-side -f -
 
 # The CRDs go first: only a running operator can release the resources' finalizers.
 .PHONY: undeploy

@@ -1,7 +1,7 @@
 # Settings of crd-ref-docs, which writes docs/api.md.
 processor:
   ignoreTypes:
-    - "^Quay[A-Za-z]*List$"
+    - '\.Quay[A-Za-z]*List$'
   ignoreFields:
     - "TypeMeta$"
 render:

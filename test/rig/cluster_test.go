@@ -20,7 +20,7 @@ func TestCluster(t *testing.T) {
 	cluster, err := StartCluster(ctx, ClusterOptions{WithoutRBAC: true})
 	require.NoError(t, err)
 	defer func() {
-		assert.NoError(t, cluster.Stop())
+		require.NoError(t, cluster.Stop())
 		assert.NoDirExists(t, cluster.Dir)
 	}()
 	require.NoError(t, cluster.CreateNamespace(ctx, OperatorNamespace, nil))
