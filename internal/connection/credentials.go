@@ -22,8 +22,8 @@ const (
 // Credentials says where a Quay is and how to sign in to it. Printing it shows only the host.
 type Credentials struct {
 	address address
-	// Behind a pointer, fmt does not show it even where it cannot call String.
-	access *access
+	// A function, because fmt cannot look inside one, even where it cannot call String.
+	access func() access
 }
 
 type access struct {
@@ -46,7 +46,7 @@ func ParseSecret(data map[string][]byte) (Credentials, error) {
 	if err != nil {
 		return Credentials{}, fmt.Errorf("key %s %w", KeyHost, err)
 	}
-	a := &access{token: trim(data[KeyToken]), ca: trim(data[KeyCA])}
+	a := access{token: trim(data[KeyToken]), ca: trim(data[KeyCA])}
 	if a.token == "" {
 		a.username, a.password = trim(data[KeyUser]), trimNewline(data[KeyPassword])
 	}
@@ -63,10 +63,10 @@ func ParseSecret(data map[string][]byte) (Credentials, error) {
 	if a.ca != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(a.ca)) {
 		return Credentials{}, fmt.Errorf("key %s holds no PEM certificate", KeyCA)
 	}
-	return Credentials{address: address, access: a}, nil
+	return Credentials{address: address, access: func() access { return a }}, nil
 }
 
-func (a *access) checkIdentity() error {
+func (a access) checkIdentity() error {
 	switch {
 	case strings.ContainsFunc(a.token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return errors.New("key " + KeyToken + " must hold the token alone, without white space, control characters or non-ASCII text")

@@ -90,7 +90,7 @@ func (p *Pool) Get(credentials Credentials) (*Connection, error) {
 		p.extraCAs = bytes.Clone(extraCAs)
 		p.evict(func(*entry) bool { return true })
 	}
-	key := identity{credentials.address, *credentials.access}
+	key := identity{credentials.address, credentials.access()}
 	found := p.entries[key]
 	if found == nil {
 		connection, err := p.connect(credentials)
@@ -111,7 +111,7 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 		shared = newLimiter(p.opts.Concurrency, p.opts.QPS)
 		p.limiters[credentials.Registry()] = shared
 	}
-	access := credentials.access
+	access := credentials.access()
 	client, err := quayclient.New(quayclient.Options{
 		URL: credentials.address.url(), Token: access.token, Username: access.username, Password: access.password,
 		ExtraCAs:           bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+access.ca))),
