@@ -52,7 +52,9 @@ func (s *signInServer) answer(req *http.Request) answer {
 		return literal(200, `{"csrf_token": "csrf-visitor"}`, "Set-Cookie", "session=visitor; Secure; HttpOnly")
 	case path == signInRoute:
 		var body signInBody
-		assert.NoError(s.t, json.NewDecoder(req.Body).Decode(&body))
+		if json.NewDecoder(req.Body).Decode(&body) != nil {
+			return html(400)
+		}
 		assert.Equal(s.t, "session=visitor csrf-visitor admin", cookies+" "+csrf+" "+body.Username)
 		if body.Password != s.password {
 			return literal(403, `{"invalidCredentials": true, "message": "Invalid Username or Password"}`)

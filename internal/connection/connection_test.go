@@ -42,8 +42,8 @@ func profileAtOnce(t *testing.T, c *Connection, want error) {
 	for range 10 {
 		group.Go(func() {
 			profile, err := c.Profile(t.Context())
-			assert.ErrorIs(t, err, want)
 			assert.Equal(t, want == nil, profile.User.Username == "admin" && profile.Config.Features["AUTO_PRUNE"])
+			assert.ErrorIs(t, err, want)
 		})
 	}
 	group.Wait()

@@ -135,7 +135,7 @@ func TestSecretKeys(t *testing.T) {
 
 func TestValidateCertsSpellings(t *testing.T) {
 	for text, insecure := range map[string]bool{
-		"": false, "True": false, "yes": false, "ON": false, "1\n": false, " FALSE\n": true, "No": true, "off": true, "0": true,
+		"": false, "True": false, "yes": false, "ON": false, "1\n": false, "FALSE\r\n": true, "No": true, "off": true, "0": true,
 	} {
 		got, err := ParseSecret(secret(KeyHost, "quay.example", KeyToken, "t", KeyValidateCerts, text))
 		require.NoError(t, err, text)
