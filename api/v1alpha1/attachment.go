@@ -85,9 +85,9 @@ type QuayRepositorySpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Pattern=`^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$`
-	// +kubebuilder:validation:XValidation:rule="!self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate)$')",message="Quay reads the end of this name as one of its own routes"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$')",message="Quay reads the end of this name as one of its own routes"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$')",message="Quay reads the end of this name as one of its own routes"
-	// +kubebuilder:validation:XValidation:rule="!self.matches('/(tag|build|trigger|tokens|notification)/[^/]+$')",message="Quay reads this name as an item of another repository"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$')",message="Quay reads this name as an item of another repository"
 	Name string `json:"name,omitempty"`
 
 	// What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)

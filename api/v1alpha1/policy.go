@@ -25,8 +25,8 @@ const (
 
 // PrunePolicy has Quay delete old tags. Unknown and null keys are kept and reported, since dropping a pattern would widen the policy to every tag.
 // +kubebuilder:pruning:PreserveUnknownFields
-// +kubebuilder:validation:XValidation:rule="(self.method == 'date') == (type(self.value) == string && ['s','m','h','d','w','y'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period such as 2w",fieldPath=".value"
-// +kubebuilder:validation:XValidation:rule="type(self.value) == string || self.value > 0",message="must keep at least one tag",fieldPath=".value"
+// +kubebuilder:validation:XValidation:rule="!has(self.method) || !has(self.value) || (self.method == 'date') == (type(self.value) == string && ['s','m','h','d','w','y'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period such as 2w",fieldPath=".value"
+// +kubebuilder:validation:XValidation:rule="!has(self.value) || type(self.value) == string || self.value > 0",message="must keep at least one tag",fieldPath=".value"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPattern) || !has(self.tag_pattern)",message="tagPattern and tag_pattern are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)",message="tagPatternMatches and tag_pattern_matches are one field: give one"
 type PrunePolicy struct {

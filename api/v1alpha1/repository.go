@@ -33,9 +33,9 @@ type Repository struct {
 	// The repository's name, which may have several parts, as in "tools/linter".
 	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Pattern=`^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$`
-	// +kubebuilder:validation:XValidation:rule="!self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate)$')",message="Quay reads the end of this name as one of its own routes"
-	// +kubebuilder:validation:XValidation:rule="!self.matches('/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$')",message="Quay reads the end of this name as one of its own routes"
-	// +kubebuilder:validation:XValidation:rule="!self.matches('/(tag|build|trigger|tokens|notification)/[^/]+$')",message="Quay reads this name as an item of another repository"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$')",optionalOldSelf=true,message="Quay reads the end of this name as one of its own routes"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !self.matches('/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$')",optionalOldSelf=true,message="Quay reads the end of this name as one of its own routes"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !self.matches('/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$')",optionalOldSelf=true,message="Quay reads this name as an item of another repository"
 	Name string `json:"name"`
 
 	RepositorySettings `json:",inline"`

@@ -19,7 +19,7 @@ type Team struct {
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
-	// +kubebuilder:validation:XValidation:rule="self != 'managed-by-kubernetes'",message="this team holds the operator's ownership marker"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self != 'managed-by-kubernetes'",optionalOldSelf=true,message="this team holds the operator's ownership marker"
 	Name string `json:"name"`
 
 	TeamSettings `json:",inline"`

@@ -218,11 +218,11 @@ spec:
                 type: string
                 x-kubernetes-validations:
                 - message: Quay reads the end of this name as one of its own routes
-                  rule: '!self.matches(''/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate)$'')'
+                  rule: '!self.matches(''/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$'')'
                 - message: Quay reads the end of this name as one of its own routes
                   rule: '!self.matches(''/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$'')'
                 - message: Quay reads this name as an item of another repository
-                  rule: '!self.matches(''/(tag|build|trigger|tokens|notification)/[^/]+$'')'
+                  rule: '!self.matches(''/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$'')'
               notifications:
                 description: Notifications of the repository's events.
                 items:
@@ -459,11 +459,13 @@ spec:
                   - fieldPath: .value
                     message: method tags takes a number, and method date a period
                       such as 2w
-                    rule: (self.method == 'date') == (type(self.value) == string &&
-                      ['s','m','h','d','w','y'].exists(u, self.value.endsWith(u)))
+                    rule: '!has(self.method) || !has(self.value) || (self.method ==
+                      ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                      self.value.endsWith(u)))'
                   - fieldPath: .value
                     message: must keep at least one tag
-                    rule: type(self.value) == string || self.value > 0
+                    rule: '!has(self.value) || type(self.value) == string || self.value
+                      > 0'
                   - message: 'tagPattern and tag_pattern are one field: give one'
                     rule: '!has(self.tagPattern) || !has(self.tag_pattern)'
                   - message: 'tagPatternMatches and tag_pattern_matches are one field:
