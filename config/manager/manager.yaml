@@ -33,6 +33,7 @@ spec:
             - --leader-election-namespace=$(POD_NAMESPACE)
             - --health-probe-bind-address=:8081
             - --metrics-bind-address=:8443
+            - --metrics-secure
             - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
             - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
             - --owner-id=$(OWNER_ID)

@@ -17,7 +17,7 @@ spec:
             description: Organizations may not be converging. Check the pod in the namespace quay-config-operator.
         # The reason is left out of the grouping, so that a change of reason does not restart the wait.
         - alert: QuayResourceNotReady
-          expr: max by (kind, namespace, exported_namespace, name) (quay_operator_resource_ready{reason!="ChangesPending"}) == 0
+          expr: max by (kind, namespace, exported_namespace, name) (quay_operator_resource_ready{reason!~"ChangesPending|Suspended"}) == 0
           for: 15m
           labels: {severity: warning}
           annotations:
