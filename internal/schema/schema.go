@@ -131,7 +131,8 @@ func redact(fault *field.Error) {
 	kind := reflect.ValueOf(fault.BadValue).Kind()
 	secretField := strings.HasSuffix(fault.Field, ".password") || strings.HasSuffix(fault.Field, ".url")
 	userInfo := strings.Contains(text, ":") && strings.Contains(text, "@")
-	if secretField || userInfo || kind == reflect.Map || kind == reflect.Slice {
+	misplaced := fault.Type == field.ErrorTypeTypeInvalid || strings.HasPrefix(fault.Detail, "must be an object")
+	if secretField || userInfo || misplaced || kind == reflect.Map || kind == reflect.Slice {
 		fault.BadValue = field.OmitValueType{}
 	}
 }

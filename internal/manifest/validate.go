@@ -1,0 +1,118 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
+)
+
+// maxResourceBytes is the largest request that etcd takes by default.
+const maxResourceBytes = 1536 << 10
+
+var scheme = runtime.NewScheme()
+
+func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme)) }
+
+// admit does what the API server does with a new resource.
+func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
+	label := object.GetKind() + "/" + object.GetName()
+	if encoded, _ := utiljson.Marshal(object.Object); len(encoded) > maxResourceBytes {
+		message := fmt.Sprintf("is %d KiB as JSON; a cluster stores at most %d KiB", len(encoded)>>10, maxResourceBytes>>10)
+		l.Faults = append(l.Faults, Fault{File: resource.source.file, Line: resource.source.offset + 1, Resource: label, Message: message})
+		return
+	}
+	faults := schema.Admit(object)
+	if len(faults) == 0 {
+		var err error
+		if resource.Resource, err = typed(object); err != nil {
+			faults = field.ErrorList{field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error())}
+		}
+	}
+	if len(faults) > 0 {
+		l.Faults = append(l.Faults, resource.locate(label, faults)...)
+		return
+	}
+	if _, clusterScoped := resource.Resource.(*v1alpha1.QuayConnection); clusterScoped {
+		resource.SetNamespace("")
+	} else {
+		resource.SetNamespace(cmp.Or(resource.GetNamespace(), l.namespace, metav1.NamespaceDefault))
+	}
+	l.Resources = append(l.Resources, resource)
+}
+
+func typed(object *unstructured.Unstructured) (v1alpha1.Resource, error) {
+	resource, err := scheme.New(object.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return resource.(v1alpha1.Resource), utiljson.Unmarshal(encoded, resource)
+}
+
+// checkDeclarations does what the operator does before any write. It comes last, since an attachment needs its organization's name.
+func (l *loader) checkDeclarations() {
+	names := map[types.NamespacedName]string{}
+	for _, resource := range l.Resources {
+		if org, ok := resource.Resource.(*v1alpha1.QuayOrganization); ok {
+			names[types.NamespacedName{Namespace: org.Namespace, Name: org.Name}] = org.OrganizationName()
+		}
+	}
+	l.Resources = slices.DeleteFunc(l.Resources, func(resource Resource) bool {
+		var faults field.ErrorList
+		switch object := resource.Resource.(type) {
+		case *v1alpha1.QuayOrganization:
+			_, faults = object.Canonical()
+		case *v1alpha1.QuayConnection:
+			faults = object.Validate()
+		case v1alpha1.Attachment:
+			faults = checkAttachment(object, names[object.Organization()])
+		}
+		l.Faults = append(l.Faults, resource.locate(resource.Label(), faults)...)
+		return len(faults) > 0
+	})
+	slices.SortStableFunc(l.Faults, func(a, b Fault) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+}
+
+// checkAttachment cannot tell whose robot "name+ci" is unless the organization is in the input: quayOrgName may be anything.
+func checkAttachment(attachment v1alpha1.Attachment, org string) field.ErrorList {
+	_, faults := attachment.Canonical(cmp.Or(org, attachment.Organization().Name))
+	return slices.DeleteFunc(faults, func(fault *field.Error) bool {
+		return org == "" && strings.Contains(fault.Detail, "is not a robot of organization")
+	})
+}
+
+// Label names the resource as kind/name.
+func (r Resource) Label() string {
+	return r.GetObjectKind().GroupVersionKind().Kind + "/" + r.GetName()
+}
+
+// Repeats returns a fault for each resource that has the kind, namespace and name of an earlier one.
+func (s Set) Repeats() []Fault {
+	var faults []Fault
+	first := map[[2]string]string{}
+	for _, resource := range s.Resources {
+		key := [2]string{resource.GetNamespace(), resource.Label()}
+		if file, seen := first[key]; seen {
+			repeat := field.Invalid(field.NewPath("metadata", "name"), field.OmitValueType{}, "already declared in "+file)
+			faults = append(faults, resource.locate(resource.Label(), field.ErrorList{repeat})...)
+		} else {
+			first[key] = resource.source.file
+		}
+	}
+	return faults
+}
