@@ -42,6 +42,8 @@ type Options struct {
 	UserAgent string
 	// ObserveRequest is told about each request that was sent, including each repeat.
 	ObserveRequest quayclient.Observer
+	// ReadOnly has the transport refuse every request but a GET or a sign-in.
+	ReadOnly bool
 }
 
 // Pool hands out connections. It is safe for concurrent use, and starts no goroutine.
@@ -111,13 +113,19 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 		shared = newLimiter(p.opts.Concurrency, p.opts.QPS)
 		p.limiters[credentials.Registry()] = shared
 	}
+	wrap := func(next http.RoundTripper) http.RoundTripper {
+		if p.opts.ReadOnly {
+			next = readOnlyTransport{next}
+		}
+		return &limitedTransport{limiter: shared, next: next}
+	}
 	access := credentials.access()
 	client, err := quayclient.New(quayclient.Options{
 		URL: credentials.address.url(), Token: access.token, Username: access.username, Password: access.password,
 		ExtraCAs:           bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+access.ca))),
 		InsecureSkipVerify: access.insecure,
 		IdleConnections:    p.opts.Concurrency,
-		WrapTransport:      func(next http.RoundTripper) http.RoundTripper { return &limitedTransport{limiter: shared, next: next} },
+		WrapTransport:      wrap,
 		Timeout:            p.opts.Timeout, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
 	})
 	if err != nil {
