@@ -1,0 +1,247 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// needs says how much of an organization to read.
+type needs struct {
+	everything bool
+
+	desired   *plan.Desired
+	inventory plan.Inventory
+	owner     string
+	scopes    map[plan.Key]bool
+}
+
+func needsOfPlan(desired *plan.Desired, inventory plan.Inventory, owner string) needs {
+	return needs{desired: desired, inventory: inventory, owner: owner, scopes: desired.Scopes(inventory)}
+}
+
+func (n needs) has(scope plan.Key) bool { return n.everything || n.scopes[scope] }
+
+// contents reads by team and by robot, not by repository, since each request costs Quay a password hash.
+func (o *observer) contents(ctx context.Context, n needs) error {
+	lists := &batch{observer: o}
+	if !n.everything {
+		lists.users(n)
+	}
+	if !o.seen.Exists {
+		return lists.run(ctx)
+	}
+	read(lists, inOrg(o, o.client.ListDefaultPermissions), func(all []quayclient.DefaultPermission) { o.seen.DefaultPermissions = all })
+	readScope(lists, n, plan.Scope(api.KindApplication, ""), &o.seen.Applications, inOrg(o, o.client.ListApplications))
+	readScope(lists, n, plan.Scope(api.KindQuota, ""), &o.seen.Quota, inOrg(o, o.client.GetQuota))
+	readScope(lists, n, plan.Scope(api.KindProxyCache, ""), &o.seen.ProxyCache, inOrg(o, o.client.GetProxyCache))
+	lists.policies(n, "", &o.seen.Policies)
+	if err := lists.runWithCore(ctx, n.everything || n.desired.MayDeleteRepositories(n.inventory)); err != nil {
+		return err
+	}
+
+	details := &batch{observer: o}
+	details.teams(n)
+	details.robots(n)
+	details.repositories(n)
+	if !n.everything && n.desired.MayDeleteRobots(o.seen, n.inventory) {
+		n.scopes[plan.Scope(api.KindMirror, "")] = true
+	}
+	readScope(details, n, plan.Scope(api.KindMirror, ""), &o.seen.Mirror, inOrg(o, o.client.GetOrganizationMirror))
+	return details.run(ctx)
+}
+
+// repositoriesPerPage is the fixed size of a page of Quay's repository list.
+const repositoriesPerPage = 100
+
+// deletedRepository matches the name that a repository has between its deletion and Quay's garbage collection.
+var deletedRepository = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// runWithCore runs the batch together with the lists of repositories, robots and people.
+func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
+	var people []quayclient.Member
+	addPeople := func(more []quayclient.Member) { people = append(people, more...) }
+	read(b, inOrg(b.observer, b.client.ListMembers), addPeople)
+	read(b, inOrg(b.observer, b.client.ListCollaborators), addPeople)
+	var repositories []quayclient.Repository
+	var robots []quayclient.Robot
+	b.reads = append(b.reads, func(ctx context.Context) (err error) {
+		if repositories, err = b.client.ListRepositories(ctx, b.org, quayclient.ListOptions{LastModified: withTags}); err != nil {
+			return err
+		}
+		// Dead credentials get an empty repository list, but fail on this one, which therefore comes second.
+		robots, b.seen.ForeignRobots, err = b.client.ListRobots(ctx, b.org)
+		return err
+	})
+	if err := b.run(ctx); err != nil {
+		return err
+	}
+	for _, repo := range repositories {
+		b.seen.Repositories[repo.Name] = &plan.Repository{Repository: repo, Grants: map[plan.Grantee]api.Role{}}
+	}
+	var granted []string
+	for _, robot := range robots {
+		b.seen.Robots[robot.Name] = &plan.Robot{Robot: robot}
+		b.join(api.RobotUsername(b.org, robot.Name), robot.Teams)
+		granted = append(granted, robot.Repositories...)
+	}
+	for _, person := range people {
+		b.join(person.Name, person.Teams)
+		for _, repo := range person.Repositories {
+			b.grant(repo, plan.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
+		}
+		granted = append(granted, person.Repositories...)
+	}
+	unlisted := func(name string) bool {
+		return b.seen.Repositories[name] == nil && !deletedRepository.MatchString(name)
+	}
+	if len(repositories)%repositoriesPerPage == 0 && slices.ContainsFunc(granted, unlisted) {
+		return plan.Retry("Quay's list of repositories lacks some that its grants name, so it is not trusted; the operator reads it again")
+	}
+	return nil
+}
+
+func (o *observer) join(username string, teams []string) {
+	for _, name := range teams {
+		if team := o.seen.Teams[name]; team != nil {
+			team.Members[username] = plan.Membership{Joined: true}
+		}
+	}
+}
+
+// grant ignores the grants that linger on deleted repositories.
+func (o *observer) grant(repository string, grantee plan.Grantee, role string) {
+	if repo := o.seen.Repositories[repository]; repo != nil {
+		repo.Grants[grantee] = api.Role(role)
+	}
+}
+
+func (o *observer) grantAll(grantee plan.Grantee) func([]quayclient.RepositoryRole) {
+	return func(grants []quayclient.RepositoryRole) {
+		for _, grant := range grants {
+			o.grant(grant.Repository, grantee, grant.Role)
+		}
+	}
+}
+
+func (b *batch) teams(n needs) {
+	// A member that the spec has, or had, and that the lists lack may have been invited.
+	unsure := map[string]bool{}
+	expect := func(team, username string) {
+		if have := b.seen.Teams[team]; have != nil && !api.IsRobot(username) && !have.Members[username].Joined {
+			unsure[team] = true
+		}
+	}
+	for key := range n.inventory.Items {
+		if key.Kind == api.KindMember {
+			expect(key.Of, key.Name)
+		}
+	}
+	if !n.everything {
+		for _, team := range n.desired.QuayTeams {
+			for _, username := range team.Members {
+				expect(team.Name, username)
+			}
+		}
+	}
+	for name, team := range b.seen.Teams {
+		if team.RepoCount > 0 {
+			read(b, ofItem(b.observer, name, b.client.ListTeamPermissions), b.grantAll(plan.Grantee{Type: api.GranteeTeam, Name: name}))
+		}
+		if n.everything || unsure[name] || team.MemberCount != len(team.Members) || team.IsSynced && n.has(plan.Scope(api.KindTeamSync, name)) {
+			read(b, ofItem(b.observer, name, b.client.GetTeamMembers), func(all quayclient.TeamMembers) { keepMembers(team, all) })
+		}
+	}
+}
+
+func keepMembers(team *plan.Team, all quayclient.TeamMembers) {
+	team.Members, team.Sync = map[string]plan.Membership{}, all.Sync
+	for _, member := range all.Members {
+		membership := team.Members[member.Name]
+		if member.Invited {
+			membership.Invitations++
+		} else {
+			membership.Joined = true
+		}
+		team.Members[member.Name] = membership
+	}
+}
+
+func (b *batch) robots(n needs) {
+	for name, robot := range b.seen.Robots {
+		if len(robot.Repositories) > 0 {
+			read(b, ofItem(b.observer, name, b.client.ListRobotPermissions), b.grantAll(plan.Grantee{Type: api.GranteeRobot, Name: name}))
+		}
+		readScope(b, n, plan.Scope(api.KindFederation, name), &robot.Federations, ofItem(b.observer, name, b.client.GetRobotFederations))
+	}
+	if n.everything || !n.desired.OwnTokensOnly {
+		return
+	}
+	for _, want := range n.desired.QuayRobots {
+		if robot := b.seen.Robots[want.Name]; robot != nil && n.desired.UsesToken(want) && !robot.CreatedFor(n.owner, n.inventory) {
+			read(b, ofItem(b.observer, want.Name, b.client.GetRobot), func(whole quayclient.Robot) {
+				if whole.Token == robot.Token {
+					robot.Metadata = whole.Metadata
+				}
+			})
+		}
+	}
+}
+
+func (b *batch) repositories(n needs) {
+	withRoles := map[string]bool{}
+	if !n.everything {
+		for _, name := range n.desired.RepositoriesWithUserRoles(b.seen) {
+			withRoles[name] = true
+		}
+	}
+	for name, repo := range b.seen.Repositories {
+		if !quayclient.RoutableRepository(name) {
+			continue
+		}
+		if withRoles[name] || n.everything && len(repo.Grants) > 0 {
+			read(b, ofItem(b.observer, name, b.client.ListRepositoryUserPermissions), func(grants []quayclient.Permission) {
+				for _, grant := range grants {
+					b.grant(name, plan.GranteeOf(b.org, grant.Name), grant.Role)
+				}
+			})
+		}
+		b.policies(n, name, &repo.Policies)
+		readScope(b, n, plan.Scope(api.KindNotification, name), &repo.Notifications, ofItem(b.observer, name, b.client.ListNotifications))
+		readScope(b, n, plan.Scope(api.KindMirror, name), &repo.Mirror, ofItem(b.observer, name, b.client.GetRepositoryMirror))
+	}
+}
+
+func (b *batch) policies(n needs, repo string, into *plan.Policies) {
+	readScope(b, n, plan.Scope(api.KindPrunePolicy, repo), &into.Prune, ofItem(b.observer, repo, b.client.ListPrunePolicies))
+	readScope(b, n, plan.Scope(api.KindImmutabilityPolicy, repo), &into.Immutability, ofItem(b.observer, repo, b.client.ListImmutabilityPolicies))
+}
+
+// users asks as a superuser only where an e-mail address is managed; anyone may ask whether a user exists.
+func (b *batch) users(n needs) {
+	for _, want := range n.desired.QuayUsers {
+		name := want.Username
+		b.reads = append(b.reads, func(ctx context.Context) error {
+			user := quayclient.User{Username: name}
+			exists, err := b.client.UserExists(ctx, name)
+			if exists && want.Email != "" && n.desired.ManagesUser(name, n.inventory) {
+				user, err = b.client.GetUser(ctx, name)
+			}
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			if exists && errors.Is(err, quayclient.ErrForbidden) {
+				b.seen.Unreadable[plan.UserKey(name)] = *plan.Stall(api.ReasonForbidden, "managing a user needs a superuser with the scope super:user")
+				return nil
+			}
+			if exists {
+				b.seen.Users[name] = user
+			}
+			return err
+		})
+	}
+}

@@ -1,0 +1,129 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// parallelism bounds the goroutines of one organization. The host's limiter bounds their requests.
+const parallelism = 32
+
+// observer fills in one observation.
+type observer struct {
+	client *quayclient.Client
+	org    string
+	// mu guards seen while a batch runs.
+	mu   sync.Mutex
+	seen *plan.Observed
+}
+
+// observe reads the organization itself, then whatever more reads. A dead session reads as an empty
+// organization, so an observation during which anyone signed in again is thrown away.
+func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, *plan.Problem) {
+	const attempts = 3
+	for range attempts {
+		profile, err := conn.Profile(ctx)
+		if err != nil {
+			return nil, Explain(err, conn)
+		}
+		signIns := conn.Client.SignIns()
+		o := &observer{client: conn.Client, org: org, seen: plan.NewObserved(profile.User.Username, profile.Config)}
+		if err = o.organization(ctx); err == nil {
+			err = more(o)
+		}
+		switch {
+		case conn.Client.SignIns() != signIns:
+		case err != nil:
+			return nil, Explain(err, conn)
+		default:
+			return o.seen, nil
+		}
+	}
+	return nil, plan.Retry("Quay at %s keeps ending the operator's session; check that nothing else signs its user out", conn.Host)
+}
+
+// organization reads the settings and teams, and proves the credentials.
+func (o *observer) organization(ctx context.Context) error {
+	org, err := o.client.GetOrganization(ctx, o.org)
+	missing := errors.Is(err, quayclient.ErrNotFound)
+	if err != nil && !missing {
+		return err
+	}
+	if !org.IsAdmin {
+		if _, err := o.client.CurrentUser(ctx); err != nil || missing {
+			return err
+		}
+		return plan.Stall(api.ReasonForbidden,
+			"organization %q exists, and user %q is not its admin or the token lacks the scope org:admin; add the user to an admin team, or choose another name",
+			o.org, o.seen.Self)
+	}
+	o.seen.Exists, o.seen.Email, o.seen.TagExpirationSeconds = true, org.Email, org.TagExpirationSeconds
+	for _, team := range org.Teams {
+		o.seen.Teams[team.Name] = &plan.Team{Team: team, Members: map[string]plan.Membership{}}
+	}
+	return nil
+}
+
+// batch is a set of reads that do not depend on each other. They are all chosen before the first one starts.
+type batch struct {
+	*observer
+	reads []func(context.Context) error
+}
+
+func (b *batch) run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelism)
+	for _, read := range b.reads {
+		group.Go(func() error { return read(ctx) })
+	}
+	return group.Wait()
+}
+
+// read adds a request to a batch; keep stores its reply.
+func read[T any](b *batch, request func(context.Context) (T, error), keep func(T)) {
+	b.reads = append(b.reads, func(ctx context.Context) error {
+		reply, err := request(ctx)
+		if err == nil {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			keep(reply)
+		}
+		return err
+	})
+}
+
+// readScope adds the request for an optional scope, if it is needed and its feature is on.
+func readScope[T any](b *batch, n needs, scope plan.Key, into *T, request func(context.Context) (T, error)) {
+	feature, optional := plan.FeatureOf(scope)
+	if !n.has(scope) || optional && !feature.Enabled(b.seen.Config) {
+		return
+	}
+	b.reads = append(b.reads, func(ctx context.Context) error {
+		reply, err := request(ctx)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if *into = reply; optional && errors.Is(err, quayclient.ErrNoRoute) {
+			b.seen.Unreadable[scope] = *feature.Unsupported()
+			return nil
+		}
+		return err
+	})
+}
+
+// inOrg binds a client method to the organization.
+func inOrg[T any](o *observer, method func(context.Context, string) (T, error)) func(context.Context) (T, error) {
+	return func(ctx context.Context) (T, error) { return method(ctx, o.org) }
+}
+
+// ofItem binds a client method to one of the organization's teams, robots or repositories.
+func ofItem[T any](o *observer, name string, method func(context.Context, string, string) (T, error)) func(context.Context) (T, error) {
+	return func(ctx context.Context) (T, error) { return method(ctx, o.org, name) }
+}

@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// anchor says how the operator's own user stays an admin of the organization throughout a plan.
+type anchor struct {
+	// adminTeams are the admin teams that it is in now.
+	adminTeams []string
+	// successor are the changes that must succeed before it may lose those.
+	successor []Key
+	// protected is the team that stays as it is, because the spec would leave the user with none.
+	protected string
+}
+
+func (p *planner) findAnchor(named map[Key]bool) anchor {
+	self := p.Observed.Self
+	declared := map[string]api.Team{}
+	for _, team := range p.Desired.QuayTeams {
+		declared[team.Name] = team
+	}
+	var found anchor
+	for _, name := range sortedKeys(p.Observed.Teams) {
+		if have := p.Observed.Teams[name]; have.Role == string(api.TeamAdmin) && have.Members[self].Joined {
+			if want, isDeclared := declared[name]; p.lasts(have, want, isDeclared, named) {
+				return anchor{}
+			}
+			found.adminTeams = append(found.adminTeams, name)
+		}
+	}
+	for _, name := range sortedKeys(declared) {
+		want, have := declared[name], p.Observed.Teams[name]
+		admin := want.Role == api.TeamAdmin || want.Role == "" && have != nil && have.Role == string(api.TeamAdmin)
+		if admin && slices.Contains(want.Members, self) {
+			found.successor = []Key{TeamKey(name), MemberKey(name, self)}
+			return found
+		}
+	}
+	if found.protected = api.OwnersTeam; len(found.adminTeams) > 0 && !slices.Contains(found.adminTeams, api.OwnersTeam) {
+		found.protected = found.adminTeams[0]
+	}
+	return found
+}
+
+// lasts reports whether an admin team will still be one after the plan, with the operator's user in it.
+func (p *planner) lasts(have *Team, want api.Team, declared bool, named map[Key]bool) bool {
+	key, self := TeamKey(have.Name), p.Observed.Self
+	stays := slices.Contains(want.Members, self) || want.Members == nil && !p.Inventory.Has(MemberKey(have.Name, self))
+	switch {
+	case p.Desired.leftAlone(key):
+		return true
+	case !declared:
+		return stays && (have.Name == api.OwnersTeam || !p.Inventory.Has(key) && (!p.Desired.RemoveUnmanaged || named[key]))
+	case want.Role != "" && want.Role != api.TeamAdmin:
+		return false
+	case want.Sync != nil:
+		return have.Sync != nil && api.TeamSync(*have.Sync) == *want.Sync
+	default:
+		return stays
+	}
+}
+
+// keepsOwnAccess reports whether a change that takes a team's admin rights from the operator's user
+// may be made, and has it wait for the rights that replace them.
+func (p *planner) keepsOwnAccess(team string, c *Change) bool {
+	switch {
+	case !slices.Contains(p.anchor.adminTeams, team):
+	case team == p.anchor.protected:
+		p.warn(c.Key, "left as it is, because the operator's own user would lose its last admin team")
+		return false
+	case p.anchor.successor != nil:
+		c.Stage, c.Needs = StageLast, append(c.Needs, p.anchor.successor...)
+	}
+	return true
+}

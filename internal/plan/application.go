@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+type (
+	// CreateApplication creates an OAuth application.
+	CreateApplication struct {
+		op
+		Application quayclient.Application
+	}
+	// UpdateApplication replaces one's settings.
+	UpdateApplication struct {
+		op
+		Application quayclient.Application
+	}
+	// DeleteApplication deletes one, and with it the tokens that it issued.
+	DeleteApplication struct {
+		op
+		ClientID string
+	}
+)
+
+// ApplicationKey identifies an application. Names are not unique in Quay, so its note is its client id.
+func ApplicationKey(name string) Key { return Key{Kind: api.KindApplication, Name: name} }
+
+func (p *planner) applications() {
+	namesakes := map[string][]quayclient.Application{}
+	for _, have := range p.Observed.Applications {
+		namesakes[have.Name] = append(namesakes[have.Name], have)
+	}
+	for _, want := range p.Desired.QuayApplications {
+		p.application(want, namesakes[want.Name])
+	}
+	for name, all := range namesakes {
+		key := ApplicationKey(name)
+		clientID := p.Inventory.Items[key].Note
+		for _, have := range all {
+			// Without a client id, the operator stopped right after creating it.
+			if !p.declared[key] && (have.ClientID == clientID || clientID == "" && len(all) == 1) {
+				p.leftover(Change{Key: key, Op: DeleteApplication{ClientID: have.ClientID}})
+			}
+		}
+	}
+}
+
+func (p *planner) application(want api.Application, namesakes []quayclient.Application) {
+	key := ApplicationKey(want.Name)
+	p.declare(key)
+	settle := func(app quayclient.Application) (quayclient.Application, differences) {
+		var changed differences
+		manage(&changed, "description", &app.Description, want.Description)
+		manage(&changed, "applicationUri", &app.ApplicationURI, want.ApplicationURI)
+		manage(&changed, "redirectUri", &app.RedirectURI, want.RedirectURI)
+		manage(&changed, "avatarEmail", &app.AvatarEmail, want.AvatarEmail)
+		app.ClientSecret = ""
+		return app, changed
+	}
+	if len(namesakes) == 0 {
+		app, _ := settle(quayclient.Application{Name: want.Name})
+		p.Intent.Note(key, "")
+		p.change(Change{Verb: Add, Key: key, Op: CreateApplication{Application: app}, Stage: StagePrincipals})
+		return
+	}
+	at := slices.IndexFunc(namesakes, func(have quayclient.Application) bool { return have.ClientID == p.Inventory.Items[key].Note })
+	if at < 0 {
+		at = max(0, slices.IndexFunc(namesakes, func(have quayclient.Application) bool {
+			_, changed := settle(have)
+			return len(changed) == 0
+		}))
+	}
+	app, changed := settle(namesakes[at])
+	p.Intent.Note(key, app.ClientID)
+	if len(changed) > 0 {
+		p.change(Change{Verb: Update, Key: key, Detail: changed.String(), Op: UpdateApplication{Application: app}, Stage: StagePrincipals})
+	}
+}

@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/util/version"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// Feature is something that not every Quay offers.
+type Feature struct {
+	// Flag is its setting, without the prefix FEATURE_; empty if it has none.
+	Flag string
+	// Since is the first version that has it.
+	Since string
+	// onByDefault features count as on when the registry does not mention them.
+	onByDefault bool
+}
+
+var (
+	featurePrune         = Feature{Flag: "AUTO_PRUNE", Since: "3.13"}
+	featureImmutability  = Feature{Flag: "IMMUTABLE_TAGS", Since: "3.17"}
+	featureQuota         = Feature{Flag: "QUOTA_MANAGEMENT", Since: "3.7"}
+	featureProxyCache    = Feature{Flag: "PROXY_CACHE", Since: "3.7"}
+	featureRepoMirror    = Feature{Flag: "REPO_MIRROR", Since: "3.5"}
+	featureOrgMirror     = Feature{Flag: "ORG_MIRROR", Since: "3.17"}
+	featureTeamSync      = Feature{Flag: "TEAM_SYNCING", Since: "3.5"}
+	featureFullAccess    = Feature{Flag: "SUPERUSERS_FULL_ACCESS", Since: "3.8"}
+	featureTagExpiration = Feature{Flag: "CHANGE_TAG_EXPIRATION", Since: "3.5", onByDefault: true}
+	featureNestedNames   = Feature{Flag: "EXTENDED_REPOSITORY_NAMES", Since: "3.6", onByDefault: true}
+	featureFederation    = Feature{Since: "3.13", onByDefault: true}
+)
+
+// EnabledFlags returns the flags that are on, of those that matter to a plan.
+func EnabledFlags(config quayclient.Config) []string {
+	var flags []string
+	for _, feature := range []Feature{
+		featurePrune, featureTagExpiration, featureNestedNames, featureImmutability, featureOrgMirror,
+		featureProxyCache, featureQuota, featureRepoMirror, featureFullAccess, featureTeamSync,
+	} {
+		if feature.Enabled(config) {
+			flags = append(flags, feature.Flag)
+		}
+	}
+	return flags
+}
+
+// FeatureOf returns the feature that an item needs, if it needs one.
+func FeatureOf(key Key) (Feature, bool) {
+	switch key.Kind {
+	case api.KindPrunePolicy:
+		return featurePrune, true
+	case api.KindImmutabilityPolicy:
+		return featureImmutability, true
+	case api.KindQuota, api.KindQuotaLimit:
+		return featureQuota, true
+	case api.KindProxyCache:
+		return featureProxyCache, true
+	case api.KindMirror, api.KindState:
+		if key.Of == "" {
+			return featureOrgMirror, true
+		}
+		return featureRepoMirror, true
+	case api.KindTeamSync:
+		return featureTeamSync, true
+	case api.KindFederation:
+		return featureFederation, true
+	default:
+		return Feature{}, false
+	}
+}
+
+// Enabled reports whether the feature's flag is on. A version that lacks the feature may still say so.
+func (f Feature) Enabled(config quayclient.Config) bool {
+	on, mentioned := config.Features[f.Flag]
+	return on || !mentioned && f.onByDefault
+}
+
+// Unsupported returns the problem of a spec that needs the feature where Quay lacks it.
+func (f Feature) Unsupported() *Problem {
+	if f.Flag == "" {
+		return Stall(api.ReasonUnsupported, "needs Quay %s or later; upgrade Quay, or drop it from the spec", f.Since)
+	}
+	return Stall(api.ReasonUnsupported, "needs FEATURE_%s, in Quay %s or later; turn it on, or drop this from the spec", f.Flag, f.Since)
+}
+
+// knownToBeAtLeast is false for a Quay that does not tell its version, as none before 3.16 does.
+func knownToBeAtLeast(config quayclient.Config, release string) bool {
+	running, err := version.ParseGeneric(config.Version)
+	return err == nil && running.AtLeast(version.MustParseGeneric(release))
+}
+
+// available reports whether this Quay offers a scope. If it does not, a spec that declares
+// something there has a problem, and the inventory keeps what it has there.
+func (p *planner) available(scope Key, declared bool) bool {
+	feature, _ := FeatureOf(scope)
+	if _, noRoute := p.Observed.Unreadable[scope]; !noRoute && feature.Enabled(p.Observed.Config) {
+		return true
+	}
+	p.unavailable[scope] = true
+	if declared {
+		p.raise(scope, feature.Unsupported())
+	}
+	return false
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+type (
+	// SetGrant gives a role on a repository.
+	SetGrant struct {
+		op
+		Repository string
+		Grantee    Grantee
+		Role       api.Role
+	}
+	// DeleteGrant revokes one.
+	DeleteGrant struct {
+		op
+		Repository string
+		Grantee    Grantee
+	}
+)
+
+var roleRank = map[api.Role]int{api.RoleRead: 1, api.RoleWrite: 2, api.RoleAdmin: 3}
+
+// GrantKey identifies a grant on a repository.
+func GrantKey(repo string, grantee Grantee) Key { return Key{api.KindGrant, repo, grantee.String()} }
+
+func stageOfRoleChange(from, to api.Role, otherwise Stage) Stage {
+	if roleRank[to] < roleRank[from] {
+		return StageRevoke
+	}
+	return otherwise
+}
+
+// RepositoriesWithUserRoles returns the repositories on which some user's role makes a difference to the plan.
+// Quay tells a user's role only repository by repository.
+func (d *Desired) RepositoriesWithUserRoles(observed *Observed) []string {
+	declared, byDefault := map[Key]bool{}, map[Grantee]bool{}
+	for i := range d.QuayRepositories {
+		for _, grant := range d.QuayRepositories[i].Perms {
+			declared[GrantKey(d.QuayRepositories[i].Name, Grantee{grant.Type, grant.Name})] = true
+		}
+	}
+	for _, grant := range d.QuayDefaultPerms {
+		byDefault[Grantee{grant.Type, grant.Name}] = true
+	}
+	var names []string
+	for name, repo := range observed.Repositories {
+		for grantee := range repo.Grants {
+			if grantee.Type == api.GranteeUser &&
+				(declared[GrantKey(name, grantee)] || grantee.Name != observed.Self && (d.RemoveUnmanaged || byDefault[grantee])) {
+				names = append(names, name)
+				break
+			}
+		}
+	}
+	return names
+}
+
+func (p *planner) grants(want *api.Repository, have *Repository, defaults defaults) {
+	for _, grant := range want.Perms {
+		grantee := Grantee{grant.Type, grant.Name}
+		key := GrantKey(want.Name, grantee)
+		p.declare(key)
+		if was, exists := have.Grants[grantee]; p.present(grantee, key) && was != grant.Role {
+			change := p.change(Change{
+				Verb: Add, Key: key, Detail: string(grant.Role), Op: SetGrant{Repository: want.Name, Grantee: grantee, Role: grant.Role},
+				Stage: stageOfRoleChange(was, grant.Role, StageParts), Needs: p.created(RepositoryKey(want.Name), grantee.key()),
+			})
+			if exists {
+				change.Verb, change.Detail = Update, transition(was, grant.Role)
+			}
+		}
+	}
+	for grantee, role := range have.Grants {
+		if !p.declared[GrantKey(want.Name, grantee)] {
+			p.undeclaredGrant(want.Name, grantee, role, defaults.roles[grantee])
+		}
+	}
+}
+
+// undeclaredGrant deals with a grant that the spec does not list; byDefault is the role that its default permissions explain.
+func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault api.Role) {
+	key := GrantKey(repo, grantee)
+	removal := Change{Key: key, Detail: string(role), Op: DeleteGrant{Repository: repo, Grantee: grantee}}
+	mirror := p.Desired.QuayMirror
+	// Whoever creates a repository gets an admin grant on it, which is their only way to it.
+	creators := !p.declared[RepositoryKey(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
+	switch {
+	case p.leftover(removal, grantee.key()):
+	case grantee == Grantee{api.GranteeUser, p.Observed.Self}:
+	case mirror != nil && grantee == Grantee{api.GranteeRobot, mirror.Robot}:
+	case role != "" && roleRank[role] <= roleRank[byDefault]:
+	case !p.Desired.RemoveUnmanaged || creators || !quayclient.RoutableRepository(repo):
+		p.report(key, string(role))
+	case byDefault != "":
+		p.change(Change{Verb: Update, Key: key, Detail: transition(role, byDefault), Op: SetGrant{Repository: repo, Grantee: grantee, Role: byDefault}, Stage: StageRevoke})
+	default:
+		p.remove(removal)
+	}
+}

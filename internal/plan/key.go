@@ -1,0 +1,91 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// Key identifies one thing in an organization.
+type Key struct {
+	Kind api.ItemKind
+	// Of names the user, robot, team or repository that the thing belongs to; empty for the organization.
+	Of   string
+	Name string
+}
+
+// UserKey identifies a user.
+func UserKey(name string) Key { return Key{Kind: api.KindUser, Name: name} }
+
+// RobotKey identifies a robot by its short name.
+func RobotKey(name string) Key { return Key{Kind: api.KindRobot, Name: name} }
+
+// TeamKey identifies a team.
+func TeamKey(name string) Key { return Key{Kind: api.KindTeam, Name: name} }
+
+// RepositoryKey identifies a repository.
+func RepositoryKey(name string) Key { return Key{Kind: api.KindRepository, Name: name} }
+
+// Scope identifies all things of one kind that belong to one parent.
+func Scope(kind api.ItemKind, of string) Key { return Key{Kind: kind, Of: of} }
+
+// Item returns the entry of the spec's lists that k is, or is a part of.
+func (k Key) Item() Key {
+	switch {
+	case k.Of == "":
+		return k
+	case k.Kind == api.KindPassword:
+		return UserKey(k.Of)
+	case k.Kind == api.KindFederation, k.Kind == api.KindToken:
+		return RobotKey(k.Of)
+	case k.Kind == api.KindMember, k.Kind == api.KindTeamSync:
+		return TeamKey(k.Of)
+	default:
+		return RepositoryKey(k.Of)
+	}
+}
+
+// String reads as, for example, `member "alice" of team "devs"`.
+func (k Key) String() string {
+	text := string(k.Kind)
+	if k.Name != "" {
+		text += fmt.Sprintf(" %q", k.Name)
+	}
+	if k.Of != "" {
+		text += " of " + k.Item().String()
+	}
+	return text
+}
+
+// Compare orders keys by kind, parent and name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Of, other.Of), cmp.Compare(k.Name, other.Name))
+}
+
+// Grantee is a user, a team, or a robot by its short name.
+type Grantee struct {
+	Type api.GranteeType
+	Name string
+}
+
+// GranteeOf returns the user or robot that Quay knows by a username.
+func GranteeOf(org, username string) Grantee {
+	if short, ours := strings.CutPrefix(username, org+"+"); ours {
+		return Grantee{api.GranteeRobot, short}
+	}
+	return Grantee{api.GranteeUser, username}
+}
+
+// QuayName returns the name that Quay knows the grantee by.
+func (g Grantee) QuayName(org string) string {
+	if g.Type == api.GranteeRobot {
+		return api.RobotUsername(org, g.Name)
+	}
+	return g.Name
+}
+
+func (g Grantee) String() string { return string(g.Type) + "/" + g.Name }
+
+func (g Grantee) key() Key { return Key{Kind: api.ItemKind(g.Type), Name: g.Name} }

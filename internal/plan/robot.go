@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+type (
+	// CreateRobot creates a robot.
+	CreateRobot struct {
+		op
+		Name, Description string
+		Metadata          map[string]string
+	}
+	// DeleteRobot deletes a robot.
+	DeleteRobot struct {
+		op
+		Name string
+	}
+	// SetFederations replaces a robot's federations.
+	SetFederations struct {
+		op
+		Robot       string
+		Federations []quayclient.Federation
+	}
+)
+
+// creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
+const creatorField = "createdFor"
+
+// MayDeleteRobots reports whether a plan could delete a robot. The organization's mirror must then be
+// observed, because Quay silently deletes it with its robot.
+func (d *Desired) MayDeleteRobots(observed *Observed, inventory Inventory) bool {
+	declared := d.Items()
+	for name := range observed.Robots {
+		if key := RobotKey(name); !declared[key] && (d.RemoveUnmanaged || inventory.Has(key)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) robots(named map[Key]bool) {
+	for _, robot := range p.Desired.QuayRobots {
+		p.robot(robot)
+	}
+	for _, name := range sortedKeys(p.Observed.Robots) {
+		if key := RobotKey(name); !p.declared[key] && !p.Desired.leftAlone(key) {
+			if p.doomed(key, named) {
+				p.deleteRobot(key)
+			}
+			p.federations(name, nil, p.Observed.Robots[name].Federations)
+		}
+	}
+}
+
+func (p *planner) robot(robot api.Robot) {
+	key, have := RobotKey(robot.Name), p.Observed.Robots[robot.Name]
+	p.declare(key)
+	if have == nil {
+		p.adding[key] = true
+		p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals, Op: CreateRobot{
+			Name: robot.Name, Description: ptr.Deref(robot.Description, ""), Metadata: map[string]string{creatorField: p.Marker.Owner},
+		}})
+		p.federations(robot.Name, robot.Federations, nil)
+		return
+	}
+	if robot.Description != nil && *robot.Description != have.Description {
+		p.warn(key, "Quay cannot change a robot's description; the robot and its token are kept")
+	}
+	p.token(robot, have)
+	p.federations(robot.Name, robot.Federations, have.Federations)
+}
+
+func (p *planner) deleteRobot(key Key) {
+	deletion := Change{Key: key, Op: DeleteRobot{Name: key.Name}, Stage: StageDissolve}
+	mirrorKey, mirror, want := Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
+	if _, noRoute := p.Observed.Unreadable[mirrorKey]; noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since) {
+		p.retain(key)
+		p.raise(key, Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
+		return
+	}
+	username := api.RobotUsername(p.Desired.Name, key.Name)
+	for name, repo := range p.Observed.Repositories {
+		// Quay refuses the deletion until the mirror has been pointed at another robot.
+		if repo.Mirror != nil && repo.Mirror.Robot == username {
+			deletion.Stage, deletion.Prefers = StageLast, append(deletion.Prefers, Scope(api.KindMirror, name))
+		}
+	}
+	slices.SortFunc(deletion.Prefers, Key.Compare)
+	if mirror != nil && mirror.Robot == username {
+		if want == nil && !p.Inventory.Has(mirrorKey) || want != nil && want.Robot == key.Name {
+			p.retain(key)
+			p.report(key, "kept, because deleting it would delete the organization's mirror")
+			return
+		}
+		deletion.Stage, deletion.Needs = StageLast, []Key{mirrorKey}
+	}
+	p.deleting[key] = p.remove(deletion)
+}
+
+// federations makes a given list exact, and takes from an omitted one what the spec had added.
+func (p *planner) federations(robot string, want []api.Federation, have []quayclient.Federation) {
+	scope := Scope(api.KindFederation, robot)
+	if !p.available(scope, len(want) > 0) {
+		return
+	}
+	keyOf := func(f quayclient.Federation) Key { return Key{scope.Kind, robot, f.Issuer + " " + f.Subject} }
+	var next []quayclient.Federation
+	var dropped []Key
+	added := 0
+	for _, declared := range want {
+		if federation := quayclient.Federation(declared); p.declare(keyOf(federation)) {
+			next = append(next, federation)
+			if !slices.Contains(have, federation) {
+				added++
+			}
+		}
+	}
+	for _, federation := range have {
+		switch key := keyOf(federation); {
+		case p.declared[key]:
+		case want != nil || p.Inventory.Has(key):
+			p.retain(key)
+			dropped = append(dropped, key)
+		default:
+			next = append(next, federation)
+		}
+	}
+	if added+len(dropped) == 0 {
+		return
+	}
+	slices.SortFunc(next, func(a, b quayclient.Federation) int { return keyOf(a).Compare(keyOf(b)) })
+	change := p.change(Change{
+		Verb: Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", added, len(dropped)),
+		Op: SetFederations{Robot: robot, Federations: next}, Stage: StageMembers, Needs: p.created(RobotKey(robot)), Forgets: dropped,
+	})
+	if len(dropped) > 0 {
+		change.Stage = StageRevoke
+	}
+}

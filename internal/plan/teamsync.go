@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"cmp"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+type (
+	// SyncTeam has a team follow a directory group. Replace first ends the sync that it has.
+	SyncTeam struct {
+		op
+		Team    string
+		Group   quayclient.TeamSync
+		Replace bool
+	}
+	// UnsyncTeam ends a team's sync.
+	UnsyncTeam struct {
+		op
+		Team string
+	}
+)
+
+// teamSync plans a team's sync, and reports whether the directory will decide its users.
+func (p *planner) teamSync(team api.Team, have *Team) bool {
+	key := Scope(api.KindTeamSync, team.Name)
+	switch {
+	case team.Sync == nil && !have.IsSynced:
+		return false
+	case !p.available(key, team.Sync != nil):
+		return have.IsSynced
+	case team.Sync == nil:
+		return !p.leftover(Change{Key: key, Op: UnsyncTeam{Team: team.Name}})
+	}
+	want, directory := quayclient.TeamSync(*team.Sync), "LDAP"
+	if want.GroupName != "" {
+		directory = "OIDC"
+	}
+	change := Change{
+		Verb: Add, Key: key, Detail: cmp.Or(want.GroupDN, want.GroupName), Op: SyncTeam{Team: team.Name, Group: want, Replace: have.IsSynced},
+		Stage: StageMembers, Needs: p.created(TeamKey(team.Name)),
+	}
+	if have.IsSynced {
+		change.Verb = Update
+	}
+	p.retain(key)
+	switch {
+	case p.Observed.Config.AuthenticationType != directory:
+		p.problem(key, api.ReasonUnsupported, "this kind of group needs AUTHENTICATION_TYPE %s, and this Quay has %s", directory, p.Observed.Config.AuthenticationType)
+		return have.IsSynced
+	case have.Sync != nil && *have.Sync == want:
+		p.declare(key)
+	case have.Sync != nil && *have.Sync == quayclient.TeamSync{}:
+		p.problem(key, api.ReasonForbidden, "Quay does not show which group it follows; that needs a superuser with the scope super:user")
+	case p.keepsOwnAccess(team.Name, &change):
+		p.declare(key)
+		p.change(change)
+	}
+	return true
+}
+
+// unsyncOf returns the sync that must have ended before a member of a team can be changed.
+func unsyncOf(team string, have *Team, username string) []Key {
+	if have.IsSynced && !api.IsRobot(username) {
+		return []Key{Scope(api.KindTeamSync, team)}
+	}
+	return nil
+}
