@@ -44,6 +44,8 @@ type Options struct {
 	ObserveRequest quayclient.Observer
 	// ReadOnly has the transport refuse every request but a GET or a sign-in.
 	ReadOnly bool
+	// Transport replaces the network, and with it all TLS settings.
+	Transport http.RoundTripper
 }
 
 // Pool hands out connections. It is safe for concurrent use, and starts no goroutine.
@@ -125,6 +127,7 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 		ExtraCAs:           bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+access.ca))),
 		InsecureSkipVerify: access.insecure,
 		IdleConnections:    p.opts.Concurrency,
+		Transport:          p.opts.Transport,
 		WrapTransport:      wrap,
 		Timeout:            p.opts.Timeout, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
 	})
