@@ -104,6 +104,9 @@ func (p *Prepared) Apply(ctx context.Context) *Outcome {
 		})
 	}
 	_ = stage.Wait()
+	if a.NotCreated {
+		a.Outcome.Inventory = p.Inventory.Clone()
+	}
 	slices.SortStableFunc(a.Made, plan.CompareChanges)
 	slices.SortFunc(a.Problems, plan.CompareProblems)
 	slices.SortFunc(a.waiting, plan.CompareProblems)
@@ -131,12 +134,12 @@ func (a *applier) mayStart(change *plan.Change) bool {
 	return true
 }
 
-// neverMade takes back the intent to create a user, robot, team or repository that is known not to have been
-// created. If someone else makes one of that name, it must not pass for the spec's.
+// neverMade takes back the intent to create a user, robot, team, repository or application that is known not to
+// have been created. If someone else makes one of that name, it must not pass for the spec's.
 func (a *applier) neverMade(change *plan.Change) {
 	switch kind := change.Key.Kind; {
 	case change.Verb != plan.Add, a.Input.Inventory.Has(change.Key):
-	case kind == api.KindUser, kind == api.KindRobot, kind == api.KindTeam, kind == api.KindRepository:
+	case kind == api.KindUser, kind == api.KindRobot, kind == api.KindTeam, kind == api.KindRepository, kind == api.KindApplication:
 		delete(a.Outcome.Inventory.Items, change.Key)
 	}
 }
@@ -159,7 +162,8 @@ func (a *applier) settle(ctx context.Context, change *plan.Change, err error) {
 	log.Info("Change failed", "reason", problem.Reason, "message", problem.Message)
 	if problem.Passing {
 		a.faultsInARow++
-	} else {
+	}
+	if !errors.Is(err, quayclient.ErrUnavailable) {
 		a.neverMade(change)
 	}
 	a.NotCreated = a.NotCreated || change.Stage == plan.StageCreate && !problem.Passing

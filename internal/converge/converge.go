@@ -72,6 +72,11 @@ func ObserveAll(ctx context.Context, conn *connection.Connection, name string) (
 	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true}) })
 }
 
+// ObserveAccess is ObserveAll for who has access to what, at one request for each repository.
+func ObserveAccess(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *plan.Problem) {
+	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true, accessOnly: true}) })
+}
+
 // Explain turns a failed read, or a failure that concerns the whole connection, into a problem.
 func Explain(err error, conn *connection.Connection) *plan.Problem {
 	if problem, ok := errors.AsType[*plan.Problem](err); ok {

@@ -38,7 +38,8 @@ func (a *applier) keepToken(outcome *Outcome, robot quayclient.Robot, created bo
 func (a *applier) deleteRobot(ctx context.Context, op plan.DeleteRobot) error {
 	err := a.client.DeleteRobot(ctx, a.org, op.Name)
 	if refusal, ok := errors.AsType[*quayclient.APIError](err); ok && strings.Contains(refusal.Message, "used by a mirror") {
-		return keptError("Quay keeps it while a repository's mirror names it, even one that is off, or deleted and not yet purged")
+		a.record(func(o *Outcome) { o.Inventory.NoteRefusal(op.Name, a.Now) })
+		return keptError(plan.RobotInUse)
 	}
 	return err
 }

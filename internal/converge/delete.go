@@ -50,7 +50,7 @@ func (o *observer) mayDelete(ctx context.Context, claim plan.Claim, policyFor fu
 			o.org, slices.Min(foreign))
 	}
 	if policy != api.DeletionDelete {
-		if err := o.requireNoImages(ctx); err != nil {
+		if err := o.requireNoImages(); err != nil {
 			return false, err
 		}
 	}
@@ -63,7 +63,7 @@ func (o *observer) mayDelete(ctx context.Context, claim plan.Claim, policyFor fu
 	return ours, nil
 }
 
-func (o *observer) requireNoImages(ctx context.Context) error {
+func (o *observer) requireNoImages() error {
 	var tagged []string
 	for name, repo := range o.seen.Repositories {
 		if repo.HasTags {
@@ -79,15 +79,7 @@ func (o *observer) requireNoImages(ctx context.Context) error {
 			"there are tags in repository %q%s; set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it",
 			slices.Min(tagged), others)
 	}
-	if len(o.seen.Repositories)%repositoriesPerPage != 0 {
-		return nil
-	}
-	// An empty last page is also what one request with dead credentials gets, so it must be seen twice.
-	again, err := o.client.ListRepositories(ctx, o.org, quayclient.ListOptions{})
-	if err == nil && len(again) != len(o.seen.Repositories) {
-		return plan.Retry("the list of repositories changed while the operator was reading it; it reads it again")
-	}
-	return err
+	return nil
 }
 
 // ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
@@ -115,8 +107,9 @@ const recheckLifetime = 2 * time.Second
 // repositoryCheck is the last look at the repositories before some are deleted.
 type repositoryCheck struct {
 	sync.Mutex
-	taken  time.Time
-	listed []quayclient.Repository
+	taken time.Time
+	// hasTags has an entry for each repository.
+	hasTags map[string]bool
 }
 
 // deleteRepository looks again first, since someone may have pushed while the plan's earlier changes were made.
@@ -135,11 +128,13 @@ func (a *applier) deleteRepository(ctx context.Context, op plan.DeleteRepository
 		if marker, _ := observed.Marker(); marker != a.Marker {
 			return plan.Retry("not deleted, because the organization's marker has just changed")
 		}
-		a.recheck.listed, a.recheck.taken = listed, time.Now()
+		a.recheck.hasTags, a.recheck.taken = make(map[string]bool, len(listed)), time.Now()
+		for _, repo := range listed {
+			a.recheck.hasTags[repo.Name] = repo.HasTags
+		}
 	}
 	// Only live credentials list a repository together with its tags, so finding it there proves them.
-	at := slices.IndexFunc(a.recheck.listed, func(repo quayclient.Repository) bool { return repo.Name == op.Name })
-	if at < 0 || a.recheck.listed[at].HasTags && !op.WithImages {
+	if hasTags, listed := a.recheck.hasTags[op.Name]; !listed || hasTags && !op.WithImages {
 		return plan.Retry("not deleted, because it has just changed; the operator reads it again")
 	}
 	return a.client.DeleteRepository(ctx, a.org, op.Name)

@@ -3,8 +3,6 @@ package converge
 import (
 	"context"
 	"errors"
-	"regexp"
-	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -14,6 +12,8 @@ import (
 // needs says how much of an organization to read.
 type needs struct {
 	everything bool
+	// accessOnly narrows everything to teams, robots, repositories and grants.
+	accessOnly bool
 
 	desired   *plan.Desired
 	inventory plan.Inventory
@@ -25,7 +25,7 @@ func needsOfPlan(desired *plan.Desired, inventory plan.Inventory, owner string) 
 	return needs{desired: desired, inventory: inventory, owner: owner, scopes: desired.Scopes(inventory)}
 }
 
-func (n needs) has(scope plan.Key) bool { return n.everything || n.scopes[scope] }
+func (n needs) has(scope plan.Key) bool { return n.everything && !n.accessOnly || n.scopes[scope] }
 
 // contents reads by team and by robot, not by repository, since each request costs Quay a password hash.
 func (o *observer) contents(ctx context.Context, n needs) error {
@@ -56,12 +56,6 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	return details.run(ctx)
 }
 
-// repositoriesPerPage is the fixed size of a page of Quay's repository list.
-const repositoriesPerPage = 100
-
-// deletedRepository matches the name that a repository has between its deletion and Quay's garbage collection.
-var deletedRepository = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
 // runWithCore runs the batch together with the lists of repositories, robots and people.
 func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	var people []quayclient.Member
@@ -70,12 +64,12 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	read(b, inOrg(b.observer, b.client.ListCollaborators), addPeople)
 	var repositories []quayclient.Repository
 	var robots []quayclient.Robot
+	var robotsErr error
 	b.reads = append(b.reads, func(ctx context.Context) (err error) {
-		if repositories, err = b.client.ListRepositories(ctx, b.org, quayclient.ListOptions{LastModified: withTags}); err != nil {
-			return err
+		if repositories, err = b.listRepositories(ctx, withTags); err == nil {
+			// Dead credentials get an empty repository list, but fail on this one, which therefore comes second.
+			robots, b.seen.ForeignRobots, robotsErr = b.client.ListRobots(ctx, b.org)
 		}
-		// Dead credentials get an empty repository list, but fail on this one, which therefore comes second.
-		robots, b.seen.ForeignRobots, err = b.client.ListRobots(ctx, b.org)
 		return err
 	})
 	if err := b.run(ctx); err != nil {
@@ -84,26 +78,33 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	for _, repo := range repositories {
 		b.seen.Repositories[repo.Name] = &plan.Repository{Repository: repo, Grants: map[plan.Grantee]api.Role{}}
 	}
-	var granted []string
 	for _, robot := range robots {
 		b.seen.Robots[robot.Name] = &plan.Robot{Robot: robot}
 		b.join(api.RobotUsername(b.org, robot.Name), robot.Teams)
-		granted = append(granted, robot.Repositories...)
 	}
 	for _, person := range people {
 		b.join(person.Name, person.Teams)
 		for _, repo := range person.Repositories {
 			b.grant(repo, plan.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
 		}
-		granted = append(granted, person.Repositories...)
 	}
-	unlisted := func(name string) bool {
-		return b.seen.Repositories[name] == nil && !deletedRepository.MatchString(name)
+	// With FEATURE_SUPERUSERS_FULL_ACCESS a superuser passes for an admin, but gets only part of some lists.
+	if !b.seen.SelfInAdminTeam() {
+		return plan.Stall(api.ReasonForbidden,
+			"user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it; add the user to an admin team", b.seen.Self, b.org)
 	}
-	if len(repositories)%repositoriesPerPage == 0 && slices.ContainsFunc(granted, unlisted) {
-		return plan.Retry("Quay's list of repositories lacks some that its grants name, so it is not trusted; the operator reads it again")
+	return robotsErr
+}
+
+// listRepositories believes an empty list only if it sees it twice, since that is also what Quay
+// answers when it fails to recognize the credentials.
+func (o *observer) listRepositories(ctx context.Context, withTags bool) ([]quayclient.Repository, error) {
+	options := quayclient.ListOptions{LastModified: withTags}
+	listed, err := o.client.ListRepositories(ctx, o.org, options)
+	if err != nil || len(listed) > 0 {
+		return listed, err
 	}
-	return nil
+	return o.client.ListRepositories(ctx, o.org, options)
 }
 
 func (o *observer) join(username string, teams []string) {

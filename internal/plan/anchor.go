@@ -72,7 +72,7 @@ func (p *planner) keepsOwnAccess(team string, c *Change) bool {
 		p.warn(c.Key, "left as it is, because the operator's own user would lose its last admin team")
 		return false
 	case p.anchor.successor != nil:
-		c.Stage, c.Needs = StageLast, append(c.Needs, p.anchor.successor...)
+		c.Stage, c.Needs = StageHandover, append(c.Needs, p.anchor.successor...)
 	}
 	return true
 }

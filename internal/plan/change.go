@@ -47,10 +47,14 @@ const (
 	StagePrincipals
 	// StageMembers fills teams, and makes the default permissions that repositories copy.
 	StageMembers
+	// StageHandover takes admin rights from the operator's own user, once others have replaced them.
+	StageHandover
 	// StageRepositories makes repositories.
 	StageRepositories
 	// StageParts makes what belongs to a repository.
 	StageParts
+	// StageMirrors follows the grants, since Quay adds one of its own for a mirror's robot that has none.
+	StageMirrors
 	// StageLast holds what would get in the way of other changes.
 	StageLast
 )

@@ -128,7 +128,7 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 // undeclaredDefaultPermission leaves the inventory alone, whose entry under this key stands for a namesake.
 func (p *planner) undeclaredDefaultPermission(key Key, have quayclient.DefaultPermission) {
 	switch {
-	case p.deleting[DefaultGrantee(p.Desired.Name, have).key()] != nil:
+	case p.goesWith(DefaultGrantee(p.Desired.Name, have).key(), false):
 	case p.Desired.RemoveUnmanaged:
 		p.change(Change{Verb: Remove, Key: key, Detail: have.Role, Op: DeleteDefaultPermission{ID: have.ID}, Stage: StageRevoke})
 	default:

@@ -65,13 +65,9 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	manage(&changed, "source", &mirror.ExternalReference, &want.Source)
 	manage(&changed, "unsignedImages", &mirror.UnsignedImages, want.UnsignedImages)
 	manageSet(&changed, "tags", &mirror.Tags, want.Tags)
-	change := Change{Key: key, Stage: StageParts, Needs: p.created(RepositoryKey(repo.Name), RobotKey(want.Robot))}
+	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(RepositoryKey(repo.Name), RobotKey(want.Robot))}
 	credentials := p.mirrorCredentials(key, secret, mirror.Status, moved)
 	change.Op = SetRepositoryMirror{Repository: repo.Name, Mirror: mirror, Credentials: credentials, Create: have == nil}
-	// The grants come first, or Quay's own write grant for the robot could overwrite a declared one.
-	if have == nil {
-		change.Stage, change.Prefers = StageLast, []Key{GrantKey(repo.Name, Grantee{api.GranteeRobot, want.Robot})}
-	}
 	p.changeMirror(change, have == nil, changed, credentials != nil, secret)
 }
 

@@ -26,8 +26,8 @@ type (
 	}
 )
 
-// failuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
-const failuresToSwitchOff = 3
+// FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
+const FailuresToSwitchOff = 3
 
 // NotificationKey identifies a repository's notification by its title.
 func NotificationKey(repo, title string) Key { return Key{api.KindNotification, repo, title} }
@@ -41,7 +41,7 @@ func (p *planner) notifications(want *api.Repository, have *Repository) {
 		key := NotificationKey(want.Name, declared.Title)
 		p.declare(key)
 		if url, ok := p.writeOnly(key); ok {
-			p.notification(key, notificationOf(declared, url.Value), byTitle[declared.Title])
+			p.notification(key, NotificationOf(declared, url.Value), byTitle[declared.Title])
 		}
 	}
 	for title, namesakes := range byTitle {
@@ -59,7 +59,7 @@ func (p *planner) notification(key Key, want quayclient.Notification, namesakes 
 			stale = append(stale, have.ID)
 			continue
 		}
-		if found = true; have.Failures >= failuresToSwitchOff {
+		if found = true; have.Failures >= FailuresToSwitchOff {
 			p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Op: ResetNotification{Repository: key.Of, ID: have.ID}, Stage: StageParts})
 		}
 	}
@@ -75,7 +75,8 @@ func (p *planner) notification(key Key, want quayclient.Notification, namesakes 
 	}
 }
 
-func notificationOf(declared api.Notification, url string) quayclient.Notification {
+// NotificationOf returns a declared notification as Quay holds it.
+func NotificationOf(declared api.Notification, url string) quayclient.Notification {
 	notification := quayclient.Notification{
 		Title: declared.Title, Event: declared.Event, Method: string(declared.Method),
 		Config:      quayclient.NotificationConfig{URL: url, Template: declared.Template, Email: declared.Email},

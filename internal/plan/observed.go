@@ -94,6 +94,16 @@ func (o *Observed) Has(item Key) bool {
 	}
 }
 
+// SelfInAdminTeam reports whether the operator's user is a member of an admin team.
+func (o *Observed) SelfInAdminTeam() bool {
+	for _, team := range o.Teams {
+		if team.Role == string(api.TeamAdmin) && team.Members[o.Self].Joined {
+			return true
+		}
+	}
+	return false
+}
+
 // onceCreated returns what Quay will hold right after creating the organization.
 func (o *Observed) onceCreated(email string) *Observed {
 	created := *o

@@ -115,10 +115,9 @@ func (p *planner) remove(c Change) *Change {
 func (p *planner) leftover(c Change, parents ...Key) bool {
 	managed := p.Inventory.Has(c.Key)
 	for _, parent := range append(parents, c.Key.Item()) {
-		// Quay refuses to delete a robot that a mirror uses, so a robot's managed access is revoked separately.
-		if deletion := p.deleting[parent]; deletion != nil && (parent.Kind != api.KindRobot || !managed) {
+		if p.goesWith(parent, managed) {
 			p.retain(c.Key)
-			deletion.Forgets = append(deletion.Forgets, c.Key)
+			p.deleting[parent].Forgets = append(p.deleting[parent].Forgets, c.Key)
 			return true
 		}
 	}
@@ -126,6 +125,12 @@ func (p *planner) leftover(c Change, parents ...Key) bool {
 		p.remove(c)
 	}
 	return managed
+}
+
+// goesWith reports whether the deletion of a parent takes care of one of its parts. Quay refuses to
+// delete a robot that a mirror uses, so access that a robot must lose is revoked separately.
+func (p *planner) goesWith(parent Key, managed bool) bool {
+	return p.deleting[parent] != nil && (parent.Kind != api.KindRobot || !managed && !p.Desired.RemoveUnmanaged)
 }
 
 // stray deals with access that is in Quay and not in the spec: it is removed, or else reported.
@@ -163,6 +168,11 @@ func (p *planner) namedPrincipals() map[Key]bool {
 	for i := range p.Desired.QuayRepositories {
 		for _, grant := range p.Desired.QuayRepositories[i].Perms {
 			named[Grantee{grant.Type, grant.Name}.key()] = true
+		}
+		for _, notification := range p.Desired.QuayRepositories[i].Notifications {
+			if target := notification.Target; target != nil && target.Kind == string(api.GranteeTeam) {
+				named[TeamKey(target.Name)] = true
+			}
 		}
 	}
 	if p.Desired.QuayMirror != nil {

@@ -33,26 +33,15 @@ type (
 // creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
 const creatorField = "createdFor"
 
-// MayDeleteRobots reports whether a plan could delete a robot. The organization's mirror must then be
-// observed, because Quay silently deletes it with its robot.
-func (d *Desired) MayDeleteRobots(observed *Observed, inventory Inventory) bool {
-	declared := d.Items()
-	for name := range observed.Robots {
-		if key := RobotKey(name); !declared[key] && (d.RemoveUnmanaged || inventory.Has(key)) {
-			return true
-		}
-	}
-	return false
-}
-
 func (p *planner) robots(named map[Key]bool) {
 	for _, robot := range p.Desired.QuayRobots {
 		p.robot(robot)
 	}
+	mirrors := p.mirrorsByRobot()
 	for _, name := range sortedKeys(p.Observed.Robots) {
 		if key := RobotKey(name); !p.declared[key] && !p.Desired.leftAlone(key) {
 			if p.doomed(key, named) {
-				p.deleteRobot(key)
+				p.deleteRobot(key, mirrors[api.RobotUsername(p.Desired.Name, name)])
 			}
 			p.federations(name, nil, p.Observed.Robots[name].Federations)
 		}
@@ -75,33 +64,6 @@ func (p *planner) robot(robot api.Robot) {
 	}
 	p.token(robot, have)
 	p.federations(robot.Name, robot.Federations, have.Federations)
-}
-
-func (p *planner) deleteRobot(key Key) {
-	deletion := Change{Key: key, Op: DeleteRobot{Name: key.Name}, Stage: StageDissolve}
-	mirrorKey, mirror, want := Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
-	if _, noRoute := p.Observed.Unreadable[mirrorKey]; noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since) {
-		p.retain(key)
-		p.raise(key, Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
-		return
-	}
-	username := api.RobotUsername(p.Desired.Name, key.Name)
-	for name, repo := range p.Observed.Repositories {
-		// Quay refuses the deletion until the mirror has been pointed at another robot.
-		if repo.Mirror != nil && repo.Mirror.Robot == username {
-			deletion.Stage, deletion.Prefers = StageLast, append(deletion.Prefers, Scope(api.KindMirror, name))
-		}
-	}
-	slices.SortFunc(deletion.Prefers, Key.Compare)
-	if mirror != nil && mirror.Robot == username {
-		if want == nil && !p.Inventory.Has(mirrorKey) || want != nil && want.Robot == key.Name {
-			p.retain(key)
-			p.report(key, "kept, because deleting it would delete the organization's mirror")
-			return
-		}
-		deletion.Stage, deletion.Needs = StageLast, []Key{mirrorKey}
-	}
-	p.deleting[key] = p.remove(deletion)
 }
 
 // federations makes a given list exact, and takes from an omitted one what the spec had added.

@@ -95,9 +95,10 @@ func (p *planner) team(team api.Team) *Team {
 
 func (p *planner) members(team api.Team, have *Team, synced bool) {
 	// Nobody joins a team that still has more rights than the spec gives it.
-	ready := p.created(TeamKey(team.Name))
-	if team.Role != "" && teamRank[team.Role] < teamRank[api.TeamRole(have.Role)] {
-		ready = []Key{TeamKey(team.Name)}
+	stage, ready := StageMembers, p.created(TeamKey(team.Name))
+	demoted := team.Role != "" && teamRank[team.Role] < teamRank[api.TeamRole(have.Role)]
+	if demoted {
+		stage, ready = StageRepositories, []Key{TeamKey(team.Name)}
 	}
 	for _, username := range team.Members {
 		key, membership := MemberKey(team.Name, username), have.Members[username]
@@ -108,9 +109,11 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 			p.warn(key, InvitationPending)
 		case synced && !api.IsRobot(username):
 			p.problem(key, api.ReasonConflict, "the team takes its users from a directory group; add the user there, or turn the sync off in Quay")
+		case demoted && team.Name == p.anchor.protected:
+			p.warn(key, "not added, because the team has to stay an admin team")
 		case p.present(grantee, key):
 			p.change(Change{
-				Verb: Add, Key: key, Op: AddMember{Team: team.Name, Username: username}, Stage: StageMembers,
+				Verb: Add, Key: key, Op: AddMember{Team: team.Name, Username: username}, Stage: stage,
 				Needs: slices.Concat(ready, p.created(grantee.key()), unsyncOf(team.Name, have, username)),
 			})
 		}
@@ -139,7 +142,7 @@ func (p *planner) undeclaredMember(team api.Team, have *Team, username string, s
 	switch {
 	case p.deleting[TeamKey(team.Name)] != nil:
 		p.leftover(removal)
-	case self && (fromDirectory || !exact && !p.Inventory.Has(key)):
+	case self && (fromDirectory || !exact && (!p.Inventory.Has(key) || team.Name == p.anchor.protected)):
 	case fromDirectory:
 		p.report(key, "the team is synced with a directory group")
 	case self && !p.keepsOwnAccess(team.Name, &removal):

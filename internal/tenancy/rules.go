@@ -124,7 +124,7 @@ func roleAtStake(team api.Team, observed *plan.Observed, managed bool) api.TeamR
 }
 
 // Admit applies the rules that depend on what is in Quay. It returns the organization's own refusal, or
-// whether another resource has come to hold a name, so that the organization must be observed again.
+// whether refusing a part has changed what must be known about the organization, so that it must be observed again.
 func (u *Union) Admit(observed *plan.Observed, owner string) (reobserve bool, refusal *plan.Problem) {
 	if faults := u.exceedsIn(observed, owner, u.own); len(faults) > 0 {
 		return false, notAllowed(faults)
@@ -142,7 +142,11 @@ func (u *Union) Admit(observed *plan.Observed, owner string) (reobserve bool, re
 		return false, nil
 	}
 	u.resolve()
-	return slices.ContainsFunc(u.Parts, func(part *Part) bool { return part.Active && !wasActive[part] || part.Leaving }), nil
+	return slices.ContainsFunc(u.Parts, func(part *Part) bool {
+		// An item that nobody declares any more may go, which takes a look at its tags or at the mirror first.
+		dropped := wasActive[part] && !part.Active && u.Desired.Fates[part.Key] != plan.FateFrozen
+		return part.Active && !wasActive[part] || part.Leaving || dropped && (u.Inventory.Has(part.Key) || u.Desired.RemoveUnmanaged)
+	}), nil
 }
 
 func (u *Union) exceedsIn(observed *plan.Observed, owner string, d api.Declaration) field.ErrorList {
