@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/version"
+)
+
+type settings struct {
+	operator controller.Options
+
+	leaderElect             bool
+	leaderElectionNamespace string
+	probeAddress            string
+	metricsAddress          string
+	metricsSecure           bool
+	metricsCertDir          string
+	caBundle                string
+	showVersion             bool
+}
+
+func (s *settings) bind(flags *flag.FlagSet) {
+	flags.DurationVar(&s.operator.ResyncPeriod, "resync-period", 5*time.Minute, "The time between two comparisons of an organization with Quay.")
+	flags.StringVar(&s.operator.OwnerID, "owner-id", "", "This cluster's name in ownership markers. The default is the UID of the namespace kube-system.")
+	flags.DurationVar(&s.operator.OrphanAfter, "orphan-after", 5*time.Minute, "How long a deletion that cannot finish may hold up a namespace that is being deleted.")
+	flags.IntVar(&s.operator.Quay.Concurrency, "quay-concurrency", connection.DefaultConcurrency, "The most requests in flight to one Quay.")
+	flags.Float64Var(&s.operator.Quay.QPS, "quay-qps", 0, "The most requests a second to one Quay; 0 is no limit.")
+	flags.StringVar(&s.caBundle, "ca-bundle", "", "A PEM file of CAs to trust besides the system's. It may be absent, and may change.")
+	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Work only while holding a Lease, so that replicas can stand by.")
+	flags.StringVar(&s.leaderElectionNamespace, "leader-election-namespace", "", "The namespace of the Lease. The default is the pod's.")
+	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz; 0 turns them off.")
+	flags.StringVar(&s.metricsAddress, "metrics-bind-address", "0", "Where to serve /metrics; 0 turns it off.")
+	flags.BoolVar(&s.metricsSecure, "metrics-secure", true, "Serve metrics over HTTPS, and only to callers that RBAC allows.")
+	flags.StringVar(&s.metricsCertDir, "metrics-cert-dir", "", "A directory with tls.crt and tls.key for the metrics. Without them, the certificate is self-signed.")
+	flags.BoolVar(&s.showVersion, "version", false, "Print the version and exit.")
+}
+
+var ownerIDShape = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
+
+// complete checks the parsed flags, and fills in what follows from them.
+func (s *settings) complete() error {
+	quay := &s.operator.Quay
+	s.operator.OwnerID = strings.TrimSpace(s.operator.OwnerID)
+	switch {
+	case !ownerIDShape.MatchString(s.operator.OwnerID):
+		return fmt.Errorf(`--owner-id %q must be at most 253 letters, digits and "-._:@/"`, s.operator.OwnerID)
+	case s.operator.ResyncPeriod < time.Second:
+		return errors.New("--resync-period must be 1s or more")
+	case s.operator.OrphanAfter < 0:
+		return errors.New("--orphan-after must not be negative")
+	case quay.Concurrency < 1:
+		return errors.New("--quay-concurrency must be 1 or more")
+	case quay.QPS < 0:
+		return errors.New("--quay-qps must not be negative")
+	}
+	quay.UserAgent = controller.Name + "/" + version.Version
+	if s.caBundle != "" {
+		quay.ExtraCAs = func() []byte {
+			// OpenShift injects the bundle some time after the pod starts, and other clusters never do.
+			bundle, _ := os.ReadFile(s.caBundle)
+			return bundle
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+// Command manager is the Quay Configuration Operator.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/version"
+)
+
+func main() {
+	var s settings
+	var logging zap.Options
+	s.bind(flag.CommandLine)
+	logging.BindFlags(flag.CommandLine)
+	flag.Parse()
+	if s.showVersion {
+		fmt.Println(controller.Name, version.Version)
+		return
+	}
+	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&logging)))
+	klog.SetLogger(ctrl.Log)
+	if err := run(ctrl.SetupSignalHandler(), &s); err != nil {
+		fmt.Fprintln(os.Stderr, controller.Name+":", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, s *settings) error {
+	if err := s.complete(); err != nil {
+		return err
+	}
+	mgr, err := newManager(s)
+	if err != nil {
+		return err
+	}
+	if s.operator.OwnerID == "" {
+		system := &corev1.Namespace{}
+		if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, system); err != nil {
+			return fmt.Errorf("reading the default for --owner-id: %w", err)
+		}
+		s.operator.OwnerID = string(system.UID)
+	}
+	operator := controller.New(mgr.GetClient(), mgr.GetAPIReader(), s.operator)
+	if err := operator.Register(ctx, mgr); err != nil {
+		return fmt.Errorf("watching the cluster (are all five CRDs installed?): %w", err)
+	}
+	if err := errors.Join(metrics.Registry.Register(operator.Metrics), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr))); err != nil {
+		return err
+	}
+	ctrl.Log.Info("Starting", "version", version.Version, "ownerID", s.operator.OwnerID, "resyncPeriod", s.operator.ResyncPeriod.String())
+	return mgr.Start(ctx)
+}
+
+func newManager(s *settings) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster (see --kubeconfig): %w", err)
+	}
+	metricsOptions := metricsserver.Options{BindAddress: s.metricsAddress, SecureServing: s.metricsSecure, CertDir: s.metricsCertDir}
+	if s.metricsSecure {
+		metricsOptions.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	return ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme, Cache: controller.CacheOptions(scheme), Metrics: metricsOptions, HealthProbeBindAddress: s.probeAddress,
+		Client:         client.Options{FieldOwner: controller.Name},
+		LeaderElection: s.leaderElect, LeaderElectionID: controller.Name, LeaderElectionNamespace: s.leaderElectionNamespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+}
+
+func cacheSynced(mgr ctrl.Manager) healthz.Checker {
+	return func(request *http.Request) error {
+		if !mgr.GetCache().WaitForCacheSync(request.Context()) {
+			return errors.New("the cache is still filling")
+		}
+		return nil
+	}
+}

@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// ReconcileSecret keeps a finalizer on a credentials Secret for as long as deleting some organization would need it.
+func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	secret := metadataOf(secretKind, request.NamespacedName)
+	if err := o.cached.Get(ctx, request.NamespacedName, secret); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	needed, err := o.secretNeeded(ctx, o.cached, request.NamespacedName)
+	held := slices.Contains(secret.Finalizers, api.InUseFinalizer)
+	if err == nil && held && !needed {
+		// The cache may not show a claim that has just been recorded.
+		needed, err = o.secretNeeded(ctx, o.live, request.NamespacedName)
+	}
+	switch {
+	case err != nil:
+	case !needed:
+		err = o.removeFinalizers(ctx, secret, api.InUseFinalizer)
+	case secret.DeletionTimestamp == nil:
+		err = client.IgnoreNotFound(o.holdSecret(ctx, secret))
+	}
+	return reconcile.Result{}, err
+}
+
+// holdSecret does not mind losing the race to add the finalizer, which all the Secret's organizations run.
+func (o *Operator) holdSecret(ctx context.Context, secret client.Object) error {
+	err := o.addFinalizer(ctx, secret, api.InUseFinalizer)
+	if err == nil {
+		return nil
+	}
+	name := client.ObjectKeyFromObject(secret)
+	if now := metadataOf(secretKind, name); o.live.Get(ctx, name, now) == nil && slices.Contains(now.Finalizers, api.InUseFinalizer) {
+		return nil
+	}
+	return err
+}
+
+func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secret types.NamespacedName) (bool, error) {
+	var all api.QuayConnectionList
+	if err := reader.List(ctx, &all); client.IgnoreNotFound(err) != nil {
+		return false, err
+	}
+	connections := map[string]bool{}
+	for i := range all.Items {
+		if secretOfConnection(&all.Items[i]) == secret {
+			connections[all.Items[i].Name] = true
+		}
+	}
+	namespace := secret.Namespace
+	if len(connections) > 0 {
+		// Other namespaces' organizations must not trap the Secret's.
+		if terminating, err := o.terminating(ctx, namespaceKind, secret.Namespace); err != nil {
+			return false, err
+		} else if !terminating {
+			namespace = ""
+		}
+	}
+	orgs, err := listOrganizations(ctx, reader, client.InNamespace(namespace))
+	return slices.ContainsFunc(orgs, func(org api.QuayOrganization) bool {
+		own, _ := credentialsOf(&org, nil)
+		return needsCredentials(&org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
+	}), err
+}
+
+// listOrganizations returns items that may be the cache's own, and must not be changed. Once the CRD is gone there are none.
+func listOrganizations(ctx context.Context, reader client.Reader, options ...client.ListOption) ([]api.QuayOrganization, error) {
+	var list api.QuayOrganizationList
+	if err := reader.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...); err != nil && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	return list.Items, nil
+}

@@ -1,0 +1,94 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// linksAnnotation, on a service account, holds the links that the operator made. It is written together with
+// them, so a crash cannot leave a link that nobody will undo.
+const linksAnnotation = api.Group + "/linked-secrets"
+
+// links maps the name of a Secret to the organization that linked it.
+type links map[string]string
+
+func linksOf(account client.Object) links {
+	var made links
+	// An annotation that someone has garbled is replaced by the next link.
+	if json.Unmarshal([]byte(account.GetAnnotations()[linksAnnotation]), &made) != nil || made == nil {
+		return links{}
+	}
+	return made
+}
+
+// linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
+func (p *pass) linkServiceAccounts(ctx context.Context, delivered []delivery, untouched map[types.NamespacedName]bool) error {
+	var linked corev1.ServiceAccountList
+	if err := p.cached.List(ctx, &linked, client.MatchingFields{indexOrganization: p.key.String()}); err != nil {
+		return err
+	}
+	wanted := map[types.NamespacedName][]string{}
+	for i := range linked.Items {
+		wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
+	}
+	for _, d := range delivered {
+		for _, name := range d.serviceAccounts {
+			account := types.NamespacedName{Namespace: d.name.Namespace, Name: name}
+			wanted[account] = append(wanted[account], d.name.Name)
+		}
+	}
+	for name, secrets := range wanted {
+		// One that does not exist yet is linked when it appears.
+		if err := p.link(ctx, name, secrets, untouched); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) link(ctx context.Context, name types.NamespacedName, secrets []string, untouched map[types.NamespacedName]bool) error {
+	have := &corev1.ServiceAccount{}
+	if err := p.cached.Get(ctx, name, have); err != nil {
+		return err
+	}
+	want, made := have.DeepCopy(), linksOf(have)
+	for secret, org := range maps.Clone(made) {
+		if org == p.key.String() && !slices.Contains(secrets, secret) && !untouched[types.NamespacedName{Namespace: name.Namespace, Name: secret}] {
+			delete(made, secret)
+			want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool { return ref.Name == secret })
+			want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret })
+		}
+	}
+	// The kubelet pulls with imagePullSecrets; OpenShift builds and Tekton push with secrets.
+	for _, secret := range secrets {
+		if pull := (corev1.LocalObjectReference{Name: secret}); !slices.Contains(want.ImagePullSecrets, pull) {
+			want.ImagePullSecrets = append(want.ImagePullSecrets, pull)
+		}
+		if !slices.ContainsFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret }) {
+			want.Secrets = append(want.Secrets, corev1.ObjectReference{Name: secret})
+		}
+		made[secret] = p.key.String()
+	}
+	if delete(want.Annotations, linksAnnotation); len(made) > 0 {
+		encoded, _ := json.Marshal(made)
+		metav1.SetMetaDataAnnotation(&want.ObjectMeta, linksAnnotation, string(encoded))
+	}
+	if equality.Semantic.DeepEqual(have, want) {
+		return nil
+	}
+	log.FromContext(ctx).Info("Updating a service account's Secrets", "serviceAccount", name.String())
+	return p.echoes.write(want, func() error {
+		return p.cached.Patch(ctx, want, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{}))
+	})
+}

@@ -1,0 +1,214 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	libhandler "github.com/operator-framework/operator-lib/handler"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// workers is far above what one host is given, so that hosts which hang cannot hold them all.
+const workers = 256
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// Register adds the indexes and the three controllers to a manager that was made with CacheOptions.
+func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
+	for _, index := range Indexes() {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, index.Object, index.Field, index.Extract); err != nil {
+			return err
+		}
+	}
+	return errors.Join(o.watchOrganizations(mgr), o.watchConnections(mgr), o.watchSecrets(mgr))
+}
+
+func (o *Operator) watchOrganizations(mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
+		WithOptions(controller.Options{MaxConcurrentReconciles: max(workers, 4*o.options.Quay.Concurrency)}).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			o.enqueue = func(org types.NamespacedName) { q.Add(reconcile.Request{NamespacedName: org}) }
+			return nil
+		})).
+		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
+		Watches(&api.QuayConnection{}, o.promptUsers(usedConnection), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
+		WatchesMetadata(&corev1.Secret{}, o.promptUsers(usedSecret), builder.WithPredicates(afterStart, o.byOthers())).
+		Watches(&corev1.ServiceAccount{}, o.promptUsers(usedAccount), builder.WithPredicates(afterStart, o.byOthers())).
+		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(usedNamespace), builder.WithPredicates(relabelledOrDeleted))
+	for _, kind := range attachmentKinds() {
+		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(o.organizationOf), builder.WithPredicates(asked, o.burst()))
+	}
+	return b.Complete(reconcile.Func(o.ReconcileOrganization))
+}
+
+func (o *Operator) watchConnections(mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).Named("quayconnection").WithOptions(o.plainOptions(workers)).
+		Watches(&api.QuayConnection{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
+		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) (requests []reconcile.Request) {
+			for _, connection := range o.connectionsUsing(ctx, secret) {
+				requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Name: connection}})
+			}
+			return requests
+		}), builder.WithPredicates(afterStart)).
+		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, org client.Object) []reconcile.Request {
+			key, through := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
+			if key.Name == "" || o.cached.Get(ctx, key, through) != nil || through.DeletionTimestamp == nil {
+				return nil
+			}
+			return []reconcile.Request{{NamespacedName: key}}
+		})).
+		Complete(reconcile.Func(o.ReconcileConnection))
+}
+
+func (o *Operator) watchSecrets(mgr manager.Manager) error {
+	held := func(secret client.Object) bool { return slices.Contains(secret.GetFinalizers(), api.InUseFinalizer) }
+	return builder.ControllerManagedBy(mgr).Named("secretguard").WithOptions(o.plainOptions(4)).
+		WatchesMetadata(&corev1.Secret{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
+			CreateFunc: func(e event.CreateEvent) bool { return held(e.Object) },
+			UpdateFunc: func(e event.UpdateEvent) bool { return held(e.ObjectOld) || held(e.ObjectNew) },
+		})).
+		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(o.credentialsOfOrganization), builder.WithPredicates(predicate.Funcs{
+			UpdateFunc: func(e event.UpdateEvent) bool {
+				before, after := e.ObjectOld.(*api.QuayOrganization), e.ObjectNew.(*api.QuayOrganization)
+				return before.Generation != after.Generation || needsCredentials(before) != needsCredentials(after)
+			},
+		})).
+		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, through client.Object) []reconcile.Request {
+			return []reconcile.Request{{NamespacedName: secretOfConnection(through.(*api.QuayConnection))}}
+		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Complete(reconcile.Func(o.ReconcileSecret))
+}
+
+// plainOptions caps the back-off after an error, which by default reaches 1,000 seconds.
+func (o *Operator) plainOptions(concurrency int) controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: concurrency,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, o.options.ResyncPeriod),
+	}
+}
+
+var (
+	// asked passes the changes that ask something of the operator, and so not its own.
+	asked = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID() ||
+			!maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations())
+	}}
+	// afterStart drops what is found at start-up, when every resource is reconciled anyway.
+	afterStart = predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion()
+		},
+	}
+	relabelledOrDeleted = predicate.Funcs{
+		CreateFunc: func(event.CreateEvent) bool { return false },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()) || !e.ObjectOld.GetDeletionTimestamp().Equal(e.ObjectNew.GetDeletionTimestamp())
+		},
+	}
+)
+
+// byOthers drops the echoes of the operator's own writes.
+func (o *Operator) byOthers() predicate.Funcs {
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return !o.echoes.heard(e.Object) },
+		UpdateFunc: func(e event.UpdateEvent) bool { return !o.echoes.heard(e.ObjectNew) },
+	}
+}
+
+// burst passes every event of an attachment, and has its organization wait for those that follow.
+func (o *Operator) burst() predicate.Funcs {
+	note := func(attachment client.Object) bool {
+		o.pace.PromptInBurst(attachment.(api.Attachment).Organization())
+		return true
+	}
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return e.IsInInitialList || note(e.Object) },
+		UpdateFunc: func(e event.UpdateEvent) bool { return note(e.ObjectNew) },
+		DeleteFunc: func(e event.DeleteEvent) bool { return note(e.Object) },
+	}
+}
+
+func (*Operator) organizationOf(_ context.Context, attachment client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: attachment.(api.Attachment).Organization()}}
+}
+
+// promptUsers reconciles the organizations that depend on an object.
+func (o *Operator) promptUsers(kind usedKind) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
+		used := []string{use(kind, object.GetNamespace(), object.GetName())}
+		if kind == usedSecret {
+			for _, connection := range o.connectionsUsing(ctx, object) {
+				used = append(used, use(usedConnection, "", connection))
+			}
+		}
+		for _, value := range used {
+			for _, org := range o.organizationsUsing(ctx, value) {
+				o.pace.Prompt(org)
+				requests = append(requests, reconcile.Request{NamespacedName: org})
+			}
+		}
+		return requests
+	})
+}
+
+func (o *Operator) organizationsUsing(ctx context.Context, used string) []types.NamespacedName {
+	where := client.MatchingFields{indexUses: used}
+	orgs, orgsErr := listOrganizations(ctx, o.cached, where)
+	attachments, attachmentsErr := listAttachments(ctx, o.cached, where, client.UnsafeDisableDeepCopy)
+	if err := errors.Join(orgsErr, attachmentsErr); err != nil {
+		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", used)
+	}
+	var names []types.NamespacedName
+	for i := range orgs {
+		names = append(names, client.ObjectKeyFromObject(&orgs[i]))
+	}
+	for _, attachment := range attachments {
+		names = append(names, attachment.Organization())
+	}
+	return names
+}
+
+func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) []string {
+	var list api.QuayConnectionList
+	if err := o.cached.List(ctx, &list, client.MatchingFields{indexUses: use(usedSecret, secret.GetNamespace(), secret.GetName())}); err != nil {
+		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "secret", secret.GetName())
+	}
+	var names []string
+	for i := range list.Items {
+		names = append(names, list.Items[i].Name)
+	}
+	return names
+}
+
+func (o *Operator) credentialsOfOrganization(ctx context.Context, object client.Object) []reconcile.Request {
+	org := object.(*api.QuayOrganization)
+	var through *api.QuayConnection
+	if ref := org.Spec.ConnectionRef; ref != nil {
+		// Once a connection is gone, its own event has had its Secret looked at.
+		if through = new(api.QuayConnection); o.cached.Get(ctx, types.NamespacedName{Name: ref.Name}, through) != nil {
+			return nil
+		}
+	}
+	if secret, named := credentialsOf(org, through); named {
+		return []reconcile.Request{{NamespacedName: secret}}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package metrics exports what the operator knows. A resource's series go when the resource does.
+package metrics
+
+import (
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const prefix = "quay_operator_"
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(prefix+name, help, labels, nil)
+}
+
+var (
+	readyDesc       = describe("resource_ready", "Whether a resource is Ready, with the reason.", "kind", "namespace", "name", "reason")
+	lastSyncDesc    = describe("last_sync_timestamp_seconds", "When an organization was last found or made to match its spec.", "namespace", "name")
+	changesDesc     = describe("changes_total", "Changes made in Quay.", "namespace", "name")
+	driftDesc       = describe("drift_repairs_total", "Changes that undid an edit made outside the spec.", "namespace", "name")
+	unmanagedDesc   = describe("unmanaged_items", "Things in an organization that its spec does not declare.", "namespace", "name")
+	oldestTokenDesc = describe("oldest_token_timestamp_seconds", "When the oldest token of an organization's declared robots was first seen.", "namespace", "name")
+	delayDesc       = describe("resync_delay_seconds", "The longest that a due resync has now been waiting for its Quay.")
+	periodDesc      = describe("resync_period_seconds", "The configured time between resyncs.")
+)
+
+// Readiness is one resource's Ready condition.
+type Readiness struct {
+	Kind, Namespace, Name, Reason string
+	Ready                         bool
+}
+
+// Report is what one reconcile learnt about an organization or a connection.
+type Report struct {
+	// Resources replaces the resource's own readiness and that of its attachments.
+	Resources []Readiness
+	// Organization is set when a QuayOrganization exists; the fields below are about it.
+	Organization bool
+	// Synced is the zero time unless it now matches its spec.
+	Synced time.Time
+	// Changes and DriftRepairs add to those of earlier reports.
+	Changes, DriftRepairs int
+	Unmanaged             int
+	OldestToken           time.Time
+}
+
+// Metrics is a prometheus.Collector of all the operator's own metrics.
+type Metrics struct {
+	// ForcedOrphans counts what was left in Quay so that a namespace could go.
+	ForcedOrphans prometheus.Counter
+
+	requests    *prometheus.CounterVec
+	durations   prometheus.Histogram
+	period      time.Duration
+	resyncDelay func() time.Duration
+
+	mu      sync.Mutex
+	reports map[types.NamespacedName]Report
+}
+
+// New returns metrics that are not yet registered.
+func New(period time.Duration, resyncDelay func() time.Duration) *Metrics {
+	return &Metrics{
+		ForcedOrphans: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: prefix + "forced_orphans_total", Help: "Organizations and items left in Quay because their namespace was being deleted.",
+		}),
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: prefix + "quay_requests_total", Help: "Requests sent to Quay; the code is 0 when no reply came.",
+		}, []string{"method", "route", "code"}),
+		durations: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: prefix + "quay_request_duration_seconds", Help: "The time that Quay took to answer.", Buckets: prometheus.ExponentialBuckets(0.01, 2, 12),
+		}),
+		period: period, resyncDelay: resyncDelay, reports: map[types.NamespacedName]Report{},
+	}
+}
+
+// ObserveRequest counts a request to Quay.
+func (m *Metrics) ObserveRequest(method, route string, status int, duration time.Duration) {
+	m.requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
+	m.durations.Observe(duration.Seconds())
+}
+
+// Record takes a report. One without resources removes the series.
+func (m *Metrics) Record(key types.NamespacedName, report Report) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(report.Resources) == 0 && !report.Organization {
+		delete(m.reports, key)
+		return
+	}
+	if earlier := m.reports[key]; report.Organization {
+		report.Changes += earlier.Changes
+		report.DriftRepairs += earlier.DriftRepairs
+		if report.Synced.IsZero() {
+			report.Synced = earlier.Synced
+		}
+	}
+	m.reports[key] = report
+}
+
+// Describe implements prometheus.Collector.
+func (m *Metrics) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{readyDesc, lastSyncDesc, changesDesc, driftDesc, unmanagedDesc, oldestTokenDesc, delayDesc, periodDesc} {
+		descs <- desc
+	}
+	m.ForcedOrphans.Describe(descs)
+	m.requests.Describe(descs)
+	m.durations.Describe(descs)
+}
+
+// Collect implements prometheus.Collector.
+func (m *Metrics) Collect(samples chan<- prometheus.Metric) {
+	m.ForcedOrphans.Collect(samples)
+	m.requests.Collect(samples)
+	m.durations.Collect(samples)
+	samples <- prometheus.MustNewConstMetric(delayDesc, prometheus.GaugeValue, m.resyncDelay().Seconds())
+	samples <- prometheus.MustNewConstMetric(periodDesc, prometheus.GaugeValue, m.period.Seconds())
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// A resource that was made again for another organization is briefly in two reports.
+	seen := map[[3]string]bool{}
+	for key, report := range m.reports {
+		for _, r := range report.Resources {
+			if id := [3]string{r.Kind, r.Namespace, r.Name}; !seen[id] {
+				seen[id] = true
+				samples <- prometheus.MustNewConstMetric(readyDesc, prometheus.GaugeValue, number(r.Ready), r.Kind, r.Namespace, r.Name, r.Reason)
+			}
+		}
+		if report.Organization {
+			report.collect(key, samples)
+		}
+	}
+}
+
+func (r Report) collect(key types.NamespacedName, samples chan<- prometheus.Metric) {
+	emit := func(desc *prometheus.Desc, valueType prometheus.ValueType, value int64) {
+		samples <- prometheus.MustNewConstMetric(desc, valueType, float64(value), key.Namespace, key.Name)
+	}
+	emit(changesDesc, prometheus.CounterValue, int64(r.Changes))
+	emit(driftDesc, prometheus.CounterValue, int64(r.DriftRepairs))
+	emit(unmanagedDesc, prometheus.GaugeValue, int64(r.Unmanaged))
+	if !r.Synced.IsZero() {
+		emit(lastSyncDesc, prometheus.GaugeValue, r.Synced.Unix())
+	}
+	if !r.OldestToken.IsZero() {
+		emit(oldestTokenDesc, prometheus.GaugeValue, r.OldestToken.Unix())
+	}
+}
+
+func number(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}
