@@ -18,9 +18,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 )
 
-// maxResourceBytes is the largest request that etcd takes by default.
-const maxResourceBytes = 1536 << 10
-
 var scheme = runtime.NewScheme()
 
 func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme)) }
@@ -28,8 +25,8 @@ func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme)) }
 // admit does what the API server does with a new resource.
 func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
 	label := object.GetKind() + "/" + object.GetName()
-	if encoded, _ := utiljson.Marshal(object.Object); len(encoded) > maxResourceBytes {
-		message := fmt.Sprintf("is %d KiB as JSON; a cluster stores at most %d KiB", len(encoded)>>10, maxResourceBytes>>10)
+	if encoded, _ := utiljson.Marshal(object.Object); len(encoded) > schema.MaxResourceBytes {
+		message := fmt.Sprintf("is %d KiB as JSON; a cluster stores at most %d KiB", len(encoded)>>10, schema.MaxResourceBytes>>10)
 		l.Faults = append(l.Faults, Fault{File: resource.source.file, Line: resource.source.offset + 1, Resource: label, Message: message})
 		return
 	}

@@ -26,6 +26,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
+// MaxResourceBytes is the largest resource, as JSON, that etcd takes by default.
+const MaxResourceBytes = 1536 << 10
+
 // Admit returns the faults for which the API server would refuse a strict create of the object,
 // in stable order. It leaves the object as the server would store it: pruned and with defaults.
 // No fault quotes a password or a URL.

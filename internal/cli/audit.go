@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/audit"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+)
+
+func newAudit(process Process) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "audit ORG...|--all",
+		Short: "List who can read, write or administer what",
+		Long: `List who can read, write or administer what, with each team's members in place of the team.
+A public repository has a row for "anyone". The repository * stands for the whole organization,
+and (new) for repositories yet to be created.
+
+Exit status: 0, or 2 if any organization could not be read.`,
+		Example: `  kubectl quay audit payments
+  kubectl quay audit --all | grep -w alice
+  kubectl quay audit --all -o json | jq '.organizations[] | {organization, publicRepositories}'`,
+	}
+	selected, output := addSelection(command, process), addFormatFlag(command, "table", "json")
+	command.RunE = func(command *cobra.Command, names []string) error {
+		reports, failed := readEach(command.Context(), selected, names, converge.ObserveAccess, func(name string, observed *plan.Observed) (audit.Report, error) {
+			return audit.Organization(name, observed), nil
+		})
+		if len(reports) == 0 {
+			return failed
+		}
+		if output.chosen == "json" {
+			return cmp.Or(printJSON(process.Stdout, map[string][]audit.Report{"organizations": reports}), failed)
+		}
+		return cmp.Or(printAudit(process.Stdout, reports), failed)
+	}
+	return command
+}
+
+func printAudit(w io.Writer, reports []audit.Report) error {
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "ORGANIZATION\tREPOSITORY\tTYPE\tNAME\tROLE\tTHROUGH")
+	for _, report := range reports {
+		for _, access := range report.Access {
+			cells := []string{report.Organization, access.Repository, access.Type, cmp.Or(access.Name, "-"), access.Role, through(access)}
+			for i, cell := range cells {
+				cells[i] = printable(cell)
+			}
+			fmt.Fprintln(table, strings.Join(cells, "\t"))
+		}
+	}
+	return table.Flush()
+}
+
+func through(access audit.Access) string {
+	way := "grant"
+	switch {
+	case access.Type == "anyone":
+		way = "public"
+	case access.Team != "":
+		way = "team " + access.Team
+	case access.Type == "team":
+		way = "team without members"
+	}
+	if access.Invited {
+		way += ", once invitation is accepted"
+	}
+	if access.Creator != "" {
+		way += ", if created by " + access.Creator
+	}
+	return way
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+)
+
+// organizationsAtOnce bounds memory. The connection's limiter bounds the requests.
+const organizationsAtOnce = 4
+
+// selection is the organizations that a command is about: ORG... or --all.
+type selection struct {
+	*source
+	all    bool
+	stderr io.Writer
+}
+
+func addSelection(command *cobra.Command, process Process) *selection {
+	s := &selection{source: addSourceFlags(command, process), stderr: process.Stderr}
+	command.Flags().BoolVar(&s.all, "all", false, "Every organization that the credentials' user is an admin of")
+	command.Args = func(_ *cobra.Command, names []string) error {
+		if s.all == (len(names) > 0) {
+			return errors.New("name one or more organizations, or give --all")
+		}
+		return nil
+	}
+	command.ValidArgsFunction = func(command *cobra.Command, named []string, typed string) ([]string, cobra.ShellCompDirective) {
+		var names []string
+		if conn, err := s.connect(command.Context(), nil); err == nil {
+			names, _, _ = memberships(command.Context(), conn)
+		}
+		return slices.DeleteFunc(names, func(name string) bool {
+			return !strings.HasPrefix(name, typed) || slices.Contains(named, name)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+	return s
+}
+
+// memberships returns the user's organizations, sorted, by whether the user is their admin.
+func memberships(ctx context.Context, conn *connection.Connection) (admin, others []string, err error) {
+	profile, err := conn.Profile(ctx)
+	if err != nil {
+		return nil, nil, converge.Explain(err, conn)
+	}
+	for _, org := range profile.User.Organizations {
+		if org.IsAdmin {
+			admin = append(admin, org.Name)
+		} else {
+			others = append(others, org.Name)
+		}
+	}
+	slices.Sort(admin)
+	slices.Sort(others)
+	return admin, others, nil
+}
+
+func (s *selection) tell(org, message string) {
+	fmt.Fprintln(s.stderr, printable(org+": "+s.advise(message)))
+}
+
+// resolve also proves the credentials, so that dead ones are reported once.
+func (s *selection) resolve(ctx context.Context, conn *connection.Connection, names []string) ([]string, error) {
+	admin, others, err := memberships(ctx, conn)
+	if err != nil {
+		return nil, errors.New(s.advise(err.Error()))
+	}
+	if !s.all {
+		return slices.Compact(slices.Sorted(slices.Values(names))), nil
+	}
+	for _, name := range others {
+		s.tell(name, "skipped, because the user is not its admin")
+	}
+	if len(admin) == 0 {
+		return nil, errors.New("the user is the admin of no organization, or the token lacks the scope user:admin")
+	}
+	return admin, nil
+}
+
+type observeFunc func(context.Context, *connection.Connection, string) (*plan.Observed, *plan.Problem)
+
+// readEach observes the selected organizations and digests each one. It returns the results in order of name.
+// An organization that fails is named on standard error and costs only itself; the error is then exitError.
+func readEach[T any](ctx context.Context, s *selection, names []string, observe observeFunc, digest func(string, *plan.Observed) (T, error)) ([]T, error) {
+	conn, err := s.connect(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if names, err = s.resolve(ctx, conn, names); err != nil {
+		return nil, err
+	}
+	results, failures := make([]T, len(names)), make([]error, len(names))
+	s.progress.add(len(names), 0, 0)
+	var running errgroup.Group
+	running.SetLimit(organizationsAtOnce)
+	for i, name := range names {
+		running.Go(func() error {
+			defer s.progress.add(0, 1, 0)
+			switch observed, problem := observe(ctx, conn, name); {
+			case problem != nil:
+				failures[i] = errors.New(strings.TrimSuffix(problem.Error(), ", or choose another name"))
+			case !observed.Exists:
+				failures[i] = fmt.Errorf("there is no such organization at %s", conn.Host)
+			default:
+				results[i], failures[i] = digest(name, observed)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	var succeeded []T
+	for i, name := range names {
+		if failures[i] == nil {
+			succeeded = append(succeeded, results[i])
+		} else {
+			s.tell("error: "+name, failures[i].Error())
+			err = exitError
+		}
+	}
+	return succeeded, err
+}

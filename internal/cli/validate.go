@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/manifest"
+)
+
+var errNoResources = errors.New("the input holds no resource of quay.conclusionxforce.cloud (subdirectories need -R)")
+
+func addFileFlags(command *cobra.Command, input *manifest.Input) {
+	command.Flags().StringArrayVarP(&input.Paths, "filename", "f", nil, "A file, a directory, or - for standard input; may be repeated")
+	command.Flags().BoolVarP(&input.Recursive, "recursive", "R", false, "Read the subdirectories of a directory too")
+	cobra.CheckErr(errors.Join(command.MarkFlagRequired("filename"), command.MarkFlagFilename("filename", "yaml", "yml", "json")))
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unexpected argument %q: each file or directory needs its own -f", args[0])
+		}
+		return nil
+	}
+}
+
+func newValidate(process Process) *cobra.Command {
+	input := manifest.Input{Stdin: process.Stdin}
+	command := &cobra.Command{
+		Use:   "validate -f FILE|DIR|-",
+		Short: "Check resources without Quay or a cluster",
+		Long: `Check resources with the CRDs' own schemas and CEL rules, as the API server does on a create,
+and with the checks that the operator makes before any write. Other kinds are skipped.
+
+Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read or holds none.`,
+		Example: `  kubectl quay validate -f payments.yaml
+  helm template onboarding ./chart | kubectl quay validate -f -`,
+	}
+	addFileFlags(command, &input)
+	output := addFormatFlag(command, "text", "json")
+	command.RunE = func(*cobra.Command, []string) error {
+		set, err := manifest.Load(input)
+		if err != nil {
+			return err
+		}
+		if len(set.Resources)+len(set.Faults) == 0 {
+			return errNoResources
+		}
+		if output.chosen == "json" {
+			err = printJSON(process.Stdout, struct {
+				Valid   int              `json:"valid"`
+				Skipped int              `json:"skipped"`
+				Faults  []manifest.Fault `json:"faults"`
+			}{len(set.Resources), set.Skipped, append([]manifest.Fault{}, set.Faults...)})
+		} else {
+			for _, fault := range set.Faults {
+				fmt.Fprintln(process.Stdout, printable(fault.String()))
+			}
+			_, err = fmt.Fprintf(process.Stdout, "%s, %s.\n", count(len(set.Resources), "valid resource"), count(len(set.Faults), "fault"))
+		}
+		if len(set.Faults) > 0 {
+			return cmp.Or(err, error(exitFindings))
+		}
+		return err
+	}
+	return command
+}

@@ -1,0 +1,135 @@
+package export
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+var (
+	// wholeFields go as a whole: what is left of one would be taken for all that Quay should hold.
+	wholeFields = []string{"members", "federations", "prune", "quayPrune", "tags", "repositories", "proxy", "sync"}
+	// The items of wholeItems go as a whole: without one of its fields, an item would be another.
+	wholeItems = []string{"perms", "quayDefaultPerms", "notifications", "immutability", "quayImmutability"}
+)
+
+// fit takes out of a resource what Quay holds and the API's rules refuse, such as a name from before Quay's
+// present rules, and then has the planner confirm that the rest changes nothing.
+func (e *exporter) fit(resource *api.QuayOrganization) error {
+	for {
+		faults := schema.Check(resource)
+		if len(faults) == 0 {
+			_, faults = resource.Canonical()
+		}
+		if len(faults) == 0 {
+			return e.confirm(resource)
+		}
+		if err := e.cut(&resource.Spec.Contents, faults); err != nil {
+			return err
+		}
+	}
+}
+
+// cut goes from the last path to the first, so that the positions in those still to come stay right.
+func (e *exporter) cut(contents *api.Contents, faults field.ErrorList) error {
+	slices.SortStableFunc(faults, func(a, b *field.Error) int { return slices.CompareFunc(unit(b), unit(a), compareSteps) })
+	var notes, last []string
+	for _, fault := range faults {
+		path := unit(fault)
+		if len(last) > 0 && len(path) >= len(last) && slices.Equal(path[:len(last)], last) {
+			continue
+		}
+		names, steps := remove(reflect.ValueOf(contents).Elem(), path)
+		if steps == 0 {
+			return fmt.Errorf("cannot be written as one resource: %s: %s", fault.Field, fault.Detail)
+		}
+		last = path[:steps]
+		notes = append(notes, fmt.Sprintf("left out %s: %s: %s", strings.TrimPrefix(names, "."), fault.Field[strings.LastIndex(fault.Field, ".")+1:], fault.Detail))
+	}
+	slices.Reverse(notes)
+	e.notes = append(e.notes, notes...)
+	return nil
+}
+
+// unit returns the path, below spec, of the least that can go with a faulty field.
+func unit(fault *field.Error) []string {
+	path := strings.FieldsFunc(fault.Field, func(r rune) bool { return strings.ContainsRune(".[]", r) })[1:]
+	for i, step := range path {
+		if slices.Contains(wholeFields, step) {
+			return path[:i+1]
+		}
+		if slices.Contains(wholeItems, step) {
+			return path[:min(i+2, len(path))]
+		}
+	}
+	return path
+}
+
+func compareSteps(a, b string) int {
+	if len(a) != len(b) {
+		return len(a) - len(b) // so that 10 follows 9
+	}
+	return strings.Compare(a, b)
+}
+
+// remove takes out what a path leads to or, if that is a required field, what holds it. It returns the path of
+// what went, with names for positions, and its length: 0 if nothing could go.
+func remove(value reflect.Value, path []string) (names string, steps int) {
+	if value = reflect.Indirect(value); len(path) == 0 || !value.IsValid() {
+		return "", 0
+	}
+	if value.Kind() == reflect.Slice {
+		at, _ := strconv.Atoi(path[0])
+		label := fmt.Sprintf("[%.80q]", itemName(value.Index(at)))
+		if names, steps = remove(value.Index(at), path[1:]); steps == 0 {
+			value.Set(reflect.AppendSlice(value.Slice(0, at), value.Slice(at+1, value.Len())))
+		}
+		return label + names, steps + 1
+	}
+	for _, member := range reflect.VisibleFields(value.Type()) {
+		name, options, _ := strings.Cut(member.Tag.Get("json"), ",")
+		if name != path[0] {
+			continue
+		}
+		child := value.FieldByIndex(member.Index)
+		if names, steps = remove(child, path[1:]); steps == 0 {
+			if required := options == ""; required || child.IsZero() {
+				break
+			}
+			child.SetZero()
+		}
+		return "." + name + names, steps + 1
+	}
+	return "", 0
+}
+
+func itemName(item reflect.Value) string {
+	for _, key := range []string{"Name", "Title", "TagPattern"} {
+		if name := item.FieldByName(key); name.IsValid() {
+			return name.String()
+		}
+	}
+	return ""
+}
+
+func (e *exporter) confirm(resource *api.QuayOrganization) error {
+	union, problem := tenancy.Merge(tenancy.Input{Organization: resource})
+	if problem != nil {
+		return problem
+	}
+	for _, change := range plan.Build(plan.Input{Desired: union.Desired, Observed: e.observed}).Changes {
+		if change.Key.Kind != api.KindMarker {
+			return fmt.Errorf("not exported, because applying it would %s", change)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,248 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// organizationsAtOnce bounds memory. The connection's limiter bounds the requests.
+const organizationsAtOnce = 4
+
+// Request is what to plan, and what against. With neither Cluster nor Previous, removals are unknown.
+type Request struct {
+	// Resources are valid, distinct, and have their namespaces.
+	Resources []api.Resource
+	// Cluster gives the live inventory, the attached resources that are not among Resources, and Secrets.
+	Cluster client.Reader
+	// Previous is an earlier version of Resources, which stands in for the cluster. What only it holds is being deleted.
+	Previous []api.Resource
+	// OwnerID is the operator's --owner-id, if it is known.
+	OwnerID string
+	// GuessedNamespace is the namespace that was filled in for want of any, if one was.
+	GuessedNamespace string
+
+	// Connect reaches the Quay of a resource. ownCredentials says that it went by the resource's reference.
+	Connect func(context.Context, *api.QuayOrganization) (conn *connection.Connection, ownCredentials bool, err error)
+	// Progress is told of organizations to plan, and of those that are done.
+	Progress func(total, done int)
+}
+
+// Plan returns a report for each organization that the resources declare or attach to, in order of namespace and name.
+func Plan(ctx context.Context, request Request) []*Report {
+	current, previous := sortOut(request.Resources), sortOut(request.Previous)
+	keys := slices.Concat(slices.Collect(maps.Keys(current.groups)), slices.Collect(maps.Keys(previous.groups)))
+	slices.SortFunc(keys, func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+	keys = slices.Compact(keys)
+
+	request.Progress(len(keys), 0)
+	reports := make([]*Report, len(keys))
+	var running errgroup.Group
+	running.SetLimit(organizationsAtOnce)
+	for i, key := range keys {
+		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}}
+		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous}
+		running.Go(func() error {
+			if problem := p.run(ctx); problem != nil {
+				p.fail(problem)
+			}
+			request.Progress(0, 1)
+			return nil
+		})
+	}
+	_ = running.Wait() // Each report holds its own errors.
+	refuseRivals(reports)
+	return reports
+}
+
+// refuseRivals finds resources that would each claim one organization, of which only the first applied can.
+func refuseRivals(reports []*Report) {
+	holders := map[[2]string]string{}
+	for _, report := range reports {
+		key := [2]string{report.Host, report.Organization}
+		if holder, taken := holders[key]; taken && report.holds {
+			report.fail(plan.Stall(api.ReasonOwnedElsewhere, "QuayOrganization %s declares organization %q too; only one resource can own it", holder, report.Organization))
+		} else if report.holds {
+			holders[key] = report.Resource
+		}
+	}
+}
+
+// previewer plans for one QuayOrganization.
+type previewer struct {
+	Request
+	*Report
+	key               types.NamespacedName
+	current, previous resources
+	// connectionUnread is set when the resource's QuayConnection is unknown.
+	connectionUnread bool
+}
+
+func (p *previewer) run(ctx context.Context) *plan.Problem {
+	now, before := p.current.groups[p.key].clone(), p.previous.groups[p.key].clone()
+	if p.Cluster != nil {
+		if problem := p.overlayLive(ctx, &now); problem != nil {
+			return problem
+		}
+	}
+	org := cmp.Or(now.org, before.org)
+	if org == nil && len(now.attachments) == 0 {
+		return plan.Stall(api.ReasonOrganizationMissing, "resources that attached to QuayOrganization %s are gone; add that resource to -f and to --previous", p.key)
+	}
+	if now.org == nil && len(now.attachments) > 0 {
+		return plan.Stall(api.ReasonOrganizationMissing, "%s attaches to QuayOrganization %s; add that resource with -f", label(now.attachments[0]), p.key)
+	}
+	if p.Organization = org.OrganizationName(); before.org != nil && before.org.OrganizationName() != p.Organization {
+		return renamed(before.org)
+	}
+	if org.Spec.Suspend || org.DeletionTimestamp != nil {
+		p.note("the resource is suspended or being deleted, so the operator would not apply it")
+		return nil
+	}
+	conn, problem := p.connect(ctx, org)
+	if problem != nil {
+		return problem
+	}
+	claim, marker, problem := p.claim(ctx, conn, org)
+	if problem != nil {
+		return problem
+	}
+	if now.org == nil {
+		p.planDeletion(org, claim, marker)
+		return nil
+	}
+	return p.planChanges(ctx, conn, now, before, claim)
+}
+
+func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *plan.Problem) {
+	conn, ownCredentials, err := p.Connect(ctx, org)
+	if err != nil {
+		return nil, plan.Stall(api.ReasonInvalidCredentials, "%v", err)
+	}
+	if p.Host = conn.Host; org.Status.Host != "" && org.Status.Host != conn.Host {
+		if ownCredentials {
+			return nil, plan.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and its credentials now name %s", org.Status.Host, conn.Host)
+		}
+		p.note("the operator reaches Quay as %s; this plan was made against %s", org.Status.Host, conn.Host)
+	}
+	return conn, nil
+}
+
+// claim returns the resource's claim, and the marker that Quay holds now, if any.
+func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) (plan.Claim, plan.Marker, *plan.Problem) {
+	found, err := conn.Client.GetOrganization(ctx, p.Organization)
+	if err == nil && !found.IsAdmin {
+		_, err = conn.Client.CurrentUser(ctx) // Dead credentials would hide the marker.
+		if err == nil {
+			found, err = conn.Client.GetOrganization(ctx, p.Organization)
+		}
+		if err == nil && !found.IsAdmin {
+			return plan.Claim{}, plan.Marker{}, plan.Stall(api.ReasonForbidden, "organization %q exists, and the credentials are not its admin's or lack the scope org:admin", p.Organization)
+		}
+	}
+	if err != nil && !errors.Is(err, quayclient.ErrNotFound) {
+		return plan.Claim{}, plan.Marker{}, converge.Explain(err, conn)
+	}
+	var marker plan.Marker
+	if at := slices.IndexFunc(found.Teams, func(team quayclient.Team) bool { return team.Name == api.MarkerTeam }); at >= 0 {
+		marker, _ = plan.ParseMarker(found.Teams[at].Description)
+	}
+
+	claim := plan.ClaimOf(org, p.OwnerID)
+	namesake := strings.HasSuffix(marker.Owner, "/"+p.key.String())
+	switch {
+	case p.OwnerID != "":
+	case p.Cluster == nil:
+		namesake = namesake || org.Namespace == p.GuessedNamespace && strings.HasSuffix(marker.Owner, "/"+org.Name)
+		if namesake && marker.Owner != claim.TakeOverFrom {
+			claim.Owner = marker.Owner
+			p.note("taken to be the owner %s that the marker names; --owner-id checks that", marker.Owner)
+		}
+	case namesake && claim.Held != "" && org.Status.Condition(api.ConditionReady).Reason != api.ReasonOwnedElsewhere:
+		claim.Owner = marker.Owner
+	default:
+		var system corev1.Namespace
+		// Whoever may not read it gets a refusal that names the marker's owner, and can give --owner-id.
+		_ = p.Cluster.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system)
+		claim = plan.ClaimOf(org, string(system.UID))
+	}
+	return claim, marker, nil
+}
+
+func (p *previewer) planDeletion(org *api.QuayOrganization, claim plan.Claim, marker plan.Marker) {
+	removal := Change{Action: plan.Remove, Kind: api.KindOrganization, Name: p.Organization, Detail: "with all its images"}
+	switch policy := org.EffectiveDeletionPolicy(marker.Ownership()); {
+	case marker.Owner != claim.Owner || marker.Released:
+		p.note("the resource is deleted; it owns nothing in Quay")
+	case policy == api.DeletionOrphan:
+		p.note("the resource is deleted; its organization stays in Quay")
+	case policy == api.DeletionDeleteIfEmpty:
+		removal.Detail = "once no repository holds a tag"
+		fallthrough
+	default:
+		p.Changes = append(p.Changes, removal)
+	}
+}
+
+func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *plan.Problem {
+	inventory := plan.LoadInventory(&now.org.Status)
+	if before.org != nil {
+		var problem *plan.Problem
+		if inventory, problem = p.inventoryOf(ctx, conn, before); problem != nil {
+			return problem
+		}
+		now.attachments = append(now.attachments, p.deleted(before.attachments, now.attachments)...)
+	}
+	union, problem := p.merge(ctx, now, p.current, inventory)
+	if problem != nil {
+		return problem
+	}
+	prepared, problem := converge.Prepare(ctx, conn, union, claim, time.Now())
+	if problem != nil {
+		if problem.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
+			problem.Message += "; if that owner is this resource, give its --owner-id and --namespace"
+		}
+		return problem
+	}
+	p.record(plan.Build(p.withoutUnknownValues(prepared.Input)), prepared.Observed.Exists)
+	p.reportParts(union.Parts)
+	if now.org.Spec.Mode == api.ModePlan {
+		p.note("the resource has mode: Plan, so the operator would only list these changes")
+	}
+	return nil
+}
+
+// reportParts fails only for the resources that were asked about.
+func (p *previewer) reportParts(parts []*tenancy.Part) {
+	given := byIdentity(p.current.groups[p.key].attachments)
+	for _, part := range parts {
+		switch name := label(part.Resource); {
+		case part.Problem == nil:
+		case given[name] != nil:
+			p.fail(plan.Stall(part.Problem.Reason, "%s: %v", name, part.Problem))
+		default:
+			p.note("%s in the cluster would show %s: %v", name, part.Problem.Reason, part.Problem)
+		}
+	}
+}
+
+func renamed(before *api.QuayOrganization) *plan.Problem {
+	return plan.Stall(api.ReasonInvalidSpec, "spec.quayOrgName: cannot change from %q", before.OrganizationName())
+}

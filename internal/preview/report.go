@@ -1,0 +1,86 @@
+// Package preview says what the operator would do with resources that are not applied yet. It puts together
+// the inputs that the controller takes from the cluster, and leaves the rest to the operator's own code.
+package preview
+
+import (
+	"fmt"
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+)
+
+// Report is the plan for one organization. It holds no secret.
+type Report struct {
+	Organization string `json:"organization"`
+	// Resource is the QuayOrganization, as <namespace>/<name>.
+	Resource string `json:"resource"`
+	Host     string `json:"host,omitempty"`
+	// Claims is set when the resource would take on an existing organization, which writes its marker.
+	Claims  bool     `json:"claims"`
+	Changes []Change `json:"changes"`
+	// Errors are what the operator would refuse, or what could not be read.
+	Errors []Error `json:"errors"`
+	// Notes are differences that stay on purpose, and what this plan cannot know.
+	Notes []string `json:"notes"`
+	// Unmanaged is the undeclared access that would stay.
+	Unmanaged []string `json:"unmanaged"`
+
+	// holds is set when the resource would hold the organization afterwards.
+	holds bool
+}
+
+// Change is one step of a plan.
+type Change struct {
+	Action plan.Verb    `json:"action"`
+	Kind   api.ItemKind `json:"kind"`
+	// Of names the user, robot, team or repository that the item belongs to.
+	Of     string `json:"of,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Subject reads as, for example, `member "alice" of team "devs"`, with the detail in brackets.
+func (c Change) Subject() string {
+	subject := plan.Key{Kind: c.Kind, Of: c.Of, Name: c.Name}.String()
+	if c.Detail != "" {
+		subject += " (" + c.Detail + ")"
+	}
+	return subject
+}
+
+// Error has the reason that the resource's Ready condition would show.
+type Error struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+func (r *Report) fail(problem *plan.Problem) {
+	r.Errors = append(r.Errors, Error{Reason: problem.Reason, Message: problem.Error()})
+}
+
+func (r *Report) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+func (r *Report) record(planned *plan.Plan, exists bool) {
+	r.holds = true
+	for _, change := range planned.Changes {
+		if key := change.Key; key.Kind == api.KindMarker {
+			r.Claims = exists
+		} else {
+			r.Changes = append(r.Changes, Change{Action: change.Verb, Kind: key.Kind, Of: key.Of, Name: key.Name, Detail: change.Detail})
+		}
+	}
+	for _, problem := range planned.Problems {
+		r.fail(&problem)
+	}
+	for _, warning := range planned.Warnings {
+		r.Notes = append(r.Notes, warning.String())
+	}
+	for _, finding := range planned.Unmanaged {
+		r.Unmanaged = append(r.Unmanaged, finding.String())
+	}
+}
