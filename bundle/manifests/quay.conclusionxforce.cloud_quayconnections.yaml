@@ -1,0 +1,281 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quayconnections.quay.conclusionxforce.cloud
+spec:
+  group: quay.conclusionxforce.cloud
+  names:
+    categories:
+    - quay
+    kind: QuayConnection
+    listKind: QuayConnectionList
+    plural: quayconnections
+    shortNames:
+    - qconn
+    singular: quayconnection
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.host
+      name: Host
+      type: string
+    - jsonPath: .status.identity
+      name: Identity
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: QuayConnection lets namespaces manage organizations with credentials
+          that they cannot read.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: QuayConnectionSpec says who may use a set of credentials,
+              and for what.
+            properties:
+              allow:
+                description: What organizations may declare beyond private repositories,
+                  robots and member teams.
+                items:
+                  description: Privilege is something that a connection's users may
+                    do only if it is allowed.
+                  enum:
+                  - PublicRepositories
+                  - AdminAccess
+                  - Adoption
+                  - Users
+                  - Quota
+                  - TeamSync
+                  - OutboundConnections
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
+              defaultQuota:
+                description: The quota of each organization that declares none.
+                properties:
+                  limit:
+                    description: The size of the quota. It blocks no push unless rejectPercent
+                      is set.
+                    maxLength: 32
+                    pattern: ^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$
+                    type: string
+                  rejectPercent:
+                    description: Quay rejects pushes once this share of the quota
+                      is used.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  warningPercent:
+                    description: Quay warns once this share of the quota is used.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                required:
+                - limit
+                type: object
+              namespaceSelector:
+                description: The namespaces that may use the connection. Omitted selects
+                  none, and {} selects all.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              organizationNames:
+                description: Namespace, the default, allows <namespace> and <namespace>.<suffix>,
+                  without "_". Any allows every name.
+                enum:
+                - Namespace
+                - Any
+                type: string
+              secretRef:
+                description: The Secret that holds quayHost and either quayToken or
+                  quayUser and quayPassword.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: The Secret's namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+            required:
+            - secretRef
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: QuayConnectionStatus describes the registry behind a connection.
+            properties:
+              conditions:
+                description: Ready is always present; Reconciling (a passing fault)
+                  and Stalled (one that needs a person) only while true.
+                items:
+                  description: Condition is one aspect of a resource's state. Unlike
+                    the standard type, it accepts the conditions that the Ansible
+                    operator left behind.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: What happened, and what to do about it.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              features:
+                description: The features that are on, of those that the operator
+                  uses.
+                items:
+                  maxLength: 255
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              host:
+                description: The registry.
+                maxLength: 2048
+                type: string
+              identity:
+                description: The user that the credentials belong to.
+                maxLength: 255
+                type: string
+              lastHandledReconcile:
+                description: The value of the reconcile annotation that was last acted
+                  on.
+                maxLength: 256
+                type: string
+              observedGeneration:
+                description: The generation that the operator last acted on; -1 until
+                  it has.
+                format: int64
+                type: integer
+              version:
+                description: Quay's version, which it tells from 3.16 on.
+                maxLength: 255
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

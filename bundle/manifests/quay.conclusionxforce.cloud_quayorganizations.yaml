@@ -1,0 +1,1467 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quayorganizations.quay.conclusionxforce.cloud
+spec:
+  group: quay.conclusionxforce.cloud
+  names:
+    categories:
+    - quay
+    kind: QuayOrganization
+    listKind: QuayOrganizationList
+    plural: quayorganizations
+    shortNames:
+    - qorg
+    singular: quayorganization
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.organization
+      name: Organization
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.unmanagedCount
+      name: Unmanaged
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.host
+      name: Host
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: QuayOrganization keeps an organization in Quay as declared.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
+              An omitted field is not managed.
+            properties:
+              adoptionPolicy:
+                description: Whether to take on an organization, and the users in
+                  quayUsers, that already exist. The default is Refuse.
+                enum:
+                - Refuse
+                - Adopt
+                type: string
+              allowAttachments:
+                description: Lets QuayTeam, QuayRobot and QuayRepository resources
+                  attach from other namespaces.
+                properties:
+                  adoptionPolicy:
+                    description: Whether a resource in another namespace may claim
+                      an item that already exists in Quay. The default is Refuse.
+                    enum:
+                    - Refuse
+                    - Adopt
+                    type: string
+                  namespaceSelector:
+                    description: The namespaces that may attach. Omitted selects none,
+                      and {} selects all.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              connectionRef:
+                description: The QuayConnection to use in place of a Secret.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              deletionPolicy:
+                description: |-
+                  What deleting this resource does. Delete removes the organization with its images, DeleteIfEmpty waits while a repository
+                  holds a tag, and Orphan leaves it. The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
+                enum:
+                - Delete
+                - DeleteIfEmpty
+                - Orphan
+                type: string
+              mode:
+                description: Plan lists the changes in status.pendingChanges and makes
+                  none. The default is Apply.
+                enum:
+                - Apply
+                - Plan
+                type: string
+              quayApplications:
+                description: OAuth applications. Removing one revokes the tokens that
+                  it issued.
+                items:
+                  description: Application is an OAuth application.
+                  properties:
+                    application_uri:
+                      description: The Ansible role's spelling of applicationUri.
+                      maxLength: 255
+                      type: string
+                    applicationUri:
+                      description: The application's home page.
+                      maxLength: 255
+                      type: string
+                    avatar_email:
+                      description: The Ansible role's spelling of avatarEmail.
+                      maxLength: 255
+                      type: string
+                    avatarEmail:
+                      description: The address whose avatar is shown.
+                      maxLength: 255
+                      type: string
+                    description:
+                      description: Shown to users who are asked to authorize it.
+                      maxLength: 16384
+                      type: string
+                    name:
+                      description: The application's name; any text.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    redirect_uri:
+                      description: The Ansible role's spelling of redirectUri.
+                      maxLength: 255
+                      type: string
+                    redirectUri:
+                      description: The prefix of the URLs that Quay may redirect to.
+                      maxLength: 255
+                      type: string
+                    secret:
+                      description: Delivers clientId and clientSecret in a Secret
+                        in this resource's namespace.
+                      properties:
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'applicationUri and application_uri are one field: give
+                      one'
+                    rule: '!has(self.applicationUri) || !has(self.application_uri)'
+                  - message: 'redirectUri and redirect_uri are one field: give one'
+                    rule: '!has(self.redirectUri) || !has(self.redirect_uri)'
+                  - message: 'avatarEmail and avatar_email are one field: give one'
+                    rule: '!has(self.avatarEmail) || !has(self.avatar_email)'
+                maxItems: 200
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              quayDefaultPerms:
+                description: Grants that Quay copies onto each new repository, once,
+                  when it is created.
+                items:
+                  description: DefaultPermission is a grant that Quay copies onto
+                    each new repository.
+                  properties:
+                    creator:
+                      description: Limits the grant to repositories that this user
+                        creates.
+                      maxLength: 255
+                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*)?$
+                      type: string
+                    name:
+                      description: The user, team or robot. A robot may also be given
+                        as "<organization>+<name>" with type user.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                    type:
+                      description: The default is user.
+                      enum:
+                      - user
+                      - team
+                      - robot
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 500
+                type: array
+                x-kubernetes-list-type: atomic
+              quayImmutability:
+                description: Immutability policies for every repository.
+                items:
+                  description: ImmutabilityPolicy has Quay protect tags from change
+                    and deletion. Removing the policy does not free the tags that
+                    it has marked.
+                  properties:
+                    tagPattern:
+                      description: A regular expression, in Python's syntax, that
+                        must match the whole tag.
+                      maxLength: 256
+                      pattern: \S
+                      type: string
+                    tagPatternMatches:
+                      description: false protects the tags that do not match. The
+                        default is true.
+                      type: boolean
+                  required:
+                  - tagPattern
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-map-keys:
+                - tagPattern
+                x-kubernetes-list-type: map
+              quayMirror:
+                description: Mirrors a whole namespace of another registry. Quay only
+                  sets one up in an organization without repositories.
+                properties:
+                  credentialsSecretRef:
+                    description: A Secret with the keys username and password. They
+                      are sent to Quay only when they change.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  enabled:
+                    description: false pauses the mirror. The default is true.
+                    type: boolean
+                  interval:
+                    description: The time between syncs; at least 1m. A mirror is
+                      created with 1d, and first runs at once.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  namespace:
+                    description: The organization or project to copy.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  proxy:
+                    description: The proxies that Quay reaches the source through.
+                    properties:
+                      httpProxy:
+                        description: The proxy for plain HTTP.
+                        maxLength: 1024
+                        type: string
+                      httpsProxy:
+                        description: The proxy for HTTPS.
+                        maxLength: 1024
+                        type: string
+                      noProxy:
+                        description: Hosts to reach directly, separated by commas.
+                        maxLength: 4096
+                        type: string
+                    type: object
+                  repositories:
+                    description: The repositories to copy, as globs. [] copies all,
+                      as a new mirror does.
+                    items:
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    maxItems: 200
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  robot:
+                    description: The robot of this organization that pushes the mirrored
+                      images.
+                    maxLength: 255
+                    minLength: 2
+                    pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                    type: string
+                  timeout:
+                    description: 'How long one copy may take: 5m or more for a repository
+                      (from Quay 3.15), 30s to 1h for an organization.'
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  type:
+                    description: The kind of source registry. Quay cannot change it
+                      once the organization has repositories.
+                    enum:
+                    - quay
+                    - harbor
+                    type: string
+                  url:
+                    description: The source registry's URL, with its scheme.
+                    maxLength: 2048
+                    pattern: ^ *https?://[^@\s]+ *$
+                    type: string
+                  verifyTLS:
+                    description: Whether Quay checks the source's certificate. A mirror
+                      is created with true.
+                    type: boolean
+                  visibility:
+                    description: The visibility of the copies. A mirror is created
+                      with private.
+                    enum:
+                    - public
+                    - private
+                    type: string
+                required:
+                - namespace
+                - robot
+                - type
+                - url
+                type: object
+              quayOrgEmail:
+                description: The organization's e-mail address.
+                maxLength: 255
+                pattern: ^\s*([^@\s]+@[^@\s]+)?\s*$
+                type: string
+              quayOrgName:
+                description: The organization's name in Quay. The default is metadata.name.
+                  It cannot change.
+                maxLength: 255
+                minLength: 2
+                pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                type: string
+              quayProxyCache:
+                description: Makes the organization a pull-through cache of another
+                  registry.
+                properties:
+                  credentialsSecretRef:
+                    description: A Secret with the keys username and password. They
+                      are sent to Quay only when they change.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  expiration:
+                    description: How long an unused tag stays cached. Quay's default
+                      is 1d.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  insecure:
+                    description: Reach the registry over plain HTTP. Quay's default
+                      is false.
+                    type: boolean
+                  registry:
+                    description: The upstream registry, as host[:port][/namespace],
+                      without a scheme.
+                    maxLength: 255
+                    pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?(/[-._/a-zA-Z0-9]*)? *$
+                    type: string
+                required:
+                - registry
+                type: object
+              quayPrune:
+                description: 'Auto-prune policies for every repository. A given list
+                  is exact: [] removes all.'
+                items:
+                  description: PrunePolicy has Quay delete old tags. Unknown and null
+                    keys are kept and reported, since dropping a pattern would widen
+                    the policy to every tag.
+                  properties:
+                    method:
+                      description: tags keeps the newest tags; date deletes tags older
+                        than a period.
+                      enum:
+                      - tags
+                      - date
+                      type: string
+                    tag_pattern:
+                      description: The Ansible role's spelling of tagPattern.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
+                    tag_pattern_matches:
+                      description: The Ansible role's spelling of tagPatternMatches.
+                      nullable: true
+                      type: boolean
+                    tagPattern:
+                      description: Limits the policy to tags in which this regular
+                        expression is found.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
+                    tagPatternMatches:
+                      description: false limits the policy to the tags that do not
+                        match. The default is true.
+                      nullable: true
+                      type: boolean
+                    value:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: For tags, how many to keep. For date, a number
+                        and one of s, m, h, d, w and y.
+                      pattern: ^ *[1-9][0-9]{0,8} *[smhdwy]?$
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - method
+                  - value
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - fieldPath: .value
+                    message: method tags takes a number, and method date a period
+                      such as 2w
+                    rule: '!has(self.method) || !has(self.value) || (self.method ==
+                      ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                      self.value.endsWith(u)))'
+                  - fieldPath: .value
+                    message: must keep at least one tag
+                    rule: '!has(self.value) || type(self.value) == string || self.value
+                      > 0'
+                  - message: 'tagPattern and tag_pattern are one field: give one'
+                    rule: '!has(self.tagPattern) || !has(self.tag_pattern)'
+                  - message: 'tagPatternMatches and tag_pattern_matches are one field:
+                      give one'
+                    rule: '!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)'
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
+              quayQuota:
+                description: The storage quota. This needs a superuser.
+                properties:
+                  limit:
+                    description: The size of the quota. It blocks no push unless rejectPercent
+                      is set.
+                    maxLength: 32
+                    pattern: ^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$
+                    type: string
+                  rejectPercent:
+                    description: Quay rejects pushes once this share of the quota
+                      is used.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  warningPercent:
+                    description: Quay warns once this share of the quota is used.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                required:
+                - limit
+                type: object
+              quayRepositories:
+                description: Repositories. One that leaves the list is deleted only
+                  if it holds no tag.
+                items:
+                  description: Repository is an image repository.
+                  properties:
+                    auto_prune_method:
+                      description: The Ansible role's spelling of autoPruneMethod.
+                      enum:
+                      - tags
+                      - date
+                      - none
+                      type: string
+                    auto_prune_value:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: The Ansible role's spelling of autoPruneValue.
+                      pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                      x-kubernetes-int-or-string: true
+                    autoPruneMethod:
+                      description: With autoPruneValue, an older spelling of one prune
+                        entry. none removes all the repository's policies.
+                      enum:
+                      - tags
+                      - date
+                      - none
+                      type: string
+                    autoPruneValue:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: The value for autoPruneMethod.
+                      pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                      x-kubernetes-int-or-string: true
+                    description:
+                      description: A description, in Markdown.
+                      maxLength: 65535
+                      type: string
+                    immutability:
+                      description: Immutability policies.
+                      items:
+                        description: ImmutabilityPolicy has Quay protect tags from
+                          change and deletion. Removing the policy does not free the
+                          tags that it has marked.
+                        properties:
+                          tagPattern:
+                            description: A regular expression, in Python's syntax,
+                              that must match the whole tag.
+                            maxLength: 256
+                            pattern: \S
+                            type: string
+                          tagPatternMatches:
+                            description: false protects the tags that do not match.
+                              The default is true.
+                            type: boolean
+                        required:
+                        - tagPattern
+                        type: object
+                      maxItems: 20
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - tagPattern
+                      x-kubernetes-list-type: map
+                    mirror:
+                      description: Copies tags from another registry. It implies repoState
+                        MIRROR and a write grant for its robot.
+                      properties:
+                        credentialsSecretRef:
+                          description: A Secret with the keys username and password.
+                            They are sent to Quay only when they change.
+                          properties:
+                            name:
+                              description: Name of the object.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        enabled:
+                          description: false pauses the mirror. The default is true.
+                          type: boolean
+                        interval:
+                          description: The time between syncs; at least 1m. A mirror
+                            is created with 1d, and first runs at once.
+                          maxLength: 32
+                          pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                          type: string
+                        proxy:
+                          description: The proxies that Quay reaches the source through.
+                          properties:
+                            httpProxy:
+                              description: The proxy for plain HTTP.
+                              maxLength: 1024
+                              type: string
+                            httpsProxy:
+                              description: The proxy for HTTPS.
+                              maxLength: 1024
+                              type: string
+                            noProxy:
+                              description: Hosts to reach directly, separated by commas.
+                              maxLength: 4096
+                              type: string
+                          type: object
+                        robot:
+                          description: The robot of this organization that pushes
+                            the mirrored images.
+                          maxLength: 255
+                          minLength: 2
+                          pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                          type: string
+                        source:
+                          description: The repository to copy, as host[:port]/path,
+                            without a scheme or tag.
+                          maxLength: 255
+                          pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$
+                          type: string
+                        tags:
+                          description: The tags to copy, as globs such as "v1.*".
+                            Quay deletes the repository's other tags.
+                          items:
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 200
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        timeout:
+                          description: 'How long one copy may take: 5m or more for
+                            a repository (from Quay 3.15), 30s to 1h for an organization.'
+                          maxLength: 32
+                          pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                          type: string
+                        unsignedImages:
+                          description: Whether unsigned images are copied too.
+                          type: boolean
+                        verifyTLS:
+                          description: Whether Quay checks the source's certificate.
+                            A mirror is created with true.
+                          type: boolean
+                      required:
+                      - robot
+                      - source
+                      - tags
+                      type: object
+                    name:
+                      description: The repository's name, which may have several parts,
+                        as in "tools/linter".
+                      maxLength: 255
+                      pattern: ^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: Quay reads the end of this name as one of its own
+                          routes
+                        optionalOldSelf: true
+                        rule: oldSelf.hasValue() || !self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$')
+                      - message: Quay reads the end of this name as one of its own
+                          routes
+                        optionalOldSelf: true
+                        rule: oldSelf.hasValue() || !self.matches('/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$')
+                      - message: Quay reads this name as an item of another repository
+                        optionalOldSelf: true
+                        rule: oldSelf.hasValue() || !self.matches('/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$')
+                    notifications:
+                      description: Notifications of the repository's events.
+                      items:
+                        description: Notification has Quay report an event on a repository.
+                        properties:
+                          days:
+                            description: How many days before an image expires to
+                              report it.
+                            format: int32
+                            maximum: 36500
+                            minimum: 1
+                            type: integer
+                          email:
+                            description: The recipient, who must have confirmed the
+                              address for this repository in Quay.
+                            maxLength: 255
+                            pattern: ^[^@\s]+@[^@\s]+$
+                            type: string
+                          event:
+                            description: What to report.
+                            enum:
+                            - repo_push
+                            - repo_mirror_sync_started
+                            - repo_mirror_sync_success
+                            - repo_mirror_sync_failed
+                            - vulnerability_found
+                            - repo_image_expiry
+                            - build_queued
+                            - build_start
+                            - build_success
+                            - build_failure
+                            - build_cancelled
+                            type: string
+                          level:
+                            description: The least severe vulnerability to report,
+                              from 0 (critical) to 5 (unknown).
+                            format: int32
+                            maximum: 5
+                            minimum: 0
+                            type: integer
+                          method:
+                            description: How to deliver it.
+                            enum:
+                            - webhook
+                            - slack
+                            - email
+                            - quay_notification
+                            type: string
+                          refRegex:
+                            description: Limits a build event to the git refs that
+                              match.
+                            maxLength: 1024
+                            type: string
+                          target:
+                            description: Who is notified inside Quay.
+                            properties:
+                              kind:
+                                description: The kind of recipient.
+                                enum:
+                                - user
+                                - team
+                                - org
+                                type: string
+                              name:
+                                description: Its name.
+                                maxLength: 255
+                                minLength: 2
+                                pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          template:
+                            description: A JSON template for a webhook's body.
+                            maxLength: 16384
+                            type: string
+                          title:
+                            description: 'Identifies the notification: any other with
+                              this title on the repository is replaced.'
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          url:
+                            description: 'Where to post. Anyone who can read this
+                              resource can read it: prefer urlSecretRef.'
+                            maxLength: 2048
+                            pattern: ^https?://\S+$
+                            type: string
+                          urlSecretRef:
+                            description: Where to read the URL.
+                            properties:
+                              key:
+                                description: Key in the Secret's data.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: Name of the object.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        required:
+                        - event
+                        - method
+                        - title
+                        type: object
+                        x-kubernetes-validations:
+                        - message: methods webhook and slack, and no others, take
+                            exactly one of url and urlSecretRef
+                          rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
+                            != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
+                        - message: method email, and no other, takes email
+                          rule: (self.method == 'email') == has(self.email)
+                        - message: method quay_notification, and no other, takes target
+                          rule: (self.method == 'quay_notification') == has(self.target)
+                        - message: only method webhook takes template
+                          rule: self.method == 'webhook' || !has(self.template)
+                        - message: event repo_image_expiry, and no other, takes days
+                          rule: (self.event == 'repo_image_expiry') == has(self.days)
+                        - message: only event vulnerability_found takes level
+                          rule: self.event == 'vulnerability_found' || !has(self.level)
+                        - message: only build events take refRegex
+                          rule: self.event.startsWith('build_') || !has(self.refRegex)
+                      maxItems: 20
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - title
+                      x-kubernetes-list-type: map
+                    perms:
+                      description: Grants on the repository.
+                      items:
+                        description: Permission grants a role on a repository.
+                        properties:
+                          name:
+                            description: The user, team or robot. A robot may also
+                              be given as "<organization>+<name>" with type user.
+                            maxLength: 255
+                            minLength: 2
+                            pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                            type: string
+                          role:
+                            description: The default is read.
+                            enum:
+                            - read
+                            - write
+                            - admin
+                            type: string
+                          type:
+                            description: The default is user.
+                            enum:
+                            - user
+                            - team
+                            - robot
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    prune:
+                      description: 'Auto-prune policies. A given list is exact: []
+                        removes all.'
+                      items:
+                        description: PrunePolicy has Quay delete old tags. Unknown
+                          and null keys are kept and reported, since dropping a pattern
+                          would widen the policy to every tag.
+                        properties:
+                          method:
+                            description: tags keeps the newest tags; date deletes
+                              tags older than a period.
+                            enum:
+                            - tags
+                            - date
+                            type: string
+                          tag_pattern:
+                            description: The Ansible role's spelling of tagPattern.
+                            maxLength: 1024
+                            nullable: true
+                            type: string
+                          tag_pattern_matches:
+                            description: The Ansible role's spelling of tagPatternMatches.
+                            nullable: true
+                            type: boolean
+                          tagPattern:
+                            description: Limits the policy to tags in which this regular
+                              expression is found.
+                            maxLength: 1024
+                            nullable: true
+                            type: string
+                          tagPatternMatches:
+                            description: false limits the policy to the tags that
+                              do not match. The default is true.
+                            nullable: true
+                            type: boolean
+                          value:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: For tags, how many to keep. For date, a number
+                              and one of s, m, h, d, w and y.
+                            pattern: ^ *[1-9][0-9]{0,8} *[smhdwy]?$
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - method
+                        - value
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - fieldPath: .value
+                          message: method tags takes a number, and method date a period
+                            such as 2w
+                          rule: '!has(self.method) || !has(self.value) || (self.method
+                            == ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                            self.value.endsWith(u)))'
+                        - fieldPath: .value
+                          message: must keep at least one tag
+                          rule: '!has(self.value) || type(self.value) == string ||
+                            self.value > 0'
+                        - message: 'tagPattern and tag_pattern are one field: give
+                            one'
+                          rule: '!has(self.tagPattern) || !has(self.tag_pattern)'
+                        - message: 'tagPatternMatches and tag_pattern_matches are
+                            one field: give one'
+                          rule: '!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)'
+                      maxItems: 20
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    repo_state:
+                      description: The Ansible role's spelling of repoState.
+                      enum:
+                      - NORMAL
+                      - READ_ONLY
+                      - MIRROR
+                      type: string
+                    repoState:
+                      description: READ_ONLY refuses all pushes, and MIRROR all but
+                        the mirror's.
+                      enum:
+                      - NORMAL
+                      - READ_ONLY
+                      - MIRROR
+                      type: string
+                    visibility:
+                      description: A repository is created as private.
+                      enum:
+                      - public
+                      - private
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'repoState and repo_state are one field: give one'
+                    rule: '!has(self.repoState) || !has(self.repo_state)'
+                  - message: 'autoPruneMethod and auto_prune_method are one field:
+                      give one'
+                    rule: '!has(self.autoPruneMethod) || !has(self.auto_prune_method)'
+                  - message: 'autoPruneValue and auto_prune_value are one field: give
+                      one'
+                    rule: '!has(self.autoPruneValue) || !has(self.auto_prune_value)'
+                  - message: a repository with a mirror must have repoState MIRROR,
+                      or none
+                    rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState
+                      == ''MIRROR'') && (!has(self.repo_state) || self.repo_state
+                      == ''MIRROR''))'
+                maxItems: 2500
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              quayRobots:
+                description: Robot accounts.
+                items:
+                  description: Robot is a robot account.
+                  properties:
+                    description:
+                      description: What the robot is for. Quay cannot change it later;
+                        a difference is reported.
+                      maxLength: 255
+                      type: string
+                    federations:
+                      description: OIDC identities that may sign in as the robot.
+                        A given list is exact.
+                      items:
+                        description: Federation is an OIDC identity.
+                        properties:
+                          issuer:
+                            description: The URL of the identity's issuer.
+                            maxLength: 1024
+                            pattern: ^https?://\S+$
+                            type: string
+                          subject:
+                            description: The identity's "sub" claim.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        required:
+                        - issuer
+                        - subject
+                        type: object
+                      maxItems: 100
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - issuer
+                      - subject
+                      x-kubernetes-list-type: map
+                    name:
+                      description: The robot's name, as "ci" or "<organization>+ci".
+                      maxLength: 255
+                      minLength: 2
+                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                    rotateEvery:
+                      description: Replaces the token once it is this old. The old
+                        token stops working at once.
+                      maxLength: 32
+                      pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                      type: string
+                    secret:
+                      description: Delivers the robot's token as a pull Secret in
+                        this resource's namespace.
+                      properties:
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        serviceAccounts:
+                          description: Service accounts to link the Secret to, now
+                            or whenever they appear.
+                          items:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 100
+                          type: array
+                          x-kubernetes-list-type: set
+                      required:
+                      - name
+                      type: object
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              quaySecret:
+                description: The Secret, in this namespace, that holds quayHost and
+                  either quayToken or quayUser and quayPassword.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              quayTagExpiration:
+                description: 'How long a deleted tag can be restored. It must be one
+                  of the registry''s options: by default 0s, 1d, 1w, 2w and 4w.'
+                maxLength: 32
+                pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                type: string
+              quayTeams:
+                description: Teams.
+                items:
+                  description: Team is a group of users and robots.
+                  properties:
+                    description:
+                      description: A description, in Markdown.
+                      maxLength: 16384
+                      type: string
+                    members:
+                      description: |-
+                        Users, and robots as "<organization>+<name>". A given list is exact, and [] empties the team.
+                        When it is omitted, only members that the spec had added are removed.
+                      items:
+                        maxLength: 255
+                        minLength: 2
+                        pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                        type: string
+                      maxItems: 2000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: The team's name.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: this team holds the operator's ownership marker
+                        optionalOldSelf: true
+                        rule: oldSelf.hasValue() || self != 'managed-by-kubernetes'
+                    role:
+                      description: A creator may create repositories, and an admin
+                        may do anything. A team is created as member.
+                      enum:
+                      - member
+                      - creator
+                      - admin
+                      type: string
+                    sync:
+                      description: Takes the team's users from a directory group;
+                        members may then list only robots.
+                      properties:
+                        groupDN:
+                          description: An LDAP group, relative to the base DN.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        groupName:
+                          description: An OIDC group. Setting it removes the team's
+                            users until they next sign in.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: exactly one of groupDN and groupName is required
+                        rule: has(self.groupDN) != has(self.groupName)
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              quayUsers:
+                description: User accounts to create. This needs a superuser. Users
+                  are never deleted.
+                items:
+                  description: User is an account in Quay's own database. Its e-mail
+                    and password are set only if this resource created it or, with
+                    adoptionPolicy Adopt, took it on.
+                  properties:
+                    email:
+                      description: The account's e-mail address.
+                      maxLength: 255
+                      pattern: ^\s*([^@\s]+@[^@\s]+)?\s*$
+                      type: string
+                    password:
+                      description: 'Eight characters or more, without white space.
+                        Anyone who can read this resource can read it: prefer passwordSecretRef.'
+                      maxLength: 1024
+                      type: string
+                    passwordSecretRef:
+                      description: Where to read the password. It is sent to Quay
+                        only when it changes.
+                      properties:
+                        key:
+                          description: Key in the Secret's data.
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    username:
+                      description: The account's name.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                  required:
+                  - username
+                  type: object
+                  x-kubernetes-validations:
+                  - message: password and passwordSecretRef exclude each other
+                    rule: '!has(self.password) || !has(self.passwordSecretRef)'
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-map-keys:
+                - username
+                x-kubernetes-list-type: map
+              suspend:
+                description: Stops all work on the organization. Deleting a suspended
+                  resource orphans it.
+                type: boolean
+              takeOverFrom:
+                description: Claims an organization whose marker names this owner,
+                  as <owner-id>/<namespace>/<name>.
+                maxLength: 600
+                pattern: ^\S+/[^/\s]+/[^/\s]+$
+                type: string
+              unmanagedAccess:
+                description: |-
+                  What to do with teams, robots, members, grants and default permissions that the spec does not declare:
+                  list them in status.unmanaged (Report, the default) or remove them (Remove).
+                enum:
+                - Report
+                - Remove
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: exactly one of quaySecret and connectionRef is required
+              rule: has(self.quaySecret) != has(self.connectionRef)
+            - message: quayMirror and quayProxyCache exclude each other
+              rule: '!has(self.quayMirror) || !has(self.quayProxyCache)'
+            - message: 'quayMirror and quayRepositories exclude each other: the mirror
+                makes the repositories'
+              rule: '!has(self.quayMirror) || !has(self.quayRepositories) || size(self.quayRepositories)
+                == 0'
+            - message: quayMirror and quayImmutability exclude each other
+              rule: '!has(self.quayMirror) || !has(self.quayImmutability) || size(self.quayImmutability)
+                == 0'
+          status:
+            default:
+              observedGeneration: -1
+            description: QuayOrganizationStatus is what the operator knows about an
+              organization.
+            properties:
+              conditions:
+                description: Ready is always present; Reconciling (a passing fault)
+                  and Stalled (one that needs a person) only while true.
+                items:
+                  description: Condition is one aspect of a resource's state. Unlike
+                    the standard type, it accepts the conditions that the Ansible
+                    operator left behind.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: What happened, and what to do about it.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              host:
+                description: The registry that the organization was claimed on. Nothing
+                  is written to any other.
+                maxLength: 2048
+                type: string
+              inventory:
+                description: What the spec has put in Quay. Only what is listed here
+                  is removed when it leaves the spec.
+                items:
+                  description: InventoryEntry lists items of one kind and one parent.
+                  properties:
+                    kind:
+                      description: The kind of the items.
+                      maxLength: 64
+                      type: string
+                    names:
+                      description: Their names; none for a kind that a parent has
+                        only one of.
+                      items:
+                        maxLength: 4096
+                        type: string
+                      maxItems: 20000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    note:
+                      description: 'What cannot be worked out from Quay: which of
+                        several namesakes is meant, or a keyed fingerprint of a write-only
+                        value.'
+                      maxLength: 255
+                      type: string
+                    of:
+                      description: The team, robot, user or repository that they belong
+                        to; empty for the organization itself.
+                      maxLength: 255
+                      type: string
+                    source:
+                      description: The attached resource that declared them, as <namespace>/<name>.
+                      maxLength: 320
+                      type: string
+                  required:
+                  - kind
+                  type: object
+                maxItems: 50000
+                type: array
+                x-kubernetes-list-type: atomic
+              lastHandledReconcile:
+                description: The value of the reconcile annotation that was last acted
+                  on.
+                maxLength: 256
+                type: string
+              mirrors:
+                description: The first 100 declared mirrors, failed ones first.
+                items:
+                  description: MirrorStatus is the state of a mirror, as Quay reports
+                    it.
+                  properties:
+                    repository:
+                      description: The mirrored repository; empty for the organization's
+                        mirror.
+                      maxLength: 255
+                      type: string
+                    syncStatus:
+                      description: Such as NEVER_RUN, SYNCING, SUCCESS or FAIL.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - syncStatus
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              mirrorsCount:
+                description: The number of declared mirrors.
+                format: int32
+                type: integer
+              observedGeneration:
+                description: The generation that the operator last acted on; -1 until
+                  it has.
+                format: int64
+                type: integer
+              organization:
+                description: The name of the claimed organization.
+                maxLength: 255
+                type: string
+              ownership:
+                description: How this resource came to hold the organization; empty
+                  while it holds none.
+                enum:
+                - Creating
+                - Created
+                - Adopted
+                type: string
+              pendingChanges:
+                description: In Plan mode, the first 100 changes that Apply would
+                  make.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              pendingChangesCount:
+                description: The number of pending changes.
+                format: int32
+                type: integer
+              robots:
+                description: The token of each declared robot.
+                items:
+                  description: RobotStatus follows a robot's token without holding
+                    it.
+                  properties:
+                    created:
+                      description: The robot is known to have been created for this
+                        resource, not found in Quay.
+                      type: boolean
+                    name:
+                      description: The robot's short name.
+                      maxLength: 255
+                      type: string
+                    rotationPending:
+                      description: The current token is to be replaced.
+                      type: boolean
+                    rotationRequest:
+                      description: Identifies the last value of the rotate annotation
+                        that named this robot.
+                      maxLength: 64
+                      type: string
+                    tokenFingerprint:
+                      description: Tells one token from the next.
+                      maxLength: 64
+                      type: string
+                    tokenIssuedAt:
+                      description: When the operator first saw the current token.
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  - tokenIssuedAt
+                  type: object
+                maxItems: 20000
+                type: array
+                x-kubernetes-list-type: atomic
+              unmanaged:
+                description: The first 100 things in Quay that the spec does not declare.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              unmanagedCount:
+                description: The number of undeclared things.
+                format: int32
+                type: integer
+              warnings:
+                description: The first 100 differences from the spec that the operator
+                  leaves on purpose, such as a pending invitation.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              warningsCount:
+                description: The number of warnings.
+                format: int32
+                type: integer
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.quayOrgName
+          message: quayOrgName cannot change
+          rule: '!has(oldSelf.spec) || !has(self.spec) || (has(self.spec.quayOrgName)
+            ? self.spec.quayOrgName : self.metadata.name) == (has(oldSelf.spec.quayOrgName)
+            ? oldSelf.spec.quayOrgName : self.metadata.name)'
+        - fieldPath: .spec
+          message: spec is required
+          optionalOldSelf: true
+          rule: oldSelf.hasValue() || has(self.spec)
+        - fieldPath: .spec.quayOrgName
+          message: 'Quay refuses metadata.name as an organization''s name (one character,
+            or "--"): set quayOrgName'
+          optionalOldSelf: true
+          rule: oldSelf.hasValue() || !has(self.spec) || has(self.spec.quayOrgName)
+            || (size(self.metadata.name) > 1 && !self.metadata.name.contains('--'))
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

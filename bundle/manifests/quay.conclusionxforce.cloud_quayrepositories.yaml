@@ -1,0 +1,596 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quayrepositories.quay.conclusionxforce.cloud
+spec:
+  group: quay.conclusionxforce.cloud
+  names:
+    categories:
+    - quay
+    kind: QuayRepository
+    listKind: QuayRepositoryList
+    plural: quayrepositories
+    shortNames:
+    - qrepo
+    singular: quayrepository
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.organizationRef.name
+      name: Organization
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: QuayRepository declares one repository of a QuayOrganization.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: QuayRepositorySpec describes a repository.
+            properties:
+              auto_prune_method:
+                description: The Ansible role's spelling of autoPruneMethod.
+                enum:
+                - tags
+                - date
+                - none
+                type: string
+              auto_prune_value:
+                anyOf:
+                - type: integer
+                - type: string
+                description: The Ansible role's spelling of autoPruneValue.
+                pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                x-kubernetes-int-or-string: true
+              autoPruneMethod:
+                description: With autoPruneValue, an older spelling of one prune entry.
+                  none removes all the repository's policies.
+                enum:
+                - tags
+                - date
+                - none
+                type: string
+              autoPruneValue:
+                anyOf:
+                - type: integer
+                - type: string
+                description: The value for autoPruneMethod.
+                pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                x-kubernetes-int-or-string: true
+              deletionPolicy:
+                description: |-
+                  What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
+                  waits while it holds a tag, and Orphan leaves it as it is.
+                enum:
+                - Delete
+                - DeleteIfEmpty
+                - Orphan
+                type: string
+              description:
+                description: A description, in Markdown.
+                maxLength: 65535
+                type: string
+              immutability:
+                description: Immutability policies.
+                items:
+                  description: ImmutabilityPolicy has Quay protect tags from change
+                    and deletion. Removing the policy does not free the tags that
+                    it has marked.
+                  properties:
+                    tagPattern:
+                      description: A regular expression, in Python's syntax, that
+                        must match the whole tag.
+                      maxLength: 256
+                      pattern: \S
+                      type: string
+                    tagPatternMatches:
+                      description: false protects the tags that do not match. The
+                        default is true.
+                      type: boolean
+                  required:
+                  - tagPattern
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - tagPattern
+                x-kubernetes-list-type: map
+              mirror:
+                description: Copies tags from another registry. It implies repoState
+                  MIRROR and a write grant for its robot.
+                properties:
+                  credentialsSecretRef:
+                    description: A Secret with the keys username and password. They
+                      are sent to Quay only when they change.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  enabled:
+                    description: false pauses the mirror. The default is true.
+                    type: boolean
+                  interval:
+                    description: The time between syncs; at least 1m. A mirror is
+                      created with 1d, and first runs at once.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  proxy:
+                    description: The proxies that Quay reaches the source through.
+                    properties:
+                      httpProxy:
+                        description: The proxy for plain HTTP.
+                        maxLength: 1024
+                        type: string
+                      httpsProxy:
+                        description: The proxy for HTTPS.
+                        maxLength: 1024
+                        type: string
+                      noProxy:
+                        description: Hosts to reach directly, separated by commas.
+                        maxLength: 4096
+                        type: string
+                    type: object
+                  robot:
+                    description: The robot of this organization that pushes the mirrored
+                      images.
+                    maxLength: 255
+                    minLength: 2
+                    pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                    type: string
+                  source:
+                    description: The repository to copy, as host[:port]/path, without
+                      a scheme or tag.
+                    maxLength: 255
+                    pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$
+                    type: string
+                  tags:
+                    description: The tags to copy, as globs such as "v1.*". Quay deletes
+                      the repository's other tags.
+                    items:
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  timeout:
+                    description: 'How long one copy may take: 5m or more for a repository
+                      (from Quay 3.15), 30s to 1h for an organization.'
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  unsignedImages:
+                    description: Whether unsigned images are copied too.
+                    type: boolean
+                  verifyTLS:
+                    description: Whether Quay checks the source's certificate. A mirror
+                      is created with true.
+                    type: boolean
+                required:
+                - robot
+                - source
+                - tags
+                type: object
+              name:
+                description: The repository's name in Quay. The default is metadata.name.
+                  It cannot change.
+                maxLength: 255
+                pattern: ^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$
+                type: string
+                x-kubernetes-validations:
+                - message: Quay reads the end of this name as one of its own routes
+                  rule: '!self.matches(''/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$'')'
+                - message: Quay reads the end of this name as one of its own routes
+                  rule: '!self.matches(''/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$'')'
+                - message: Quay reads this name as an item of another repository
+                  rule: '!self.matches(''/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$'')'
+              notifications:
+                description: Notifications of the repository's events.
+                items:
+                  description: Notification has Quay report an event on a repository.
+                  properties:
+                    days:
+                      description: How many days before an image expires to report
+                        it.
+                      format: int32
+                      maximum: 36500
+                      minimum: 1
+                      type: integer
+                    email:
+                      description: The recipient, who must have confirmed the address
+                        for this repository in Quay.
+                      maxLength: 255
+                      pattern: ^[^@\s]+@[^@\s]+$
+                      type: string
+                    event:
+                      description: What to report.
+                      enum:
+                      - repo_push
+                      - repo_mirror_sync_started
+                      - repo_mirror_sync_success
+                      - repo_mirror_sync_failed
+                      - vulnerability_found
+                      - repo_image_expiry
+                      - build_queued
+                      - build_start
+                      - build_success
+                      - build_failure
+                      - build_cancelled
+                      type: string
+                    level:
+                      description: The least severe vulnerability to report, from
+                        0 (critical) to 5 (unknown).
+                      format: int32
+                      maximum: 5
+                      minimum: 0
+                      type: integer
+                    method:
+                      description: How to deliver it.
+                      enum:
+                      - webhook
+                      - slack
+                      - email
+                      - quay_notification
+                      type: string
+                    refRegex:
+                      description: Limits a build event to the git refs that match.
+                      maxLength: 1024
+                      type: string
+                    target:
+                      description: Who is notified inside Quay.
+                      properties:
+                        kind:
+                          description: The kind of recipient.
+                          enum:
+                          - user
+                          - team
+                          - org
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 255
+                          minLength: 2
+                          pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    template:
+                      description: A JSON template for a webhook's body.
+                      maxLength: 16384
+                      type: string
+                    title:
+                      description: 'Identifies the notification: any other with this
+                        title on the repository is replaced.'
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    url:
+                      description: 'Where to post. Anyone who can read this resource
+                        can read it: prefer urlSecretRef.'
+                      maxLength: 2048
+                      pattern: ^https?://\S+$
+                      type: string
+                    urlSecretRef:
+                      description: Where to read the URL.
+                      properties:
+                        key:
+                          description: Key in the Secret's data.
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  required:
+                  - event
+                  - method
+                  - title
+                  type: object
+                  x-kubernetes-validations:
+                  - message: methods webhook and slack, and no others, take exactly
+                      one of url and urlSecretRef
+                    rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
+                      != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
+                  - message: method email, and no other, takes email
+                    rule: (self.method == 'email') == has(self.email)
+                  - message: method quay_notification, and no other, takes target
+                    rule: (self.method == 'quay_notification') == has(self.target)
+                  - message: only method webhook takes template
+                    rule: self.method == 'webhook' || !has(self.template)
+                  - message: event repo_image_expiry, and no other, takes days
+                    rule: (self.event == 'repo_image_expiry') == has(self.days)
+                  - message: only event vulnerability_found takes level
+                    rule: self.event == 'vulnerability_found' || !has(self.level)
+                  - message: only build events take refRegex
+                    rule: self.event.startsWith('build_') || !has(self.refRegex)
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - title
+                x-kubernetes-list-type: map
+              organizationRef:
+                description: The organization that the repository belongs to.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Its namespace, if it is not this one. The organization's
+                      allowAttachments must then select this namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: organizationRef cannot change
+                  rule: self == oldSelf
+              perms:
+                description: Grants on the repository.
+                items:
+                  description: Permission grants a role on a repository.
+                  properties:
+                    name:
+                      description: The user, team or robot. A robot may also be given
+                        as "<organization>+<name>" with type user.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                    type:
+                      description: The default is user.
+                      enum:
+                      - user
+                      - team
+                      - robot
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              prune:
+                description: 'Auto-prune policies. A given list is exact: [] removes
+                  all.'
+                items:
+                  description: PrunePolicy has Quay delete old tags. Unknown and null
+                    keys are kept and reported, since dropping a pattern would widen
+                    the policy to every tag.
+                  properties:
+                    method:
+                      description: tags keeps the newest tags; date deletes tags older
+                        than a period.
+                      enum:
+                      - tags
+                      - date
+                      type: string
+                    tag_pattern:
+                      description: The Ansible role's spelling of tagPattern.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
+                    tag_pattern_matches:
+                      description: The Ansible role's spelling of tagPatternMatches.
+                      nullable: true
+                      type: boolean
+                    tagPattern:
+                      description: Limits the policy to tags in which this regular
+                        expression is found.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
+                    tagPatternMatches:
+                      description: false limits the policy to the tags that do not
+                        match. The default is true.
+                      nullable: true
+                      type: boolean
+                    value:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: For tags, how many to keep. For date, a number
+                        and one of s, m, h, d, w and y.
+                      pattern: ^ *[1-9][0-9]{0,8} *[smhdwy]?$
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - method
+                  - value
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - fieldPath: .value
+                    message: method tags takes a number, and method date a period
+                      such as 2w
+                    rule: '!has(self.method) || !has(self.value) || (self.method ==
+                      ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                      self.value.endsWith(u)))'
+                  - fieldPath: .value
+                    message: must keep at least one tag
+                    rule: '!has(self.value) || type(self.value) == string || self.value
+                      > 0'
+                  - message: 'tagPattern and tag_pattern are one field: give one'
+                    rule: '!has(self.tagPattern) || !has(self.tag_pattern)'
+                  - message: 'tagPatternMatches and tag_pattern_matches are one field:
+                      give one'
+                    rule: '!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)'
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
+              repo_state:
+                description: The Ansible role's spelling of repoState.
+                enum:
+                - NORMAL
+                - READ_ONLY
+                - MIRROR
+                type: string
+              repoState:
+                description: READ_ONLY refuses all pushes, and MIRROR all but the
+                  mirror's.
+                enum:
+                - NORMAL
+                - READ_ONLY
+                - MIRROR
+                type: string
+              visibility:
+                description: A repository is created as private.
+                enum:
+                - public
+                - private
+                type: string
+            required:
+            - organizationRef
+            type: object
+            x-kubernetes-validations:
+            - message: 'repoState and repo_state are one field: give one'
+              rule: '!has(self.repoState) || !has(self.repo_state)'
+            - message: 'autoPruneMethod and auto_prune_method are one field: give
+                one'
+              rule: '!has(self.autoPruneMethod) || !has(self.auto_prune_method)'
+            - message: 'autoPruneValue and auto_prune_value are one field: give one'
+              rule: '!has(self.autoPruneValue) || !has(self.auto_prune_value)'
+            - message: a repository with a mirror must have repoState MIRROR, or none
+              rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState
+                == ''MIRROR'') && (!has(self.repo_state) || self.repo_state == ''MIRROR''))'
+          status:
+            default:
+              observedGeneration: -1
+            description: QuayRepositoryStatus is what the operator knows about a repository.
+            properties:
+              conditions:
+                description: Ready is always present; Reconciling (a passing fault)
+                  and Stalled (one that needs a person) only while true.
+                items:
+                  description: Condition is one aspect of a resource's state. Unlike
+                    the standard type, it accepts the conditions that the Ansible
+                    operator left behind.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: What happened, and what to do about it.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastHandledReconcile:
+                description: The value of the reconcile annotation that was last acted
+                  on.
+                maxLength: 256
+                type: string
+              mirrorSyncStatus:
+                description: The state of its mirror, such as NEVER_RUN, SYNCING,
+                  SUCCESS or FAIL.
+                maxLength: 64
+                type: string
+              observedGeneration:
+                description: The generation that the operator last acted on; -1 until
+                  it has.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.name
+          message: name cannot change
+          rule: '(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name)
+            ? oldSelf.spec.name : self.metadata.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

@@ -1,0 +1,235 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quayrobots.quay.conclusionxforce.cloud
+spec:
+  group: quay.conclusionxforce.cloud
+  names:
+    categories:
+    - quay
+    kind: QuayRobot
+    listKind: QuayRobotList
+    plural: quayrobots
+    shortNames:
+    - qrobot
+    singular: quayrobot
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.organizationRef.name
+      name: Organization
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: QuayRobot declares one robot of a QuayOrganization.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: QuayRobotSpec describes a robot.
+            properties:
+              description:
+                description: What the robot is for. Quay cannot change it later; a
+                  difference is reported.
+                maxLength: 255
+                type: string
+              federations:
+                description: OIDC identities that may sign in as the robot. A given
+                  list is exact.
+                items:
+                  description: Federation is an OIDC identity.
+                  properties:
+                    issuer:
+                      description: The URL of the identity's issuer.
+                      maxLength: 1024
+                      pattern: ^https?://\S+$
+                      type: string
+                    subject:
+                      description: The identity's "sub" claim.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                  required:
+                  - issuer
+                  - subject
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - issuer
+                - subject
+                x-kubernetes-list-type: map
+              name:
+                description: The robot's name in Quay. The default is metadata.name.
+                  It cannot change.
+                maxLength: 255
+                minLength: 2
+                pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                type: string
+              organizationRef:
+                description: The organization that the robot belongs to.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Its namespace, if it is not this one. The organization's
+                      allowAttachments must then select this namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: organizationRef cannot change
+                  rule: self == oldSelf
+              rotateEvery:
+                description: Replaces the token once it is this old. The old token
+                  stops working at once.
+                maxLength: 32
+                pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                type: string
+              secret:
+                description: Delivers the robot's token as a pull Secret in this resource's
+                  namespace.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  serviceAccounts:
+                    description: Service accounts to link the Secret to, now or whenever
+                      they appear.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: set
+                required:
+                - name
+                type: object
+            required:
+            - organizationRef
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: QuayRobotStatus is what the operator knows about a robot.
+            properties:
+              conditions:
+                description: Ready is always present; Reconciling (a passing fault)
+                  and Stalled (one that needs a person) only while true.
+                items:
+                  description: Condition is one aspect of a resource's state. Unlike
+                    the standard type, it accepts the conditions that the Ansible
+                    operator left behind.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: What happened, and what to do about it.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastHandledReconcile:
+                description: The value of the reconcile annotation that was last acted
+                  on.
+                maxLength: 256
+                type: string
+              observedGeneration:
+                description: The generation that the operator last acted on; -1 until
+                  it has.
+                format: int64
+                type: integer
+              tokenIssuedAt:
+                description: When the operator first saw the current token.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.name
+          message: name cannot change
+          rule: '(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name)
+            ? oldSelf.spec.name : self.metadata.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

@@ -1,0 +1,218 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quayteams.quay.conclusionxforce.cloud
+spec:
+  group: quay.conclusionxforce.cloud
+  names:
+    categories:
+    - quay
+    kind: QuayTeam
+    listKind: QuayTeamList
+    plural: quayteams
+    shortNames:
+    - qteam
+    singular: quayteam
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.organizationRef.name
+      name: Organization
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: QuayTeam declares one team of a QuayOrganization.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: QuayTeamSpec describes a team.
+            properties:
+              description:
+                description: A description, in Markdown.
+                maxLength: 16384
+                type: string
+              members:
+                description: |-
+                  Users, and robots as "<organization>+<name>". A given list is exact, and [] empties the team.
+                  When it is omitted, only members that the spec had added are removed.
+                items:
+                  maxLength: 255
+                  minLength: 2
+                  pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                  type: string
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
+              name:
+                description: The team's name in Quay. The default is metadata.name.
+                  It cannot change.
+                maxLength: 255
+                minLength: 2
+                pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                type: string
+                x-kubernetes-validations:
+                - message: this team holds the operator's ownership marker
+                  rule: self != 'managed-by-kubernetes'
+              organizationRef:
+                description: The organization that the team belongs to.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Its namespace, if it is not this one. The organization's
+                      allowAttachments must then select this namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: organizationRef cannot change
+                  rule: self == oldSelf
+              role:
+                description: A creator may create repositories, and an admin may do
+                  anything. A team is created as member.
+                enum:
+                - member
+                - creator
+                - admin
+                type: string
+              sync:
+                description: Takes the team's users from a directory group; members
+                  may then list only robots.
+                properties:
+                  groupDN:
+                    description: An LDAP group, relative to the base DN.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  groupName:
+                    description: An OIDC group. Setting it removes the team's users
+                      until they next sign in.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: exactly one of groupDN and groupName is required
+                  rule: has(self.groupDN) != has(self.groupName)
+            required:
+            - organizationRef
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: QuayTeamStatus is what the operator knows about a team.
+            properties:
+              conditions:
+                description: Ready is always present; Reconciling (a passing fault)
+                  and Stalled (one that needs a person) only while true.
+                items:
+                  description: Condition is one aspect of a resource's state. Unlike
+                    the standard type, it accepts the conditions that the Ansible
+                    operator left behind.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: What happened, and what to do about it.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastHandledReconcile:
+                description: The value of the reconcile annotation that was last acted
+                  on.
+                maxLength: 256
+                type: string
+              observedGeneration:
+                description: The generation that the operator last acted on; -1 until
+                  it has.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.name
+          message: name cannot change
+          rule: '(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name)
+            ? oldSelf.spec.name : self.metadata.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

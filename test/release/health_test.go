@@ -1,0 +1,149 @@
+package release
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	lua "github.com/yuin/gopher-lua"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/test/rig"
+)
+
+const healthKeyPrefix = "resource.customizations.health." + v1alpha1.Group + "_"
+
+// health runs the check as Argo CD does, which gives it no string library.
+func health(t *testing.T, object *unstructured.Unstructured) (status, message string) {
+	t.Helper()
+	state := lua.NewState(lua.Options{SkipOpenLibs: true})
+	defer state.Close()
+	lua.OpenBase(state)
+	state.SetGlobal("obj", toLua(state, object.Object))
+	require.NoError(t, state.DoString(read(t, "config/gitops/health/argocd/health.lua")))
+	result := state.CheckTable(state.GetTop())
+	return result.RawGetString("status").String(), result.RawGetString("message").String()
+}
+
+func toLua(state *lua.LState, value any) lua.LValue {
+	table := state.NewTable()
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			table.RawSetString(key, toLua(state, item))
+		}
+	case []any:
+		for _, item := range value {
+			table.Append(toLua(state, item))
+		}
+	case string:
+		return lua.LString(value)
+	case int64:
+		return lua.LNumber(value)
+	case bool:
+		return lua.LBool(value)
+	default:
+		return lua.LNil
+	}
+	return table
+}
+
+func assertHealth(t *testing.T, want string, object *unstructured.Unstructured) {
+	t.Helper()
+	status, message := health(t, object)
+	assert.Equal(t, want, status, "%s %s: %s", object.GetKind(), object.GetName(), message)
+}
+
+func TestHealthCheckIsInstalledForEveryKind(t *testing.T) {
+	t.Parallel()
+	type argoCD struct {
+		Spec struct {
+			ExtraConfig map[string]string `json:"extraConfig"`
+		} `json:"spec"`
+	}
+	want := map[string]string{}
+	for _, kind := range kinds {
+		want[healthKeyPrefix+kind] = read(t, "config/gitops/health/argocd/health.lua")
+	}
+	assert.Equal(t, want, only[corev1.ConfigMap](t, kustomize(t, "gitops/health/argocd"), "ConfigMap").Data)
+	openShift := kustomize(t, "gitops/health/openshift-gitops")
+	assert.Equal(t, want, only[argoCD](t, openShift, "ArgoCD").Spec.ExtraConfig)
+	assert.Len(t, decode(t, openShift), 1)
+}
+
+func TestHealthOfEveryKindFollowsItsGeneration(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	_, resources := convergeSamples(t)
+	for _, resource := range resources {
+		assertHealth(t, "Healthy", resource)
+
+		// Dry runs give what Argo CD sees before the operator has acted.
+		fresh := resource.DeepCopy()
+		fresh.SetName("fresh")
+		fresh.SetResourceVersion("")
+		require.NoError(t, stack.Cluster.Client.Create(t.Context(), fresh, client.DryRunAll))
+		assertHealth(t, "Progressing", fresh)
+
+		change := map[string]string{"QuayConnection": `"organizationNames": "Any"`, "QuayOrganization": `"deletionPolicy": "Orphan"`}[resource.GetKind()]
+		if change == "" {
+			change = `"description": "Changed"`
+		}
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec": {`+change+`}}`))
+		require.NoError(t, stack.Cluster.Client.Patch(t.Context(), resource, patch, client.DryRunAll))
+		assertHealth(t, "Progressing", resource)
+	}
+}
+
+func TestHealthOfAResourceThatIsNotReady(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	namespace := newNamespace(t, stack.Quay.Credentials())
+	down := stack.Quay.NewProxy()
+	down.Close()
+	for name, credentials := range map[string]map[string]string{
+		"down":       down.Credentials(),
+		"hostless":   {"quayToken": "unused"},
+		"dead-token": {"quayHost": stack.Quay.Credentials()["quayHost"], "quayToken": "revoked"},
+	} {
+		require.NoError(t, stack.Cluster.CreateSecret(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, credentials))
+	}
+	handMade := rig.UniqueName("hand-made")
+	require.NoError(t, stack.Quay.Client.CreateOrganization(t.Context(), handMade, handMade+"@example.test"))
+	const works = "quaySecret: {name: quay-secret}, "
+
+	for _, tc := range []struct{ reason, kind, spec, want string }{
+		{v1alpha1.ReasonQuayUnavailable, "QuayOrganization", "quaySecret: {name: down}", "Progressing"},
+		{v1alpha1.ReasonSecretMissing, "QuayOrganization", "quaySecret: {name: absent}", "Degraded"},
+		{v1alpha1.ReasonConnectionMissing, "QuayOrganization", "connectionRef: {name: absent}", "Degraded"},
+		{v1alpha1.ReasonOrganizationMissing, "QuayRobot", "organizationRef: {name: absent}, name: ci", "Progressing"},
+		{v1alpha1.ReasonInvalidSecret, "QuayOrganization", "quaySecret: {name: hostless}", "Degraded"},
+		{v1alpha1.ReasonInvalidCredentials, "QuayOrganization", "quaySecret: {name: dead-token}", "Degraded"},
+		{v1alpha1.ReasonNotAllowed, "QuayOrganization", "connectionRef: {name: central}", "Degraded"},
+		{v1alpha1.ReasonAlreadyExists, "QuayOrganization", works + "quayOrgName: " + handMade, "Degraded"},
+		{v1alpha1.ReasonInvalidSpec, "QuayOrganization", works + "quayDefaultPerms: [{name: a1, type: team}, {name: a1, type: team}]", "Degraded"},
+		{v1alpha1.ReasonPartiallyApplied, "QuayOrganization", works + "quayTeams: [{name: devs, members: [no-such-user]}]", "Degraded"},
+		{v1alpha1.ReasonChangesPending, "QuayOrganization", works + "mode: Plan", "Suspended"},
+	} {
+		t.Run(tc.reason, func(t *testing.T) {
+			name := rig.UniqueName("health")
+			manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %s}\nspec: {%s}", v1alpha1.GroupVersion, tc.kind, name, namespace, tc.spec)
+			require.NoError(t, stack.Cluster.Client.Create(t.Context(), decode(t, manifest)[0]))
+			resource := awaitReason(t, tc.kind, namespace, name, tc.reason)
+			status, message := health(t, resource)
+			assert.Equal(t, tc.want, status)
+			assert.Regexp(t, "^"+tc.reason+": .", message)
+
+			if tc.kind == "QuayOrganization" {
+				suspend := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"suspend": true}}`))
+				require.NoError(t, stack.Cluster.Client.Patch(t.Context(), resource, suspend))
+				assertHealth(t, "Suspended", resource)
+			}
+		})
+	}
+}

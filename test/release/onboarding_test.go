@@ -1,0 +1,169 @@
+package release
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/test/rig"
+)
+
+func renderChart(values string) (string, error) {
+	return execute(values, "helm", "template", "quay-team", "config/onboarding/chart", "--values=-")
+}
+
+func chart(t *testing.T, values string) string {
+	t.Helper()
+	manifests, err := renderChart(values)
+	require.NoError(t, err)
+	return manifests
+}
+
+// processTemplate fills in the OpenShift Template as "oc process" does, and returns its objects.
+func processTemplate(t *testing.T, values map[string]string) string {
+	t.Helper()
+	type template struct {
+		Parameters []struct {
+			Name  string `json:"name"`
+			Value string `json:"value"`
+		} `json:"parameters"`
+	}
+	text := read(t, "config/onboarding/template.yaml")
+	for _, parameter := range only[template](t, text, "Template").Parameters {
+		value, given := values[parameter.Name]
+		if !given {
+			value = parameter.Value
+		}
+		text = strings.NewReplacer("${{"+parameter.Name+"}}", value, "${"+parameter.Name+"}", value).Replace(text)
+	}
+	_, objects, _ := strings.Cut(text, "\nobjects:")
+	return strings.ReplaceAll(strings.ReplaceAll(objects, "\n  - ", "\n---\n"), "\n    ", "\n")
+}
+
+func assertGoneFromQuay(t *testing.T, organization string) {
+	t.Helper()
+	_, err := stack.Quay.Client.GetOrganization(t.Context(), organization)
+	assert.ErrorIs(t, err, quayclient.ErrNotFound)
+}
+
+// assertOnboarded checks a team whose member may push to the repository api.
+func assertOnboarded(t *testing.T, team, member string) {
+	t.Helper()
+	ctx, quay := t.Context(), stack.Quay.Client
+	awaitReason(t, "QuayOrganization", team, team, v1alpha1.ReasonConverged)
+
+	members, err := quay.GetTeamMembers(ctx, team, "developers")
+	require.NoError(t, err)
+	require.Len(t, members.Members, 1)
+	assert.Equal(t, member, members.Members[0].Name)
+	teams, err := quay.ListRepositoryTeamPermissions(ctx, team, "api")
+	require.NoError(t, err)
+	assert.Equal(t, []quayclient.Permission{{Name: "developers", Role: "write"}}, teams)
+	robots, err := quay.ListRepositoryUserPermissions(ctx, team, "api")
+	require.NoError(t, err)
+	assert.Subset(t, robots, []quayclient.Permission{
+		{Name: team + "+push", Role: "write", IsRobot: true},
+		{Name: team + "+pull", Role: "read", IsRobot: true},
+	})
+	var account corev1.ServiceAccount
+	require.NoError(t, stack.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: team, Name: "default"}, &account))
+	assert.Equal(t, []corev1.LocalObjectReference{{Name: "quay-pull"}}, account.ImagePullSecrets)
+}
+
+func newMember(t *testing.T) string {
+	t.Helper()
+	member := rig.UniqueName("member")
+	require.NoError(t, stack.Quay.EnsureUsers(t.Context(), member))
+	return member
+}
+
+func TestChartOnboardsThreeTeamsAndOffboardsOne(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	member := newMember(t)
+	leaving, staying, ownSecret := rig.UniqueName("leaving"), rig.UniqueName("staying"), rig.UniqueName("own-secret")
+	manifests := map[string]string{}
+	for team, values := range map[string]string{
+		leaving:   "repositories: [api]",
+		staying:   "repositories: [{name: api, description: The API}, tools/linter]",
+		ownSecret: "repositories: [api, {name: docs, visibility: public}]\nquaySecret: own",
+	} {
+		manifests[team] = chart(t, fmt.Sprintf("team: %s\nmembers: [%s]\n%s", team, member, values))
+		apply(t, manifests[team])
+	}
+	require.NoError(t, stack.Cluster.CreateSecret(t.Context(), client.ObjectKey{Namespace: ownSecret, Name: "own"}, stack.Quay.Credentials()))
+	for team := range manifests {
+		assertOnboarded(t, team, member)
+	}
+
+	_, err := stack.Cluster.KubectlWithInput(t.Context(), manifests[leaving], "delete", "--filename=-", "--timeout=2m")
+	require.NoError(t, err)
+	assertGoneFromQuay(t, leaving)
+	assertOnboarded(t, staying, member)
+	assertOnboarded(t, ownSecret, member)
+}
+
+func TestTemplateOnboardsATeamAsTheChartDoes(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	team, member := rig.UniqueName("template"), newMember(t)
+	spec := func(manifests string) v1alpha1.QuayOrganizationSpec {
+		return only[v1alpha1.QuayOrganization](t, manifests, "QuayOrganization").Spec
+	}
+	want := spec(chart(t, "team: "+team))
+	want.QuayRepositories = []v1alpha1.Repository{}
+	assert.Equal(t, want, spec(processTemplate(t, map[string]string{"TEAM": team})))
+
+	apply(t, processTemplate(t, map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`}))
+	assertOnboarded(t, team, member)
+}
+
+func TestChartRefusesBadValuesByName(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct{ name, values, want string }{
+		{"no team", "members: [alice]", "/team"},
+		{"capitals", "team: Payments", "/team"},
+		{"a name that only Kubernetes allows", "team: a--b", "/team"},
+		{"a system namespace", "team: kube-system", "/team"},
+		{"a misspelt key", "team: ab\nmember: [alice]", "'member'"},
+		{"one member without a list", "team: ab\nmembers: alice", "/members"},
+		{"a misspelt repository key", "team: ab\nrepositories: [{name: api, visiblity: public}]", "'visiblity'"}, //nolint:misspell // The fault under test.
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			_, err := renderChart(tc.values)
+			assert.ErrorContains(t, err, tc.want)
+		})
+	}
+}
+
+func TestChartKeepsTextAsText(t *testing.T) {
+	t.Parallel()
+	const description = "a: b # \"c\"\n{{ d }} <é>"
+	values := fmt.Sprintf("team: \"123\"\r\nmembers: [\"no\", \"007\"]\r\nrepositories: [\"1e3\", {name: \"on\", description: %q}]\r\n", description)
+	organization := only[v1alpha1.QuayOrganization](t, chart(t, values), "QuayOrganization")
+
+	assert.Equal(t, "123", organization.Namespace)
+	assert.Equal(t, []string{"no", "007"}, organization.Spec.QuayTeams[0].Members)
+	repositories := organization.Spec.QuayRepositories
+	require.Len(t, repositories, 2)
+	assert.Equal(t, []string{"1e3", "on", description}, []string{repositories[0].Name, repositories[1].Name, *repositories[1].Description})
+}
+
+func TestExampleTeamsRender(t *testing.T) {
+	t.Parallel()
+	teams, err := filepath.Glob(rig.Path("config", "onboarding", "teams", "*.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, teams)
+	for _, file := range teams {
+		manifests := run(t, "helm", "template", "quay-team", "config/onboarding/chart", "--values="+file)
+		assert.Equal(t, "central", only[v1alpha1.QuayOrganization](t, manifests, "QuayOrganization").Spec.ConnectionRef.Name)
+	}
+}
