@@ -83,10 +83,10 @@ func TestRequestBudgets(t *testing.T) {
 		before, org   *api.QuayOrganization
 		exact, budget int
 	}{
-		{"team organization, first run", nil, team, 113, 135},
+		{"team organization, first run", nil, team, 114, 135},
 		{"team organization, nothing changed", team, team, 18, 18},
 		{"team organization, one field changed", team, changed, 19, 20},
-		{"200 repositories, first run", nil, large, 833, 860},
+		{"200 repositories, first run", nil, large, 834, 860},
 		{"200 repositories, nothing changed", large, large, 19, 19},
 	} {
 		for _, attached := range []bool{false, true} {
