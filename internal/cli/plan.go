@@ -22,6 +22,8 @@ type planCommand struct {
 	previous  []string
 	noCluster bool
 	ownerID   string
+
+	previousValid bool
 }
 
 func newPlan(process Process) *cobra.Command {
@@ -57,7 +59,7 @@ func (p *planCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result := planResult{Faults: faults, Organizations: []*preview.Report{}, RemovalsKnown: request.Cluster != nil || request.Previous != nil}
+	result := planResult{Faults: faults, Organizations: []*preview.Report{}, RemovalsKnown: request.Cluster != nil || p.previousValid}
 	if len(faults) == 0 {
 		if result.Organizations = preview.Plan(ctx, request); ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -104,23 +106,19 @@ func (p *planCommand) request(ctx context.Context) (request preview.Request, fau
 	if _, given, _ := p.source.kubeconfig.Namespace(); !given {
 		request.GuessedNamespace = p.input.Namespace
 	}
-	faults = []manifest.Fault{}
-	load := func(paths []string) ([]v1alpha1.Resource, error) {
-		input := p.input
-		input.Paths = paths
-		set, err := manifest.Load(input)
-		faults = append(append(faults, set.Faults...), set.Repeats()...)
-		resources := make([]v1alpha1.Resource, len(set.Resources))
-		for i, resource := range set.Resources {
-			resources[i] = resource.Resource
-		}
-		return resources, err
-	}
-	if request.Resources, err = load(p.input.Paths); err == nil && p.previous != nil {
-		request.Previous, err = load(p.previous)
-	}
-	if err != nil || len(faults) > 0 {
+	if request.Resources, faults, err = p.load(p.input.Paths); err != nil || len(faults) > 0 {
 		return request, faults, err
+	}
+	if p.previous != nil {
+		// Faults in the past must not block the change that mends them.
+		var past []manifest.Fault
+		if request.Previous, past, err = p.load(p.previous); err != nil {
+			return request, nil, err
+		}
+		for _, fault := range past {
+			fmt.Fprintln(p.process.Stderr, "warning: in --previous:", printable(fault.String()))
+		}
+		p.previousValid = len(past) == 0
 	}
 
 	hasCluster := !p.noCluster && p.source.hasCluster()
@@ -137,4 +135,16 @@ func (p *planCommand) request(ctx context.Context) (request preview.Request, fau
 		return conn, !p.source.given(), err
 	}
 	return request, faults, err
+}
+
+// load returns lists that are not nil.
+func (p *planCommand) load(paths []string) ([]v1alpha1.Resource, []manifest.Fault, error) {
+	input := p.input
+	input.Paths = paths
+	set, err := manifest.Load(input)
+	resources := make([]v1alpha1.Resource, len(set.Resources))
+	for i, resource := range set.Resources {
+		resources[i] = resource.Resource
+	}
+	return resources, append(append([]manifest.Fault{}, set.Faults...), set.Repeats()...), err
 }

@@ -42,7 +42,7 @@ func TestPlanPrintsEachFormat(t *testing.T) {
   unmanaged: robot "old"
 
 1 to add, 1 to change, 0 to remove.
-Removals are unknown: what has left the spec can be told only with a cluster or --previous.
+Removals are unknown: what has left the spec can be told only with a cluster or a valid --previous.
 `}, w.run(after, plan...))
 
 	assert.Equal(t, outcome{status: 1, stdout: "### Quay plan: 1 to add, 1 to change, 1 to remove.\n\n`acme (team/acme)`\n\n```diff" + `
@@ -112,6 +112,15 @@ func TestPlanAgainstPreviousFiles(t *testing.T) {
 			assert.Contains(t, strings.Join(report.Notes, "\n"), c.note)
 		})
 	}
+}
+
+func TestAnInvalidPreviousVersionDoesNotBlockItsMend(t *testing.T) {
+	w := newWorld(t, quaytest.Options{})
+	w.apply(organization(""))
+	out := w.run(organization(""), "plan", "-f", "-", "--previous", tempFile(t, organization("mode: x")))
+	assert.Zero(t, out.status)
+	assert.Contains(t, out.stdout, "Removals are unknown")
+	assert.Contains(t, out.stderr, "warning: in --previous")
 }
 
 func TestPlanShowsRefusalsAsErrors(t *testing.T) {

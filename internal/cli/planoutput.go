@@ -23,7 +23,7 @@ type planResult struct {
 }
 
 const (
-	removalsUnknown = "Removals are unknown: what has left the spec can be told only with a cluster or --previous."
+	removalsUnknown = "Removals are unknown: what has left the spec can be told only with a cluster or a valid --previous."
 	// maxUnmanagedLines keeps the undeclared access of an old organization from burying the changes. JSON has it all.
 	maxUnmanagedLines = 10
 	// markdownBudget keeps the output within the 65,536 characters of a comment on GitHub.

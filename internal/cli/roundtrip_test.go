@@ -107,9 +107,12 @@ func (h *hand) build() {
 		_ = c.PutTeam(ctx, h.org, h.team(), "member", nil)
 		_ = c.CreateRepository(ctx, h.org, h.repo(), text(t), one(t, false, true))
 	}
-	for range one(t, 60, 30, 10, 0) {
-		steps := h.steps(ctx)
-		_ = steps[rapid.Uint64().Draw(t, "step")%uint64(len(steps))]()
+	for range one(t, 3, 2, 1, 0) {
+		for _, step := range rapid.Permutation(h.steps(ctx)).Draw(t, "steps") {
+			if one(t, true, true, false) {
+				_ = step()
+			}
+		}
 	}
 }
 
@@ -157,7 +160,9 @@ func (h *hand) steps(ctx context.Context) []func() error {
 				Email: one(t, "a@example.test", "nobody", " a@example.test"), TagExpirationSeconds: new(one[int64](t, 0, 86400, 1209600)),
 			})
 		},
-		func() error { return c.PutTeam(ctx, org, h.team(), one(t, "member", "creator", "admin"), new(text(t))) },
+		func() error {
+			return c.PutTeam(ctx, org, one(t, "devs", "ops", "owners"), one(t, "member", "creator", "admin"), new(text(t)))
+		},
 		func() error { return failure(c.AddTeamMember(ctx, org, h.team(), h.account())) },
 		func() error { return failure(c.AddTeamMember(ctx, org, h.team(), h.account())) },
 		func() error { return c.RemoveTeamMember(ctx, org, h.team(), h.account()) },

@@ -56,7 +56,11 @@ Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read 
 			for _, fault := range set.Faults {
 				fmt.Fprintln(process.Stdout, printable(fault.String()))
 			}
-			_, err = fmt.Fprintf(process.Stdout, "%s, %s.\n", count(len(set.Resources), "valid resource"), count(len(set.Faults), "fault"))
+			summary := count(len(set.Resources), "valid resource") + ", " + count(len(set.Faults), "fault")
+			if set.Skipped > 0 {
+				summary += ", " + count(set.Skipped, "other document") + " skipped"
+			}
+			_, err = fmt.Fprintln(process.Stdout, summary+".")
 		}
 		if len(set.Faults) > 0 {
 			return cmp.Or(err, error(exitFindings))

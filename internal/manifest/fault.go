@@ -40,6 +40,7 @@ var (
 
 func syntaxFault(file, message string) Fault {
 	fault := Fault{File: file, Message: parserQuote.ReplaceAllString(message, "$1; quote values that start with *, ! or {")}
+	fault.Message = strings.Replace(fault.Message, "cannot start any token", "cannot start any token, such as a tab in the indentation or a backtick", 1)
 	if match := parserLine.FindStringSubmatch(fault.Message); match != nil {
 		fault.Line, _ = strconv.Atoi(match[1])
 		fault.Message = fault.Message[len(match[0]):]

@@ -85,6 +85,8 @@ func TestAFaultNamesFileLineAndField(t *testing.T) {
 		"what the operator checks": {before + acme + "  quayRobots:\n    - name: other+ci\n", `<stdin>:19: QuayOrganization/acme: spec.quayRobots[0].name: "other+ci" is not a robot`},
 		"a repeated key":           {before + acme + "  quayTeams: []\n", `<stdin>:18: mapping key "quayTeams" already defined at line 12`},
 		"broken YAML":              {edit("  name: acme", "  name: a: b"), "<stdin>:9: mapping values are not allowed"},
+		"a tab":                    {edit("  name: acme", "\tname: acme"), "<stdin>:9: found character that cannot start any token, such as a tab"},
+		"a missing separator":      {acme + "kind: ConfigMap\napiVersion: v1\n", "already defined"},
 		"a misspelt group":         {edit("quay.conclusion", "quay.conclusions"), "<stdin>:6: QuayOrganization/acme: apiVersion: Unsupported value"},
 		"a misspelt kind":          {edit("QuayOrganization", "QuayOrganisation"), "<stdin>:7: QuayOrganisation/acme: kind: Unsupported value"},
 		"an item of a List":        {"kind: List\nitems:\n- " + asJSON(t, configMap) + "\n- " + asJSON(t, strings.Replace(acme, "creator", "x", 1)), "<stdin>:4: QuayOrganization/acme: spec.quayTeams[0].role"},
@@ -97,7 +99,7 @@ func TestAFaultNamesFileLineAndField(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := load(t, c.text)
-			require.Len(t, set.Faults, 1)
+			require.NotEmpty(t, set.Faults)
 			assert.Contains(t, set.Faults[0].String(), c.want)
 			assert.NotContains(t, set.Faults[0].String(), "hunter2")
 		})

@@ -195,7 +195,8 @@ func (l *loader) file(file string, text []byte) {
 			continue
 		}
 		own := l.ownObjects(value, "")
-		if len(own) == 0 {
+		// Without its "---", a resource is overwritten by the one that follows, which may be of another kind.
+		if len(own) == 0 && !bytes.Contains(source.text, []byte(v1alpha1.GroupVersion.String())) {
 			continue
 		}
 		if repeated := source.repeatedKeys(); len(repeated) > 0 {
