@@ -135,7 +135,7 @@ func TestChartRefusesBadValuesByName(t *testing.T) {
 		{"a system namespace", "team: kube-system", "/team"},
 		{"a misspelt key", "team: ab\nmember: [alice]", "'member'"},
 		{"one member without a list", "team: ab\nmembers: alice", "/members"},
-		{"a misspelt repository key", "team: ab\nrepositories: [{name: api, visiblity: public}]", "'visiblity'"}, //nolint:misspell // The fault under test.
+		{"a misspelt repository key", "team: ab\nrepositories: [{name: api, visiblity: public}]", "'visiblity'"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			_, err := renderChart(tc.values)
