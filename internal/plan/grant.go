@@ -84,7 +84,7 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault api.Role) {
 	key := GrantKey(repo, grantee)
 	removal := Change{Key: key, Detail: string(role), Op: DeleteGrant{Repository: repo, Grantee: grantee}}
-	mirror := p.Desired.QuayMirror
+	mirror := p.mirrorOf(p.Observed.Repositories[repo])
 	// Whoever creates a repository gets an admin grant on it, which is their only way to it.
 	creators := !p.declared[RepositoryKey(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
 	switch {

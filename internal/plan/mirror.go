@@ -109,6 +109,14 @@ func (p *planner) organizationMirror() {
 	p.changeMirror(change, have == nil, changed, credentials != nil, secret)
 }
 
+// mirrorOf returns the organization's declared mirror, if it made the repository.
+func (p *planner) mirrorOf(repo *Repository) *api.OrganizationMirror {
+	if repo.State != "ORG_MIRROR" {
+		return nil
+	}
+	return p.Desired.QuayMirror
+}
+
 // declareMirror returns a mirror's credentials, and whether it has all that it needs.
 func (p *planner) declareMirror(key Key, want api.MirrorSettings) (WriteOnly, bool) {
 	p.declare(key)

@@ -115,7 +115,7 @@ func (p *planner) repositorySettings(want *api.Repository, have *Repository) {
 }
 
 func (p *planner) repositoryParts(want *api.Repository, have *Repository, defaults defaults) {
-	mirror := p.Desired.QuayMirror
+	mirror := p.mirrorOf(have)
 	mirrored := mirror != nil && mirror.Visibility == api.VisibilityPublic
 	if have.Public && want.Visibility == "" && !mirrored && p.deleting[RepositoryKey(want.Name)] == nil {
 		p.report(RepositoryKey(want.Name), "public")

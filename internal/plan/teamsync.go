@@ -44,6 +44,12 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 	if have.IsSynced {
 		change.Verb = Update
 	}
+	// Quay removes no user from a synced team, so a removal that has failed gets its next try first.
+	for _, username := range sortedKeys(have.Members) {
+		if !api.IsRobot(username) {
+			change.Prefers = append(change.Prefers, MemberKey(team.Name, username))
+		}
+	}
 	p.retain(key)
 	switch {
 	case p.Observed.Config.AuthenticationType != directory:
@@ -56,6 +62,8 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 	case p.keepsOwnAccess(team.Name, &change):
 		p.declare(key)
 		p.change(change)
+	default:
+		return have.IsSynced
 	}
 	return true
 }
