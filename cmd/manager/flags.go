@@ -20,6 +20,7 @@ type settings struct {
 	leaderElect             bool
 	leaderElectionNamespace string
 	probeAddress            string
+	pprofAddress            string
 	metricsAddress          string
 	metricsSecure           bool
 	metricsCertDir          string
@@ -40,6 +41,7 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.StringVar(&s.metricsAddress, "metrics-bind-address", "0", "Where to serve /metrics; 0 turns it off.")
 	flags.BoolVar(&s.metricsSecure, "metrics-secure", true, "Serve metrics over HTTPS, and only to callers that RBAC allows.")
 	flags.StringVar(&s.metricsCertDir, "metrics-cert-dir", "", "A directory with tls.crt and tls.key for the metrics. Without them, the certificate is self-signed.")
+	flags.StringVar(&s.pprofAddress, "pprof-bind-address", "0", "Where to serve Go's profiles, with no authentication; 0 turns them off.")
 	flags.BoolVar(&s.showVersion, "version", false, "Print the version and exit.")
 }
 

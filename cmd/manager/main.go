@@ -88,7 +88,7 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		Scheme: scheme, Cache: controller.CacheOptions(scheme), Metrics: metricsOptions, HealthProbeBindAddress: s.probeAddress,
 		Client:         client.Options{FieldOwner: controller.Name},
 		LeaderElection: s.leaderElect, LeaderElectionID: controller.Name, LeaderElectionNamespace: s.leaderElectionNamespace,
-		LeaderElectionReleaseOnCancel: true,
+		LeaderElectionReleaseOnCancel: true, PprofBindAddress: s.pprofAddress,
 	})
 }
 
