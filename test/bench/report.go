@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+type verdict string
+
+const (
+	met    verdict = "met"
+	missed verdict = "MISSED"
+)
+
+func verdictOf(holds bool) verdict {
+	if holds {
+		return met
+	}
+	return missed
+}
+
+// row is a line of the report. One that only informs has no target and no verdict.
+type row struct {
+	measure, figure, target string
+	verdict                 verdict
+}
+
+func observed(measure, format string, figure float64) row {
+	return row{measure: measure, figure: fmt.Sprintf(format, figure)}
+}
+
+func atMost(measure string, figure, limit float64, format string) row {
+	return row{measure, fmt.Sprintf(format, figure), "at most " + fmt.Sprintf(format, limit), verdictOf(figure <= limit)}
+}
+
+func (r row) noting(format string, args ...any) row {
+	r.figure += " (" + fmt.Sprintf(format, args...) + ")"
+	return r
+}
+
+// noise is how far two runs of the same work may lie apart. A cost that is exactly linear would fail half the time without it.
+const noise = 1.1
+
+// linear holds the growth of CPU and memory against that of the size.
+func linear(items string, sizes [2]int, costs [2]reading) []row {
+	limit := noise * float64(sizes[1]) / float64(sizes[0])
+	span := fmt.Sprintf(" from %d to %d %s", sizes[0], sizes[1], items)
+	return []row{
+		atMost("CPU"+span, costs[1].cpu/costs[0].cpu, limit, "%.1f×").noting("%.2f s to %.2f s", costs[0].cpu, costs[1].cpu),
+		atMost("Added memory"+span, costs[1].added/costs[0].added, limit, "%.1f×").noting("%.1f MiB to %.1f MiB", costs[0].added, costs[1].added),
+	}
+}
+
+// requestCount is the requests that one step took, beside its target and what the Ansible role took for it.
+type requestCount struct {
+	name                string
+	sent, most, ansible float64
+}
+
+type report struct {
+	machine, quay string
+	loads         []string
+	rows          []row
+	// requests and rollout are for the chart.
+	requests []requestCount
+	rollout  rollout
+}
+
+func (r *report) add(rows ...row) {
+	for _, row := range rows {
+		progress("  %s: %s %s", row.measure, row.figure, row.verdict)
+	}
+	r.rows = append(r.rows, rows...)
+}
+
+func (r *report) missed() (count int) {
+	for _, row := range r.rows {
+		if row.verdict == missed {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *report) markdown() string {
+	var text strings.Builder
+	text.WriteString("| Measure | Figure | Target | Verdict |\n|---|---|---|---|\n")
+	for _, row := range r.rows {
+		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", row.measure, row.figure, row.target, row.verdict)
+	}
+	fmt.Fprintf(&text, "\nMachine: %s\nQuay: %s\nLoad average before each scenario: %s\n", r.machine, r.quay, strings.Join(r.loads, ", "))
+	return text.String()
+}
