@@ -1,0 +1,103 @@
+package controller_test
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
+)
+
+// scenario is the life of an organization, for the crash sweep.
+type scenario struct {
+	name  string
+	quay  quaytest.Options
+	steps []step
+}
+
+type step struct {
+	name   string
+	change func(*world)
+	// rotates names the robot whose token the step asks to replace.
+	rotates string
+	adopted bool
+}
+
+var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }}
+
+func scenarios() []scenario {
+	all := []scenario{deliveredSecrets(), selfService(), takeOverFromAnsible()}
+	for _, story := range specs.Stories() {
+		s := scenario{name: story.Name, quay: story.Quay}
+		for i, org := range story.Steps(orgName) {
+			s.steps = append(s.steps, step{name: []string{"create", "update", "remove items"}[i], change: func(w *world) { w.use(org) }})
+		}
+		s.steps = append(s.steps, deletion)
+		all = append(all, s)
+	}
+	return all
+}
+
+func (w *world) addAccounts(names ...string) *world {
+	for _, name := range names {
+		w.add(&corev1.ServiceAccount{ObjectMeta: named(name)})
+	}
+	return w
+}
+
+func deliveredSecrets() scenario {
+	return scenario{name: "delivered Secrets", quay: specs.Database(), steps: []step{
+		{name: "create", change: func(w *world) {
+			w.addAccounts("builder", "deployer").declare(`quayRobots:
+- {name: ci, secret: {name: push, serviceAccounts: [builder]}}
+- {name: old, secret: {name: pull, serviceAccounts: [builder]}}`)
+		}},
+		{name: "rotate, relink and remove", rotates: "ci", change: func(w *world) {
+			w.declare(`quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [deployer]}}]`).annotate(w.org(), api.RotateAnnotation, "ci@1")
+		}},
+		{name: "rotate on schedule", rotates: "ci", change: func(w *world) {
+			w.declare(`quayRobots: [{name: ci, rotateEvery: 30d, secret: {name: push, serviceAccounts: [deployer]}}]`).sleepDays(30)
+		}},
+		deletion,
+	}}
+}
+
+func selfService() scenario {
+	const through = "connectionRef: {name: central}\n"
+	const robot = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]\n"
+	return scenario{name: "self-service", quay: specs.Database(), steps: []step{
+		{name: "create", change: func(w *world) {
+			w.connect("defaultQuota: {limit: 1Gi}")
+			w.addAccounts("builder").declare(through + robot + "quayTeams: [{name: devs, members: [alice]}]").
+				attach("quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]")
+		}},
+		{name: "move items out of the organization, and delete a repository", change: func(w *world) {
+			w.declare(through).attach(robot + "quayTeams: [{name: devs, members: [bob]}]")
+			w.remove(find[*api.QuayRepository](w, "acme-web"))
+		}},
+		{name: "rotate, and move a team back", rotates: "ci", change: func(w *world) {
+			w.declare(through+"quayTeams: [{name: devs, members: [bob]}]").annotate(find[*api.QuayRobot](w, "acme-ci"), api.RotateAnnotation, "1")
+			w.remove(find[*api.QuayTeam](w, "acme-devs"))
+		}},
+		{name: "delete everything", change: func(w *world) {
+			for _, resource := range all[api.Resource](w.store) {
+				w.remove(resource)
+			}
+		}},
+	}}
+}
+
+// takeOverFromAnsible also signs in with a password.
+func takeOverFromAnsible() scenario {
+	return scenario{name: "from the Ansible operator", quay: specs.Database(), steps: []step{
+		{name: "adopt", adopted: true, change: func(w *world) {
+			w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyUser, "admin", connection.KeyPassword, quaytest.Password("admin"))
+			w.byHand(createByHand, `PUT /organization/acme/robots/ci {}`, `PUT /organization/acme/team/stray {"role":"member"}`)
+			org := specs.Organization(orgName, "{deletionPolicy: Delete, unmanagedAccess: Remove, quayRobots: [{name: ci}]}")
+			org.Finalizers = []string{api.AnsibleFinalizer}
+			w.use(org)
+		}},
+		deletion,
+	}}
+}
