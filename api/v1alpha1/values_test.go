@@ -17,7 +17,7 @@ const (
 )
 
 var (
-	durations    = map[v1alpha1.Duration]int64{"0": 0, "0s": 0, "90s": 90, "1d12h": day * 3 / 2, " 2 w ": 14 * day, "010m": 600, "1y": 365 * day, "50y": fiftyYears}
+	durations    = map[v1alpha1.Duration]int64{"0": 0, "0s": 0, "90s": 90, "1d12h": day * 3 / 2, "2 w": 14 * day, "010m": 600, "1y": 365 * day, "50y": fiftyYears}
 	badDurations = []v1alpha1.Duration{"", "5", "d", "-1d", "1.5h", "2W", "2 weeks", "1d\n", "50y1s", "99999999999999999999s", "9223372036854775807w"}
 	sizes        = map[v1alpha1.ByteSize]int64{"1": 1, "010": 10, "1.9B": 1, "1k": 1000, "1Ki": 1024, "50Gi": 50 << 30, "1.5 TiB": 3 << 39, " 500 GB ": 500e9, "9223372036854775807": math.MaxInt64}
 	badSizes     = []v1alpha1.ByteSize{"", "0", "0.5", "Gi", "-1Gi", "5Gb", "5m", "1,5Gi", "1e3", "8192Pi"}

@@ -1,0 +1,93 @@
+package export_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/export"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+func emptyOrganization() *plan.Observed {
+	observed := plan.NewObserved("admin", quayclient.Config{Features: map[string]bool{"AUTO_PRUNE": true, "QUOTA_MANAGEMENT": true}})
+	observed.Exists, observed.TagExpirationSeconds = true, 14*24*60*60
+	return observed
+}
+
+func addTeam(observed *plan.Observed, name string, members ...string) {
+	team := &plan.Team{Team: quayclient.Team{Name: name, Role: "member"}, Members: map[string]plan.Membership{}}
+	for _, member := range members {
+		team.Members[member] = plan.Membership{Joined: true}
+	}
+	observed.Teams[name] = team
+}
+
+func addRepositories(observed *plan.Observed, count int, description string, users ...string) {
+	for i := range count {
+		repo := &plan.Repository{Grants: map[plan.Grantee]api.Role{}}
+		repo.Name, repo.State, repo.Description = fmt.Sprint("r", i), "NORMAL", description
+		for _, user := range users {
+			repo.Grants[plan.Grantee{Type: api.GranteeUser, Name: user}] = api.RoleRead
+		}
+		observed.Repositories[repo.Name] = repo
+	}
+}
+
+// These states come from older releases of Quay, so the simulator cannot be brought into them.
+func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrange    func(*plan.Observed)
+		spec, note string
+	}{
+		"a made-up address": {func(o *plan.Observed) { o.Email = "0b0f1c1e-8a5c-4f0e-9d55-3f1f6c1d2e3a" }, "", ""},
+		"one old member takes the exact list along": {
+			func(o *plan.Observed) { addTeam(o, "devs", "alice", "Bob", "c__d") },
+			"  quayTeams:\n    - name: devs\n", `left out quayTeams["devs"].members`},
+		"old teams among good ones": {
+			func(o *plan.Observed) {
+				for _, team := range strings.Fields("A_0 A_1 A_2 A_3 A_4 A_5 A_6 A_7 A_8 aa b__b cc d__d") {
+					addTeam(o, team, "Bob")
+				}
+			},
+			"  quayTeams:\n    - name: aa\n    - name: cc\n", `left out quayTeams["d__d"]`},
+		"a creator that cannot be named does not widen its permission": {
+			func(o *plan.Observed) {
+				o.DefaultPermissions = []quayclient.DefaultPermission{{Kind: "user", Name: "bob", Role: "admin", Creator: "acme+ci"}}
+			},
+			"", `left out quayDefaultPerms["bob"]: creator`},
+		"a quota of nothing": {func(o *plan.Observed) { o.Quota = &quayclient.Quota{} }, "", "left out quayQuota"},
+		"a period with a space": {
+			func(o *plan.Observed) {
+				o.Prune = []quayclient.PrunePolicy{{Method: quayclient.PruneByAge, Value: "7 d"}}
+			},
+			"", "left out prune policy"},
+		"more repositories than a list holds": {func(o *plan.Observed) { addRepositories(o, 2501, "") }, "", "at most 2500 items"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			observed := emptyOrganization()
+			c.arrange(observed)
+			result, err := export.Organization("acme", observed, export.Options{QuaySecret: "quay"})
+			require.NoError(t, err)
+			_, contents, _ := strings.Cut(string(result.YAML), "adoptionPolicy: Adopt\n")
+			assert.Equal(t, c.spec, contents)
+			assert.Equal(t, c.note == "", len(result.Notes) == 0)
+			assert.Contains(t, strings.Join(result.Notes, "\n"), c.note)
+		})
+	}
+}
+
+func TestAnOrganizationTooLargeForAResourceIsAnError(t *testing.T) {
+	items, bytes := emptyOrganization(), emptyOrganization()
+	addRepositories(items, 1001, "", strings.Fields("u1 u2 u3 u4 u5 u6 u7 u8 u9")...)
+	addRepositories(bytes, 30, strings.Repeat("x", 60000))
+	for says, observed := range map[string]*plan.Observed{"declares 10010 items": items, "a cluster stores at most": bytes} {
+		_, err := export.Organization("acme", observed, export.Options{QuaySecret: "quay"})
+		assert.ErrorContains(t, err, says)
+	}
+}
