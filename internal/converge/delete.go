@@ -119,7 +119,10 @@ func (a *applier) deleteRepository(ctx context.Context, op plan.DeleteRepository
 	if time.Since(a.recheck.taken) > recheckLifetime {
 		var listed []quayclient.Repository
 		observed, problem := observe(ctx, a.conn, a.org, func(o *observer) (err error) {
-			listed, err = o.client.ListRepositories(ctx, a.org, quayclient.ListOptions{LastModified: true})
+			if listed, err = o.client.ListRepositories(ctx, a.org, quayclient.ListOptions{LastModified: true}); err == nil && len(listed) == 0 {
+				// This tells dead credentials from an empty organization, and renews a session.
+				_, err = o.client.CurrentUser(ctx)
+			}
 			return err
 		})
 		if problem != nil {

@@ -56,6 +56,9 @@ func Build(in Input) *Plan {
 	p.organizationMirror()
 	p.keepUnseen()
 
+	for _, change := range p.Changes {
+		slices.SortFunc(change.Forgets, Key.Compare)
+	}
 	slices.SortStableFunc(p.Changes, CompareChanges)
 	slices.SortFunc(p.Problems, CompareProblems)
 	slices.SortFunc(p.Warnings, Finding.Compare)
@@ -69,6 +72,9 @@ func (p *planner) keepUnseen() {
 		fate := p.Desired.Fates[key.Item()]
 		if fate == FateFrozen || fate != FateOrphaned && p.unavailable[Scope(key.Kind, key.Of)] {
 			p.Intent.Items[key] = record
+			if deletion := p.deleting[key.Item()]; deletion != nil {
+				deletion.Forgets = append(deletion.Forgets, key)
+			}
 		}
 	}
 	for name, token := range p.Inventory.Tokens {

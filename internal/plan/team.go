@@ -93,13 +93,20 @@ func (p *planner) team(team api.Team) *Team {
 	return have
 }
 
-func (p *planner) members(team api.Team, have *Team, synced bool) {
-	// Nobody joins a team that still has more rights than the spec gives it.
-	stage, ready := StageMembers, p.created(TeamKey(team.Name))
-	demoted := team.Role != "" && teamRank[team.Role] < teamRank[api.TeamRole(have.Role)]
-	if demoted {
-		stage, ready = StageRepositories, []Key{TeamKey(team.Name)}
+func demotes(team api.Team, have *Team) bool {
+	return team.Role != "" && teamRank[team.Role] < teamRank[api.TeamRole(have.Role)]
+}
+
+// opening returns when people may join a team: not while it still has more rights than the spec gives it.
+func (p *planner) opening(team api.Team, have *Team) (Stage, []Key) {
+	if demotes(team, have) {
+		return StageRepositories, []Key{TeamKey(team.Name)}
 	}
+	return StageMembers, p.created(TeamKey(team.Name))
+}
+
+func (p *planner) members(team api.Team, have *Team, synced bool) {
+	stage, ready := p.opening(team, have)
 	for _, username := range team.Members {
 		key, membership := MemberKey(team.Name, username), have.Members[username]
 		grantee := GranteeOf(p.Desired.Name, username)
@@ -109,7 +116,7 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 			p.warn(key, InvitationPending)
 		case synced && !api.IsRobot(username):
 			p.problem(key, api.ReasonConflict, "the team takes its users from a directory group; add the user there, or turn the sync off in Quay")
-		case demoted && team.Name == p.anchor.protected:
+		case demotes(team, have) && team.Name == p.anchor.protected:
 			p.warn(key, "not added, because the team has to stay an admin team")
 		case p.present(grantee, key):
 			p.change(Change{

@@ -39,8 +39,8 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 	}
 	change := Change{
 		Verb: Add, Key: key, Detail: cmp.Or(want.GroupDN, want.GroupName), Op: SyncTeam{Team: team.Name, Group: want, Replace: have.IsSynced},
-		Stage: StageMembers, Needs: p.created(TeamKey(team.Name)),
 	}
+	change.Stage, change.Needs = p.opening(team, have)
 	if have.IsSynced {
 		change.Verb = Update
 	}
@@ -60,6 +60,10 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 	case have.Sync != nil && *have.Sync == quayclient.TeamSync{}:
 		p.problem(key, api.ReasonForbidden, "Quay does not show which group it follows; that needs a superuser with the scope super:user")
 	case p.keepsOwnAccess(team.Name, &change):
+		// Once the team is synced, Quay no longer lets the operator's user leave it.
+		if change.Stage == StageHandover {
+			change.Stage = StageRepositories
+		}
 		p.declare(key)
 		p.change(change)
 	default:

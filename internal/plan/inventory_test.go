@@ -1,0 +1,51 @@
+package plan_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
+)
+
+// The file is what clusters hold in status. If a release spelt an entry otherwise, it would lose track of the item.
+func TestTheInventorysStoredForm(t *testing.T) {
+	stored, err := os.ReadFile("testdata/inventory.yaml")
+	require.NoError(t, err)
+
+	org := specs.Stories()[0].Steps("acme")[0]
+	declaration, faults := org.Canonical()
+	require.Empty(t, faults)
+	observed := fresh(func(o *plan.Observed) {
+		o.Robots["ci"] = &plan.Robot{Robot: quayclient.Robot{Name: "ci", Token: "TOKEN"}}
+		o.Applications = []quayclient.Application{{Name: "portal", ClientID: "CLIENT"}}
+		o.Config = quayclient.Config{AuthenticationType: plan.DatabaseAuthentication, Features: map[string]bool{
+			"AUTO_PRUNE": true, "IMMUTABLE_TAGS": true, "QUOTA_MANAGEMENT": true, "PROXY_CACHE": true, "REPO_MIRROR": true,
+		}}
+	})
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	intent := plan.Build(plan.Input{Observed: observed, Now: now, Desired: &plan.Desired{
+		Name: "acme", Contents: declaration.Contents, Sources: map[plan.Key]string{plan.RobotKey("old"): "app/old"},
+		WriteOnly: map[plan.Key]plan.WriteOnly{plan.Scope(api.KindPassword, "acme-dana"): {Fingerprint: "f"}},
+	}}).Intent
+	intent.NoteRefusal("gone", now)
+
+	var status api.QuayOrganizationStatus
+	intent.Store(&status)
+	written, err := yaml.Marshal(status)
+	require.NoError(t, err)
+	assert.Equal(t, string(stored), string(written))
+
+	status = api.QuayOrganizationStatus{}
+	require.NoError(t, yaml.UnmarshalStrict(stored, &status))
+	loaded := plan.LoadInventory(&status)
+	assert.Equal(t, intent.Items, loaded.Items)
+	assert.Equal(t, plan.Digest("TOKEN"), loaded.Tokens["ci"].TokenFingerprint)
+}

@@ -1,0 +1,178 @@
+package tenancy_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
+)
+
+const (
+	open     = `allowAttachments: {namespaceSelector: {matchLabels: {name: app}}}`
+	adopting = `allowAttachments: {namespaceSelector: {matchLabels: {name: app}}, adoptionPolicy: Adopt}`
+	web      = `quayRepositories: [{name: web}]`
+	brokenly = `quayRepositories: [{name: web, perms: [{name: bob}, {name: bob}]}]`
+)
+
+// attachment returns the one item of a spec as a resource.
+func attachment(namespace, name, spec string) api.Attachment {
+	_, parts := specs.Split(specs.Organization("shop", spec))
+	parts[0].SetNamespace(namespace)
+	parts[0].SetName(name)
+	parts[0].SetFinalizers([]string{api.Finalizer})
+	return parts[0]
+}
+
+func deleted(resource api.Attachment, policy api.DeletionPolicy) api.Attachment {
+	resource.SetDeletionTimestamp(new(metav1.Unix(1, 0)))
+	resource.(*api.QuayRepository).Spec.DeletionPolicy = policy
+	return resource
+}
+
+func TestWhatAnotherNamespaceMayAttach(t *testing.T) {
+	for name, c := range map[string]struct{ org, namespace, item, says string }{
+		"its own namespace, an admin team": {`{}`, "shop", `quayTeams: [{name: leads, role: admin}]`, ""},
+		"no rules":                         {`{}`, "app", web, `does not select namespace "app"`},
+		"no selector":                      {`allowAttachments: {}`, "app", web, `does not select namespace "app"`},
+		"not selected":                     {open, "bank", web, `does not select namespace "bank"`},
+		"selected":                         {open, "app", web, ""},
+		"an admin team":                    {adopting, "app", `quayTeams: [{name: new, role: admin}]`, "spec.role"},
+		"owners":                           {adopting, "app", `quayTeams: [{name: owners}]`, "spec.role"},
+		"a team that is admin in Quay":     {adopting, "app", `quayTeams: [{name: leads, role: member}]`, "spec.role"},
+		"something that exists":            {open, "app", `quayRobots: [{name: theirs}]`, "adoptionPolicy is not Adopt"},
+		"something that exists, Adopt":     {adopting, "app", `quayRobots: [{name: theirs}]`, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			union := merge(t, input(c.org, attachment(c.namespace, "part", c.item)))
+			_, problem := union.Admit(existing(), owner)
+			require.Nil(t, problem)
+			assertRefusal(t, union.Parts[0].Problem, api.ReasonNotAllowed, c.says)
+			assert.Equal(t, c.says == "", union.Desired.Items()[union.Parts[0].Key])
+		})
+	}
+}
+
+func TestTheListWinsANameThenTheIncumbentThenTheOldest(t *testing.T) {
+	for name, c := range map[string]struct{ org, incumbent, winner, says string }{
+		"list":      {web, "shop/young", "", "declared by QuayOrganization shop/shop"},
+		"incumbent": {`{}`, "shop/young", "shop/young", "declared by the resource shop/young"},
+		"oldest":    {`{}`, "", "shop/zeno", "declared by the resource shop/zeno"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(c.org, attachment("shop", "young", web), attachment("shop", "zeno", web))
+			in.Attachments[0].SetCreationTimestamp(metav1.Unix(2, 0))
+			in.Attachments[1].SetCreationTimestamp(metav1.Unix(1, 0))
+			in.Inventory.Items[plan.RepositoryKey("web")] = plan.Record{Source: c.incumbent}
+			for range 2 {
+				union := merge(t, in)
+				assert.Len(t, union.Desired.QuayRepositories, 1)
+				assert.Equal(t, c.winner, union.Desired.Sources[plan.RepositoryKey("web")])
+				assertRefusal(t, union.Parts[1].Problem, api.ReasonConflict, c.says)
+				slices.Reverse(in.Attachments)
+			}
+		})
+	}
+}
+
+func TestTheFateOfAnItemThatIsNotDeclared(t *testing.T) {
+	unguarded := deleted(attachment("app", "web", web), api.DeletionDelete)
+	unguarded.SetFinalizers([]string{"example.test/other"})
+	for name, c := range map[string]struct {
+		org, source string
+		parts       []api.Attachment
+		fate        plan.Fate
+	}{
+		"left the list":                {open, "", nil, plan.FateUsual},
+		"resource vanished":            {open, "app/web", nil, plan.FateOrphaned},
+		"deleted":                      {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), "")}, plan.FateDeleteIfEmpty},
+		"deleted, Delete":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, plan.FateDelete},
+		"deleted, Orphan":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionOrphan)}, plan.FateOrphaned},
+		"deleted, not selected":        {`{}`, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, plan.FateOrphaned},
+		"deleted without a finalizer":  {open, "app/web", []api.Attachment{unguarded}, plan.FateOrphaned},
+		"a loser deleted with Delete":  {open, "", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, plan.FateUsual},
+		"invalid":                      {open, "app/web", []api.Attachment{attachment("app", "web", brokenly)}, plan.FateFrozen},
+		"invalid, with a rival":        {open, "app/web", []api.Attachment{attachment("app", "web", brokenly), attachment("shop", "rival", web)}, plan.FateFrozen},
+		"not selected":                 {`{}`, "app/web", []api.Attachment{attachment("app", "web", web)}, plan.FateFrozen},
+		"an invalid successor":         {open, "", []api.Attachment{attachment("shop", "web", brokenly)}, plan.FateFrozen},
+		"a stranger cannot freeze one": {open, "", []api.Attachment{attachment("bank", "web", web)}, plan.FateUsual},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(c.org, c.parts...)
+			in.Inventory.Items[plan.RepositoryKey("web")] = plan.Record{Source: c.source}
+			desired := merge(t, in).Desired
+			assert.Empty(t, desired.QuayRepositories)
+			assert.Equal(t, c.fate, desired.Fates[plan.RepositoryKey("web")])
+		})
+	}
+}
+
+func TestAttachmentsCountTowardsTheLimitOfItems(t *testing.T) {
+	in := input(`{}`, attachment("shop", "a", web), attachment("shop", "b", `quayRepositories: [{name: api}]`))
+	team := api.Team{Name: "all"}
+	for i := range api.MaxItems - 2 {
+		team.Members = append(team.Members, fmt.Sprint("user", i))
+	}
+	in.Organization.Spec.QuayTeams = []api.Team{team}
+	union := merge(t, in)
+	assert.True(t, union.Parts[0].Active)
+	assertRefusal(t, union.Parts[1].Problem, api.ReasonInvalidSpec, "more than 10000 items")
+
+	in.Organization.Spec.QuayTeams[0].Members = append(team.Members, "one", "two")
+	_, problem := tenancy.Merge(in)
+	assertRefusal(t, problem, api.ReasonInvalidSpec, "the limit is 10000")
+}
+
+func TestARepositoryCannotAttachBesideAnOrganizationMirror(t *testing.T) {
+	union := merge(t, input(`quayMirror: {type: quay, url: "https://quay.io", namespace: one, robot: ci}`, attachment("shop", "web", web)))
+	assertRefusal(t, union.Parts[0].Problem, api.ReasonConflict, "quayMirror")
+}
+
+func TestASecretIsReadOnceAndOnlyInItsResourcesNamespace(t *testing.T) {
+	const hooks = `quayRepositories: [{name: %s, notifications: [{title: a, urlSecretRef: &s {name: hook, key: url}}, {title: b, urlSecretRef: *s}]}]`
+	in := input(open+"\n"+fmt.Sprintf(hooks, "web"), attachment("app", "api", fmt.Sprintf(hooks, "api")), attachment("bank", "refused", fmt.Sprintf(hooks, "db")))
+	var read []string
+	in.ReadSecret = func(name types.NamespacedName) (*corev1.Secret, *plan.Problem) {
+		read = append(read, name.String())
+		return &corev1.Secret{}, nil
+	}
+	merge(t, in)
+	assert.Equal(t, []string{"shop/hook", "app/hook"}, read)
+	assert.Equal(t, []string{"hook"}, tenancy.SecretNames(&in.Organization.Spec.Contents))
+}
+
+func TestSecretValuesAsTheyAreSaved(t *testing.T) {
+	password := func(uid types.UID, data map[string][]byte) plan.WriteOnly {
+		in := input(`quayUsers: [{username: svc, passwordSecretRef: {name: svc, key: password}}]`)
+		in.ReadSecret = func(types.NamespacedName) (*corev1.Secret, *plan.Problem) {
+			return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: data}, nil
+		}
+		return merge(t, in).Desired.WriteOnly[plan.Scope(api.KindPassword, "svc")]
+	}
+	holding := func(text string) map[string][]byte { return map[string][]byte{"password": []byte(text)} }
+	clean := password("one", holding("long-enough"))
+	assert.Equal(t, "long-enough", clean.Value)
+	assert.Equal(t, clean, password("one", holding("\ufefflong-enough\r\n")))
+	assert.NotEqual(t, clean.Fingerprint, password("two", holding("long-enough")).Fingerprint, "a fingerprint cannot be looked up")
+	assertRefusal(t, password("one", nil).Problem, api.ReasonInvalidSecret, `key "password" of Secret "svc" is missing`)
+	assertRefusal(t, password("one", holding("short")).Problem, api.ReasonInvalidSecret, api.PasswordRule)
+}
+
+func TestARotationRequestReachesOnlyTheResourcesOwnRobots(t *testing.T) {
+	in := input(`quayRobots: [{name: ci}, {name: cd}, {name: idle}]`, attachment("shop", "app", `quayRobots: [{name: app}]`))
+	in.Organization.Annotations = map[string]string{api.RotateAnnotation: "ci, shop+cd,app@idle"}
+	request := plan.Digest("ci, shop+cd,app@idle")
+	assert.Equal(t, map[string]string{"ci": request, "cd": request}, merge(t, in).Desired.RotationRequests)
+
+	in.Attachments[0].SetAnnotations(map[string]string{api.RotateAnnotation: "now"})
+	assert.Equal(t, plan.Digest("now"), merge(t, in).Desired.RotationRequests["app"])
+}
