@@ -56,7 +56,11 @@ func (o *observer) forPlan(ctx context.Context, desired *plan.Desired, inventory
 			return plan.Marker{}, plan.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay; choose another name", o.org)
 		}
 	}
-	if err := o.contents(ctx, needsOfPlan(desired, inventory, claim.Owner)); err != nil {
+	n := needsOfPlan(desired, inventory, claim.Owner)
+	if claim.Held == api.OwnershipCreating {
+		n.scopes[plan.Scope(api.KindApplication, "")] = true
+	}
+	if err := o.contents(ctx, n); err != nil {
 		return plan.Marker{}, err
 	}
 	marker, refusal := plan.Decide(claim, o.org, o.seen)

@@ -38,7 +38,12 @@ func (o *observer) mayDelete(ctx context.Context, claim plan.Claim, policyFor fu
 	if !ours || policy == api.DeletionOrphan {
 		return false, nil
 	}
-	if err := (&batch{observer: o}).runWithCore(ctx, true); err != nil {
+	lists := &batch{observer: o}
+	if _, marked := o.seen.Marker(); !marked {
+		// Only being untouched makes it ours, so every sign of use is looked for.
+		lists.settings(needs{scopes: map[plan.Key]bool{plan.Scope(api.KindApplication, ""): true, plan.Scope(api.KindPrunePolicy, ""): true}})
+	}
+	if err := lists.runWithCore(ctx, true); err != nil {
 		return false, err
 	}
 	if _, ours = claim.Proven(o.seen); !ours {

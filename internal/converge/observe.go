@@ -36,11 +36,7 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	if !o.seen.Exists {
 		return lists.run(ctx)
 	}
-	read(lists, inOrg(o, o.client.ListDefaultPermissions), func(all []quayclient.DefaultPermission) { o.seen.DefaultPermissions = all })
-	readScope(lists, n, plan.Scope(api.KindApplication, ""), &o.seen.Applications, inOrg(o, o.client.ListApplications))
-	readScope(lists, n, plan.Scope(api.KindQuota, ""), &o.seen.Quota, inOrg(o, o.client.GetQuota))
-	readScope(lists, n, plan.Scope(api.KindProxyCache, ""), &o.seen.ProxyCache, inOrg(o, o.client.GetProxyCache))
-	lists.policies(n, "", &o.seen.Policies)
+	lists.settings(n)
 	if err := lists.runWithCore(ctx, n.everything || n.desired.MayDeleteRepositories(n.inventory)); err != nil {
 		return err
 	}
@@ -54,6 +50,16 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	}
 	readScope(details, n, plan.Scope(api.KindMirror, ""), &o.seen.Mirror, inOrg(o, o.client.GetOrganizationMirror))
 	return details.run(ctx)
+}
+
+// settings adds the reads of what belongs to the organization itself.
+func (b *batch) settings(n needs) {
+	o := b.observer
+	read(b, inOrg(o, o.client.ListDefaultPermissions), func(all []quayclient.DefaultPermission) { o.seen.DefaultPermissions = all })
+	readScope(b, n, plan.Scope(api.KindApplication, ""), &o.seen.Applications, inOrg(o, o.client.ListApplications))
+	readScope(b, n, plan.Scope(api.KindQuota, ""), &o.seen.Quota, inOrg(o, o.client.GetQuota))
+	readScope(b, n, plan.Scope(api.KindProxyCache, ""), &o.seen.ProxyCache, inOrg(o, o.client.GetProxyCache))
+	b.policies(n, "", &o.seen.Policies)
 }
 
 // runWithCore runs the batch together with the lists of repositories, robots and people.
