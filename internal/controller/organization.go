@@ -92,8 +92,9 @@ func (p *pass) next(retry bool) reconcile.Result {
 	} else if wait = p.pace.Resync(p.key); p.org == nil && len(p.attachments) == 0 {
 		return reconcile.Result{}
 	}
-	if untilDue := time.Until(p.due); untilDue > 0 {
-		wait = min(wait, untilDue)
+	if !p.due.IsZero() {
+		// A time that has passed is caught up with soon, but never in a hot loop.
+		wait = min(wait, max(time.Until(p.due), time.Second))
 	}
 	return reconcile.Result{RequeueAfter: wait, Priority: new(handler.LowPriority)}
 }
@@ -150,6 +151,9 @@ func awaited(org *api.QuayOrganization) bool {
 func (p *pass) converge(ctx context.Context) error {
 	// A resource that has never passed may be from the Ansible operator, whose CRD checked nothing.
 	if p.org.Status.Ownership == "" && p.org.Spec.Malformed == "" {
+		if p.mustWait(ctx) {
+			return errNotOurTurn
+		}
 		if faults := schema.Check(p.org); len(faults) > 0 {
 			return tenancy.InvalidSpec(faults)
 		}
@@ -178,6 +182,16 @@ func (p *pass) converge(ctx context.Context) error {
 		return err
 	}
 	return p.apply(ctx, claim.Held)
+}
+
+// mustWait puts a new resource in line before it is checked. The check is a third of its cost, and a fleet that
+// arrives at once would otherwise be checked all together, and then again. Any fault is met again in its proper place.
+func (p *pass) mustWait(ctx context.Context) bool {
+	through, err := p.connectionOf(ctx)
+	if err == nil {
+		_, err = p.takeTurn(ctx, through)
+	}
+	return errors.Is(err, errNotOurTurn)
 }
 
 // takeTurn connects to the host that the organization is pinned to, if it is the organization's turn there.
@@ -269,10 +283,6 @@ func (p *pass) disclaim() {
 }
 
 func (p *pass) runAgainBy(due time.Time) {
-	// A time that has passed is caught up with soon, but never in a hot loop.
-	if soonest := time.Now().Add(time.Second); due.Before(soonest) {
-		due = soonest
-	}
 	if p.due.IsZero() || due.Before(p.due) {
 		p.due = due
 	}
