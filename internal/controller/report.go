@@ -37,11 +37,17 @@ func (p *pass) report(ctx context.Context, ending error) (retry bool, err error)
 	}
 	if p.org != nil {
 		problem := p.concludeOrganization(ctx, whole)
+		err := p.saveStatus(ctx)
+		if tooLarge, is := errors.AsType[*plan.Problem](explainTooLarge(err)); is {
+			// The stored status holds the intent, so going back to it forgets no more than a crash would.
+			p.org.Status, p.outcome, whole = *p.stored.DeepCopy(), nil, tooLarge
+			problem, err = p.concludeOrganization(ctx, whole), p.saveStatus(ctx)
+		}
+		if err != nil {
+			return true, client.IgnoreNotFound(err)
+		}
 		if retry = problem != nil && problem.Passing; problem == nil {
 			report.Synced = time.Now()
-		}
-		if err := p.saveStatus(ctx); err != nil {
-			return true, client.IgnoreNotFound(err)
 		}
 	}
 	retryAttachments, err := p.reportAttachments(ctx, whole)
@@ -154,7 +160,7 @@ func (p *pass) saveStatus(ctx context.Context) error {
 
 // explainTooLarge turns etcd's refusal of a status into a problem of the spec. The API server gives it no type of its own.
 func explainTooLarge(err error) error {
-	if apierrors.IsRequestEntityTooLargeError(err) || strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "larger than max") {
+	if text := fmt.Sprint(err); apierrors.IsRequestEntityTooLargeError(err) || strings.Contains(text, "request is too large") || strings.Contains(text, "larger than max") {
 		return plan.Stall(api.ReasonInvalidSpec, "spec: together with its inventory, the resource is too large for etcd; shorten it, or move repositories to QuayRepository resources")
 	}
 	return err
