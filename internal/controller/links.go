@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -8,12 +9,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 )
 
 // linksAnnotation, on a service account, holds the links that the operator made. It is written together with
@@ -38,20 +41,26 @@ func (p *pass) linkServiceAccounts(ctx context.Context, delivered []delivery, un
 	if err := p.cached.List(ctx, &linked, client.MatchingFields{indexOrganization: p.key.String()}); err != nil {
 		return err
 	}
-	wanted := map[types.NamespacedName][]string{}
+	wanted, items := map[types.NamespacedName][]string{}, map[types.NamespacedName]plan.Key{}
 	for i := range linked.Items {
 		wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
 	}
 	for _, d := range delivered {
 		for _, name := range d.serviceAccounts {
 			account := types.NamespacedName{Namespace: d.name.Namespace, Name: name}
-			wanted[account] = append(wanted[account], d.name.Name)
+			wanted[account], items[account] = append(wanted[account], d.name.Name), d.item
 		}
 	}
-	for name, secrets := range wanted {
-		// One that does not exist yet is linked when it appears.
-		if err := p.link(ctx, name, secrets, untouched); client.IgnoreNotFound(err) != nil {
+	for _, name := range slices.SortedFunc(maps.Keys(wanted), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
+		// One that does not exist yet is linked when it appears. A conflict only means that the cache is behind.
+		switch err := client.IgnoreNotFound(p.link(ctx, name, wanted[name], untouched)); {
+		case err == nil:
+		case p.outcome == nil, apierrors.IsConflict(err):
 			return err
+		default:
+			problem := plan.Retry("updating service account %q: %v", name.Name, err)
+			problem.Key = items[name]
+			p.outcome.Problems = append(p.outcome.Problems, *problem)
 		}
 	}
 	return nil
