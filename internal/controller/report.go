@@ -103,7 +103,13 @@ func (p *pass) pendingChanges() []*plan.Change {
 func (p *pass) ownWarnings() []plan.Finding {
 	var warnings []plan.Finding
 	declared := p.union.Desired.RotationRequests
-	for _, name := range tenancy.RobotsToRotate(p.org) {
+	named := tenancy.RobotsToRotate(p.org)
+	if len(named) == 0 && p.org.Annotations[api.RotateAnnotation] != "" {
+		warnings = append(warnings, plan.Finding{
+			Key: plan.Key{Kind: api.KindToken}, Detail: `the rotate annotation names no robot; write it as "robot[,robot...][@anything]"`,
+		})
+	}
+	for _, name := range named {
 		if declared[name] == "" {
 			warnings = append(warnings, plan.Finding{Key: plan.RobotKey(name), Detail: "the rotate annotation names it, but quayRobots does not"})
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -124,7 +125,7 @@ func (u *Union) add(desired *plan.Desired, part *Part) {
 // RobotsToRotate returns the short names in a QuayOrganization's rotate annotation.
 func RobotsToRotate(org *api.QuayOrganization) []string {
 	list, _, _ := strings.Cut(org.Annotations[api.RotateAnnotation], "@")
-	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	for i, name := range names {
 		names[i] = strings.TrimPrefix(name, org.OrganizationName()+"+")
 	}
