@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"strings"
@@ -47,11 +48,13 @@ func (s *settings) bind(flags *flag.FlagSet) {
 
 var ownerIDShape = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
 
-// complete checks the parsed flags, and fills in what follows from them.
-func (s *settings) complete() error {
+// complete checks the parsed flags and the arguments left over, and fills in what follows from them.
+func (s *settings) complete(args []string) error {
 	quay := &s.operator.Quay
 	s.operator.OwnerID = strings.TrimSpace(s.operator.OwnerID)
 	switch {
+	case len(args) > 0:
+		return fmt.Errorf("unexpected argument %q, after which no flag is read; give a switch its value as in --leader-elect=true", args[0])
 	case !ownerIDShape.MatchString(s.operator.OwnerID):
 		return fmt.Errorf(`--owner-id %q must be at most 253 letters, digits and "-._:@/"`, s.operator.OwnerID)
 	case s.operator.ResyncPeriod < time.Second:
@@ -60,8 +63,8 @@ func (s *settings) complete() error {
 		return errors.New("--orphan-after must not be negative")
 	case quay.Concurrency < 1:
 		return errors.New("--quay-concurrency must be 1 or more")
-	case quay.QPS < 0:
-		return errors.New("--quay-qps must not be negative")
+	case quay.QPS < 0, math.IsNaN(quay.QPS):
+		return errors.New("--quay-qps must be 0 or more")
 	}
 	quay.UserAgent = controller.Name + "/" + version.Version
 	if s.caBundle != "" {

@@ -46,7 +46,7 @@ func main() {
 }
 
 func run(ctx context.Context, s *settings) error {
-	if err := s.complete(); err != nil {
+	if err := s.complete(flag.Args()); err != nil {
 		return err
 	}
 	mgr, err := newManager(s)
