@@ -159,6 +159,10 @@ func TestTheOperatorKeepsItsLastAdminTeam(t *testing.T) {
 	}, {
 		name: "the team is not deleted", before: handover, after: `quayTeams: [{name: owners, members: [alice]}]`, warnings: []string{`team "leads": ` + lastAdmin},
 	}, {
+		name: "a team that it is in takes over once promoted", before: `quayTeams: [{name: leads}]`, byHand: []specs.Edit{`PUT /organization/acme/team/leads/members/admin`},
+		after:   `quayTeams: [{name: leads, role: admin}, {name: owners, members: []}]`,
+		changes: []string{`change team "leads" (member to admin)`, `remove member "admin" of team "owners"`},
+	}, {
 		name: "another team takes over first, and newcomers join last", after: handover,
 		changes: []string{
 			`add team "leads" (admin)`, `add member "admin" of team "leads"`, `remove member "admin" of team "owners"`,

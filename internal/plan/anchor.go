@@ -34,7 +34,8 @@ func (p *planner) findAnchor(named map[Key]bool) anchor {
 	for _, name := range sortedKeys(declared) {
 		want, have := declared[name], p.Observed.Teams[name]
 		admin := want.Role == api.TeamAdmin || want.Role == "" && have != nil && have.Role == string(api.TeamAdmin)
-		if admin && slices.Contains(want.Members, self) {
+		promoted := have != nil && have.Members[self].Joined && p.lasts(have, want, true, named)
+		if admin && (promoted || slices.Contains(want.Members, self)) {
 			found.successor = []Key{TeamKey(name), MemberKey(name, self)}
 			return found
 		}
