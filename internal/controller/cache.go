@@ -30,6 +30,7 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 		}
 		if org, isOrg := object.(*api.QuayOrganization); isOrg {
 			org.Status = api.QuayOrganizationStatus{Progress: org.Status.Progress, Host: org.Status.Host, Organization: org.Status.Organization, Ownership: org.Status.Ownership}
+			org.Spec.Contents = withSecretsOnly(org.Spec.Contents)
 		}
 		// Decoding drops the kind, which operator-lib's metric takes its labels from.
 		if _, ours := object.(api.Resource); ours {
@@ -39,6 +40,18 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 		}
 		return object, nil
 	}}
+}
+
+// withSecretsOnly drops the repositories, teams and grants that name no Secret, which no watch needs. They are most of a fleet's memory.
+func withSecretsOnly(contents api.Contents) api.Contents {
+	var repositories []api.Repository
+	for i, repository := range contents.QuayRepositories {
+		if len(tenancy.SecretNames(&api.Contents{QuayRepositories: contents.QuayRepositories[i : i+1]})) > 0 {
+			repositories = append(repositories, repository)
+		}
+	}
+	contents.QuayRepositories, contents.QuayTeams, contents.QuayDefaultPerms = repositories, nil, nil
+	return contents
 }
 
 const (
