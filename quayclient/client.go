@@ -75,7 +75,7 @@ func New(opts Options) (*Client, error) {
 	}
 	base := opts.Transport
 	if base == nil {
-		if base, err = newTransport(opts); err != nil {
+		if base, err = NewTransport(opts); err != nil {
 			return nil, err
 		}
 	}

@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-func newTransport(opts Options) (*http.Transport, error) {
+// NewTransport returns the transport that New makes from opts. It holds no credentials, so clients may share it.
+func NewTransport(opts Options) (*http.Transport, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: opts.InsecureSkipVerify}
 	if len(opts.ExtraCAs) > 0 {
 		roots, err := x509.SystemCertPool()

@@ -1,5 +1,5 @@
-// Package connection turns a credentials Secret into a shared Quay client: one transport and session for
-// each host and identity, and one limiter for each host.
+// Package connection turns a credentials Secret into a shared Quay client: one session for each host and
+// identity, one transport for each host and way of trusting it, and one limiter for each host.
 package connection
 
 import (
@@ -52,17 +52,26 @@ type Options struct {
 type Pool struct {
 	opts Options
 
-	mu        sync.Mutex
-	entries   map[identity]*entry
-	limiters  map[string]*limiter // by host[:port]
-	extraCAs  []byte
-	lastSweep time.Time
+	mu         sync.Mutex
+	entries    map[identity]*entry
+	limiters   map[string]*limiter // by host[:port]
+	transports map[trust]*http.Transport
+	extraCAs   []byte
+	lastSweep  time.Time
 }
 
 type identity struct {
 	address
 	access
 }
+
+// trust is what identities must agree on to share sockets and parsed certificates, which are most of a connection's memory.
+type trust struct {
+	registry, ca string
+	insecure     bool
+}
+
+func (i identity) trust() trust { return trust{i.registry, i.ca, i.insecure} }
 
 type entry struct {
 	connection *Connection
@@ -75,7 +84,7 @@ func NewPool(opts Options) *Pool {
 		opts.Concurrency = DefaultConcurrency
 	}
 	opts.TTL = cmp.Or(opts.TTL, defaultTTL)
-	return &Pool{opts: opts, entries: map[identity]*entry{}, limiters: map[string]*limiter{}}
+	return &Pool{opts: opts, entries: map[identity]*entry{}, limiters: map[string]*limiter{}, transports: map[trust]*http.Transport{}}
 }
 
 // Get returns the connection for credentials, the same one for equal credentials. It sends no request.
@@ -122,19 +131,35 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 		return &limitedTransport{limiter: shared, next: next}
 	}
 	access := credentials.access()
+	transport, err := p.transport(identity{credentials.address, access}.trust())
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", credentials.Host(), err)
+	}
 	client, err := quayclient.New(quayclient.Options{
 		URL: credentials.address.url(), Token: access.token, Username: access.username, Password: access.password,
-		ExtraCAs:           bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+access.ca))),
-		InsecureSkipVerify: access.insecure,
-		IdleConnections:    p.opts.Concurrency,
-		Transport:          p.opts.Transport,
-		WrapTransport:      wrap,
-		Timeout:            p.opts.Timeout, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
+		Transport: transport, WrapTransport: wrap, Timeout: p.opts.Timeout, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", credentials.Host(), err)
 	}
 	return &Connection{Client: client, Host: credentials.Host(), Registry: credentials.Registry(), ttl: p.opts.TTL}, nil
+}
+
+func (p *Pool) transport(key trust) (http.RoundTripper, error) {
+	if p.opts.Transport != nil {
+		return p.opts.Transport, nil
+	}
+	if p.transports[key] == nil {
+		transport, err := quayclient.NewTransport(quayclient.Options{
+			ExtraCAs: bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+key.ca))), InsecureSkipVerify: key.insecure,
+			IdleConnections: p.opts.Concurrency, Timeout: p.opts.Timeout,
+		})
+		if err != nil {
+			return nil, err
+		}
+		p.transports[key] = transport
+	}
+	return p.transports[key], nil
 }
 
 // sweep drops what several resyncs have not asked for, such as the connection of a replaced token.
@@ -153,10 +178,18 @@ func (p *Pool) sweep() {
 
 // evict forgets entries. Whoever still holds their connections can go on using them.
 func (p *Pool) evict(unwanted func(*entry) bool) {
+	inUse := map[trust]bool{}
 	for key, e := range p.entries {
 		if unwanted(e) {
-			e.connection.Client.CloseIdleConnections()
 			delete(p.entries, key)
+		} else {
+			inUse[key.trust()] = true
+		}
+	}
+	for key, transport := range p.transports {
+		if !inUse[key] {
+			transport.CloseIdleConnections()
+			delete(p.transports, key)
 		}
 	}
 }

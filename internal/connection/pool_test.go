@@ -59,6 +59,7 @@ func TestPoolEvictsWhatIsNoLongerAskedFor(t *testing.T) {
 		}
 		assert.Len(t, pool.entries, 1)
 		assert.Len(t, pool.limiters, 1)
+		assert.Len(t, pool.transports, 1)
 		assert.NotSame(t, dropped, connect(t, pool, "dropped.example"))
 	})
 }
@@ -119,6 +120,28 @@ func TestConnectionsAreKeptOpenForTheFullConcurrency(t *testing.T) {
 	}
 	assert.EqualValues(t, DefaultConcurrency, dialled.Load())
 	assert.EqualValues(t, 3*DefaultConcurrency, observed.Load())
+}
+
+func TestIdentitiesShareSocketsOnlyIfTheyTrustTheHostAlike(t *testing.T) {
+	var seen []string
+	sockets := map[string]bool{}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		seen, sockets[r.RemoteAddr] = append(seen, r.Header.Get("Authorization")), true
+		noContent(w, r)
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	pool := NewPool(Options{Concurrency: 1})
+	write := func(pairs ...string) error {
+		return connect(t, pool, server.URL, pairs...).Client.DeleteTeam(t.Context(), "o", "devs")
+	}
+
+	require.NoError(t, write(KeyToken, "first", KeyValidateCerts, "false"))
+	require.NoError(t, write(KeyToken, "second", KeyValidateCerts, "false"))
+	require.ErrorContains(t, write(KeyToken, "strict"), "unknown authority")
+	server.Close()
+	assert.Equal(t, []string{"Bearer first", "Bearer second"}, seen)
+	assert.Len(t, sockets, 1)
 }
 
 func TestPrivateCA(t *testing.T) {
