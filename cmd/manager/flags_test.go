@@ -1,0 +1,74 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/version"
+)
+
+func parse(t *testing.T, args ...string) (settings, error) {
+	t.Helper()
+	var s settings
+	flags := flag.NewFlagSet("manager", flag.ContinueOnError)
+	s.bind(flags)
+	require.NoError(t, flags.Parse(args))
+	err := s.complete(flags.Args())
+	return s, err
+}
+
+func TestDefaults(t *testing.T) {
+	got, err := parse(t)
+	require.NoError(t, err)
+	require.Equal(t, settings{
+		operator: controller.Options{
+			ResyncPeriod: 5 * time.Minute, OrphanAfter: 5 * time.Minute,
+			Quay: connection.Options{Concurrency: 8, UserAgent: "quay-config-operator/" + version.Version},
+		},
+		probeAddress: ":8081", metricsAddress: "0", pprofAddress: "0", metricsSecure: true,
+	}, got)
+}
+
+func TestBadFlagsAreRefusedByName(t *testing.T) {
+	for _, arg := range []string{
+		"--owner-id=two words", "--owner-id=prod]", "--owner-id=prüfung", "--owner-id=" + strings.Repeat("x", 254),
+		"--resync-period=0", "--resync-period=999ms", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN",
+	} {
+		name, _, _ := strings.Cut(arg, "=")
+		_, err := parse(t, arg)
+		require.ErrorContains(t, err, name, arg)
+	}
+}
+
+func TestValuesAtTheLimitsAreAccepted(t *testing.T) {
+	_, err := parse(t, "--owner-id="+strings.Repeat("x", 253), "--resync-period=1s", "--orphan-after=0", "--quay-concurrency=1", "--quay-qps=0.5")
+	require.NoError(t, err)
+}
+
+func TestAStrayWordDoesNotHideTheFlagsAfterIt(t *testing.T) {
+	_, err := parse(t, "--leader-elect", "true", "--owner-id", "prod")
+	require.ErrorContains(t, err, `"true"`)
+}
+
+func TestAnOwnerIDFromAFileLosesItsNewline(t *testing.T) {
+	got, err := parse(t, "--owner-id", " arn:aws:eks/prod_1.eu@corp\r\n")
+	require.NoError(t, err)
+	require.Equal(t, "arn:aws:eks/prod_1.eu@corp", got.operator.OwnerID)
+}
+
+func TestTheCABundleMayComeLater(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "ca.crt")
+	got, err := parse(t, "--ca-bundle", path)
+	require.NoError(t, err)
+	require.Empty(t, got.operator.Quay.ExtraCAs())
+	require.NoError(t, os.WriteFile(path, []byte("bundle"), 0o600))
+	require.Equal(t, "bundle", string(got.operator.Quay.ExtraCAs()))
+}

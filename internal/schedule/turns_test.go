@@ -1,0 +1,241 @@
+package schedule
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// line drives Turns as the controller does: a reconcile that is refused ends at once.
+type line struct {
+	*Turns
+	woken   []string
+	running map[string]func()
+}
+
+func newLine(perHost int) *line {
+	l := &line{running: map[string]func(){}}
+	l.Turns = NewTurns(perHost, func(resource types.NamespacedName) { l.woken = append(l.woken, resource.Name) })
+	return l
+}
+
+func resource(name string) types.NamespacedName { return types.NamespacedName{Name: name} }
+
+func (l *line) come(name string, target Target, urgent bool) bool {
+	end := l.Begin(resource(name))
+	if !l.Enter(resource(name), target, urgent) {
+		end()
+		return false
+	}
+	l.running[name] = end
+	return true
+}
+
+// resync and urge come for an organization of the resource's name, all on one host.
+func (l *line) resync(name string) bool { return l.come(name, Target{"quay", name}, false) }
+func (l *line) urge(name string) bool   { return l.come(name, Target{"quay", name}, true) }
+
+// finish ends a reconcile, and returns whom that wakes.
+func (l *line) finish(name string) []string {
+	l.woken = nil
+	l.running[name]()
+	delete(l.running, name)
+	return l.woken
+}
+
+func TestTurnsGoInOrderOfArrival(t *testing.T) {
+	l := newLine(2)
+	require.Equal(t, []bool{true, true, false, false}, []bool{l.resync("a"), l.resync("b"), l.resync("c"), l.resync("d")})
+	require.False(t, l.resync("c"), "coming again neither gains nor loses a place")
+	require.Empty(t, l.woken)
+
+	require.Equal(t, []string{"c"}, l.finish("a"))
+	require.False(t, l.resync("a"), "the turn is kept for the resource that was woken")
+	require.True(t, l.resync("c"))
+	require.Equal(t, []string{"d"}, l.finish("b"))
+	require.Equal(t, []string{"a"}, l.finish("c"))
+}
+
+func TestOneResourceAtATimeWorksOnAnOrganization(t *testing.T) {
+	l, acme := newLine(2), Target{"quay", "acme"}
+	require.True(t, l.come("first", acme, false))
+	require.False(t, l.come("second", acme, true), "not even if it is urgent")
+	require.False(t, l.come("third", acme, false))
+	require.True(t, l.resync("other"), "those who wait for an organization hold nobody up")
+	require.True(t, l.come("namesake", Target{"elsewhere", "acme"}, false))
+	require.Equal(t, []string{"second"}, l.finish("first"))
+}
+
+func TestAFullHostDelaysNoOther(t *testing.T) {
+	l := newLine(1)
+	require.True(t, l.resync("hung"))
+	require.False(t, l.resync("behind"))
+	require.True(t, l.come("free", Target{"elsewhere", "free"}, false))
+	require.Empty(t, l.finish("free"))
+}
+
+func TestUrgentWorkAndResyncsHaveTurnsOfTheirOwn(t *testing.T) {
+	l := newLine(1)
+	require.Equal(t, []bool{true, false, true, false}, []bool{l.resync("a"), l.resync("b"), l.urge("c"), l.urge("d")})
+	require.Equal(t, []string{"b"}, l.finish("a"))
+	require.Equal(t, []string{"d"}, l.finish("c"))
+}
+
+func TestAWaitingResyncThatBecomesUrgentChangesLanes(t *testing.T) {
+	l := newLine(1)
+	require.Equal(t, []bool{true, false, true}, []bool{l.resync("a"), l.resync("b"), l.urge("b")})
+	require.Empty(t, l.finish("a"))
+}
+
+func TestATurnThatIsNotUsedIsPassedOn(t *testing.T) {
+	for name, back := range map[string]func(*line){
+		"the resource is gone":  func(l *line) { l.Begin(resource("b"))() },
+		"it names another host": func(l *line) { l.come("b", Target{"elsewhere", "b"}, false) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLine(1)
+			require.Equal(t, []bool{true, false, false}, []bool{l.resync("a"), l.resync("b"), l.resync("c")})
+			l.finish("a")
+			back(l)
+			require.Equal(t, []string{"b", "c"}, l.woken)
+		})
+	}
+}
+
+func TestATurnGrantedWhileARefusedReconcileEndsIsKept(t *testing.T) {
+	l := newLine(1)
+	require.True(t, l.resync("a"))
+	end := l.Begin(resource("b"))
+	require.False(t, l.Enter(resource("b"), Target{"quay", "b"}, false))
+	require.Equal(t, []string{"b"}, l.finish("a"))
+	end()
+	require.False(t, l.resync("c"))
+	require.True(t, l.resync("b"))
+}
+
+func TestLongestWaitIsThatOfTheFirstResyncInLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLine(1)
+		l.resync("a")
+		l.urge("x")
+		l.urge("y")
+		time.Sleep(time.Hour)
+		require.Zero(t, l.LongestWait(), "neither running nor urgent work counts")
+		l.resync("b")
+		time.Sleep(time.Minute)
+		l.resync("c")
+		l.resync("b")
+		time.Sleep(time.Second)
+		require.Equal(t, time.Minute+time.Second, l.LongestWait())
+		l.finish("a")
+		require.Equal(t, time.Second, l.LongestWait())
+	})
+}
+
+// Reconciles begin, enter, change their minds and end in random order. Then only wake-ups drive what is left.
+func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
+	const perHost = 2
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		woken, refused := map[string]bool{}, map[string]Target{}
+		begun, working := map[string]func(){}, map[string]Target{}
+		turns := NewTurns(perHost, func(r types.NamespacedName) { woken[r.Name] = true })
+		begin := func(name string) {
+			delete(woken, name)
+			delete(refused, name)
+			begun[name] = turns.Begin(resource(name))
+		}
+		enter := func(name string, target Target, urgent bool) {
+			delete(working, name)
+			delete(refused, name)
+			if !turns.Enter(resource(name), target, urgent) {
+				refused[name] = target
+				return
+			}
+			onHost := 0
+			for other, theirs := range working {
+				require.NotEqual(t, target, theirs, "seed %d: %s and %s share an organization", seed, name, other)
+				if theirs.Host == target.Host {
+					onHost++
+				}
+			}
+			require.Less(t, onHost, 2*perHost, "seed %d", seed)
+			working[name] = target
+		}
+		end := func(name string) {
+			begun[name]()
+			delete(begun, name)
+			delete(working, name)
+		}
+		for range 300 {
+			switch name := fmt.Sprint(random.IntN(14)); {
+			case begun[name] == nil:
+				begin(name)
+			case random.IntN(3) > 0:
+				enter(name, Target{fmt.Sprint("host", random.IntN(2)), fmt.Sprint("org", random.IntN(6))}, random.IntN(3) == 0)
+			default:
+				end(name)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(begun)) {
+			end(name)
+		}
+		for len(woken) > 0 {
+			name := slices.Min(slices.Collect(maps.Keys(woken)))
+			target, waits := refused[name]
+			if begin(name); waits {
+				enter(name, target, false)
+			}
+			end(name)
+		}
+		require.Empty(t, refused, "seed %d: all who waited were served", seed)
+		require.Empty(t, turns.tickets, "seed %d", seed)
+		require.Empty(t, turns.hosts, "seed %d", seed)
+	}
+}
+
+// Ten resources want a second of work every second, on a host with two turns.
+func TestUnderOverloadAllResyncsStretchAlike(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wakeUps, served := map[string]chan struct{}{}, make([]int, 10)
+		for i := range served {
+			wakeUps[fmt.Sprint(i)] = make(chan struct{}, 1)
+		}
+		turns := NewTurns(2, func(r types.NamespacedName) { wakeUps[r.Name] <- struct{}{} })
+		stop, done := time.Now().Add(100*time.Second), make(chan struct{})
+		for i := range served {
+			go func() {
+				defer func() { done <- struct{}{} }()
+				for name := fmt.Sprint(i); ; {
+					end := turns.Begin(resource(name))
+					switch {
+					case !time.Now().Before(stop):
+						end()
+						return
+					case turns.Enter(resource(name), Target{"quay", name}, false):
+						served[i]++
+						time.Sleep(time.Second)
+						end()
+						time.Sleep(time.Second)
+					default:
+						end()
+						<-wakeUps[name]
+					}
+				}
+			}()
+		}
+		for range served {
+			<-done
+		}
+		for _, count := range served {
+			require.InDelta(t, 20, count, 1, "%v", served)
+		}
+	})
+}
