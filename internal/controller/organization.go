@@ -130,15 +130,18 @@ func (p *pass) load(ctx context.Context) error {
 		!p.turns.Enter(p.key, schedule.Target{Host: known.Status.Host, Organization: known.OrganizationName()}, false) {
 		return errNotOurTurn
 	}
+	// Attachments come first, so that one's deletion is never seen without an earlier edit that took its item over.
+	var err error
+	if p.attachments, err = listAttachments(ctx, p.cached, client.MatchingFields{indexOrganization: p.key.String()}); err != nil {
+		return err
+	}
 	org := &api.QuayOrganization{}
 	if err := p.live.Get(ctx, p.key, org); err == nil {
 		p.org, p.stored, p.urgent = org, *org.Status.DeepCopy(), p.urgent || awaited(org)
 	} else if !apierrors.IsNotFound(err) {
 		return err
 	}
-	var err error
-	p.attachments, err = listAttachments(ctx, p.cached, client.MatchingFields{indexOrganization: p.key.String()})
-	return err
+	return nil
 }
 
 // awaited reports whether somebody has asked something of a resource that the operator has yet to answer.
