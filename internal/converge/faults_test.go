@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,7 +22,8 @@ import (
 )
 
 // sweepReads spoils each read that an operation makes, in each way. The operation must leave Quay as it is.
-func sweepReads(t *testing.T, w *world, operation func(), check func(fault string)) {
+// An oversized reply is slow to make, so sweeps that share oversized send one to each read only once.
+func sweepReads(t *testing.T, w *world, oversized *sync.Map, operation func(), check func(fault string)) {
 	w.conn.Forget()
 	operation()
 	seen, combinations := map[string]int{}, 0
@@ -29,8 +31,13 @@ func sweepReads(t *testing.T, w *world, operation func(), check func(fault strin
 		seen[read.Path]++
 		for _, kind := range quaytest.ReadFaults() {
 			fault := quaytest.Fault{Method: "GET", Path: read.Path, Nth: seen[read.Path], Kind: kind, Size: quayclient.MaxReplyBytes}
-			if kind == quaytest.TooManyRequests {
+			switch kind {
+			case quaytest.TooManyRequests:
 				fault.Times = quaytest.Always
+			case quaytest.Oversized:
+				if _, done := oversized.LoadOrStore(fmt.Sprint(read.Path, fault.Nth), true); done {
+					continue
+				}
 			}
 			injection := w.quay.Inject(fault)
 			w.conn.Forget()
@@ -51,6 +58,7 @@ func anonymous(fault string) bool {
 
 func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
 	t.Parallel()
+	var oversized sync.Map
 	stories := specs.Stories()
 	for name, setUp := range map[string]func(*testing.T) *world{
 		"full":      func(t *testing.T) *world { return beforeUpdate(t, stories[0]) },
@@ -75,7 +83,7 @@ func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				w := setUp(t)
 				var sound *plan.Plan
-				sweepReads(t, w, func() {
+				sweepReads(t, w, &oversized, func() {
 					prepared, problem := w.prepare()
 					require.Nil(t, problem)
 					require.NotEmpty(t, prepared.Plan.Changes, "changes are waiting")
@@ -109,13 +117,14 @@ func beforeUpdate(t *testing.T, story specs.Story) *world {
 
 func TestNoSpoiledReadLeadsToADeletion(t *testing.T) {
 	t.Parallel()
+	var oversized sync.Map
 	const spec = `{quayRobots: [{name: ci}], quayRepositories: [{name: web}]}`
 	t.Run("of an organization with images", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			w := newWorld(t, specs.Database()).declare(spec)
 			w.converge()
 			w.byHand(`PUSH acme web`, `DELETE /repository/acme/web/permissions/user/admin`)
-			sweepReads(t, w, func() { _, _ = w.delete() }, func(fault string) {
+			sweepReads(t, w, &oversized, func() { _, _ = w.delete() }, func(fault string) {
 				_, problem := w.delete()
 				require.NotNil(t, problem, "%s must not release the resource", fault)
 				require.Empty(t, w.quay.Requests().Writes(), fault)
@@ -134,7 +143,7 @@ func TestNoSpoiledReadLeadsToADeletion(t *testing.T) {
 				w := newWorld(t, specs.Database()).declare(spec)
 				w.converge()
 				w.quay.Inject(quaytest.Fault{Method: "DELETE", Kind: quaytest.ServerError, Times: quaytest.Always})
-				sweepReads(t, w, func() {
+				sweepReads(t, w, &oversized, func() {
 					due(w)
 					require.Len(t, w.quay.Requests().Writes(), 1)
 				}, func(fault string) {

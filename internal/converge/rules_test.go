@@ -297,3 +297,11 @@ func TestTheOperatorLeavesATeamBeforeItIsSynced(t *testing.T) {
 	writes := w.declare(`quayTeams: [{name: owners, sync: {groupDN: cn=one}}, {name: leads, role: admin, members: [admin]}]`).converge().writes()
 	assert.Equal(t, []string{"DELETE " + orgPath + "/team/owners/members/admin", "POST " + orgPath + "/team/owners/syncing"}, writes[2:])
 }
+
+func TestTheOperatorDoesNotRelyOnASyncedAdminTeam(t *testing.T) {
+	w := newWorld(t, specs.Directory())
+	w.declare(`quayTeams: [{name: owners, sync: {groupDN: cn=one}}, {name: leads, role: admin, members: [admin]}]`).converge()
+	assert.Equal(t, []string{`team "leads": ` + lastAdmin}, w.declare(`quayTeams: [{name: owners, sync: {groupDN: cn=one}}]`).converge().warnings())
+	w.quay.SyncTeams()
+	w.requireIdle()
+}

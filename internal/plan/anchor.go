@@ -40,8 +40,18 @@ func (p *planner) findAnchor(named map[Key]bool) anchor {
 			return found
 		}
 	}
-	if found.protected = api.OwnersTeam; len(found.adminTeams) > 0 && !slices.Contains(found.adminTeams, api.OwnersTeam) {
-		found.protected = found.adminTeams[0]
+	// The best team to keep is one that no directory can take the user out of, and then owners.
+	drawback := func(name string) (weight int) {
+		if p.Observed.Teams[name].IsSynced {
+			weight = 2
+		}
+		if name != api.OwnersTeam {
+			weight++
+		}
+		return weight
+	}
+	if len(found.adminTeams) > 0 {
+		found.protected = slices.MinFunc(found.adminTeams, func(a, b string) int { return drawback(a) - drawback(b) })
 	}
 	return found
 }
@@ -52,15 +62,14 @@ func (p *planner) lasts(have *Team, want api.Team, declared bool, named map[Key]
 	stays := slices.Contains(want.Members, self) || want.Members == nil && !p.Inventory.Has(MemberKey(have.Name, self))
 	switch {
 	case p.Desired.leftAlone(key):
-		return true
+		return !have.IsSynced
+	case want.Sync != nil, have.IsSynced && !p.Inventory.Has(Scope(api.KindTeamSync, have.Name)):
+		// The user may be in it only because Quay has yet to compare it with its group.
+		return false
 	case !declared:
 		return stays && (have.Name == api.OwnersTeam || !p.Inventory.Has(key) && (!p.Desired.RemoveUnmanaged || named[key]))
-	case want.Role != "" && want.Role != api.TeamAdmin:
-		return false
-	case want.Sync != nil:
-		return have.Sync != nil && api.TeamSync(*have.Sync) == *want.Sync
 	default:
-		return stays
+		return stays && (want.Role == "" || want.Role == api.TeamAdmin)
 	}
 }
 
