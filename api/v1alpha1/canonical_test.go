@@ -49,6 +49,9 @@ func TestCanonicalFoldsEverySpellingIntoOne(t *testing.T) {
 		"the role's prune keys": {
 			"quayPrune: [{method: tags, value: 5, tag_pattern: ^v, tag_pattern_matches: false}]",
 			"quayPrune: [{method: tags, value: '5', tagPattern: ^v, tagPatternMatches: false}]"},
+		"the role's immutability keys": {
+			"quayRepositories: [{name: a, immutability: [{tag_pattern: dev.*, behavior: not_matching_immutable}, {tagPattern: v1, behavior: matching_immutable}]}]",
+			"quayRepositories: [{name: a, immutability: [{tagPattern: dev.*, tagPatternMatches: false}, {tagPattern: v1, tagPatternMatches: true}]}]"},
 		"the role's application keys": {
 			"quayApplications: [{name: a, application_uri: x, redirect_uri: '', avatar_email: z}]",
 			"quayApplications: [{name: a, applicationUri: x, redirectUri: '', avatarEmail: z}]"},

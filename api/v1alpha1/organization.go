@@ -172,8 +172,7 @@ type Contents struct {
 
 	// Immutability policies for every repository.
 	// +optional
-	// +listType=map
-	// +listMapKey=tagPattern
+	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=50
 	QuayImmutability []ImmutabilityPolicy `json:"quayImmutability,omitempty"`
 

@@ -92,15 +92,28 @@ func (p *PrunePolicy) UnmarshalJSON(data []byte) error {
 }
 
 // ImmutabilityPolicy has Quay protect tags from change and deletion. Removing the policy does not free the tags that it has marked.
+// +kubebuilder:validation:XValidation:rule="has(self.tagPattern) != has(self.tag_pattern)",message="tagPattern is required; tagPattern and tag_pattern are one field: give one"
+// +kubebuilder:validation:XValidation:rule="!has(self.tagPatternMatches) || !has(self.behavior)",message="tagPatternMatches and behavior are one field: give one"
 type ImmutabilityPolicy struct {
-	// A regular expression, in Python's syntax, that must match the whole tag.
+	// A regular expression, in Python's syntax, that must match the whole tag. It is required.
+	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`\S`
-	TagPattern string `json:"tagPattern"`
+	TagPattern string `json:"tagPattern,omitempty"`
 
 	// false protects the tags that do not match. The default is true.
 	// +optional
 	TagPatternMatches *bool `json:"tagPatternMatches,omitempty"`
+
+	// The Ansible role's spelling of tagPattern.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:Pattern=`\S`
+	RoleTagPattern string `json:"tag_pattern,omitempty"`
+	// The Ansible role's spelling of tagPatternMatches.
+	// +optional
+	// +kubebuilder:validation:Enum=matching_immutable;not_matching_immutable
+	RoleBehavior string `json:"behavior,omitempty"`
 }
 
 func (f *folder) prunePolicies(policies []PrunePolicy, path *field.Path) {
@@ -133,7 +146,12 @@ func (f *folder) prunePolicy(policy *PrunePolicy, path, valuePath *field.Path) {
 func (f *folder) immutabilityPolicies(policies []ImmutabilityPolicy, path *field.Path) {
 	for i := range policies {
 		f.items++
-		policies[i].TagPattern = strings.TrimSpace(policies[i].TagPattern)
-		f.unique(path.String(), policies[i].TagPattern, path.Index(i).Child("tagPattern"))
+		policy := &policies[i]
+		respell(&policy.TagPattern, &policy.RoleTagPattern)
+		if policy.RoleBehavior != "" {
+			policy.TagPatternMatches, policy.RoleBehavior = new(policy.RoleBehavior == "matching_immutable"), ""
+		}
+		policy.TagPattern = strings.TrimSpace(policy.TagPattern)
+		f.unique(path.String(), policy.TagPattern, path.Index(i).Child("tagPattern"))
 	}
 }

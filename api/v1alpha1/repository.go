@@ -74,8 +74,7 @@ type RepositorySettings struct {
 
 	// Immutability policies.
 	// +optional
-	// +listType=map
-	// +listMapKey=tagPattern
+	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=20
 	Immutability []ImmutabilityPolicy `json:"immutability,omitempty"`
 

@@ -109,9 +109,20 @@ spec:
                     and deletion. Removing the policy does not free the tags that
                     it has marked.
                   properties:
+                    behavior:
+                      description: The Ansible role's spelling of tagPatternMatches.
+                      enum:
+                      - matching_immutable
+                      - not_matching_immutable
+                      type: string
+                    tag_pattern:
+                      description: The Ansible role's spelling of tagPattern.
+                      maxLength: 256
+                      pattern: \S
+                      type: string
                     tagPattern:
                       description: A regular expression, in Python's syntax, that
-                        must match the whole tag.
+                        must match the whole tag. It is required.
                       maxLength: 256
                       pattern: \S
                       type: string
@@ -119,14 +130,16 @@ spec:
                       description: false protects the tags that do not match. The
                         default is true.
                       type: boolean
-                  required:
-                  - tagPattern
                   type: object
+                  x-kubernetes-validations:
+                  - message: 'tagPattern is required; tagPattern and tag_pattern are
+                      one field: give one'
+                    rule: has(self.tagPattern) != has(self.tag_pattern)
+                  - message: 'tagPatternMatches and behavior are one field: give one'
+                    rule: '!has(self.tagPatternMatches) || !has(self.behavior)'
                 maxItems: 20
                 type: array
-                x-kubernetes-list-map-keys:
-                - tagPattern
-                x-kubernetes-list-type: map
+                x-kubernetes-list-type: atomic
               mirror:
                 description: Copies tags from another registry. It implies repoState
                   MIRROR and a write grant for its robot.
