@@ -47,6 +47,15 @@ func runSuite(m *testing.M) (err error) {
 		return err
 	}
 
+	stopWatching, err := leaks.watch(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		stopWatching()
+		err = errors.Join(err, leaks.readManager(ctx, manager), leaks.verdict())
+	}()
+
 	// Beside the tests, so that Ctrl-C still cleans up in Quay.
 	exitCode := make(chan int, 1)
 	go func() { exitCode <- m.Run() }()
