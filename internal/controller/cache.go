@@ -18,7 +18,7 @@ import (
 
 // CacheOptions keeps in memory only what the watches need.
 func CacheOptions(scheme *runtime.Scheme) cache.Options {
-	return cache.Options{DefaultTransform: func(item any) (any, error) {
+	trim := func(item any) (any, error) {
 		object, ok := item.(client.Object)
 		if !ok {
 			return item, nil
@@ -39,7 +39,8 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 			return object, err
 		}
 		return object, nil
-	}}
+	}
+	return cache.Options{DefaultTransform: trim, NewInformer: pagingInformers(trim)}
 }
 
 // withSecretsOnly drops the repositories, teams and grants that name no Secret, which no watch needs. They are most of a fleet's memory.
