@@ -21,6 +21,7 @@ type settings struct {
 	organizations, repositories, secrets int
 	concurrency                          int
 	latency, timeout                     time.Duration
+	ownUsers                             bool
 	managerFlags                         []string
 	chart                                string
 
@@ -47,6 +48,7 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 	flags.IntVar(&s.organizations, "organizations", s.organizations, "The size of the fleet, which is compared with a tenth of it.")
 	flags.IntVar(&s.repositories, "repositories", s.repositories, "The repositories of the large organization, which is compared with a tenth of it.")
 	flags.IntVar(&s.secrets, "secrets", 300, "The unrelated Secrets of 1 MB beside the fleet.")
+	flags.BoolVar(&s.ownUsers, "own-users", false, "Give each organization a user and a token of its own, in the simulator.")
 	flags.IntVar(&s.concurrency, "concurrency", connection.DefaultConcurrency, "The manager's --quay-concurrency.")
 	flags.DurationVar(&s.latency, "latency", 20*time.Millisecond, "The time that the simulator takes for a request.")
 	flags.DurationVar(&s.timeout, "timeout", 30*time.Minute, "The limit for the whole run.")
@@ -86,6 +88,8 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 	switch {
 	case slices.Contains(names, "quaycpu") && (!realQuay || len(s.quayPIDs) == 0 || s.token == "" || s.username == "" || s.password == ""):
 		return s, errors.New("the scenario quaycpu needs --quay-pids, QUAY_URL, QUAY_TOKEN, QUAY_USERNAME and QUAY_PASSWORD")
+	case s.ownUsers && (realQuay || slices.Contains(names, "requests") || slices.Contains(names, "failover")):
+		return s, errors.New("--own-users needs the simulator, and does not go with the scenarios requests and failover")
 	case s.chart != "" && (!slices.Contains(names, "requests") || !slices.Contains(names, "fleet")):
 		return s, errors.New("--chart needs the scenarios requests and fleet")
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,7 +112,12 @@ func (t *trial) draft(ctx context.Context, count, repositories int) ([]*api.Quay
 		if err := t.cluster.CreateNamespace(ctx, org.Namespace, nil); err != nil {
 			return err
 		}
-		return t.cluster.CreateSecret(ctx, client.ObjectKey{Namespace: org.Namespace, Name: org.Spec.QuaySecret.Name}, t.credentials)
+		credentials := maps.Clone(t.credentials)
+		if user := org.Name + "-admin"; t.ownUsers {
+			t.quay.Simulator.AddUser(user)
+			credentials["quayToken"] = t.quay.Simulator.Token(user)
+		}
+		return t.cluster.CreateSecret(ctx, client.ObjectKey{Namespace: org.Namespace, Name: org.Spec.QuaySecret.Name}, credentials)
 	})
 }
 

@@ -34,7 +34,7 @@ func usageOf(pid int) (usage, error) {
 
 // traffic is what a manager has sent, by its own metrics.
 type traffic struct {
-	requests, quayWrites, refused, kubernetesWrites float64
+	requests, quayWrites, kubernetesWrites float64
 	// waited is the seconds that all requests to Quay took.
 	waited float64
 	// resyncs counts readings of an organization.
@@ -53,7 +53,7 @@ func trafficOf(metrics rig.Metrics) (traffic, error) {
 	}
 	reads := map[string]string{"method": http.MethodGet}
 	t := traffic{
-		requests: sum(quay, nil), quayWrites: sum(quay, nil) - sum(quay, reads), refused: sum(quay, map[string]string{"code": "429"}),
+		requests: sum(quay, nil), quayWrites: sum(quay, nil) - sum(quay, reads),
 		kubernetesWrites: sum(kubernetes, nil) - sum(kubernetes, reads),
 		resyncs:          sum(quay, map[string]string{"method": http.MethodGet, "route": "/api/v1/organization/{org}"}),
 	}
@@ -75,7 +75,7 @@ func (r reading) since(start reading) reading {
 	return reading{
 		usage: usage{cpu: r.cpu - start.cpu, resident: r.resident, peak: r.peak}, added: r.added,
 		traffic: traffic{
-			requests: r.requests - start.requests, quayWrites: r.quayWrites - start.quayWrites, refused: r.refused - start.refused,
+			requests: r.requests - start.requests, quayWrites: r.quayWrites - start.quayWrites,
 			kubernetesWrites: r.kubernetesWrites - start.kubernetesWrites, waited: r.waited - start.waited, resyncs: r.resyncs - start.resyncs,
 		},
 	}
