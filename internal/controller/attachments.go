@@ -201,5 +201,5 @@ func (p *pass) writeAttachmentStatus(ctx context.Context, attachment api.Attachm
 	if equality.Semantic.DeepEqual(before, attachment) {
 		return nil
 	}
-	return write()
+	return p.wrote(attachment, write())
 }

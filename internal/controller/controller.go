@@ -49,12 +49,13 @@ type Operator struct {
 
 	options Options
 	// cached reads from informers set up with CacheOptions and Indexes, and writes; live reads from the API server.
-	cached client.Client
-	live   client.Reader
-	pool   *connection.Pool
-	turns  *schedule.Turns
-	pace   *schedule.Pace
-	echoes *echoes
+	cached  client.Client
+	live    client.Reader
+	pool    *connection.Pool
+	turns   *schedule.Turns
+	pace    *schedule.Pace
+	echoes  *echoes
+	written ownWrites
 	// enqueue asks for a reconcile of an organization. It is set once the controller has started.
 	enqueue func(types.NamespacedName)
 }
@@ -62,6 +63,7 @@ type Operator struct {
 // New returns an Operator. Register has a manager run it.
 func New(cached client.Client, live client.Reader, options Options) *Operator {
 	o := &Operator{options: options, cached: cached, live: live, pace: schedule.NewPace(options.ResyncPeriod), echoes: newEchoes()}
+	o.written.latest = map[types.NamespacedName]map[schema.GroupVersionKind]writtenObject{}
 	o.turns = schedule.NewTurns(max(options.Quay.Concurrency, connection.DefaultConcurrency), func(org types.NamespacedName) { o.enqueue(org) })
 	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)
 	options.Quay.TTL, options.Quay.ObserveRequest = options.ResyncPeriod, o.Metrics.ObserveRequest

@@ -160,14 +160,14 @@ func (p *pass) writeSecret(ctx context.Context, d delivery) error {
 	}
 	log.FromContext(ctx).Info("Updating a Secret", "secret", d.name.String())
 	return p.echoes.write(want, func() error {
-		return p.cached.Patch(ctx, want, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{}))
+		return p.wrote(want, p.cached.Patch(ctx, want, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{})))
 	})
 }
 
 func (p *pass) createSecret(ctx context.Context, d delivery) error {
 	log.FromContext(ctx).Info("Creating a Secret", "secret", d.name.String())
 	secret := p.fillSecret(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: d.name.Namespace, Name: d.name.Name}}, d)
-	return p.echoes.write(secret, func() error { return p.cached.Create(ctx, secret) })
+	return p.echoes.write(secret, func() error { return p.wrote(secret, p.cached.Create(ctx, secret)) })
 }
 
 // fillSecret leaves other people's labels and annotations as they are.

@@ -98,6 +98,6 @@ func (p *pass) link(ctx context.Context, name types.NamespacedName, secrets []st
 	}
 	log.FromContext(ctx).Info("Updating a service account's Secrets", "serviceAccount", name.String())
 	return p.echoes.write(want, func() error {
-		return p.cached.Patch(ctx, want, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{}))
+		return p.wrote(want, p.cached.Patch(ctx, want, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{})))
 	})
 }

@@ -130,6 +130,7 @@ func (p *pass) load(ctx context.Context) error {
 		!p.turns.Enter(p.key, schedule.Target{Host: known.Status.Host, Organization: known.OrganizationName()}, false) {
 		return errNotOurTurn
 	}
+	p.catchUp(ctx)
 	// Attachments come first, so that one's deletion is never seen without an earlier edit that took its item over.
 	var err error
 	if p.attachments, err = listAttachments(ctx, p.cached, client.MatchingFields{indexOrganization: p.key.String()}); err != nil {

@@ -33,7 +33,12 @@ func writeStatus[T any](ctx context.Context, o *Operator, object client.Object, 
 	if err != nil {
 		return err
 	}
-	return o.cached.Status().Patch(ctx, metadataOf(o.kindOf(object), client.ObjectKeyFromObject(object)), patch)
+	reply := metadataOf(o.kindOf(object), client.ObjectKeyFromObject(object))
+	if err := o.cached.Status().Patch(ctx, reply, patch); err != nil {
+		return err
+	}
+	object.SetResourceVersion(reply.ResourceVersion)
+	return nil
 }
 
 func (o *Operator) addFinalizer(ctx context.Context, object client.Object, finalizer string) error {
