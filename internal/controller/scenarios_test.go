@@ -29,14 +29,37 @@ var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }
 func scenarios() []scenario {
 	all := []scenario{deliveredSecrets(), selfService(), takeOverFromAnsible()}
 	for _, story := range specs.Stories() {
-		s := scenario{name: story.Name, quay: story.Quay}
-		for i, org := range story.Steps(orgName) {
-			s.steps = append(s.steps, step{name: []string{"create", "update", "remove items"}[i], change: func(w *world) { w.use(org) }})
+		steps := story.Steps(orgName)
+		if story.Name == "full" {
+			all = append(all, scenarioOf("settings", story.Quay, takeSettings(steps)))
 		}
-		s.steps = append(s.steps, deletion)
-		all = append(all, s)
+		all = append(all, scenarioOf(story.Name, story.Quay, steps))
 	}
 	return all
+}
+
+func scenarioOf(name string, quay quaytest.Options, orgs []*api.QuayOrganization) scenario {
+	s := scenario{name: name, quay: quay}
+	for i, org := range orgs {
+		s.steps = append(s.steps, step{name: []string{"create", "update", "remove items"}[i], change: func(w *world) { w.use(org) }})
+	}
+	s.steps = append(s.steps, deletion)
+	return s
+}
+
+// takeSettings moves what no other item refers to into specs of its own, since a sweep's cost is the square of a spec's size.
+func takeSettings(orgs []*api.QuayOrganization) (settings []*api.QuayOrganization) {
+	for _, org := range orgs {
+		apart := org.DeepCopy()
+		rest := &apart.Spec
+		org.Spec.Contents = api.Contents{
+			QuayUsers: rest.QuayUsers, QuayRobots: rest.QuayRobots, QuayTeams: rest.QuayTeams,
+			QuayDefaultPerms: rest.QuayDefaultPerms, QuayRepositories: rest.QuayRepositories,
+		}
+		rest.QuayUsers, rest.QuayRobots, rest.QuayTeams, rest.QuayDefaultPerms, rest.QuayRepositories = nil, nil, nil, nil, nil
+		settings = append(settings, apart)
+	}
+	return settings
 }
 
 func (w *world) addAccounts(names ...string) *world {
