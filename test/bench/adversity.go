@@ -67,6 +67,10 @@ func (t *trial) killLeader(ctx context.Context, count int) error {
 	if err := t.tracker.await(ctx, orgs, count/2); err != nil {
 		return err
 	}
+	// Organizations tend to finish together, so let the next ones get under way.
+	if err := sleep(ctx, 20*t.latency); err != nil {
+		return err
+	}
 	t.manager.Kill()
 	killed, begun := time.Now(), 0
 	for _, org := range orgs {

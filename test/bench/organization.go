@@ -141,24 +141,25 @@ func (b *bench) quayCPU(ctx context.Context) error {
 	return b.trial(ctx, onRequestOnly, func(t *trial) error {
 		host := t.credentials["quayHost"]
 		t.credentials = map[string]string{"quayHost": host, "quayUser": b.username, "quayPassword": b.password}
-		made, err := t.firstRun(ctx, teamRepositories)
+		orgs, err := t.add(ctx, 1)
 		if err != nil {
 			return err
 		}
-		if err := t.measureQuay(ctx, made.org, "a session", 20); err != nil {
+		org := orgs[0]
+		if err := t.measureQuay(ctx, org, "a session", 20); err != nil {
 			return err
 		}
 		secret := &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: made.org.Namespace, Name: "token"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: org.Namespace, Name: "token"},
 			StringData: map[string]string{"quayHost": host, "quayToken": b.token},
 		}
 		if err := b.cluster.Client.Create(ctx, secret); err != nil {
 			return err
 		}
-		if err := t.edit(ctx, made.org, func() { made.org.Spec.QuaySecret.Name = secret.Name }); err != nil {
+		if err := t.edit(ctx, org, func() { org.Spec.QuaySecret.Name = secret.Name }); err != nil {
 			return err
 		}
-		return t.measureQuay(ctx, made.org, "a token", 3)
+		return t.measureQuay(ctx, org, "a token", 3)
 	})
 }
 
