@@ -82,7 +82,7 @@ func (p *pass) mayRemoveItems(ctx context.Context) (func(api.Attachment) (bool, 
 		repository, isRepository := attachment.(*api.QuayRepository)
 		if inventory.Items[item].Source != client.ObjectKeyFromObject(attachment).String() || !slices.Contains(attachment.GetFinalizers(), api.Finalizer) ||
 			isRepository && repository.Spec.DeletionPolicy == api.DeletionOrphan || tenancy.CheckAttachment(p.org, attachment.GetNamespace(), labels) != nil {
-			return false, nil
+			return false, nil //nolint:nilerr // A refusal is the answer, not a failure.
 		}
 		if _, asked := uninstalled[item.Kind]; !asked {
 			uninstalling, err := p.uninstalling(ctx, attachment)

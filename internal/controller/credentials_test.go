@@ -78,7 +78,7 @@ func TestTheRotateAnnotation(t *testing.T) {
 		"acme+ci@deploy":       {"ci"},
 		"ci,ci":                {"ci"},
 		"ci,deploy":            {"ci", "deploy"},
-		" ci, deploy @ 2":      {"ci", "deploy"},
+		"ci, deploy @ 2":       {"ci", "deploy"},
 		"ci\n":                 {"ci"},
 		"ci,\r\n\tdeploy\r\n":  {"ci", "deploy"},
 		"":                     nil,

@@ -82,7 +82,7 @@ func (p *pass) allowedThrough(ctx context.Context, through *api.QuayConnection) 
 		return false, err
 	}
 	if tenancy.CheckNamespace(p.org, through, labels(p.org.Namespace)) != nil || p.stored.Condition(api.ConditionReady).Reason == api.ReasonNotAllowed {
-		return false, nil
+		return false, nil //nolint:nilerr // A refusal is the answer, not a failure.
 	}
 	_, err = p.mergeWith(ctx, through)
 	if problem, ok := errors.AsType[*plan.Problem](err); ok {

@@ -26,8 +26,8 @@ func TestAPassWaitsForTheCacheToShowTheLastOnesWrites(t *testing.T) {
 			if c.kind == "QuayTeam" && !c.isWrite() && staleReads > 0 {
 				staleReads--
 				current := team()
-				w.store.objects[idOf(stale)] = stale
-				defer func() { w.store.objects[idOf(stale)] = current }()
+				w.objects[idOf(stale)] = stale
+				defer func() { w.objects[idOf(stale)] = current }()
 			}
 			return carryOut()
 		}
