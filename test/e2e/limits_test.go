@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -98,16 +98,15 @@ func (l limits) applyContents(contents api.Contents) {
 	l.apply(string(got(json.Marshal(org))(l.space)), "--server-side")
 }
 
-// awaitAnswer first waits for an Event, since polling a megabyte of resource would cost more than converging it.
+// awaitAnswer polls seldom, since reading a megabyte of resource at the usual rate would cost more than converging it.
 func (l limits) awaitAnswer(reason string) *api.QuayOrganization {
 	l.Helper()
-	l.eventually(func(c *assert.CollectT) {
-		events := &metav1.PartialObjectMetadataList{}
-		events.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("EventList"))
-		require.NoError(c, cluster.Client.List(l.Context(), events, client.InNamespace(l.name)))
-		assert.NotEmpty(c, events.Items)
-	})
-	return await(l.space, l.org(), reason)
+	org := l.org()
+	require.EventuallyWithT(l, func(c *assert.CollectT) {
+		require.NoError(c, cluster.Client.Get(l.Context(), l.key(l.name), org))
+		assert.Equal(c, reason, ready(org).Reason, ready(org).Message)
+	}, 2*patience, 3*time.Second)
+	return org
 }
 
 // field returns the schema at a path such as quayTeams.members.
