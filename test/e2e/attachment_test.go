@@ -132,7 +132,7 @@ func TestAnotherNamespaceAttachesOnlyWhileItIsSelected(t *testing.T) {
 	guest.awaitLinks("default", "pull")
 
 	s.requireNoWrite(func() {
-		guest.setLabel("quay", "")
+		guest.setQuayLabel("")
 		s.awaitAll(parts, api.ReasonNotAllowed)
 		assert.True(t, guest.signsIn(guest.deliveredLogin("pull")))
 		for _, part := range parts {

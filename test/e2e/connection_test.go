@@ -77,7 +77,7 @@ func TestTighteningAConnectionStopsWritesAndDeletesNothing(t *testing.T) {
 		names   string
 	}{
 		"a shorter allow list":   {func(platform, _ *space) { platform.offer(``) }, "PublicRepositories"},
-		"a namespace unlabelled": {func(_, customer *space) { customer.setLabel("quay", "") }, "namespaceSelector"},
+		"a namespace unlabelled": {func(_, customer *space) { customer.setQuayLabel("") }, "namespaceSelector"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSpace(t)
@@ -99,7 +99,7 @@ func TestTighteningAConnectionStopsWritesAndDeletesNothing(t *testing.T) {
 			})
 
 			s.offer(allow)
-			customer.setLabel("quay", s.name)
+			customer.setQuayLabel(s.name)
 			await(customer, customer.quayTeam("devs"), api.ReasonConverged)
 
 			s.requireNoWrite(func() {
@@ -118,7 +118,7 @@ func TestAnOrganizationMovesBetweenItsSecretAndAConnectionWithNoWrite(t *testing
 	const contents = `quayRobots: [{name: ci, secret: {name: pull}}], quayTeams: [{name: devs, members: [alice]}], quayRepositories: [{name: web}]`
 	platform := s.neighbour()
 	platform.offer(``)
-	s.setLabel("quay", platform.name)
+	s.setQuayLabel(platform.name)
 	s.converge(contents)
 	delivered := s.storedSecret("pull")
 

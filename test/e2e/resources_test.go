@@ -56,14 +56,14 @@ func settle[T api.Resource](s *space, resource T, fields, reason string) T {
 	return await(s, specify(s, resource, fields), reason)
 }
 
-// setLabel gives the space's namespace a label, or with "" takes it away.
-func (s *space) setLabel(key, value string) {
+// setQuayLabel gives the space's namespace the label that connections select by, or with "" takes it away.
+func (s *space) setQuayLabel(value string) {
 	s.Helper()
 	encoded := "null"
 	if value != "" {
 		encoded = fmt.Sprintf("%q", value)
 	}
-	s.patch(s.ownNamespace(), fmt.Sprintf(`{"metadata": {"labels": {%q: %s}}}`, key, encoded))
+	s.patch(s.ownNamespace(), fmt.Sprintf(`{"metadata": {"labels": {"quay": %s}}}`, encoded))
 }
 
 // offer applies the space's QuayConnection, for the namespaces that carry the label quay=<the space's name>.
