@@ -27,7 +27,7 @@ const (
 	// workTimeout bounds one reconcile's work in Quay; a larger job goes on in the next.
 	workTimeout = 10 * time.Minute
 	// reportTimeout is kept back for the status, even when the work ran out of time or the operator is stopping.
-	reportTimeout = 20 * time.Second
+	reportTimeout = 2 * time.Minute
 )
 
 // errNotOurTurn ends a reconcile that waits in line for its host.
@@ -147,8 +147,7 @@ func (p *pass) load(ctx context.Context) error {
 
 // awaited reports whether somebody has asked something of a resource that the operator has yet to answer.
 func awaited(org *api.QuayOrganization) bool {
-	return org.Generation != org.Status.ObservedGeneration && !org.Spec.Suspend || reconcileRequest(org) != org.Status.LastHandledReconcile ||
-		org.DeletionTimestamp != nil
+	return org.Generation != org.Status.ObservedGeneration || reconcileRequest(org) != org.Status.LastHandledReconcile || org.DeletionTimestamp != nil
 }
 
 // converge flows one way: merge, connect, observe and plan, record intent, apply, deliver.

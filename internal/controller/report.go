@@ -59,7 +59,8 @@ func (p *pass) report(ctx context.Context, ending error) (retry bool, err error)
 func (p *pass) concludeOrganization(ctx context.Context, whole *plan.Problem) *plan.Problem {
 	problem, before := whole, p.stored.Condition(api.ConditionReady)
 	if whole != nil && whole.Reason == api.ReasonSuspended && before.Type != "" {
-		p.org.Status.LastHandledReconcile = reconcileRequest(p.org)
+		// The conditions go on describing the generation that was last compared with Quay.
+		p.org.Status.ObservedGeneration, p.org.Status.LastHandledReconcile = p.org.Generation, reconcileRequest(p.org)
 		return whole
 	}
 	var warnings []plan.Finding

@@ -101,6 +101,13 @@ func TestEachStateReadsRightInKstatus(t *testing.T) {
 		w.crashAfter("PUT", orgPath+"/robots/ci").requireVerdict(inProgress, w.org())
 		w.converge().requireVerdict(kstatus.CurrentStatus, w.org())
 	})
+	run(t, "suspending a Ready resource keeps nobody waiting", func(w *world) {
+		before := w.declare("{}").converge().org().Status.Conditions
+		w.declare("{suspend: true, quayRobots: [{name: ci}]}").round()
+		w.requireVerdict(kstatus.CurrentStatus, w.org())
+		require.Equal(w, before, w.org().Status.Conditions)
+		w.requireIdle()
+	})
 	run(t, "a connection", func(w *world) {
 		w.requireVerdict(inProgress, w.connect(""))
 		always(quaytest.ServerError)(w)
