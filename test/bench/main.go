@@ -89,7 +89,7 @@ func run(s settings) (err error) {
 		}
 	}
 	fmt.Print("\n", b.report.markdown())
-	if s.chart != "" && len(failures) == 0 {
+	if s.chart != "" && len(b.report.requests) > 0 && len(b.report.rollout.samples) > 0 {
 		failures = append(failures, os.WriteFile(s.chart, b.report.svg(), 0o644))
 	}
 	if missed := b.report.missed(); missed > 0 {
