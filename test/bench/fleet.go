@@ -58,6 +58,8 @@ func (b *bench) fleet(ctx context.Context) error {
 		b.report.add(
 			atMost(fmt.Sprintf("%d organizations from nothing, over the floor", sizes[1]), large.took.Seconds()/large.floor.Seconds(), 1.25, "%.2f×").
 				noting("%.0f s over %.0f s", large.took.Seconds(), large.floor.Seconds()),
+			observed("Requests in flight in that rollout, on average", "%.1f", large.cost.waited/large.took.Seconds()).
+				noting("of %d; each took %.1f ms", b.concurrency, 1000*large.cost.waited/large.cost.requests),
 			atMost(fmt.Sprintf("Peak resident memory in that rollout, beside %d Secrets of 1 MB", b.secrets), large.cost.peak, memoryTarget, "%.0f MiB"),
 		)
 		b.report.add(linear("organizations", sizes, [2]reading{small.cost, large.cost})...)
