@@ -33,8 +33,6 @@ type Options struct {
 	QPS float64
 	// TTL is how long a Profile is kept; five minutes by default.
 	TTL time.Duration
-	// Timeout bounds one request, not counting its wait for a turn.
-	Timeout time.Duration
 	// ExtraCAs returns PEM certificates that every connection trusts besides the system's, or nothing.
 	// Each Get calls it, and a changed result replaces all connections.
 	ExtraCAs func() []byte
@@ -137,7 +135,7 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 	}
 	client, err := quayclient.New(quayclient.Options{
 		URL: credentials.address.url(), Token: access.token, Username: access.username, Password: access.password,
-		Transport: transport, WrapTransport: wrap, Timeout: p.opts.Timeout, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
+		Transport: transport, WrapTransport: wrap, UserAgent: p.opts.UserAgent, Observe: p.opts.ObserveRequest,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", credentials.Host(), err)
@@ -152,7 +150,7 @@ func (p *Pool) transport(key trust) (http.RoundTripper, error) {
 	if p.transports[key] == nil {
 		transport, err := quayclient.NewTransport(quayclient.Options{
 			ExtraCAs: bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+key.ca))), InsecureSkipVerify: key.insecure,
-			IdleConnections: p.opts.Concurrency, Timeout: p.opts.Timeout,
+			IdleConnections: p.opts.Concurrency,
 		})
 		if err != nil {
 			return nil, err

@@ -25,8 +25,8 @@ func TestAReadOnlyPoolSignsInAndReadsButSendsNoWrite(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "admin", profile.User.Username)
 
-	assert.ErrorIs(t, reader.Client.CreateOrganization(t.Context(), "acme", ""), connection.ErrReadOnly)
-	assert.ErrorIs(t, reader.Client.PutTeam(t.Context(), "acme", "devs", "member", nil), connection.ErrReadOnly)
-	assert.ErrorIs(t, reader.Client.DeleteOrganization(t.Context(), "acme"), connection.ErrReadOnly)
+	require.ErrorIs(t, reader.Client.CreateOrganization(t.Context(), "acme", ""), connection.ErrReadOnly)
+	require.ErrorIs(t, reader.Client.PutTeam(t.Context(), "acme", "devs", "member", nil), connection.ErrReadOnly)
+	require.ErrorIs(t, reader.Client.DeleteOrganization(t.Context(), "acme"), connection.ErrReadOnly)
 	assert.Empty(t, quay.Requests().Writes())
 }

@@ -105,7 +105,7 @@ func (p *Prepared) Apply(ctx context.Context) *Outcome {
 	}
 	_ = stage.Wait()
 	if a.NotCreated {
-		a.Outcome.Inventory = p.Inventory.Clone()
+		a.Inventory = p.Inventory.Clone()
 	}
 	slices.SortStableFunc(a.Made, plan.CompareChanges)
 	slices.SortFunc(a.Problems, plan.CompareProblems)
@@ -140,7 +140,7 @@ func (a *applier) neverMade(change *plan.Change) {
 	switch kind := change.Key.Kind; {
 	case change.Verb != plan.Add, a.Input.Inventory.Has(change.Key):
 	case kind == api.KindUser, kind == api.KindRobot, kind == api.KindTeam, kind == api.KindRepository, kind == api.KindApplication:
-		delete(a.Outcome.Inventory.Items, change.Key)
+		delete(a.Inventory.Items, change.Key)
 	}
 }
 
@@ -181,10 +181,10 @@ func (a *applier) succeed(change *plan.Change) {
 	a.Made, a.faultsInARow = append(a.Made, change), 0
 	a.Marked = a.Marked || change.Stage == plan.StageMark
 	for _, key := range change.Forgets {
-		delete(a.Outcome.Inventory.Items, key)
+		delete(a.Inventory.Items, key)
 	}
 	if change.Note != nil {
-		a.Outcome.Inventory.Note(change.Key, *change.Note)
+		a.Inventory.Note(change.Key, *change.Note)
 	}
 }
 

@@ -81,6 +81,16 @@ func ObserveAccess(ctx context.Context, conn *connection.Connection, name string
 	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true, accessOnly: true}) })
 }
 
+// ReadMarker returns an organization's marker, or the zero Marker if it has none or does not exist.
+func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (plan.Marker, *plan.Problem) {
+	observed, problem := observe(ctx, conn, name, func(*observer) error { return nil })
+	if problem != nil {
+		return plan.Marker{}, problem
+	}
+	marker, _ := observed.Marker()
+	return marker, nil
+}
+
 // Explain turns a failed read, or a failure that concerns the whole connection, into a problem.
 func Explain(err error, conn *connection.Connection) *plan.Problem {
 	if problem, ok := errors.AsType[*plan.Problem](err); ok {

@@ -3,6 +3,7 @@ package converge_test
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +28,7 @@ func sweepReads(t *testing.T, w *world, oversized *sync.Map, operation func(), c
 	w.conn.Forget()
 	operation()
 	seen, combinations := map[string]int{}, 0
-	for _, read := range w.quay.Requests().Where(func(r quaytest.Request) bool { return r.Method == "GET" }) {
+	for _, read := range w.quay.Requests().Where(func(r quaytest.Request) bool { return r.Method == http.MethodGet }) {
 		seen[read.Path]++
 		for _, kind := range quaytest.ReadFaults() {
 			fault := quaytest.Fault{Method: "GET", Path: read.Path, Nth: seen[read.Path], Kind: kind, Size: quayclient.MaxReplyBytes}

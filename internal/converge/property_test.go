@@ -40,7 +40,7 @@ type step struct {
 }
 
 // history runs a sequence of random specs, with hand edits between them.
-func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) *world {
+func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) {
 	options := randomQuay(t)
 	w := newWorld(t, options)
 	w.converge()
@@ -67,7 +67,6 @@ func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) *
 		check(w, s)
 		maps.DeleteFunc(managed, func(f fact, _ string) bool { return !s.after.has(f) && !s.declared.has(f) })
 	}
-	return w
 }
 
 // excused reports whether the run named the item that a fact belongs to as one that it could not bring in line.
@@ -93,8 +92,8 @@ func (s step) requireDeclared(t *rapid.T) {
 		require.True(t, s.excused(f), "%v is declared as %q, and is %q", f, s.declared.facts[f], s.after[f])
 	}
 	for f := range s.after {
-		directorys := f.kind == "member" && s.after.has(fact{kind: "sync", of: f.of}) && strings.HasPrefix(f.name, "user/")
-		if s.declared.exact[fact{kind: f.kind, of: f.of}] && !s.declared.has(f) && !directorys {
+		fromDirectory := f.kind == "member" && s.after.has(fact{kind: "sync", of: f.of}) && strings.HasPrefix(f.name, "user/")
+		if s.declared.exact[fact{kind: f.kind, of: f.of}] && !s.declared.has(f) && !fromDirectory {
 			require.True(t, s.excused(f), "%v is not in its exact list", f)
 		}
 	}
@@ -221,7 +220,7 @@ func TestAnItemInItsOwnResourceGivesTheSameQuay(t *testing.T) {
 			leaving := slices.DeleteFunc(w.attachments, func(old api.Attachment) bool {
 				return slices.ContainsFunc(parts, func(part api.Attachment) bool { return part.GetName() == old.GetName() })
 			})
-			w.attachments = append(parts, leaving...)
+			w.attachments = slices.Concat(parts, leaving)
 		})
 	})
 }

@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -20,7 +19,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // organizationsAtOnce bounds memory. The connection's limiter bounds the requests.
@@ -147,24 +145,10 @@ func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*co
 
 // claim returns the resource's claim, and the marker that Quay holds now, if any.
 func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) (plan.Claim, plan.Marker, *plan.Problem) {
-	found, err := conn.Client.GetOrganization(ctx, p.Organization)
-	if err == nil && !found.IsAdmin {
-		_, err = conn.Client.CurrentUser(ctx) // Dead credentials would hide the marker.
-		if err == nil {
-			found, err = conn.Client.GetOrganization(ctx, p.Organization)
-		}
-		if err == nil && !found.IsAdmin {
-			return plan.Claim{}, plan.Marker{}, plan.Stall(api.ReasonForbidden, "organization %q exists, and the credentials are not its admin's or lack the scope org:admin", p.Organization)
-		}
+	marker, problem := converge.ReadMarker(ctx, conn, p.Organization)
+	if problem != nil {
+		return plan.Claim{}, plan.Marker{}, problem
 	}
-	if err != nil && !errors.Is(err, quayclient.ErrNotFound) {
-		return plan.Claim{}, plan.Marker{}, converge.Explain(err, conn)
-	}
-	var marker plan.Marker
-	if at := slices.IndexFunc(found.Teams, func(team quayclient.Team) bool { return team.Name == api.MarkerTeam }); at >= 0 {
-		marker, _ = plan.ParseMarker(found.Teams[at].Description)
-	}
-
 	claim := plan.ClaimOf(org, p.OwnerID)
 	namesake := strings.HasSuffix(marker.Owner, "/"+p.key.String())
 	switch {

@@ -75,6 +75,8 @@ func (d *definition) admit(object map[string]any) field.ErrorList {
 	if err != nil {
 		return field.ErrorList{field.Invalid(field.NewPath("metadata"), field.OmitValueType{}, err.Error())}
 	}
+	// A status, as on a resource that was read from a cluster, is not the author's.
+	delete(object, "status")
 	unknown = append(unknown, pruning.PruneWithOptions(object, d.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, d.structural)
 	defaulting.Default(object, d.structural)

@@ -96,13 +96,6 @@ func (q *Quay) SetFeature(name string, on bool) {
 	q.features[strings.TrimPrefix(name, featurePrefix)] = on
 }
 
-// SetLatency changes [Options.Latency].
-func (q *Quay) SetLatency(latency time.Duration) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.options.Latency = latency
-}
-
 // Do makes one API call as a user, the way a person would by hand. It is not logged, counted, delayed or subject to faults.
 // The path starts with /api/v1 and the body is JSON or empty. It returns the reply's body, and an error unless the status is 2xx.
 func (q *Quay) Do(username, method, path, body string) ([]byte, error) {
