@@ -61,7 +61,7 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 .PHONY: test
 test: c-compiler test-tools ## Run all tests with the race detector; QUAY_URL and QUAY_TOKEN select a real Quay
 	@echo "Running the unit and end-to-end tests (a few minutes; longer on the first compilation)"
-	@PATH="$(TEST_PATH):$$PATH" CGO_ENABLED=1 go test -race -count=1 -timeout=30m $(TEST_ARGS) ./...
+	@PATH="$(TEST_PATH):$$PATH" CGO_ENABLED=1 go test -race -count=1 -parallel=8 -timeout=30m $(TEST_ARGS) ./...
 
 .PHONY: bench
 bench: control-plane ## Measure the manager under load; flags go in BENCH_ARGS

@@ -1605,8 +1605,8 @@ spec:
                       x-kubernetes-list-type: atomic
                     note:
                       description: 'What cannot be worked out from Quay: which of
-                        several namesakes is meant, or a keyed fingerprint of a write-only
-                        value.'
+                        several namesakes is meant, that a user was adopted, or a
+                        keyed fingerprint of a write-only value.'
                       maxLength: 255
                       type: string
                     of:

@@ -256,7 +256,7 @@ type InventoryEntry struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=320
 	Source string `json:"source,omitempty"`
-	// What cannot be worked out from Quay: which of several namesakes is meant, or a keyed fingerprint of a write-only value.
+	// What cannot be worked out from Quay: which of several namesakes is meant, that a user was adopted, or a keyed fingerprint of a write-only value.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	Note string `json:"note,omitempty"`

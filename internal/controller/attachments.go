@@ -37,64 +37,6 @@ func itemOf(attachment api.Attachment) plan.Key {
 	return plan.Key{Kind: kind, Name: name}
 }
 
-// dismissAttachments lets go of the deleted attachments whose item stays in Quay. That needs no credentials.
-func (p *pass) dismissAttachments(ctx context.Context) error {
-	if !slices.ContainsFunc(p.attachments, func(a api.Attachment) bool { return a.GetDeletionTimestamp() != nil }) {
-		return nil
-	}
-	mayRemove, err := p.mayRemoveItems(ctx)
-	if err != nil {
-		return err
-	}
-	var staying []api.Attachment
-	for _, attachment := range p.attachments {
-		if attachment.GetDeletionTimestamp() == nil {
-			staying = append(staying, attachment)
-		} else if removes, err := mayRemove(attachment); err != nil {
-			return err
-		} else if removes {
-			staying = append(staying, attachment)
-		} else if err := p.removeFinalizers(ctx, attachment, api.Finalizer); err != nil {
-			return err
-		}
-	}
-	p.attachments = staying
-	return nil
-}
-
-// mayRemoveItems returns the test of whether deleting an attachment is to remove its item.
-func (p *pass) mayRemoveItems(ctx context.Context) (func(api.Attachment) (bool, error), error) {
-	never := func(api.Attachment) (bool, error) { return false, nil }
-	if p.org == nil || p.org.DeletionTimestamp != nil || p.org.Spec.Suspend || p.org.Spec.Mode == api.ModePlan {
-		return never, nil
-	}
-	// A namespace's kinds are deleted in no fixed order, so the organization may be about to be orphaned.
-	if terminating, err := p.terminating(ctx, namespaceKind, p.org.Namespace); terminating || err != nil {
-		return never, err
-	}
-	if uninstalling, err := p.uninstalling(ctx, p.org); uninstalling || err != nil {
-		return never, err
-	}
-	labels, err := p.namespaceLabels(ctx)
-	inventory, uninstalled := plan.LoadInventory(&p.org.Status), map[api.ItemKind]bool{}
-	return func(attachment api.Attachment) (bool, error) {
-		item := itemOf(attachment)
-		repository, isRepository := attachment.(*api.QuayRepository)
-		if inventory.Items[item].Source != client.ObjectKeyFromObject(attachment).String() || !slices.Contains(attachment.GetFinalizers(), api.Finalizer) ||
-			isRepository && repository.Spec.DeletionPolicy == api.DeletionOrphan || tenancy.CheckAttachment(p.org, attachment.GetNamespace(), labels) != nil {
-			return false, nil //nolint:nilerr // A refusal is the answer, not a failure.
-		}
-		if _, asked := uninstalled[item.Kind]; !asked {
-			uninstalling, err := p.uninstalling(ctx, attachment)
-			if err != nil {
-				return false, err
-			}
-			uninstalled[item.Kind] = uninstalling
-		}
-		return !uninstalled[item.Kind], nil
-	}, err
-}
-
 // reportAttachments gives each attachment its conditions, or lets it go. whole is the organization's own problem.
 // It reports whether any of them is worth another try soon.
 func (p *pass) reportAttachments(ctx context.Context, whole *plan.Problem) (retry bool, err error) {
@@ -160,20 +102,6 @@ func (p *pass) attachmentProblems(ctx context.Context, whole *plan.Problem) (fun
 			return summarize(problems[item])
 		}
 	}, err
-}
-
-// letGo removes the finalizer of a deleted attachment whose item has been dealt with, or never can be.
-func (p *pass) letGo(ctx context.Context, attachment api.Attachment, obstacle *plan.Problem) (bool, error) {
-	if attachment.GetDeletionTimestamp() == nil {
-		return false, nil
-	}
-	if obstacle != nil && obstacle.Reason != api.ReasonNotAllowed && p.org != nil && p.org.Status.Ownership != "" {
-		if giveUp, err := p.mustGiveUp(ctx, attachment, obstacle); !giveUp {
-			return false, err
-		}
-	}
-	err := p.removeFinalizers(ctx, attachment, api.Finalizer)
-	return err == nil, err
 }
 
 func (p *pass) writeAttachmentStatus(ctx context.Context, attachment api.Attachment, problem *plan.Problem, warnings []plan.Finding) error {

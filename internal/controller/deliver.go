@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -24,6 +25,8 @@ import (
 const (
 	organizationAnnotation = api.Group + "/organization"
 	deliveredAsAnnotation  = api.Group + "/delivered-as"
+	// itemAnnotation says whose credentials it holds.
+	itemAnnotation = api.Group + "/item"
 )
 
 // The keys of an application's Secret.
@@ -55,17 +58,15 @@ func (p *pass) deliver(ctx context.Context) error {
 			ownerOf[part.Key] = part.Resource
 		}
 	}
+	all := p.deliveries(ownerOf)
 	wanted, untouched := map[types.NamespacedName]bool{}, map[types.NamespacedName]bool{}
 	var delivered []delivery
-	for _, d := range p.deliveries(ownerOf) {
+	for _, d := range all {
 		var err error
-		switch {
-		case wanted[d.name]:
-			err = plan.Stall(api.ReasonConflict, "Secret %q already holds another item's credentials; choose another name", d.name.Name)
-		case d.data == nil:
+		if d.data == nil {
 			untouched[d.name] = true
-		default:
-			err = p.writeSecret(ctx, d)
+		} else {
+			err = p.writeSecret(ctx, d, all)
 		}
 		problem, isProblem := errors.AsType[*plan.Problem](err)
 		if wanted[d.name] = true; err != nil && !isProblem {
@@ -137,7 +138,7 @@ func deliveredFor(secret client.Object) string {
 	return ""
 }
 
-func (p *pass) writeSecret(ctx context.Context, d delivery) error {
+func (p *pass) writeSecret(ctx context.Context, d delivery, all []delivery) error {
 	have := &corev1.Secret{}
 	err := p.live.Get(ctx, d.name, have)
 	if apierrors.IsNotFound(err) {
@@ -147,6 +148,9 @@ func (p *pass) writeSecret(ctx context.Context, d delivery) error {
 	}
 	if deliveredFor(have) != p.key.String() && !metav1.IsControlledBy(have, d.owner) {
 		return plan.Stall(api.ReasonConflict, "Secret %q exists and is not this resource's, so it is left alone; choose another name, or delete it", d.name.Name)
+	}
+	if holder := have.Annotations[itemAnnotation]; holder != d.item.String() && p.keeps(holder, d.name, all) {
+		return plan.Stall(api.ReasonConflict, "Secret %q already holds the credentials of %s; choose another name", d.name.Name, holder)
 	}
 	want := p.fillSecret(have.DeepCopy(), d)
 	if equality.Semantic.DeepEqual(have, want) {
@@ -164,6 +168,16 @@ func (p *pass) writeSecret(ctx context.Context, d delivery) error {
 	})
 }
 
+// keeps reports whether an item still asks for the Secret that it holds, or is being left as it is.
+func (p *pass) keeps(item string, secret types.NamespacedName, all []delivery) bool {
+	for key, fate := range p.prepared.Desired.Fates {
+		if fate == plan.FateFrozen && key.String() == item {
+			return true
+		}
+	}
+	return slices.ContainsFunc(all, func(d delivery) bool { return d.name == secret && d.item.String() == item })
+}
+
 func (p *pass) createSecret(ctx context.Context, d delivery) error {
 	log.FromContext(ctx).Info("Creating a Secret", "secret", d.name.String())
 	secret := p.fillSecret(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: d.name.Namespace, Name: d.name.Name}}, d)
@@ -179,6 +193,7 @@ func (p *pass) fillSecret(secret *corev1.Secret, d delivery) *corev1.Secret {
 	}}
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, organizationAnnotation, p.key.String())
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, deliveredAsAnnotation, d.name.String())
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, itemAnnotation, d.item.String())
 	return secret
 }
 

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -37,7 +38,7 @@ func (p *pass) announceChanges(ctx context.Context) (drift int) {
 		edited[itemOf(attachment)] = edited[itemOf(attachment)] || !settled(attachment)
 	}
 	for _, change := range made {
-		if settled(p.org) && !change.Routine && !edited[change.Key.Item()] {
+		if wasInPlace(p.org, change.Key) && !change.Routine && !edited[change.Key.Item()] {
 			drift++
 		}
 	}
@@ -47,6 +48,14 @@ func (p *pass) announceChanges(ctx context.Context) (drift int) {
 	}
 	p.recordEvent(ctx, p.org, kind, summary+": "+enumerate(lines(made), maxNoteBytes-len(summary)-2))
 	return drift
+}
+
+// wasInPlace reports whether an item was as the present spec has it. That also holds beside a lasting problem with other items.
+func wasInPlace(org *api.QuayOrganization, item plan.Key) bool {
+	stalled := org.Status.Condition(api.ConditionStalled)
+	besideOthers := stalled.ObservedGeneration == org.Generation && (stalled.Reason == api.ReasonPartiallyApplied || stalled.Reason == api.ReasonUnsupported)
+	named := func(key plan.Key) bool { return strings.Contains(stalled.Message, key.String()+":") }
+	return settled(org) || besideOthers && !named(item) && !named(plan.Scope(item.Kind, item.Of))
 }
 
 // recordEvent creates the Event itself. client-go's recorder would fold it into an earlier one of the same

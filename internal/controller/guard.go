@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -12,7 +13,9 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// ReconcileSecret keeps a finalizer on a credentials Secret for as long as deleting some organization would need it.
+const heldSecretRecheck = 10 * time.Second
+
+// ReconcileSecret keeps a finalizer on a credentials Secret for as long as deleting some resource would need it.
 func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	secret := metadataOf(secretKind, request.NamespacedName)
 	if err := o.cached.Get(ctx, request.NamespacedName, secret); err != nil {
@@ -30,9 +33,20 @@ func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Reques
 		err = o.removeFinalizers(ctx, secret, api.InUseFinalizer)
 	case secret.DeletionTimestamp == nil:
 		err = client.IgnoreNotFound(o.holdSecret(ctx, secret))
+	default:
+		// Deleting its namespace can free it, but does not change a Secret that is already being deleted.
+		return reconcile.Result{RequeueAfter: heldSecretRecheck}, nil
 	}
 	return reconcile.Result{}, err
 }
+
+// holdsCredentials reports whether deleting an organization, or a resource attached to it, would need Quay.
+func holdsCredentials(org *api.QuayOrganization) bool {
+	active := slices.Contains(org.Finalizers, api.Finalizer) && org.DeletionTimestamp == nil && !org.Spec.Suspend && org.Spec.Mode != api.ModePlan
+	return needsCredentials(org) || active && slices.ContainsFunc(org.Status.Inventory, isAttached)
+}
+
+func isAttached(entry api.InventoryEntry) bool { return entry.Source != "" }
 
 // holdSecret does not mind losing the race to add the finalizer, which all the Secret's organizations run.
 func (o *Operator) holdSecret(ctx context.Context, secret client.Object) error {
@@ -70,7 +84,7 @@ func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secre
 	orgs, err := listOrganizations(ctx, reader, client.InNamespace(namespace))
 	return slices.ContainsFunc(orgs, func(org api.QuayOrganization) bool {
 		own, _ := credentialsOf(&org, nil)
-		return needsCredentials(&org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
+		return holdsCredentials(&org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
 	}), err
 }
 

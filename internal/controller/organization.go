@@ -177,6 +177,9 @@ func (p *pass) converge(ctx context.Context) error {
 		return problem
 	}
 	p.prepared = prepared
+	if err := p.spareOrphans(ctx); err != nil {
+		return err
+	}
 	if p.org.Spec.Mode == api.ModePlan {
 		p.outcome = prepared.Unapplied()
 		return nil
@@ -245,7 +248,7 @@ func (p *pass) recordIntent(ctx context.Context, host string) error {
 			return explainTooLarge(err)
 		}
 	}
-	if needsCredentials(p.org) && p.credentials.DeletionTimestamp == nil {
+	if holdsCredentials(p.org) && p.credentials.DeletionTimestamp == nil {
 		return p.holdSecret(ctx, p.credentials)
 	}
 	return nil

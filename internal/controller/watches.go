@@ -87,7 +87,7 @@ func (o *Operator) watchSecrets(mgr manager.Manager) error {
 		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(o.credentialsOfOrganization), builder.WithPredicates(predicate.Funcs{
 			UpdateFunc: func(e event.UpdateEvent) bool {
 				before, after := e.ObjectOld.(*api.QuayOrganization), e.ObjectNew.(*api.QuayOrganization)
-				return before.Generation != after.Generation || needsCredentials(before) != needsCredentials(after)
+				return before.Generation != after.Generation || holdsCredentials(before) != holdsCredentials(after)
 			},
 		})).
 		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, through client.Object) []reconcile.Request {

@@ -282,7 +282,9 @@ func (w *world) round() (retry time.Duration) {
 	if _, exists := w.objects[objectID{"QuayConnection", types.NamespacedName{Name: "central"}}]; exists {
 		note(w.operator.ReconcileConnection(w.Context(), request("", "central")))
 	}
-	note(w.operator.ReconcileSecret(w.Context(), request(namespace, "quay")))
+	// The guard's regular look at a Secret that it holds is no retry.
+	_, err := w.operator.ReconcileSecret(w.Context(), request(namespace, "quay"))
+	note(reconcile.Result{}, err)
 	return retry
 }
 

@@ -4,13 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // DeleteOrganization deletes an organization if Quay shows it to be the claimant's and the policy for one held in
@@ -90,13 +87,9 @@ func (o *observer) requireNoImages() error {
 // ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
 // the resource's name does not inherit it.
 func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim plan.Claim) *plan.Problem {
-	observed, problem := observe(ctx, conn, name, func(*observer) error { return nil })
-	if problem != nil {
+	marker, problem := ReadMarker(ctx, conn, name)
+	if problem != nil || marker.Owner != claim.Owner || marker.Released {
 		return problem
-	}
-	marker, _ := observed.Marker()
-	if marker.Owner != claim.Owner || marker.Released {
-		return nil
 	}
 	marker.Released = true
 	op := plan.MarkOrganization(marker)
@@ -104,46 +97,4 @@ func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name 
 		return Explain(err, conn)
 	}
 	return nil
-}
-
-// recheckLifetime is how long one look at the repositories serves a run of deletions.
-const recheckLifetime = 2 * time.Second
-
-// repositoryCheck is the last look at the repositories before some are deleted.
-type repositoryCheck struct {
-	sync.Mutex
-	taken time.Time
-	// hasTags has an entry for each repository.
-	hasTags map[string]bool
-}
-
-// deleteRepository looks again first, since someone may have pushed while the plan's earlier changes were made.
-func (a *applier) deleteRepository(ctx context.Context, op plan.DeleteRepository) error {
-	a.recheck.Lock()
-	defer a.recheck.Unlock()
-	if time.Since(a.recheck.taken) > recheckLifetime {
-		var listed []quayclient.Repository
-		observed, problem := observe(ctx, a.conn, a.org, func(o *observer) (err error) {
-			if listed, err = o.client.ListRepositories(ctx, a.org, quayclient.ListOptions{LastModified: true}); err == nil && len(listed) == 0 {
-				// This tells dead credentials from an empty organization, and renews a session.
-				_, err = o.client.CurrentUser(ctx)
-			}
-			return err
-		})
-		if problem != nil {
-			return problem
-		}
-		if marker, _ := observed.Marker(); marker != a.Marker {
-			return plan.Retry("not deleted, because the organization's marker has just changed")
-		}
-		a.recheck.hasTags, a.recheck.taken = make(map[string]bool, len(listed)), time.Now()
-		for _, repo := range listed {
-			a.recheck.hasTags[repo.Name] = repo.HasTags
-		}
-	}
-	// Only live credentials list a repository together with its tags, so finding it there proves them.
-	if hasTags, listed := a.recheck.hasTags[op.Name]; !listed || hasTags && !op.WithImages {
-		return plan.Retry("not deleted, because it has just changed; the operator reads it again")
-	}
-	return a.client.DeleteRepository(ctx, a.org, op.Name)
 }

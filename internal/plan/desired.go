@@ -13,6 +13,8 @@ type Desired struct {
 	RemoveUnmanaged bool
 	// AdoptUsers allows setting the e-mail and password of users that already exist.
 	AdoptUsers bool
+	// OwnUsersOnly is set when a user that was taken on earlier, under other credentials, is no longer managed.
+	OwnUsersOnly bool
 	// OwnTokensOnly is set when only the tokens of robots created for this owner may be handed out.
 	OwnTokensOnly bool
 
@@ -24,6 +26,8 @@ type Desired struct {
 	WriteOnly map[Key]WriteOnly
 	// RotationRequests identifies, by robot, the request for a new token that stands now.
 	RotationRequests map[string]string
+	// RotateAnnotated is set while the organization itself has a rotate annotation.
+	RotateAnnotated bool
 }
 
 // Fate says what becomes of a team, robot or repository that is not declared.

@@ -42,6 +42,10 @@ func (p *planner) token(robot api.Robot, have *Robot) {
 	if request != "" && request != record.RotationRequest {
 		record.RotationRequest, record.RotationPending = request, true
 	}
+	// Once the annotation has asked for other robots, an earlier value that names this one is new again.
+	if request == "" && p.Desired.RotateAnnotated && p.Desired.Sources[RobotKey(robot.Name)] == "" {
+		record.RotationRequest = ""
+	}
 	p.Intent.Tokens[robot.Name] = record
 	if due, scheduled := RotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
 		p.change(Change{Verb: Update, Key: Scope(api.KindToken, robot.Name), Detail: "rotation", Op: RotateToken{Robot: robot.Name}, Stage: StageLast, Routine: true})

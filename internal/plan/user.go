@@ -24,8 +24,12 @@ const DatabaseAuthentication = "Database"
 
 // ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
 func (d *Desired) ManagesUser(name string, inventory Inventory) bool {
-	return d.AdoptUsers || inventory.Has(UserKey(name))
+	record, has := inventory.Items[UserKey(name)]
+	return d.AdoptUsers || has && (record.Note != takenOn || !d.OwnUsersOnly)
 }
+
+// takenOn is the note of a user that existed before the spec named it.
+const takenOn = "adopted"
 
 // users never removes one: a user that leaves the spec is only forgotten.
 func (p *planner) users() {
@@ -56,7 +60,11 @@ func (p *planner) users() {
 			update := quayclient.UserUpdate{Email: user.Email}
 			p.change(Change{Verb: Update, Key: key, Detail: "e-mail " + user.Email, Op: UpdateUser{Name: user.Username, Update: update}, Stage: StagePrincipals})
 		}
-		p.declare(key)
+		if p.declare(key); !exists {
+			p.Intent.Note(key, "")
+		} else if !p.Inventory.Has(key) {
+			p.Intent.Note(key, takenOn)
+		}
 		if hasPassword {
 			p.password(password)
 		}

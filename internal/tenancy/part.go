@@ -31,12 +31,11 @@ type Part struct {
 	foreign bool
 	// mayAdopt is set when it may claim an item that exists.
 	mayAdopt bool
+	// shields is set when its item is left alone while it is refused.
+	shields bool
 	// refusal is a fault of its own, whoever else wants the name.
 	refusal *plan.Problem
 }
-
-// Robots returns the robot that the part declares, if it declares one.
-func (p *Part) Robots() []api.Robot { return p.declaration.QuayRobots }
 
 func (u *Union) newPart(resource api.Attachment) *Part {
 	kind, name := resource.Item()
@@ -51,6 +50,8 @@ func (u *Union) newPart(resource api.Attachment) *Part {
 		return part
 	}
 	part.mayAdopt = !part.foreign || rules.AdoptionPolicy == api.AdoptionAdopt
+	// The finalizer shows that it has held its item, even if the organization's status has since been lost.
+	part.shields = part.mayAdopt || slices.Contains(resource.GetFinalizers(), api.Finalizer)
 	var faults field.ErrorList
 	if part.declaration, faults = resource.Canonical(org.OrganizationName()); len(faults) > 0 {
 		part.refusal = InvalidSpec(faults)
@@ -104,7 +105,7 @@ func (p *Part) contend(desired *plan.Desired, holders map[plan.Key]string, items
 		p.Problem = nil
 	case p.Problem != nil:
 		// A typo, also in a resource that is about to take an item over, must not cost the item.
-		if p.incumbent || p.mayAdopt && !decided {
+		if p.incumbent || p.shields && !decided {
 			desired.Fates[p.Key] = plan.FateFrozen
 		}
 		if p.incumbent && !taken {
@@ -117,15 +118,20 @@ func (p *Part) contend(desired *plan.Desired, holders map[plan.Key]string, items
 	}
 }
 
+// OrphansOnDeletion reports whether deleting an attachment leaves its item in Quay, whatever its organization says.
+func OrphansOnDeletion(attachment api.Attachment) bool {
+	repository, isRepository := attachment.(*api.QuayRepository)
+	return isRepository && repository.Spec.DeletionPolicy == api.DeletionOrphan || !slices.Contains(attachment.GetFinalizers(), api.Finalizer) ||
+		attachment.Progress().Condition(api.ConditionReady).Reason == api.ReasonNotAllowed
+}
+
 func (p *Part) fateOnDeletion() plan.Fate {
 	repository, isRepository := p.Resource.(*api.QuayRepository)
 	switch {
-	case p.refusal != nil && p.refusal.Reason == api.ReasonNotAllowed, !slices.Contains(p.Resource.GetFinalizers(), api.Finalizer):
+	case p.refusal != nil && p.refusal.Reason == api.ReasonNotAllowed, OrphansOnDeletion(p.Resource):
 		return plan.FateOrphaned
 	case !isRepository:
 		return plan.FateUsual
-	case repository.Spec.DeletionPolicy == api.DeletionOrphan:
-		return plan.FateOrphaned
 	case repository.Spec.DeletionPolicy == api.DeletionDelete:
 		return plan.FateDelete
 	default:

@@ -127,7 +127,7 @@ func TestAttachmentsCountTowardsTheLimitOfItems(t *testing.T) {
 	assert.True(t, union.Parts[0].Active)
 	assertRefusal(t, union.Parts[1].Problem, api.ReasonInvalidSpec, "more than 10000 items")
 
-	in.Organization.Spec.QuayTeams[0].Members = append(team.Members, "one", "two")
+	in.Organization.Spec.QuayTeams[0].Members = append(in.Organization.Spec.QuayTeams[0].Members, "one", "two")
 	_, problem := tenancy.Merge(in)
 	assertRefusal(t, problem, api.ReasonInvalidSpec, "the limit is 10000")
 }

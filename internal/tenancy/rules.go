@@ -61,7 +61,7 @@ func (u *Union) checkOrganization() *plan.Problem {
 	a.need(api.AllowAdoption, spec.Child("adoptionPolicy"), org.Spec.AdoptionPolicy == api.AdoptionAdopt)
 	a.need(api.AllowAdoption, spec.Child("takeOverFrom"), org.Spec.TakeOverFrom != "")
 	a.need(api.AllowAdoption, field.NewPath("metadata", "finalizers").Key(api.AnsibleFinalizer), slices.Contains(org.Finalizers, api.AnsibleFinalizer))
-	if faults := append(a.faults, u.exceeds(u.own)...); len(faults) > 0 {
+	if faults := slices.Concat(a.faults, u.exceeds(u.own)); len(faults) > 0 {
 		return notAllowed(faults)
 	}
 	return nil

@@ -81,9 +81,11 @@ func (u *Union) resolve() {
 		Name: org.OrganizationName(), Contents: u.own.Contents,
 		RemoveUnmanaged: org.Spec.UnmanagedAccess == api.UnmanagedRemove,
 		AdoptUsers:      org.Spec.AdoptionPolicy == api.AdoptionAdopt && u.Connection == nil,
+		OwnUsersOnly:    u.Connection != nil,
 		OwnTokensOnly:   !u.allows(api.AllowAdoption),
 		Sources:         map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{},
 		WriteOnly: map[plan.Key]plan.WriteOnly{}, RotationRequests: rotationRequests(org, u.own),
+		RotateAnnotated: org.Annotations[api.RotateAnnotation] != "",
 	}
 	if u.Connection != nil {
 		desired.QuayQuota = cmp.Or(desired.QuayQuota, u.Connection.Spec.DefaultQuota)
