@@ -3151,7 +3151,7 @@ spec:
           limits:
             memory: 512Mi
           requests:
-            cpu: 10m
+            cpu: 50m
             memory: 128Mi
         securityContext:
           allowPrivilegeEscalation: false

@@ -77,7 +77,7 @@ spec:
             periodSeconds: 10
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 128Mi
             limits:
               memory: 512Mi
