@@ -50,12 +50,12 @@ type Application struct {
 	RoleAvatarEmail *string `json:"avatar_email,omitempty"`
 }
 
-func (f *folder) application(app *Application, path *field.Path) {
-	f.items++
+func (c *canonicalizer) application(app *Application, path *field.Path) {
+	c.items++
 	respell(&app.ApplicationURI, &app.RoleApplicationURI)
 	respell(&app.RedirectURI, &app.RoleRedirectURI)
 	respell(&app.AvatarEmail, &app.RoleAvatarEmail)
 	if app.Secret != nil {
-		f.unique("Secret", app.Secret.Name, path.Child("secret", "name"))
+		c.unique("Secret", app.Secret.Name, path.Child("secret", "name"))
 	}
 }

@@ -25,7 +25,7 @@ type Attachment interface {
 	Organization() types.NamespacedName
 	// Item returns the kind and canonical name of what it declares.
 	Item() (ItemKind, string)
-	// Canonical folds a copy of the spec for the organization of that name in Quay, and checks what the CRD's schema cannot.
+	// Canonical returns a copy of the spec in canonical form for the organization of that name in Quay, and checks what the CRD's schema cannot.
 	Canonical(org string) (Declaration, field.ErrorList)
 }
 
@@ -164,7 +164,7 @@ func (t *QuayTeam) Item() (ItemKind, string) { return KindTeam, cmp.Or(t.Spec.Na
 // Canonical implements Attachment.
 func (t *QuayTeam) Canonical(org string) (Declaration, field.ErrorList) {
 	team := Team{Name: cmp.Or(t.Spec.Name, t.Name), TeamSettings: *t.Spec.TeamSettings.DeepCopy()}
-	return newFolder(org).fold(Declaration{Attached: true, Contents: Contents{QuayTeams: []Team{team}}})
+	return newCanonicalizer(org).canonicalize(Declaration{Attached: true, Contents: Contents{QuayTeams: []Team{team}}})
 }
 
 // QuayRobot declares one robot of a QuayOrganization.
@@ -211,7 +211,7 @@ func (r *QuayRobot) Item() (ItemKind, string) {
 // Canonical implements Attachment.
 func (r *QuayRobot) Canonical(org string) (Declaration, field.ErrorList) {
 	robot := Robot{Name: cmp.Or(r.Spec.Name, r.Name), RobotSettings: *r.Spec.RobotSettings.DeepCopy()}
-	return newFolder(org).fold(Declaration{Attached: true, Contents: Contents{QuayRobots: []Robot{robot}}})
+	return newCanonicalizer(org).canonicalize(Declaration{Attached: true, Contents: Contents{QuayRobots: []Robot{robot}}})
 }
 
 // QuayRepository declares one repository of a QuayOrganization.
@@ -258,5 +258,5 @@ func (r *QuayRepository) Item() (ItemKind, string) {
 // Canonical implements Attachment.
 func (r *QuayRepository) Canonical(org string) (Declaration, field.ErrorList) {
 	repository := Repository{Name: cmp.Or(r.Spec.Name, r.Name), RepositorySettings: *r.Spec.RepositorySettings.DeepCopy()}
-	return newFolder(org).fold(Declaration{Attached: true, Contents: Contents{QuayRepositories: []Repository{repository}}})
+	return newCanonicalizer(org).canonicalize(Declaration{Attached: true, Contents: Contents{QuayRepositories: []Repository{repository}}})
 }

@@ -48,63 +48,64 @@ func (d *Declaration) Path(list string, index int) *field.Path {
 	return field.NewPath("spec", list).Index(index)
 }
 
-// Canonical folds a copy of the spec, and checks what the CRD's schema cannot.
+// Canonical returns a copy of the spec in canonical form, and checks what the CRD's schema cannot.
 func (o *QuayOrganization) Canonical() (Declaration, field.ErrorList) {
-	f := newFolder(o.OrganizationName())
+	c := newCanonicalizer(o.OrganizationName())
 	if o.Spec.Malformed != "" {
-		f.refuse(field.NewPath("spec"), "%s", o.Spec.Malformed)
-		return Declaration{}, f.errors
+		c.refuse(field.NewPath("spec"), "%s", o.Spec.Malformed)
+		return Declaration{}, c.errors
 	}
-	f.name(f.org, field.NewPath("spec", "quayOrgName"))
+	c.name(c.org, field.NewPath("spec", "quayOrgName"))
 	if o.Spec.QuaySecret != nil {
-		f.unique("Secret", o.Spec.QuaySecret.Name, field.NewPath("spec", "quaySecret", "name"))
+		c.unique("Secret", o.Spec.QuaySecret.Name, field.NewPath("spec", "quaySecret", "name"))
 	}
-	return f.fold(Declaration{Contents: *o.Spec.Contents.DeepCopy()})
+	return c.canonicalize(Declaration{Contents: *o.Spec.Contents.DeepCopy()})
 }
 
-// folder brings a declaration into canonical form and collects its faults.
+// canonicalizer brings a declaration into canonical form and collects its faults.
 // +kubebuilder:object:generate=false
-type folder struct {
+type canonicalizer struct {
 	org    string
 	items  int
 	seen   map[[2]string]*field.Path
 	errors field.ErrorList
 }
 
-func newFolder(org string) *folder {
-	return &folder{org: org, seen: map[[2]string]*field.Path{}}
+func newCanonicalizer(org string) *canonicalizer {
+	return &canonicalizer{org: org, seen: map[[2]string]*field.Path{}}
 }
 
-func (f *folder) fold(d Declaration) (Declaration, field.ErrorList) {
+func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorList) {
 	spec := field.NewPath("spec")
 	d.QuayOrgEmail = strings.TrimSpace(d.QuayOrgEmail)
-	f.duration(d.QuayTagExpiration, 0, spec.Child("quayTagExpiration"))
-	foldEach(&d, "quayUsers", d.QuayUsers, f.user)
-	foldEach(&d, "quayRobots", d.QuayRobots, f.robot)
-	foldEach(&d, "quayTeams", d.QuayTeams, f.team)
-	foldEach(&d, "quayDefaultPerms", d.QuayDefaultPerms, f.defaultPermission)
-	foldEach(&d, "quayApplications", d.QuayApplications, f.application)
-	foldEach(&d, "quayRepositories", d.QuayRepositories, f.repository)
-	f.prunePolicies(d.QuayPrune, spec.Child("quayPrune"))
-	f.immutabilityPolicies(d.QuayImmutability, spec.Child("quayImmutability"))
+	c.duration(d.QuayTagExpiration, 0, spec.Child("quayTagExpiration"))
+	forEachItem(&d, "quayUsers", d.QuayUsers, c.user)
+	forEachItem(&d, "quayRobots", d.QuayRobots, c.robot)
+	forEachItem(&d, "quayTeams", d.QuayTeams, c.team)
+	forEachItem(&d, "quayDefaultPerms", d.QuayDefaultPerms, c.defaultPermission)
+	forEachItem(&d, "quayApplications", d.QuayApplications, c.application)
+	forEachItem(&d, "quayRepositories", d.QuayRepositories, c.repository)
+	c.prunePolicies(d.QuayPrune, spec.Child("quayPrune"))
+	c.immutabilityPolicies(d.QuayImmutability, spec.Child("quayImmutability"))
 	if d.QuayQuota != nil {
-		f.quota(d.QuayQuota, spec.Child("quayQuota"))
+		c.quota(d.QuayQuota, spec.Child("quayQuota"))
 	}
 	if d.QuayProxyCache != nil {
-		f.proxyCache(d.QuayProxyCache, spec.Child("quayProxyCache"))
+		c.proxyCache(d.QuayProxyCache, spec.Child("quayProxyCache"))
 	}
 	if d.QuayMirror != nil {
-		f.organizationMirror(d.QuayMirror, spec.Child("quayMirror"))
+		c.organizationMirror(d.QuayMirror, spec.Child("quayMirror"))
 	}
-	if d.Items = f.items; d.Items > MaxItems {
-		f.refuse(spec, "declares %d items, counting members, grants and policies; the limit is %d", d.Items, MaxItems)
+	d.Items = c.items
+	if d.Items > MaxItems {
+		c.refuse(spec, "declares %d items, counting members, grants and policies; the limit is %d", d.Items, MaxItems)
 	}
-	return d, f.errors
+	return d, c.errors
 }
 
-func foldEach[T any](d *Declaration, list string, items []T, fold func(*T, *field.Path)) {
+func forEachItem[T any](d *Declaration, list string, items []T, visit func(*T, *field.Path)) {
 	for i := range items {
-		fold(&items[i], d.Path(list, i))
+		visit(&items[i], d.Path(list, i))
 	}
 }
 
@@ -116,31 +117,31 @@ func respell[T comparable](own, role *T) {
 	}
 }
 
-func (f *folder) refuse(path *field.Path, format string, args ...any) {
-	f.errors = append(f.errors, field.Invalid(path, field.OmitValueType{}, fmt.Sprintf(format, args...)))
+func (c *canonicalizer) refuse(path *field.Path, format string, args ...any) {
+	c.errors = append(c.errors, field.Invalid(path, field.OmitValueType{}, fmt.Sprintf(format, args...)))
 }
 
-func (f *folder) unique(scope, name string, path *field.Path) {
-	if first, taken := f.seen[[2]string{scope, name}]; taken {
-		f.refuse(path, "%q duplicates %s", name, first)
+func (c *canonicalizer) unique(scope, name string, path *field.Path) {
+	if first, taken := c.seen[[2]string{scope, name}]; taken {
+		c.refuse(path, "%q duplicates %s", name, first)
 		return
 	}
-	f.seen[[2]string{scope, name}] = path
+	c.seen[[2]string{scope, name}] = path
 }
 
-func (f *folder) name(name string, path *field.Path) {
+func (c *canonicalizer) name(name string, path *field.Path) {
 	if len(name) < 2 || len(name) > 255 || !nameShape.MatchString(name) {
-		f.refuse(path, "%q must be %s", name, nameRule)
+		c.refuse(path, "%q must be %s", name, nameRule)
 	}
 }
 
-func (f *folder) duration(d Duration, least time.Duration, path *field.Path) {
+func (c *canonicalizer) duration(d Duration, least time.Duration, path *field.Path) {
 	if d == "" {
 		return
 	}
 	if length, err := d.Parse(); err != nil {
-		f.refuse(path, "%v", err)
+		c.refuse(path, "%v", err)
 	} else if length < least {
-		f.refuse(path, "must be %s or more", DurationOf(int64(least/time.Second)))
+		c.refuse(path, "must be %s or more", DurationOf(int64(least/time.Second)))
 	}
 }

@@ -121,12 +121,12 @@ func (c *QuayConnection) Progress() *Progress { return &c.Status.Progress }
 
 // Validate checks what the CRD's schema cannot.
 func (c *QuayConnection) Validate() field.ErrorList {
-	f := newFolder("")
+	checks := newCanonicalizer("")
 	if c.Spec.DefaultQuota != nil {
-		f.quota(c.Spec.DefaultQuota, field.NewPath("spec", "defaultQuota"))
+		checks.quota(c.Spec.DefaultQuota, field.NewPath("spec", "defaultQuota"))
 	}
 	if _, err := metav1.LabelSelectorAsSelector(c.Spec.NamespaceSelector); err != nil {
-		f.refuse(field.NewPath("spec", "namespaceSelector"), "%v", err)
+		checks.refuse(field.NewPath("spec", "namespaceSelector"), "%v", err)
 	}
-	return f.errors
+	return checks.errors
 }

@@ -109,22 +109,22 @@ type OrganizationMirror struct {
 	MirrorSettings `json:",inline"`
 }
 
-func (f *folder) mirrorSettings(mirror *MirrorSettings, minTimeout time.Duration, path *field.Path) {
-	f.items++
-	mirror.Robot = f.robotName(mirror.Robot, path.Child("robot"))
-	f.duration(mirror.Interval, time.Minute, path.Child("interval"))
-	f.duration(mirror.Timeout, minTimeout, path.Child("timeout"))
+func (c *canonicalizer) mirrorSettings(mirror *MirrorSettings, minTimeout time.Duration, path *field.Path) {
+	c.items++
+	mirror.Robot = c.robotName(mirror.Robot, path.Child("robot"))
+	c.duration(mirror.Interval, time.Minute, path.Child("interval"))
+	c.duration(mirror.Timeout, minTimeout, path.Child("timeout"))
 }
 
-func (f *folder) repositoryMirror(mirror *RepositoryMirror, path *field.Path) {
+func (c *canonicalizer) repositoryMirror(mirror *RepositoryMirror, path *field.Path) {
 	mirror.Source = strings.TrimSpace(mirror.Source)
-	f.mirrorSettings(&mirror.MirrorSettings, 5*time.Minute, path)
+	c.mirrorSettings(&mirror.MirrorSettings, 5*time.Minute, path)
 }
 
-func (f *folder) organizationMirror(mirror *OrganizationMirror, path *field.Path) {
+func (c *canonicalizer) organizationMirror(mirror *OrganizationMirror, path *field.Path) {
 	mirror.URL = strings.TrimRight(strings.TrimSpace(mirror.URL), "/")
-	f.mirrorSettings(&mirror.MirrorSettings, 30*time.Second, path)
+	c.mirrorSettings(&mirror.MirrorSettings, 30*time.Second, path)
 	if mirror.Timeout.Seconds() > 3600 {
-		f.refuse(path.Child("timeout"), "must be 1h or less")
+		c.refuse(path.Child("timeout"), "must be 1h or less")
 	}
 }

@@ -57,20 +57,20 @@ type DefaultPermission struct {
 }
 
 // permission fills in the defaults and gives robots their type and short name.
-func (f *folder) permission(grant *Permission, path *field.Path) {
-	f.items++
+func (c *canonicalizer) permission(grant *Permission, path *field.Path) {
+	c.items++
 	grant.Type, grant.Role = cmp.Or(grant.Type, GranteeUser), cmp.Or(grant.Role, RoleRead)
 	switch {
 	case grant.Type == GranteeTeam && grant.Name == MarkerTeam:
-		f.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
+		c.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
 	case grant.Type == GranteeTeam:
-		f.name(grant.Name, path.Child("name"))
+		c.name(grant.Name, path.Child("name"))
 	case grant.Type == GranteeRobot || IsRobot(grant.Name):
-		grant.Type, grant.Name = GranteeRobot, f.robotName(grant.Name, path.Child("name"))
+		grant.Type, grant.Name = GranteeRobot, c.robotName(grant.Name, path.Child("name"))
 	}
 }
 
-func (f *folder) defaultPermission(grant *DefaultPermission, path *field.Path) {
-	f.permission(&grant.Permission, path)
-	f.unique("default permission with creator "+grant.Creator+" of "+string(grant.Type), grant.Name, path)
+func (c *canonicalizer) defaultPermission(grant *DefaultPermission, path *field.Path) {
+	c.permission(&grant.Permission, path)
+	c.unique("default permission with creator "+grant.Creator+" of "+string(grant.Type), grant.Name, path)
 }

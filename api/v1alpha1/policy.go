@@ -116,42 +116,43 @@ type ImmutabilityPolicy struct {
 	RoleBehavior string `json:"behavior,omitempty"`
 }
 
-func (f *folder) prunePolicies(policies []PrunePolicy, path *field.Path) {
+func (c *canonicalizer) prunePolicies(policies []PrunePolicy, path *field.Path) {
 	for i := range policies {
-		f.prunePolicy(&policies[i], path.Index(i), path.Index(i).Child("value"))
+		c.prunePolicy(&policies[i], path.Index(i), path.Index(i).Child("value"))
 	}
 }
 
-func (f *folder) prunePolicy(policy *PrunePolicy, path, valuePath *field.Path) {
-	f.items++
+func (c *canonicalizer) prunePolicy(policy *PrunePolicy, path, valuePath *field.Path) {
+	c.items++
 	for _, key := range policy.UnknownKeys {
-		f.refuse(path, "unknown key %q; the keys are method, value, tagPattern and tagPatternMatches", key)
+		c.refuse(path, "unknown key %q; the keys are method, value, tagPattern and tagPatternMatches", key)
 	}
 	for _, key := range policy.NullKeys {
-		f.refuse(path.Child(key), "is null; give a value or leave the key out")
+		c.refuse(path.Child(key), "is null; give a value or leave the key out")
 	}
 	respell(&policy.TagPattern, &policy.RoleTagPattern)
 	respell(&policy.TagPatternMatches, &policy.RoleTagPatternMatches)
 	if policy.TagPattern != nil {
-		if *policy.TagPattern = strings.TrimSpace(*policy.TagPattern); *policy.TagPattern == "" {
-			f.refuse(path.Child("tagPattern"), "is empty; leave the key out to prune every tag")
+		*policy.TagPattern = strings.TrimSpace(*policy.TagPattern)
+		if *policy.TagPattern == "" {
+			c.refuse(path.Child("tagPattern"), "is empty; leave the key out to prune every tag")
 		}
 	}
 	policy.Value = intstr.FromString(strings.ReplaceAll(policy.Value.String(), " ", ""))
 	if shape := pruneValues[policy.Method]; shape == nil || !shape.MatchString(policy.Value.StrVal) {
-		f.refuse(valuePath, "%q does not suit method %q: tags takes a number above 0, and date a period such as 2w", policy.Value.StrVal, policy.Method)
+		c.refuse(valuePath, "%q does not suit method %q: tags takes a number above 0, and date a period such as 2w", policy.Value.StrVal, policy.Method)
 	}
 }
 
-func (f *folder) immutabilityPolicies(policies []ImmutabilityPolicy, path *field.Path) {
+func (c *canonicalizer) immutabilityPolicies(policies []ImmutabilityPolicy, path *field.Path) {
 	for i := range policies {
-		f.items++
+		c.items++
 		policy := &policies[i]
 		respell(&policy.TagPattern, &policy.RoleTagPattern)
 		if policy.RoleBehavior != "" {
 			policy.TagPatternMatches, policy.RoleBehavior = new(policy.RoleBehavior == "matching_immutable"), ""
 		}
 		policy.TagPattern = strings.TrimSpace(policy.TagPattern)
-		f.unique(path.String(), policy.TagPattern, path.Index(i).Child("tagPattern"))
+		c.unique(path.String(), policy.TagPattern, path.Index(i).Child("tagPattern"))
 	}
 }

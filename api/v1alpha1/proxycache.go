@@ -27,7 +27,7 @@ type ProxyCache struct {
 	CredentialsSecretRef *LocalReference `json:"credentialsSecretRef,omitempty"`
 }
 
-func (f *folder) proxyCache(cache *ProxyCache, path *field.Path) {
+func (c *canonicalizer) proxyCache(cache *ProxyCache, path *field.Path) {
 	cache.Registry = strings.TrimRight(strings.TrimSpace(cache.Registry), "/")
-	f.duration(cache.Expiration, time.Second, path.Child("expiration"))
+	c.duration(cache.Expiration, time.Second, path.Child("expiration"))
 }

@@ -20,8 +20,8 @@ type Quota struct {
 	RejectPercent int32 `json:"rejectPercent,omitempty"`
 }
 
-func (f *folder) quota(quota *Quota, path *field.Path) {
+func (c *canonicalizer) quota(quota *Quota, path *field.Path) {
 	if _, err := quota.Limit.Parse(); err != nil {
-		f.refuse(path.Child("limit"), "%v", err)
+		c.refuse(path.Child("limit"), "%v", err)
 	}
 }

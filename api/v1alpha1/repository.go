@@ -113,26 +113,26 @@ type RepositorySettings struct {
 	RoleAutoPruneValue *intstr.IntOrString `json:"auto_prune_value,omitempty"`
 }
 
-func (f *folder) repository(repo *Repository, path *field.Path) {
-	f.items += 1 + len(repo.Notifications)
-	f.unique("repository", repo.Name, path.Child("name"))
+func (c *canonicalizer) repository(repo *Repository, path *field.Path) {
+	c.items += 1 + len(repo.Notifications)
+	c.unique("repository", repo.Name, path.Child("name"))
 	respell(&repo.RepoState, &repo.RoleRepoState)
 	for i := range repo.Perms {
 		grant := &repo.Perms[i]
-		f.permission(grant, path.Child("perms").Index(i))
-		f.unique("grant on "+repo.Name+" of "+string(grant.Type), grant.Name, path.Child("perms").Index(i))
+		c.permission(grant, path.Child("perms").Index(i))
+		c.unique("grant on "+repo.Name+" of "+string(grant.Type), grant.Name, path.Child("perms").Index(i))
 	}
-	f.prunePolicies(repo.Prune, path.Child("prune"))
-	f.autoPrune(repo, path)
-	f.immutabilityPolicies(repo.Immutability, path.Child("immutability"))
+	c.prunePolicies(repo.Prune, path.Child("prune"))
+	c.autoPrune(repo, path)
+	c.immutabilityPolicies(repo.Immutability, path.Child("immutability"))
 	if repo.Mirror != nil {
-		f.repositoryMirror(repo.Mirror, path.Child("mirror"))
+		c.repositoryMirror(repo.Mirror, path.Child("mirror"))
 		repo.RepoState = StateMirror
-		f.mirrorGrant(repo, path)
+		c.mirrorGrant(repo, path)
 	}
 }
 
-func (f *folder) autoPrune(repo *Repository, path *field.Path) {
+func (c *canonicalizer) autoPrune(repo *Repository, path *field.Path) {
 	respell(&repo.AutoPruneMethod, &repo.RoleAutoPruneMethod)
 	respell(&repo.AutoPruneValue, &repo.RoleAutoPruneValue)
 	method, value := repo.AutoPruneMethod, repo.AutoPruneValue
@@ -140,26 +140,26 @@ func (f *folder) autoPrune(repo *Repository, path *field.Path) {
 	switch {
 	case method == "" && value == nil:
 	case method == "":
-		f.refuse(path.Child("autoPruneMethod"), "is required with autoPruneValue")
+		c.refuse(path.Child("autoPruneMethod"), "is required with autoPruneValue")
 	case method == PruneNone && len(repo.Prune) > 0:
-		f.refuse(path.Child("autoPruneMethod"), "none removes all policies, but prune lists some")
+		c.refuse(path.Child("autoPruneMethod"), "none removes all policies, but prune lists some")
 	case method == PruneNone:
 		repo.Prune = []PrunePolicy{}
 	case value == nil:
-		f.refuse(path.Child("autoPruneValue"), "is required with autoPruneMethod %s", method)
+		c.refuse(path.Child("autoPruneValue"), "is required with autoPruneMethod %s", method)
 	default:
 		policy := PrunePolicy{Method: method, Value: *value}
-		f.prunePolicy(&policy, path, path.Child("autoPruneValue"))
+		c.prunePolicy(&policy, path, path.Child("autoPruneValue"))
 		repo.Prune = append(repo.Prune, policy)
 	}
 }
 
 // mirrorGrant declares the grant that Quay gives a mirror's robot, so that it is repaired and removed like any other.
-func (f *folder) mirrorGrant(repo *Repository, path *field.Path) {
+func (c *canonicalizer) mirrorGrant(repo *Repository, path *field.Path) {
 	i := slices.IndexFunc(repo.Perms, func(p Permission) bool { return p.Type == GranteeRobot && p.Name == repo.Mirror.Robot })
 	if i < 0 {
 		repo.Perms = append(repo.Perms, Permission{Name: repo.Mirror.Robot, Type: GranteeRobot, Role: RoleWrite})
 	} else if repo.Perms[i].Role == RoleRead {
-		f.refuse(path.Child("perms").Index(i).Child("role"), "robot %q pushes the mirror's images, so it needs write", repo.Mirror.Robot)
+		c.refuse(path.Child("perms").Index(i).Child("role"), "robot %q pushes the mirror's images, so it needs write", repo.Mirror.Robot)
 	}
 }

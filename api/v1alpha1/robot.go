@@ -76,24 +76,24 @@ func IsRobot(username string) bool { return strings.Contains(username, "+") }
 // ShortRobotName drops the organization from a robot's name.
 func ShortRobotName(name string) string { return name[strings.Index(name, "+")+1:] }
 
-func (f *folder) robot(robot *Robot, path *field.Path) {
-	f.items += 1 + len(robot.Federations)
-	robot.Name = f.robotName(robot.Name, path.Child("name"))
-	f.unique("robot", robot.Name, path.Child("name"))
-	f.duration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
+func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
+	c.items += 1 + len(robot.Federations)
+	robot.Name = c.robotName(robot.Name, path.Child("name"))
+	c.unique("robot", robot.Name, path.Child("name"))
+	c.duration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
 	if robot.Secret != nil {
-		f.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
+		c.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
 	}
 }
 
 // robotName returns the short name of one of the organization's own robots.
-func (f *folder) robotName(name string, path *field.Path) string {
+func (c *canonicalizer) robotName(name string, path *field.Path) string {
 	short := ShortRobotName(name)
-	switch full := RobotUsername(f.org, short); {
+	switch full := RobotUsername(c.org, short); {
 	case IsRobot(name) && name != full:
-		f.refuse(path, "%q is not a robot of organization %q", name, f.org)
+		c.refuse(path, "%q is not a robot of organization %q", name, c.org)
 	case len(short) < 2 || len(full) > 255 || !nameShape.MatchString(short):
-		f.refuse(path, "%q must be %s, and fit in 255 characters together with the organization's name", short, nameRule)
+		c.refuse(path, "%q must be %s, and fit in 255 characters together with the organization's name", short, nameRule)
 	}
 	return short
 }

@@ -66,16 +66,16 @@ type TeamSync struct {
 	GroupName string `json:"groupName,omitempty"`
 }
 
-func (f *folder) team(team *Team, path *field.Path) {
-	f.items += 1 + len(team.Members)
-	f.unique("team", team.Name, path.Child("name"))
-	f.name(team.Name, path.Child("name"))
+func (c *canonicalizer) team(team *Team, path *field.Path) {
+	c.items += 1 + len(team.Members)
+	c.unique("team", team.Name, path.Child("name"))
+	c.name(team.Name, path.Child("name"))
 	if team.Name == MarkerTeam {
-		f.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
+		c.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
 	}
 	for i, member := range team.Members {
 		if team.Sync != nil && !IsRobot(member) {
-			f.refuse(path.Child("members").Index(i), "%q is a user, and a team with sync takes its users from the directory", member)
+			c.refuse(path.Child("members").Index(i), "%q is a user, and a team with sync takes its users from the directory", member)
 		}
 	}
 }

@@ -40,14 +40,14 @@ func ValidPassword(password string) bool {
 	return len(words) == 1 && words[0] == password && len([]rune(password)) >= 8
 }
 
-func (f *folder) user(user *User, path *field.Path) {
-	f.items++
+func (c *canonicalizer) user(user *User, path *field.Path) {
+	c.items++
 	user.Email = strings.TrimSpace(user.Email)
 	// The schema cannot check this: the API server would quote the password in its refusal.
 	if user.Password != "" && !ValidPassword(user.Password) {
-		f.refuse(path.Child("password"), PasswordRule)
+		c.refuse(path.Child("password"), PasswordRule)
 	}
-	if user.Username == f.org {
-		f.refuse(path.Child("username"), "is the organization's name; users and organizations share one namespace")
+	if user.Username == c.org {
+		c.refuse(path.Child("username"), "is the organization's name; users and organizations share one namespace")
 	}
 }

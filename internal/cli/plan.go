@@ -61,7 +61,8 @@ func (p *planCommand) run(ctx context.Context) error {
 	}
 	result := planResult{Faults: faults, Organizations: []*preview.Report{}, RemovalsKnown: request.Cluster != nil || p.previousValid}
 	if len(faults) == 0 {
-		if result.Organizations = preview.Plan(ctx, request); ctx.Err() != nil {
+		result.Organizations = preview.Plan(ctx, request)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if len(result.Organizations) == 0 {

@@ -26,14 +26,14 @@ func Urgent(ctx context.Context) context.Context {
 
 // limiter is shared by all identities at one host.
 type limiter struct {
-	slots gate
-	pacer pacer
+	slots    semaphore
+	throttle throttle
 }
 
 func newLimiter(concurrency int, qps float64) *limiter {
-	l := &limiter{slots: gate{capacity: concurrency}, pacer: pacer{turn: gate{capacity: 1}}}
+	l := &limiter{slots: semaphore{capacity: concurrency}, throttle: throttle{head: semaphore{capacity: 1}}}
 	if qps > 0 {
-		l.pacer.interval = time.Duration(float64(time.Second) / qps)
+		l.throttle.interval = time.Duration(float64(time.Second) / qps)
 	}
 	return l
 }
@@ -50,22 +50,22 @@ func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	if req.Body != nil {
 		defer func() { _ = req.Body.Close() }() // Each attempt sends a copy.
 	}
-	if err := t.slots.enter(req.Context(), urgent); err != nil {
+	if err := t.slots.acquire(req.Context(), urgent); err != nil {
 		return nil, err
 	}
 	resp, err := t.sendUntilAccepted(req, urgent)
 	if err != nil {
-		t.slots.leave()
+		t.slots.release()
 		return nil, err
 	}
-	quayclient.OnBodyClose(resp, t.slots.leave)
+	quayclient.OnBodyClose(resp, t.slots.release)
 	return resp, nil
 }
 
 // sendUntilAccepted repeats a request after a 429, which is safe because it had no effect.
 func (t *limitedTransport) sendUntilAccepted(req *http.Request, urgent bool) (*http.Response, error) {
 	for attempt := 1; ; attempt++ {
-		round, err := t.pacer.wait(req.Context(), urgent || attempt > 1)
+		round, err := t.throttle.wait(req.Context(), urgent || attempt > 1)
 		if err != nil {
 			return nil, err
 		}
@@ -74,13 +74,13 @@ func (t *limitedTransport) sendUntilAccepted(req *http.Request, urgent bool) (*h
 		case err != nil:
 			return nil, err
 		case resp.StatusCode != http.StatusTooManyRequests:
-			t.pacer.accepted()
+			t.throttle.accepted()
 			return resp, nil
 		case quayclient.IsSignIn(req) && req.Method == http.MethodPost:
 			// This is how Quay slows down one user's wrong passwords; the host's other users go on.
 			return resp, nil
 		}
-		t.pacer.refused(round, retryAfter(resp.Header.Get("Retry-After")))
+		t.throttle.refused(round, retryAfter(resp.Header.Get("Retry-After")))
 		if attempt == maxAttempts {
 			return resp, nil
 		}

@@ -103,7 +103,7 @@ func TestFailedAndAbandonedRequestsFreeTheirSlots(t *testing.T) {
 		}
 		group.Wait()
 		assert.True(t, l.slots.idle())
-		assert.True(t, l.pacer.turn.idle())
+		assert.True(t, l.throttle.head.idle())
 	})
 }
 

@@ -56,7 +56,7 @@ func (p *pass) reportAttachments(ctx context.Context, whole *plan.Problem) (retr
 		gone, err := p.letGo(ctx, attachment, problem)
 		if !gone && err == nil {
 			// The organization's arrival is an event, so waiting for it needs no retry.
-			retry = retry || problem != nil && problem.Passing && problem.Reason != api.ReasonOrganizationMissing
+			retry = retry || problem != nil && problem.Transient && problem.Reason != api.ReasonOrganizationMissing
 			err = p.writeAttachmentStatus(ctx, attachment, problem, warnings[itemOf(attachment)])
 		}
 		failures = append(failures, client.IgnoreNotFound(err))
@@ -69,7 +69,7 @@ func (p *pass) reportAttachments(ctx context.Context, whole *plan.Problem) (retr
 func (p *pass) attachmentProblems(ctx context.Context, whole *plan.Problem) (func(api.Attachment) *plan.Problem, error) {
 	if p.org == nil || p.org.DeletionTimestamp != nil {
 		missing := plan.Stall(api.ReasonOrganizationMissing, "QuayOrganization %s does not exist, or is being deleted; this resource waits for it", p.key)
-		missing.Passing = true
+		missing.Transient = true
 		return func(api.Attachment) *plan.Problem { return missing }, nil
 	}
 	parts, problems, pending := map[api.Attachment]*tenancy.Part{}, map[plan.Key][]plan.Problem{}, map[plan.Key][]*plan.Change{}
@@ -95,7 +95,7 @@ func (p *pass) attachmentProblems(ctx context.Context, whole *plan.Problem) (fun
 		case part != nil && part.Problem != nil:
 			return part.Problem
 		case whole != nil:
-			return &plan.Problem{Reason: whole.Reason, Message: fmt.Sprintf("QuayOrganization %s: %s", p.key, whole.Error()), Passing: whole.Passing}
+			return &plan.Problem{Reason: whole.Reason, Message: fmt.Sprintf("QuayOrganization %s: %s", p.key, whole.Error()), Transient: whole.Transient}
 		case len(pending[item]) > 0:
 			return plan.Stall(api.ReasonChangesPending, "the organization is in Plan mode: %s", enumerate(lines(pending[item]), maxMessageBytes))
 		default:

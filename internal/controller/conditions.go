@@ -39,7 +39,7 @@ func conclude(resource api.Resource, problem *plan.Problem, readyMessage string)
 	}
 	set(api.ConditionReady, metav1.ConditionFalse, problem.Reason, problem.Error())
 	switch {
-	case problem.Passing:
+	case problem.Transient:
 		set(api.ConditionReconciling, metav1.ConditionTrue, problem.Reason, problem.Error())
 	case problem.Reason != api.ReasonChangesPending && problem.Reason != api.ReasonSuspended:
 		set(api.ConditionStalled, metav1.ConditionTrue, problem.Reason, problem.Error())
@@ -77,7 +77,7 @@ func summarize(problems []plan.Problem) *plan.Problem {
 	texts := make([]string, len(problems))
 	for i := range problems {
 		texts[i] = problems[i].Error()
-		summary.Passing = summary.Passing || problems[i].Passing
+		summary.Transient = summary.Transient || problems[i].Transient
 		if problems[i].Reason != summary.Reason || problems[i].Reason == api.ReasonQuayUnavailable {
 			summary.Reason = api.ReasonPartiallyApplied
 		}

@@ -23,7 +23,7 @@ func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Re
 	key, resource := request.NamespacedName, &api.QuayConnection{}
 	err := o.live.Get(ctx, key, resource)
 	if apierrors.IsNotFound(err) {
-		o.pace.Resync(key)
+		o.timer.Resync(key)
 		o.Metrics.Record(key, metrics.Report{})
 		return reconcile.Result{}, nil
 	} else if err != nil {
@@ -48,10 +48,10 @@ func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Re
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}
 	}
-	if problem != nil && problem.Passing {
-		return reconcile.Result{RequeueAfter: o.pace.Retry(key)}, nil
+	if problem != nil && problem.Transient {
+		return reconcile.Result{RequeueAfter: o.timer.Retry(key)}, nil
 	}
-	return reconcile.Result{RequeueAfter: o.pace.Resync(key)}, nil
+	return reconcile.Result{RequeueAfter: o.timer.Resync(key)}, nil
 }
 
 func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) error {

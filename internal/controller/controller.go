@@ -53,7 +53,7 @@ type Operator struct {
 	live    client.Reader
 	pool    *connection.Pool
 	turns   *schedule.Turns
-	pace    *schedule.Pace
+	timer   *schedule.Timer
 	echoes  *echoes
 	written ownWrites
 	// enqueue asks for a reconcile of an organization. It is set once the controller has started.
@@ -62,7 +62,7 @@ type Operator struct {
 
 // New returns an Operator. Register has a manager run it.
 func New(cached client.Client, live client.Reader, options Options) *Operator {
-	o := &Operator{options: options, cached: cached, live: live, pace: schedule.NewPace(options.ResyncPeriod), echoes: newEchoes()}
+	o := &Operator{options: options, cached: cached, live: live, timer: schedule.NewTimer(options.ResyncPeriod), echoes: newEchoes()}
 	o.written.latest = map[types.NamespacedName]map[schema.GroupVersionKind]writtenObject{}
 	o.turns = schedule.NewTurns(max(options.Quay.Concurrency, connection.DefaultConcurrency), func(org types.NamespacedName) { o.enqueue(org) })
 	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)

@@ -58,7 +58,7 @@ type pass struct {
 func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
 	defer o.turns.Begin(key)()
-	wait, prompted := o.pace.Start(key)
+	wait, prompted := o.timer.Start(key)
 	if wait > 0 {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
@@ -68,7 +68,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	err := p.run(work)
 	if errors.Is(err, errNotOurTurn) {
 		if prompted {
-			o.pace.Prompt(key)
+			o.timer.Prompt(key)
 		}
 		return reconcile.Result{}, nil
 	}
@@ -88,8 +88,8 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 func (p *pass) next(retry bool) reconcile.Result {
 	var wait time.Duration
 	if retry {
-		wait = p.pace.Retry(p.key)
-	} else if wait = p.pace.Resync(p.key); p.org == nil && len(p.attachments) == 0 {
+		wait = p.timer.Retry(p.key)
+	} else if wait = p.timer.Resync(p.key); p.org == nil && len(p.attachments) == 0 {
 		return reconcile.Result{}
 	}
 	if !p.due.IsZero() {

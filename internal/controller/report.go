@@ -46,7 +46,7 @@ func (p *pass) report(ctx context.Context, ending error) (retry bool, err error)
 		if err != nil {
 			return true, client.IgnoreNotFound(err)
 		}
-		if retry = problem != nil && problem.Passing; problem == nil {
+		if retry = problem != nil && problem.Transient; problem == nil {
 			report.Synced = time.Now()
 		}
 	}

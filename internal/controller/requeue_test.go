@@ -33,7 +33,7 @@ func TestResyncsHaveJitterAndLowPriority(t *testing.T) {
 	})
 }
 
-func TestPassingFaultsBackOffUpToTheResyncPeriod(t *testing.T) {
+func TestTransientFaultsBackOffUpToTheResyncPeriod(t *testing.T) {
 	faults := map[string]func(*world){
 		"one change fails": func(w *world) {
 			w.quay.Inject(quaytest.Fault{Method: "PUT", Path: "*/robots/ci", Kind: quaytest.ServerError, Times: quaytest.Always})

@@ -136,7 +136,7 @@ func (o *Operator) byOthers() predicate.Funcs {
 // burst passes every event of an attachment, and has its organization wait for those that follow.
 func (o *Operator) burst() predicate.Funcs {
 	note := func(attachment client.Object) bool {
-		o.pace.PromptInBurst(attachment.(api.Attachment).Organization())
+		o.timer.PromptInBurst(attachment.(api.Attachment).Organization())
 		return true
 	}
 	return predicate.Funcs{
@@ -161,7 +161,7 @@ func (o *Operator) promptUsers(kind usedKind) handler.EventHandler {
 		}
 		for _, value := range used {
 			for _, org := range o.organizationsUsing(ctx, value) {
-				o.pace.Prompt(org)
+				o.timer.Prompt(org)
 				requests = append(requests, reconcile.Request{NamespacedName: org})
 			}
 		}

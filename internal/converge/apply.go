@@ -124,8 +124,8 @@ func (a *applier) mayStart(change *plan.Change) bool {
 		return false
 	}
 	for i, key := range slices.Concat(change.Needs, change.Prefers) {
-		if cause, failed := a.failed[key]; failed && (i < len(change.Needs) || cause.Passing) {
-			waiting := plan.Problem{Key: change.Key, Reason: cause.Reason, Message: "waits for " + key.String(), Passing: cause.Passing}
+		if cause, failed := a.failed[key]; failed && (i < len(change.Needs) || cause.Transient) {
+			waiting := plan.Problem{Key: change.Key, Reason: cause.Reason, Message: "waits for " + key.String(), Transient: cause.Transient}
 			a.failed[change.Key], a.waiting = waiting, append(a.waiting, waiting)
 			a.neverMade(change)
 			return false
@@ -160,13 +160,13 @@ func (a *applier) settle(ctx context.Context, change *plan.Change, err error) {
 	}
 	problem := a.explain(change, err)
 	log.Info("Change failed", "reason", problem.Reason, "message", problem.Message)
-	if problem.Passing {
+	if problem.Transient {
 		a.faultsInARow++
 	}
 	if !errors.Is(err, quayclient.ErrUnavailable) {
 		a.neverMade(change)
 	}
-	a.NotCreated = a.NotCreated || change.Stage == plan.StageCreate && !problem.Passing
+	a.NotCreated = a.NotCreated || change.Stage == plan.StageCreate && !problem.Transient
 	switch {
 	case a.Halted != nil:
 	case problem.Reason == api.ReasonInvalidCredentials, a.faultsInARow >= faultsInARowToHalt, ctx.Err() != nil:
@@ -213,7 +213,7 @@ func (a *applier) explain(change *plan.Change, err error) plan.Problem {
 	default:
 		problem = plan.Stall(api.ReasonPartiallyApplied, "Quay refused to %s it (%v); correct the spec", change.Verb, err)
 	}
-	return plan.Problem{Key: change.Key, Reason: problem.Reason, Message: problem.Message, Passing: problem.Passing}
+	return plan.Problem{Key: change.Key, Reason: problem.Reason, Message: problem.Message, Transient: problem.Transient}
 }
 
 var notAboutTheInput = []error{

@@ -220,7 +220,7 @@ func TestAQuayThatGoesDownHaltsThePlan(t *testing.T) {
 	outage := w.quay.Inject(quaytest.Fault{Method: "POST", Path: "/api/v1/repository", Kind: quaytest.ServerError, Times: quaytest.Always})
 	done := w.reconcile()
 	require.NotNil(t, done.outcome.Halted)
-	assert.True(t, done.outcome.Halted.Passing)
+	assert.True(t, done.outcome.Halted.Transient)
 	assert.Less(t, outage.Hits(), 60)
 
 	outage.Remove()

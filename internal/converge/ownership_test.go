@@ -60,7 +60,7 @@ func TestAnOrganizationThatIsNotTheResourcesIsNeitherChangedNorDeleted(t *testin
 			require.NotNil(t, done.refusal)
 			assert.Equal(t, c.reason, done.refusal.Reason)
 			assert.Contains(t, done.refusal.Message, c.says)
-			assert.False(t, done.refusal.Passing)
+			assert.False(t, done.refusal.Transient)
 			assert.Empty(t, done.writes())
 
 			_, problem := w.delete()

@@ -58,7 +58,8 @@ func nextNode(decoder *json.Decoder, field string) (*yaml.Node, error) {
 	}
 	node := &yaml.Node{Kind: yaml.SequenceNode}
 	if token == json.Delim('{') {
-		if node.Kind = yaml.MappingNode; slices.Contains(oneLine, field) {
+		node.Kind = yaml.MappingNode
+		if slices.Contains(oneLine, field) {
 			node.Style = yaml.FlowStyle
 		}
 	}

@@ -119,8 +119,8 @@ type Problem struct {
 	Reason string
 	// Message says what failed and what to do.
 	Message string
-	// Passing is set when trying again may be enough.
-	Passing bool
+	// Transient is set when trying again may be enough.
+	Transient bool
 }
 
 // Stall returns a problem with a whole resource that needs a person.
@@ -130,7 +130,7 @@ func Stall(reason, format string, args ...any) *Problem {
 
 // Retry returns a problem with a whole resource that may pass.
 func Retry(format string, args ...any) *Problem {
-	return &Problem{Reason: api.ReasonQuayUnavailable, Message: fmt.Sprintf(format, args...), Passing: true}
+	return &Problem{Reason: api.ReasonQuayUnavailable, Message: fmt.Sprintf(format, args...), Transient: true}
 }
 
 func (p *Problem) Error() string {

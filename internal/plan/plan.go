@@ -208,7 +208,7 @@ func (p *planner) problem(key Key, reason, format string, args ...any) {
 }
 
 func (p *planner) raise(key Key, problem *Problem) {
-	p.Problems = append(p.Problems, Problem{Key: key, Reason: problem.Reason, Message: problem.Message, Passing: problem.Passing})
+	p.Problems = append(p.Problems, Problem{Key: key, Reason: problem.Reason, Message: problem.Message, Transient: problem.Transient})
 }
 
 func (p *planner) warn(key Key, detail string) { p.Warnings = append(p.Warnings, Finding{key, detail}) }

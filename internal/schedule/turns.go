@@ -118,7 +118,8 @@ func (t *Turns) drop(held *ticket) {
 	} else {
 		lane.waiting = slices.DeleteFunc(lane.waiting, func(other *ticket) bool { return other == held })
 	}
-	if t.admit(h, nil); len(h.busy) == 0 {
+	t.admit(h, nil)
+	if len(h.busy) == 0 {
 		delete(t.hosts, held.Host)
 	}
 }

@@ -9,8 +9,8 @@ import (
 // urgentRun is how many urgent waiters may pass in a row while others wait.
 const urgentRun = 4
 
-// gate is a semaphore with two first-come, first-served lanes.
-type gate struct {
+// semaphore admits a bounded number of holders, from two first-come, first-served lanes.
+type semaphore struct {
 	capacity int
 
 	mu             sync.Mutex
@@ -19,67 +19,67 @@ type gate struct {
 	overtaken      int
 }
 
-func (g *gate) enter(ctx context.Context, urgent bool) error {
+func (s *semaphore) acquire(ctx context.Context, urgent bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	g.mu.Lock()
-	if g.held < g.capacity {
-		g.held++
-		g.mu.Unlock()
+	s.mu.Lock()
+	if s.held < s.capacity {
+		s.held++
+		s.mu.Unlock()
 		return nil
 	}
-	lane := &g.normal
+	lane := &s.normal
 	if urgent {
-		lane = &g.urgent
+		lane = &s.urgent
 	}
 	admitted := make(chan struct{})
 	place := lane.PushBack(admitted)
-	g.mu.Unlock()
+	s.mu.Unlock()
 
 	select {
 	case <-admitted:
 		return nil
 	case <-ctx.Done():
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	select {
 	case <-admitted:
-		g.handOver()
+		s.handOver()
 	default:
 		lane.Remove(place)
 	}
 	return ctx.Err()
 }
 
-func (g *gate) leave() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.handOver()
+func (s *semaphore) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.handOver()
 }
 
 // handOver gives a held place to the next waiter, or frees it.
-func (g *gate) handOver() {
+func (s *semaphore) handOver() {
 	var lane *list.List
 	switch {
-	case g.normal.Len() > 0 && (g.urgent.Len() == 0 || g.overtaken >= urgentRun):
-		lane, g.overtaken = &g.normal, 0
-	case g.normal.Len() > 0:
-		lane = &g.urgent
-		g.overtaken++
-	case g.urgent.Len() > 0:
-		lane = &g.urgent
+	case s.normal.Len() > 0 && (s.urgent.Len() == 0 || s.overtaken >= urgentRun):
+		lane, s.overtaken = &s.normal, 0
+	case s.normal.Len() > 0:
+		lane = &s.urgent
+		s.overtaken++
+	case s.urgent.Len() > 0:
+		lane = &s.urgent
 	default:
-		g.held--
+		s.held--
 		return
 	}
 	admitted, _ := lane.Remove(lane.Front()).(chan struct{})
 	close(admitted)
 }
 
-func (g *gate) idle() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.held == 0
+func (s *semaphore) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.held == 0
 }

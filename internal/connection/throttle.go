@@ -20,14 +20,14 @@ const (
 
 var errStillRefused = fmt.Errorf("%w: the host keeps answering 429 Too Many Requests", quayclient.ErrRateLimited)
 
-// pacer spaces the requests to one host. A 429 opens or doubles a gap between them, and each accepted
+// throttle spaces the requests to one host. A 429 opens or doubles a gap between them, and each accepted
 // request narrows it. A plain pause would not do: all waiters would rush in at its end, and most would be
 // refused again.
-type pacer struct {
+type throttle struct {
 	// interval is the least spacing, from the configured rate.
 	interval time.Duration
-	// turn is held by the one request that is next to go.
-	turn gate
+	// head is held by the one request that is next to go.
+	head semaphore
 
 	mu   sync.Mutex
 	next time.Time
@@ -39,13 +39,13 @@ type pacer struct {
 }
 
 // wait blocks until a request may be sent, and returns the round that it is sent in.
-func (p *pacer) wait(ctx context.Context, urgent bool) (int, error) {
-	if err := p.turn.enter(ctx, urgent); err != nil {
+func (t *throttle) wait(ctx context.Context, urgent bool) (int, error) {
+	if err := t.head.acquire(ctx, urgent); err != nil {
 		return 0, err
 	}
-	defer p.turn.leave()
+	defer t.head.release()
 	for {
-		round, pause, err := p.reserve()
+		round, pause, err := t.reserve()
 		if pause == 0 {
 			return round, err
 		}
@@ -58,48 +58,49 @@ func (p *pacer) wait(ctx context.Context, urgent bool) (int, error) {
 }
 
 // reserve takes the present moment for a request, or says how long to pause before asking again.
-func (p *pacer) reserve() (round int, pause time.Duration, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (t *throttle) reserve() (round int, pause time.Duration, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	now := time.Now()
-	pause = p.next.Sub(now)
+	pause = t.next.Sub(now)
 	switch {
 	case pause < -patience:
-		p.gap, p.refusedSince = 0, time.Time{} // After a quiet spell, old refusals say nothing.
+		t.gap, t.refusedSince = 0, time.Time{} // After a quiet spell, old refusals say nothing.
 	case pause <= 0:
-	case p.refusedSince.IsZero():
+	case t.refusedSince.IsZero():
 		return 0, pause, nil
 	default:
-		if left := p.refusedSince.Add(patience).Sub(now); left > 0 {
+		if left := t.refusedSince.Add(patience).Sub(now); left > 0 {
 			return 0, min(pause, left), nil
 		}
 		return 0, 0, errStillRefused
 	}
-	p.next = now.Add(max(p.interval, p.gap))
-	return p.round, 0, nil
+	t.next = now.Add(max(t.interval, t.gap))
+	return t.round, 0, nil
 }
 
-func (p *pacer) accepted() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.refusedSince = time.Time{}
-	if p.gap = p.gap * 85 / 100; p.gap < smallestGap {
-		p.gap = 0
+func (t *throttle) accepted() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refusedSince = time.Time{}
+	t.gap = t.gap * 85 / 100
+	if t.gap < smallestGap {
+		t.gap = 0
 	}
 }
 
-func (p *pacer) refused(round int, retryAfter time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (t *throttle) refused(round int, retryAfter time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	now := time.Now()
-	if p.refusedSince.IsZero() {
-		p.refusedSince = now
+	if t.refusedSince.IsZero() {
+		t.refusedSince = now
 	}
-	if round == p.round {
-		p.round++
-		p.gap = min(max(2*p.gap, firstGap), maxGap)
+	if round == t.round {
+		t.round++
+		t.gap = min(max(2*t.gap, firstGap), maxGap)
 	}
-	if until := now.Add(max(p.gap, min(retryAfter, maxRetryAfter))); until.After(p.next) {
-		p.next = until
+	if until := now.Add(max(t.gap, min(retryAfter, maxRetryAfter))); until.After(t.next) {
+		t.next = until
 	}
 }
