@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
@@ -66,7 +67,7 @@ func (s *settings) complete(args []string) error {
 	case quay.QPS < 0, math.IsNaN(quay.QPS):
 		return errors.New("--quay-qps must be 0 or more")
 	}
-	quay.UserAgent = controller.Name + "/" + version.Version
+	quay.UserAgent = cluster.Name + "/" + version.Version
 	if s.caBundle != "" {
 		quay.ExtraCAs = func() []byte {
 			// OpenShift injects the bundle some time after the pod starts, and other clusters never do.

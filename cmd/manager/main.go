@@ -23,6 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
 )
@@ -34,13 +35,13 @@ func main() {
 	logging.BindFlags(flag.CommandLine)
 	flag.Parse()
 	if s.showVersion {
-		fmt.Println(controller.Name, version.Version)
+		fmt.Println(cluster.Name, version.Version)
 		return
 	}
 	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&logging)))
 	klog.SetLogger(ctrl.Log)
 	if err := run(ctrl.SetupSignalHandler(), &s); err != nil {
-		fmt.Fprintln(os.Stderr, controller.Name+":", err)
+		fmt.Fprintln(os.Stderr, cluster.Name+":", err)
 		os.Exit(1)
 	}
 }
@@ -86,8 +87,8 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	}
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme: scheme, Cache: controller.CacheOptions(scheme), Metrics: metricsOptions, HealthProbeBindAddress: s.probeAddress,
-		Client:         client.Options{FieldOwner: controller.Name},
-		LeaderElection: s.leaderElect, LeaderElectionID: controller.Name, LeaderElectionNamespace: s.leaderElectionNamespace,
+		Client:         client.Options{FieldOwner: cluster.Name},
+		LeaderElection: s.leaderElect, LeaderElectionID: cluster.Name, LeaderElectionNamespace: s.leaderElectionNamespace,
 		LeaderElectionReleaseOnCancel: true, PprofBindAddress: s.pprofAddress,
 	})
 }

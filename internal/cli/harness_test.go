@@ -18,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/preview"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
@@ -100,11 +101,9 @@ func (w *world) apply(manifest string) {
 	org := &api.QuayOrganization{}
 	require.NoError(w.t, yaml.Unmarshal([]byte(manifest), org))
 	org.Namespace = "team"
-	union, problem := tenancy.Merge(tenancy.Input{Organization: org, Inventory: plan.NewInventory()})
-	require.Nil(w.t, problem)
-	prepared, problem := converge.Prepare(w.t.Context(), w.conn, union, plan.ClaimOf(org, "prod"), time.Now())
-	require.Nil(w.t, problem)
-	require.Empty(w.t, prepared.Apply(w.t.Context()).Problems)
+	seen, refusal := converge.Observe(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), plan.ClaimOf(org, "prod"))
+	require.Nil(w.t, refusal)
+	require.Empty(w.t, converge.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now()))).Problems)
 }
 
 // createUnroutable creates a repository that Quay allows and the client refuses to address.

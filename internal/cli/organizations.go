@@ -14,6 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // organizationsAtOnce bounds memory. The connection's limiter bounds the requests.
@@ -51,7 +52,7 @@ func addSelection(command *cobra.Command, process Process) *selection {
 func memberships(ctx context.Context, conn *connection.Connection) (admin, others []string, err error) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
-		return nil, nil, converge.Explain(err, conn)
+		return nil, nil, err
 	}
 	for _, org := range profile.User.Organizations {
 		if org.IsAdmin {
@@ -66,14 +67,21 @@ func memberships(ctx context.Context, conn *connection.Connection) (admin, other
 }
 
 func (s *selection) tell(org, message string) {
-	fmt.Fprintln(s.stderr, printable(org+": "+s.advise(message)))
+	fmt.Fprintln(s.stderr, printable(org+": "+message))
+}
+
+// reworded also drops the advice to choose another name, which suits only a resource.
+func (s *selection) reworded(failure *problem.Problem) error {
+	advice := s.advice()
+	advice[problem.JoinAdminTeam] = "add the user to an admin team"
+	return failure.Reworded(advice)
 }
 
 // resolve also proves the credentials, so that dead ones are reported once.
 func (s *selection) resolve(ctx context.Context, conn *connection.Connection, names []string) ([]string, error) {
 	admin, others, err := memberships(ctx, conn)
 	if err != nil {
-		return nil, errors.New(s.advise(err.Error()))
+		return nil, s.reworded(converge.Explain(err, conn))
 	}
 	if !s.all {
 		return slices.Compact(slices.Sorted(slices.Values(names))), nil
@@ -87,7 +95,7 @@ func (s *selection) resolve(ctx context.Context, conn *connection.Connection, na
 	return admin, nil
 }
 
-type observeFunc func(context.Context, *connection.Connection, string) (*plan.Observed, *plan.Problem)
+type observeFunc func(context.Context, *connection.Connection, string) (*plan.Observed, *problem.Problem)
 
 // readEach observes the selected organizations and digests each one. It returns the results in order of name.
 // An organization that fails is named on standard error and costs only itself; the error is then exitError.
@@ -106,9 +114,9 @@ func readEach[T any](ctx context.Context, s *selection, names []string, observe 
 	for i, name := range names {
 		running.Go(func() error {
 			defer s.progress.add(0, 1, 0)
-			switch observed, problem := observe(ctx, conn, name); {
-			case problem != nil:
-				failures[i] = errors.New(strings.TrimSuffix(problem.Error(), ", or choose another name"))
+			switch observed, failure := observe(ctx, conn, name); {
+			case failure != nil:
+				failures[i] = s.reworded(failure)
 			case !observed.Exists:
 				failures[i] = fmt.Errorf("there is no such organization at %s", conn.Host)
 			default:

@@ -69,11 +69,6 @@ func (p *planCommand) run(ctx context.Context) error {
 			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot or QuayRepository (subdirectories need -R)")
 		}
 	}
-	for _, report := range result.Organizations {
-		for i := range report.Errors {
-			report.Errors[i].Message = p.source.advise(report.Errors[i].Message)
-		}
-	}
 	result.count()
 	switch p.output.chosen {
 	case "json":
@@ -103,7 +98,7 @@ func (p *planCommand) request(ctx context.Context) (request preview.Request, fau
 	if p.input.Namespace, err = p.source.namespace(); err != nil {
 		return request, nil, err
 	}
-	request = preview.Request{OwnerID: p.ownerID, Progress: func(total, done int) { p.source.progress.add(total, done, 0) }}
+	request = preview.Request{OwnerID: p.ownerID, Advice: p.source.advice(), Progress: func(total, done int) { p.source.progress.add(total, done, 0) }}
 	if _, given, _ := p.source.kubeconfig.Namespace(); !given {
 		request.GuessedNamespace = p.input.Namespace
 	}

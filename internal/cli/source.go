@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
 )
 
@@ -107,14 +107,16 @@ func (s *source) inEnvironment() bool {
 	return s.getenv("QUAY_HOST")+s.getenv("QUAY_TOKEN")+s.getenv("QUAY_USERNAME") != ""
 }
 
-// advise rewords the operator's advice for credentials that are not in a Secret.
-func (s *source) advise(message string) string {
-	message = strings.Replace(message, ", while the operator keeps trying", "", 1)
+// advice replaces the operator's own, which speaks of retries and of a Secret.
+func (s *source) advice() map[problem.Advice]problem.Advice {
 	if s.secret != "" || s.connection != "" || !s.inEnvironment() {
-		return message
+		return map[problem.Advice]problem.Advice{problem.CheckHost: "check quayHost and the registry"}
 	}
-	return strings.NewReplacer("give the Secret a", "use a", "put its CA in the Secret's ca.crt", "name its CA's file in QUAY_CA_FILE",
-		connection.KeyValidateCerts, "QUAY_VALIDATE_CERTS", connection.KeyHost, "QUAY_HOST").Replace(message)
+	return map[problem.Advice]problem.Advice{
+		problem.CheckHost:  "check QUAY_HOST and the registry",
+		problem.TrustCA:    "name its CA's file in QUAY_CA_FILE, or set QUAY_VALIDATE_CERTS to false",
+		problem.RenewToken: "use a live token with the scopes org:admin, repo:admin and user:admin, or a user and password",
+	}
 }
 
 // connect uses the flags or the environment; failing those, the reference in org, which may be nil.
@@ -150,25 +152,18 @@ func (s *source) credentials(ctx context.Context, org *v1alpha1.QuayOrganization
 }
 
 func (s *source) fromEnvironment() (connection.Credentials, error) {
+	names := connection.Names{Host: "QUAY_HOST", Token: "QUAY_TOKEN", User: "QUAY_USERNAME", Password: "QUAY_PASSWORD", ValidateCerts: "QUAY_VALIDATE_CERTS", CA: "QUAY_CA_FILE"}
 	data := map[string][]byte{}
-	renames := []string{"key ", "", connection.KeyCA, "QUAY_CA_FILE"}
-	for key, variable := range map[string]string{
-		connection.KeyHost: "QUAY_HOST", connection.KeyToken: "QUAY_TOKEN", connection.KeyUser: "QUAY_USERNAME",
-		connection.KeyPassword: "QUAY_PASSWORD", connection.KeyValidateCerts: "QUAY_VALIDATE_CERTS",
-	} {
-		data[key], renames = []byte(s.getenv(variable)), append(renames, key, variable)
+	for _, variable := range []string{names.Host, names.Token, names.User, names.Password, names.ValidateCerts} {
+		data[variable] = []byte(s.getenv(variable))
 	}
-	if file := s.getenv("QUAY_CA_FILE"); file != "" {
+	if file := s.getenv(names.CA); file != "" {
 		var err error
-		if data[connection.KeyCA], err = os.ReadFile(file); err != nil {
-			return connection.Credentials{}, fmt.Errorf("QUAY_CA_FILE: %w", err)
+		if data[names.CA], err = os.ReadFile(file); err != nil {
+			return connection.Credentials{}, fmt.Errorf("%s: %w", names.CA, err)
 		}
 	}
-	credentials, err := connection.ParseSecret(data)
-	if err != nil {
-		return credentials, errors.New(strings.NewReplacer(renames...).Replace(err.Error()))
-	}
-	return credentials, nil
+	return names.Parse(data)
 }
 
 func (s *source) fromConnection(ctx context.Context, name string) (connection.Credentials, error) {

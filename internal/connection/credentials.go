@@ -40,48 +40,60 @@ func (c Credentials) Registry() string { return c.address.registry }
 
 func (c Credentials) String() string { return "credentials for " + c.Host() }
 
-// ParseSecret reads the data of a credentials Secret. Its errors name the key and never show a value.
+// Names are what the settings are called where they come from.
+type Names struct{ Host, Token, User, Password, ValidateCerts, CA string }
+
+// ParseSecret reads the data of a credentials Secret.
 func ParseSecret(data map[string][]byte) (Credentials, error) {
-	address, err := parseAddress(trim(data[KeyHost]))
+	credentials, err := Names{KeyHost, KeyToken, KeyUser, KeyPassword, KeyValidateCerts, KeyCA}.Parse(data)
 	if err != nil {
-		return Credentials{}, fmt.Errorf("key %s %w", KeyHost, err)
+		return Credentials{}, fmt.Errorf("key %w", err)
 	}
-	a := access{token: trim(data[KeyToken]), ca: trim(data[KeyCA])}
+	return credentials, nil
+}
+
+// Parse reads credentials. Its errors start with the setting's name, and never show a value.
+func (n Names) Parse(data map[string][]byte) (Credentials, error) {
+	address, err := parseAddress(trim(data[n.Host]))
+	if err != nil {
+		return Credentials{}, fmt.Errorf("%s %w", n.Host, err)
+	}
+	a := access{token: trim(data[n.Token]), ca: trim(data[n.CA])}
 	if a.token == "" {
-		a.username, a.password = trim(data[KeyUser]), trimNewline(data[KeyPassword])
+		a.username, a.password = trim(data[n.User]), trimNewline(data[n.Password])
 	}
-	if err := a.checkIdentity(); err != nil {
+	if err := a.checkIdentity(n); err != nil {
 		return Credentials{}, err
 	}
-	switch strings.ToLower(trim(data[KeyValidateCerts])) {
+	switch strings.ToLower(trim(data[n.ValidateCerts])) {
 	case "", "true", "yes", "on", "1":
 	case "false", "no", "off", "0":
 		a.insecure = true
 	default:
-		return Credentials{}, fmt.Errorf("key %s must be true, false, yes, no, on, off, 1 or 0", KeyValidateCerts)
+		return Credentials{}, fmt.Errorf("%s must be true, false, yes, no, on, off, 1 or 0", n.ValidateCerts)
 	}
 	if a.ca != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(a.ca)) {
-		return Credentials{}, fmt.Errorf("key %s holds no PEM certificate", KeyCA)
+		return Credentials{}, fmt.Errorf("%s holds no PEM certificate", n.CA)
 	}
 	return Credentials{address: address, access: func() access { return a }}, nil
 }
 
-func (a access) checkIdentity() error {
+func (a access) checkIdentity(n Names) error {
 	switch {
 	case strings.ContainsFunc(a.token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return errors.New("key " + KeyToken + " must hold the token alone, without white space, control characters or non-ASCII text")
+		return errors.New(n.Token + " must hold the token alone, without white space, control characters or non-ASCII text")
 	case a.token != "":
 		return nil
 	case a.username == "" && a.password == "":
-		return fmt.Errorf("key %s is missing or empty; set it, or both %s and %s", KeyToken, KeyUser, KeyPassword)
+		return fmt.Errorf("%s is missing or empty; set it, or both %s and %s", n.Token, n.User, n.Password)
 	case a.username == "":
-		return fmt.Errorf("key %s is missing or empty, though %s is set", KeyUser, KeyPassword)
+		return fmt.Errorf("%s is missing or empty, though %s is set", n.User, n.Password)
 	case a.password == "":
-		return fmt.Errorf("key %s is missing or empty, though %s is set", KeyPassword, KeyUser)
+		return fmt.Errorf("%s is missing or empty, though %s is set", n.Password, n.User)
 	case !utf8.ValidString(a.username) || strings.ContainsFunc(a.username, unicode.IsControl):
-		return fmt.Errorf("key %s must be one line of UTF-8 text", KeyUser)
+		return fmt.Errorf("%s must be one line of UTF-8 text", n.User)
 	case !utf8.ValidString(a.password):
-		return fmt.Errorf("key %s must be UTF-8 text", KeyPassword)
+		return fmt.Errorf("%s must be UTF-8 text", n.Password)
 	}
 	return nil
 }

@@ -24,6 +24,9 @@ func Urgent(ctx context.Context) context.Context {
 	return context.WithValue(ctx, urgentKey{}, true)
 }
 
+// IsUrgent reports whether the context came from Urgent.
+func IsUrgent(ctx context.Context) bool { return ctx.Value(urgentKey{}) != nil }
+
 // limiter is shared by all identities at one host.
 type limiter struct {
 	slots    semaphore
@@ -46,7 +49,7 @@ type limitedTransport struct {
 
 func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	// All of an identity's requests wait for its sign-in.
-	urgent := req.Context().Value(urgentKey{}) != nil || quayclient.IsSignIn(req)
+	urgent := IsUrgent(req.Context()) || quayclient.IsSignIn(req)
 	if req.Body != nil {
 		defer func() { _ = req.Body.Close() }() // Each attempt sends a copy.
 	}

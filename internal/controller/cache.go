@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 )
 
 // CacheOptions keeps in memory only what the watches need.
@@ -28,8 +29,9 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 			maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
 		}
 		if org, isOrg := object.(*api.QuayOrganization); isOrg {
-			org.Status = claimOnly(org.Status)
-			org.Spec.Contents = withSecretsOnly(org.Spec.Contents)
+			// The contents are most of a fleet's memory, and the watches need only what they refer to.
+			metav1.SetMetaDataAnnotation(&org.ObjectMeta, referencesAnnotation, strings.Join(references(org), "\n"))
+			org.Spec.Contents, org.Status = api.Contents{}, claimOnly(org.Status)
 		}
 		// Decoding drops the kind, which operator-lib's metric takes its labels from.
 		if _, ours := object.(api.Resource); ours {
@@ -45,20 +47,8 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 // claimOnly keeps one entry of the inventory, which is enough to tell that there are attached items.
 func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
-	if at := slices.IndexFunc(status.Inventory, isAttached); at >= 0 {
+	if at := slices.IndexFunc(status.Inventory, plan.FromAttachment); at >= 0 {
 		claim.Inventory = []api.InventoryEntry{status.Inventory[at]}
 	}
 	return claim
-}
-
-// withSecretsOnly drops the repositories, teams and grants that name no Secret, which no watch needs. They are most of a fleet's memory.
-func withSecretsOnly(contents api.Contents) api.Contents {
-	var repositories []api.Repository
-	for i, repository := range contents.QuayRepositories {
-		if len(tenancy.SecretNames(&api.Contents{QuayRepositories: contents.QuayRepositories[i : i+1]})) > 0 {
-			repositories = append(repositories, repository)
-		}
-	}
-	contents.QuayRepositories, contents.QuayTeams, contents.QuayDefaultPerms = repositories, nil, nil
-	return contents
 }

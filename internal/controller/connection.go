@@ -6,22 +6,24 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 // ReconcileConnection shows what is behind a QuayConnection, and holds it while organizations use it.
 func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, resource := request.NamespacedName, &api.QuayConnection{}
-	err := o.live.Get(ctx, key, resource)
+	err := o.cluster.Live.Get(ctx, key, resource)
 	if apierrors.IsNotFound(err) {
 		o.timer.Resync(key)
 		o.Metrics.Record(key, metrics.Report{})
@@ -29,65 +31,63 @@ func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Re
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	stored := resource.Status.DeepCopy()
+	var found api.QuayConnectionStatus
 	if resource.DeletionTimestamp != nil {
-		if err = o.releaseConnection(ctx, resource); err == nil {
+		if found, err = resource.Status, o.releaseConnection(ctx, resource); err == nil {
 			return reconcile.Result{}, nil
 		}
-	} else if err = o.addFinalizer(ctx, resource, api.Finalizer); err == nil {
-		err = o.probe(ctx, resource)
+	} else if err = o.cluster.AddFinalizer(ctx, resource, api.Finalizer); err == nil {
+		found, err = o.probe(ctx, resource)
 	}
-	problem, isProblem := errors.AsType[*plan.Problem](err)
+	shown, isProblem := errors.AsType[*problem.Problem](err)
 	if err != nil && !isProblem || ctx.Err() != nil {
 		return reconcile.Result{}, err
 	}
-	conclude(resource, problem, fmt.Sprintf("signed in to %s as %q", resource.Status.Host, resource.Status.Identity))
-	o.Metrics.Record(key, metrics.Report{Resources: []metrics.Readiness{o.readiness(resource)}})
-	if !equality.Semantic.DeepEqual(stored, &resource.Status) {
-		if err := writeStatus(ctx, o, resource, resource.Status); err != nil {
-			return reconcile.Result{}, client.IgnoreNotFound(err)
-		}
+	found.Progress = status.Progress(resource, shown, fmt.Sprintf("signed in to %s as %q", found.Host, found.Identity))
+	if err := o.cluster.SaveStatus(ctx, resource, &api.QuayConnection{Status: found}); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if problem != nil && problem.Transient {
+	o.Metrics.Record(key, status.Metrics(metrics.Report{}, resource))
+	if shown != nil && shown.Transient {
 		return reconcile.Result{RequeueAfter: o.timer.Retry(key)}, nil
 	}
 	return reconcile.Result{RequeueAfter: o.timer.Resync(key)}, nil
 }
 
-func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) error {
-	status, asked := &resource.Status, reconcileRequest(resource) != resource.Status.LastHandledReconcile
-	*status = api.QuayConnectionStatus{Progress: status.Progress}
-	if faults := resource.Validate(); len(faults) > 0 {
-		return tenancy.InvalidSpec(faults)
+// probe returns what is behind a connection, as far as it can tell.
+func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (found api.QuayConnectionStatus, err error) {
+	if invalid := problem.OfFields(api.ReasonInvalidSpec, resource.Validate()); invalid != nil {
+		return found, invalid
 	}
-	conn, _, err := o.connect(ctx, secretOfConnection(resource))
+	quay, err := o.connect(ctx, secretOfConnection(resource))
 	if err != nil {
-		return err
+		return found, err
 	}
-	if status.Host = conn.Host; asked {
-		conn.Forget()
+	found.Host = quay.Host
+	if status.ReconcileRequest(resource) != resource.Status.LastHandledReconcile {
+		quay.Forget()
 	}
-	profile, err := conn.Profile(ctx)
+	profile, err := quay.Profile(ctx)
 	if err != nil {
-		return converge.Explain(err, conn)
+		return found, converge.Explain(err, quay.Connection)
 	}
-	status.Identity, status.Version, status.Features = profile.User.Username, clip(profile.Config.Version, 255), plan.EnabledFlags(profile.Config)
+	found.Identity, found.Version, found.Features = profile.User.Username, status.Clip(profile.Config.Version, 255), plan.EnabledFlags(profile.Config)
 	if quota := resource.Spec.DefaultQuota; quota != nil {
-		if problem := plan.CheckQuota(quota, profile.Config); problem != nil {
-			return plan.Stall(problem.Reason, "spec.defaultQuota: %s", problem.Message)
+		if unsupported := plan.CheckQuota(quota, profile.Config); unsupported != nil {
+			return found, unsupported.About("spec.defaultQuota")
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // releaseConnection lets a deleted connection go once no organization is held through it.
 func (o *Operator) releaseConnection(ctx context.Context, resource *api.QuayConnection) error {
-	uninstalling, err := o.uninstalling(ctx, resource)
+	uninstalling, err := snapshot.Terminating(ctx, o.cluster.Live, cluster.CRDKind, "quayconnections."+api.Group)
 	if err != nil {
 		return err
 	}
 	// The API server is asked only once the cache shows no user.
-	for _, reader := range []client.Reader{o.cached, o.live} {
+	for _, reader := range []client.Reader{o.cluster, o.cluster.Live} {
 		orgs, err := listOrganizations(ctx, reader)
 		if err != nil {
 			return err
@@ -99,11 +99,11 @@ func (o *Operator) releaseConnection(ctx context.Context, resource *api.QuayConn
 			}
 		}
 		if len(users) > 0 && !uninstalling {
-			return plan.Stall(api.ReasonInUse, "it is being deleted, and waits for %s, such as %s; delete those, or give them other credentials",
-				count(len(users), "QuayOrganization"), slices.Min(users))
+			return problem.Stall(api.ReasonInUse, "it is being deleted, and waits for %s, such as %s", status.Count(len(users), "QuayOrganization"), slices.Min(users)).
+				Advise("delete those, or give them other credentials")
 		}
 	}
-	return o.removeFinalizers(ctx, resource, api.Finalizer)
+	return o.cluster.RemoveFinalizers(ctx, resource, api.Finalizer)
 }
 
 // heldThrough returns the name of the connection that an organization is held through, or "".

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -11,7 +10,10 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -19,106 +21,81 @@ import (
 const releaseTimeout = 15 * time.Second
 
 // finalize carries out the deletion policy, then lets the resource go.
-func (p *pass) finalize(ctx context.Context) error {
-	conn, err := p.deleteInQuay(ctx)
-	if obstacle, ok := errors.AsType[*plan.Problem](err); ok {
-		if giveUp, err := p.mustGiveUp(ctx, p.org, obstacle); err != nil {
-			return err
-		} else if !giveUp {
-			return obstacle
+func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.Result, error) {
+	org, result := union.Organization, status.Result{Union: union}
+	quay, err := o.deleteInQuay(ctx, union)
+	if obstacle, ok := errors.AsType[*problem.Problem](err); ok {
+		if giveUp, due := o.mustGiveUp(ctx, union, org, obstacle); !giveUp {
+			return status.Result{Union: union, Due: due}, obstacle
 		}
-		p.release(ctx, conn)
+		o.markReleased(ctx, quay.Connection, org)
 	} else if err != nil {
-		return err
+		return result, err
 	}
-	if err := p.linkServiceAccounts(ctx, nil, nil); err != nil {
-		return err
+	if err := delivery.Unlink(ctx, o.cluster, union.Name); err != nil {
+		return result, err
 	}
-	if err := p.removeFinalizers(ctx, p.org, api.Finalizer, api.AnsibleFinalizer); err != nil {
-		return err
-	}
-	p.org = nil
-	return nil
+	return result, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)
 }
 
-// deleteInQuay returns no error if the organization is gone or is to stay. It also returns the connection, if it got one.
-func (p *pass) deleteInQuay(ctx context.Context) (*connection.Connection, error) {
-	if !needsCredentials(p.org) {
-		return nil, nil
+// deleteInQuay returns no error if the organization is gone or is to stay. It also returns the access, if it got that far.
+func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union) (access, error) {
+	org := union.Organization
+	if !(plan.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}).DeletesOrganization(org) {
+		return access{}, nil
 	}
-	if uninstalling, err := p.uninstalling(ctx, p.org); uninstalling || err != nil {
-		return nil, err
-	}
-	through, err := p.connectionOf(ctx)
+	quay, err := o.takeTurn(ctx, union, union.ConnectionProblem)
 	if err != nil {
-		return nil, err
+		return access{}, err
 	}
-	if allowed, err := p.allowedThrough(ctx, through); !allowed {
-		return nil, err
-	}
-	conn, err := p.takeTurn(ctx, through)
-	if err != nil {
-		return nil, err
-	}
-	name := p.org.OrganizationName()
-	deleted, problem := converge.DeleteOrganization(ctx, conn, name, plan.ClaimOf(p.org, p.options.OwnerID), p.org.EffectiveDeletionPolicy)
-	if problem != nil {
-		return conn, problem
-	}
+	deleted, obstacle := converge.DeleteOrganization(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
 	if deleted {
-		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", name)
-		p.recordEvent(ctx, p.org, eventDeleted, "Deleted organization "+name+" in Quay")
+		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
+		o.record(ctx, org, status.Deleted(org.OrganizationName()))
 	}
-	return conn, nil
+	return quay, asError(obstacle)
 }
 
-// allowedThrough reports whether the connection's rules still cover the organization.
-func (p *pass) allowedThrough(ctx context.Context, through *api.QuayConnection) (bool, error) {
-	if through == nil {
-		return true, nil
+// mustGiveUp reports whether a deletion that meets an obstacle orphans, so as not to trap its namespace. If it is yet to, due says when.
+func (o *Operator) mustGiveUp(ctx context.Context, union *tenancy.Union, resource api.Resource, obstacle *problem.Problem) (giveUp bool, due time.Time) {
+	if !union.Terminating[resource.GetNamespace()] {
+		return false, time.Time{}
 	}
-	labels, err := p.namespaceLabels(ctx)
-	if err != nil {
-		return false, err
-	}
-	if tenancy.CheckNamespace(p.org, through, labels(p.org.Namespace)) != nil || p.stored.Condition(api.ConditionReady).Reason == api.ReasonNotAllowed {
-		return false, nil //nolint:nilerr // A refusal is the answer, not a failure.
-	}
-	_, err = p.mergeWith(ctx, through)
-	if problem, ok := errors.AsType[*plan.Problem](err); ok {
-		return problem.Reason != api.ReasonNotAllowed, nil
-	}
-	return err == nil, err
-}
-
-// mustGiveUp reports whether a deletion that meets an obstacle orphans, so as not to trap its namespace.
-func (p *pass) mustGiveUp(ctx context.Context, resource api.Resource, obstacle *plan.Problem) (bool, error) {
-	if terminating, err := p.terminating(ctx, namespaceKind, resource.GetNamespace()); !terminating {
-		return false, err
-	}
-	if deadline := resource.GetDeletionTimestamp().Add(p.options.OrphanAfter); obstacle.Reason != api.ReasonHasImages && time.Now().Before(deadline) {
-		p.runAgainBy(deadline)
-		return false, nil
+	if deadline := resource.GetDeletionTimestamp().Add(o.options.OrphanAfter); obstacle.Reason != api.ReasonHasImages && time.Now().Before(deadline) {
+		return false, deadline
 	}
 	log.FromContext(ctx).Info("Orphaning, so that the namespace can be deleted",
-		"kind", p.kindOf(resource).Kind, "resource", resource.GetNamespace()+"/"+resource.GetName(), "reason", obstacle.Reason, "message", obstacle.Error())
-	p.Metrics.ForcedOrphans.Inc()
-	return true, nil
+		"kind", o.cluster.KindOf(resource).Kind, "resource", resource.GetNamespace()+"/"+resource.GetName(), "reason", obstacle.Reason, "message", obstacle.Error())
+	o.Metrics.ForcedOrphans.Inc()
+	return true, time.Time{}
 }
 
-// release keeps the next namespace of this name from inheriting the organization, where Quay can be reached.
-func (p *pass) release(ctx context.Context, conn *connection.Connection) {
+// markReleased keeps the next namespace of this name from inheriting the organization, where Quay can be reached.
+func (o *Operator) markReleased(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) {
 	if conn == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
-	if problem := converge.ReleaseOrganization(ctx, conn, p.org.OrganizationName(), plan.ClaimOf(p.org, p.options.OwnerID)); problem != nil {
-		log.FromContext(ctx).Info("The orphaned organization's marker still names this resource", "message", problem.Error())
+	if failure := converge.ReleaseOrganization(ctx, conn, org.OrganizationName(), plan.ClaimOf(org, o.options.OwnerID)); failure != nil {
+		log.FromContext(ctx).Info("The orphaned organization's marker still names this resource", "message", failure.Error())
 	}
 }
 
-// needsCredentials reports whether deleting the resource would need Quay.
-func needsCredentials(org *api.QuayOrganization) bool {
-	return slices.Contains(org.Finalizers, api.Finalizer) && org.EffectiveDeletionPolicy(org.Status.Ownership) != api.DeletionOrphan
+// releaseOrphans lets go of the deleted attachments whose item stays in Quay. That needs neither credentials nor a turn.
+func (o *Operator) releaseOrphans(ctx context.Context, union *tenancy.Union) {
+	for _, verdict := range union.Verdicts {
+		if verdict.Attachment.GetDeletionTimestamp() != nil && !verdict.Leaving {
+			// The report tries again, and shows a failure on the attachment.
+			_ = o.cluster.RemoveFinalizers(ctx, verdict.Attachment, api.Finalizer)
+		}
+	}
+}
+
+// mayRelease reports whether an attachment is being deleted and its item has been dealt with, or never can be.
+func (o *Operator) mayRelease(ctx context.Context, union *tenancy.Union, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
+	if !verdict.Leaving || obstacle == nil || union.Organization.Status.Ownership == "" {
+		return verdict.Attachment.GetDeletionTimestamp() != nil, time.Time{}
+	}
+	return o.mustGiveUp(ctx, union, verdict.Attachment, obstacle)
 }

@@ -11,26 +11,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
 const heldSecretRecheck = 10 * time.Second
 
 // ReconcileSecret keeps a finalizer on a credentials Secret for as long as deleting some resource would need it.
 func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	secret := metadataOf(secretKind, request.NamespacedName)
-	if err := o.cached.Get(ctx, request.NamespacedName, secret); err != nil {
+	secret := cluster.Metadata(cluster.SecretKind, request.NamespacedName)
+	if err := o.cluster.Get(ctx, request.NamespacedName, secret); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	needed, err := o.secretNeeded(ctx, o.cached, request.NamespacedName)
+	needed, err := o.secretNeeded(ctx, o.cluster, request.NamespacedName)
 	held := slices.Contains(secret.Finalizers, api.InUseFinalizer)
 	if err == nil && held && !needed {
 		// The cache may not show a claim that has just been recorded.
-		needed, err = o.secretNeeded(ctx, o.live, request.NamespacedName)
+		needed, err = o.secretNeeded(ctx, o.cluster.Live, request.NamespacedName)
 	}
 	switch {
 	case err != nil:
 	case !needed:
-		err = o.removeFinalizers(ctx, secret, api.InUseFinalizer)
+		err = o.cluster.RemoveFinalizers(ctx, secret, api.InUseFinalizer)
 	case secret.DeletionTimestamp == nil:
 		err = client.IgnoreNotFound(o.holdSecret(ctx, secret))
 	default:
@@ -42,20 +45,23 @@ func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Reques
 
 // holdsCredentials reports whether deleting an organization, or a resource attached to it, would need Quay.
 func holdsCredentials(org *api.QuayOrganization) bool {
-	active := slices.Contains(org.Finalizers, api.Finalizer) && org.DeletionTimestamp == nil && !org.Spec.Suspend && org.Spec.Mode != api.ModePlan
-	return needsCredentials(org) || active && slices.ContainsFunc(org.Status.Inventory, isAttached)
+	removesItems := slices.Contains(org.Finalizers, api.Finalizer) && plan.Applies(org) && slices.ContainsFunc(org.Status.Inventory, plan.FromAttachment)
+	return removesItems || plan.Circumstances{}.DeletesOrganization(org)
 }
 
-func isAttached(entry api.InventoryEntry) bool { return entry.Source != "" }
+func secretOfConnection(conn *api.QuayConnection) types.NamespacedName {
+	secret, _ := snapshot.Credentials(nil, conn)
+	return secret
+}
 
 // holdSecret does not mind losing the race to add the finalizer, which all the Secret's organizations run.
 func (o *Operator) holdSecret(ctx context.Context, secret client.Object) error {
-	err := o.addFinalizer(ctx, secret, api.InUseFinalizer)
+	err := o.cluster.AddFinalizer(ctx, secret, api.InUseFinalizer)
 	if err == nil {
 		return nil
 	}
 	name := client.ObjectKeyFromObject(secret)
-	if now := metadataOf(secretKind, name); o.live.Get(ctx, name, now) == nil && slices.Contains(now.Finalizers, api.InUseFinalizer) {
+	if now := cluster.Metadata(cluster.SecretKind, name); o.cluster.Live.Get(ctx, name, now) == nil && slices.Contains(now.Finalizers, api.InUseFinalizer) {
 		return nil
 	}
 	return err
@@ -75,7 +81,7 @@ func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secre
 	namespace := secret.Namespace
 	if len(connections) > 0 {
 		// Other namespaces' organizations must not trap the Secret's.
-		if terminating, err := o.terminating(ctx, namespaceKind, secret.Namespace); err != nil {
+		if terminating, err := snapshot.Terminating(ctx, o.cluster.Live, cluster.NamespaceKind, secret.Namespace); err != nil {
 			return false, err
 		} else if !terminating {
 			namespace = ""
@@ -83,7 +89,7 @@ func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secre
 	}
 	orgs, err := listOrganizations(ctx, reader, client.InNamespace(namespace))
 	return slices.ContainsFunc(orgs, func(org api.QuayOrganization) bool {
-		own, _ := credentialsOf(&org, nil)
+		own, _ := snapshot.Credentials(&org, nil)
 		return holdsCredentials(&org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
 	}), err
 }

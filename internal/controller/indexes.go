@@ -1,23 +1,21 @@
 package controller
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
-const (
-	// indexOrganization finds what belongs to a QuayOrganization, by its <namespace>/<name>.
-	indexOrganization = "organization"
-	// indexUses finds the resources that depend on an object; see use.
-	indexUses = "uses"
-)
+// indexReferences finds the resources that depend on an object, by its snapshot.Reference.
+const indexReferences = "references"
 
 // Index is a way to look objects up in the cache.
 type Index struct {
@@ -29,15 +27,13 @@ type Index struct {
 // Indexes returns those that the Operator's cached client must have.
 func Indexes() []Index {
 	indexes := []Index{
-		{&api.QuayOrganization{}, indexUses, uses},
-		{&api.QuayConnection{}, indexUses, uses},
-		{metadataOf(secretKind, types.NamespacedName{}), indexOrganization, func(secret client.Object) []string {
-			return slices.DeleteFunc([]string{deliveredFor(secret)}, func(org string) bool { return org == "" })
-		}},
-		{&corev1.ServiceAccount{}, indexOrganization, func(account client.Object) []string { return slices.Collect(maps.Values(linksOf(account))) }},
+		{&api.QuayOrganization{}, indexReferences, references},
+		{&api.QuayConnection{}, indexReferences, references},
+		{cluster.Metadata(cluster.SecretKind, types.NamespacedName{}), snapshot.IndexOrganization, delivery.DeliveredFor},
+		{&corev1.ServiceAccount{}, snapshot.IndexOrganization, delivery.LinkedFor},
 	}
 	for _, kind := range attachmentKinds() {
-		indexes = append(indexes, Index{kind, indexUses, uses}, Index{kind, indexOrganization, func(attachment client.Object) []string {
+		indexes = append(indexes, Index{kind, indexReferences, references}, Index{kind, snapshot.IndexOrganization, func(attachment client.Object) []string {
 			return []string{attachment.(api.Attachment).Organization().String()}
 		}})
 	}
@@ -48,55 +44,16 @@ func attachmentKinds() []client.Object {
 	return []client.Object{&api.QuayTeam{}, &api.QuayRobot{}, &api.QuayRepository{}}
 }
 
-type usedKind string
+// referencesAnnotation takes the place of a cached organization's contents. The API server allows no such name, so nobody can forge it.
+const referencesAnnotation = api.Group + "/cached references"
 
-const (
-	usedSecret     usedKind = "Secret"
-	usedAccount    usedKind = "ServiceAccount"
-	usedConnection usedKind = "QuayConnection"
-	usedNamespace  usedKind = "Namespace"
-)
-
-func use(kind usedKind, namespace, name string) string {
-	return string(kind) + "/" + namespace + "/" + name
-}
-
-// uses lists the objects whose change concerns a resource.
-func uses(object client.Object) []string {
-	namespace := object.GetNamespace()
-	used := []string{use(usedNamespace, "", namespace)}
-	var contents api.Contents
-	switch resource := object.(type) {
-	case *api.QuayConnection:
-		return []string{use(usedSecret, resource.Spec.SecretRef.Namespace, resource.Spec.SecretRef.Name)}
-	case *api.QuayOrganization:
-		contents = resource.Spec.Contents
-		if ref := resource.Spec.QuaySecret; ref != nil {
-			used = append(used, use(usedSecret, namespace, ref.Name))
-		}
-		if ref := resource.Spec.ConnectionRef; ref != nil {
-			used = append(used, use(usedConnection, "", ref.Name))
-		}
-	case *api.QuayRobot:
-		contents.QuayRobots = []api.Robot{{RobotSettings: resource.Spec.RobotSettings}}
-	case *api.QuayRepository:
-		contents.QuayRepositories = []api.Repository{{RepositorySettings: resource.Spec.RepositorySettings}}
+func references(object client.Object) []string {
+	if cached, trimmed := object.GetAnnotations()[referencesAnnotation]; trimmed {
+		return strings.Split(cached, "\n")
 	}
-	for _, name := range tenancy.SecretNames(&contents) {
-		used = append(used, use(usedSecret, namespace, name))
+	var refs []string
+	for _, ref := range snapshot.References(object.(api.Resource)) {
+		refs = append(refs, ref.String())
 	}
-	for _, app := range contents.QuayApplications {
-		if app.Secret != nil {
-			used = append(used, use(usedSecret, namespace, app.Secret.Name))
-		}
-	}
-	for _, robot := range contents.QuayRobots {
-		if robot.Secret != nil {
-			used = append(used, use(usedSecret, namespace, robot.Secret.Name))
-			for _, account := range robot.Secret.ServiceAccounts {
-				used = append(used, use(usedAccount, namespace, account))
-			}
-		}
-	}
-	return used
+	return slices.Compact(slices.Sorted(slices.Values(refs)))
 }

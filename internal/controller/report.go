@@ -4,186 +4,141 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
-// report writes what a pass found to status, Events and metrics, whichever way it ended.
-// It reports whether another try is worth making soon.
-func (p *pass) report(ctx context.Context, ending error) (retry bool, err error) {
-	report := metrics.Report{Organization: p.org != nil}
-	if p.outcome != nil {
-		report.Changes, report.DriftRepairs = len(p.outcome.Made), p.announceChanges(ctx)
-	}
-	whole, isProblem := errors.AsType[*plan.Problem](ending)
-	if ending != nil && !isProblem {
+// reportTimeout is kept back for the status, even when the work ran out of time or the operator is stopping.
+const reportTimeout = 2 * time.Minute
+
+// followUp is what a reconcile leaves for the next.
+type followUp struct {
+	// err is a failed request to Kubernetes. Like retry, it asks for another try soon.
+	err   error
+	retry bool
+	// deadlines are the times by which the next one must run; a zero time is none.
+	deadlines []time.Time
+	// remaining are the resources that are still there.
+	remaining []api.Resource
+}
+
+// report writes a result to status, Events and metrics, whichever way the work ended.
+func (o *Operator) report(ctx context.Context, result status.Result, ending error) followUp {
+	// Being stopped is no fault of Quay's, and must not show as one.
+	ending = cmp.Or(ctx.Err(), ending)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+	defer cancel()
+	result.Stopped, _ = errors.AsType[*problem.Problem](ending)
+	events, counts := status.Changes(result, o.failures.of(result.Name))
+	o.record(ctx, result.Organization, events...)
+	if ending != nil && result.Stopped == nil {
 		// The conditions stay as they are, but what was done in Quay is not forgotten.
-		if p.outcome != nil {
-			ending = errors.Join(ending, p.saveStatus(ctx))
-			p.recordMetrics(report)
+		if result.Outcome != nil {
+			ending = errors.Join(ending, o.saveStatus(ctx, result.Organization, status.Recorded(result)))
+			o.Metrics.Record(result.Name, status.Metrics(counts, result.Resources()...))
 		}
-		return true, ending
+		return followUp{err: ending}
 	}
-	if p.org != nil {
-		problem := p.concludeOrganization(ctx, whole)
-		err := p.saveStatus(ctx)
-		if tooLarge, is := errors.AsType[*plan.Problem](explainTooLarge(err)); is {
-			// The stored status holds the intent, so going back to it forgets no more than a crash would.
-			p.org.Status, p.outcome, whole = *p.stored.DeepCopy(), nil, tooLarge
-			problem, err = p.concludeOrganization(ctx, whole), p.saveStatus(ctx)
+
+	next := followUp{deadlines: []time.Time{result.Due}}
+	if result.Exists() {
+		shown, err := o.reportOrganization(ctx, result)
+		if tooLarge, is := errors.AsType[*problem.Problem](err); is {
+			// The stored status holds the intent, so staying with it forgets no more than a crash would.
+			result = status.Result{Union: result.Union, Stopped: tooLarge}
+			shown, err = o.reportOrganization(ctx, result)
 		}
 		if err != nil {
-			return true, client.IgnoreNotFound(err)
+			return followUp{err: client.IgnoreNotFound(err), retry: true}
 		}
-		if retry = problem != nil && problem.Transient; problem == nil {
-			report.Synced = time.Now()
-		}
-	}
-	retryAttachments, err := p.reportAttachments(ctx, whole)
-	p.recordMetrics(report)
-	return retry || retryAttachments, err
-}
-
-// concludeOrganization fills in the status, and returns the problem that it shows.
-func (p *pass) concludeOrganization(ctx context.Context, whole *plan.Problem) *plan.Problem {
-	problem, before := whole, p.stored.Condition(api.ConditionReady)
-	if whole != nil && whole.Reason == api.ReasonSuspended && before.Type != "" {
-		// The conditions go on describing the generation that was last compared with Quay.
-		p.org.Status.ObservedGeneration, p.org.Status.LastHandledReconcile = p.org.Generation, reconcileRequest(p.org)
-		return whole
-	}
-	var warnings []plan.Finding
-	if p.outcome != nil {
-		warnings = slices.Concat(p.ownWarnings(), p.outcome.Warnings)
-		p.listFindings(warnings)
-		problem = cmp.Or(problem, p.itemsProblem())
-	}
-	conclude(p.org, problem, readyMessage(plan.Key{Kind: api.KindOrganization, Name: p.org.OrganizationName()}, warnings))
-	if problem != nil && problem.Reason != before.Reason && problem.Reason != api.ReasonChangesPending && problem.Reason != api.ReasonSuspended {
-		p.recordEvent(ctx, p.org, warningEvent(problem.Reason), problem.Error())
-	}
-	return problem
-}
-
-// itemsProblem sums up the organization's own items. Those of an attached resource show on that resource.
-func (p *pass) itemsProblem() *plan.Problem {
-	problem := summarize(slices.DeleteFunc(slices.Clone(p.outcome.Problems), func(problem plan.Problem) bool {
-		item := problem.Key.Item()
-		return p.union.Desired.Sources[item] != "" || p.prepared.Plan.Intent.Items[item].Source != ""
-	}))
-	pending := len(p.pendingChanges())
-	if pending == 0 {
-		return problem
-	}
-	summary := plan.Stall(api.ReasonChangesPending, "%s would be made, listed in status.pendingChanges; set mode to Apply to make them", count(pending, "change"))
-	if problem != nil {
-		summary.Message += ". " + problem.Message
-	}
-	return summary
-}
-
-func (p *pass) pendingChanges() []*plan.Change {
-	if p.org.Spec.Mode != api.ModePlan {
-		return nil
-	}
-	return p.prepared.Plan.Changes
-}
-
-// ownWarnings are those about the resource itself, of which the planner knows nothing.
-func (p *pass) ownWarnings() []plan.Finding {
-	var warnings []plan.Finding
-	declared := p.union.Desired.RotationRequests
-	named := tenancy.RobotsToRotate(p.org)
-	if len(named) == 0 && p.org.Annotations[api.RotateAnnotation] != "" {
-		warnings = append(warnings, plan.Finding{
-			Key: plan.Key{Kind: api.KindToken}, Detail: `the rotate annotation names no robot; write it as "robot[,robot...][@anything]"`,
-		})
-	}
-	for _, name := range named {
-		if declared[name] == "" {
-			warnings = append(warnings, plan.Finding{Key: plan.RobotKey(name), Detail: "the rotate annotation names it, but quayRobots does not"})
+		next.remaining, next.retry = []api.Resource{result.Organization}, shown != nil && shown.Transient
+		if shown == nil {
+			counts.Synced = time.Now()
 		}
 	}
-	if p.credentials.DeletionTimestamp != nil {
-		warnings = append(warnings, plan.Finding{
-			Key: plan.Key{Kind: "Secret", Name: p.credentials.Name}, Detail: "it is being deleted, and is held until no organization's deletion would need it",
-		})
-	}
-	return warnings
+	o.failures.remember(result)
+	next = o.reportAttachments(ctx, result, next)
+	o.Metrics.Record(result.Name, status.Metrics(counts, next.remaining...))
+	return next
 }
 
-func (p *pass) listFindings(warnings []plan.Finding) {
-	status := &p.org.Status
-	status.PendingChanges, status.PendingChangesCount = listed(p.pendingChanges())
-	status.Unmanaged, status.UnmanagedCount = listed(p.prepared.Plan.Unmanaged)
-	status.Warnings, status.WarningsCount = listed(warnings)
-
-	var mirrors []api.MirrorStatus
-	for repository, syncStatus := range p.outcome.Mirrors {
-		mirrors = append(mirrors, api.MirrorStatus{Repository: repository, SyncStatus: clip(syncStatus, 64)})
-	}
-	failedFirst := func(m api.MirrorStatus) string { return fmt.Sprint(m.SyncStatus != "FAIL", m.Repository) }
-	slices.SortFunc(mirrors, func(a, b api.MirrorStatus) int { return cmp.Compare(failedFirst(a), failedFirst(b)) })
-	status.Mirrors, status.MirrorsCount = mirrors[:min(len(mirrors), api.MaxListed)], int32(len(mirrors))
+func (o *Operator) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
+	next, shown := status.Organization(result)
+	o.record(ctx, next, status.Warnings(result.Organization, shown)...)
+	return shown, o.saveStatus(ctx, result.Organization, next)
 }
 
-func readyMessage(item plan.Key, warnings []plan.Finding) string {
-	if len(warnings) == 0 {
-		return item.String() + " matches the spec"
-	}
-	return item.String() + " matches the spec, except: " + enumerate(lines(warnings), maxMessageBytes/2)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// saveStatus writes the organization's status, if it has changed.
-func (p *pass) saveStatus(ctx context.Context) error {
-	dropForeignConditions(&p.org.Status.Progress)
-	if equality.Semantic.DeepEqual(&p.stored, &p.org.Status) {
-		return nil
-	}
-	if err := writeStatus(ctx, p.Operator, p.org, p.org.Status); err != nil {
-		return fmt.Errorf("saving the status: %w", err)
-	}
-	p.stored = *p.org.Status.DeepCopy()
-	return nil
-}
-
-// explainTooLarge turns etcd's refusal of a status into a problem of the spec. The API server gives it no type of its own.
-func explainTooLarge(err error) error {
-	if text := fmt.Sprint(err); apierrors.IsRequestEntityTooLargeError(err) || strings.Contains(text, "request is too large") || strings.Contains(text, "larger than max") {
-		return plan.Stall(api.ReasonInvalidSpec, "spec: together with its inventory, the resource is too large for etcd; shorten it, or move repositories to QuayRepository resources")
-	}
-	return err
-}
-
-func (p *pass) recordMetrics(report metrics.Report) {
-	if p.org != nil {
-		report.Resources, report.Unmanaged = []metrics.Readiness{p.readiness(p.org)}, int(p.org.Status.UnmanagedCount)
-		for _, robot := range p.org.Status.Robots {
-			if report.OldestToken.IsZero() || robot.TokenIssuedAt.Time.Before(report.OldestToken) {
-				report.OldestToken = robot.TokenIssuedAt.Time
+// reportAttachments gives each attachment its conditions, or lets it go. It returns next with what they add to it.
+func (o *Operator) reportAttachments(ctx context.Context, result status.Result, next followUp) followUp {
+	attachments := status.OfAttachments(result)
+	for _, verdict := range result.Verdicts {
+		shown := attachments.Problem(verdict)
+		release, due := o.mayRelease(ctx, result.Union, verdict, shown)
+		if release {
+			err := o.cluster.RemoveFinalizers(ctx, verdict.Attachment, api.Finalizer)
+			if err == nil {
+				continue
 			}
+			shown = finalizerRefused("this resource", err)
+		}
+		// The organization's arrival is an event, so waiting for it needs no retry.
+		next.retry = next.retry || shown != nil && shown.Transient && shown.Reason != api.ReasonOrganizationMissing
+		next.err = errors.Join(next.err, client.IgnoreNotFound(o.cluster.SaveStatus(ctx, verdict.Attachment, attachments.Showing(verdict, shown))))
+		next.deadlines, next.remaining = append(next.deadlines, due), append(next.remaining, verdict.Attachment)
+	}
+	return next
+}
+
+func (o *Operator) record(ctx context.Context, resource api.Resource, events ...status.Event) {
+	for _, event := range events {
+		o.cluster.RecordEvent(ctx, resource, event.Type, event.Reason, event.Note)
+	}
+}
+
+func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, next followUp) reconcile.Result {
+	if next.err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(next.err, "A request to Kubernetes failed; trying again")
+	}
+	retry, timer := next.retry || next.err != nil, o.timer.Resync
+	if retry {
+		timer = o.timer.Retry
+	}
+	wait := timer(name)
+	if !retry && len(next.remaining) == 0 {
+		return reconcile.Result{}
+	}
+	for _, due := range next.deadlines {
+		if !due.IsZero() {
+			// A time that has passed is caught up with soon, but never in a hot loop.
+			wait = min(wait, max(time.Until(due), time.Second))
 		}
 	}
-	for _, attachment := range p.attachments {
-		report.Resources = append(report.Resources, p.readiness(attachment))
+	return reconcile.Result{RequeueAfter: wait, Priority: new(handler.LowPriority)}
+}
+
+// failures holds each organization's status.Failures from its last reconcile.
+type failures struct{ byName sync.Map }
+
+func (f *failures) of(name types.NamespacedName) status.Failures {
+	stored, _ := f.byName.Load(name)
+	last, _ := stored.(status.Failures)
+	return last
+}
+
+func (f *failures) remember(result status.Result) {
+	if last, failed := status.FailuresOf(result); failed {
+		f.byName.Store(result.Name, last)
+	} else {
+		f.byName.Delete(result.Name)
 	}
-	p.Metrics.Record(p.key, report)
 }

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
 // workers is far above what one host is given, so that hosts which hang cannot hold them all.
@@ -48,10 +49,10 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 			return nil
 		})).
 		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
-		Watches(&api.QuayConnection{}, o.promptUsers(usedConnection), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
-		WatchesMetadata(&corev1.Secret{}, o.promptUsers(usedSecret), builder.WithPredicates(afterStart, o.byOthers())).
-		Watches(&corev1.ServiceAccount{}, o.promptUsers(usedAccount), builder.WithPredicates(afterStart, o.byOthers())).
-		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(usedNamespace), builder.WithPredicates(relabelledOrDeleted))
+		Watches(&api.QuayConnection{}, o.promptUsers(snapshot.KindConnection), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
+		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(afterStart, o.byOthers())).
+		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers())).
+		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(relabelledOrDeleted))
 	for _, kind := range attachmentKinds() {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(o.organizationOf), builder.WithPredicates(asked, o.burst()))
 	}
@@ -68,8 +69,8 @@ func (o *Operator) watchConnections(mgr manager.Manager) error {
 			return requests
 		}), builder.WithPredicates(afterStart)).
 		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, org client.Object) []reconcile.Request {
-			key, through := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
-			if key.Name == "" || o.cached.Get(ctx, key, through) != nil || through.DeletionTimestamp == nil {
+			key, conn := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
+			if key.Name == "" || o.cluster.Get(ctx, key, conn) != nil || conn.DeletionTimestamp == nil {
 				return nil
 			}
 			return []reconcile.Request{{NamespacedName: key}}
@@ -90,8 +91,8 @@ func (o *Operator) watchSecrets(mgr manager.Manager) error {
 				return before.Generation != after.Generation || holdsCredentials(before) != holdsCredentials(after)
 			},
 		})).
-		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, through client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: secretOfConnection(through.(*api.QuayConnection))}}
+		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, conn client.Object) []reconcile.Request {
+			return []reconcile.Request{{NamespacedName: secretOfConnection(conn.(*api.QuayConnection))}}
 		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Complete(reconcile.Func(o.ReconcileSecret))
 }
@@ -128,8 +129,8 @@ var (
 // byOthers drops the echoes of the operator's own writes.
 func (o *Operator) byOthers() predicate.Funcs {
 	return predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return !o.echoes.heard(e.Object) },
-		UpdateFunc: func(e event.UpdateEvent) bool { return !o.echoes.heard(e.ObjectNew) },
+		CreateFunc: func(e event.CreateEvent) bool { return !o.cluster.IsEcho(e.Object) },
+		UpdateFunc: func(e event.UpdateEvent) bool { return !o.cluster.IsEcho(e.ObjectNew) },
 	}
 }
 
@@ -151,12 +152,12 @@ func (*Operator) organizationOf(_ context.Context, attachment client.Object) []r
 }
 
 // promptUsers reconciles the organizations that depend on an object.
-func (o *Operator) promptUsers(kind usedKind) handler.EventHandler {
+func (o *Operator) promptUsers(kind snapshot.Kind) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-		used := []string{use(kind, object.GetNamespace(), object.GetName())}
-		if kind == usedSecret {
+		used := []string{reference(kind, object.GetNamespace(), object.GetName())}
+		if kind == snapshot.KindSecret {
 			for _, connection := range o.connectionsUsing(ctx, object) {
-				used = append(used, use(usedConnection, "", connection))
+				used = append(used, reference(snapshot.KindConnection, "", connection))
 			}
 		}
 		for _, value := range used {
@@ -169,10 +170,14 @@ func (o *Operator) promptUsers(kind usedKind) handler.EventHandler {
 	})
 }
 
+func reference(kind snapshot.Kind, namespace, name string) string {
+	return snapshot.Reference{Kind: kind, Namespace: namespace, Name: name}.String()
+}
+
 func (o *Operator) organizationsUsing(ctx context.Context, used string) []types.NamespacedName {
-	where := client.MatchingFields{indexUses: used}
-	orgs, orgsErr := listOrganizations(ctx, o.cached, where)
-	attachments, attachmentsErr := listAttachments(ctx, o.cached, where, client.UnsafeDisableDeepCopy)
+	where := client.MatchingFields{indexReferences: used}
+	orgs, orgsErr := listOrganizations(ctx, o.cluster, where)
+	attachments, attachmentsErr := snapshot.ListAttachments(ctx, o.cluster, where, client.UnsafeDisableDeepCopy)
 	if err := errors.Join(orgsErr, attachmentsErr); err != nil {
 		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", used)
 	}
@@ -188,7 +193,7 @@ func (o *Operator) organizationsUsing(ctx context.Context, used string) []types.
 
 func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) []string {
 	var list api.QuayConnectionList
-	if err := o.cached.List(ctx, &list, client.MatchingFields{indexUses: use(usedSecret, secret.GetNamespace(), secret.GetName())}); err != nil {
+	if err := o.cluster.List(ctx, &list, client.MatchingFields{indexReferences: reference(snapshot.KindSecret, secret.GetNamespace(), secret.GetName())}); err != nil {
 		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "secret", secret.GetName())
 	}
 	var names []string
@@ -200,14 +205,15 @@ func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) [
 
 func (o *Operator) credentialsOfOrganization(ctx context.Context, object client.Object) []reconcile.Request {
 	org := object.(*api.QuayOrganization)
-	var through *api.QuayConnection
+	var conn *api.QuayConnection
 	if ref := org.Spec.ConnectionRef; ref != nil {
 		// Once a connection is gone, its own event has had its Secret looked at.
-		if through = new(api.QuayConnection); o.cached.Get(ctx, types.NamespacedName{Name: ref.Name}, through) != nil {
+		conn = &api.QuayConnection{}
+		if o.cluster.Get(ctx, types.NamespacedName{Name: ref.Name}, conn) != nil {
 			return nil
 		}
 	}
-	if secret, named := credentialsOf(org, through); named {
+	if secret, named := snapshot.Credentials(org, conn); named {
 		return []reconcile.Request{{NamespacedName: secret}}
 	}
 	return nil

@@ -10,42 +10,45 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// Prepared is a plan together with what it was made from. Making one only reads from Quay.
-type Prepared struct {
-	plan.Input
-	Plan *plan.Plan
-	conn *connection.Connection
+// Observation is an organization as it was read for a plan.
+type Observation struct {
+	// Union is the one that was given, once it has been reviewed against Quay.
+	Union    *tenancy.Union
+	Observed *plan.Observed
+	// Marker is the one that the organization must carry.
+	Marker plan.Marker
+	claim  plan.Claim
 }
 
-// Prepare observes an organization, checks that the claim to it holds, and plans.
-func Prepare(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, now time.Time) (*Prepared, *plan.Problem) {
-	for {
-		in := plan.Input{Desired: union.Desired, Inventory: union.Inventory, Now: now}
-		var problem *plan.Problem
-		in.Observed, problem = observe(ctx, conn, in.Desired.Name, func(o *observer) (err error) {
-			in.Marker, err = o.forPlan(ctx, in.Desired, in.Inventory, claim)
+// Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
+func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (Observation, *problem.Problem) {
+	seen := Observation{Union: union, claim: claim}
+	for reobserve := true; reobserve && seen.Union.Problem == nil; {
+		var failure *problem.Problem
+		seen.Observed, failure = observe(ctx, conn, union.Desired.Name, func(o *observer) (err error) {
+			seen.Marker, err = o.forPlan(ctx, seen.Union, claim)
 			return err
 		})
-		if problem != nil {
-			return nil, problem
+		if failure != nil {
+			return seen, failure
 		}
-		reobserve, problem := union.Admit(in.Observed, claim.Owner)
-		if problem != nil {
-			return nil, problem
-		}
-		if !reobserve {
-			in.Desired = union.Desired
-			return &Prepared{Input: in, Plan: plan.Build(in), conn: conn}, nil
-		}
+		seen.Union, reobserve = seen.Union.Review(seen.Observed, claim.Owner)
 	}
+	return seen, seen.Union.Problem
+}
+
+// Input returns what the planner takes. The union is the observation's own, or one that refuses more.
+func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
+	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Now: now}
 }
 
 // forPlan reads no further than it may: an organization that is someone else's costs one request.
-func (o *observer) forPlan(ctx context.Context, desired *plan.Desired, inventory plan.Inventory, claim plan.Claim) (plan.Marker, error) {
+func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim plan.Claim) (plan.Marker, error) {
 	if _, refusal := plan.Decide(claim, o.org, o.seen); refusal != nil {
 		return plan.Marker{}, refusal
 	}
@@ -53,10 +56,10 @@ func (o *observer) forPlan(ctx context.Context, desired *plan.Desired, inventory
 		if taken, err := o.client.UserExists(ctx, o.org); err != nil {
 			return plan.Marker{}, err
 		} else if taken {
-			return plan.Marker{}, plan.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay; choose another name", o.org)
+			return plan.Marker{}, problem.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay", o.org).Advise("choose another name")
 		}
 	}
-	n := needsOfPlan(desired, inventory, claim.Owner)
+	n := needs{union: union, owner: claim.Owner, scopes: union.Desired.Scopes(union.Managed)}
 	if claim.Held == api.OwnershipCreating {
 		n.scopes[plan.Scope(api.KindApplication, "")] = true
 	}
@@ -72,44 +75,42 @@ func (o *observer) forPlan(ctx context.Context, desired *plan.Desired, inventory
 
 // ObserveAll reads everything about an organization, whoever owns it, at a few requests for each repository.
 // Check Exists on the result.
-func ObserveAll(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *plan.Problem) {
+func ObserveAll(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *problem.Problem) {
 	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true}) })
 }
 
 // ObserveAccess is ObserveAll for who has access to what, at one request for each repository.
-func ObserveAccess(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *plan.Problem) {
+func ObserveAccess(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *problem.Problem) {
 	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true, accessOnly: true}) })
 }
 
 // ReadMarker returns an organization's marker, or the zero Marker if it has none or does not exist.
-func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (plan.Marker, *plan.Problem) {
-	observed, problem := observe(ctx, conn, name, func(*observer) error { return nil })
-	if problem != nil {
-		return plan.Marker{}, problem
+func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (plan.Marker, *problem.Problem) {
+	observed, failure := observe(ctx, conn, name, func(*observer) error { return nil })
+	if failure != nil {
+		return plan.Marker{}, failure
 	}
 	marker, _ := observed.Marker()
 	return marker, nil
 }
 
 // Explain turns a failed read, or a failure that concerns the whole connection, into a problem.
-func Explain(err error, conn *connection.Connection) *plan.Problem {
-	if problem, ok := errors.AsType[*plan.Problem](err); ok {
-		return problem
+func Explain(err error, conn *connection.Connection) *problem.Problem {
+	if failure, ok := errors.AsType[*problem.Problem](err); ok {
+		return failure
 	}
 	switch {
 	case errors.Is(err, quayclient.ErrUnauthorized):
 		conn.Forget()
-		return plan.Stall(api.ReasonInvalidCredentials,
-			"Quay at %s does not accept the credentials (%v); give the Secret a live token with the scopes org:admin, repo:admin and user:admin, or a user and password",
-			conn.Host, err)
+		return problem.Stall(api.ReasonInvalidCredentials, "Quay at %s does not accept the credentials (%v)", conn.Host, err).Advise(problem.RenewToken)
 	case errors.Is(err, quayclient.ErrForbidden):
 		conn.Forget()
-		return plan.Stall(api.ReasonForbidden,
-			"Quay refused (%v); the token needs the scopes org:admin, repo:admin and user:admin, and for users, quotas and team sync a superuser's super:user", err)
+		return problem.Stall(api.ReasonForbidden, "Quay refused (%v)", err).
+			Advise("the token needs the scopes org:admin, repo:admin and user:admin, and for users, quotas and team sync a superuser's super:user")
 	case isUntrustedCertificate(err):
-		return plan.Retry("cannot trust Quay at %s (%v); put its CA in the Secret's ca.crt, or set quayValidateCerts to false", conn.Host, err)
+		return problem.Retry("cannot trust Quay at %s (%v)", conn.Host, err).Advise(problem.TrustCA)
 	default:
-		return plan.Retry("no usable answer from Quay at %s (%v); check quayHost and the registry, while the operator keeps trying", conn.Host, err)
+		return problem.Retry("no usable answer from Quay at %s (%v)", conn.Host, err).Advise(problem.CheckHost)
 	}
 }
 

@@ -8,20 +8,20 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // DeleteOrganization deletes an organization if Quay shows it to be the claimant's and the policy for one held in
 // that way says so. Without a problem, the resource is free to go; deleted says whether the organization went too.
-func DeleteOrganization(ctx context.Context, conn *connection.Connection, name string, claim plan.Claim,
-	policyFor func(api.Ownership) api.DeletionPolicy,
-) (deleted bool, problem *plan.Problem) {
-	var doomed bool
-	_, problem = observe(ctx, conn, name, func(o *observer) (err error) {
-		doomed, err = o.mayDelete(ctx, claim, policyFor)
+func DeleteOrganization(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (deleted bool, failure *problem.Problem) {
+	name, due := union.Desired.Name, false
+	_, failure = observe(ctx, conn, name, func(o *observer) (err error) {
+		due, err = o.mayDelete(ctx, union, claim)
 		return err
 	})
-	if problem != nil || !doomed {
-		return false, problem
+	if failure != nil || !due {
+		return false, failure
 	}
 	if err := conn.Client.DeleteOrganization(ctx, name); err != nil {
 		return false, Explain(err, conn)
@@ -29,27 +29,31 @@ func DeleteOrganization(ctx context.Context, conn *connection.Connection, name s
 	return true, nil
 }
 
-func (o *observer) mayDelete(ctx context.Context, claim plan.Claim, policyFor func(api.Ownership) api.DeletionPolicy) (bool, error) {
-	marker, ours := claim.Proven(o.seen)
-	policy := policyFor(marker.Ownership())
-	if !ours || policy == api.DeletionOrphan {
+func (o *observer) mayDelete(ctx context.Context, union *tenancy.Union, claim plan.Claim) (bool, error) {
+	if claim.DeletionPolicy(union.Organization, o.seen) == api.DeletionOrphan {
 		return false, nil
 	}
-	lists := &batch{observer: o}
-	if _, marked := o.seen.Marker(); !marked {
-		// Only being untouched makes it ours, so every sign of use is looked for.
-		lists.settings(needs{scopes: map[plan.Key]bool{plan.Scope(api.KindApplication, ""): true, plan.Scope(api.KindPrunePolicy, ""): true}})
-	}
-	if err := lists.runWithCore(ctx, true); err != nil {
+	if err := (&batch{observer: o}).runWithCore(ctx, true); err != nil {
 		return false, err
 	}
-	if _, ours = claim.Proven(o.seen); !ours {
+	details := &batch{observer: o}
+	details.robotOrigins(union, claim.Owner)
+	if _, marked := o.seen.Marker(); !marked {
+		// Only being untouched makes it ours, so every sign of use is looked for.
+		details.defaultPermissions()
+		details.scopes(needs{scopes: map[plan.Key]bool{plan.Scope(api.KindApplication, ""): true, plan.Scope(api.KindPrunePolicy, ""): true}})
+	}
+	if err := details.run(ctx); err != nil {
+		return false, err
+	}
+	policy := claim.DeletionPolicy(union.Organization, o.seen)
+	if reviewed, _ := union.Review(o.seen, claim.Owner); reviewed.NotAllowed() || policy == api.DeletionOrphan {
 		return false, nil
 	}
 	if foreign := o.seen.ForeignRobots; len(foreign) > 0 {
-		return false, plan.Stall(api.ReasonConflict,
-			`Quay takes the "_" in %q for a wildcard, and would delete robots of other organizations with it, such as %s; set deletionPolicy to Orphan`,
-			o.org, slices.Min(foreign))
+		return false, problem.Stall(api.ReasonConflict,
+			`Quay takes the "_" in %q for a wildcard, and would delete robots of other organizations with it, such as %s`, o.org, slices.Min(foreign)).
+			Advise("set deletionPolicy to Orphan")
 	}
 	if policy != api.DeletionDelete {
 		if err := o.requireNoImages(); err != nil {
@@ -61,7 +65,7 @@ func (o *observer) mayDelete(ctx context.Context, claim plan.Claim, policyFor fu
 	if err := again.organization(ctx); err != nil {
 		return false, err
 	}
-	_, ours = claim.Proven(again.seen)
+	_, ours := claim.Proven(again.seen)
 	return ours, nil
 }
 
@@ -77,23 +81,21 @@ func (o *observer) requireNoImages() error {
 		if len(tagged) > 1 {
 			others = fmt.Sprintf(" and %d more", len(tagged)-1)
 		}
-		return plan.Stall(api.ReasonHasImages,
-			"there are tags in repository %q%s; set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it",
-			slices.Min(tagged), others)
+		return problem.Stall(api.ReasonHasImages, "there are tags in repository %q%s", slices.Min(tagged), others).
+			Advise("set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it")
 	}
 	return nil
 }
 
 // ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
 // the resource's name does not inherit it.
-func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim plan.Claim) *plan.Problem {
-	marker, problem := ReadMarker(ctx, conn, name)
-	if problem != nil || marker.Owner != claim.Owner || marker.Released {
-		return problem
+func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim plan.Claim) *problem.Problem {
+	marker, failure := ReadMarker(ctx, conn, name)
+	if failure != nil || marker.Owner != claim.Owner || marker.Released {
+		return failure
 	}
 	marker.Released = true
-	op := plan.MarkOrganization(marker)
-	if err := conn.Client.PutTeam(ctx, name, op.Name, string(op.Role), op.Description); err != nil {
+	if err := plan.Mark(marker)(ctx, &plan.Run{Quay: conn.Client, Org: name}); err != nil {
 		return Explain(err, conn)
 	}
 	return nil

@@ -102,12 +102,24 @@ func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
 						// The reply was right all the same, or the next request set it right.
 						harmless := anonymous(fault) || fault == "dead token on GET /api/v1/repository" || !prepared.Observed.Exists && fault == "dead token on GET "+orgPath
 						require.True(t, harmless, fault)
-						require.Equal(t, sound, prepared.Plan, fault)
+						require.Equal(t, withoutOps(sound), withoutOps(prepared.Plan), fault)
 					}
 				})
 			})
 		})
 	}
+}
+
+// withoutOps returns a plan without its operations, which are functions.
+func withoutOps(planned *plan.Plan) plan.Plan {
+	data := *planned
+	data.Changes = nil
+	for _, change := range planned.Changes {
+		bare := *change
+		bare.Op = nil
+		data.Changes = append(data.Changes, &bare)
+	}
+	return data
 }
 
 func beforeUpdate(t *testing.T, story specs.Story) *world {
@@ -170,7 +182,7 @@ func TestCredentialsThatDieDuringAnyReadCauseNoWrite(t *testing.T) {
 		_, problem := w.prepare()
 		injection.Remove()
 		require.NotNil(t, problem, "request %d", nth+1)
-		assert.Equal(t, api.ReasonInvalidCredentials, problem.Reason, problem.Message)
+		assert.Equal(t, api.ReasonInvalidCredentials, problem.Reason, problem.Error())
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -15,14 +17,10 @@ type needs struct {
 	// accessOnly narrows everything to teams, robots, repositories and grants.
 	accessOnly bool
 
-	desired   *plan.Desired
-	inventory plan.Inventory
-	owner     string
-	scopes    map[plan.Key]bool
-}
-
-func needsOfPlan(desired *plan.Desired, inventory plan.Inventory, owner string) needs {
-	return needs{desired: desired, inventory: inventory, owner: owner, scopes: desired.Scopes(inventory)}
+	// union is nil when everything is read.
+	union  *tenancy.Union
+	owner  string
+	scopes map[plan.Key]bool
 }
 
 func (n needs) has(scope plan.Key) bool { return n.everything && !n.accessOnly || n.scopes[scope] }
@@ -36,30 +34,24 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	if !o.seen.Exists {
 		return lists.run(ctx)
 	}
-	lists.settings(n)
-	if err := lists.runWithCore(ctx, n.everything || n.desired.MayDeleteRepositories(n.inventory)); err != nil {
+	lists.defaultPermissions()
+	if err := lists.runWithCore(ctx, n.everything || n.union.Desired.MayRemove(api.KindRepository, o.seen, n.union.Managed)); err != nil {
 		return err
 	}
-
+	if !n.everything && n.union.Desired.MayRemove(api.KindRobot, o.seen, n.union.Managed) {
+		// Quay silently deletes the organization's mirror with its robot.
+		n.scopes[plan.Scope(api.KindMirror, "")] = true
+	}
 	details := &batch{observer: o}
 	details.teams(n)
 	details.robots(n)
 	details.repositories(n)
-	if !n.everything && n.desired.MayDeleteRobots(o.seen, n.inventory) {
-		n.scopes[plan.Scope(api.KindMirror, "")] = true
-	}
-	readScope(details, n, plan.Scope(api.KindMirror, ""), &o.seen.Mirror, inOrg(o, o.client.GetOrganizationMirror))
+	details.scopes(n)
 	return details.run(ctx)
 }
 
-// settings adds the reads of what belongs to the organization itself.
-func (b *batch) settings(n needs) {
-	o := b.observer
-	read(b, inOrg(o, o.client.ListDefaultPermissions), func(all []quayclient.DefaultPermission) { o.seen.DefaultPermissions = all })
-	readScope(b, n, plan.Scope(api.KindApplication, ""), &o.seen.Applications, inOrg(o, o.client.ListApplications))
-	readScope(b, n, plan.Scope(api.KindQuota, ""), &o.seen.Quota, inOrg(o, o.client.GetQuota))
-	readScope(b, n, plan.Scope(api.KindProxyCache, ""), &o.seen.ProxyCache, inOrg(o, o.client.GetProxyCache))
-	b.policies(n, "", &o.seen.Policies)
+func (b *batch) defaultPermissions() {
+	read(b, inOrg(b.observer, b.client.ListDefaultPermissions), func(all []quayclient.DefaultPermission) { b.seen.DefaultPermissions = all })
 }
 
 // runWithCore runs the batch together with the lists of repositories, robots and people.
@@ -96,8 +88,8 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	}
 	// With FEATURE_SUPERUSERS_FULL_ACCESS a superuser passes for an admin, but gets only part of some lists.
 	if !b.seen.SelfInAdminTeam() {
-		return plan.Stall(api.ReasonForbidden,
-			"user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it; add the user to an admin team", b.seen.Self, b.org)
+		return problem.Stall(api.ReasonForbidden, "user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it", b.seen.Self, b.org).
+			Advise("add the user to an admin team")
 	}
 	return robotsErr
 }
@@ -144,13 +136,13 @@ func (b *batch) teams(n needs) {
 			unsure[team] = true
 		}
 	}
-	for key := range n.inventory.Items {
-		if key.Kind == api.KindMember {
-			expect(key.Of, key.Name)
-		}
-	}
 	if !n.everything {
-		for _, team := range n.desired.QuayTeams {
+		for key := range n.union.Managed.Items {
+			if key.Kind == api.KindMember {
+				expect(key.Of, key.Name)
+			}
+		}
+		for _, team := range n.union.Desired.QuayTeams {
 			for _, username := range team.Members {
 				expect(team.Name, username)
 			}
@@ -184,65 +176,55 @@ func (b *batch) robots(n needs) {
 		if len(robot.Repositories) > 0 {
 			read(b, ofItem(b.observer, name, b.client.ListRobotPermissions), b.grantAll(plan.Grantee{Type: api.GranteeRobot, Name: name}))
 		}
-		readScope(b, n, plan.Scope(api.KindFederation, name), &robot.Federations, ofItem(b.observer, name, b.client.GetRobotFederations))
 	}
-	if n.everything || !n.desired.OwnTokensOnly {
-		return
+	if !n.everything {
+		b.robotOrigins(n.union, n.owner)
 	}
-	for _, want := range n.desired.QuayRobots {
-		if robot := b.seen.Robots[want.Name]; robot != nil && n.desired.UsesToken(want) && !robot.CreatedFor(n.owner, n.inventory) {
-			read(b, ofItem(b.observer, want.Name, b.client.GetRobot), func(whole quayclient.Robot) {
-				if whole.Token == robot.Token {
-					robot.Metadata = whole.Metadata
-				}
-			})
-		}
+}
+
+// robotOrigins reads the metadata that says whom a robot was created for, where a rule depends on it.
+func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
+	for _, name := range union.UnprovenRobots(b.seen, owner) {
+		read(b, ofItem(b.observer, name, b.client.GetRobot), func(detailed quayclient.Robot) {
+			if robot := b.seen.Robots[name]; detailed.Token == robot.Token {
+				robot.Metadata = detailed.Metadata
+			}
+		})
 	}
 }
 
 func (b *batch) repositories(n needs) {
 	withRoles := map[string]bool{}
 	if !n.everything {
-		for _, name := range n.desired.RepositoriesWithUserRoles(b.seen) {
+		for _, name := range n.union.Desired.RepositoriesWithUserRoles(b.seen) {
 			withRoles[name] = true
 		}
 	}
 	for name, repo := range b.seen.Repositories {
-		if !quayclient.RoutableRepository(name) {
-			continue
-		}
-		if withRoles[name] || n.everything && len(repo.Grants) > 0 {
+		if (withRoles[name] || n.everything && len(repo.Grants) > 0) && quayclient.RoutableRepository(name) {
 			read(b, ofItem(b.observer, name, b.client.ListRepositoryUserPermissions), func(grants []quayclient.Permission) {
 				for _, grant := range grants {
 					b.grant(name, plan.GranteeOf(b.org, grant.Name), grant.Role)
 				}
 			})
 		}
-		b.policies(n, name, &repo.Policies)
-		readScope(b, n, plan.Scope(api.KindNotification, name), &repo.Notifications, ofItem(b.observer, name, b.client.ListNotifications))
-		readScope(b, n, plan.Scope(api.KindMirror, name), &repo.Mirror, ofItem(b.observer, name, b.client.GetRepositoryMirror))
 	}
-}
-
-func (b *batch) policies(n needs, repo string, into *plan.Policies) {
-	readScope(b, n, plan.Scope(api.KindPrunePolicy, repo), &into.Prune, ofItem(b.observer, repo, b.client.ListPrunePolicies))
-	readScope(b, n, plan.Scope(api.KindImmutabilityPolicy, repo), &into.Immutability, ofItem(b.observer, repo, b.client.ListImmutabilityPolicies))
 }
 
 // users asks as a superuser only where an e-mail address is managed; anyone may ask whether a user exists.
 func (b *batch) users(n needs) {
-	for _, want := range n.desired.QuayUsers {
+	for _, want := range n.union.Desired.QuayUsers {
 		name := want.Username
 		b.reads = append(b.reads, func(ctx context.Context) error {
 			user := quayclient.User{Username: name}
 			exists, err := b.client.UserExists(ctx, name)
-			if exists && want.Email != "" && n.desired.ManagesUser(name, n.inventory) {
+			if exists && want.Email != "" && n.union.Desired.ManagesUser(name, n.union.Managed) {
 				user, err = b.client.GetUser(ctx, name)
 			}
 			b.mu.Lock()
 			defer b.mu.Unlock()
 			if exists && errors.Is(err, quayclient.ErrForbidden) {
-				b.seen.Unreadable[plan.UserKey(name)] = *plan.Stall(api.ReasonForbidden, "managing a user needs a superuser with the scope super:user")
+				b.seen.Unreadable[plan.UserKey(name)] = problem.Stall(api.ReasonForbidden, "managing a user needs a superuser with the scope super:user")
 				return nil
 			}
 			if exists {

@@ -10,6 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -27,7 +28,7 @@ type observer struct {
 
 // observe reads the organization itself, then whatever more reads. A dead session reads as an empty
 // organization, so an observation during which anyone signed in again is thrown away.
-func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, *plan.Problem) {
+func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, *problem.Problem) {
 	const attempts = 3
 	for range attempts {
 		profile, err := conn.Profile(ctx)
@@ -47,7 +48,7 @@ func observe(ctx context.Context, conn *connection.Connection, org string, more 
 			return o.seen, nil
 		}
 	}
-	return nil, plan.Retry("Quay at %s keeps ending the operator's session; check that nothing else signs its user out", conn.Host)
+	return nil, problem.Retry("Quay at %s keeps ending the operator's session", conn.Host).Advise("check that nothing else signs its user out")
 }
 
 // organization reads the settings and teams, and proves the credentials.
@@ -61,9 +62,8 @@ func (o *observer) organization(ctx context.Context) error {
 		if _, err := o.client.CurrentUser(ctx); err != nil || missing {
 			return err
 		}
-		return plan.Stall(api.ReasonForbidden,
-			"organization %q exists, and user %q is not its admin or the token lacks the scope org:admin; add the user to an admin team, or choose another name",
-			o.org, o.seen.Self)
+		return problem.Stall(api.ReasonForbidden, "organization %q exists, and user %q is not its admin or the token lacks the scope org:admin", o.org, o.seen.Self).
+			Advise(problem.JoinAdminTeam)
 	}
 	o.seen.Exists, o.seen.Email, o.seen.TagExpirationSeconds = true, org.Email, org.TagExpirationSeconds
 	for _, team := range org.Teams {
@@ -100,22 +100,23 @@ func read[T any](b *batch, request func(context.Context) (T, error), keep func(T
 	})
 }
 
-// readScope adds the request for an optional scope, if it is needed and its feature is on.
-func readScope[T any](b *batch, n needs, scope plan.Key, into *T, request func(context.Context) (T, error)) {
-	feature, optional := plan.FeatureOf(scope)
-	if !n.has(scope) || optional && !feature.Enabled(b.seen.Config) {
-		return
-	}
-	b.reads = append(b.reads, func(ctx context.Context) error {
-		reply, err := request(ctx)
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if *into = reply; optional && errors.Is(err, quayclient.ErrNoRoute) {
-			b.seen.Unreadable[scope] = *feature.Unsupported()
-			return nil
+// scopes adds the reads of the optional scopes that are needed.
+func (b *batch) scopes(n needs) {
+	for scope, read := range b.seen.Readable() {
+		if !n.has(scope) {
+			continue
 		}
-		return err
-	})
+		b.reads = append(b.reads, func(ctx context.Context) error {
+			err := read(ctx, b.client, b.org, scope.Of, b.seen)
+			if feature := plan.FeatureOf(scope); feature != nil && errors.Is(err, quayclient.ErrNoRoute) {
+				b.mu.Lock()
+				defer b.mu.Unlock()
+				b.seen.Unreadable[scope] = feature.Unsupported()
+				return nil
+			}
+			return err
+		})
+	}
 }
 
 // inOrg binds a client method to the organization.

@@ -59,7 +59,7 @@ func TestAnOrganizationThatIsNotTheResourcesIsNeitherChangedNorDeleted(t *testin
 			done := w.declare(`{deletionPolicy: Delete, quayTeams: [{name: devs}]}`).reconcile()
 			require.NotNil(t, done.refusal)
 			assert.Equal(t, c.reason, done.refusal.Reason)
-			assert.Contains(t, done.refusal.Message, c.says)
+			assert.Contains(t, done.refusal.Error(), c.says)
 			assert.False(t, done.refusal.Transient)
 			assert.Empty(t, done.writes())
 
@@ -129,7 +129,7 @@ func TestAnotherOrganizationsRobotsAreLeftAlone(t *testing.T) {
 	_, problem := w.delete()
 	require.NotNil(t, problem)
 	assert.Equal(t, api.ReasonConflict, problem.Reason)
-	assert.Contains(t, problem.Message, "a-b+ci")
+	assert.Contains(t, problem.Error(), "a-b+ci")
 	assert.Empty(t, w.quay.Requests().Writes())
 }
 

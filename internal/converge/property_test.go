@@ -72,11 +72,11 @@ func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) {
 // excused reports whether the run named the item that a fact belongs to as one that it could not bring in line.
 func (s step) excused(f fact) bool {
 	concerns := func(key plan.Key) bool {
-		it := key.Item()
+		it := key.Root()
 		name := string(it.Kind) + "/" + it.Name
 		return name == f.of || item(name) == f || f.of == "" && key.Of == "" && strings.HasPrefix(string(key.Kind), f.kind)
 	}
-	return slices.ContainsFunc(s.outcome.Problems, func(p plan.Problem) bool { return concerns(p.Key) }) ||
+	return slices.ContainsFunc(s.outcome.Problems, func(p plan.ItemProblem) bool { return concerns(p.Key) }) ||
 		slices.ContainsFunc(s.outcome.Warnings, func(w plan.Finding) bool {
 			return concerns(w.Key) && w.Key.Kind != api.KindRobot || f == item("robot/"+w.Key.Name)
 		})
@@ -85,8 +85,8 @@ func (s step) excused(f fact) bool {
 func (s step) requireDeclared(t *rapid.T) {
 	for _, problem := range s.outcome.Problems {
 		// Things made by hand, or kept for their tags, can stand in the way of an organization's mirror.
-		mirror := problem.Key == plan.Key{Kind: api.KindMirror} || problem.Message == "waits for mirror"
-		require.True(t, mirror || strings.Contains(problem.Message, "proxy cache: immutable tags exist"), "%s", problem.Error())
+		mirror := problem.Key == plan.Key{Kind: api.KindMirror} || problem.Cause == "waits for mirror"
+		require.True(t, mirror || strings.Contains(problem.Error(), "proxy cache: immutable tags exist"), "%s", problem.Error())
 	}
 	for _, f := range s.declared.unmet(s.after) {
 		require.True(t, s.excused(f), "%v is declared as %q, and is %q", f, s.declared.facts[f], s.after[f])

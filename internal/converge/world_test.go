@@ -14,11 +14,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -115,54 +118,61 @@ func (w *world) state() quaytest.Organization {
 func (w *world) claim() plan.Claim { return plan.ClaimOf(w.org, "cluster") }
 
 func (w *world) merge() *tenancy.Union {
-	union, problem := tenancy.Merge(tenancy.Input{
-		Organization: w.org, Connection: w.connection, Attachments: w.attachments, Inventory: plan.LoadInventory(&w.org.Status),
-		NamespaceLabels: func(string) map[string]string { return nil },
-		ReadSecret: func(name types.NamespacedName) (*corev1.Secret, *plan.Problem) {
-			if at := slices.IndexFunc(w.secrets, func(s *corev1.Secret) bool { return s.Name == name.Name }); at >= 0 {
-				return w.secrets[at], nil
+	gathered := &snapshot.Snapshot{
+		Name: client.ObjectKeyFromObject(w.org), Organization: w.org, Connection: w.connection, Attachments: w.attachments,
+		Inventory: plan.LoadInventory(&w.org.Status), Secrets: map[types.NamespacedName]snapshot.Secret{},
+	}
+	for _, resource := range gathered.Resources() {
+		for _, ref := range snapshot.References(resource) {
+			found := snapshot.Secret{Problem: problem.Stall(api.ReasonSecretMissing, "there is no Secret %s", ref.Name)}
+			if at := slices.IndexFunc(w.secrets, func(s *corev1.Secret) bool { return s.Name == ref.Name }); at >= 0 {
+				found = snapshot.Secret{Secret: w.secrets[at]}
 			}
-			return nil, plan.Stall(api.ReasonSecretMissing, "there is no Secret %s", name)
-		},
-	})
-	require.Nil(w.t, problem)
+			gathered.Secrets[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] = found
+		}
+	}
+	union := tenancy.Merge(gathered)
+	require.Nil(w.t, union.Problem)
 	return union
 }
 
 // run is what one reconcile did. It has either a refusal, or a plan and its outcome.
 type run struct {
-	refusal *plan.Problem
-	union   *tenancy.Union
+	refusal *problem.Problem
 	*plan.Plan
-	outcome  *converge.Outcome
+	outcome  *plan.Outcome
 	requests quaytest.Requests
 }
 
+// prepared is a plan that has yet to be applied.
+type prepared struct {
+	plan.Input
+	Plan  *plan.Plan
+	Apply func(context.Context) *plan.Outcome
+}
+
 // prepare plans, and leaves the request log with its requests alone.
-func (w *world) prepare() (*converge.Prepared, *plan.Problem) {
+func (w *world) prepare() (prepared, *problem.Problem) {
 	w.quay.ResetRequests()
-	return converge.Prepare(context.Background(), w.conn, w.merge(), w.claim(), w.now)
+	seen, refusal := converge.Observe(context.Background(), w.conn, w.merge(), w.claim())
+	if refusal != nil {
+		return prepared{}, refusal
+	}
+	in := seen.Input(seen.Union, w.now)
+	planned := plan.Build(in)
+	return prepared{in, planned, func(ctx context.Context) *plan.Outcome { return converge.Apply(ctx, w.conn, seen, planned) }}, nil
 }
 
 func (w *world) reconcile() run {
-	w.quay.ResetRequests()
-	union, status := w.merge(), &w.org.Status
-	prepared, refusal := converge.Prepare(context.Background(), w.conn, union, w.claim(), w.now)
+	ready, refusal := w.prepare()
 	if refusal != nil {
 		return run{refusal: refusal, requests: w.quay.Requests()}
 	}
 	require.Empty(w.t, w.quay.Requests().Writes(), "planning only reads")
-	if prepared.Plan.Intent.Store(status); !prepared.Observed.Exists {
-		status.Ownership = api.OwnershipCreating
-	}
-	outcome := prepared.Apply(context.Background())
-	outcome.Inventory.Store(status)
-	if outcome.Marked {
-		status.Ownership = prepared.Marker.Ownership()
-	} else if outcome.NotCreated {
-		status.Ownership = ""
-	}
-	done := run{union: union, Plan: prepared.Plan, outcome: outcome, requests: w.quay.Requests()}
+	outcome := ready.Apply(context.Background())
+	outcome.Inventory.Store(&w.org.Status)
+	w.org.Status.Ownership = outcome.Ownership
+	done := run{Plan: ready.Plan, outcome: outcome, requests: w.quay.Requests()}
 	w.requireNoSecret(done)
 	return done
 }
@@ -196,9 +206,9 @@ func (w *world) requireIdle() run {
 	return idle
 }
 
-func (w *world) delete() (bool, *plan.Problem) {
+func (w *world) delete() (bool, *problem.Problem) {
 	w.quay.ResetRequests()
-	return converge.DeleteOrganization(context.Background(), w.conn, w.org.Name, w.claim(), w.org.EffectiveDeletionPolicy)
+	return converge.DeleteOrganization(context.Background(), w.conn, w.merge(), w.claim())
 }
 
 func (r run) changes() []string  { return texts(r.Changes) }
@@ -208,8 +218,8 @@ func (r run) writes() []string   { return r.requests.Writes().Strings() }
 // problems gives each as its reason and its item.
 func (r run) problems() []string {
 	var all []string
-	for _, problem := range r.outcome.Problems {
-		all = append(all, problem.Reason+": "+problem.Error())
+	for _, failure := range r.outcome.Problems {
+		all = append(all, failure.Reason+": "+failure.Error())
 	}
 	return all
 }
@@ -232,7 +242,7 @@ func requireProblems(t require.TestingT, r run, starts ...string) {
 	}
 }
 
-func (w *world) release() *plan.Problem {
+func (w *world) release() *problem.Problem {
 	return converge.ReleaseOrganization(context.Background(), w.conn, w.org.Name, w.claim())
 }
 

@@ -174,7 +174,7 @@ func (e *exporter) teamSync(team *plan.Team) *api.TeamSync {
 		return nil
 	}
 	key := plan.Scope(api.KindTeamSync, team.Name)
-	feature, _ := plan.FeatureOf(key)
+	feature := plan.FeatureOf(key)
 	switch directory := e.observed.Config.AuthenticationType; {
 	case team.Sync == nil || *team.Sync == quayclient.TeamSync{}:
 		e.leaveOut(key, "Quay shows the group only to a superuser with the scope super:user")

@@ -12,14 +12,15 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 var (
-	// wholeFields go as a whole: what is left of one would be taken for all that Quay should hold.
-	wholeFields = []string{"members", "federations", "prune", "quayPrune", "tags", "repositories", "proxy", "sync"}
-	// The items of wholeItems go as a whole: without one of its fields, an item would be another.
-	wholeItems = []string{"perms", "quayDefaultPerms", "notifications", "immutability", "quayImmutability"}
+	// indivisibleFields go as a whole: what is left of one would be taken for all that Quay should hold.
+	indivisibleFields = []string{"members", "federations", "prune", "quayPrune", "tags", "repositories", "proxy", "sync"}
+	// The items of indivisibleItems go as a whole: without one of its fields, an item would be another.
+	indivisibleItems = []string{"perms", "quayDefaultPerms", "notifications", "immutability", "quayImmutability"}
 )
 
 // fit takes out of a resource what Quay holds and the API's rules refuse, such as a name from before Quay's
@@ -64,10 +65,10 @@ func (e *exporter) cut(contents *api.Contents, faults field.ErrorList) error {
 func unit(fault *field.Error) []string {
 	path := strings.FieldsFunc(fault.Field, func(r rune) bool { return strings.ContainsRune(".[]", r) })[1:]
 	for i, step := range path {
-		if slices.Contains(wholeFields, step) {
+		if slices.Contains(indivisibleFields, step) {
 			return path[:i+1]
 		}
-		if slices.Contains(wholeItems, step) {
+		if slices.Contains(indivisibleItems, step) {
 			return path[:min(i+2, len(path))]
 		}
 	}
@@ -122,9 +123,9 @@ func itemName(item reflect.Value) string {
 }
 
 func (e *exporter) confirm(resource *api.QuayOrganization) error {
-	union, problem := tenancy.Merge(tenancy.Input{Organization: resource})
-	if problem != nil {
-		return problem
+	union := tenancy.Merge(&snapshot.Snapshot{Organization: resource})
+	if union.Problem != nil {
+		return union.Problem
 	}
 	for _, change := range plan.Build(plan.Input{Desired: union.Desired, Observed: e.observed}).Changes {
 		if change.Key.Kind != api.KindMarker {

@@ -16,7 +16,7 @@ type anchor struct {
 	protected string
 }
 
-func (p *planner) findAnchor(named map[Key]bool) anchor {
+func (p *planner) findAnchor() anchor {
 	self := p.Observed.Self
 	declared := map[string]api.Team{}
 	for _, team := range p.Desired.QuayTeams {
@@ -25,7 +25,7 @@ func (p *planner) findAnchor(named map[Key]bool) anchor {
 	var found anchor
 	for _, name := range sortedKeys(p.Observed.Teams) {
 		if have := p.Observed.Teams[name]; have.Role == string(api.TeamAdmin) && have.Members[self].Joined {
-			if want, isDeclared := declared[name]; p.lasts(have, want, isDeclared, named) {
+			if want, isDeclared := declared[name]; p.lasts(have, want, isDeclared) {
 				return anchor{}
 			}
 			found.adminTeams = append(found.adminTeams, name)
@@ -34,7 +34,7 @@ func (p *planner) findAnchor(named map[Key]bool) anchor {
 	for _, name := range sortedKeys(declared) {
 		want, have := declared[name], p.Observed.Teams[name]
 		admin := want.Role == api.TeamAdmin || want.Role == "" && have != nil && have.Role == string(api.TeamAdmin)
-		promoted := have != nil && have.Members[self].Joined && p.lasts(have, want, true, named)
+		promoted := have != nil && have.Members[self].Joined && p.lasts(have, want, true)
 		if admin && (promoted || slices.Contains(want.Members, self)) {
 			found.successor = []Key{TeamKey(name), MemberKey(name, self)}
 			return found
@@ -57,32 +57,33 @@ func (p *planner) findAnchor(named map[Key]bool) anchor {
 }
 
 // lasts reports whether an admin team will still be one after the plan, with the operator's user in it.
-func (p *planner) lasts(have *Team, want api.Team, declared bool, named map[Key]bool) bool {
+func (p *planner) lasts(have *Team, want api.Team, declared bool) bool {
 	key, self := TeamKey(have.Name), p.Observed.Self
 	stays := slices.Contains(want.Members, self) || want.Members == nil && !p.Inventory.Has(MemberKey(have.Name, self))
 	switch {
-	case p.Desired.leftAlone(key):
+	case p.Desired.frozen(key):
 		return !have.IsSynced
 	case want.Sync != nil, have.IsSynced && !p.Inventory.Has(Scope(api.KindTeamSync, have.Name)):
 		// The user may be in it only because Quay has yet to compare it with its group.
 		return false
 	case !declared:
-		return stays && (have.Name == api.OwnersTeam || !p.Inventory.Has(key) && (!p.Desired.RemoveUnmanaged || named[key]))
+		return stays && (have.Name == api.OwnersTeam || !p.removable(key, leftSpec|undeclared))
 	default:
 		return stays && (want.Role == "" || want.Role == api.TeamAdmin)
 	}
 }
 
-// keepsOwnAccess reports whether a change that takes a team's admin rights from the operator's user
-// may be made, and has it wait for the rights that replace them.
-func (p *planner) keepsOwnAccess(team string, c *Change) bool {
+const lastAdminTeam = "left as it is, because the operator's own user would lose its last admin team"
+
+// handOver has a change that takes a team's admin rights from the operator's user wait for the rights
+// that replace them. It returns an obstacle if there will be none.
+func (p *planner) handOver(team string, c *Change) *obstacle {
 	switch {
 	case !slices.Contains(p.anchor.adminTeams, team):
 	case team == p.anchor.protected:
-		p.warn(c.Key, "left as it is, because the operator's own user would lose its last admin team")
-		return false
+		return &obstacle{why: lastAdminTeam}
 	case p.anchor.successor != nil:
 		c.Stage, c.Needs = StageHandover, append(c.Needs, p.anchor.successor...)
 	}
-	return true
+	return nil
 }

@@ -1,28 +1,11 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
-)
-
-type (
-	// CreateApplication creates an OAuth application.
-	CreateApplication struct {
-		op
-		Application quayclient.Application
-	}
-	// UpdateApplication replaces one's settings.
-	UpdateApplication struct {
-		op
-		Application quayclient.Application
-	}
-	// DeleteApplication deletes one, and with it the tokens that it issued.
-	DeleteApplication struct {
-		op
-		ClientID string
-	}
 )
 
 // ApplicationKey identifies an application. Names are not unique in Quay, so its note is its client id.
@@ -42,7 +25,9 @@ func (p *planner) applications() {
 		for _, have := range all {
 			// Without a client id, the operator stopped right after creating it.
 			if !p.declared[key] && (have.ClientID == clientID || clientID == "" && len(all) == 1) {
-				p.leftover(Change{Key: key, Op: DeleteApplication{ClientID: have.ClientID}})
+				p.remove(removal{Change: Change{Key: key}, on: leftSpec}, func(ctx context.Context, run *Run) error {
+					return run.Quay.DeleteApplication(ctx, run.Org, have.ClientID)
+				})
 			}
 		}
 	}
@@ -63,7 +48,7 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	if len(namesakes) == 0 {
 		app, _ := settle(quayclient.Application{Name: want.Name})
 		p.Intent.Note(key, "")
-		p.change(Change{Verb: Add, Key: key, Op: CreateApplication{Application: app}, Stage: StagePrincipals})
+		p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals}, createApplication(app))
 		return
 	}
 	at := slices.IndexFunc(namesakes, func(have quayclient.Application) bool { return have.ClientID == p.Inventory.Items[key].Note })
@@ -75,7 +60,23 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	}
 	app, changed := settle(namesakes[at])
 	p.Intent.Note(key, app.ClientID)
+	p.known.Applications[want.Name] = namesakes[at]
 	if len(changed) > 0 {
-		p.change(Change{Verb: Update, Key: key, Detail: changed.String(), Op: UpdateApplication{Application: app}, Stage: StagePrincipals})
+		p.change(Change{Verb: Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
+			return run.Quay.UpdateApplication(ctx, run.Org, app)
+		})
+	}
+}
+
+func createApplication(app quayclient.Application) Op {
+	return func(ctx context.Context, run *Run) error {
+		created, err := run.Quay.CreateApplication(ctx, run.Org, app)
+		if err == nil {
+			run.Update(func(o *Outcome) {
+				o.Applications[app.Name] = created
+				o.Inventory.Note(ApplicationKey(app.Name), created.ClientID)
+			})
+		}
+		return err
 	}
 }

@@ -4,22 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
-
-// Plan is what it takes to bring an organization to its spec. Each list is in a stable order.
-type Plan struct {
-	// Changes is ordered by stage.
-	Changes []*Change
-	// Problems are the parts of the spec that cannot be applied.
-	Problems []Problem
-	// Warnings are differences from the spec that stay on purpose.
-	Warnings []Finding
-	// Unmanaged is the undeclared access that stays.
-	Unmanaged []Finding
-	// Intent is the inventory to save before the first change is made.
-	Intent Inventory
-}
 
 // Verb says what a change does to its item.
 type Verb string
@@ -51,21 +37,24 @@ const (
 	StageHandover
 	// StageRepositories makes repositories.
 	StageRepositories
-	// StageParts makes what belongs to a repository.
-	StageParts
+	// StageChildren makes what belongs to a repository.
+	StageChildren
 	// StageMirrors follows the grants, since Quay adds one of its own for a mirror's robot that has none.
 	StageMirrors
 	// StageLast holds what would get in the way of other changes.
 	StageLast
 )
 
-// Op is the request that makes a change; one of this package's operation types.
-type Op interface{ isOp() }
+// Loss says what a change takes away.
+type Loss string
 
-// op makes a struct an Op.
-type op struct{}
-
-func (op) isOp() {}
+// The losses. Reverting the spec brings access back, but neither a credential nor data.
+const (
+	LossNone       Loss = ""
+	LossAccess     Loss = "access"
+	LossCredential Loss = "credential"
+	LossData       Loss = "data"
+)
 
 // Change is one step of a plan.
 type Change struct {
@@ -73,6 +62,7 @@ type Change struct {
 	Key  Key
 	// Detail says more about the change, and never holds a secret.
 	Detail string
+	Loss   Loss
 	Op     Op
 	Stage  Stage
 	// Needs are the items whose failure holds this change back.
@@ -112,37 +102,17 @@ func (f Finding) Compare(other Finding) int {
 	return cmp.Or(f.Key.Compare(other.Key), cmp.Compare(f.Detail, other.Detail))
 }
 
-// Problem is a reason why an item, or with the zero Key a whole resource, is not as declared.
-type Problem struct {
+// ItemProblem is a problem of one item.
+type ItemProblem struct {
 	Key Key
-	// Reason is one of the API's reasons.
-	Reason string
-	// Message says what failed and what to do.
-	Message string
-	// Transient is set when trying again may be enough.
-	Transient bool
+	*problem.Problem
 }
 
-// Stall returns a problem with a whole resource that needs a person.
-func Stall(reason, format string, args ...any) *Problem {
-	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
+func (p ItemProblem) Error() string { return Finding{p.Key, p.Problem.Error()}.String() }
 
-// Retry returns a problem with a whole resource that may pass.
-func Retry(format string, args ...any) *Problem {
-	return &Problem{Reason: api.ReasonQuayUnavailable, Message: fmt.Sprintf(format, args...), Transient: true}
-}
-
-func (p *Problem) Error() string {
-	if p.Key == (Key{}) {
-		return p.Message
-	}
-	return p.Key.String() + ": " + p.Message
-}
-
-// CompareProblems orders problems.
-func CompareProblems(a, b Problem) int {
-	return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Message, b.Message))
+// Compare orders problems.
+func (p ItemProblem) Compare(other ItemProblem) int {
+	return cmp.Or(p.Key.Compare(other.Key), cmp.Compare(p.Cause, other.Cause))
 }
 
 // CompareChanges orders changes as they are made.

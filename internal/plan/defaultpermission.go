@@ -1,29 +1,11 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
-)
-
-type (
-	// CreateDefaultPermission adds a default permission.
-	CreateDefaultPermission struct {
-		op
-		Permission quayclient.DefaultPermission
-	}
-	// SetDefaultPermissionRole changes one's role.
-	SetDefaultPermissionRole struct {
-		op
-		ID   string
-		Role api.Role
-	}
-	// DeleteDefaultPermission deletes one.
-	DeleteDefaultPermission struct {
-		op
-		ID string
-	}
 )
 
 // defaults is what the default permissions mean for repositories.
@@ -48,6 +30,13 @@ func defaultPermissionKey(grantee Grantee, creator string) Key {
 		key.Name += " when created by " + creator
 	}
 	return key
+}
+
+func defaultGrantees(_ string, contents *api.Contents) (grantees []Grantee) {
+	for _, grant := range contents.QuayDefaultPerms {
+		grantees = append(grantees, Grantee{grant.Type, grant.Name})
+	}
+	return grantees
 }
 
 func (p *planner) defaultPermissions() defaults {
@@ -91,10 +80,10 @@ func (p *planner) defaultPermissions() defaults {
 	for key := range namesakes {
 		if !p.declared[key] && p.Inventory.Has(key) {
 			have, _ := take(key, p.Inventory.Items[key].Note)
-			p.leftover(Change{Key: key, Detail: have.Role, Op: DeleteDefaultPermission{ID: have.ID}}, DefaultGrantee(p.Desired.Name, have).key())
+			p.removeDefaultPermission(key, have, leftSpec)
 		}
 		for _, have := range namesakes[key] {
-			p.undeclaredDefaultPermission(key, have)
+			p.removeDefaultPermission(key, have, undeclared)
 		}
 	}
 	for _, change := range p.Changes[first:] {
@@ -108,30 +97,26 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 	grantee, was := Grantee{want.Type, want.Name}, api.Role(have.Role)
 	switch {
 	case !exists:
-		kind := api.GranteeUser
-		if want.Type == api.GranteeTeam {
-			kind = api.GranteeTeam
+		permission := quayclient.DefaultPermission{Kind: string(api.GranteeTeam), Name: grantee.QuayName(p.Desired.Name), Role: string(want.Role), Creator: want.Creator}
+		users := []string{want.Creator}
+		if want.Type != api.GranteeTeam {
+			permission.Kind, users = string(api.GranteeUser), append(users, permission.Name)
 		}
-		permission := quayclient.DefaultPermission{Kind: string(kind), Name: grantee.QuayName(p.Desired.Name), Role: string(want.Role), Creator: want.Creator}
-		p.change(Change{
-			Verb: Add, Key: key, Detail: string(want.Role), Op: CreateDefaultPermission{Permission: permission},
-			Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator)),
-		})
+		create := func(ctx context.Context, run *Run) error {
+			return dropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
+		}
+		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator))}, p.withUsers(create, users...))
 	case was != want.Role:
-		p.change(Change{
-			Verb: Update, Key: key, Detail: transition(was, want.Role), Op: SetDefaultPermissionRole{ID: have.ID, Role: want.Role},
-			Stage: stageOfRoleChange(was, want.Role, StageMembers),
+		change := Change{Verb: Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
+		p.change(change, func(ctx context.Context, run *Run) error {
+			return run.Quay.SetDefaultPermissionRole(ctx, run.Org, have.ID, string(want.Role))
 		})
 	}
 }
 
-// undeclaredDefaultPermission leaves the inventory alone, whose entry under this key stands for a namesake.
-func (p *planner) undeclaredDefaultPermission(key Key, have quayclient.DefaultPermission) {
-	switch {
-	case p.goesWith(DefaultGrantee(p.Desired.Name, have).key(), false):
-	case p.Desired.RemoveUnmanaged:
-		p.change(Change{Verb: Remove, Key: key, Detail: have.Role, Op: DeleteDefaultPermission{ID: have.ID}, Stage: StageRevoke})
-	default:
-		p.report(key, have.Role)
-	}
+func (p *planner) removeDefaultPermission(key Key, have quayclient.DefaultPermission, on grounds) {
+	p.remove(removal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: DefaultGrantee(p.Desired.Name, have).key()},
+		func(ctx context.Context, run *Run) error {
+			return run.Quay.DeleteDefaultPermission(ctx, run.Org, have.ID)
+		})
 }

@@ -1,9 +1,12 @@
 package plan
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/version"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -33,42 +36,21 @@ var (
 
 // EnabledFlags returns the flags that are on, of those that matter to a plan.
 func EnabledFlags(config quayclient.Config) []string {
+	features := []*Feature{&featureTagExpiration, &featureNestedNames, &featureFullAccess}
+	for _, kind := range kinds {
+		features = append(features, kind.feature)
+	}
 	var flags []string
-	for _, feature := range []Feature{
-		featurePrune, featureTagExpiration, featureNestedNames, featureImmutability, featureOrgMirror,
-		featureProxyCache, featureQuota, featureRepoMirror, featureFullAccess, featureTeamSync,
-	} {
-		if feature.Enabled(config) {
+	for _, feature := range features {
+		if feature != nil && feature.Flag != "" && feature.Enabled(config) {
 			flags = append(flags, feature.Flag)
 		}
 	}
-	return flags
+	return slices.Compact(slices.Sorted(slices.Values(flags)))
 }
 
-// FeatureOf returns the feature that an item needs, if it needs one.
-func FeatureOf(key Key) (Feature, bool) {
-	switch key.Kind {
-	case api.KindPrunePolicy:
-		return featurePrune, true
-	case api.KindImmutabilityPolicy:
-		return featureImmutability, true
-	case api.KindQuota, api.KindQuotaLimit:
-		return featureQuota, true
-	case api.KindProxyCache:
-		return featureProxyCache, true
-	case api.KindMirror, api.KindState:
-		if key.Of == "" {
-			return featureOrgMirror, true
-		}
-		return featureRepoMirror, true
-	case api.KindTeamSync:
-		return featureTeamSync, true
-	case api.KindFederation:
-		return featureFederation, true
-	default:
-		return Feature{}, false
-	}
-}
+// FeatureOf returns the feature that an item needs, or nil.
+func FeatureOf(key Key) *Feature { return kindOf(key).feature }
 
 // Enabled reports whether the feature's flag is on. A version that lacks the feature may still say so.
 func (f Feature) Enabled(config quayclient.Config) bool {
@@ -77,12 +59,14 @@ func (f Feature) Enabled(config quayclient.Config) bool {
 }
 
 // Unsupported returns the problem of a spec that needs the feature where Quay lacks it.
-func (f Feature) Unsupported() *Problem {
+func (f Feature) Unsupported() *problem.Problem {
 	if f.Flag == "" {
-		return Stall(api.ReasonUnsupported, "needs Quay %s or later; upgrade Quay, or drop it from the spec", f.Since)
+		return problem.Stall(api.ReasonUnsupported, "needs Quay %s or later", f.Since).Advise(upgradeOrDrop)
 	}
-	return Stall(api.ReasonUnsupported, "needs FEATURE_%s, in Quay %s or later; turn it on, or drop this from the spec", f.Flag, f.Since)
+	return problem.Stall(api.ReasonUnsupported, "needs FEATURE_%s, in Quay %s or later", f.Flag, f.Since).Advise("turn it on, or drop this from the spec")
 }
+
+const upgradeOrDrop = "upgrade Quay, or drop it from the spec"
 
 // knownToBeAtLeast is false for a Quay that does not tell its version, as none before 3.16 does.
 func knownToBeAtLeast(config quayclient.Config, release string) bool {
@@ -93,7 +77,7 @@ func knownToBeAtLeast(config quayclient.Config, release string) bool {
 // available reports whether this Quay offers a scope. If it does not, a spec that declares
 // something there has a problem, and the inventory keeps what it has there.
 func (p *planner) available(scope Key, declared bool) bool {
-	feature, _ := FeatureOf(scope)
+	feature := FeatureOf(scope)
 	if _, noRoute := p.Observed.Unreadable[scope]; !noRoute && feature.Enabled(p.Observed.Config) {
 		return true
 	}

@@ -1,24 +1,10 @@
 package plan
 
 import (
+	"context"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
-)
-
-type (
-	// SetGrant gives a role on a repository.
-	SetGrant struct {
-		op
-		Repository string
-		Grantee    Grantee
-		Role       api.Role
-	}
-	// DeleteGrant revokes one.
-	DeleteGrant struct {
-		op
-		Repository string
-		Grantee    Grantee
-	}
 )
 
 var roleRank = map[api.Role]int{api.RoleRead: 1, api.RoleWrite: 2, api.RoleAdmin: 3}
@@ -31,6 +17,15 @@ func stageOfRoleChange(from, to api.Role, otherwise Stage) Stage {
 		return StageRevoke
 	}
 	return otherwise
+}
+
+func repositoryGrantees(_ string, contents *api.Contents) (grantees []Grantee) {
+	for i := range contents.QuayRepositories {
+		for _, grant := range contents.QuayRepositories[i].Perms {
+			grantees = append(grantees, Grantee{grant.Type, grant.Name})
+		}
+	}
+	return grantees
 }
 
 // RepositoriesWithUserRoles returns the repositories on which some user's role makes a difference to the plan.
@@ -64,13 +59,14 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 		key := GrantKey(want.Name, grantee)
 		p.declare(key)
 		if was, exists := have.Grants[grantee]; p.present(grantee, key) && was != grant.Role {
-			change := p.change(Change{
-				Verb: Add, Key: key, Detail: string(grant.Role), Op: SetGrant{Repository: want.Name, Grantee: grantee, Role: grant.Role},
-				Stage: stageOfRoleChange(was, grant.Role, StageParts), Needs: p.created(RepositoryKey(want.Name), grantee.key()),
-			})
+			change := Change{
+				Verb: Add, Key: key, Detail: string(grant.Role),
+				Stage: stageOfRoleChange(was, grant.Role, StageChildren), Needs: p.created(RepositoryKey(want.Name), grantee.key()),
+			}
 			if exists {
 				change.Verb, change.Detail = Update, transition(was, grant.Role)
 			}
+			p.change(change, p.setGrant(want.Name, grantee, grant.Role))
 		}
 	}
 	for grantee, role := range have.Grants {
@@ -83,20 +79,45 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 // undeclaredGrant deals with a grant that the spec does not list; byDefault is the role that its default permissions explain.
 func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault api.Role) {
 	key := GrantKey(repo, grantee)
-	removal := Change{Key: key, Detail: string(role), Op: DeleteGrant{Repository: repo, Grantee: grantee}}
+	revoke := func(on grounds) verdict {
+		return p.remove(removal{Change: Change{Key: key, Detail: string(role)}, on: on, grantee: grantee.key()}, deleteGrant(repo, grantee))
+	}
 	mirror := p.mirrorOf(p.Observed.Repositories[repo])
 	// Whoever creates a repository gets an admin grant on it, which is their only way to it.
 	creators := !p.declared[RepositoryKey(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
+	if revoke(leftSpec) != stays {
+		return
+	}
 	switch {
-	case p.leftover(removal, grantee.key()):
 	case grantee == Grantee{api.GranteeUser, p.Observed.Self}:
 	case mirror != nil && grantee == Grantee{api.GranteeRobot, mirror.Robot}:
 	case role != "" && roleRank[role] <= roleRank[byDefault]:
-	case !p.Desired.RemoveUnmanaged || creators || !quayclient.RoutableRepository(repo):
+	case creators, !quayclient.RoutableRepository(repo):
 		p.report(key, string(role))
-	case byDefault != "":
-		p.change(Change{Verb: Update, Key: key, Detail: transition(role, byDefault), Op: SetGrant{Repository: repo, Grantee: grantee, Role: byDefault}, Stage: StageRevoke})
+	case byDefault != "" && p.removable(key, undeclared):
+		p.change(Change{Verb: Update, Key: key, Detail: transition(role, byDefault), Stage: StageRevoke}, p.setGrant(repo, grantee, byDefault))
 	default:
-		p.remove(removal)
+		revoke(undeclared)
+	}
+}
+
+func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
+	name := grantee.QuayName(p.Desired.Name)
+	if grantee.Type == api.GranteeTeam {
+		return func(ctx context.Context, run *Run) error {
+			return run.Quay.SetTeamPermission(ctx, run.Org, repo, name, string(role))
+		}
+	}
+	return p.withUsers(func(ctx context.Context, run *Run) error {
+		return run.Quay.SetUserPermission(ctx, run.Org, repo, name, string(role))
+	}, name)
+}
+
+func deleteGrant(repo string, grantee Grantee) Op {
+	return func(ctx context.Context, run *Run) error {
+		if grantee.Type == api.GranteeTeam {
+			return run.Quay.DeleteTeamPermission(ctx, run.Org, repo, grantee.Name)
+		}
+		return run.Quay.DeleteUserPermission(ctx, run.Org, repo, grantee.QuayName(run.Org))
 	}
 }

@@ -10,6 +10,8 @@ import (
 // Inventory is what a spec has put in Quay. Nothing else is removed when it leaves the spec.
 type Inventory struct {
 	Items map[Key]Record
+	// Orphans is the access that deleted attachments have left in Quay on purpose. It is not managed, but Remove spares it.
+	Orphans map[Key]bool
 	// Tokens follows each declared robot's token, by the robot's short name.
 	Tokens map[string]api.RobotStatus
 }
@@ -19,9 +21,17 @@ type Record struct {
 	Source, Note string
 }
 
+// orphaned is the source that status gives an orphan. No resource has this name, which lacks a slash.
+const orphaned = "orphaned"
+
+// FromAttachment reports whether an entry's items are held by an attached resource.
+func FromAttachment(entry api.InventoryEntry) bool {
+	return entry.Source != "" && entry.Source != orphaned
+}
+
 // NewInventory returns an empty inventory.
 func NewInventory() Inventory {
-	return Inventory{Items: map[Key]Record{}, Tokens: map[string]api.RobotStatus{}}
+	return Inventory{Items: map[Key]Record{}, Orphans: map[Key]bool{}, Tokens: map[string]api.RobotStatus{}}
 }
 
 // LoadInventory reads the inventory that Store wrote.
@@ -33,7 +43,11 @@ func LoadInventory(status *api.QuayOrganizationStatus) Inventory {
 			names = []string{""}
 		}
 		for _, name := range names {
-			inventory.Items[Key{entry.Kind, entry.Of, name}] = Record{entry.Source, entry.Note}
+			if key := (Key{entry.Kind, entry.Of, name}); entry.Source == orphaned {
+				inventory.Orphans[key] = true
+			} else {
+				inventory.Items[key] = Record{entry.Source, entry.Note}
+			}
 		}
 	}
 	for _, robot := range status.Robots {
@@ -50,8 +64,12 @@ func (i Inventory) Store(status *api.QuayOrganizationStatus) {
 	}
 	position := map[group]int{}
 	status.Inventory, status.Robots = nil, nil
-	for _, key := range slices.SortedFunc(maps.Keys(i.Items), Key.Compare) {
-		record := i.Items[key]
+	records := maps.Collect(maps.All(i.Items))
+	for key := range i.Orphans {
+		records[key] = Record{Source: orphaned}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(records), Key.Compare) {
+		record := records[key]
 		at, grouped := position[group{Scope(key.Kind, key.Of), record}]
 		if !grouped {
 			at = len(status.Inventory)
@@ -77,6 +95,7 @@ func (i Inventory) Has(key Key) bool {
 func (i Inventory) Clone() Inventory {
 	clone := NewInventory()
 	maps.Copy(clone.Items, i.Items)
+	maps.Copy(clone.Orphans, i.Orphans)
 	maps.Copy(clone.Tokens, i.Tokens)
 	return clone
 }
@@ -84,6 +103,27 @@ func (i Inventory) Clone() Inventory {
 // Note replaces an item's note.
 func (i Inventory) Note(key Key, note string) {
 	i.Items[key] = Record{Source: i.Items[key].Source, Note: note}
+}
+
+// Without returns the inventory once the orphaned items are no longer managed.
+func (i Inventory) Without(fates map[Key]Fate) Inventory {
+	rest := i.Clone()
+	for key := range i.Items {
+		if fates[key.Root()] == FateOrphaned {
+			delete(rest.Items, key)
+			if key.Kind != api.KindRepository {
+				rest.Orphans[key] = true
+			}
+		}
+	}
+	return rest
+}
+
+// inherit passes an item from its attachment to the organization, which goes on trying to remove it.
+func (i Inventory) inherit(key Key) {
+	if record, has := i.Items[key]; has {
+		i.Items[key] = Record{Note: record.Note}
+	}
 }
 
 func sortedKeys[V any](byName map[string]V) []string { return slices.Sorted(maps.Keys(byName)) }

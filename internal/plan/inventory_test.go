@@ -26,7 +26,7 @@ func TestTheInventorysStoredForm(t *testing.T) {
 	observed := fresh(func(o *plan.Observed) {
 		o.Robots["ci"] = &plan.Robot{Robot: quayclient.Robot{Name: "ci", Token: "TOKEN"}}
 		o.Applications = []quayclient.Application{{Name: "portal", ClientID: "CLIENT"}}
-		o.Config = quayclient.Config{AuthenticationType: plan.DatabaseAuthentication, Features: map[string]bool{
+		o.Config = quayclient.Config{AuthenticationType: "Database", Features: map[string]bool{
 			"AUTO_PRUNE": true, "IMMUTABLE_TAGS": true, "QUOTA_MANAGEMENT": true, "PROXY_CACHE": true, "REPO_MIRROR": true,
 		}}
 	})
@@ -35,7 +35,7 @@ func TestTheInventorysStoredForm(t *testing.T) {
 		Name: "acme", Contents: declaration.Contents, Sources: map[plan.Key]string{plan.RobotKey("old"): "app/old"},
 		WriteOnly: map[plan.Key]plan.WriteOnly{plan.Scope(api.KindPassword, "acme-dana"): {Fingerprint: "f"}},
 	}}).Intent
-	intent.NoteRefusal("gone", now)
+	intent.Note(plan.Key{Kind: "refused deletion", Name: "gone"}, now.Format(time.RFC3339))
 
 	var status api.QuayOrganizationStatus
 	intent.Store(&status)

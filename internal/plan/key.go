@@ -8,10 +8,10 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// Key identifies one thing in an organization.
+// Key identifies an item: one thing in an organization.
 type Key struct {
 	Kind api.ItemKind
-	// Of names the user, robot, team or repository that the thing belongs to; empty for the organization.
+	// Of names the user, robot, team or repository that it belongs to; empty for the organization.
 	Of   string
 	Name string
 }
@@ -28,23 +28,15 @@ func TeamKey(name string) Key { return Key{Kind: api.KindTeam, Name: name} }
 // RepositoryKey identifies a repository.
 func RepositoryKey(name string) Key { return Key{Kind: api.KindRepository, Name: name} }
 
-// Scope identifies all things of one kind that belong to one parent.
+// Scope identifies all items of one kind that belong to one parent.
 func Scope(kind api.ItemKind, of string) Key { return Key{Kind: kind, Of: of} }
 
-// Item returns the entry of the spec's lists that k is, or is a part of.
-func (k Key) Item() Key {
-	switch {
-	case k.Of == "":
+// Root returns the user, robot, team or repository that an item belongs to, or else the item itself.
+func (k Key) Root() Key {
+	if k.Of == "" {
 		return k
-	case k.Kind == api.KindPassword:
-		return UserKey(k.Of)
-	case k.Kind == api.KindFederation, k.Kind == api.KindToken:
-		return RobotKey(k.Of)
-	case k.Kind == api.KindMember, k.Kind == api.KindTeamSync:
-		return TeamKey(k.Of)
-	default:
-		return RepositoryKey(k.Of)
 	}
+	return Key{Kind: kindOf(k).parent, Name: k.Of}
 }
 
 // String reads as, for example, `member "alice" of team "devs"`.
@@ -54,7 +46,7 @@ func (k Key) String() string {
 		text += fmt.Sprintf(" %q", k.Name)
 	}
 	if k.Of != "" {
-		text += " of " + k.Item().String()
+		text += " of " + k.Root().String()
 	}
 	return text
 }

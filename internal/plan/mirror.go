@@ -1,43 +1,41 @@
 package plan
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// In these operations, nil Credentials are left as they are and empty ones are cleared.
-type (
-	// SetRepositoryMirror creates or changes a repository's mirror.
-	SetRepositoryMirror struct {
-		op
-		Repository  string
-		Mirror      quayclient.RepositoryMirror
-		Credentials *quayclient.RegistryCredentials
-		Create      bool
-	}
-	// RetireRepositoryMirror switches a mirror off, since Quay cannot delete one. ResetState also lets others push again.
-	RetireRepositoryMirror struct {
-		op
-		Repository string
-		ResetState bool
-	}
-	// SetOrganizationMirror creates or changes the organization's mirror. Replace first deletes the one there is.
-	SetOrganizationMirror struct {
-		op
-		Mirror          quayclient.OrganizationMirror
-		Credentials     *quayclient.RegistryCredentials
-		Create, Replace bool
-	}
-	// DeleteOrganizationMirror deletes it. The mirrored repositories stay.
-	DeleteOrganizationMirror struct{ op }
-)
+// neverRun is the sync status that Quay gives a new mirror.
+const neverRun = "NEVER_RUN"
 
 var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
+
+// mirrorRobot leaves out the robots of repositories' mirrors, which have a grant.
+func mirrorRobot(_ string, contents *api.Contents) []Grantee {
+	if contents.QuayMirror == nil {
+		return nil
+	}
+	return []Grantee{{api.GranteeRobot, contents.QuayMirror.Robot}}
+}
+
+func mirrorCredentials(contents *api.Contents) (sources []ValueSource) {
+	if contents.QuayMirror != nil {
+		sources = credentialsIn(Key{Kind: api.KindMirror}, contents.QuayMirror.CredentialsSecretRef)
+	}
+	for i := range contents.QuayRepositories {
+		if repo := &contents.QuayRepositories[i]; repo.Mirror != nil {
+			sources = append(sources, credentialsIn(Scope(api.KindMirror, repo.Name), repo.Mirror.CredentialsSecretRef)...)
+		}
+	}
+	return sources
+}
 
 func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	key, want, have := Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
@@ -46,9 +44,12 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	}
 	if want == nil {
 		if reset := repo.RepoState == "" && observed.State == string(api.StateMirror); have != nil && (have.Enabled || reset) {
-			p.leftover(Change{Key: key, Detail: "switch off", Op: RetireRepositoryMirror{Repository: repo.Name, ResetState: reset}, Stage: StageDissolve})
+			p.remove(removal{Change: Change{Key: key, Detail: "switch off", Stage: StageDissolve}, on: leftSpec}, retireMirror(repo.Name, reset))
 		}
 		return
+	}
+	if have != nil {
+		p.known.Mirrors[repo.Name] = have.Status.SyncStatus
 	}
 	secret, ok := p.declareMirror(key, want.MirrorSettings)
 	if !ok {
@@ -56,7 +57,7 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	}
 	mirror, settings := ptr.Deref(have, quayclient.RepositoryMirror{MirrorSettings: newMirror}), want.MirrorSettings
 	if have != nil && have.TimeoutSeconds == 0 && settings.Timeout != "" {
-		p.problem(key, api.ReasonUnsupported, "timeout needs Quay 3.15 or later; upgrade Quay, or drop it from the spec")
+		p.raise(key, problem.Stall(api.ReasonUnsupported, "timeout needs Quay 3.15 or later").Advise(upgradeOrDrop))
 		settings.Timeout = ""
 	}
 	host := func(source string) string { return strings.Split(source, "/")[0] }
@@ -66,9 +67,30 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	manage(&changed, "unsignedImages", &mirror.UnsignedImages, want.UnsignedImages)
 	manageSet(&changed, "tags", &mirror.Tags, want.Tags)
 	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(RepositoryKey(repo.Name), RobotKey(want.Robot))}
-	credentials := p.mirrorCredentials(key, secret, mirror.Status, moved)
-	change.Op = SetRepositoryMirror{Repository: repo.Name, Mirror: mirror, Credentials: credentials, Create: have == nil}
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret)
+	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, func(ctx context.Context, run *Run) error {
+		if have != nil {
+			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo.Name, mirror, credentials)
+		}
+		return run.mirrorCreated(repo.Name, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo.Name, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
+	})
+}
+
+// retireMirror switches a mirror off, since Quay cannot delete one. resetState also lets others push again.
+func retireMirror(repo string, resetState bool) Op {
+	return func(ctx context.Context, run *Run) error {
+		if err := run.Quay.DisableRepositoryMirror(ctx, run.Org, repo); err != nil || !resetState {
+			return err
+		}
+		return run.Quay.SetRepositoryState(ctx, run.Org, repo, string(api.StateNormal))
+	}
+}
+
+func (r *Run) mirrorCreated(repo string, err error) error {
+	if err == nil {
+		r.Update(func(o *Outcome) { o.Mirrors[repo] = neverRun })
+	}
+	return err
 }
 
 func (p *planner) organizationMirror() {
@@ -78,9 +100,12 @@ func (p *planner) organizationMirror() {
 	}
 	if want == nil {
 		if have != nil {
-			p.leftover(Change{Key: key, Op: DeleteOrganizationMirror{}})
+			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteOrganizationMirror)
 		}
 		return
+	}
+	if have != nil {
+		p.known.Mirrors[""] = have.Status.SyncStatus
 	}
 	secret, ok := p.declareMirror(key, want.MirrorSettings)
 	if !ok {
@@ -98,15 +123,23 @@ func (p *planner) organizationMirror() {
 	change := Change{Key: key, Stage: StageMembers, Needs: p.created(RobotKey(want.Robot))}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if create && p.deleting[RepositoryKey(name)] == nil {
-			p.problem(key, api.ReasonConflict, "Quay sets up a mirror, or changes its type, only in an organization without repositories, and this one has %q", name)
+			p.raise(key, problem.Stall(api.ReasonConflict, "Quay sets up a mirror, or changes its type, only in an organization without repositories, and this one has %q", name))
 			return
 		} else if create {
 			change.Needs = append(change.Needs, RepositoryKey(name))
 		}
 	}
-	credentials := p.mirrorCredentials(key, secret, mirror.Status, moved)
-	change.Op = SetOrganizationMirror{Mirror: mirror, Credentials: credentials, Create: create, Replace: create && have != nil}
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret)
+	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, replace(create && have != nil, deleteOrganizationMirror, func(ctx context.Context, run *Run) error {
+		if !create {
+			return run.Quay.UpdateOrganizationMirror(ctx, run.Org, mirror, credentials)
+		}
+		return run.mirrorCreated("", run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
+	}))
+}
+
+func deleteOrganizationMirror(ctx context.Context, run *Run) error {
+	return run.Quay.DeleteOrganizationMirror(ctx, run.Org)
 }
 
 // mirrorOf returns the organization's declared mirror, if it made the repository.
@@ -135,26 +168,28 @@ func (p *planner) mirrorSettings(have *quayclient.MirrorSettings, want api.Mirro
 	return changed
 }
 
-// mirrorCredentials returns the credentials to send, if any. Those that Quay holds never follow a mirror to another registry.
-func (p *planner) mirrorCredentials(key Key, secret WriteOnly, have quayclient.MirrorStatus, moved bool) *quayclient.RegistryCredentials {
+// credentialsToSend returns nil to leave the credentials, and empty ones to clear them.
+// Those that Quay holds never follow a mirror to another registry.
+func (p *planner) credentialsToSend(key Key, secret WriteOnly, have quayclient.MirrorStatus, moved bool) *quayclient.RegistryCredentials {
 	if moved || p.unsent(key, secret) || secret.Fingerprint != "" && secret.Username != have.Username {
 		return new(secret.credentials())
 	}
 	return nil
 }
 
-func (p *planner) changeMirror(change Change, isNew bool, changed differences, withCredentials bool, secret WriteOnly) {
+func (p *planner) changeMirror(change Change, isNew bool, changed differences, withCredentials bool, secret WriteOnly, op Op) {
 	change.Verb, change.Routine = Update, len(changed) == 0
 	if withCredentials {
 		changed = append(changed, "credentials")
 	}
-	if change.Detail = changed.String(); isNew {
+	change.Detail = changed.String()
+	if isNew {
 		change.Verb, change.Detail = Add, ""
 	}
 	if withCredentials {
-		p.sends(p.change(change), secret)
+		p.sends(p.change(change, op), secret)
 	} else if len(changed) > 0 {
-		p.change(change)
+		p.change(change, op)
 	}
 }
 

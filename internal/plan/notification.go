@@ -1,29 +1,13 @@
 package plan
 
 import (
+	"context"
+	"net/url"
+	"slices"
 	"strconv"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
-)
-
-type (
-	// CreateNotification adds a notification. Quay cannot change one, so Replaces is the id of one to delete first.
-	CreateNotification struct {
-		op
-		Repository, Replaces string
-		Notification         quayclient.Notification
-	}
-	// DeleteNotification deletes one.
-	DeleteNotification struct {
-		op
-		Repository, ID string
-	}
-	// ResetNotification switches on one that Quay switched off.
-	ResetNotification struct {
-		op
-		Repository, ID string
-	}
 )
 
 // FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
@@ -32,54 +16,101 @@ const FailuresToSwitchOff = 3
 // NotificationKey identifies a repository's notification by its title.
 func NotificationKey(repo, title string) Key { return Key{api.KindNotification, repo, title} }
 
-func (p *planner) notifications(want *api.Repository, have *Repository) {
+func notifiedTeams(_ string, contents *api.Contents) (teams []Grantee) {
+	for i := range contents.QuayRepositories {
+		for _, notification := range contents.QuayRepositories[i].Notifications {
+			if target := notification.Target; target != nil {
+				teams = append(teams, Grantee{api.GranteeType(target.Kind), target.Name})
+			}
+		}
+	}
+	return teams
+}
+
+func notificationURLs(contents *api.Contents) (sources []ValueSource) {
+	for i := range contents.QuayRepositories {
+		for _, notification := range contents.QuayRepositories[i].Notifications {
+			source := ValueSource{
+				Item: NotificationKey(contents.QuayRepositories[i].Name, notification.Title), Literal: notification.URL,
+				Valid: isWebURL, Rule: "must be an http:// or https:// URL",
+			}
+			if ref := notification.URLSecretRef; ref != nil {
+				source.Secret, source.SecretKey = ref.Name, ref.Key
+			}
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+func isWebURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
+}
+
+func (p *planner) notifications(repo string, want []api.Notification, have []quayclient.Notification) {
 	byTitle := map[string][]quayclient.Notification{}
-	for _, notification := range have.Notifications {
+	for _, notification := range have {
 		byTitle[notification.Title] = append(byTitle[notification.Title], notification)
 	}
-	for _, declared := range want.Notifications {
-		key := NotificationKey(want.Name, declared.Title)
+	for _, declared := range want {
+		key, namesakes := NotificationKey(repo, declared.Title), byTitle[declared.Title]
 		p.declare(key)
-		if url, ok := p.writeOnly(key); ok {
-			p.notification(key, NotificationOf(declared, url.Value), byTitle[declared.Title])
+		address, ok := p.writeOnly(key)
+		if address.Unknown && len(namesakes) > 0 {
+			address.Value = namesakes[0].Config.URL
+		}
+		if ok {
+			p.notification(key, NotificationOf(declared, address.Value), namesakes)
 		}
 	}
 	for title, namesakes := range byTitle {
-		if key := NotificationKey(want.Name, title); !p.declared[key] {
-			p.leftover(Change{Key: key, Op: DeleteNotification{Repository: want.Name, ID: namesakes[0].ID}})
+		if key := NotificationKey(repo, title); !p.declared[key] {
+			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteNotification(repo, namesakes[0].ID))
 		}
 	}
 }
 
+// notification leaves exactly one with the title. Quay cannot change one, so it is replaced.
 func (p *planner) notification(key Key, want quayclient.Notification, namesakes []quayclient.Notification) {
-	var stale []string
-	found := false
+	at := slices.IndexFunc(namesakes, func(have quayclient.Notification) bool {
+		have.ID, have.Failures = "", 0
+		return have == want
+	})
+	var kept quayclient.Notification
+	if len(namesakes) > 0 {
+		kept = namesakes[max(at, 0)]
+	}
+	switch {
+	case at < 0:
+		change := Change{Verb: Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: StageChildren, Needs: p.created(key.Root())}
+		if kept.ID != "" {
+			change.Verb, change.Routine = Update, true
+		}
+		p.change(change, replace(kept.ID != "", deleteNotification(key.Of, kept.ID), func(ctx context.Context, run *Run) error {
+			return dropID(run.Quay.CreateNotification(ctx, run.Org, key.Of, want))
+		}))
+	case kept.Failures >= FailuresToSwitchOff:
+		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, func(ctx context.Context, run *Run) error {
+			return run.Quay.ResetNotification(ctx, run.Org, key.Of, kept.ID)
+		})
+	}
 	for _, have := range namesakes {
-		if want.ID, want.Failures = have.ID, have.Failures; found || have != want {
-			stale = append(stale, have.ID)
-			continue
-		}
-		if found = true; have.Failures >= FailuresToSwitchOff {
-			p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Op: ResetNotification{Repository: key.Of, ID: have.ID}, Stage: StageParts})
+		if have.ID != kept.ID {
+			p.remove(removal{Change: Change{Key: key, Detail: "a second one with this title"}, on: unlisted}, deleteNotification(key.Of, have.ID))
 		}
 	}
-	if want.ID, want.Failures = "", 0; !found {
-		create, verb := CreateNotification{Repository: key.Of, Notification: want}, Add
-		if len(stale) > 0 {
-			create.Replaces, stale, verb = stale[0], stale[1:], Update
-		}
-		p.change(Change{Verb: verb, Key: key, Detail: want.Event + " by " + want.Method, Op: create, Stage: StageParts, Needs: p.created(key.Item()), Routine: verb == Update})
-	}
-	for _, id := range stale {
-		p.remove(Change{Key: key, Detail: "a second one with this title", Op: DeleteNotification{Repository: key.Of, ID: id}})
-	}
+}
+
+func deleteNotification(repo, id string) Op {
+	return func(ctx context.Context, run *Run) error { return run.Quay.DeleteNotification(ctx, run.Org, repo, id) }
 }
 
 // NotificationOf returns a declared notification as Quay holds it.
-func NotificationOf(declared api.Notification, url string) quayclient.Notification {
+func NotificationOf(declared api.Notification, address string) quayclient.Notification {
 	notification := quayclient.Notification{
 		Title: declared.Title, Event: declared.Event, Method: string(declared.Method),
-		Config:      quayclient.NotificationConfig{URL: url, Template: declared.Template, Email: declared.Email},
+		Config:      quayclient.NotificationConfig{URL: address, Template: declared.Template, Email: declared.Email},
 		EventConfig: quayclient.NotificationEventConfig{Days: int(declared.Days), RefRegex: declared.RefRegex},
 	}
 	if declared.Target != nil {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -32,7 +33,7 @@ type Observed struct {
 	Mirror     *quayclient.OrganizationMirror
 
 	// Unreadable holds the scopes that Quay has no route for, and the users that the operator may not read.
-	Unreadable map[Key]Problem
+	Unreadable map[Key]*problem.Problem
 }
 
 // Policies are the tag policies of an organization or a repository.
@@ -76,7 +77,7 @@ func NewObserved(self string, config quayclient.Config) *Observed {
 	return &Observed{
 		Self: self, Config: config,
 		Teams: map[string]*Team{}, Robots: map[string]*Robot{}, Repositories: map[string]*Repository{},
-		Users: map[string]quayclient.User{}, Unreadable: map[Key]Problem{},
+		Users: map[string]quayclient.User{}, Unreadable: map[Key]*problem.Problem{},
 	}
 }
 
@@ -92,6 +93,30 @@ func (o *Observed) Has(item Key) bool {
 	default:
 		return false
 	}
+}
+
+// eachReference visits each member, grant and notification with the user, team or robot that it names.
+func (o *Observed) eachReference(org string, visit func(item Key, named Grantee)) {
+	for name, team := range o.Teams {
+		for username := range team.Members {
+			visit(MemberKey(name, username), GranteeOf(org, username))
+		}
+	}
+	for name, repo := range o.Repositories {
+		for grantee := range repo.Grants {
+			visit(GrantKey(name, grantee), grantee)
+		}
+		for _, notification := range repo.Notifications {
+			visit(NotificationKey(name, notification.Title), Grantee{api.GranteeType(notification.Config.Target.Kind), notification.Config.Target.Name})
+		}
+	}
+}
+
+func (o *Observed) policiesOf(repo string) *Policies {
+	if repo == "" {
+		return &o.Policies
+	}
+	return &o.Repositories[repo].Policies
 }
 
 // SelfInAdminTeam reports whether the operator's user is a member of an admin team.

@@ -1,43 +1,36 @@
 package plan
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-type (
-	// CreateOrganization creates the organization.
-	CreateOrganization struct {
-		op
-		Email string
-	}
-	// UpdateOrganization changes one of its settings.
-	UpdateOrganization struct {
-		op
-		Update quayclient.OrganizationUpdate
-	}
-)
-
-// MarkOrganization returns the request that writes a marker.
-func MarkOrganization(marker Marker) PutTeam {
-	return PutTeam{Name: api.MarkerTeam, Role: api.TeamMember, Description: new(marker.String())}
-}
+// Mark returns the operation that writes a marker.
+func Mark(marker Marker) Op { return putTeam(api.MarkerTeam, api.TeamMember, new(marker.String())) }
 
 func (p *planner) organization() {
 	email := p.Desired.QuayOrgEmail
 	if !p.Observed.Exists {
-		p.change(Change{Verb: Add, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Op: CreateOrganization{Email: email}, Stage: StageCreate})
+		p.change(Change{Verb: Add, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: StageCreate}, func(ctx context.Context, run *Run) error {
+			return run.Quay.CreateOrganization(ctx, run.Org, email)
+		})
 		p.Observed = p.Observed.onceCreated(email)
 	}
-	if marker, marked := p.Observed.Marker(); marker != p.Marker {
-		verb := Add
-		if marked {
-			verb = Update
+	marker, hasMarker := p.Observed.Marker()
+	p.marked, p.Ownership = marker == p.Marker, p.Marker.Ownership()
+	if !hasMarker && !p.Marker.Adopted {
+		p.Ownership = api.OwnershipCreating
+	}
+	if !p.marked {
+		change := p.change(Change{Verb: Add, Key: Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Stage: StageMark}, Mark(p.Marker))
+		if hasMarker {
+			change.Verb = Update
 		}
-		p.change(Change{Verb: verb, Key: Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Op: MarkOrganization(p.Marker), Stage: StageMark})
 	}
 	if email != "" && email != p.Observed.Email {
 		p.setting("e-mail "+email, quayclient.OrganizationUpdate{Email: email})
@@ -51,9 +44,10 @@ func (p *planner) tagExpiration() {
 	switch {
 	case want == "" || want.Seconds() == p.Observed.TagExpirationSeconds:
 	case !featureTagExpiration.Enabled(p.Observed.Config):
-		p.problem(key, api.ReasonUnsupported, "quayTagExpiration %s", featureTagExpiration.Unsupported().Message)
+		unsupported := featureTagExpiration.Unsupported()
+		p.raise(key, problem.Stall(unsupported.Reason, "quayTagExpiration %s", unsupported.Cause).Advise(unsupported.Advice))
 	case len(options) > 0 && !slices.ContainsFunc(options, func(option string) bool { return api.Duration(option).Seconds() == want.Seconds() }):
-		p.problem(key, api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", "))
+		p.raise(key, problem.Stall(api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", ")))
 	default:
 		p.setting("tag expiration "+string(want), quayclient.OrganizationUpdate{TagExpirationSeconds: new(want.Seconds())})
 	}
@@ -65,5 +59,7 @@ func (p *planner) setting(detail string, update quayclient.OrganizationUpdate) {
 	if update.Email == "" {
 		stage = StageMembers
 	}
-	p.change(Change{Verb: Update, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Op: UpdateOrganization{Update: update}, Stage: stage})
+	p.change(Change{Verb: Update, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Stage: stage}, func(ctx context.Context, run *Run) error {
+		return run.Quay.UpdateOrganization(ctx, run.Org, update)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // Claim is a resource's case for holding an organization.
@@ -28,7 +29,7 @@ func ClaimOf(org *api.QuayOrganization, ownerID string) Claim {
 }
 
 // Decide returns the marker that the organization is to carry, or why it must not be touched.
-func Decide(claim Claim, name string, observed *Observed) (Marker, *Problem) {
+func Decide(claim Claim, name string, observed *Observed) (Marker, *problem.Problem) {
 	adopted := Marker{Owner: claim.Owner, Adopted: true}
 	if marker, ours := claim.Proven(observed); ours {
 		return marker, nil
@@ -40,13 +41,13 @@ func Decide(claim Claim, name string, observed *Observed) (Marker, *Problem) {
 	case marked && marker.Owner != claim.Owner && marker.Owner == claim.TakeOverFrom:
 		return adopted, nil
 	case marked && marker.Owner != claim.Owner:
-		return Marker{}, Stall(api.ReasonOwnedElsewhere,
-			"organization %q is owned by %q; choose another name, or set takeOverFrom to that owner to take it over", name, marker.Owner)
+		return Marker{}, problem.Stall(api.ReasonOwnedElsewhere, "organization %q is owned by %q", name, marker.Owner).
+			Advise("choose another name, or set takeOverFrom to that owner to take it over")
 	case claim.Adopt, !marked && (claim.Held == api.OwnershipCreated || claim.Held == api.OwnershipAdopted):
 		return adopted, nil
 	default:
-		return Marker{}, Stall(api.ReasonAlreadyExists,
-			"organization %q already exists and is not managed by this resource; choose another name, or set adoptionPolicy: Adopt to take it on", name)
+		return Marker{}, problem.Stall(api.ReasonAlreadyExists, "organization %q already exists and is not managed by this resource", name).
+			Advise("choose another name, or set adoptionPolicy: Adopt to take it on")
 	}
 }
 

@@ -1,15 +1,15 @@
-// Package plan decides what to change in an organization. It does no I/O: Decide says whether the
+// Package plan decides what to change in an organization, and does no I/O itself. Decide says whether the
 // organization may be touched, and Build turns desired, observed and inventory into ordered changes.
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // Input is all that a plan depends on.
@@ -22,8 +22,29 @@ type Input struct {
 	Now    time.Time
 }
 
+// Plan is what it takes to bring an organization to its spec. Each list is in a stable order.
+type Plan struct {
+	// Changes is ordered by stage.
+	Changes []*Change
+	// Problems are the items that cannot be brought in line.
+	Problems []ItemProblem
+	// Warnings are differences from the spec that stay on purpose.
+	Warnings []Finding
+	// Unmanaged is the undeclared access that stays.
+	Unmanaged []Finding
+	// Withheld lists the removals that are asked for and not made, each with the reason.
+	Withheld []Finding
+	// Intent is the inventory to save before the first change is made.
+	Intent Inventory
+	// Ownership is how the resource holds the organization until then.
+	Ownership api.Ownership
+
+	marked bool
+	known  Known
+}
+
 // planner builds a Plan. Each area declares what the spec holds, then passes what else Quay holds to
-// leftover or stray. An inventory entry that neither touches is thereby known to be gone from Quay.
+// remove. An inventory entry that neither touches is thereby known to be gone from Quay.
 type planner struct {
 	Input
 	Plan
@@ -33,20 +54,21 @@ type planner struct {
 	deleting map[Key]*Change
 	// unavailable holds the scopes that this Quay does not offer.
 	unavailable map[Key]bool
-	anchor      anchor
+	// needed holds the teams and robots that something which stays depends on.
+	needed map[Key]bool
+	anchor anchor
 }
 
 // Build plans the changes. It does not change its input.
 func Build(in Input) *Plan {
 	p := &planner{
-		Input: in, Plan: Plan{Intent: NewInventory()},
+		Input: in, Plan: Plan{Intent: NewInventory(), known: newKnown()}, needed: neededGrantees(in),
 		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{},
 	}
 	p.organization()
 	p.users()
-	named := p.namedPrincipals()
-	p.robots(named)
-	p.teams(named)
+	p.robots()
+	p.teams()
 	defaults := p.defaultPermissions()
 	p.applications()
 	p.policies("", p.Desired.QuayPrune, p.Desired.QuayImmutability, p.Observed.Policies)
@@ -60,25 +82,30 @@ func Build(in Input) *Plan {
 		slices.SortFunc(change.Forgets, Key.Compare)
 	}
 	slices.SortStableFunc(p.Changes, CompareChanges)
-	slices.SortFunc(p.Problems, CompareProblems)
-	slices.SortFunc(p.Warnings, Finding.Compare)
-	slices.SortFunc(p.Unmanaged, Finding.Compare)
+	slices.SortFunc(p.Problems, ItemProblem.Compare)
+	for _, findings := range [][]Finding{p.Warnings, p.Unmanaged, p.Withheld} {
+		slices.SortFunc(findings, Finding.Compare)
+	}
 	return &p.Plan
 }
 
 // keepUnseen keeps the inventory entries that were not compared with Quay.
 func (p *planner) keepUnseen() {
 	for key, record := range p.Inventory.Items {
-		fate := p.Desired.Fates[key.Item()]
-		if fate == FateFrozen || fate != FateOrphaned && p.unavailable[Scope(key.Kind, key.Of)] {
+		if p.Desired.frozen(key) || p.unavailable[Scope(key.Kind, key.Of)] {
 			p.Intent.Items[key] = record
-			if deletion := p.deleting[key.Item()]; deletion != nil {
+			if deletion := p.deleting[key.Root()]; deletion != nil {
 				deletion.Forgets = append(deletion.Forgets, key)
 			}
 		}
 	}
+	for key := range p.Inventory.Orphans {
+		if p.Desired.frozen(key) {
+			p.Intent.Orphans[key] = true
+		}
+	}
 	for name, token := range p.Inventory.Tokens {
-		if p.Desired.Fates[RobotKey(name)] == FateFrozen {
+		if p.Desired.frozen(RobotKey(name)) {
 			p.Intent.Tokens[name] = token
 		}
 	}
@@ -101,90 +128,14 @@ func (p *planner) retain(key Key) {
 	}
 }
 
-func (p *planner) change(c Change) *Change {
+// change adds a change to the plan. Removals go through remove.
+func (p *planner) change(c Change, op Op) *Change {
+	c.Op = op
+	if c.Stage == StageRevoke && c.Verb == Update {
+		c.Loss = LossAccess
+	}
 	p.Changes = append(p.Changes, &c)
 	return &c
-}
-
-// remove plans a removal. The item stays in the inventory until the removal is confirmed.
-func (p *planner) remove(c Change) *Change {
-	c.Verb, c.Stage = Remove, cmp.Or(c.Stage, StageRevoke)
-	if !p.declared[c.Key] {
-		p.retain(c.Key)
-		c.Forgets = append(c.Forgets, c.Key)
-	}
-	return p.change(c)
-}
-
-// leftover removes an item that is in Quay and not in the spec, if the spec had put it there.
-// It reports whether the item goes, by itself or with one of its parents.
-func (p *planner) leftover(c Change, parents ...Key) bool {
-	managed := p.Inventory.Has(c.Key)
-	for _, parent := range append(parents, c.Key.Item()) {
-		if p.goesWith(parent, managed) {
-			p.retain(c.Key)
-			p.deleting[parent].Forgets = append(p.deleting[parent].Forgets, c.Key)
-			return true
-		}
-	}
-	if managed {
-		p.remove(c)
-	}
-	return managed
-}
-
-// goesWith reports whether the deletion of a parent takes care of one of its parts. Quay refuses to
-// delete a robot that a mirror uses, so access that a robot must lose is revoked separately.
-func (p *planner) goesWith(parent Key, managed bool) bool {
-	return p.deleting[parent] != nil && (parent.Kind != api.KindRobot || !managed && !p.Desired.RemoveUnmanaged)
-}
-
-// stray deals with access that is in Quay and not in the spec: it is removed, or else reported.
-func (p *planner) stray(c Change, parents ...Key) {
-	switch {
-	case p.leftover(c, parents...):
-	case p.Desired.RemoveUnmanaged:
-		p.remove(c)
-	default:
-		p.report(c.Key, c.Detail)
-	}
-}
-
-// doomed reports whether a team or robot that is not declared is to be deleted, and reports it if not.
-// Remove spares one that the spec names elsewhere, since deleting it would break the spec.
-func (p *planner) doomed(key Key, named map[Key]bool) bool {
-	if p.Inventory.Has(key) || p.Desired.RemoveUnmanaged && !named[key] {
-		return true
-	}
-	p.report(key, "")
-	return false
-}
-
-// namedPrincipals returns the teams and robots that the spec refers to.
-func (p *planner) namedPrincipals() map[Key]bool {
-	named := map[Key]bool{}
-	for _, team := range p.Desired.QuayTeams {
-		for _, member := range team.Members {
-			named[GranteeOf(p.Desired.Name, member).key()] = true
-		}
-	}
-	for _, grant := range p.Desired.QuayDefaultPerms {
-		named[Grantee{grant.Type, grant.Name}.key()] = true
-	}
-	for i := range p.Desired.QuayRepositories {
-		for _, grant := range p.Desired.QuayRepositories[i].Perms {
-			named[Grantee{grant.Type, grant.Name}.key()] = true
-		}
-		for _, notification := range p.Desired.QuayRepositories[i].Notifications {
-			if target := notification.Target; target != nil && target.Kind == string(api.GranteeTeam) {
-				named[TeamKey(target.Name)] = true
-			}
-		}
-	}
-	if p.Desired.QuayMirror != nil {
-		named[RobotKey(p.Desired.QuayMirror.Robot)] = true
-	}
-	return named
 }
 
 // created returns those of the items that this plan creates.
@@ -199,16 +150,12 @@ func (p *planner) present(grantee Grantee, referrer Key) bool {
 	if grantee.Type == api.GranteeUser || p.adding[key] || p.Observed.Has(key) && p.deleting[key] == nil {
 		return true
 	}
-	p.problem(referrer, api.ReasonPartiallyApplied, "there is no %s; declare it, or drop the reference", key)
+	p.raise(referrer, problem.Stall(api.ReasonPartiallyApplied, "there is no %s", key).Advise("declare it, or drop the reference"))
 	return false
 }
 
-func (p *planner) problem(key Key, reason, format string, args ...any) {
-	p.raise(key, Stall(reason, format, args...))
-}
-
-func (p *planner) raise(key Key, problem *Problem) {
-	p.Problems = append(p.Problems, Problem{Key: key, Reason: problem.Reason, Message: problem.Message, Transient: problem.Transient})
+func (p *planner) raise(key Key, cause *problem.Problem) {
+	p.Problems = append(p.Problems, ItemProblem{key, cause})
 }
 
 func (p *planner) warn(key Key, detail string) { p.Warnings = append(p.Warnings, Finding{key, detail}) }

@@ -1,38 +1,23 @@
 package plan
 
 import (
+	"context"
+
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// In these operations, an empty Repository means the organization.
-type (
-	// CreatePrunePolicy adds a prune policy.
-	CreatePrunePolicy struct {
-		op
-		Repository string
-		Policy     quayclient.PrunePolicy
-	}
-	// DeletePrunePolicy deletes one.
-	DeletePrunePolicy struct {
-		op
-		Repository, ID string
-	}
-	// CreateImmutabilityPolicy adds an immutability policy. Replaces is the id of one to delete first.
-	CreateImmutabilityPolicy struct {
-		op
-		Repository, Replaces string
-		Policy               quayclient.ImmutabilityPolicy
-	}
-	// DeleteImmutabilityPolicy deletes one.
-	DeleteImmutabilityPolicy struct {
-		op
-		Repository, ID string
-	}
+var (
+	readPrunePolicies = reads((*quay).ListPrunePolicies, func(o *Observed, repo string) *[]quayclient.PrunePolicy { return &o.policiesOf(repo).Prune })
+
+	readImmutabilityPolicies = reads((*quay).ListImmutabilityPolicies, func(o *Observed, repo string) *[]quayclient.ImmutabilityPolicy {
+		return &o.policiesOf(repo).Immutability
+	})
 )
 
+// policies plans those of a repository or, if repo is empty, of the organization.
 func (p *planner) policies(repo string, prune []api.PrunePolicy, immutability []api.ImmutabilityPolicy, have Policies) {
 	if p.available(Scope(api.KindPrunePolicy, repo), len(prune) > 0) {
 		p.prunePolicies(repo, prune, have.Prune)
@@ -76,19 +61,26 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 	found, needs := map[Key]bool{}, p.created(RepositoryKey(repo))
 	for _, policy := range have {
 		key := pruneKey(repo, policy)
-		deletion := Change{Key: key, Op: DeletePrunePolicy{Repository: repo, ID: policy.ID}}
+		deletion := func(ctx context.Context, run *Run) error {
+			return run.Quay.DeletePrunePolicy(ctx, run.Org, repo, policy.ID)
+		}
 		switch {
 		case p.declared[key]:
 			found[key] = true
 		case want != nil:
-			needs = append(needs, p.remove(deletion).Key)
-		case !p.leftover(deletion) && repo == "":
-			p.report(key, "")
+			p.remove(removal{Change: Change{Key: key}, on: unlisted}, deletion)
+			needs = append(needs, key)
+		default:
+			if p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deletion) == stays && repo == "" {
+				p.report(key, "")
+			}
 		}
 	}
 	for _, policy := range wanted {
 		if key := pruneKey(repo, policy); !found[key] {
-			p.change(Change{Verb: Add, Key: key, Op: CreatePrunePolicy{Repository: repo, Policy: policy}, Stage: StageParts, Needs: needs})
+			p.change(Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}, func(ctx context.Context, run *Run) error {
+				return dropID(run.Quay.CreatePrunePolicy(ctx, run.Org, repo, policy))
+			})
 		}
 	}
 }
@@ -103,20 +95,25 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 		p.declare(key)
 		policy := quayclient.ImmutabilityPolicy{TagPattern: declared.TagPattern, TagPatternMatches: ptr.Deref(declared.TagPatternMatches, true)}
 		old, exists := byPattern[declared.TagPattern]
-		change := Change{
-			Verb: Add, Key: key, Op: CreateImmutabilityPolicy{Repository: repo, Replaces: old.ID, Policy: policy},
-			Stage: StageParts, Needs: p.created(RepositoryKey(repo)),
-		}
+		change := Change{Verb: Add, Key: key, Stage: StageChildren, Needs: p.created(RepositoryKey(repo))}
 		if exists {
 			change.Verb, change.Detail = Update, "tagPatternMatches"
 		}
 		if !exists || old.TagPatternMatches != policy.TagPatternMatches {
-			p.change(change)
+			p.change(change, replace(exists, deleteImmutabilityPolicy(repo, old.ID), func(ctx context.Context, run *Run) error {
+				return dropID(run.Quay.CreateImmutabilityPolicy(ctx, run.Org, repo, policy))
+			}))
 		}
 	}
 	for _, policy := range have {
 		if key := (Key{api.KindImmutabilityPolicy, repo, policy.TagPattern}); !p.declared[key] {
-			p.leftover(Change{Key: key, Op: DeleteImmutabilityPolicy{Repository: repo, ID: policy.ID}})
+			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteImmutabilityPolicy(repo, policy.ID))
 		}
+	}
+}
+
+func deleteImmutabilityPolicy(repo, id string) Op {
+	return func(ctx context.Context, run *Run) error {
+		return run.Quay.DeleteImmutabilityPolicy(ctx, run.Org, repo, id)
 	}
 }

@@ -1,22 +1,26 @@
 package plan
 
 import (
+	"context"
+
+	"k8s.io/utils/ptr"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-type (
-	// CreateProxyCache sets up the proxy cache. Quay cannot change one, so Replace first deletes the one there is.
-	CreateProxyCache struct {
-		op
-		Cache       quayclient.ProxyCache
-		Credentials quayclient.RegistryCredentials
-		Replace     bool
+func proxyCacheCredentials(contents *api.Contents) []ValueSource {
+	if contents.QuayProxyCache == nil {
+		return nil
 	}
-	// DeleteProxyCache removes it.
-	DeleteProxyCache struct{ op }
-)
+	return credentialsIn(Key{Kind: api.KindProxyCache}, contents.QuayProxyCache.CredentialsSecretRef)
+}
 
+func deleteProxyCache(ctx context.Context, run *Run) error {
+	return run.Quay.DeleteProxyCache(ctx, run.Org)
+}
+
+// proxyCache replaces a cache that differs, since Quay cannot change one.
 func (p *planner) proxyCache() {
 	key, want, have := Key{Kind: api.KindProxyCache}, p.Desired.QuayProxyCache, p.Observed.ProxyCache
 	if !p.available(key, want != nil) {
@@ -24,7 +28,7 @@ func (p *planner) proxyCache() {
 	}
 	if want == nil {
 		if have != nil {
-			p.leftover(Change{Key: key, Op: DeleteProxyCache{}})
+			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteProxyCache)
 		}
 		return
 	}
@@ -33,22 +37,22 @@ func (p *planner) proxyCache() {
 	if !ok {
 		return
 	}
-	var cache quayclient.ProxyCache
-	if have != nil {
-		cache = *have
-	}
+	cache := ptr.Deref(have, quayclient.ProxyCache{})
 	var changed differences
 	manage(&changed, "registry", &cache.Registry, &want.Registry)
 	manage(&changed, "insecure", &cache.Insecure, want.Insecure)
 	manage(&changed, "expiration", &cache.ExpirationSeconds, given(want.Expiration, want.Expiration.Seconds()))
-	change := Change{Verb: Update, Key: key, Op: CreateProxyCache{Cache: cache, Credentials: secret.credentials(), Replace: have != nil}, Stage: StagePrincipals}
-	if change.Routine = len(changed) == 0; p.unsent(key, secret) {
+	change := Change{Verb: Update, Key: key, Stage: StagePrincipals, Routine: len(changed) == 0}
+	if p.unsent(key, secret) {
 		changed = append(changed, "credentials")
 	}
-	if change.Detail = changed.String(); have == nil {
+	change.Detail = changed.String()
+	if have == nil {
 		change.Verb, change.Detail = Add, want.Registry
 	}
 	if len(changed) > 0 {
-		p.sends(p.change(change), secret)
+		p.sends(p.change(change, replace(have != nil, deleteProxyCache, func(ctx context.Context, run *Run) error {
+			return run.Quay.CreateProxyCache(ctx, run.Org, cache, secret.credentials())
+		})), secret)
 	}
 }

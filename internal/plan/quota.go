@@ -1,53 +1,31 @@
 package plan
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-type (
-	// SetQuota sets the quota's size. An ID of 0 creates it.
-	SetQuota struct {
-		op
-		ID, Bytes int64
-	}
-	// DeleteQuota deletes the quota with its limits.
-	DeleteQuota struct {
-		op
-		ID int64
-	}
-	// SetQuotaLimit sets a limit. A limit's ID of 0 creates it, and a QuotaID of 0 means the quota that was just created.
-	SetQuotaLimit struct {
-		op
-		QuotaID int64
-		Limit   quayclient.QuotaLimit
-	}
-	// DeleteQuotaLimit deletes a limit.
-	DeleteQuotaLimit struct {
-		op
-		QuotaID, ID int64
-	}
-)
-
-// LimitsRefused is the problem of a quota limit where Quay lets nobody set one.
-func LimitsRefused() *Problem {
-	return Stall(api.ReasonUnsupported, "from Quay 3.16, quota limits need FEATURE_%s; turn it on, or drop warningPercent and rejectPercent", featureFullAccess.Flag)
-}
+// limitsUnsupported is the problem of a quota limit where Quay lets nobody set one.
+var limitsUnsupported = problem.Stall(api.ReasonUnsupported, "from Quay 3.16, quota limits need FEATURE_%s", featureFullAccess.Flag).
+	Advise("turn it on, or drop warningPercent and rejectPercent")
 
 func limitsRefused(config quayclient.Config) bool {
 	return knownToBeAtLeast(config, "3.16") && !featureFullAccess.Enabled(config)
 }
 
 // CheckQuota returns what keeps a registry from applying a quota whole, if anything.
-func CheckQuota(quota *api.Quota, config quayclient.Config) *Problem {
+func CheckQuota(quota *api.Quota, config quayclient.Config) *problem.Problem {
 	switch {
 	case !featureQuota.Enabled(config):
 		return featureQuota.Unsupported()
 	case quota.WarningPercent+quota.RejectPercent > 0 && limitsRefused(config):
-		return LimitsRefused()
+		return limitsUnsupported
 	default:
 		return nil
 	}
@@ -61,7 +39,9 @@ func (p *planner) quota() {
 	}
 	if want == nil {
 		if have != nil {
-			p.leftover(Change{Key: key, Op: DeleteQuota{ID: have.ID}, Stage: StagePrincipals})
+			p.remove(removal{Change: Change{Key: key, Stage: StagePrincipals}, on: leftSpec}, func(ctx context.Context, run *Run) error {
+				return run.Quay.DeleteQuota(ctx, run.Org, have.ID)
+			})
 		}
 		return
 	}
@@ -70,9 +50,13 @@ func (p *planner) quota() {
 	size := api.ByteSizeOf(bytes)
 	if have == nil {
 		have, p.adding[key] = &quayclient.Quota{}, true
-		p.change(Change{Verb: Add, Key: key, Detail: string(size), Op: SetQuota{Bytes: bytes}, Stage: StagePrincipals})
+		p.change(Change{Verb: Add, Key: key, Detail: string(size), Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
+			return run.Quay.CreateQuota(ctx, run.Org, bytes)
+		})
 	} else if have.LimitBytes != bytes {
-		p.change(Change{Verb: Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Op: SetQuota{ID: have.ID, Bytes: bytes}, Stage: StagePrincipals})
+		p.change(Change{Verb: Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
+			return run.Quay.UpdateQuota(ctx, run.Org, have.ID, bytes)
+		})
 	}
 	p.quotaLimit(have, quayclient.QuotaWarning, int(want.WarningPercent))
 	p.quotaLimit(have, quayclient.QuotaReject, int(want.RejectPercent))
@@ -93,22 +77,48 @@ func (p *planner) quotaLimit(quota *quayclient.Quota, limitType string, percent 
 	}
 	if (kept.Percent != percent || len(surplus) > 0) && limitsRefused(p.Observed.Config) {
 		p.retain(key)
-		p.raise(key, LimitsRefused())
+		p.raise(key, limitsUnsupported)
 		return
 	}
 	if percent > 0 {
 		p.declare(key)
 	}
 	for _, limit := range surplus {
-		p.remove(Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Op: DeleteQuotaLimit{QuotaID: quota.ID, ID: limit.ID}, Stage: StagePrincipals})
+		p.remove(removal{Change: Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Stage: StagePrincipals}, on: unlisted},
+			func(ctx context.Context, run *Run) error {
+				return run.Quay.DeleteQuotaLimit(ctx, run.Org, quota.ID, limit.ID)
+			})
 	}
 	if kept.Percent != percent {
 		change := p.change(Change{
 			Verb: Update, Key: key, Detail: fmt.Sprintf("%d%%", percent), Stage: StageMembers, Needs: p.created(Key{Kind: api.KindQuota}),
-			Op: SetQuotaLimit{QuotaID: quota.ID, Limit: quayclient.QuotaLimit{ID: kept.ID, Type: limitType, Percent: percent}},
-		})
+		}, setQuotaLimit(quota.ID, quayclient.QuotaLimit{ID: kept.ID, Type: limitType, Percent: percent}))
 		if kept.ID == 0 {
 			change.Verb = Add
 		}
+	}
+}
+
+// setQuotaLimit creates a limit whose ID is 0. A quotaID of 0 means the quota that was just created, whose reply has no id.
+func setQuotaLimit(quotaID int64, limit quayclient.QuotaLimit) Op {
+	return func(ctx context.Context, run *Run) error {
+		switch {
+		case limit.ID != 0:
+			return run.Quay.UpdateQuotaLimit(ctx, run.Org, quotaID, limit)
+		case quotaID != 0:
+			return run.Quay.CreateQuotaLimit(ctx, run.Org, quotaID, limit)
+		}
+		quota, err := run.Quay.GetQuota(ctx, run.Org)
+		if err != nil {
+			return err
+		} else if quota == nil {
+			return problem.Retry("Quay does not list the quota that was just created; the operator reads it again")
+		}
+		err = run.Quay.CreateQuotaLimit(ctx, run.Org, quota.ID, limit)
+		// Whoever could create the quota is a superuser, so this is a Quay that hides its version.
+		if errors.Is(err, quayclient.ErrForbidden) {
+			return limitsUnsupported
+		}
+		return err
 	}
 }

@@ -1,56 +1,15 @@
 package plan
 
 import (
+	"context"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-type (
-	// CreateRepository creates a repository.
-	CreateRepository struct {
-		op
-		Name, Description string
-		Public            bool
-	}
-	// DeleteRepository deletes a repository. Unless WithImages is set, it must first be seen again to hold no tag.
-	DeleteRepository struct {
-		op
-		Name       string
-		WithImages bool
-	}
-	// SetDescription changes a repository's description.
-	SetDescription struct {
-		op
-		Repository, Description string
-	}
-	// SetVisibility makes a repository public or private.
-	SetVisibility struct {
-		op
-		Repository string
-		Public     bool
-	}
-	// SetState changes a repository's state.
-	SetState struct {
-		op
-		Repository string
-		State      api.RepositoryState
-	}
-)
-
-// MayDeleteRepositories reports whether a plan could delete a repository, so that tags must be observed.
-func (d *Desired) MayDeleteRepositories(inventory Inventory) bool {
-	declared := d.Items()
-	for key := range inventory.Items {
-		if key.Kind == api.KindRepository && !declared[key] && !d.leftAlone(key) {
-			return true
-		}
-	}
-	return false
-}
 
 func (p *planner) repositories(defaults defaults) {
 	for i := range p.Desired.QuayRepositories {
@@ -63,13 +22,13 @@ func (p *planner) repositories(defaults defaults) {
 		}
 		p.declare(RepositoryKey(want.Name))
 		p.repositorySettings(want, have)
-		p.repositoryParts(want, have, defaults)
+		p.repositoryChildren(want, have, defaults)
 	}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
-		if key := RepositoryKey(name); !p.declared[key] && !p.Desired.leftAlone(key) {
-			have := p.Observed.Repositories[name]
-			p.retireRepository(key, have)
-			p.repositoryParts(&api.Repository{Name: name}, have, defaults)
+		if key := RepositoryKey(name); !p.declared[key] && !p.Desired.frozen(key) {
+			have, fate := p.Observed.Repositories[name], p.Desired.Fates[key]
+			p.remove(removal{Change: Change{Key: key, Stage: StageDissolve}, on: leftSpec, obstacle: imagesInTheWay(have, fate)}, deleteRepository(name, fate == FateDelete))
+			p.repositoryChildren(&api.Repository{Name: name}, have, defaults)
 		}
 	}
 }
@@ -81,40 +40,41 @@ func (p *planner) createRepository(want *api.Repository, defaults defaults) *Rep
 		p.raise(key, featureNestedNames.Unsupported())
 		return nil
 	}
-	create := CreateRepository{Name: want.Name, Description: ptr.Deref(want.Description, ""), Public: want.Visibility == api.VisibilityPublic}
+	created := quayclient.Repository{Name: want.Name, Description: ptr.Deref(want.Description, ""), Public: want.Visibility == api.VisibilityPublic, State: string(api.StateNormal)}
 	p.adding[key] = true
-	p.change(Change{Verb: Add, Key: key, Detail: string(visibilityOf(create.Public)), Op: create, Stage: StageRepositories, Prefers: defaults.changing})
-	return &Repository{Repository: quayclient.Repository{Name: want.Name, Description: create.Description, Public: create.Public, State: string(api.StateNormal)}}
+	p.change(Change{Verb: Add, Key: key, Detail: string(visibilityOf(created.Public)), Stage: StageRepositories, Prefers: defaults.changing}, func(ctx context.Context, run *Run) error {
+		return run.Quay.CreateRepository(ctx, run.Org, created.Name, created.Description, created.Public)
+	})
+	return &Repository{Repository: created}
 }
 
 // repositorySettings gives each setting a stage of its own: Quay saves the whole row, so two at once could undo each other.
 func (p *planner) repositorySettings(want *api.Repository, have *Repository) {
 	if want.Description != nil && *want.Description != have.Description {
-		p.change(Change{
-			Verb: Update, Key: RepositoryKey(want.Name), Detail: "description",
-			Op: SetDescription{Repository: want.Name, Description: *want.Description}, Stage: StageMembers,
+		p.change(Change{Verb: Update, Key: RepositoryKey(want.Name), Detail: "description", Stage: StageMembers}, func(ctx context.Context, run *Run) error {
+			return run.Quay.SetRepositoryDescription(ctx, run.Org, want.Name, *want.Description)
 		})
 	}
 	if was := visibilityOf(have.Public); want.Visibility != "" && want.Visibility != was {
-		change := p.change(Change{
-			Verb: Update, Key: Scope(api.KindVisibility, want.Name), Detail: transition(was, want.Visibility),
-			Op: SetVisibility{Repository: want.Name, Public: !have.Public}, Stage: StageRepositories,
-		})
+		change := Change{Verb: Update, Key: Scope(api.KindVisibility, want.Name), Detail: transition(was, want.Visibility), Stage: StageRepositories}
 		if have.Public {
 			change.Stage = StageRevoke
 		}
+		p.change(change, func(ctx context.Context, run *Run) error {
+			return run.Quay.SetRepositoryVisibility(ctx, run.Org, want.Name, !have.Public)
+		})
 	}
 	// Creating a mirror sets the state.
 	key, was := Scope(api.KindState, want.Name), api.RepositoryState(have.State)
 	if want.RepoState != "" && want.RepoState != was && (want.Mirror == nil || have.Mirror != nil) && p.available(key, true) {
-		p.change(Change{
-			Verb: Update, Key: key, Detail: transition(was, want.RepoState), Op: SetState{Repository: want.Name, State: want.RepoState},
-			Stage: StageLast, Needs: p.created(RepositoryKey(want.Name)),
-		})
+		p.change(Change{Verb: Update, Key: key, Detail: transition(was, want.RepoState), Stage: StageLast, Needs: p.created(RepositoryKey(want.Name))},
+			func(ctx context.Context, run *Run) error {
+				return run.Quay.SetRepositoryState(ctx, run.Org, want.Name, string(want.RepoState))
+			})
 	}
 }
 
-func (p *planner) repositoryParts(want *api.Repository, have *Repository, defaults defaults) {
+func (p *planner) repositoryChildren(want *api.Repository, have *Repository, defaults defaults) {
 	mirror := p.mirrorOf(have)
 	mirrored := mirror != nil && mirror.Visibility == api.VisibilityPublic
 	if have.Public && want.Visibility == "" && !mirrored && p.deleting[RepositoryKey(want.Name)] == nil {
@@ -122,23 +82,19 @@ func (p *planner) repositoryParts(want *api.Repository, have *Repository, defaul
 	}
 	p.grants(want, have, defaults)
 	p.policies(want.Name, want.Prune, want.Immutability, have.Policies)
-	p.notifications(want, have)
+	p.notifications(want.Name, want.Notifications, have.Notifications)
 	p.repositoryMirror(want, have)
 }
 
-// retireRepository deletes a repository that has left the spec, unless images would go with it.
-func (p *planner) retireRepository(key Key, have *Repository) {
-	fate := p.Desired.Fates[key]
-	switch {
-	case !p.Inventory.Has(key):
-	case fate == FateDelete || !have.HasTags:
-		p.deleting[key] = p.remove(Change{Key: key, Op: DeleteRepository{Name: key.Name, WithImages: fate == FateDelete}, Stage: StageDissolve})
-	case fate == FateDeleteIfEmpty:
-		p.retain(key)
-		p.problem(key, api.ReasonHasImages, "it holds tags; set deletionPolicy to Delete to delete it with its images, or to Orphan to leave it")
-	default:
-		p.retain(key)
-		p.report(key, "it has left the spec, and is kept while it holds tags")
+// deleteRepository looks again first, since someone may have pushed while the plan's earlier changes were made.
+func deleteRepository(name string, withImages bool) Op {
+	return func(ctx context.Context, run *Run) error {
+		if hasTags, err := run.HasTags(ctx, name); err != nil {
+			return err
+		} else if hasTags && !withImages {
+			return problem.Retry("not deleted, because it has just changed; the operator reads it again")
+		}
+		return run.Quay.DeleteRepository(ctx, run.Org, name)
 	}
 }
 

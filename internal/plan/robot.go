@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,39 +11,26 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-type (
-	// CreateRobot creates a robot.
-	CreateRobot struct {
-		op
-		Name, Description string
-		Metadata          map[string]string
-	}
-	// DeleteRobot deletes a robot.
-	DeleteRobot struct {
-		op
-		Name string
-	}
-	// SetFederations replaces a robot's federations.
-	SetFederations struct {
-		op
-		Robot       string
-		Federations []quayclient.Federation
-	}
-)
-
 // creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
 const creatorField = "createdFor"
 
-func (p *planner) robots(named map[Key]bool) {
+func robotsWithFederations(contents *api.Contents) (names []string) {
+	for _, robot := range contents.QuayRobots {
+		if robot.Federations != nil {
+			names = append(names, robot.Name)
+		}
+	}
+	return names
+}
+
+func (p *planner) robots() {
 	for _, robot := range p.Desired.QuayRobots {
 		p.robot(robot)
 	}
 	mirrors := p.mirrorsByRobot()
 	for _, name := range sortedKeys(p.Observed.Robots) {
-		if key := RobotKey(name); !p.declared[key] && !p.Desired.leftAlone(key) {
-			if p.doomed(key, named) {
-				p.deleteRobot(key, mirrors[api.RobotUsername(p.Desired.Name, name)])
-			}
+		if key := RobotKey(name); !p.declared[key] && !p.Desired.frozen(key) {
+			p.removeRobot(key, mirrors[api.RobotUsername(p.Desired.Name, name)])
 			p.federations(name, nil, p.Observed.Robots[name].Federations)
 		}
 	}
@@ -53,9 +41,10 @@ func (p *planner) robot(robot api.Robot) {
 	p.declare(key)
 	if have == nil {
 		p.adding[key] = true
-		p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals, Op: CreateRobot{
-			Name: robot.Name, Description: ptr.Deref(robot.Description, ""), Metadata: map[string]string{creatorField: p.Marker.Owner},
-		}})
+		p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
+			created, err := run.Quay.CreateRobot(ctx, run.Org, robot.Name, ptr.Deref(robot.Description, ""), map[string]string{creatorField: p.Marker.Owner})
+			return p.keepToken(run, created, true, err)
+		})
 		p.federations(robot.Name, robot.Federations, nil)
 		return
 	}
@@ -75,7 +64,10 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	keyOf := func(f quayclient.Federation) Key { return Key{scope.Kind, robot, f.Issuer + " " + f.Subject} }
 	var next []quayclient.Federation
 	var dropped []Key
-	added := 0
+	added, on := 0, leftSpec
+	if want != nil {
+		on = unlisted
+	}
 	for _, declared := range want {
 		if federation := quayclient.Federation(declared); p.declare(keyOf(federation)) {
 			next = append(next, federation)
@@ -87,7 +79,7 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	for _, federation := range have {
 		switch key := keyOf(federation); {
 		case p.declared[key]:
-		case want != nil || p.Inventory.Has(key):
+		case p.removable(key, on):
 			p.retain(key)
 			dropped = append(dropped, key)
 		default:
@@ -98,11 +90,14 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		return
 	}
 	slices.SortFunc(next, func(a, b quayclient.Federation) int { return keyOf(a).Compare(keyOf(b)) })
-	change := p.change(Change{
+	change := Change{
 		Verb: Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", added, len(dropped)),
-		Op: SetFederations{Robot: robot, Federations: next}, Stage: StageMembers, Needs: p.created(RobotKey(robot)), Forgets: dropped,
-	})
+		Stage: StageMembers, Needs: p.created(RobotKey(robot)), Forgets: dropped,
+	}
 	if len(dropped) > 0 {
 		change.Stage = StageRevoke
 	}
+	p.change(change, func(ctx context.Context, run *Run) error {
+		return run.Quay.SetRobotFederations(ctx, run.Org, robot, next)
+	})
 }

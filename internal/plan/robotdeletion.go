@@ -1,9 +1,14 @@
 package plan
 
 import (
+	"context"
+	"errors"
+	"strings"
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // RobotInUse is the warning about a robot that Quay refuses to delete.
@@ -16,21 +21,9 @@ const (
 	refusalLasts = time.Hour
 )
 
-// NoteRefusal records that Quay would not delete a robot, so that not every resync asks again.
-func (i Inventory) NoteRefusal(robot string, now time.Time) {
+// noteRefusal records that Quay would not delete a robot, so that not every resync asks again.
+func (i Inventory) noteRefusal(robot string, now time.Time) {
 	i.Note(Key{Kind: kindRefusal, Name: robot}, now.UTC().Format(time.RFC3339))
-}
-
-// MayDeleteRobots reports whether a plan could delete a robot. The organization's mirror must then be
-// observed, because Quay silently deletes it with its robot.
-func (d *Desired) MayDeleteRobots(observed *Observed, inventory Inventory) bool {
-	declared := d.Items()
-	for name := range observed.Robots {
-		if key := RobotKey(name); !declared[key] && (d.RemoveUnmanaged || inventory.Has(key)) {
-			return true
-		}
-	}
-	return false
 }
 
 // mirrorUse is how the observed mirrors of repositories use one robot.
@@ -64,31 +57,41 @@ func (p *planner) mirrorsByRobot() map[string]mirrorUse {
 	return uses
 }
 
-func (p *planner) deleteRobot(key Key, use mirrorUse) {
+func (p *planner) removeRobot(key Key, use mirrorUse) {
 	mirrorKey, mirror, want := Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
 	_, noRoute := p.Observed.Unreadable[mirrorKey]
 	pushesMirror := mirror != nil && mirror.Robot == api.RobotUsername(p.Desired.Name, key.Name)
 	refusal := Key{Kind: kindRefusal, Name: key.Name}
 	refusedAt, _ := time.Parse(time.RFC3339, p.Inventory.Items[refusal].Note)
 
-	p.retain(key)
-	switch {
-	case noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since):
-		p.raise(key, Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
-	case pushesMirror && (want == nil && !p.Inventory.Has(mirrorKey) || want != nil && want.Robot == key.Name):
-		p.report(key, "kept, because deleting it would delete the organization's mirror")
-	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(refusalLasts)):
-		p.Intent.NoteRefusal(key.Name, p.Now)
-		p.retain(refusal)
-		p.warn(key, RobotInUse)
-	default:
-		deletion := Change{Key: key, Op: DeleteRobot{Name: key.Name}, Stage: StageDissolve, Needs: use.moving}
-		if pushesMirror {
-			deletion.Needs = append(deletion.Needs, mirrorKey)
-		}
-		if len(deletion.Needs) > 0 {
-			deletion.Stage = StageLast
-		}
-		p.deleting[key] = p.remove(deletion)
+	r := removal{Change: Change{Key: key, Stage: StageDissolve, Needs: use.moving}, on: leftSpec | undeclared}
+	if pushesMirror {
+		r.Needs = append(r.Needs, mirrorKey)
 	}
+	if len(r.Needs) > 0 {
+		r.Stage = StageLast
+	}
+	switch {
+	case !p.removable(key, r.on):
+	case noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since):
+		r.obstacle = failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
+	case pushesMirror && (want == nil && !p.removable(mirrorKey, leftSpec) || want != nil && want.Robot == key.Name):
+		r.obstacle = &obstacle{why: "kept, because deleting it would delete the organization's mirror", unmanaged: true}
+	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(refusalLasts)):
+		r.obstacle = &obstacle{why: RobotInUse}
+		p.Intent.noteRefusal(key.Name, p.Now)
+		p.retain(refusal)
+	}
+	p.remove(r, func(ctx context.Context, run *Run) error {
+		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
+		if refused, ok := errors.AsType[*quayclient.APIError](err); !ok || !strings.Contains(refused.Message, "used by a mirror") {
+			return err
+		}
+		run.Update(func(o *Outcome) {
+			o.Inventory.noteRefusal(key.Name, p.Now)
+			o.Inventory.inherit(key)
+			o.Warnings = append(o.Warnings, Finding{key, RobotInUse})
+		})
+		return ErrKept
+	})
 }

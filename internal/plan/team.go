@@ -2,35 +2,11 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-)
-
-type (
-	// PutTeam creates or changes a team. A nil description is left as it is.
-	PutTeam struct {
-		op
-		Name        string
-		Role        api.TeamRole
-		Description *string
-	}
-	// DeleteTeam deletes a team.
-	DeleteTeam struct {
-		op
-		Name string
-	}
-	// AddMember adds a user or robot to a team.
-	AddMember struct {
-		op
-		Team, Username string
-	}
-	// RemoveMember removes a member. Quay withdraws one invitation a request, so it may take several.
-	RemoveMember struct {
-		op
-		Team, Username string
-		Requests       int
-	}
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // InvitationPending is the warning about a member who has yet to accept.
@@ -41,24 +17,30 @@ var teamRank = map[api.TeamRole]int{api.TeamMember: 0, api.TeamCreator: 1, api.T
 // MemberKey identifies a member of a team.
 func MemberKey(team, username string) Key { return Key{api.KindMember, team, username} }
 
-func (p *planner) teams(named map[Key]bool) {
-	p.anchor = p.findAnchor(named)
+func teamMembers(org string, contents *api.Contents) (members []Grantee) {
+	for _, team := range contents.QuayTeams {
+		for _, username := range team.Members {
+			members = append(members, GranteeOf(org, username))
+		}
+	}
+	return members
+}
+
+func (p *planner) teams() {
+	p.anchor = p.findAnchor()
 	for _, team := range p.Desired.QuayTeams {
 		have := p.team(team)
 		p.members(team, have, p.teamSync(team, have))
 	}
 	for _, name := range sortedKeys(p.Observed.Teams) {
 		key, have := TeamKey(name), p.Observed.Teams[name]
-		if p.declared[key] || p.Desired.leftAlone(key) {
+		if p.declared[key] || p.Desired.frozen(key) {
 			continue
 		}
-		if name != api.OwnersTeam && name != api.MarkerTeam && p.doomed(key, named) {
-			deletion := Change{Key: key, Op: DeleteTeam{Name: name}}
-			if p.keepsOwnAccess(name, &deletion) {
-				p.deleting[key] = p.remove(deletion)
-			} else {
-				p.retain(key)
-			}
+		if name != api.OwnersTeam && name != api.MarkerTeam {
+			r := removal{Change: Change{Key: key}, on: leftSpec | undeclared}
+			r.obstacle = p.handOver(name, &r.Change)
+			p.remove(r, func(ctx context.Context, run *Run) error { return run.Quay.DeleteTeam(ctx, run.Org, name) })
 		}
 		p.members(api.Team{Name: name}, have, p.teamSync(api.Team{Name: name}, have))
 	}
@@ -71,14 +53,16 @@ func (p *planner) team(team api.Team) *Team {
 	if have == nil {
 		p.adding[key] = true
 		role := cmp.Or(team.Role, api.TeamMember)
-		p.change(Change{Verb: Add, Key: key, Detail: string(role), Op: PutTeam{Name: team.Name, Role: role, Description: team.Description}, Stage: StagePrincipals})
+		p.change(Change{Verb: Add, Key: key, Detail: string(role), Stage: StagePrincipals}, putTeam(team.Name, role, team.Description))
 		return &Team{}
 	}
 	was := api.TeamRole(have.Role)
 	role, description := cmp.Or(team.Role, was), have.Description
 	update := Change{Verb: Update, Key: key, Stage: StagePrincipals}
 	if teamRank[role] < teamRank[was] {
-		if update.Stage = StageRevoke; !p.keepsOwnAccess(team.Name, &update) {
+		update.Stage = StageRevoke
+		if p.handOver(team.Name, &update) != nil {
+			p.warn(key, lastAdminTeam)
 			role = was
 		}
 	}
@@ -86,11 +70,19 @@ func (p *planner) team(team api.Team) *Team {
 	if role != was {
 		changed = append(changed, transition(was, role))
 	}
-	if manage(&changed, "description", &description, team.Description); len(changed) > 0 {
-		update.Detail, update.Op = changed.String(), PutTeam{Name: team.Name, Role: role, Description: team.Description}
-		p.change(update)
+	manage(&changed, "description", &description, team.Description)
+	if len(changed) > 0 {
+		update.Detail = changed.String()
+		p.change(update, putTeam(team.Name, role, team.Description))
 	}
 	return have
+}
+
+// putTeam creates or changes a team. A nil description is left as it is.
+func putTeam(name string, role api.TeamRole, description *string) Op {
+	return func(ctx context.Context, run *Run) error {
+		return run.Quay.PutTeam(ctx, run.Org, name, string(role), description)
+	}
 }
 
 func demotes(team api.Team, have *Team) bool {
@@ -115,14 +107,12 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 		case membership.Invitations > 0:
 			p.warn(key, InvitationPending)
 		case synced && !api.IsRobot(username):
-			p.problem(key, api.ReasonConflict, "the team takes its users from a directory group; add the user there, or turn the sync off in Quay")
+			p.raise(key, problem.Stall(api.ReasonConflict, "the team takes its users from a directory group").Advise("add the user there, or turn the sync off in Quay"))
 		case demotes(team, have) && team.Name == p.anchor.protected:
 			p.warn(key, "not added, because the team has to stay an admin team")
 		case p.present(grantee, key):
-			p.change(Change{
-				Verb: Add, Key: key, Op: AddMember{Team: team.Name, Username: username}, Stage: stage,
-				Needs: slices.Concat(ready, p.created(grantee.key()), unsyncOf(team.Name, have, username)),
-			})
+			needs := slices.Concat(ready, p.created(grantee.key()), unsyncOf(team.Name, have, username))
+			p.change(Change{Verb: Add, Key: key, Stage: stage, Needs: needs}, p.withUsers(addMember(key), username))
 		}
 	}
 	for _, username := range sortedKeys(have.Members) {
@@ -133,30 +123,50 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 }
 
 func (p *planner) undeclaredMember(team api.Team, have *Team, username string, synced bool) {
-	key, membership := MemberKey(team.Name, username), have.Members[username]
-	requests := membership.Invitations
-	if membership.Joined {
-		requests++
+	key := MemberKey(team.Name, username)
+	r := removal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: leftSpec | undeclared, grantee: GranteeOf(p.Desired.Name, username).key()}
+	if len(r.Needs) > 0 {
+		r.Stage = StageDissolve
 	}
-	removal := Change{Key: key, Op: RemoveMember{Team: team.Name, Username: username, Requests: requests}}
-	if removal.Needs = unsyncOf(team.Name, have, username); len(removal.Needs) > 0 {
-		removal.Stage = StageDissolve
-	}
-	robot := GranteeOf(p.Desired.Name, username).key()
 	self, exact := username == p.Observed.Self, team.Members != nil
+	if exact {
+		r.on = unlisted
+	}
 	// Quay refuses to remove a user from a synced team, but allows it until the sync is set up.
 	fromDirectory := synced && !api.IsRobot(username) && (have.IsSynced || !p.Inventory.Has(key))
 	switch {
 	case p.deleting[TeamKey(team.Name)] != nil:
-		p.leftover(removal)
 	case self && (fromDirectory || !exact && (!p.Inventory.Has(key) || team.Name == p.anchor.protected)):
+		return
 	case fromDirectory:
 		p.report(key, "the team is synced with a directory group")
-	case self && !p.keepsOwnAccess(team.Name, &removal):
-		p.retain(key)
-	case exact:
-		p.remove(removal)
-	default:
-		p.stray(removal, robot)
+		return
+	case self:
+		r.obstacle = p.handOver(team.Name, &r.Change)
+	}
+	p.remove(r, removeMember(key, have.Members[username]))
+}
+
+func addMember(member Key) Op {
+	return func(ctx context.Context, run *Run) error {
+		invited, err := run.Quay.AddTeamMember(ctx, run.Org, member.Of, member.Name)
+		if invited {
+			run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, Finding{member, InvitationPending}) })
+		}
+		return err
+	}
+}
+
+// removeMember may take several requests, since Quay withdraws one invitation with each.
+func removeMember(member Key, membership Membership) Op {
+	requests := membership.Invitations
+	if membership.Joined {
+		requests++
+	}
+	return func(ctx context.Context, run *Run) (err error) {
+		for i := 0; i < requests && err == nil; i++ {
+			err = run.Quay.RemoveTeamMember(ctx, run.Org, member.Of, member.Name)
+		}
+		return err
 	}
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"time"
@@ -8,13 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-// RotateToken has Quay replace a robot's token.
-type RotateToken struct {
-	op
-	Robot string
-}
 
 // Digest tells texts apart. It hides only a text that cannot be guessed, such as a token.
 func Digest(text string) string {
@@ -22,8 +19,8 @@ func Digest(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// NewToken returns the record of a token that is seen for the first time.
-func NewToken(robot, token, request string, now time.Time) api.RobotStatus {
+// newToken returns the record of a token that is seen for the first time.
+func newToken(robot, token, request string, now time.Time) api.RobotStatus {
 	return api.RobotStatus{Name: robot, TokenIssuedAt: metav1.NewTime(now).Rfc3339Copy(), TokenFingerprint: Digest(token), RotationRequest: request}
 }
 
@@ -34,9 +31,9 @@ func (p *planner) token(robot api.Robot, have *Robot) {
 	record, known := p.Inventory.Tokens[robot.Name]
 	if !known {
 		// A request that is older than the record, as on a restored resource, has been dealt with.
-		record = NewToken(robot.Name, have.Token, request, p.Now)
+		record = newToken(robot.Name, have.Token, request, p.Now)
 	} else if record.TokenFingerprint != Digest(have.Token) {
-		record = NewToken(robot.Name, have.Token, record.RotationRequest, p.Now)
+		record = newToken(robot.Name, have.Token, record.RotationRequest, p.Now)
 	}
 	record.Created = have.CreatedFor(p.Marker.Owner, p.Inventory)
 	if request != "" && request != record.RotationRequest {
@@ -46,20 +43,42 @@ func (p *planner) token(robot api.Robot, have *Robot) {
 	if request == "" && p.Desired.RotateAnnotated && p.Desired.Sources[RobotKey(robot.Name)] == "" {
 		record.RotationRequest = ""
 	}
-	p.Intent.Tokens[robot.Name] = record
-	if due, scheduled := RotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
-		p.change(Change{Verb: Update, Key: Scope(api.KindToken, robot.Name), Detail: "rotation", Op: RotateToken{Robot: robot.Name}, Stage: StageLast, Routine: true})
+	p.Intent.Tokens[robot.Name], p.known.Tokens[robot.Name] = record, have.Token
+	if due, scheduled := rotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
+		p.change(Change{Verb: Update, Key: Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: LossCredential, Stage: StageLast, Routine: true},
+			func(ctx context.Context, run *Run) error {
+				rotated, err := run.Quay.RegenerateRobotToken(ctx, run.Org, robot.Name)
+				return p.keepToken(run, rotated, record.Created, err)
+			})
 	}
 }
 
-// RotationDue returns when a token is to be replaced, if the robot has a schedule.
-func RotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
+// keepToken records the token that a request has made, unless it failed. It returns err.
+func (p *planner) keepToken(run *Run, robot quayclient.Robot, created bool, err error) error {
+	if err != nil {
+		return err
+	}
+	run.Update(func(o *Outcome) {
+		record := newToken(robot.Name, robot.Token, cmp.Or(p.Desired.RotationRequests[robot.Name], o.Inventory.Tokens[robot.Name].RotationRequest), p.Now)
+		record.Created = created
+		o.Tokens[robot.Name], o.Inventory.Tokens[robot.Name] = robot.Token, record
+	})
+	return nil
+}
+
+// rotationDue returns when a token is to be replaced, if the robot has a schedule.
+func rotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
 	return token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second), robot.RotateEvery != ""
 }
 
-// UsesToken reports whether a robot's spec hands out its token, gives another way to one, or replaces it.
-func (d *Desired) UsesToken(robot api.Robot) bool {
-	return robot.Secret != nil || len(robot.Federations) > 0 || robot.RotateEvery != "" || d.RotationRequests[robot.Name] != ""
+// NextRotation returns the first time after now at which a token is to be replaced, or the zero time.
+func (d *Desired) NextRotation(inventory Inventory, now time.Time) (next time.Time) {
+	for _, robot := range d.QuayRobots {
+		if due, scheduled := rotationDue(robot, inventory.Tokens[robot.Name]); scheduled && due.After(now) && (next.IsZero() || due.Before(next)) {
+			next = due
+		}
+	}
+	return next
 }
 
 // CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.

@@ -1,26 +1,15 @@
 package plan
 
 import (
+	"context"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-type (
-	// CreateUser creates an account.
-	CreateUser struct {
-		op
-		Name, Email string
-	}
-	// UpdateUser sets an account's e-mail or password.
-	UpdateUser struct {
-		op
-		Name   string
-		Update quayclient.UserUpdate
-	}
-)
-
-// DatabaseAuthentication is the only kind under which Quay has no directory and accounts can be created.
-const DatabaseAuthentication = "Database"
+// databaseAuthentication is the only kind under which Quay has no directory and accounts can be created.
+const databaseAuthentication = "Database"
 
 // ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
 func (d *Desired) ManagesUser(name string, inventory Inventory) bool {
@@ -31,36 +20,49 @@ func (d *Desired) ManagesUser(name string, inventory Inventory) bool {
 // takenOn is the note of a user that existed before the spec named it.
 const takenOn = "adopted"
 
+func passwords(contents *api.Contents) (sources []ValueSource) {
+	for _, user := range contents.QuayUsers {
+		source := ValueSource{Item: Scope(api.KindPassword, user.Username), Literal: user.Password, Valid: api.ValidPassword, Rule: api.PasswordRule}
+		if ref := user.PasswordSecretRef; ref != nil {
+			source.Secret, source.SecretKey = ref.Name, ref.Key
+		}
+		if source.Literal+source.Secret != "" {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
 // users never removes one: a user that leaves the spec is only forgotten.
 func (p *planner) users() {
 	for _, user := range p.Desired.QuayUsers {
 		key, password := UserKey(user.Username), Scope(api.KindPassword, user.Username)
 		have, exists := p.Observed.Users[user.Username]
 		_, hasPassword := p.Desired.WriteOnly[password]
-		problem, unreadable := p.Observed.Unreadable[key]
+		refusal, unreadable := p.Observed.Unreadable[key]
 		switch {
 		case unreadable:
 			p.retain(key)
 			p.retain(password)
-			p.raise(key, &problem)
+			p.raise(key, refusal)
 			continue
-		case !exists && p.Observed.Config.AuthenticationType != DatabaseAuthentication:
-			p.problem(key, api.ReasonUnsupported, "Quay creates users only with AUTHENTICATION_TYPE Database, and this one has %s; drop it from quayUsers",
-				p.Observed.Config.AuthenticationType)
+		case !exists && p.Observed.Config.AuthenticationType != databaseAuthentication:
+			p.raise(key, problem.Stall(api.ReasonUnsupported, "Quay creates users only with AUTHENTICATION_TYPE Database, and this one has %s",
+				p.Observed.Config.AuthenticationType).Advise("drop it from quayUsers"))
 			continue
 		case !exists:
 			p.adding[key] = true
-			p.change(Change{Verb: Add, Key: key, Op: CreateUser{Name: user.Username, Email: user.Email}, Stage: StagePrincipals})
+			p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error { return run.Quay.CreateUser(ctx, user.Username, user.Email) })
 		case !p.Desired.ManagesUser(user.Username, p.Inventory):
 			if user.Email != "" || hasPassword {
 				p.warn(key, "it was not created by this resource, so its e-mail and password are left as they are")
 			}
 			continue
 		case user.Email != "" && user.Email != have.Email:
-			update := quayclient.UserUpdate{Email: user.Email}
-			p.change(Change{Verb: Update, Key: key, Detail: "e-mail " + user.Email, Op: UpdateUser{Name: user.Username, Update: update}, Stage: StagePrincipals})
+			p.change(Change{Verb: Update, Key: key, Detail: "e-mail " + user.Email, Stage: StagePrincipals}, updateUser(user.Username, quayclient.UserUpdate{Email: user.Email}))
 		}
-		if p.declare(key); !exists {
+		p.declare(key)
+		if !exists {
 			p.Intent.Note(key, "")
 		} else if !p.Inventory.Has(key) {
 			p.Intent.Note(key, takenOn)
@@ -73,10 +75,12 @@ func (p *planner) users() {
 
 func (p *planner) password(key Key) {
 	p.declare(key)
-	if value, ok := p.writeOnly(key); ok && (p.adding[key.Item()] || p.unsent(key, value)) {
-		p.sends(p.change(Change{
-			Verb: Update, Key: key, Op: UpdateUser{Name: key.Of, Update: quayclient.UserUpdate{Password: value.Value}},
-			Stage: StageMembers, Needs: p.created(key.Item()), Routine: true,
-		}), value)
+	if value, ok := p.writeOnly(key); ok && (p.adding[key.Root()] || p.unsent(key, value)) {
+		change := Change{Verb: Update, Key: key, Stage: StageMembers, Needs: p.created(key.Root()), Routine: true}
+		p.sends(p.change(change, updateUser(key.Of, quayclient.UserUpdate{Password: value.Value})), value)
 	}
+}
+
+func updateUser(name string, update quayclient.UserUpdate) Op {
+	return func(ctx context.Context, run *Run) error { return run.Quay.UpdateUser(ctx, name, update) }
 }

@@ -1,57 +1,58 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/internal/schema"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // ReasonClusterUnreadable is the plugin's own: the operator has no such condition.
 const ReasonClusterUnreadable = "ClusterUnreadable"
 
-// reasonUnread marks a value whose Secret was not read.
-const reasonUnread = "Unread"
-
 var errNoCluster = errors.New("no cluster")
 
-func unreadable(err error) *plan.Problem {
-	return plan.Stall(ReasonClusterUnreadable, "%v; to plan without the cluster, give --previous or --no-cluster", err)
+func unreadable(err error) *problem.Problem {
+	return problem.Stall(ReasonClusterUnreadable, "%v", err).Advise("to plan without the cluster, give --previous or --no-cluster")
 }
 
-// absent is also true before the CRDs are installed.
-func absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+// overlay is the cluster, if there is one, with the files' connections laid over it.
+type overlay struct {
+	client.Reader
+	connections map[string]*api.QuayConnection
+}
 
-func (p *previewer) get(ctx context.Context, key types.NamespacedName, into client.Object) error {
-	if p.Cluster == nil {
+func (o overlay) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	if wanted, is := into.(*api.QuayConnection); is && o.connections[key.Name] != nil {
+		o.connections[key.Name].DeepCopyInto(wanted)
+		return nil
+	} else if o.Reader == nil {
 		return errNoCluster
 	}
-	return p.Cluster.Get(ctx, key, into)
+	return o.Reader.Get(ctx, key, into, options...)
 }
 
 // overlayLive turns a group from files into what the cluster would hold once they are applied.
-func (p *previewer) overlayLive(ctx context.Context, given *group) *plan.Problem {
+func (p *previewer) overlayLive(ctx context.Context, given *group) *problem.Problem {
 	live := &api.QuayOrganization{}
-	switch err := p.get(ctx, p.key, live); {
-	case absent(err):
+	switch err := p.Cluster.Get(ctx, p.key, live); {
+	case snapshot.Absent(err):
 	case err != nil:
 		return unreadable(err)
 	case given.org == nil:
-		if faults := schema.Check(live); len(faults) > 0 {
-			return tenancy.InvalidSpec(faults)
+		if invalid := tenancy.CheckStored(live); invalid != nil {
+			return invalid
 		}
 		given.org = live
 	case given.org.OrganizationName() != live.OrganizationName():
@@ -63,7 +64,7 @@ func (p *previewer) overlayLive(ctx context.Context, given *group) *plan.Problem
 	if given.org == nil {
 		return nil
 	}
-	attachments, err := p.liveAttachments(ctx, given.org)
+	attachments, err := snapshot.Candidates(ctx, p.Cluster, given.org)
 	if err != nil {
 		return unreadable(err)
 	}
@@ -94,114 +95,40 @@ func inherit(resource, live api.Resource) {
 	resource.SetDeletionTimestamp(live.GetDeletionTimestamp())
 }
 
-// liveAttachments lists those that could attach to an organization, and asks for no more rights than that takes.
-func (p *previewer) liveAttachments(ctx context.Context, org *api.QuayOrganization) ([]api.Attachment, error) {
-	namespace := org.Namespace
-	if rules := org.Spec.AllowAttachments; rules != nil && rules.NamespaceSelector != nil {
-		namespace = metav1.NamespaceAll
-	}
-	var attachments []api.Attachment
-	for _, list := range []client.ObjectList{&api.QuayTeamList{}, &api.QuayRobotList{}, &api.QuayRepositoryList{}} {
-		err := p.Cluster.List(ctx, list, client.InNamespace(namespace))
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				attachments = append(attachments, item.(api.Attachment))
-				return nil
-			})
-		}
-		if err != nil && !absent(err) {
-			return nil, err
-		}
-	}
-	return attachments, nil
-}
-
-// merge is tenancy.Merge, less the rules whose inputs cannot be read. It names those in notes.
-func (p *previewer) merge(ctx context.Context, g group, files resources, inventory plan.Inventory) (*tenancy.Union, *plan.Problem) {
-	conn, problem := p.quayConnection(ctx, g.org.Spec.ConnectionRef, files)
-	if problem != nil {
-		return nil, problem
-	}
-	labels := map[string]map[string]string{}
-	prepare := func(selector *metav1.LabelSelector, name string) {
-		if _, known := labels[name]; known || selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
-			return
-		}
-		var namespace corev1.Namespace
-		if err := p.get(ctx, types.NamespacedName{Name: name}, &namespace); err != nil {
-			p.note("namespace %q was not read (%v), so it is taken to be selected", name, err)
-			*selector = metav1.LabelSelector{}
-		}
-		labels[name] = namespace.Labels
-	}
-	if conn != nil {
-		prepare(conn.Spec.NamespaceSelector, g.org.Namespace)
-	}
-	for _, attachment := range g.attachments {
-		if rules := g.org.Spec.AllowAttachments; rules != nil && attachment.GetNamespace() != g.org.Namespace {
-			prepare(rules.NamespaceSelector, attachment.GetNamespace())
-		}
-	}
-	return tenancy.Merge(tenancy.Input{
-		Organization: g.org, Connection: conn, Attachments: g.attachments, Inventory: inventory,
-		NamespaceLabels: func(namespace string) map[string]string { return labels[namespace] },
-		ReadSecret: func(key types.NamespacedName) (*corev1.Secret, *plan.Problem) {
-			secret := &corev1.Secret{}
-			if err := p.get(ctx, key, secret); err != nil {
-				return nil, plan.Stall(reasonUnread, "Secret %s was not read (%v)", key, err)
-			}
-			return secret, nil
-		},
-	})
-}
-
-func (p *previewer) quayConnection(ctx context.Context, ref *api.LocalReference, files resources) (*api.QuayConnection, *plan.Problem) {
-	if ref == nil {
-		return nil, nil
-	}
-	if given := files.connections[ref.Name]; given != nil {
-		return given.DeepCopy(), nil
-	}
-	live := &api.QuayConnection{}
-	switch err := p.get(ctx, types.NamespacedName{Name: ref.Name}, live); {
-	case err == nil:
-		return live, nil
-	case absent(err):
-		return nil, plan.Stall(api.ReasonConnectionMissing, "there is no QuayConnection %q in the cluster or among the files", ref.Name)
-	case p.Cluster != nil && !apierrors.IsForbidden(err):
+// merge gathers and merges as the operator does, less the rules whose inputs cannot be read. It names those in notes.
+func (p *previewer) merge(ctx context.Context, g group, files resources, inventory plan.Inventory) (*tenancy.Union, *problem.Problem) {
+	reader := overlay{p.Cluster, files.connections}
+	loader := snapshot.Loader{Cached: reader, Live: reader, Skip: func(ref snapshot.Reference, err error) bool {
+		return ref.Kind != snapshot.KindConnection || p.Cluster == nil || apierrors.IsForbidden(err)
+	}}
+	gathered, err := loader.Complete(ctx, g.org, g.attachments)
+	if err != nil {
 		return nil, unreadable(err)
-	default:
-		p.note("QuayConnection %q was not read (%v), so its rules and default quota are not part of this plan; -f can add it", ref.Name, err)
-		p.connectionUnread = true
-		return nil, nil
 	}
+	gathered.Inventory = inventory.Clone()
+	for _, ref := range slices.SortedFunc(maps.Keys(gathered.Skipped), func(a, b snapshot.Reference) int { return cmp.Compare(a.String(), b.String()) }) {
+		switch err := gathered.Skipped[ref]; ref.Kind {
+		case snapshot.KindNamespace:
+			p.note("namespace %q was not read (%v), so it is taken to be selected", ref.Name, err)
+		case snapshot.KindSecret:
+			p.note("Secret %s/%s was not read (%v), so a change of its value is not shown", ref.Namespace, ref.Name, err)
+		case snapshot.KindConnection:
+			p.note("QuayConnection %q was not read (%v), so its rules and default quota are not part of this plan; -f can add it", ref.Name, err)
+			delete(gathered.Inventory.Items, plan.Key{Kind: api.KindQuota}) // It may be the connection's default, which would stay.
+		}
+	}
+	union := tenancy.Merge(gathered)
+	return union, union.Problem
 }
 
-// withoutUnknownValues takes each secret value that cannot be compared to be unchanged, and says so.
-func (p *previewer) withoutUnknownValues(in plan.Input) plan.Input {
-	in.Inventory = in.Inventory.Clone()
-	if quota := (plan.Key{Kind: api.KindQuota}); in.Desired.QuayQuota == nil && p.connectionUnread {
-		delete(in.Inventory.Items, quota) // It may be the connection's default, which would stay.
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(in.Desired.WriteOnly), plan.Key.Compare) {
-		switch value := in.Desired.WriteOnly[key]; {
-		case value.Problem != nil && value.Problem.Reason == reasonUnread:
-			p.note("%s: %v, so a change of its value is not shown", key, value.Problem)
-		case key.Kind == api.KindPassword && p.Cluster == nil && p.Previous == nil:
+// withUnknownPasswords takes passwords to be unchanged where there is no inventory to compare them with, and says so.
+func (p *previewer) withUnknownPasswords(in plan.Input) plan.Input {
+	desired := *in.Desired
+	desired.WriteOnly, in.Desired = maps.Clone(desired.WriteOnly), &desired
+	for _, key := range slices.SortedFunc(maps.Keys(desired.WriteOnly), plan.Key.Compare) {
+		if key.Kind == api.KindPassword && p.Cluster == nil && p.Previous == nil && !desired.WriteOnly[key].Unknown {
 			p.note("%s: Quay does not show it, so a change is not shown", key)
-		default:
-			continue
-		}
-		var unchanged plan.WriteOnly
-		if repo := in.Observed.Repositories[key.Of]; key.Kind == api.KindNotification && repo != nil {
-			for _, have := range repo.Notifications {
-				if have.Title == key.Name {
-					unchanged.Value = have.Config.URL
-				}
-			}
-		}
-		if in.Desired.WriteOnly[key] = unchanged; in.Inventory.Has(key) {
-			in.Inventory.Note(key, "")
+			desired.WriteOnly[key] = plan.WriteOnly{Unknown: true}
 		}
 	}
 	return in

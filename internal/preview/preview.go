@@ -18,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -39,6 +40,8 @@ type Request struct {
 
 	// Connect reaches the Quay of a resource. ownCredentials says that it went by the resource's reference.
 	Connect func(context.Context, *api.QuayOrganization) (conn *connection.Connection, ownCredentials bool, err error)
+	// Advice replaces the advice that only suits the operator.
+	Advice map[problem.Advice]problem.Advice
 	// Progress is told of organizations to plan, and of those that are done.
 	Progress func(total, done int)
 }
@@ -55,11 +58,11 @@ func Plan(ctx context.Context, request Request) []*Report {
 	var running errgroup.Group
 	running.SetLimit(organizationsAtOnce)
 	for i, key := range keys {
-		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}}
+		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}, Withheld: []string{}}
 		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous}
 		running.Go(func() error {
-			if problem := p.run(ctx); problem != nil {
-				p.fail(problem)
+			if failure := p.run(ctx); failure != nil {
+				p.fail(failure.Reworded(request.Advice))
 			}
 			request.Progress(0, 1)
 			return nil
@@ -76,7 +79,7 @@ func refuseRivals(reports []*Report) {
 	for _, report := range reports {
 		key := [2]string{report.Host, report.Organization}
 		if holder, taken := holders[key]; taken && report.holds {
-			report.fail(plan.Stall(api.ReasonOwnedElsewhere, "QuayOrganization %s declares organization %q too; only one resource can own it", holder, report.Organization))
+			report.fail(problem.Stall(api.ReasonOwnedElsewhere, "QuayOrganization %s declares organization %q too; only one resource can own it", holder, report.Organization))
 		} else if report.holds {
 			holders[key] = report.Resource
 		}
@@ -89,38 +92,37 @@ type previewer struct {
 	*Report
 	key               types.NamespacedName
 	current, previous resources
-	// connectionUnread is set when the resource's QuayConnection is unknown.
-	connectionUnread bool
 }
 
-func (p *previewer) run(ctx context.Context) *plan.Problem {
+func (p *previewer) run(ctx context.Context) *problem.Problem {
 	now, before := p.current.groups[p.key].clone(), p.previous.groups[p.key].clone()
 	if p.Cluster != nil {
-		if problem := p.overlayLive(ctx, &now); problem != nil {
-			return problem
+		if failure := p.overlayLive(ctx, &now); failure != nil {
+			return failure
 		}
 	}
 	org := cmp.Or(now.org, before.org)
 	if org == nil && len(now.attachments) == 0 {
-		return plan.Stall(api.ReasonOrganizationMissing, "resources that attached to QuayOrganization %s are gone; add that resource to -f and to --previous", p.key)
+		return problem.Stall(api.ReasonOrganizationMissing, "resources that attached to QuayOrganization %s are gone", p.key).Advise("add that resource to -f and to --previous")
 	}
 	if now.org == nil && len(now.attachments) > 0 {
-		return plan.Stall(api.ReasonOrganizationMissing, "%s attaches to QuayOrganization %s; add that resource with -f", label(now.attachments[0]), p.key)
+		return problem.Stall(api.ReasonOrganizationMissing, "%s attaches to QuayOrganization %s", label(now.attachments[0]), p.key).Advise("add that resource with -f")
 	}
-	if p.Organization = org.OrganizationName(); before.org != nil && before.org.OrganizationName() != p.Organization {
+	p.Organization = org.OrganizationName()
+	if before.org != nil && before.org.OrganizationName() != p.Organization {
 		return renamed(before.org)
 	}
 	if org.Spec.Suspend || org.DeletionTimestamp != nil {
 		p.note("the resource is suspended or being deleted, so the operator would not apply it")
 		return nil
 	}
-	conn, problem := p.connect(ctx, org)
-	if problem != nil {
-		return problem
+	conn, failure := p.connect(ctx, org)
+	if failure != nil {
+		return failure
 	}
-	claim, marker, problem := p.claim(ctx, conn, org)
-	if problem != nil {
-		return problem
+	claim, marker, failure := p.claim(ctx, conn, org)
+	if failure != nil {
+		return failure
 	}
 	if now.org == nil {
 		p.planDeletion(org, claim, marker)
@@ -129,14 +131,15 @@ func (p *previewer) run(ctx context.Context) *plan.Problem {
 	return p.planChanges(ctx, conn, now, before, claim)
 }
 
-func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *plan.Problem) {
+func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *problem.Problem) {
 	conn, ownCredentials, err := p.Connect(ctx, org)
 	if err != nil {
-		return nil, plan.Stall(api.ReasonInvalidCredentials, "%v", err)
+		return nil, problem.Stall(api.ReasonInvalidCredentials, "%v", err)
 	}
-	if p.Host = conn.Host; org.Status.Host != "" && org.Status.Host != conn.Host {
+	p.Host = conn.Host
+	if org.Status.Host != "" && org.Status.Host != conn.Host {
 		if ownCredentials {
-			return nil, plan.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and its credentials now name %s", org.Status.Host, conn.Host)
+			return nil, problem.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and its credentials now name %s", org.Status.Host, conn.Host)
 		}
 		p.note("the operator reaches Quay as %s; this plan was made against %s", org.Status.Host, conn.Host)
 	}
@@ -144,10 +147,10 @@ func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*co
 }
 
 // claim returns the resource's claim, and the marker that Quay holds now, if any.
-func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) (plan.Claim, plan.Marker, *plan.Problem) {
-	marker, problem := converge.ReadMarker(ctx, conn, p.Organization)
-	if problem != nil {
-		return plan.Claim{}, plan.Marker{}, problem
+func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) (plan.Claim, plan.Marker, *problem.Problem) {
+	marker, failure := converge.ReadMarker(ctx, conn, p.Organization)
+	if failure != nil {
+		return plan.Claim{}, plan.Marker{}, failure
 	}
 	claim := plan.ClaimOf(org, p.OwnerID)
 	namesake := strings.HasSuffix(marker.Owner, "/"+p.key.String())
@@ -159,7 +162,7 @@ func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org 
 			claim.Owner = marker.Owner
 			p.note("taken to be the owner %s that the marker names; --owner-id checks that", marker.Owner)
 		}
-	case namesake && claim.Held != "" && org.Status.Condition(api.ConditionReady).Reason != api.ReasonOwnedElsewhere:
+	case namesake && claim.Held != "":
 		claim.Owner = marker.Owner
 	default:
 		var system corev1.Namespace
@@ -185,48 +188,47 @@ func (p *previewer) planDeletion(org *api.QuayOrganization, claim plan.Claim, ma
 	}
 }
 
-func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *plan.Problem {
+func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *problem.Problem {
 	inventory := plan.LoadInventory(&now.org.Status)
 	if before.org != nil {
-		var problem *plan.Problem
-		if inventory, problem = p.inventoryOf(ctx, conn, before); problem != nil {
-			return problem
+		var failure *problem.Problem
+		if inventory, failure = p.inventoryOf(ctx, conn, before); failure != nil {
+			return failure
 		}
 		now.attachments = append(now.attachments, p.deleted(before.attachments, now.attachments)...)
 	}
-	union, problem := p.merge(ctx, now, p.current, inventory)
-	if problem != nil {
-		return problem
+	union, failure := p.merge(ctx, now, p.current, inventory)
+	if failure != nil {
+		return failure
 	}
-	prepared, problem := converge.Prepare(ctx, conn, union, claim, time.Now())
-	if problem != nil {
-		if problem.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
-			problem.Message += "; if that owner is this resource, give its --owner-id and --namespace"
-		}
-		return problem
+	seen, failure := converge.Observe(ctx, conn, union, claim)
+	if failure != nil && failure.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
+		return failure.Advise(failure.Advice + "; if that owner is this resource, give its --owner-id and --namespace")
+	} else if failure != nil {
+		return failure
 	}
-	p.record(plan.Build(p.withoutUnknownValues(prepared.Input)), prepared.Observed.Exists)
-	p.reportParts(union.Parts)
+	p.record(plan.Build(p.withUnknownPasswords(seen.Input(seen.Union, time.Now()))), seen.Observed.Exists)
+	p.reportAttachments(seen.Union.Verdicts)
 	if now.org.Spec.Mode == api.ModePlan {
 		p.note("the resource has mode: Plan, so the operator would only list these changes")
 	}
 	return nil
 }
 
-// reportParts fails only for the resources that were asked about.
-func (p *previewer) reportParts(parts []*tenancy.Part) {
+// reportAttachments fails only for the resources that were asked about.
+func (p *previewer) reportAttachments(verdicts []tenancy.Verdict) {
 	given := byIdentity(p.current.groups[p.key].attachments)
-	for _, part := range parts {
-		switch name := label(part.Resource); {
-		case part.Problem == nil:
+	for _, verdict := range verdicts {
+		switch name := label(verdict.Attachment); {
+		case verdict.Problem == nil:
 		case given[name] != nil:
-			p.fail(plan.Stall(part.Problem.Reason, "%s: %v", name, part.Problem))
+			p.fail(verdict.Problem.About("%s", name))
 		default:
-			p.note("%s in the cluster would show %s: %v", name, part.Problem.Reason, part.Problem)
+			p.note("%s in the cluster would show %s: %v", name, verdict.Problem.Reason, verdict.Problem)
 		}
 	}
 }
 
-func renamed(before *api.QuayOrganization) *plan.Problem {
-	return plan.Stall(api.ReasonInvalidSpec, "spec.quayOrgName: cannot change from %q", before.OrganizationName())
+func renamed(before *api.QuayOrganization) *problem.Problem {
+	return problem.Stall(api.ReasonInvalidSpec, "spec.quayOrgName: cannot change from %q", before.OrganizationName())
 }

@@ -1,5 +1,5 @@
-// Package preview says what the operator would do with resources that are not applied yet. It puts together
-// the inputs that the controller takes from the cluster, and leaves the rest to the operator's own code.
+// Package preview says what the operator would do with resources that are not applied yet. It lays them over
+// the cluster's, and leaves the rest to the operator's own code.
 package preview
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // Report is the plan for one organization. It holds no secret.
@@ -25,6 +26,8 @@ type Report struct {
 	Notes []string `json:"notes"`
 	// Unmanaged is the undeclared access that would stay.
 	Unmanaged []string `json:"unmanaged"`
+	// Withheld are the removals that are asked for and would not be made, each with the reason.
+	Withheld []string `json:"withheld"`
 
 	// holds is set when the resource would hold the organization afterwards.
 	holds bool
@@ -38,6 +41,8 @@ type Change struct {
 	Of     string `json:"of,omitempty"`
 	Name   string `json:"name,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Loss is what the change takes away: access, a credential or data.
+	Loss plan.Loss `json:"loss,omitempty"`
 }
 
 // Subject reads as, for example, `member "alice" of team "devs"`, with the detail in brackets.
@@ -55,8 +60,8 @@ type Error struct {
 	Message string `json:"message"`
 }
 
-func (r *Report) fail(problem *plan.Problem) {
-	r.Errors = append(r.Errors, Error{Reason: problem.Reason, Message: problem.Error()})
+func (r *Report) fail(failure *problem.Problem) {
+	r.Errors = append(r.Errors, Error{Reason: failure.Reason, Message: failure.Error()})
 }
 
 func (r *Report) note(format string, args ...any) {
@@ -71,16 +76,19 @@ func (r *Report) record(planned *plan.Plan, exists bool) {
 		if key := change.Key; key.Kind == api.KindMarker {
 			r.Claims = exists
 		} else {
-			r.Changes = append(r.Changes, Change{Action: change.Verb, Kind: key.Kind, Of: key.Of, Name: key.Name, Detail: change.Detail})
+			r.Changes = append(r.Changes, Change{Action: change.Verb, Kind: key.Kind, Of: key.Of, Name: key.Name, Detail: change.Detail, Loss: change.Loss})
 		}
 	}
-	for _, problem := range planned.Problems {
-		r.fail(&problem)
+	for _, failure := range planned.Problems {
+		r.fail(failure.About("%s", failure.Key))
 	}
 	for _, warning := range planned.Warnings {
 		r.Notes = append(r.Notes, warning.String())
 	}
 	for _, finding := range planned.Unmanaged {
 		r.Unmanaged = append(r.Unmanaged, finding.String())
+	}
+	for _, finding := range planned.Withheld {
+		r.Withheld = append(r.Withheld, finding.String())
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // resources is one version of the input.
@@ -68,7 +69,7 @@ func byIdentity(attachments []api.Attachment) map[string]api.Attachment {
 func (p *previewer) checkIdentity(before, now api.Attachment) {
 	_, was := before.Item()
 	if _, is := now.Item(); is != was || before.Organization() != now.Organization() {
-		p.fail(plan.Stall(api.ReasonInvalidSpec, "%s: spec.name and spec.organizationRef cannot change", label(now)))
+		p.fail(problem.Stall(api.ReasonInvalidSpec, "%s: spec.name and spec.organizationRef cannot change", label(now)))
 	}
 }
 
@@ -87,16 +88,16 @@ func (p *previewer) deleted(before, now []api.Attachment) []api.Attachment {
 }
 
 // inventoryOf returns the inventory that the operator would have after creating an organization from these resources.
-func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection, earlier group) (plan.Inventory, *plan.Problem) {
+func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection, earlier group) (plan.Inventory, *problem.Problem) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
 		return plan.Inventory{}, converge.Explain(err, conn)
 	}
 	quiet := *p
 	quiet.Report = &Report{}
-	union, problem := quiet.merge(ctx, earlier, p.previous, plan.NewInventory())
-	if problem != nil {
-		p.note("the previous version was refused (%v), so it is taken to have put nothing in Quay", problem)
+	union, failure := quiet.merge(ctx, earlier, p.previous, plan.NewInventory())
+	if failure != nil {
+		p.note("the previous version was refused (%v), so it is taken to have put nothing in Quay", failure)
 		return plan.NewInventory(), nil
 	}
 	created := plan.Build(plan.Input{Desired: union.Desired, Observed: plan.NewObserved(profile.User.Username, profile.Config)})

@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,11 +10,19 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
-func notAllowed(faults field.ErrorList) *plan.Problem {
-	return plan.Stall(api.ReasonNotAllowed, "%s", describe(faults))
+func notAllowed(faults field.ErrorList) *problem.Problem {
+	return problem.OfFields(api.ReasonNotAllowed, faults)
 }
+
+func isNotAllowed(refusal *problem.Problem) bool {
+	return refusal != nil && refusal.Reason == api.ReasonNotAllowed
+}
+
+// NotAllowed reports whether the organization asks for more than its connection allows.
+func (u *Union) NotAllowed() bool { return isNotAllowed(u.Problem) }
 
 func (u *Union) allows(privilege api.Privilege) bool {
 	return u.Connection == nil || slices.Contains(u.Connection.Spec.Allow, privilege)
@@ -31,38 +40,40 @@ func (a *audit) need(privilege api.Privilege, path *field.Path, asked bool) {
 	}
 }
 
-// CheckNamespace returns why an organization may not use a connection at all, if it may not.
-func CheckNamespace(org *api.QuayOrganization, connection *api.QuayConnection, namespaceLabels map[string]string) *plan.Problem {
-	name := org.OrganizationName()
-	if !selects(connection.Spec.NamespaceSelector, namespaceLabels) {
-		return plan.Stall(api.ReasonNotAllowed, "spec.connectionRef: namespaceSelector of QuayConnection %q does not select namespace %q", connection.Name, org.Namespace)
-	}
-	// Quay takes "_" in a name for a wildcard, which reaches other organizations' robots.
-	own := name == org.Namespace || strings.HasPrefix(name, org.Namespace+".") && !strings.Contains(name, "_")
-	if !own && connection.Spec.OrganizationNames != api.NamesAny {
-		return plan.Stall(api.ReasonNotAllowed, `spec.quayOrgName: organizationNames of QuayConnection %q allows only %q or "%s.<suffix>" without "_", not %q`,
-			connection.Name, org.Namespace, org.Namespace, name)
-	}
-	return nil
-}
-
-func (u *Union) checkOrganization() *plan.Problem {
+// checkOrganization returns the organization's own declaration, or why it cannot be applied.
+func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 	org, spec := u.Organization, field.NewPath("spec")
-	if u.Connection == nil {
-		return nil
+	if org == nil {
+		return declaration{}, nil
+	} else if org.Spec.Suspend {
+		return declaration{}, problem.Stall(api.ReasonSuspended, "spec.suspend is true, so nothing is read or changed")
 	}
-	if problem := CheckNamespace(org, u.Connection, u.NamespaceLabels(org.Namespace)); problem != nil {
-		return problem
-	}
-	if faults := u.Connection.Validate(); len(faults) > 0 {
-		return plan.Stall(api.ReasonNotAllowed, "spec.connectionRef: QuayConnection %q is not valid: %s", u.Connection.Name, describe(faults))
-	}
+	own, faults := org.Canonical()
 	a := audit{Union: u}
 	a.need(api.AllowAdoption, spec.Child("adoptionPolicy"), org.Spec.AdoptionPolicy == api.AdoptionAdopt)
 	a.need(api.AllowAdoption, spec.Child("takeOverFrom"), org.Spec.TakeOverFrom != "")
 	a.need(api.AllowAdoption, field.NewPath("metadata", "finalizers").Key(api.AnsibleFinalizer), slices.Contains(org.Finalizers, api.AnsibleFinalizer))
-	if faults := slices.Concat(a.faults, u.exceeds(u.own)); len(faults) > 0 {
-		return notAllowed(faults)
+	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
+	return declaration{own, rotationRequests(org, own, robotsToRotate(org)...)}, refusal
+}
+
+// checkConnection returns why the organization may not use its connection at all, if it may not.
+func (u *Union) checkConnection() *problem.Problem {
+	if u.Connection == nil {
+		return nil
+	}
+	name, namespace, rules := u.Organization.OrganizationName(), u.Name.Namespace, u.Connection.Spec
+	if !u.Selects(rules.NamespaceSelector, namespace) {
+		return problem.Stall(api.ReasonNotAllowed, "spec.connectionRef: namespaceSelector of QuayConnection %q does not select namespace %q", u.Connection.Name, namespace)
+	}
+	// Quay takes "_" in a name for a wildcard, which reaches other organizations' robots.
+	own := name == namespace || strings.HasPrefix(name, namespace+".") && !strings.Contains(name, "_")
+	if !own && rules.OrganizationNames != api.NamesAny {
+		return problem.Stall(api.ReasonNotAllowed, `spec.quayOrgName: organizationNames of QuayConnection %q allows only %q or "%s.<suffix>" without "_", not %q`,
+			u.Connection.Name, namespace, namespace, name)
+	}
+	if invalid := notAllowed(u.Connection.Validate()); invalid != nil {
+		return invalid.About("spec.connectionRef: QuayConnection %q is not valid", u.Connection.Name)
 	}
 	return nil
 }
@@ -121,47 +132,4 @@ func roleAtStake(team api.Team, observed *plan.Observed, managed bool) api.TeamR
 		return team.Role
 	}
 	return api.TeamRole(have.Role)
-}
-
-// Admit applies the rules that depend on what is in Quay. It returns the organization's own refusal, or
-// whether refusing a part has changed what must be known about the organization, so that it must be observed again.
-func (u *Union) Admit(observed *plan.Observed, owner string) (reobserve bool, refusal *plan.Problem) {
-	if faults := u.exceedsIn(observed, owner, u.own); len(faults) > 0 {
-		return false, notAllowed(faults)
-	}
-	wasActive, refused := map[*Part]bool{}, false
-	for _, part := range u.Parts {
-		if wasActive[part] = part.Active; !part.Active {
-			continue
-		}
-		if faults := append(part.overreaches(observed), u.exceedsIn(observed, owner, part.declaration)...); len(faults) > 0 {
-			part.refusal, refused = notAllowed(faults), true
-		}
-	}
-	if !refused {
-		return false, nil
-	}
-	u.resolve()
-	return slices.ContainsFunc(u.Parts, func(part *Part) bool {
-		// An item that nobody declares any more may go, which takes a look at its tags or at the mirror first.
-		dropped := wasActive[part] && !part.Active && u.Desired.Fates[part.Key] != plan.FateFrozen
-		return part.Active && !wasActive[part] || part.Leaving || dropped && (u.Inventory.Has(part.Key) || u.Desired.RemoveUnmanaged)
-	}), nil
-}
-
-func (u *Union) exceedsIn(observed *plan.Observed, owner string, d api.Declaration) field.ErrorList {
-	a := audit{Union: u}
-	if u.Connection == nil {
-		return nil
-	}
-	a.teams(d, observed)
-	for i, robot := range d.QuayRobots {
-		have := observed.Robots[robot.Name]
-		if have != nil && u.Desired.OwnTokensOnly && u.Desired.UsesToken(robot) && !have.CreatedFor(owner, u.Inventory) {
-			a.faults = append(a.faults, field.Forbidden(d.Path("quayRobots", i).Child("name"), fmt.Sprintf(
-				"robot %q was not created by this organization's resources, so secret, federations and rotation need %s in spec.allow of QuayConnection %q",
-				robot.Name, api.AllowAdoption, u.Connection.Name)))
-		}
-	}
-	return a.faults
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -24,36 +25,35 @@ var privileges = []api.Privilege{
 }
 
 // input is the organization shop in the namespace shop. Each namespace has the label name.
-func input(spec string, attachments ...api.Attachment) tenancy.Input {
+func input(spec string, attachments ...api.Attachment) *snapshot.Snapshot {
 	org := specs.Organization("shop", spec)
 	org.Namespace = "shop"
-	return tenancy.Input{
-		Organization: org, Attachments: attachments, Inventory: plan.NewInventory(),
-		NamespaceLabels: func(namespace string) map[string]string { return map[string]string{"name": namespace} },
-		ReadSecret:      func(types.NamespacedName) (*corev1.Secret, *plan.Problem) { return specs.Secrets("")[0], nil },
+	return &snapshot.Snapshot{
+		Name: types.NamespacedName{Namespace: "shop", Name: "shop"}, Organization: org, Attachments: attachments, Inventory: plan.NewInventory(),
+		Labels: map[string]map[string]string{"shop": {"name": "shop"}, "app": {"name": "app"}, "bank": {"name": "bank"}},
 	}
 }
 
-func through(in tenancy.Input, allow ...api.Privilege) tenancy.Input {
+func through(in *snapshot.Snapshot, allow ...api.Privilege) *snapshot.Snapshot {
 	in.Connection = &api.QuayConnection{
 		ObjectMeta: metav1.ObjectMeta{Name: "central"}, Spec: api.QuayConnectionSpec{NamespaceSelector: &metav1.LabelSelector{}, Allow: allow},
 	}
 	return in
 }
 
-func merge(t *testing.T, in tenancy.Input) *tenancy.Union {
-	union, problem := tenancy.Merge(in)
-	require.Nil(t, problem)
+func merge(t *testing.T, in *snapshot.Snapshot) *tenancy.Union {
+	union := tenancy.Merge(in)
+	require.Nil(t, union.Problem)
 	return union
 }
 
-func assertRefusal(t *testing.T, problem *plan.Problem, reason, says string) {
+func assertRefusal(t *testing.T, refusal *problem.Problem, reason, says string) {
 	t.Helper()
 	if says == "" {
-		assert.Nil(t, problem)
-	} else if assert.NotNil(t, problem) {
-		assert.Equal(t, reason, problem.Reason)
-		assert.Contains(t, problem.Message, says)
+		assert.Nil(t, refusal)
+	} else if assert.NotNil(t, refusal) {
+		assert.Equal(t, reason, refusal.Reason)
+		assert.Contains(t, refusal.Error(), says)
 	}
 }
 
@@ -82,15 +82,15 @@ func TestEachPrivilegeIsNeededAndEnough(t *testing.T) {
 	} {
 		t.Run(c.spec, func(t *testing.T) {
 			others := slices.DeleteFunc(slices.Clone(privileges), func(p api.Privilege) bool { return p == c.privilege })
-			_, problem := tenancy.Merge(through(input(c.spec), others...))
-			assertRefusal(t, problem, api.ReasonNotAllowed, c.field+": needs "+string(c.privilege)+` in spec.allow of QuayConnection "central"`)
+			refusal := tenancy.Merge(through(input(c.spec), others...)).Problem
+			assertRefusal(t, refusal, api.ReasonNotAllowed, c.field+": needs "+string(c.privilege)+` in spec.allow of QuayConnection "central"`)
 			merge(t, through(input(c.spec), privileges...))
 			merge(t, input(c.spec))
 
 			if _, parts := specs.Split(input(c.spec).Organization); len(parts) > 0 {
 				union := merge(t, through(input(`{}`, parts...), others...))
-				assertRefusal(t, union.Parts[0].Problem, api.ReasonNotAllowed, "needs "+string(c.privilege))
-				assert.Empty(t, union.Desired.Items())
+				assertRefusal(t, union.Verdicts[0].Problem, api.ReasonNotAllowed, "needs "+string(c.privilege))
+				assert.Empty(t, plan.Roots(&union.Desired.Contents))
 			}
 		})
 	}
@@ -99,15 +99,15 @@ func TestEachPrivilegeIsNeededAndEnough(t *testing.T) {
 func TestTheAnsibleOperatorsFinalizerCountsAsAdoption(t *testing.T) {
 	in := through(input(`{}`))
 	in.Organization.Finalizers = []string{api.AnsibleFinalizer}
-	_, problem := tenancy.Merge(in)
-	assertRefusal(t, problem, api.ReasonNotAllowed, "metadata.finalizers")
+	refusal := tenancy.Merge(in).Problem
+	assertRefusal(t, refusal, api.ReasonNotAllowed, "metadata.finalizers")
 }
 
 func TestNamesAndNamespaces(t *testing.T) {
 	for name, allowed := range map[string]bool{"shop": true, "shop.dev": true, "shop.a-b": true, "shop.a_b": false, "shop-dev": false, "shops": false, "bank": false} {
 		in := through(input("quayOrgName: " + name))
-		_, problem := tenancy.Merge(in)
-		assert.Equal(t, allowed, problem == nil, name)
+		refusal := tenancy.Merge(in).Problem
+		assert.Equal(t, allowed, refusal == nil, name)
 		in.Connection.Spec.OrganizationNames = api.NamesAny
 		merge(t, in)
 	}
@@ -116,8 +116,8 @@ func TestNamesAndNamespaces(t *testing.T) {
 	} {
 		in := through(input(`{}`))
 		in.Connection.Spec.NamespaceSelector = selector
-		_, problem := tenancy.Merge(in)
-		assertRefusal(t, problem, api.ReasonNotAllowed, `does not select namespace "shop"`)
+		refusal := tenancy.Merge(in).Problem
+		assertRefusal(t, refusal, api.ReasonNotAllowed, `does not select namespace "shop"`)
 	}
 }
 
@@ -152,17 +152,23 @@ func TestWhatIsInQuayCanNeedAPrivilege(t *testing.T) {
 		`quayTeams: [{name: leads, role: member}]`:                                       "AdminAccess",
 	} {
 		t.Run(spec, func(t *testing.T) {
-			_, problem := merge(t, through(input(spec))).Admit(existing(), owner)
-			assertRefusal(t, problem, api.ReasonNotAllowed, says)
-			_, problem = merge(t, through(input(spec), privileges...)).Admit(existing(), owner)
-			assert.Nil(t, problem)
+			refusal := reviewed(merge(t, through(input(spec)))).Problem
+			assertRefusal(t, refusal, api.ReasonNotAllowed, says)
+			refusal = reviewed(merge(t, through(input(spec), privileges...))).Problem
+			assert.Nil(t, refusal)
 
 			_, parts := specs.Split(input(spec).Organization)
 			union := merge(t, through(input(`{}`, parts...)))
-			_, problem = union.Admit(existing(), owner)
-			assert.Nil(t, problem, "an attachment's fault is its own")
-			assertRefusal(t, union.Parts[0].Problem, api.ReasonNotAllowed, says)
-			assert.Equal(t, says == "", union.Desired.Items()[union.Parts[0].Key])
+			union = reviewed(union)
+			refusal = union.Problem
+			assert.Nil(t, refusal, "an attachment's fault is its own")
+			assertRefusal(t, union.Verdicts[0].Problem, api.ReasonNotAllowed, says)
+			assert.Equal(t, says == "", plan.Roots(&union.Desired.Contents)[union.Verdicts[0].Item])
 		})
 	}
+}
+
+func reviewed(union *tenancy.Union) *tenancy.Union {
+	union, _ = union.Review(existing(), owner)
+	return union
 }

@@ -6,140 +6,129 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
-// Input is the resources that together declare an organization.
-type Input struct {
-	Organization *api.QuayOrganization
-	// Connection is nil for an organization that brings its own credentials.
-	Connection  *api.QuayConnection
-	Attachments []api.Attachment
-	Inventory   plan.Inventory
-	// NamespaceLabels returns the labels of a namespace.
-	NamespaceLabels func(namespace string) map[string]string
-	// ReadSecret is only asked for Secrets in the namespace of the resource that refers to them.
-	ReadSecret SecretReader
-}
-
-// Union is the merged declaration.
+// Union is the merged declaration. It is never changed: Review and Refuse return another.
 type Union struct {
-	Input
-	// Parts has an entry for each attachment, in order of precedence.
-	Parts []*Part
-	// Desired is replaced whenever Admit refuses a part.
+	*snapshot.Snapshot
+	// Problem says why the organization as a whole cannot be applied. Its attachments are then not merged.
+	Problem *problem.Problem
+	// Verdicts has an entry for each attachment, in order of precedence.
+	Verdicts []Verdict
+	// Desired and Managed are what the planner takes: the declaration, and the inventory without what is being orphaned.
 	Desired *plan.Desired
+	Managed plan.Inventory
 
-	own     api.Declaration
-	secrets *secretValues
+	own declaration
 }
 
-// Merge checks each resource and merges those that pass. A fault in the organization itself is returned; one in
-// an attachment is kept in its Part.
-func Merge(in Input) (*Union, *plan.Problem) {
-	own, faults := in.Organization.Canonical()
-	if len(faults) > 0 {
-		return nil, InvalidSpec(faults)
-	}
-	u := &Union{Input: in, own: own, secrets: newSecretValues(in.ReadSecret)}
-	if problem := u.checkOrganization(); problem != nil {
-		return nil, problem
-	}
-	for _, attachment := range in.Attachments {
-		u.Parts = append(u.Parts, u.newPart(attachment))
-	}
-	slices.SortFunc(u.Parts, comparePrecedence)
-	u.resolve()
-	return u, nil
+// declaration is what one resource declares.
+type declaration struct {
+	api.Declaration
+	// rotations identifies, by robot, the resource's request for a new token.
+	rotations map[string]string
 }
 
-// InvalidSpec turns the faults of a spec into a problem.
-func InvalidSpec(faults field.ErrorList) *plan.Problem {
-	return plan.Stall(api.ReasonInvalidSpec, "%s", describe(faults))
+// Merge checks each resource and merges those that pass. A fault in an attachment is kept in its Verdict.
+func Merge(s *snapshot.Snapshot) *Union {
+	u := Union{Snapshot: s}
+	u.own, u.Problem = u.checkOrganization()
+	for _, attachment := range s.Attachments {
+		u.Verdicts = append(u.Verdicts, u.checkAttachment(attachment))
+	}
+	slices.SortFunc(u.Verdicts, comparePrecedence)
+	return u.resolved()
 }
 
-func describe(faults field.ErrorList) string {
-	texts := make([]string, len(faults))
-	for i, fault := range faults {
-		if texts[i] = fault.Error(); fault.Type == field.ErrorTypeForbidden || fault.BadValue == (field.OmitValueType{}) {
-			texts[i] = fault.Field + ": " + fault.Detail
+// CheckStored runs the CRD's rules on a resource that has never passed. It may be from the Ansible operator, whose CRD checked nothing.
+func CheckStored(org *api.QuayOrganization) *problem.Problem {
+	if org.Status.Ownership != "" || org.Spec.Malformed != "" || org.Spec.Suspend {
+		return nil
+	}
+	return problem.OfFields(api.ReasonInvalidSpec, schema.Check(org))
+}
+
+// Refuse returns the union with these items frozen, and each problem shown on the item's attachment.
+func (u *Union) Refuse(problems map[plan.Key]*problem.Problem) *Union {
+	if len(problems) == 0 {
+		return u
+	}
+	next := u.copied()
+	for i, verdict := range next.Verdicts {
+		if refusal := problems[verdict.Item]; refusal != nil && verdict.Active {
+			next.Verdicts[i].refusal, next.Verdicts[i].holds = refusal, true
 		}
 	}
-	return strings.Join(texts, "; ")
+	return next.resolved()
 }
 
-// resolve gives each name to one resource and builds Desired from the winners.
-func (u *Union) resolve() {
+func (u Union) copied() Union {
+	u.Verdicts = slices.Clone(u.Verdicts)
+	return u
+}
+
+// resolved gives each name to one resource and builds Desired from the winners.
+func (u Union) resolved() *Union {
 	org := u.Organization
-	desired := &plan.Desired{
+	if org == nil {
+		return &u
+	}
+	u.Desired = &plan.Desired{
 		Name: org.OrganizationName(), Contents: u.own.Contents,
 		RemoveUnmanaged: org.Spec.UnmanagedAccess == api.UnmanagedRemove,
+		Dismantling:     u.Dismantling(api.KindTeam, api.KindRobot, api.KindRepository),
 		AdoptUsers:      org.Spec.AdoptionPolicy == api.AdoptionAdopt && u.Connection == nil,
 		OwnUsersOnly:    u.Connection != nil,
-		OwnTokensOnly:   !u.allows(api.AllowAdoption),
-		Sources:         map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{},
-		WriteOnly: map[plan.Key]plan.WriteOnly{}, RotationRequests: rotationRequests(org, u.own),
 		RotateAnnotated: org.Annotations[api.RotateAnnotation] != "",
+		Sources:         map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{}, WriteOnly: map[plan.Key]plan.WriteOnly{}, RotationRequests: map[string]string{},
 	}
+	desired := u.Desired
+	desired.QuayRobots, desired.QuayTeams, desired.QuayRepositories = nil, nil, nil
 	if u.Connection != nil {
 		desired.QuayQuota = cmp.Or(desired.QuayQuota, u.Connection.Spec.DefaultQuota)
 	}
-	u.secrets.collect(desired, org, u.own)
-	holders := map[plan.Key]string{}
-	for key := range desired.Items() {
-		holders[key] = "QuayOrganization " + org.Namespace + "/" + org.Name
+	u.add(org, u.own)
+	holders, items := map[plan.Key]string{}, u.own.Items
+	for key := range plan.Roots(&desired.Contents) {
+		holders[key] = "QuayOrganization " + u.Name.String()
 	}
-	items := u.own.Items
-	for _, part := range u.Parts {
-		if part.contend(desired, holders, items); part.Active {
-			items += part.declaration.Items
-			u.add(desired, part)
+	for i := range u.Verdicts {
+		verdict := &u.Verdicts[i]
+		u.contend(verdict, holders, items)
+		if verdict.Active {
+			items += verdict.declaration.Items
+			desired.Sources[verdict.Item] = verdict.source
+			u.add(verdict.Attachment, verdict.declaration)
 		}
 	}
-	declared := desired.Items()
 	for key, record := range u.Inventory.Items {
-		// Its resource went without the operator's leave.
+		// Its resource is gone: it was let go, or someone removed the finalizer by hand.
 		if _, decided := desired.Fates[key]; record.Source != "" && !decided {
 			desired.Fates[key] = plan.FateOrphaned
 		}
 	}
+	declared := plan.Roots(&desired.Contents)
 	maps.DeleteFunc(desired.Fates, func(key plan.Key, _ plan.Fate) bool { return declared[key] })
-	u.Desired = desired
+	u.Managed = u.Inventory.Without(desired.Fates)
+	return &u
 }
 
-func (u *Union) add(desired *plan.Desired, part *Part) {
-	desired.QuayRobots = append(desired.QuayRobots, part.declaration.QuayRobots...)
-	desired.QuayTeams = append(desired.QuayTeams, part.declaration.QuayTeams...)
-	desired.QuayRepositories = append(desired.QuayRepositories, part.declaration.QuayRepositories...)
-	desired.Sources[part.Key] = part.source
-	u.secrets.collect(desired, part.Resource, part.declaration)
-	if request := part.Resource.GetAnnotations()[api.RotateAnnotation]; request != "" && part.Key.Kind == api.KindRobot {
-		desired.RotationRequests[part.Key.Name] = plan.Digest(request)
+func (u *Union) add(resource api.Resource, d declaration) {
+	appendItems(&u.Desired.Contents, &d.Contents)
+	maps.Copy(u.Desired.RotationRequests, d.rotations)
+	for _, source := range plan.ValueSources(&d.Contents) {
+		u.Desired.WriteOnly[source.Item] = u.value(resource, source)
 	}
 }
 
-// RobotsToRotate returns the short names in a QuayOrganization's rotate annotation.
-func RobotsToRotate(org *api.QuayOrganization) []string {
-	list, _, _ := strings.Cut(org.Annotations[api.RotateAnnotation], "@")
-	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, org.OrganizationName()+"+")
-	}
-	return names
-}
-
-func rotationRequests(org *api.QuayOrganization, own api.Declaration) map[string]string {
-	requests, named := map[string]string{}, RobotsToRotate(org)
-	for _, robot := range own.QuayRobots {
-		if slices.Contains(named, robot.Name) {
-			requests[robot.Name] = plan.Digest(org.Annotations[api.RotateAnnotation])
-		}
-	}
-	return requests
+func appendItems(to, from *api.Contents) {
+	to.QuayRobots = append(to.QuayRobots, from.QuayRobots...)
+	to.QuayTeams = append(to.QuayTeams, from.QuayTeams...)
+	to.QuayRepositories = append(to.QuayRepositories, from.QuayRepositories...)
 }

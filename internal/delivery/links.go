@@ -1,22 +1,24 @@
-package controller
+package delivery
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
 // linksAnnotation, on a service account, holds the links that the operator made. It is written together with
@@ -35,45 +37,51 @@ func linksOf(account client.Object) links {
 	return made
 }
 
+// LinkedFor returns the organizations that have linked a Secret to a service account.
+func LinkedFor(account client.Object) []string { return slices.Collect(maps.Values(linksOf(account))) }
+
+// Unlink undoes all of an organization's links. Its Secrets go with their owners.
+func Unlink(ctx context.Context, c *cluster.Client, org types.NamespacedName) error {
+	s := &syncer{Client: c, Wanted: Wanted{Organization: org}}
+	if err := s.linkServiceAccounts(ctx); err != nil || len(s.problems) == 0 {
+		return err
+	}
+	return errors.New(s.problems[0].Cause)
+}
+
 // linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
-func (p *pass) linkServiceAccounts(ctx context.Context, delivered []delivery, untouched map[types.NamespacedName]bool) error {
+func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 	var linked corev1.ServiceAccountList
-	if err := p.cached.List(ctx, &linked, client.MatchingFields{indexOrganization: p.key.String()}); err != nil {
+	if err := s.List(ctx, &linked, client.MatchingFields{snapshot.IndexOrganization: s.Organization.String()}); err != nil {
 		return err
 	}
 	wanted, items := map[types.NamespacedName][]string{}, map[types.NamespacedName]plan.Key{}
 	for i := range linked.Items {
 		wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
 	}
-	for _, d := range delivered {
-		for _, name := range d.serviceAccounts {
-			account := types.NamespacedName{Namespace: d.name.Namespace, Name: name}
-			wanted[account], items[account] = append(wanted[account], d.name.Name), d.item
+	for _, secret := range s.delivered {
+		for _, name := range secret.ServiceAccounts {
+			account := types.NamespacedName{Namespace: secret.Name.Namespace, Name: name}
+			wanted[account], items[account] = append(wanted[account], secret.Name.Name), secret.Item
 		}
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(wanted), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
-		// One that does not exist yet is linked when it appears. A conflict only means that the cache is behind.
-		switch err := client.IgnoreNotFound(p.link(ctx, name, wanted[name], untouched)); {
-		case err == nil:
-		case p.outcome == nil, apierrors.IsConflict(err):
+		// One that does not exist yet is linked when it appears.
+		if err := s.blame(items[name], s.link(ctx, name, wanted[name]), "updating service account", name.Name); err != nil {
 			return err
-		default:
-			problem := plan.Retry("updating service account %q: %v", name.Name, err)
-			problem.Key = items[name]
-			p.outcome.Problems = append(p.outcome.Problems, *problem)
 		}
 	}
 	return nil
 }
 
-func (p *pass) link(ctx context.Context, name types.NamespacedName, secrets []string, untouched map[types.NamespacedName]bool) error {
+func (s *syncer) link(ctx context.Context, name types.NamespacedName, secrets []string) error {
 	have := &corev1.ServiceAccount{}
-	if err := p.cached.Get(ctx, name, have); err != nil {
+	if err := s.Get(ctx, name, have); err != nil {
 		return err
 	}
 	want, made := have.DeepCopy(), linksOf(have)
 	for secret, org := range maps.Clone(made) {
-		if org == p.key.String() && !slices.Contains(secrets, secret) && !untouched[types.NamespacedName{Namespace: name.Namespace, Name: secret}] {
+		if org == s.Organization.String() && !slices.Contains(secrets, secret) && !s.untouched[types.NamespacedName{Namespace: name.Namespace, Name: secret}] {
 			delete(made, secret)
 			want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool { return ref.Name == secret })
 			want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret })
@@ -87,9 +95,10 @@ func (p *pass) link(ctx context.Context, name types.NamespacedName, secrets []st
 		if !slices.ContainsFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret }) {
 			want.Secrets = append(want.Secrets, corev1.ObjectReference{Name: secret})
 		}
-		made[secret] = p.key.String()
+		made[secret] = s.Organization.String()
 	}
-	if delete(want.Annotations, linksAnnotation); len(made) > 0 {
+	delete(want.Annotations, linksAnnotation)
+	if len(made) > 0 {
 		encoded, _ := json.Marshal(made)
 		metav1.SetMetaDataAnnotation(&want.ObjectMeta, linksAnnotation, string(encoded))
 	}
@@ -97,7 +106,5 @@ func (p *pass) link(ctx context.Context, name types.NamespacedName, secrets []st
 		return nil
 	}
 	log.FromContext(ctx).Info("Updating a service account's Secrets", "serviceAccount", name.String())
-	return p.echoes.write(want, func() error {
-		return p.wrote(want, p.cached.Patch(ctx, want, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{})))
-	})
+	return s.Save(ctx, s.Organization, have, want)
 }

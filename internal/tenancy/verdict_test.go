@@ -13,6 +13,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -54,10 +55,10 @@ func TestWhatAnotherNamespaceMayAttach(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			union := merge(t, input(c.org, attachment(c.namespace, "part", c.item)))
-			_, problem := union.Admit(existing(), owner)
-			require.Nil(t, problem)
-			assertRefusal(t, union.Parts[0].Problem, api.ReasonNotAllowed, c.says)
-			assert.Equal(t, c.says == "", union.Desired.Items()[union.Parts[0].Key])
+			union = reviewed(union)
+			require.Nil(t, union.Problem)
+			assertRefusal(t, union.Verdicts[0].Problem, api.ReasonNotAllowed, c.says)
+			assert.Equal(t, c.says == "", plan.Roots(&union.Desired.Contents)[union.Verdicts[0].Item])
 		})
 	}
 }
@@ -77,7 +78,7 @@ func TestTheListWinsANameThenTheIncumbentThenTheOldest(t *testing.T) {
 				union := merge(t, in)
 				assert.Len(t, union.Desired.QuayRepositories, 1)
 				assert.Equal(t, c.winner, union.Desired.Sources[plan.RepositoryKey("web")])
-				assertRefusal(t, union.Parts[1].Problem, api.ReasonConflict, c.says)
+				assertRefusal(t, union.Verdicts[1].Problem, api.ReasonConflict, c.says)
 				slices.Reverse(in.Attachments)
 			}
 		})
@@ -124,37 +125,24 @@ func TestAttachmentsCountTowardsTheLimitOfItems(t *testing.T) {
 	}
 	in.Organization.Spec.QuayTeams = []api.Team{team}
 	union := merge(t, in)
-	assert.True(t, union.Parts[0].Active)
-	assertRefusal(t, union.Parts[1].Problem, api.ReasonInvalidSpec, "more than 10000 items")
+	assert.True(t, union.Verdicts[0].Active)
+	assertRefusal(t, union.Verdicts[1].Problem, api.ReasonInvalidSpec, "more than 10000 items")
 
 	in.Organization.Spec.QuayTeams[0].Members = append(in.Organization.Spec.QuayTeams[0].Members, "one", "two")
-	_, problem := tenancy.Merge(in)
-	assertRefusal(t, problem, api.ReasonInvalidSpec, "the limit is 10000")
+	refusal := tenancy.Merge(in).Problem
+	assertRefusal(t, refusal, api.ReasonInvalidSpec, "the limit is 10000")
 }
 
 func TestARepositoryCannotAttachBesideAnOrganizationMirror(t *testing.T) {
 	union := merge(t, input(`quayMirror: {type: quay, url: "https://quay.io", namespace: one, robot: ci}`, attachment("shop", "web", web)))
-	assertRefusal(t, union.Parts[0].Problem, api.ReasonConflict, "quayMirror")
-}
-
-func TestASecretIsReadOnceAndOnlyInItsResourcesNamespace(t *testing.T) {
-	const hooks = `quayRepositories: [{name: %s, notifications: [{title: a, urlSecretRef: &s {name: hook, key: url}}, {title: b, urlSecretRef: *s}]}]`
-	in := input(open+"\n"+fmt.Sprintf(hooks, "web"), attachment("app", "api", fmt.Sprintf(hooks, "api")), attachment("bank", "refused", fmt.Sprintf(hooks, "db")))
-	var read []string
-	in.ReadSecret = func(name types.NamespacedName) (*corev1.Secret, *plan.Problem) {
-		read = append(read, name.String())
-		return &corev1.Secret{}, nil
-	}
-	merge(t, in)
-	assert.Equal(t, []string{"shop/hook", "app/hook"}, read)
-	assert.Equal(t, []string{"hook"}, tenancy.SecretNames(&in.Organization.Spec.Contents))
+	assertRefusal(t, union.Verdicts[0].Problem, api.ReasonConflict, "quayMirror")
 }
 
 func TestSecretValuesAsTheyAreSaved(t *testing.T) {
 	password := func(uid types.UID, data map[string][]byte) plan.WriteOnly {
 		in := input(`quayUsers: [{username: svc, passwordSecretRef: {name: svc, key: password}}]`)
-		in.ReadSecret = func(types.NamespacedName) (*corev1.Secret, *plan.Problem) {
-			return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: data}, nil
+		in.Secrets = map[types.NamespacedName]snapshot.Secret{
+			{Namespace: "shop", Name: "svc"}: {Secret: &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: data}},
 		}
 		return merge(t, in).Desired.WriteOnly[plan.Scope(api.KindPassword, "svc")]
 	}

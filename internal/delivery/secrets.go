@@ -1,0 +1,164 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+)
+
+// A delivered Secret names its organization and itself. It is thereby still known after a restore that drops
+// owner references, while a copy under another name or namespace is not mistaken for it.
+const (
+	organizationAnnotation = api.Group + "/organization"
+	deliveredAsAnnotation  = api.Group + "/delivered-as"
+	// itemAnnotation says whose credentials it holds.
+	itemAnnotation = api.Group + "/item"
+)
+
+// DeliveredFor returns the organization that a Secret was delivered for, if any.
+func DeliveredFor(secret client.Object) []string {
+	if annotations := secret.GetAnnotations(); annotations[deliveredAsAnnotation] == client.ObjectKeyFromObject(secret).String() {
+		return []string{annotations[organizationAnnotation]}
+	}
+	return nil
+}
+
+// syncer carries out one Sync.
+type syncer struct {
+	*cluster.Client
+	Wanted
+	// delivered are the Secrets that are now as wanted. The links of the untouched ones stay as they are.
+	delivered []Secret
+	untouched map[types.NamespacedName]bool
+	problems  []plan.ItemProblem
+}
+
+// Sync makes the cluster hold what is wanted, and nothing else of the organization's. An object that cannot be
+// written is a problem of its item alone.
+func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]plan.ItemProblem, error) {
+	s := &syncer{Client: c, Wanted: wanted, untouched: map[types.NamespacedName]bool{}}
+	for _, secret := range wanted.Secrets {
+		s.deliver(ctx, secret)
+	}
+	err := s.deleteUnwanted(ctx)
+	if err == nil {
+		err = s.linkServiceAccounts(ctx)
+	}
+	return s.problems, err
+}
+
+func (s *syncer) fail(item plan.Key, failure *problem.Problem) {
+	s.problems = append(s.problems, plan.ItemProblem{Key: item, Problem: failure})
+}
+
+func (s *syncer) deliver(ctx context.Context, secret Secret) {
+	if secret.Data == nil {
+		s.untouched[secret.Name] = true
+		return
+	}
+	err := s.write(ctx, secret)
+	if conflict, is := errors.AsType[*problem.Problem](err); is {
+		s.fail(secret.Item, conflict)
+	} else if err != nil {
+		s.untouched[secret.Name] = true
+		s.fail(secret.Item, problem.Retry("writing Secret %q: %v", secret.Name.Name, err))
+	} else {
+		s.delivered = append(s.delivered, secret)
+	}
+}
+
+func (s *syncer) write(ctx context.Context, secret Secret) error {
+	have := &corev1.Secret{}
+	if err := s.Live.Get(ctx, secret.Name, have); apierrors.IsNotFound(err) {
+		return s.create(ctx, secret)
+	} else if err != nil {
+		return err
+	}
+	if !slices.Contains(DeliveredFor(have), s.Organization.String()) && !metav1.IsControlledBy(have, secret.Owner) {
+		return problem.Stall(api.ReasonConflict, "Secret %q exists and is not this resource's, so it is left alone", have.Name).Advise("choose another name, or delete it")
+	}
+	if holder := have.Annotations[itemAnnotation]; holder != secret.Item.String() && s.keeps(holder, secret.Name) {
+		return problem.Stall(api.ReasonConflict, "Secret %q already holds the credentials of %s", have.Name, holder).Advise("choose another name")
+	}
+	want := s.fill(have.DeepCopy(), secret)
+	if equality.Semantic.DeepEqual(have, want) {
+		return nil
+	}
+	if have.Type != want.Type || ptr.Deref(have.Immutable, false) {
+		if err := s.Delete(ctx, have, client.Preconditions{UID: &have.UID}); err != nil {
+			return err
+		}
+		return s.create(ctx, secret)
+	}
+	log.FromContext(ctx).Info("Updating a Secret", "secret", secret.Name.String())
+	return s.Save(ctx, s.Organization, have, want)
+}
+
+func (s *syncer) create(ctx context.Context, secret Secret) error {
+	log.FromContext(ctx).Info("Creating a Secret", "secret", secret.Name.String())
+	return s.Save(ctx, s.Organization, nil, s.fill(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: secret.Name.Namespace, Name: secret.Name.Name}}, secret))
+}
+
+// fill leaves other people's labels and annotations as they are.
+func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
+	kind := s.KindOf(secret.Owner)
+	object.Type, object.Data = secret.Type, secret.Data
+	object.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: secret.Owner.GetName(), UID: secret.Owner.GetUID(), Controller: new(true),
+	}}
+	metav1.SetMetaDataAnnotation(&object.ObjectMeta, organizationAnnotation, s.Organization.String())
+	metav1.SetMetaDataAnnotation(&object.ObjectMeta, deliveredAsAnnotation, secret.Name.String())
+	metav1.SetMetaDataAnnotation(&object.ObjectMeta, itemAnnotation, secret.Item.String())
+	return object
+}
+
+func (s *syncer) deleteUnwanted(ctx context.Context) error {
+	secrets := &metav1.PartialObjectMetadataList{}
+	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	if err := s.List(ctx, secrets, client.MatchingFields{snapshot.IndexOrganization: s.Organization.String()}); err != nil {
+		return err
+	}
+	for i := range secrets.Items {
+		have := &secrets.Items[i]
+		name := client.ObjectKeyFromObject(have)
+		item, managed := s.owners[ptr.Deref(metav1.GetControllerOf(have), metav1.OwnerReference{}).UID]
+		switch {
+		case slices.ContainsFunc(s.Secrets, func(secret Secret) bool { return secret.Name == name }):
+		case !managed:
+			s.untouched[name] = true
+		default:
+			log.FromContext(ctx).Info("Deleting a Secret", "secret", name.String())
+			err := s.Delete(ctx, cluster.Metadata(cluster.SecretKind, name), client.Preconditions{UID: &have.UID, ResourceVersion: &have.ResourceVersion})
+			if err := s.blame(item, err, "deleting Secret", name.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// blame makes a failed write a problem of its item. It returns a conflict, which only means that the cache is behind.
+func (s *syncer) blame(item plan.Key, err error, doing, name string) error {
+	if apierrors.IsConflict(err) {
+		return err
+	}
+	if client.IgnoreNotFound(err) != nil {
+		s.fail(item, problem.Retry("%s %q: %v", doing, name, err))
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+// This file is the removal policy: it alone answers whether something may be removed from Quay.
+
+// Fate says what becomes of a team, robot or repository that no resource declares now.
+type Fate int
+
+const (
+	// FateUsual removes the item if the inventory lists it; a repository that holds tags is kept.
+	FateUsual Fate = iota
+	// FateFrozen leaves the item and its children as they are, because its resource is invalid or refused.
+	FateFrozen
+	// FateOrphaned leaves the item in Quay, no longer managed.
+	FateOrphaned
+	// FateDeleteIfEmpty is the usual fate, but tags in the repository are a problem.
+	FateDeleteIfEmpty
+	// FateDelete deletes a repository with its images.
+	FateDelete
+)
+
+// Circumstances are the facts about a deleted resource that can overrule its deletion policy.
+type Circumstances struct {
+	// NotAllowed is set when the resource asks for more than it may.
+	NotAllowed bool
+	// Dismantling is set when it goes only because what holds it is being deleted, such as its CRD.
+	Dismantling bool
+}
+
+func (c Circumstances) orphan(resource api.Resource) bool {
+	return c.NotAllowed || c.Dismantling || !slices.Contains(resource.GetFinalizers(), api.Finalizer)
+}
+
+// DeletesOrganization reports whether deleting the resource calls for a look at Quay, which has the last word.
+func (c Circumstances) DeletesOrganization(org *api.QuayOrganization) bool {
+	return !c.orphan(org) && org.EffectiveDeletionPolicy(org.Status.Ownership) != api.DeletionOrphan
+}
+
+// DeletionPolicy returns what deleting a resource does to the organization as Quay shows it.
+func (c Claim) DeletionPolicy(org *api.QuayOrganization, observed *Observed) api.DeletionPolicy {
+	if marker, ours := c.Proven(observed); ours {
+		return org.EffectiveDeletionPolicy(marker.Ownership())
+	}
+	return api.DeletionOrphan
+}
+
+// FateOf returns what deleting an attachment does to the item that it holds. org may be nil.
+func (c Circumstances) FateOf(attachment api.Attachment, org *api.QuayOrganization) Fate {
+	repository, isRepository := attachment.(*api.QuayRepository)
+	switch {
+	case c.orphan(attachment), !Applies(org):
+		return FateOrphaned
+	case !isRepository:
+		return FateUsual
+	case repository.Spec.DeletionPolicy == api.DeletionOrphan:
+		return FateOrphaned
+	case repository.Spec.DeletionPolicy == api.DeletionDelete:
+		return FateDelete
+	default:
+		return FateDeleteIfEmpty
+	}
+}
+
+// Applies reports whether an organization's plans are carried out. org may be nil.
+func Applies(org *api.QuayOrganization) bool {
+	return org != nil && org.DeletionTimestamp == nil && !org.Spec.Suspend && org.Spec.Mode != api.ModePlan
+}
+
+// grounds are the reasons that can justify removing an item which is in Quay and not in the spec.
+type grounds int
+
+const (
+	// leftSpec holds if the inventory shows that the spec had put the item there.
+	leftSpec grounds = 1 << iota
+	// undeclared holds under unmanagedAccess: Remove. An item that stays is reported.
+	undeclared
+	// unlisted always holds: the spec gives the whole list, and the item is not in it.
+	unlisted
+)
+
+// verdict is the policy's answer.
+type verdict int
+
+const (
+	// stays means that nothing asks for the removal.
+	stays verdict = iota
+	// withheld means that the removal is asked for, and not made.
+	withheld
+	// goes means that the item is removed, by itself or with a parent.
+	goes
+)
+
+// judge applies the policy. The text says why a removal is withheld.
+func (p *planner) judge(key Key, on grounds) (verdict, string) {
+	switch {
+	case on&unlisted != 0, on&leftSpec != 0 && p.Inventory.Has(key):
+		return goes, ""
+	case on&undeclared == 0, !p.Desired.RemoveUnmanaged:
+		return stays, ""
+	case p.Inventory.Orphans[key]:
+		return withheld, "kept, because its resource was deleted without it"
+	case p.needed[key]:
+		return withheld, "kept, because a resource refers to it"
+	case p.Desired.Dismantling:
+		return withheld, "kept while the namespace or a CRD is being deleted"
+	default:
+		return goes, ""
+	}
+}
+
+func (p *planner) removable(key Key, on grounds) bool {
+	verdict, _ := p.judge(key, on)
+	return verdict == goes
+}
+
+// removal proposes to remove an item that is in Quay and not in the spec.
+type removal struct {
+	Change
+	on grounds
+	// grantee is the team or robot whose deletion would take the item along, as its parent's would.
+	grantee Key
+	// obstacle, if set, is why Quay's own ways forbid the removal.
+	obstacle *obstacle
+}
+
+// obstacle shows as a warning, unless it says otherwise.
+type obstacle struct {
+	why       string
+	unmanaged bool
+	problem   *problem.Problem
+}
+
+func failing(cause *problem.Problem) *obstacle { return &obstacle{why: cause.Cause, problem: cause} }
+
+// remove is the only way for a removal into the plan. The item stays in the inventory until the removal is confirmed.
+func (p *planner) remove(r removal, op Op) verdict {
+	key := r.Key
+	// Where the spec declares the key, or cannot have, the inventory's entry stands for a namesake.
+	if !p.declared[key] && r.on != undeclared {
+		p.retain(key)
+		r.Forgets = []Key{key}
+		if p.Inventory.Orphans[key] && p.Desired.RemoveUnmanaged {
+			p.Intent.Orphans[key] = true
+		}
+	}
+	verdict, why := p.judge(key, r.on)
+	switch carrier := p.carrierOf(r, verdict); {
+	case carrier != nil:
+		carrier.Forgets = append(carrier.Forgets, r.Forgets...)
+		return goes
+	case verdict == stays && r.on&undeclared != 0:
+		p.report(key, r.Detail)
+	case verdict == withheld:
+		p.Withheld = append(p.Withheld, Finding{key, why})
+		p.report(key, r.Detail)
+	case verdict == goes && r.obstacle != nil:
+		p.withhold(key, *r.obstacle)
+		return withheld
+	case verdict == goes:
+		r.Verb, r.Stage, r.Loss = Remove, cmp.Or(r.Stage, StageRevoke), kindOf(key).loss
+		change := p.change(r.Change, op)
+		if p.Observed.Has(key) {
+			p.deleting[key] = change
+		}
+	}
+	return verdict
+}
+
+// carrierOf returns the deletion that takes an item along, if there is one. Quay refuses to
+// delete a robot that a mirror uses, so access that a robot must lose is revoked separately.
+func (p *planner) carrierOf(r removal, verdict verdict) *Change {
+	for _, parent := range []Key{r.grantee, r.Key.Root()} {
+		if p.deleting[parent] != nil && (parent.Kind != api.KindRobot || verdict == stays && !p.Desired.RemoveUnmanaged) {
+			return p.deleting[parent]
+		}
+	}
+	return nil
+}
+
+// withhold keeps an item. Only a problem holds a deleted attachment back, so without one the organization inherits the removal.
+func (p *planner) withhold(key Key, o obstacle) {
+	p.Withheld = append(p.Withheld, Finding{key, o.why})
+	switch {
+	case o.problem != nil:
+		p.raise(key, o.problem)
+		return
+	case o.unmanaged:
+		p.report(key, o.why)
+	default:
+		p.warn(key, o.why)
+	}
+	p.Intent.inherit(key)
+}
+
+// imagesInTheWay returns what keeps a repository that has left the spec from being deleted, if anything.
+func imagesInTheWay(repo *Repository, fate Fate) *obstacle {
+	switch {
+	case !repo.HasTags, fate == FateDelete:
+		return nil
+	case fate == FateDeleteIfEmpty:
+		return failing(problem.Stall(api.ReasonHasImages, "it holds tags").Advise("set deletionPolicy to Delete to delete it with its images, or to Orphan to leave it"))
+	default:
+		return &obstacle{why: "it has left the spec, and is kept while it holds tags", unmanaged: true}
+	}
+}
+
+// neededGrantees returns the teams and robots whose deletion would break what is declared, frozen or orphaned.
+// A refused resource may have lost its references to the same slip, so Quay's side counts too.
+func neededGrantees(in Input) map[Key]bool {
+	if !in.Desired.RemoveUnmanaged {
+		return nil
+	}
+	needed := map[Key]bool{}
+	for _, kind := range kinds {
+		for _, contents := range []*api.Contents{&in.Desired.Contents, &in.Desired.Frozen} {
+			for _, grantee := range kind.refersTo(in.Desired.Name, contents) {
+				needed[grantee.key()] = true
+			}
+		}
+	}
+	in.Observed.eachReference(in.Desired.Name, func(item Key, grantee Grantee) {
+		if in.Desired.frozen(item) || in.Inventory.Orphans[item] {
+			needed[grantee.key()] = true
+		}
+	})
+	return needed
+}
+
+// MayRemove reports whether a plan could remove a robot or repository, out of those that exist. What the
+// removal would take along must then be observed.
+func (d *Desired) MayRemove(kind api.ItemKind, observed *Observed, inventory Inventory) bool {
+	declared := Roots(&d.Contents)
+	for key := range inventory.Items {
+		if key.Kind == kind && !declared[key] && !d.frozen(key) && (kind != api.KindRobot || observed.Has(key)) {
+			return true
+		}
+	}
+	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[RobotKey(name)] })
+}

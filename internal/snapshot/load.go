@@ -1,0 +1,195 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+// IndexOrganization finds in the cache what belongs to a QuayOrganization, by its <namespace>/<name>.
+const IndexOrganization = "organization"
+
+var plurals = map[api.ItemKind]string{
+	api.KindOrganization: "quayorganizations", api.KindTeam: "quayteams", api.KindRobot: "quayrobots", api.KindRepository: "quayrepositories",
+}
+
+// Loader reads snapshots.
+type Loader struct {
+	// Cached answers for attachments and labels, and Live for the rest.
+	Cached, Live client.Reader
+	// Skip, if set, says which failed reads to do without.
+	Skip func(Reference, error) bool
+}
+
+// Load reads the organization from the API server, since a cached status could lack what the last reconcile recorded.
+func (l Loader) Load(ctx context.Context, name types.NamespacedName) (*Snapshot, error) {
+	// Attachments come first, so that one's deletion is never seen without an earlier edit that took its item over.
+	attachments, err := ListAttachments(ctx, l.Cached, client.MatchingFields{IndexOrganization: name.String()})
+	if err != nil {
+		return nil, err
+	}
+	org := &api.QuayOrganization{}
+	if err := l.Live.Get(ctx, name, org); err != nil {
+		return &Snapshot{Name: name, Attachments: attachments}, client.IgnoreNotFound(err)
+	}
+	if dropsAnItem(org) {
+		// The item may be moving to a resource of its own that the cache has yet to see.
+		candidates, err := Candidates(ctx, l.Live, org)
+		if err != nil {
+			return nil, err
+		}
+		for _, candidate := range candidates {
+			cached := slices.ContainsFunc(attachments, func(other api.Attachment) bool { return other.GetUID() == candidate.GetUID() })
+			if !cached && candidate.Organization() == name && candidate.GetDeletionTimestamp() == nil {
+				attachments = append(attachments, candidate)
+			}
+		}
+	}
+	return l.Complete(ctx, org, attachments)
+}
+
+// dropsAnItem reports whether a new spec takes a team, robot or repository out of the organization's own lists.
+func dropsAnItem(org *api.QuayOrganization) bool {
+	if org.Generation == org.Status.ObservedGeneration {
+		return false
+	}
+	declared := plan.Roots(&org.Spec.Contents)
+	for key, record := range plan.LoadInventory(&org.Status).Items {
+		if plurals[key.Kind] != "" && record.Source == "" && !declared[key] {
+			return true
+		}
+	}
+	return false
+}
+
+// Complete reads what the given resources refer to.
+func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachments []api.Attachment) (*Snapshot, error) {
+	s := &Snapshot{
+		Name: client.ObjectKeyFromObject(org), Organization: org, Inventory: plan.LoadInventory(&org.Status), Attachments: attachments,
+		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
+		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
+	}
+	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.labels, l.lifecycle, l.secrets} {
+		if err := read(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (l Loader) skips(s *Snapshot, ref Reference, err error) bool {
+	skip := err != nil && l.Skip != nil && l.Skip(ref, err)
+	if skip {
+		s.Skipped[ref] = err
+	}
+	return skip
+}
+
+func (l Loader) connection(ctx context.Context, s *Snapshot) error {
+	ref := s.Organization.Spec.ConnectionRef
+	if ref == nil {
+		return nil
+	}
+	found := &api.QuayConnection{}
+	switch err := l.Live.Get(ctx, types.NamespacedName{Name: ref.Name}, found); {
+	case Absent(err):
+		s.ConnectionProblem = problem.Stall(api.ReasonConnectionMissing, "QuayConnection %q does not exist", ref.Name).
+			Advise("correct spec.connectionRef, or ask the platform team for it")
+	case l.skips(s, Reference{Kind: KindConnection, Name: ref.Name}, err):
+	case err != nil:
+		return err
+	case found.DeletionTimestamp != nil && s.Organization.Status.Ownership == "":
+		s.ConnectionProblem = problem.Stall(api.ReasonConnectionMissing, "QuayConnection %q is being deleted, and takes no new organizations", ref.Name)
+	default:
+		s.Connection = found
+	}
+	return nil
+}
+
+func (l Loader) labels(ctx context.Context, s *Snapshot) error {
+	selectors := map[string]*metav1.LabelSelector{}
+	for _, attachment := range s.Attachments {
+		selectors[attachment.GetNamespace()] = attachmentSelector(s.Organization)
+	}
+	selectors[s.Name.Namespace] = cmp.Or(s.Connection, &api.QuayConnection{}).Spec.NamespaceSelector
+	for name, selector := range selectors {
+		if selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+			continue
+		}
+		key := types.NamespacedName{Name: name}
+		namespace := cluster.Metadata(cluster.NamespaceKind, key)
+		err := l.Cached.Get(ctx, key, namespace)
+		if apierrors.IsNotFound(err) {
+			err = l.Live.Get(ctx, key, namespace)
+		}
+		if !l.skips(s, Reference{Kind: KindNamespace, Name: name}, err) && client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		s.Labels[name] = namespace.Labels
+	}
+	return nil
+}
+
+func (l Loader) lifecycle(ctx context.Context, s *Snapshot) (err error) {
+	org := s.Organization
+	for _, attachment := range s.Attachments {
+		if attachment.GetDeletionTimestamp() != nil {
+			s.Terminating[attachment.GetNamespace()] = false
+		}
+	}
+	// Without a UID the resource is yet to be applied, and its namespace and CRD may be too.
+	if org.UID == "" || len(s.Terminating) == 0 && org.DeletionTimestamp == nil && org.Spec.UnmanagedAccess != api.UnmanagedRemove {
+		return nil
+	}
+	ask := func(kind schema.GroupVersionKind, name string) bool {
+		terminating, failure := Terminating(ctx, l.Live, kind, name)
+		if !l.skips(s, Reference{Kind: KindLifecycle, Name: name}, failure) {
+			err = cmp.Or(err, failure)
+		}
+		return terminating
+	}
+	s.Terminating[org.Namespace] = false
+	for namespace := range s.Terminating {
+		s.Terminating[namespace] = ask(cluster.NamespaceKind, namespace)
+	}
+	for kind, plural := range plurals {
+		s.Uninstalling[kind] = ask(cluster.CRDKind, plural+"."+api.Group)
+	}
+	return err
+}
+
+// secrets never fails: a Secret that cannot be read is a problem only of the items that need it.
+func (l Loader) secrets(ctx context.Context, s *Snapshot) error {
+	var refs []Reference
+	for _, resource := range s.Resources() {
+		if resource.GetDeletionTimestamp() == nil && !s.Organization.Spec.Suspend && s.MayAttach(resource.GetNamespace()) {
+			refs = append(refs, References(resource)...)
+		}
+	}
+	for _, ref := range refs {
+		name := types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
+		if _, read := s.Secrets[name]; read || !ref.HoldsValue {
+			continue
+		}
+		secret, err := ReadSecret(ctx, l.Live, name)
+		failure, known := errors.AsType[*problem.Problem](err)
+		if err != nil && !known {
+			failure = problem.Retry("reading Secret %q: %v", name.Name, err)
+		}
+		s.Secrets[name] = Secret{secret, failure}
+		l.skips(s, ref, err)
+	}
+	return nil
+}

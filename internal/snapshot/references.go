@@ -1,0 +1,86 @@
+package snapshot
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+)
+
+// Kind is a kind of object that a resource can refer to.
+type Kind string
+
+// The kinds of reference. KindLifecycle stands for the question whether a namespace or CRD is being deleted.
+const (
+	KindSecret         Kind = "Secret"
+	KindServiceAccount Kind = "ServiceAccount"
+	KindConnection     Kind = "QuayConnection"
+	KindNamespace      Kind = "Namespace"
+	KindLifecycle      Kind = "Lifecycle"
+)
+
+// Reference names an object whose change concerns a resource.
+type Reference struct {
+	Kind            Kind
+	Namespace, Name string
+	// HoldsValue is set for a Secret that the spec takes a value from.
+	HoldsValue bool
+}
+
+func (r Reference) String() string { return string(r.Kind) + "/" + r.Namespace + "/" + r.Name }
+
+// References lists all that a resource refers to. The indexes, the cache and the Loader all go by it.
+func References(resource api.Resource) []Reference {
+	namespace := resource.GetNamespace()
+	refs := []Reference{{Kind: KindNamespace, Name: namespace}}
+	add := func(kind Kind, name string) {
+		refs = append(refs, Reference{Kind: kind, Namespace: namespace, Name: name})
+	}
+	var contents api.Contents
+	switch resource := resource.(type) {
+	case *api.QuayConnection:
+		return []Reference{{Kind: KindSecret, Namespace: resource.Spec.SecretRef.Namespace, Name: resource.Spec.SecretRef.Name}}
+	case *api.QuayOrganization:
+		contents = resource.Spec.Contents
+		if ref := resource.Spec.QuaySecret; ref != nil {
+			add(KindSecret, ref.Name)
+		}
+		if ref := resource.Spec.ConnectionRef; ref != nil {
+			refs = append(refs, Reference{Kind: KindConnection, Name: ref.Name})
+		}
+	case api.Attachment:
+		declaration, _ := resource.Canonical("") // An invalid resource has its references too.
+		contents = declaration.Contents
+	}
+	for _, source := range plan.ValueSources(&contents) {
+		if source.Secret != "" {
+			refs = append(refs, Reference{Kind: KindSecret, Namespace: namespace, Name: source.Secret, HoldsValue: true})
+		}
+	}
+	for _, app := range contents.QuayApplications {
+		if app.Secret != nil {
+			add(KindSecret, app.Secret.Name)
+		}
+	}
+	for _, robot := range contents.QuayRobots {
+		if robot.Secret != nil {
+			add(KindSecret, robot.Secret.Name)
+			for _, account := range robot.Secret.ServiceAccounts {
+				add(KindServiceAccount, account)
+			}
+		}
+	}
+	return refs
+}
+
+// Credentials returns the Secret that holds an organization's credentials. Either argument may be nil.
+func Credentials(org *api.QuayOrganization, connection *api.QuayConnection) (secret types.NamespacedName, named bool) {
+	switch {
+	case connection != nil:
+		return types.NamespacedName{Namespace: connection.Spec.SecretRef.Namespace, Name: connection.Spec.SecretRef.Name}, true
+	case org != nil && org.Spec.QuaySecret != nil:
+		return types.NamespacedName{Namespace: org.Namespace, Name: org.Spec.QuaySecret.Name}, true
+	default:
+		return types.NamespacedName{}, false
+	}
+}

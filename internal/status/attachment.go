@@ -1,0 +1,75 @@
+package status
+
+import (
+	"fmt"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// Attachments is a result sorted by the items of attachments.
+type Attachments struct {
+	result   Result
+	problems map[plan.Key][]plan.ItemProblem
+	pending  map[plan.Key][]*plan.Change
+	warnings map[plan.Key][]plan.Finding
+}
+
+// OfAttachments sorts a result.
+func OfAttachments(r Result) Attachments {
+	return Attachments{
+		result:   r,
+		problems: byRoot(r.problems(), func(failure plan.ItemProblem) plan.Key { return failure.Key }),
+		pending:  byRoot(r.outcome().Pending, func(change *plan.Change) plan.Key { return change.Key }),
+		warnings: byRoot(r.outcome().Warnings, func(warning plan.Finding) plan.Key { return warning.Key }),
+	}
+}
+
+func byRoot[T any](all []T, key func(T) plan.Key) map[plan.Key][]T {
+	groups := map[plan.Key][]T{}
+	for _, one := range all {
+		groups[key(one).Root()] = append(groups[key(one).Root()], one)
+	}
+	return groups
+}
+
+// Problem returns what is wrong with an attachment, if anything.
+func (a Attachments) Problem(verdict tenancy.Verdict) *problem.Problem {
+	switch r := a.result; {
+	case r.Organization == nil || r.Organization.DeletionTimestamp != nil:
+		return &problem.Problem{
+			Reason: api.ReasonOrganizationMissing, Transient: true,
+			Cause: fmt.Sprintf("QuayOrganization %s does not exist, or is being deleted; this resource waits for it", r.Name),
+		}
+	case verdict.Problem != nil:
+		return verdict.Problem
+	case r.Stopped != nil:
+		return r.Stopped.About("QuayOrganization %s", r.Name)
+	case len(a.pending[verdict.Item]) > 0:
+		return problem.Stall(api.ReasonChangesPending, "the organization is in Plan mode: %s", enumerate(lines(a.pending[verdict.Item]), maxMessageBytes))
+	default:
+		return summarize(a.problems[verdict.Item])
+	}
+}
+
+// Showing returns a copy of an attachment with its new status, which shows this problem.
+func (a Attachments) Showing(verdict tenancy.Verdict, shown *problem.Problem) api.Attachment {
+	next, item := verdict.Attachment.DeepCopyObject().(api.Attachment), verdict.Item
+	if shown != nil && shown.Reason == api.ReasonSuspended && settled(next) {
+		return next
+	}
+	*next.Progress() = Progress(next, shown, readyMessage(item, a.warnings[item]))
+	switch next := next.(type) {
+	case *api.QuayRobot:
+		if verdict.Active && a.result.applied() {
+			next.Status.TokenIssuedAt = a.result.Outcome.Inventory.Tokens[item.Name].TokenIssuedAt
+		}
+	case *api.QuayRepository:
+		if verdict.Active && a.result.Outcome != nil {
+			next.Status.MirrorSyncStatus = a.result.Outcome.Mirrors[item.Name]
+		}
+	}
+	return next
+}

@@ -1,0 +1,128 @@
+package tenancy
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+// Verdict is what the rules make of one attachment.
+type Verdict struct {
+	Attachment api.Attachment
+	Item       plan.Key
+	// Active is set when its item is part of Desired.
+	Active bool
+	// Leaving is set when it is being deleted and its item is to go too.
+	Leaving bool
+	// Problem says why an attachment that is not being deleted is not active, unless the organization's problem does.
+	Problem *problem.Problem
+
+	source      string
+	declaration declaration
+	// incumbent is set when the inventory has the item from this resource.
+	incumbent bool
+	// holds is set when the item stays this resource's even while it is refused.
+	holds bool
+	// shields is set when the item is at least left alone then.
+	shields bool
+	// foreign is set for a resource outside the organization's namespace.
+	foreign bool
+	// mayAdopt is set when it may claim an item that exists.
+	mayAdopt bool
+	// refusal is a fault of its own, whoever else wants the name.
+	refusal *problem.Problem
+}
+
+func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
+	org, namespace := u.Organization, attachment.GetNamespace()
+	kind, name := attachment.Item()
+	v := Verdict{Attachment: attachment, Item: plan.Key{Kind: kind, Name: name}, source: namespace + "/" + attachment.GetName()}
+	if org == nil || org.DeletionTimestamp != nil {
+		return v
+	}
+	v.foreign, v.incumbent = namespace != org.Namespace, u.Inventory.Items[v.Item].Source == v.source
+	v.holds = v.incumbent
+	canonical, faults := attachment.Canonical(org.OrganizationName())
+	v.declaration = declaration{canonical, rotationRequests(attachment, canonical, name)}
+	if !u.MayAttach(namespace) {
+		v.refusal = problem.Stall(api.ReasonNotAllowed, "spec.organizationRef: allowAttachments.namespaceSelector of QuayOrganization %s does not select namespace %q", u.Name, namespace)
+		return v
+	}
+	v.mayAdopt = !v.foreign || org.Spec.AllowAttachments.AdoptionPolicy == api.AdoptionAdopt
+	// The finalizer shows that it has held its item, even if the organization's status has since been lost.
+	v.shields = v.mayAdopt || slices.Contains(attachment.GetFinalizers(), api.Finalizer)
+	if u.Problem != nil {
+		return v
+	}
+	v.refusal = cmp.Or(problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(u.exceeds(canonical), v.overreaches(nil)...)))
+	if v.refusal == nil && kind == api.KindRepository && u.own.QuayMirror != nil {
+		v.refusal = problem.Stall(api.ReasonConflict, "the organization has quayMirror, and Quay allows no other repositories beside it")
+	}
+	return v
+}
+
+// comparePrecedence puts incumbents first, then the oldest.
+func comparePrecedence(a, b Verdict) int {
+	if a.incumbent != b.incumbent {
+		if a.incumbent {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(a.Attachment.GetCreationTimestamp().Compare(b.Attachment.GetCreationTimestamp().Time), cmp.Compare(a.source, b.source), a.Item.Compare(b.Item))
+}
+
+// contend settles a verdict, given who holds which name so far. A fate that it sets counts only if nobody declares the item.
+func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int) {
+	holder, taken := holders[v.Item]
+	v.Active, v.Leaving, v.Problem = false, false, v.refusal
+	if v.Problem == nil && u.Problem == nil && itemsSoFar+v.declaration.Items > api.MaxItems {
+		v.Problem = problem.Stall(api.ReasonInvalidSpec, "with this resource, the organization would declare more than %d items", api.MaxItems)
+	}
+	switch {
+	case v.Attachment.GetDeletionTimestamp() != nil:
+		v.Problem = nil
+		if v.incumbent {
+			circumstances := plan.Circumstances{NotAllowed: isNotAllowed(v.refusal) || isNotAllowed(u.Problem), Dismantling: u.Dismantling(v.Item.Kind)}
+			u.Desired.Fates[v.Item] = circumstances.FateOf(v.Attachment, u.Organization)
+			v.Leaving = u.Desired.Fates[v.Item] != plan.FateOrphaned
+		}
+	case v.Problem != nil:
+		// A typo, also in a resource that is about to take an item over, must not cost the item or what it refers to.
+		if v.holds || v.shields {
+			u.Desired.Fates[v.Item] = plan.FateFrozen
+			appendItems(&u.Desired.Frozen, &v.declaration.Contents)
+		}
+		if v.holds && !taken {
+			holders[v.Item] = "the resource " + v.source
+		}
+	case u.Problem != nil, u.Organization.DeletionTimestamp != nil:
+	case taken:
+		v.Problem = problem.Stall(api.ReasonConflict, "%s is declared by %s", v.Item, holder).Advise("remove it there, or choose another name")
+	default:
+		v.Active, holders[v.Item] = true, "the resource "+v.source
+	}
+}
+
+// overreaches returns what an attachment asks for that only the organization's own namespace may. Observed may be nil.
+func (v *Verdict) overreaches(observed *plan.Observed) field.ErrorList {
+	var faults field.ErrorList
+	if !v.foreign {
+		return nil
+	}
+	for _, team := range v.declaration.QuayTeams {
+		if role := roleAtStake(team, observed, v.incumbent); role == api.TeamAdmin {
+			faults = append(faults, field.Forbidden(field.NewPath("spec", "role"), "an admin team can only be declared in the organization's own namespace"))
+		}
+	}
+	if observed != nil && observed.Has(v.Item) && !v.incumbent && !v.mayAdopt {
+		faults = append(faults, field.Forbidden(field.NewPath("spec", "name"),
+			v.Item.String()+" already exists, and the organization's allowAttachments.adoptionPolicy is not Adopt"))
+	}
+	return faults
+}
