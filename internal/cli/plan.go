@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/manifest"
 	"github.com/conclusionxforce/quay-config-operator/internal/preview"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 type planCommand struct {
@@ -82,7 +83,7 @@ func (p *planCommand) run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case summary.Errors > 0:
-		return fmt.Errorf("%s; the first: %s", count(summary.Errors, "error"), printable(result.firstError()))
+		return fmt.Errorf("%s; the first: %s", status.Count(summary.Errors, "error"), printable(result.firstError()))
 	case summary.Add+summary.Change+summary.Remove > 0:
 		return exitFindings
 	default:

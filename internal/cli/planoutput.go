@@ -7,6 +7,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/manifest"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/preview"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 // planResult is the whole output of plan, and its JSON form.
@@ -57,7 +58,7 @@ func (r *planResult) summary() string {
 	text := fmt.Sprintf("%d to add, %d to change, %d to remove", s.Add, s.Change, s.Remove)
 	switch {
 	case s.Errors > 0:
-		return text + ", " + count(s.Errors, "error") + "."
+		return text + ", " + status.Count(s.Errors, "error") + "."
 	case s.Add+s.Change+s.Remove == 0:
 		return "No changes."
 	default:
@@ -168,7 +169,7 @@ func (r *planResult) markdown() string {
 		}
 	}
 	if omitted > 0 {
-		fmt.Fprintf(&out, "\n**%s did not fit.** The text and JSON forms have all of the plan.\n", count(omitted, "more line"))
+		fmt.Fprintf(&out, "\n**%s did not fit.** The text and JSON forms have all of the plan.\n", status.Count(omitted, "more line"))
 	}
 	return out.String()
 }

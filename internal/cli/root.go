@@ -39,11 +39,11 @@ func Run(ctx context.Context, args []string, process Process) int {
 	if err == nil {
 		return 0
 	}
-	status := exitError
-	if !errors.As(err, &status) {
+	exit := exitError
+	if !errors.As(err, &exit) {
 		fmt.Fprintln(process.Stderr, "error:", err)
 	}
-	return int(status)
+	return int(exit)
 }
 
 func newRoot(process Process) *cobra.Command {

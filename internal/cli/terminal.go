@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 func isTerminal(w io.Writer) bool {
@@ -28,13 +30,6 @@ func printable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 func printJSON(w io.Writer, value any) error {
@@ -69,6 +64,6 @@ func (p *progress) add(total, done, requests int) {
 	}
 	fmt.Fprint(p.out, "\r\x1b[K")
 	if p.done < p.total {
-		fmt.Fprintf(p.out, "Read %d of %s, in %s", p.done, count(p.total, "organization"), count(p.requests, "request"))
+		fmt.Fprintf(p.out, "Read %d of %s, in %s", p.done, status.Count(p.total, "organization"), status.Count(p.requests, "request"))
 	}
 }

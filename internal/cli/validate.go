@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/manifest"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 var errNoResources = errors.New("the input holds no resource of quay.conclusionxforce.cloud (subdirectories need -R)")
@@ -56,9 +57,9 @@ Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read 
 			for _, fault := range set.Faults {
 				fmt.Fprintln(process.Stdout, printable(fault.String()))
 			}
-			summary := count(len(set.Resources), "valid resource") + ", " + count(len(set.Faults), "fault")
+			summary := status.Count(len(set.Resources), "valid resource") + ", " + status.Count(len(set.Faults), "fault")
 			if set.Skipped > 0 {
-				summary += ", " + count(set.Skipped, "other document") + " skipped"
+				summary += ", " + status.Count(set.Skipped, "other document") + " skipped"
 			}
 			_, err = fmt.Fprintln(process.Stdout, summary+".")
 		}

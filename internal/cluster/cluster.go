@@ -3,12 +3,19 @@ package cluster
 
 import (
 	"context"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
 // Name is what the operator calls itself in Events, labels and its Lease.
@@ -27,13 +34,14 @@ type Client struct {
 	// Live reads from the API server.
 	Live client.Reader
 
-	echoes  *echoes
-	written ownWrites
+	// written holds each organization's writes, and echoes the revisions that the watches have yet to see.
+	written, echoes sync.Map
+	writing         keymutex.KeyMutex
 }
 
 // New returns a Client.
 func New(cached client.Client, live client.Reader) *Client {
-	return &Client{Client: cached, Live: live, echoes: newEchoes(), written: ownWrites{latest: map[types.NamespacedName]map[schema.GroupVersionKind]writtenObject{}}}
+	return &Client{Client: cached, Live: live, writing: keymutex.NewHashed(64)}
 }
 
 // Metadata returns an object to read metadata into.
@@ -52,7 +60,7 @@ func (c *Client) KindOf(object client.Object) schema.GroupVersionKind {
 // Save creates a Secret or service account for an organization or, given its earlier state, patches it.
 // The watches do not take that for somebody's change.
 func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, object client.Object) error {
-	return c.echoes.write(object, func() (err error) {
+	return c.expectEcho(object, func() (err error) {
 		if earlier == nil {
 			err = c.Create(ctx, object)
 		} else {
@@ -65,5 +73,21 @@ func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, ob
 	})
 }
 
-// IsEcho reports, once, whether this revision of an object is the operator's own.
-func (c *Client) IsEcho(object client.Object) bool { return c.echoes.heard(object) }
+// RecordEvent creates the Event itself. client-go's recorder would fold it into an earlier one of the same
+// reason, and keep that one's text.
+func (c *Client) RecordEvent(ctx context.Context, resource api.Resource, eventType, reason, note string) {
+	now, regarding := metav1.NowMicro(), c.KindOf(resource)
+	err := c.Create(ctx, &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: resource.GetNamespace(), GenerateName: string(resource.GetUID()) + "-"},
+		EventTime:  now, Type: eventType, Reason: reason, Action: "Reconcile", Note: note,
+		ReportingController: api.Group + "/" + Name, ReportingInstance: Name,
+		Regarding: corev1.ObjectReference{
+			APIVersion: regarding.GroupVersion().String(), Kind: regarding.Kind,
+			Namespace: resource.GetNamespace(), Name: resource.GetName(), UID: resource.GetUID(),
+		},
+	})
+	// A namespace that is being deleted takes no Events.
+	if err != nil && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		log.FromContext(ctx).Error(err, "An Event was not recorded", "reason", reason)
+	}
+}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,55 +17,67 @@ const (
 	catchUpTimeout = 10 * time.Second
 )
 
-// ownWrites holds, for each organization, its last reconcile's last write of each kind that is read from the cache.
-// The events of those writes start no reconcile, so one that judged by a cache without them would not be corrected.
-type ownWrites struct {
-	mu     sync.Mutex
-	latest map[types.NamespacedName]map[schema.GroupVersionKind]writtenObject
-}
+// writes holds a reconcile's last write of each kind that is read from the cache. The events of those writes start
+// no reconcile, so one that judged by a cache without them would not be corrected.
+type writes map[schema.GroupVersionKind]client.Object
 
-type writtenObject struct {
-	// object is in the form that the cache holds, and is read into.
-	object          client.Object
-	resourceVersion string
-}
-
-// noteWrite notes an object as the API server returned it.
+// noteWrite notes an object as the API server returned it. An organization has one reconcile at a time.
 func (c *Client) noteWrite(org types.NamespacedName, object client.Object) {
-	kind, written := c.KindOf(object), writtenObject{object, object.GetResourceVersion()}
+	latest, _ := c.written.LoadOrStore(org, writes{})
+	kind := c.KindOf(object)
 	if kind == SecretKind {
-		written.object = Metadata(kind, client.ObjectKeyFromObject(object))
+		version := object.GetResourceVersion()
+		object = Metadata(kind, client.ObjectKeyFromObject(object))
+		object.SetResourceVersion(version)
 	}
-	c.written.mu.Lock()
-	defer c.written.mu.Unlock()
-	if c.written.latest[org] == nil {
-		c.written.latest[org] = map[schema.GroupVersionKind]writtenObject{}
-	}
-	c.written.latest[org][kind] = written
+	latest.(writes)[kind] = object
 }
 
 // CatchUp waits until the cache shows the last reconcile's writes. If it stays behind, the next resync mends what this one misses.
 func (c *Client) CatchUp(ctx context.Context, org types.NamespacedName) {
-	c.written.mu.Lock()
-	latest := c.written.latest[org]
-	delete(c.written.latest, org)
-	c.written.mu.Unlock()
-	for kind, written := range latest {
+	stored, _ := c.written.LoadAndDelete(org)
+	latest, _ := stored.(writes)
+	for kind, object := range latest {
+		name, written := client.ObjectKeyFromObject(object), object.GetResourceVersion()
 		_ = wait.PollUntilContextTimeout(ctx, catchUpPoll, catchUpTimeout, true, func(ctx context.Context) (bool, error) {
-			return c.cacheShows(ctx, kind, written)
+			if err := c.Get(ctx, name, object); apierrors.IsNotFound(err) {
+				// It has yet to arrive, unless it is gone again.
+				return false, c.Live.Get(ctx, name, Metadata(kind, name))
+			} else if err != nil {
+				return false, err
+			}
+			order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), written)
+			return order >= 0, err
 		})
 	}
 }
 
-func (c *Client) cacheShows(ctx context.Context, kind schema.GroupVersionKind, written writtenObject) (bool, error) {
-	name := client.ObjectKeyFromObject(written.object)
-	err := c.Get(ctx, name, written.object)
-	if apierrors.IsNotFound(err) {
-		// It has yet to arrive, unless it is gone again.
-		return false, c.Live.Get(ctx, name, Metadata(kind, name))
-	} else if err != nil {
-		return false, err
+type revision struct {
+	uid             types.UID
+	resourceVersion string
+}
+
+// expectEcho runs send, which must leave the API server's reply in object, and remembers that revision as the operator's own.
+func (c *Client) expectEcho(object client.Object, send func() error) error {
+	defer c.lock(object)()
+	err := send()
+	if err == nil {
+		c.echoes.Store(revision{object.GetUID(), object.GetResourceVersion()}, true)
 	}
-	order, err := resourceversion.CompareResourceVersion(written.object.GetResourceVersion(), written.resourceVersion)
-	return order >= 0, err
+	return err
+}
+
+// IsEcho reports, once, whether this revision of a Secret or service account is the operator's own. Otherwise each
+// of its writes would be answered by reading the whole organization again.
+func (c *Client) IsEcho(object client.Object) bool {
+	defer c.lock(object)()
+	_, own := c.echoes.LoadAndDelete(revision{object.GetUID(), object.GetResourceVersion()})
+	return own
+}
+
+// lock holds an event back until the write that may have caused it has been noted.
+func (c *Client) lock(object client.Object) (unlock func()) {
+	key := client.ObjectKeyFromObject(object).String()
+	c.writing.LockKey(key)
+	return func() { _ = c.writing.UnlockKey(key) }
 }

@@ -17,18 +17,14 @@ import (
 // The operator writes its resources only by JSON patch: it never sends a spec, an edit of the spec causes
 // no conflict, and a test of the UID keeps a patch from landing on a successor of the same name.
 
-type patchStep[T any] struct {
+type patchStep struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
-	Value T      `json:"value"`
+	Value any    `json:"value"`
 }
 
-func patchOf[T any](object client.Object, steps ...patchStep[T]) (client.Patch, error) {
-	all := []any{patchStep[types.UID]{"test", "/metadata/uid", object.GetUID()}}
-	for _, step := range steps {
-		all = append(all, step)
-	}
-	data, err := json.Marshal(all)
+func patchOf(object client.Object, steps ...patchStep) (client.Patch, error) {
+	data, err := json.Marshal(append([]patchStep{{"test", "/metadata/uid", object.GetUID()}}, steps...))
 	return client.RawPatch(types.JSONPatchType, data), err
 }
 
@@ -39,7 +35,7 @@ func (c *Client) SaveStatus(ctx context.Context, stored, next api.Resource) erro
 	if equality.Semantic.DeepEqual(have.Interface(), want.Interface()) {
 		return nil
 	}
-	patch, err := patchOf(stored, patchStep[any]{"add", "/status", want.Interface()})
+	patch, err := patchOf(stored, patchStep{"add", "/status", want.Interface()})
 	if err != nil {
 		return err
 	}
@@ -79,14 +75,14 @@ func (c *Client) setFinalizers(ctx context.Context, object client.Object, finali
 	if len(object.GetFinalizers()) > 0 {
 		held = object.GetFinalizers()
 	}
-	patch, err := patchOf(object, patchStep[[]string]{"test", path, held}, patchStep[[]string]{"add", path, finalizers})
+	patch, err := patchOf(object, patchStep{"test", path, held}, patchStep{"add", path, finalizers})
 	if err != nil {
 		return err
 	}
 	reply := Metadata(c.KindOf(object), client.ObjectKeyFromObject(object))
 	send := func() error { return c.Patch(ctx, reply, patch) }
 	if reply.GroupVersionKind() == SecretKind {
-		err = c.echoes.write(reply, send)
+		err = c.expectEcho(reply, send)
 	} else {
 		err = send()
 	}

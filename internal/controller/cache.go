@@ -1,19 +1,27 @@
 package controller
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
 // CacheOptions keeps in memory only what the watches need.
@@ -51,4 +59,81 @@ func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 		claim.Inventory = []api.InventoryEntry{status.Inventory[at]}
 	}
 	return claim
+}
+
+// indexReferences finds the resources that depend on an object, by its snapshot.Reference.
+const indexReferences = "references"
+
+// Index is a way to look objects up in the cache.
+type Index struct {
+	Object  client.Object
+	Field   string
+	Extract client.IndexerFunc
+}
+
+// Indexes returns those that the Operator's cached client must have.
+func Indexes() []Index {
+	indexes := []Index{
+		{&api.QuayOrganization{}, indexReferences, references},
+		{&api.QuayConnection{}, indexReferences, references},
+		{cluster.Metadata(cluster.SecretKind, types.NamespacedName{}), snapshot.IndexOrganization, delivery.DeliveredFor},
+		{&corev1.ServiceAccount{}, snapshot.IndexOrganization, delivery.LinkedFor},
+	}
+	for _, kind := range attachmentKinds() {
+		indexes = append(indexes, Index{kind, indexReferences, references}, Index{kind, snapshot.IndexOrganization, func(attachment client.Object) []string {
+			return []string{attachment.(api.Attachment).Organization().String()}
+		}})
+	}
+	return indexes
+}
+
+func attachmentKinds() []client.Object {
+	return []client.Object{&api.QuayTeam{}, &api.QuayRobot{}, &api.QuayRepository{}}
+}
+
+// referencesAnnotation takes the place of a cached organization's contents. The API server allows no such name, so nobody can forge it.
+const referencesAnnotation = api.Group + "/cached references"
+
+func references(object client.Object) []string {
+	if cached, trimmed := object.GetAnnotations()[referencesAnnotation]; trimmed {
+		return strings.Split(cached, "\n")
+	}
+	var refs []string
+	for _, ref := range snapshot.References(object.(api.Resource)) {
+		refs = append(refs, ref.String())
+	}
+	return slices.Compact(slices.Sorted(slices.Values(refs)))
+}
+
+const organizationsPerPage = 50
+
+// pagingInformers has organizations listed in pages, each trimmed as it arrives. An API server that cannot
+// stream a list would otherwise send them all at once, which takes many times the memory that the cache keeps.
+func pagingInformers(trim toolscache.TransformFunc) func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer {
+	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		if _, isOrg := kind.(*api.QuayOrganization); isOrg {
+			source = inPages(toolscache.ToListerWatcherWithContext(source), trim)
+		}
+		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+	}
+}
+
+func inPages(source toolscache.ListerWatcherWithContext, trim toolscache.TransformFunc) *toolscache.ListWatch {
+	return &toolscache.ListWatch{
+		WatchFuncWithContext: source.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			// With a resource version, the server may ignore the limit. Without one, it sends the newest state.
+			if options.Limit > 0 {
+				options.Limit, options.ResourceVersion = organizationsPerPage, ""
+			}
+			page, err := source.ListWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return page, meta.EachListItem(page, func(item runtime.Object) error {
+				_, err := trim(item)
+				return err
+			})
+		},
+	}
 }

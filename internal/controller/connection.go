@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -88,14 +89,14 @@ func (o *Operator) releaseConnection(ctx context.Context, resource *api.QuayConn
 	}
 	// The API server is asked only once the cache shows no user.
 	for _, reader := range []client.Reader{o.cluster, o.cluster.Live} {
-		orgs, err := listOrganizations(ctx, reader)
+		orgs, err := listOrganizations(ctx, reader, metav1.NamespaceAll)
 		if err != nil {
 			return err
 		}
 		var users []string
-		for i := range orgs {
-			if heldThrough(&orgs[i]) == resource.Name {
-				users = append(users, client.ObjectKeyFromObject(&orgs[i]).String())
+		for _, org := range orgs {
+			if heldThrough(org) == resource.Name {
+				users = append(users, client.ObjectKeyFromObject(org).String())
 			}
 		}
 		if len(users) > 0 && !uninstalling {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -87,18 +86,14 @@ func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secre
 			namespace = ""
 		}
 	}
-	orgs, err := listOrganizations(ctx, reader, client.InNamespace(namespace))
-	return slices.ContainsFunc(orgs, func(org api.QuayOrganization) bool {
-		own, _ := snapshot.Credentials(&org, nil)
-		return holdsCredentials(&org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
+	orgs, err := listOrganizations(ctx, reader, namespace)
+	return slices.ContainsFunc(orgs, func(org *api.QuayOrganization) bool {
+		own, _ := snapshot.Credentials(org, nil)
+		return holdsCredentials(org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
 	}), err
 }
 
-// listOrganizations returns items that may be the cache's own, and must not be changed. Once the CRD is gone there are none.
-func listOrganizations(ctx context.Context, reader client.Reader, options ...client.ListOption) ([]api.QuayOrganization, error) {
-	var list api.QuayOrganizationList
-	if err := reader.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...); err != nil && !apierrors.IsNotFound(err) {
-		return nil, err
-	}
-	return list.Items, nil
+// listOrganizations returns items that may be the cache's own, and must not be changed.
+func listOrganizations(ctx context.Context, reader client.Reader, namespace string) ([]*api.QuayOrganization, error) {
+	return snapshot.List[*api.QuayOrganization](ctx, reader, []client.ObjectList{&api.QuayOrganizationList{}}, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 }

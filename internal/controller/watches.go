@@ -29,8 +29,6 @@ import (
 // workers is far above what one host is given, so that hosts which hang cannot hold them all.
 const workers = 256
 
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
 // Register adds the indexes and the three controllers to a manager that was made with CacheOptions.
 func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 	for _, index := range Indexes() {
@@ -44,7 +42,7 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
 		WithOptions(controller.Options{MaxConcurrentReconciles: max(workers, 4*o.options.Quay.Concurrency)}).
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+		WatchesRawSource(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			o.enqueue = func(org types.NamespacedName) { q.Add(reconcile.Request{NamespacedName: org}) }
 			return nil
 		})).
@@ -54,7 +52,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers())).
 		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(relabelledOrDeleted))
 	for _, kind := range attachmentKinds() {
-		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(o.organizationOf), builder.WithPredicates(asked, o.burst()))
+		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(organizationOf), builder.WithPredicates(asked, o.burst()))
 	}
 	return b.Complete(reconcile.Func(o.ReconcileOrganization))
 }
@@ -62,12 +60,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 func (o *Operator) watchConnections(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("quayconnection").WithOptions(o.plainOptions(workers)).
 		Watches(&api.QuayConnection{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
-		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) (requests []reconcile.Request) {
-			for _, connection := range o.connectionsUsing(ctx, secret) {
-				requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Name: connection}})
-			}
-			return requests
-		}), builder.WithPredicates(afterStart)).
+		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(o.connectionsUsing), builder.WithPredicates(afterStart)).
 		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, org client.Object) []reconcile.Request {
 			key, conn := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
 			if key.Name == "" || o.cluster.Get(ctx, key, conn) != nil || conn.DeletionTimestamp == nil {
@@ -147,60 +140,48 @@ func (o *Operator) burst() predicate.Funcs {
 	}
 }
 
-func (*Operator) organizationOf(_ context.Context, attachment client.Object) []reconcile.Request {
+func organizationOf(_ context.Context, attachment client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: attachment.(api.Attachment).Organization()}}
 }
 
 // promptUsers reconciles the organizations that depend on an object.
 func (o *Operator) promptUsers(kind snapshot.Kind) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-		used := []string{reference(kind, object.GetNamespace(), object.GetName())}
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		requests := o.organizationsUsing(ctx, snapshot.Reference{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()})
 		if kind == snapshot.KindSecret {
-			for _, connection := range o.connectionsUsing(ctx, object) {
-				used = append(used, reference(snapshot.KindConnection, "", connection))
+			for _, conn := range o.connectionsUsing(ctx, object) {
+				requests = append(requests, o.organizationsUsing(ctx, snapshot.Reference{Kind: snapshot.KindConnection, Name: conn.Name})...)
 			}
 		}
-		for _, value := range used {
-			for _, org := range o.organizationsUsing(ctx, value) {
-				o.timer.Prompt(org)
-				requests = append(requests, reconcile.Request{NamespacedName: org})
-			}
+		for _, request := range requests {
+			o.timer.Prompt(request.NamespacedName)
 		}
 		return requests
 	})
 }
 
-func reference(kind snapshot.Kind, namespace, name string) string {
-	return snapshot.Reference{Kind: kind, Namespace: namespace, Name: name}.String()
+func (o *Operator) organizationsUsing(ctx context.Context, ref snapshot.Reference) []reconcile.Request {
+	return o.referrers(ctx, ref, append(snapshot.AttachmentLists(), &api.QuayOrganizationList{})...)
 }
 
-func (o *Operator) organizationsUsing(ctx context.Context, used string) []types.NamespacedName {
-	where := client.MatchingFields{indexReferences: used}
-	orgs, orgsErr := listOrganizations(ctx, o.cluster, where)
-	attachments, attachmentsErr := snapshot.ListAttachments(ctx, o.cluster, where, client.UnsafeDisableDeepCopy)
-	if err := errors.Join(orgsErr, attachmentsErr); err != nil {
-		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", used)
-	}
-	var names []types.NamespacedName
-	for i := range orgs {
-		names = append(names, client.ObjectKeyFromObject(&orgs[i]))
-	}
-	for _, attachment := range attachments {
-		names = append(names, attachment.Organization())
-	}
-	return names
+func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) []reconcile.Request {
+	return o.referrers(ctx, snapshot.Reference{Kind: snapshot.KindSecret, Namespace: secret.GetNamespace(), Name: secret.GetName()}, &api.QuayConnectionList{})
 }
 
-func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) []string {
-	var list api.QuayConnectionList
-	if err := o.cluster.List(ctx, &list, client.MatchingFields{indexReferences: reference(snapshot.KindSecret, secret.GetNamespace(), secret.GetName())}); err != nil {
-		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "secret", secret.GetName())
+// referrers returns a request for each resource of these kinds that has the reference. An attachment's is its organization's.
+func (o *Operator) referrers(ctx context.Context, ref snapshot.Reference, kinds ...client.ObjectList) (requests []reconcile.Request) {
+	resources, err := snapshot.List[api.Resource](ctx, o.cluster, kinds, client.MatchingFields{indexReferences: ref.String()}, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", ref.String())
 	}
-	var names []string
-	for i := range list.Items {
-		names = append(names, list.Items[i].Name)
+	for _, resource := range resources {
+		name := client.ObjectKeyFromObject(resource)
+		if attachment, is := resource.(api.Attachment); is {
+			name = attachment.Organization()
+		}
+		requests = append(requests, reconcile.Request{NamespacedName: name})
 	}
-	return names
+	return requests
 }
 
 func (o *Operator) credentialsOfOrganization(ctx context.Context, object client.Object) []reconcile.Request {

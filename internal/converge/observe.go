@@ -51,15 +51,15 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 }
 
 func (b *batch) defaultPermissions() {
-	read(b, inOrg(b.observer, b.client.ListDefaultPermissions), func(all []quayclient.DefaultPermission) { b.seen.DefaultPermissions = all })
+	read(b, b.client.ListDefaultPermissions, func(all []quayclient.DefaultPermission) { b.seen.DefaultPermissions = all })
 }
 
 // runWithCore runs the batch together with the lists of repositories, robots and people.
 func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	var people []quayclient.Member
 	addPeople := func(more []quayclient.Member) { people = append(people, more...) }
-	read(b, inOrg(b.observer, b.client.ListMembers), addPeople)
-	read(b, inOrg(b.observer, b.client.ListCollaborators), addPeople)
+	read(b, b.client.ListMembers, addPeople)
+	read(b, b.client.ListCollaborators, addPeople)
 	var repositories []quayclient.Repository
 	var robots []quayclient.Robot
 	var robotsErr error
@@ -150,10 +150,10 @@ func (b *batch) teams(n needs) {
 	}
 	for name, team := range b.seen.Teams {
 		if team.RepoCount > 0 {
-			read(b, ofItem(b.observer, name, b.client.ListTeamPermissions), b.grantAll(plan.Grantee{Type: api.GranteeTeam, Name: name}))
+			readItem(b, b.client.ListTeamPermissions, name, b.grantAll(plan.Grantee{Type: api.GranteeTeam, Name: name}))
 		}
 		if n.everything || unsure[name] || team.MemberCount != len(team.Members) || team.IsSynced && n.has(plan.Scope(api.KindTeamSync, name)) {
-			read(b, ofItem(b.observer, name, b.client.GetTeamMembers), func(all quayclient.TeamMembers) { keepMembers(team, all) })
+			readItem(b, b.client.GetTeamMembers, name, func(all quayclient.TeamMembers) { keepMembers(team, all) })
 		}
 	}
 }
@@ -174,7 +174,7 @@ func keepMembers(team *plan.Team, all quayclient.TeamMembers) {
 func (b *batch) robots(n needs) {
 	for name, robot := range b.seen.Robots {
 		if len(robot.Repositories) > 0 {
-			read(b, ofItem(b.observer, name, b.client.ListRobotPermissions), b.grantAll(plan.Grantee{Type: api.GranteeRobot, Name: name}))
+			readItem(b, b.client.ListRobotPermissions, name, b.grantAll(plan.Grantee{Type: api.GranteeRobot, Name: name}))
 		}
 	}
 	if !n.everything {
@@ -185,7 +185,7 @@ func (b *batch) robots(n needs) {
 // robotOrigins reads the metadata that says whom a robot was created for, where a rule depends on it.
 func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 	for _, name := range union.UnprovenRobots(b.seen, owner) {
-		read(b, ofItem(b.observer, name, b.client.GetRobot), func(detailed quayclient.Robot) {
+		readItem(b, b.client.GetRobot, name, func(detailed quayclient.Robot) {
 			if robot := b.seen.Robots[name]; detailed.Token == robot.Token {
 				robot.Metadata = detailed.Metadata
 			}
@@ -202,7 +202,7 @@ func (b *batch) repositories(n needs) {
 	}
 	for name, repo := range b.seen.Repositories {
 		if (withRoles[name] || n.everything && len(repo.Grants) > 0) && quayclient.RoutableRepository(name) {
-			read(b, ofItem(b.observer, name, b.client.ListRepositoryUserPermissions), func(grants []quayclient.Permission) {
+			readItem(b, b.client.ListRepositoryUserPermissions, name, func(grants []quayclient.Permission) {
 				for _, grant := range grants {
 					b.grant(name, plan.GranteeOf(b.org, grant.Name), grant.Role)
 				}

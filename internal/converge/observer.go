@@ -87,10 +87,10 @@ func (b *batch) run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// read adds a request to a batch; keep stores its reply.
-func read[T any](b *batch, request func(context.Context) (T, error), keep func(T)) {
+// read adds a request about the organization to a batch; keep stores its reply.
+func read[T any](b *batch, request func(context.Context, string) (T, error), keep func(T)) {
 	b.reads = append(b.reads, func(ctx context.Context) error {
-		reply, err := request(ctx)
+		reply, err := request(ctx, b.org)
 		if err == nil {
 			b.mu.Lock()
 			defer b.mu.Unlock()
@@ -119,12 +119,7 @@ func (b *batch) scopes(n needs) {
 	}
 }
 
-// inOrg binds a client method to the organization.
-func inOrg[T any](o *observer, method func(context.Context, string) (T, error)) func(context.Context) (T, error) {
-	return func(ctx context.Context) (T, error) { return method(ctx, o.org) }
-}
-
-// ofItem binds a client method to one of the organization's teams, robots or repositories.
-func ofItem[T any](o *observer, name string, method func(context.Context, string, string) (T, error)) func(context.Context) (T, error) {
-	return func(ctx context.Context) (T, error) { return method(ctx, o.org, name) }
+// readItem is read for one of the organization's teams, robots or repositories.
+func readItem[T any](b *batch, request func(context.Context, string, string) (T, error), name string, keep func(T)) {
+	read(b, func(ctx context.Context, org string) (T, error) { return request(ctx, org, name) }, keep)
 }

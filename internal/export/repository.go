@@ -70,7 +70,7 @@ func (e *exporter) prune(repo string, have []quayclient.PrunePolicy) []api.Prune
 
 func (e *exporter) immutability(repo string, have []quayclient.ImmutabilityPolicy) []api.ImmutabilityPolicy {
 	var policies []api.ImmutabilityPolicy
-	byPattern := groupBy(have, func(policy quayclient.ImmutabilityPolicy) string { return policy.TagPattern })
+	byPattern := plan.GroupBy(have, func(policy quayclient.ImmutabilityPolicy) string { return policy.TagPattern })
 	for _, pattern := range sortedKeys(byPattern) {
 		switch key := (plan.Key{Kind: api.KindImmutabilityPolicy, Of: repo, Name: pattern}); {
 		case padded(pattern):
@@ -86,7 +86,7 @@ func (e *exporter) immutability(repo string, have []quayclient.ImmutabilityPolic
 
 func (e *exporter) notifications(repo *plan.Repository) []api.Notification {
 	var notifications []api.Notification
-	byTitle := groupBy(repo.Notifications, func(notification quayclient.Notification) string { return notification.Title })
+	byTitle := plan.GroupBy(repo.Notifications, func(notification quayclient.Notification) string { return notification.Title })
 	for _, title := range sortedKeys(byTitle) {
 		key, have := plan.NotificationKey(repo.Name, title), byTitle[title][0]
 		declared := notification(have)
@@ -117,12 +117,4 @@ func notification(have quayclient.Notification) api.Notification {
 		declared.Level = new(int32(level))
 	}
 	return declared
-}
-
-func groupBy[T any](items []T, key func(T) string) map[string][]T {
-	groups := map[string][]T{}
-	for _, item := range items {
-		groups[key(item)] = append(groups[key(item)], item)
-	}
-	return groups
 }

@@ -12,10 +12,7 @@ import (
 func ApplicationKey(name string) Key { return Key{Kind: api.KindApplication, Name: name} }
 
 func (p *planner) applications() {
-	namesakes := map[string][]quayclient.Application{}
-	for _, have := range p.Observed.Applications {
-		namesakes[have.Name] = append(namesakes[have.Name], have)
-	}
+	namesakes := GroupBy(p.Observed.Applications, func(have quayclient.Application) string { return have.Name })
 	for _, want := range p.Desired.QuayApplications {
 		p.application(want, namesakes[want.Name])
 	}
@@ -25,9 +22,7 @@ func (p *planner) applications() {
 		for _, have := range all {
 			// Without a client id, the operator stopped right after creating it.
 			if !p.declared[key] && (have.ClientID == clientID || clientID == "" && len(all) == 1) {
-				p.remove(removal{Change: Change{Key: key}, on: leftSpec}, func(ctx context.Context, run *Run) error {
-					return run.Quay.DeleteApplication(ctx, run.Org, have.ClientID)
-				})
+				p.remove(removal{Change: Change{Key: key}, on: leftSpec}, call1((*quay).DeleteApplication, have.ClientID))
 			}
 		}
 	}
@@ -62,9 +57,7 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	p.Intent.Note(key, app.ClientID)
 	p.known.Applications[want.Name] = namesakes[at]
 	if len(changed) > 0 {
-		p.change(Change{Verb: Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
-			return run.Quay.UpdateApplication(ctx, run.Org, app)
-		})
+		p.change(Change{Verb: Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, call1((*quay).UpdateApplication, app))
 	}
 }
 

@@ -45,12 +45,11 @@ const (
 	StageLast
 )
 
-// Loss says what a change takes away.
+// Loss says what a change takes away; it is empty for nothing.
 type Loss string
 
 // The losses. Reverting the spec brings access back, but neither a credential nor data.
 const (
-	LossNone       Loss = ""
 	LossAccess     Loss = "access"
 	LossCredential Loss = "credential"
 	LossData       Loss = "data"

@@ -32,20 +32,17 @@ func defaultPermissionKey(grantee Grantee, creator string) Key {
 	return key
 }
 
-func defaultGrantees(_ string, contents *api.Contents) (grantees []Grantee) {
+func declaredDefaultPermissions(contents *api.Contents, add func(Declared)) {
 	for _, grant := range contents.QuayDefaultPerms {
-		grantees = append(grantees, Grantee{grant.Type, grant.Name})
+		add(Declared{Key: Key{Kind: api.KindDefaultPermission}, Names: Grantee{grant.Type, grant.Name}})
 	}
-	return grantees
 }
 
 func (p *planner) defaultPermissions() defaults {
 	// Quay allows namesakes. The spec accounts for one of them, the one with its role if there is one.
-	namesakes := map[Key][]quayclient.DefaultPermission{}
-	for _, have := range p.Observed.DefaultPermissions {
-		key := defaultPermissionKey(DefaultGrantee(p.Desired.Name, have), have.Creator)
-		namesakes[key] = append(namesakes[key], have)
-	}
+	namesakes := GroupBy(p.Observed.DefaultPermissions, func(have quayclient.DefaultPermission) Key {
+		return defaultPermissionKey(DefaultGrantee(p.Desired.Name, have), have.Creator)
+	})
 	take := func(key Key, roles ...string) (quayclient.DefaultPermission, bool) {
 		all := namesakes[key]
 		if len(all) == 0 {
@@ -102,21 +99,17 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 		if want.Type != api.GranteeTeam {
 			permission.Kind, users = string(api.GranteeUser), append(users, permission.Name)
 		}
-		create := func(ctx context.Context, run *Run) error {
+		add := func(ctx context.Context, run *Run) error {
 			return dropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
 		}
-		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator))}, p.withUsers(create, users...))
+		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator))}, p.withUsers(add, users...))
 	case was != want.Role:
 		change := Change{Verb: Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
-		p.change(change, func(ctx context.Context, run *Run) error {
-			return run.Quay.SetDefaultPermissionRole(ctx, run.Org, have.ID, string(want.Role))
-		})
+		p.change(change, call2((*quay).SetDefaultPermissionRole, have.ID, string(want.Role)))
 	}
 }
 
 func (p *planner) removeDefaultPermission(key Key, have quayclient.DefaultPermission, on grounds) {
 	p.remove(removal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: DefaultGrantee(p.Desired.Name, have).key()},
-		func(ctx context.Context, run *Run) error {
-			return run.Quay.DeleteDefaultPermission(ctx, run.Org, have.ID)
-		})
+		call1((*quay).DeleteDefaultPermission, have.ID))
 }

@@ -74,6 +74,18 @@ func knownToBeAtLeast(config quayclient.Config, release string) bool {
 	return err == nil && running.AtLeast(version.MustParseGeneric(release))
 }
 
+// single starts on an item of which its parent has at most one, and reports whether the spec declares it and Quay offers it.
+func (p *planner) single(removing Change, declared, exists bool, remove Op) bool {
+	switch {
+	case !p.available(removing.Key, declared):
+	case declared:
+		return p.declare(removing.Key)
+	case exists:
+		p.remove(removal{Change: removing, on: leftSpec}, remove)
+	}
+	return false
+}
+
 // available reports whether this Quay offers a scope. If it does not, a spec that declares
 // something there has a problem, and the inventory keeps what it has there.
 func (p *planner) available(scope Key, declared bool) bool {

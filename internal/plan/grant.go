@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"context"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -19,13 +17,10 @@ func stageOfRoleChange(from, to api.Role, otherwise Stage) Stage {
 	return otherwise
 }
 
-func repositoryGrantees(_ string, contents *api.Contents) (grantees []Grantee) {
-	for i := range contents.QuayRepositories {
-		for _, grant := range contents.QuayRepositories[i].Perms {
-			grantees = append(grantees, Grantee{grant.Type, grant.Name})
-		}
+func declaredGrants(repo *api.Repository, add func(Declared)) {
+	for _, grant := range repo.Perms {
+		add(Declared{Key: Scope(api.KindGrant, repo.Name), Names: Grantee{grant.Type, grant.Name}})
 	}
-	return grantees
 }
 
 // RepositoriesWithUserRoles returns the repositories on which some user's role makes a difference to the plan.
@@ -79,8 +74,12 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 // undeclaredGrant deals with a grant that the spec does not list; byDefault is the role that its default permissions explain.
 func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault api.Role) {
 	key := GrantKey(repo, grantee)
+	deleteGrant := (*quay).DeleteUserPermission
+	if grantee.Type == api.GranteeTeam {
+		deleteGrant = (*quay).DeleteTeamPermission
+	}
 	revoke := func(on grounds) verdict {
-		return p.remove(removal{Change: Change{Key: key, Detail: string(role)}, on: on, grantee: grantee.key()}, deleteGrant(repo, grantee))
+		return p.remove(removal{Change: Change{Key: key, Detail: string(role)}, on: on, grantee: grantee.key()}, call2(deleteGrant, repo, grantee.QuayName(p.Desired.Name)))
 	}
 	mirror := p.mirrorOf(p.Observed.Repositories[repo])
 	// Whoever creates a repository gets an admin grant on it, which is their only way to it.
@@ -104,20 +103,7 @@ func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault 
 func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
 	name := grantee.QuayName(p.Desired.Name)
 	if grantee.Type == api.GranteeTeam {
-		return func(ctx context.Context, run *Run) error {
-			return run.Quay.SetTeamPermission(ctx, run.Org, repo, name, string(role))
-		}
+		return call3((*quay).SetTeamPermission, repo, name, string(role))
 	}
-	return p.withUsers(func(ctx context.Context, run *Run) error {
-		return run.Quay.SetUserPermission(ctx, run.Org, repo, name, string(role))
-	}, name)
-}
-
-func deleteGrant(repo string, grantee Grantee) Op {
-	return func(ctx context.Context, run *Run) error {
-		if grantee.Type == api.GranteeTeam {
-			return run.Quay.DeleteTeamPermission(ctx, run.Org, repo, grantee.Name)
-		}
-		return run.Quay.DeleteUserPermission(ctx, run.Org, repo, grantee.QuayName(run.Org))
-	}
+	return p.withUsers(call3((*quay).SetUserPermission, repo, name, string(role)), name)
 }

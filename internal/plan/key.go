@@ -81,3 +81,12 @@ func (g Grantee) QuayName(org string) string {
 func (g Grantee) String() string { return string(g.Type) + "/" + g.Name }
 
 func (g Grantee) key() Key { return Key{Kind: api.ItemKind(g.Type), Name: g.Name} }
+
+// GroupBy sorts items into lists by a key, and keeps their order.
+func GroupBy[K comparable, T any](items []T, key func(T) K) map[K][]T {
+	groups := map[K][]T{}
+	for _, item := range items {
+		groups[key(item)] = append(groups[key(item)], item)
+	}
+	return groups
+}

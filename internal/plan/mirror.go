@@ -17,42 +17,29 @@ const neverRun = "NEVER_RUN"
 
 var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 
-// mirrorRobot leaves out the robots of repositories' mirrors, which have a grant.
-func mirrorRobot(_ string, contents *api.Contents) []Grantee {
-	if contents.QuayMirror == nil {
-		return nil
+func declaredRepositoryMirror(repo *api.Repository, add func(Declared)) {
+	if mirror := repo.Mirror; mirror != nil {
+		add(Declared{Scope(api.KindMirror, repo.Name), Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef)})
 	}
-	return []Grantee{{api.GranteeRobot, contents.QuayMirror.Robot}}
 }
 
-func mirrorCredentials(contents *api.Contents) (sources []ValueSource) {
-	if contents.QuayMirror != nil {
-		sources = credentialsIn(Key{Kind: api.KindMirror}, contents.QuayMirror.CredentialsSecretRef)
+func declaredOrganizationMirror(contents *api.Contents, add func(Declared)) {
+	if mirror := contents.QuayMirror; mirror != nil {
+		add(Declared{Key{Kind: api.KindMirror}, Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef)})
 	}
-	for i := range contents.QuayRepositories {
-		if repo := &contents.QuayRepositories[i]; repo.Mirror != nil {
-			sources = append(sources, credentialsIn(Scope(api.KindMirror, repo.Name), repo.Mirror.CredentialsSecretRef)...)
-		}
-	}
-	return sources
 }
 
 func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	key, want, have := Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
-	if !p.available(key, want != nil) {
-		return
-	}
-	if want == nil {
-		if reset := repo.RepoState == "" && observed.State == string(api.StateMirror); have != nil && (have.Enabled || reset) {
-			p.remove(removal{Change: Change{Key: key, Detail: "switch off", Stage: StageDissolve}, on: leftSpec}, retireMirror(repo.Name, reset))
-		}
+	reset := repo.RepoState == "" && observed.State == string(api.StateMirror)
+	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset), retireMirror(repo.Name, reset)) {
 		return
 	}
 	if have != nil {
 		p.known.Mirrors[repo.Name] = have.Status.SyncStatus
 	}
-	secret, ok := p.declareMirror(key, want.MirrorSettings)
-	if !ok {
+	secret, ok := p.writeOnly(key)
+	if !ok || !p.present(Grantee{api.GranteeRobot, want.Robot}, key) {
 		return
 	}
 	mirror, settings := ptr.Deref(have, quayclient.RepositoryMirror{MirrorSettings: newMirror}), want.MirrorSettings
@@ -95,20 +82,14 @@ func (r *Run) mirrorCreated(repo string, err error) error {
 
 func (p *planner) organizationMirror() {
 	key, want, have := Key{Kind: api.KindMirror}, p.Desired.QuayMirror, p.Observed.Mirror
-	if !p.available(key, want != nil) {
-		return
-	}
-	if want == nil {
-		if have != nil {
-			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteOrganizationMirror)
-		}
+	if !p.single(Change{Key: key}, want != nil, have != nil, deleteOrganizationMirror) {
 		return
 	}
 	if have != nil {
 		p.known.Mirrors[""] = have.Status.SyncStatus
 	}
-	secret, ok := p.declareMirror(key, want.MirrorSettings)
-	if !ok {
+	secret, ok := p.writeOnly(key)
+	if !ok || !p.present(Grantee{api.GranteeRobot, want.Robot}, key) {
 		return
 	}
 	mirror := ptr.Deref(have, quayclient.OrganizationMirror{MirrorSettings: newMirror})
@@ -148,13 +129,6 @@ func (p *planner) mirrorOf(repo *Repository) *api.OrganizationMirror {
 		return nil
 	}
 	return p.Desired.QuayMirror
-}
-
-// declareMirror returns a mirror's credentials, and whether it has all that it needs.
-func (p *planner) declareMirror(key Key, want api.MirrorSettings) (WriteOnly, bool) {
-	p.declare(key)
-	secret, ok := p.writeOnly(key)
-	return secret, ok && p.present(Grantee{api.GranteeRobot, want.Robot}, key)
 }
 
 func (p *planner) mirrorSettings(have *quayclient.MirrorSettings, want api.MirrorSettings) differences {

@@ -1,10 +1,11 @@
 package plan
 
 import (
-	"context"
 	"net/url"
 	"slices"
 	"strconv"
+
+	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -16,31 +17,14 @@ const FailuresToSwitchOff = 3
 // NotificationKey identifies a repository's notification by its title.
 func NotificationKey(repo, title string) Key { return Key{api.KindNotification, repo, title} }
 
-func notifiedTeams(_ string, contents *api.Contents) (teams []Grantee) {
-	for i := range contents.QuayRepositories {
-		for _, notification := range contents.QuayRepositories[i].Notifications {
-			if target := notification.Target; target != nil {
-				teams = append(teams, Grantee{api.GranteeType(target.Kind), target.Name})
-			}
-		}
+func declaredNotifications(repo *api.Repository, add func(Declared)) {
+	for _, notification := range repo.Notifications {
+		target := ptr.Deref(notification.Target, api.NotificationTarget{})
+		add(Declared{
+			NotificationKey(repo.Name, notification.Title), Grantee{api.GranteeType(target.Kind), target.Name},
+			ValueSource{notification.URL, ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), isWebURL, "must be an http:// or https:// URL"},
+		})
 	}
-	return teams
-}
-
-func notificationURLs(contents *api.Contents) (sources []ValueSource) {
-	for i := range contents.QuayRepositories {
-		for _, notification := range contents.QuayRepositories[i].Notifications {
-			source := ValueSource{
-				Item: NotificationKey(contents.QuayRepositories[i].Name, notification.Title), Literal: notification.URL,
-				Valid: isWebURL, Rule: "must be an http:// or https:// URL",
-			}
-			if ref := notification.URLSecretRef; ref != nil {
-				source.Secret, source.SecretKey = ref.Name, ref.Key
-			}
-			sources = append(sources, source)
-		}
-	}
-	return sources
 }
 
 func isWebURL(text string) bool {
@@ -49,10 +33,7 @@ func isWebURL(text string) bool {
 }
 
 func (p *planner) notifications(repo string, want []api.Notification, have []quayclient.Notification) {
-	byTitle := map[string][]quayclient.Notification{}
-	for _, notification := range have {
-		byTitle[notification.Title] = append(byTitle[notification.Title], notification)
-	}
+	byTitle := GroupBy(have, func(notification quayclient.Notification) string { return notification.Title })
 	for _, declared := range want {
 		key, namesakes := NotificationKey(repo, declared.Title), byTitle[declared.Title]
 		p.declare(key)
@@ -87,13 +68,9 @@ func (p *planner) notification(key Key, want quayclient.Notification, namesakes 
 		if kept.ID != "" {
 			change.Verb, change.Routine = Update, true
 		}
-		p.change(change, replace(kept.ID != "", deleteNotification(key.Of, kept.ID), func(ctx context.Context, run *Run) error {
-			return dropID(run.Quay.CreateNotification(ctx, run.Org, key.Of, want))
-		}))
+		p.change(change, replace(kept.ID != "", deleteNotification(key.Of, kept.ID), create((*quay).CreateNotification, key.Of, want)))
 	case kept.Failures >= FailuresToSwitchOff:
-		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, func(ctx context.Context, run *Run) error {
-			return run.Quay.ResetNotification(ctx, run.Org, key.Of, kept.ID)
-		})
+		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, call2((*quay).ResetNotification, key.Of, kept.ID))
 	}
 	for _, have := range namesakes {
 		if have.ID != kept.ID {
@@ -103,7 +80,7 @@ func (p *planner) notification(key Key, want quayclient.Notification, namesakes 
 }
 
 func deleteNotification(repo, id string) Op {
-	return func(ctx context.Context, run *Run) error { return run.Quay.DeleteNotification(ctx, run.Org, repo, id) }
+	return call2((*quay).DeleteNotification, repo, id)
 }
 
 // NotificationOf returns a declared notification as Quay holds it.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -11,14 +10,14 @@ import (
 )
 
 // Mark returns the operation that writes a marker.
-func Mark(marker Marker) Op { return putTeam(api.MarkerTeam, api.TeamMember, new(marker.String())) }
+func Mark(marker Marker) Op {
+	return call3((*quay).PutTeam, api.MarkerTeam, string(api.TeamMember), new(marker.String()))
+}
 
 func (p *planner) organization() {
 	email := p.Desired.QuayOrgEmail
 	if !p.Observed.Exists {
-		p.change(Change{Verb: Add, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: StageCreate}, func(ctx context.Context, run *Run) error {
-			return run.Quay.CreateOrganization(ctx, run.Org, email)
-		})
+		p.change(Change{Verb: Add, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: StageCreate}, call1((*quay).CreateOrganization, email))
 		p.Observed = p.Observed.onceCreated(email)
 	}
 	marker, hasMarker := p.Observed.Marker()
@@ -59,7 +58,5 @@ func (p *planner) setting(detail string, update quayclient.OrganizationUpdate) {
 	if update.Email == "" {
 		stage = StageMembers
 	}
-	p.change(Change{Verb: Update, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Stage: stage}, func(ctx context.Context, run *Run) error {
-		return run.Quay.UpdateOrganization(ctx, run.Org, update)
-	})
+	p.change(Change{Verb: Update, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Stage: stage}, call1((*quay).UpdateOrganization, update))
 }

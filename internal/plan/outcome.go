@@ -40,10 +40,6 @@ type Known struct {
 	Mirrors map[string]string
 }
 
-func newKnown() Known {
-	return Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
-}
-
 // Unapplied returns the outcome of making none of the changes.
 func (p *Plan) Unapplied() *Outcome {
 	return &Outcome{
@@ -79,15 +75,33 @@ func (r *Run) Update(update func(*Outcome)) {
 var ErrKept = errors.New("kept")
 
 // replace changes something that Quay can only delete and create. Without an old one, it only creates.
-func replace(exists bool, remove, create Op) Op {
+func replace(exists bool, remove, add Op) Op {
 	return func(ctx context.Context, run *Run) error {
 		if exists {
 			if err := remove(ctx, run); err != nil && !errors.Is(err, quayclient.ErrNotFound) {
 				return err
 			}
 		}
-		return create(ctx, run)
+		return add(ctx, run)
 	}
+}
+
+// call1, call2 and call3 make an operation of a client method that takes the organization and so many arguments.
+func call1[A any](method func(*quay, context.Context, string, A) error, a A) Op {
+	return func(ctx context.Context, run *Run) error { return method(run.Quay, ctx, run.Org, a) }
+}
+
+func call2[A, B any](method func(*quay, context.Context, string, A, B) error, a A, b B) Op {
+	return func(ctx context.Context, run *Run) error { return method(run.Quay, ctx, run.Org, a, b) }
+}
+
+func call3[A, B, C any](method func(*quay, context.Context, string, A, B, C) error, a A, b B, c C) Op {
+	return func(ctx context.Context, run *Run) error { return method(run.Quay, ctx, run.Org, a, b, c) }
+}
+
+// create is call2 for a method that returns an id, which the next observation tells anyway.
+func create[A, B any](method func(*quay, context.Context, string, A, B) (string, error), a A, b B) Op {
+	return func(ctx context.Context, run *Run) error { return dropID(method(run.Quay, ctx, run.Org, a, b)) }
 }
 
 func dropID(_ string, err error) error { return err }

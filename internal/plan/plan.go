@@ -10,6 +10,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // Input is all that a plan depends on.
@@ -61,8 +62,9 @@ type planner struct {
 
 // Build plans the changes. It does not change its input.
 func Build(in Input) *Plan {
+	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
 	p := &planner{
-		Input: in, Plan: Plan{Intent: NewInventory(), known: newKnown()}, needed: neededGrantees(in),
+		Input: in, Plan: Plan{Intent: NewInventory(), known: known}, needed: neededGrantees(in),
 		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{},
 	}
 	p.organization()

@@ -1,21 +1,17 @@
 package plan
 
 import (
-	"context"
-
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-var (
-	readPrunePolicies = reads((*quay).ListPrunePolicies, func(o *Observed, repo string) *[]quayclient.PrunePolicy { return &o.policiesOf(repo).Prune })
+var readPrunePolicies = reads((*quay).ListPrunePolicies, func(o *Observed, repo string) *[]quayclient.PrunePolicy { return &o.policiesOf(repo).Prune })
 
-	readImmutabilityPolicies = reads((*quay).ListImmutabilityPolicies, func(o *Observed, repo string) *[]quayclient.ImmutabilityPolicy {
-		return &o.policiesOf(repo).Immutability
-	})
-)
+var readImmutabilityPolicies = reads((*quay).ListImmutabilityPolicies, func(o *Observed, repo string) *[]quayclient.ImmutabilityPolicy {
+	return &o.policiesOf(repo).Immutability
+})
 
 // policies plans those of a repository or, if repo is empty, of the organization.
 func (p *planner) policies(repo string, prune []api.PrunePolicy, immutability []api.ImmutabilityPolicy, have Policies) {
@@ -61,9 +57,7 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 	found, needs := map[Key]bool{}, p.created(RepositoryKey(repo))
 	for _, policy := range have {
 		key := pruneKey(repo, policy)
-		deletion := func(ctx context.Context, run *Run) error {
-			return run.Quay.DeletePrunePolicy(ctx, run.Org, repo, policy.ID)
-		}
+		deletion := call2((*quay).DeletePrunePolicy, repo, policy.ID)
 		switch {
 		case p.declared[key]:
 			found[key] = true
@@ -78,9 +72,7 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 	}
 	for _, policy := range wanted {
 		if key := pruneKey(repo, policy); !found[key] {
-			p.change(Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}, func(ctx context.Context, run *Run) error {
-				return dropID(run.Quay.CreatePrunePolicy(ctx, run.Org, repo, policy))
-			})
+			p.change(Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}, create((*quay).CreatePrunePolicy, repo, policy))
 		}
 	}
 }
@@ -100,20 +92,12 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 			change.Verb, change.Detail = Update, "tagPatternMatches"
 		}
 		if !exists || old.TagPatternMatches != policy.TagPatternMatches {
-			p.change(change, replace(exists, deleteImmutabilityPolicy(repo, old.ID), func(ctx context.Context, run *Run) error {
-				return dropID(run.Quay.CreateImmutabilityPolicy(ctx, run.Org, repo, policy))
-			}))
+			p.change(change, replace(exists, call2((*quay).DeleteImmutabilityPolicy, repo, old.ID), create((*quay).CreateImmutabilityPolicy, repo, policy)))
 		}
 	}
 	for _, policy := range have {
 		if key := (Key{api.KindImmutabilityPolicy, repo, policy.TagPattern}); !p.declared[key] {
-			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteImmutabilityPolicy(repo, policy.ID))
+			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
 		}
-	}
-}
-
-func deleteImmutabilityPolicy(repo, id string) Op {
-	return func(ctx context.Context, run *Run) error {
-		return run.Quay.DeleteImmutabilityPolicy(ctx, run.Org, repo, id)
 	}
 }

@@ -9,11 +9,10 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-func proxyCacheCredentials(contents *api.Contents) []ValueSource {
-	if contents.QuayProxyCache == nil {
-		return nil
+func declaredProxyCache(contents *api.Contents, add func(Declared)) {
+	if cache := contents.QuayProxyCache; cache != nil {
+		add(Declared{Key: Key{Kind: api.KindProxyCache}, Value: credentialsIn(cache.CredentialsSecretRef)})
 	}
-	return credentialsIn(Key{Kind: api.KindProxyCache}, contents.QuayProxyCache.CredentialsSecretRef)
 }
 
 func deleteProxyCache(ctx context.Context, run *Run) error {
@@ -23,16 +22,9 @@ func deleteProxyCache(ctx context.Context, run *Run) error {
 // proxyCache replaces a cache that differs, since Quay cannot change one.
 func (p *planner) proxyCache() {
 	key, want, have := Key{Kind: api.KindProxyCache}, p.Desired.QuayProxyCache, p.Observed.ProxyCache
-	if !p.available(key, want != nil) {
+	if !p.single(Change{Key: key}, want != nil, have != nil, deleteProxyCache) {
 		return
 	}
-	if want == nil {
-		if have != nil {
-			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteProxyCache)
-		}
-		return
-	}
-	p.declare(key)
 	secret, ok := p.writeOnly(key)
 	if !ok {
 		return
@@ -51,8 +43,6 @@ func (p *planner) proxyCache() {
 		change.Verb, change.Detail = Add, want.Registry
 	}
 	if len(changed) > 0 {
-		p.sends(p.change(change, replace(have != nil, deleteProxyCache, func(ctx context.Context, run *Run) error {
-			return run.Quay.CreateProxyCache(ctx, run.Org, cache, secret.credentials())
-		})), secret)
+		p.sends(p.change(change, replace(have != nil, deleteProxyCache, call2((*quay).CreateProxyCache, cache, secret.credentials()))), secret)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -33,30 +35,17 @@ func CheckQuota(quota *api.Quota, config quayclient.Config) *problem.Problem {
 
 func (p *planner) quota() {
 	key, want, have := Key{Kind: api.KindQuota}, p.Desired.QuayQuota, p.Observed.Quota
-	if !p.available(key, want != nil) {
-		p.unavailable[Key{Kind: api.KindQuotaLimit}] = true
+	if !p.single(Change{Key: key, Stage: StagePrincipals}, want != nil, have != nil, call1((*quay).DeleteQuota, ptr.Deref(have, quayclient.Quota{}).ID)) {
+		p.unavailable[Key{Kind: api.KindQuotaLimit}] = p.unavailable[key]
 		return
 	}
-	if want == nil {
-		if have != nil {
-			p.remove(removal{Change: Change{Key: key, Stage: StagePrincipals}, on: leftSpec}, func(ctx context.Context, run *Run) error {
-				return run.Quay.DeleteQuota(ctx, run.Org, have.ID)
-			})
-		}
-		return
-	}
-	p.declare(key)
 	bytes := want.Limit.Bytes()
 	size := api.ByteSizeOf(bytes)
 	if have == nil {
 		have, p.adding[key] = &quayclient.Quota{}, true
-		p.change(Change{Verb: Add, Key: key, Detail: string(size), Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
-			return run.Quay.CreateQuota(ctx, run.Org, bytes)
-		})
+		p.change(Change{Verb: Add, Key: key, Detail: string(size), Stage: StagePrincipals}, call1((*quay).CreateQuota, bytes))
 	} else if have.LimitBytes != bytes {
-		p.change(Change{Verb: Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
-			return run.Quay.UpdateQuota(ctx, run.Org, have.ID, bytes)
-		})
+		p.change(Change{Verb: Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Stage: StagePrincipals}, call2((*quay).UpdateQuota, have.ID, bytes))
 	}
 	p.quotaLimit(have, quayclient.QuotaWarning, int(want.WarningPercent))
 	p.quotaLimit(have, quayclient.QuotaReject, int(want.RejectPercent))
@@ -85,9 +74,7 @@ func (p *planner) quotaLimit(quota *quayclient.Quota, limitType string, percent 
 	}
 	for _, limit := range surplus {
 		p.remove(removal{Change: Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Stage: StagePrincipals}, on: unlisted},
-			func(ctx context.Context, run *Run) error {
-				return run.Quay.DeleteQuotaLimit(ctx, run.Org, quota.ID, limit.ID)
-			})
+			call2((*quay).DeleteQuotaLimit, quota.ID, limit.ID))
 	}
 	if kept.Percent != percent {
 		change := p.change(Change{

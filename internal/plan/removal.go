@@ -218,12 +218,8 @@ func neededGrantees(in Input) map[Key]bool {
 		return nil
 	}
 	needed := map[Key]bool{}
-	for _, kind := range kinds {
-		for _, contents := range []*api.Contents{&in.Desired.Contents, &in.Desired.Frozen} {
-			for _, grantee := range kind.refersTo(in.Desired.Name, contents) {
-				needed[grantee.key()] = true
-			}
-		}
+	for _, contents := range []*api.Contents{&in.Desired.Contents, &in.Desired.Frozen} {
+		EachDeclared(contents, func(item Declared) { needed[item.Names.key()] = true })
 	}
 	in.Observed.eachReference(in.Desired.Name, func(item Key, grantee Grantee) {
 		if in.Desired.frozen(item) || in.Inventory.Orphans[item] {

@@ -42,35 +42,28 @@ func (p *planner) createRepository(want *api.Repository, defaults defaults) *Rep
 	}
 	created := quayclient.Repository{Name: want.Name, Description: ptr.Deref(want.Description, ""), Public: want.Visibility == api.VisibilityPublic, State: string(api.StateNormal)}
 	p.adding[key] = true
-	p.change(Change{Verb: Add, Key: key, Detail: string(visibilityOf(created.Public)), Stage: StageRepositories, Prefers: defaults.changing}, func(ctx context.Context, run *Run) error {
-		return run.Quay.CreateRepository(ctx, run.Org, created.Name, created.Description, created.Public)
-	})
+	p.change(Change{Verb: Add, Key: key, Detail: string(visibilityOf(created.Public)), Stage: StageRepositories, Prefers: defaults.changing},
+		call3((*quay).CreateRepository, created.Name, created.Description, created.Public))
 	return &Repository{Repository: created}
 }
 
 // repositorySettings gives each setting a stage of its own: Quay saves the whole row, so two at once could undo each other.
 func (p *planner) repositorySettings(want *api.Repository, have *Repository) {
 	if want.Description != nil && *want.Description != have.Description {
-		p.change(Change{Verb: Update, Key: RepositoryKey(want.Name), Detail: "description", Stage: StageMembers}, func(ctx context.Context, run *Run) error {
-			return run.Quay.SetRepositoryDescription(ctx, run.Org, want.Name, *want.Description)
-		})
+		p.change(Change{Verb: Update, Key: RepositoryKey(want.Name), Detail: "description", Stage: StageMembers}, call2((*quay).SetRepositoryDescription, want.Name, *want.Description))
 	}
 	if was := visibilityOf(have.Public); want.Visibility != "" && want.Visibility != was {
 		change := Change{Verb: Update, Key: Scope(api.KindVisibility, want.Name), Detail: transition(was, want.Visibility), Stage: StageRepositories}
 		if have.Public {
 			change.Stage = StageRevoke
 		}
-		p.change(change, func(ctx context.Context, run *Run) error {
-			return run.Quay.SetRepositoryVisibility(ctx, run.Org, want.Name, !have.Public)
-		})
+		p.change(change, call2((*quay).SetRepositoryVisibility, want.Name, !have.Public))
 	}
 	// Creating a mirror sets the state.
 	key, was := Scope(api.KindState, want.Name), api.RepositoryState(have.State)
 	if want.RepoState != "" && want.RepoState != was && (want.Mirror == nil || have.Mirror != nil) && p.available(key, true) {
 		p.change(Change{Verb: Update, Key: key, Detail: transition(was, want.RepoState), Stage: StageLast, Needs: p.created(RepositoryKey(want.Name))},
-			func(ctx context.Context, run *Run) error {
-				return run.Quay.SetRepositoryState(ctx, run.Org, want.Name, string(want.RepoState))
-			})
+			call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
 	}
 }
 

@@ -2,25 +2,28 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
 const creatorField = "createdFor"
 
-func robotsWithFederations(contents *api.Contents) (names []string) {
+func declaredFederations(contents *api.Contents, add func(Declared)) {
 	for _, robot := range contents.QuayRobots {
 		if robot.Federations != nil {
-			names = append(names, robot.Name)
+			add(Declared{Key: Scope(api.KindFederation, robot.Name)})
 		}
 	}
-	return names
 }
 
 func (p *planner) robots() {
@@ -97,7 +100,90 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	if len(dropped) > 0 {
 		change.Stage = StageRevoke
 	}
-	p.change(change, func(ctx context.Context, run *Run) error {
-		return run.Quay.SetRobotFederations(ctx, run.Org, robot, next)
+	p.change(change, call2((*quay).SetRobotFederations, robot, next))
+}
+
+// RobotInUse is the warning about a robot that Quay refuses to delete.
+const RobotInUse = "Quay keeps it while a repository's mirror names it, even one that is off, or deleted and not yet purged"
+
+const (
+	// kindRefusal is the kind of the inventory entry whose note says when a robot was last found in use.
+	kindRefusal api.ItemKind = "refused deletion"
+	// refusalLasts is the time between tries. No read shows that Quay has purged a deleted repository.
+	refusalLasts = time.Hour
+)
+
+// noteRefusal records that Quay would not delete a robot, so that not every resync asks again.
+func (i Inventory) noteRefusal(robot string, now time.Time) {
+	i.Note(Key{Kind: kindRefusal, Name: robot}, now.UTC().Format(time.RFC3339))
+}
+
+// mirrorUse is how the observed mirrors of repositories use one robot.
+type mirrorUse struct {
+	// moving are those that the spec points at another robot.
+	moving []Key
+	// lasting is set if any other names it.
+	lasting bool
+}
+
+// mirrorsByRobot is keyed by the robots' usernames.
+func (p *planner) mirrorsByRobot() map[string]mirrorUse {
+	next := map[string]string{}
+	for i := range p.Desired.QuayRepositories {
+		if repo := &p.Desired.QuayRepositories[i]; repo.Mirror != nil {
+			next[repo.Name] = api.RobotUsername(p.Desired.Name, repo.Mirror.Robot)
+		}
+	}
+	uses := map[string]mirrorUse{}
+	for _, name := range sortedKeys(p.Observed.Repositories) {
+		if mirror := p.Observed.Repositories[name].Mirror; mirror != nil {
+			use := uses[mirror.Robot]
+			if robot, declared := next[name]; declared && robot != mirror.Robot {
+				use.moving = append(use.moving, Scope(api.KindMirror, name))
+			} else {
+				use.lasting = true
+			}
+			uses[mirror.Robot] = use
+		}
+	}
+	return uses
+}
+
+func (p *planner) removeRobot(key Key, use mirrorUse) {
+	mirrorKey, mirror, want := Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
+	_, noRoute := p.Observed.Unreadable[mirrorKey]
+	pushesMirror := mirror != nil && mirror.Robot == api.RobotUsername(p.Desired.Name, key.Name)
+	refusal := Key{Kind: kindRefusal, Name: key.Name}
+	refusedAt, _ := time.Parse(time.RFC3339, p.Inventory.Items[refusal].Note)
+
+	r := removal{Change: Change{Key: key, Stage: StageDissolve, Needs: use.moving}, on: leftSpec | undeclared}
+	if pushesMirror {
+		r.Needs = append(r.Needs, mirrorKey)
+	}
+	if len(r.Needs) > 0 {
+		r.Stage = StageLast
+	}
+	switch {
+	case !p.removable(key, r.on):
+	case noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since):
+		r.obstacle = failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
+	case pushesMirror && (want == nil && !p.removable(mirrorKey, leftSpec) || want != nil && want.Robot == key.Name):
+		r.obstacle = &obstacle{why: "kept, because deleting it would delete the organization's mirror", unmanaged: true}
+	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(refusalLasts)):
+		r.obstacle = &obstacle{why: RobotInUse}
+		p.Intent.noteRefusal(key.Name, p.Now)
+		p.retain(refusal)
+	}
+	p.remove(r, func(ctx context.Context, run *Run) error {
+		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
+		if refused, ok := errors.AsType[*quayclient.APIError](err); !ok || !strings.Contains(refused.Message, "used by a mirror") {
+			return err
+		}
+		run.Update(func(o *Outcome) {
+			o.Inventory.noteRefusal(key.Name, p.Now)
+			o.Inventory.inherit(key)
+			o.Warnings = append(o.Warnings, Finding{key, RobotInUse})
+		})
+		return ErrKept
 	})
 }

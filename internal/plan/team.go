@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // InvitationPending is the warning about a member who has yet to accept.
@@ -17,13 +19,16 @@ var teamRank = map[api.TeamRole]int{api.TeamMember: 0, api.TeamCreator: 1, api.T
 // MemberKey identifies a member of a team.
 func MemberKey(team, username string) Key { return Key{api.KindMember, team, username} }
 
-func teamMembers(org string, contents *api.Contents) (members []Grantee) {
+func declaredMembers(contents *api.Contents, add func(Declared)) {
 	for _, team := range contents.QuayTeams {
 		for _, username := range team.Members {
-			members = append(members, GranteeOf(org, username))
+			org, _, _ := strings.Cut(username, "+")
+			add(Declared{Key: MemberKey(team.Name, username), Names: GranteeOf(org, username)})
+		}
+		if team.Sync != nil {
+			add(Declared{Key: Scope(api.KindTeamSync, team.Name)})
 		}
 	}
-	return members
 }
 
 func (p *planner) teams() {
@@ -40,7 +45,7 @@ func (p *planner) teams() {
 		if name != api.OwnersTeam && name != api.MarkerTeam {
 			r := removal{Change: Change{Key: key}, on: leftSpec | undeclared}
 			r.obstacle = p.handOver(name, &r.Change)
-			p.remove(r, func(ctx context.Context, run *Run) error { return run.Quay.DeleteTeam(ctx, run.Org, name) })
+			p.remove(r, call1((*quay).DeleteTeam, name))
 		}
 		p.members(api.Team{Name: name}, have, p.teamSync(api.Team{Name: name}, have))
 	}
@@ -53,7 +58,7 @@ func (p *planner) team(team api.Team) *Team {
 	if have == nil {
 		p.adding[key] = true
 		role := cmp.Or(team.Role, api.TeamMember)
-		p.change(Change{Verb: Add, Key: key, Detail: string(role), Stage: StagePrincipals}, putTeam(team.Name, role, team.Description))
+		p.change(Change{Verb: Add, Key: key, Detail: string(role), Stage: StagePrincipals}, call3((*quay).PutTeam, team.Name, string(role), team.Description))
 		return &Team{}
 	}
 	was := api.TeamRole(have.Role)
@@ -73,16 +78,9 @@ func (p *planner) team(team api.Team) *Team {
 	manage(&changed, "description", &description, team.Description)
 	if len(changed) > 0 {
 		update.Detail = changed.String()
-		p.change(update, putTeam(team.Name, role, team.Description))
+		p.change(update, call3((*quay).PutTeam, team.Name, string(role), team.Description))
 	}
 	return have
-}
-
-// putTeam creates or changes a team. A nil description is left as it is.
-func putTeam(name string, role api.TeamRole, description *string) Op {
-	return func(ctx context.Context, run *Run) error {
-		return run.Quay.PutTeam(ctx, run.Org, name, string(role), description)
-	}
 }
 
 func demotes(team api.Team, have *Team) bool {
@@ -169,4 +167,62 @@ func removeMember(member Key, membership Membership) Op {
 		}
 		return err
 	}
+}
+
+// teamSync plans a team's sync, and reports whether the directory will decide its users.
+func (p *planner) teamSync(team api.Team, have *Team) bool {
+	key := Scope(api.KindTeamSync, team.Name)
+	unsync := call1((*quay).UnsyncTeam, team.Name)
+	switch {
+	case team.Sync == nil && !have.IsSynced:
+		return false
+	case !p.available(key, team.Sync != nil):
+		return have.IsSynced
+	case team.Sync == nil:
+		return p.remove(removal{Change: Change{Key: key}, on: leftSpec}, unsync) != goes
+	}
+	want, directory := quayclient.TeamSync(*team.Sync), "LDAP"
+	if want.GroupName != "" {
+		directory = "OIDC"
+	}
+	change := Change{Verb: Add, Key: key, Detail: cmp.Or(want.GroupDN, want.GroupName)}
+	change.Stage, change.Needs = p.opening(team, have)
+	if have.IsSynced {
+		change.Verb = Update
+	}
+	// Quay removes no user from a synced team, so a removal that has failed gets its next try first.
+	for _, username := range sortedKeys(have.Members) {
+		if !api.IsRobot(username) {
+			change.Prefers = append(change.Prefers, MemberKey(team.Name, username))
+		}
+	}
+	p.retain(key)
+	switch {
+	case p.Observed.Config.AuthenticationType != directory:
+		p.raise(key, problem.Stall(api.ReasonUnsupported, "this kind of group needs AUTHENTICATION_TYPE %s, and this Quay has %s", directory, p.Observed.Config.AuthenticationType))
+		return have.IsSynced
+	case have.Sync != nil && *have.Sync == want:
+		p.declare(key)
+	case have.Sync != nil && *have.Sync == quayclient.TeamSync{}:
+		p.raise(key, problem.Stall(api.ReasonForbidden, "Quay does not show which group it follows").Advise("that needs a superuser with the scope super:user"))
+	case p.handOver(team.Name, &change) == nil:
+		// Once the team is synced, Quay no longer lets the operator's user leave it.
+		if change.Stage == StageHandover {
+			change.Stage = StageRepositories
+		}
+		p.declare(key)
+		p.change(change, replace(have.IsSynced, unsync, call2((*quay).SyncTeam, team.Name, want)))
+	default:
+		p.warn(key, lastAdminTeam)
+		return have.IsSynced
+	}
+	return true
+}
+
+// unsyncOf returns the sync that must have ended before a member of a team can be changed.
+func unsyncOf(team string, have *Team, username string) []Key {
+	if have.IsSynced && !api.IsRobot(username) {
+		return []Key{Scope(api.KindTeamSync, team)}
+	}
+	return nil
 }

@@ -1,38 +1,26 @@
 package plan
 
 import (
+	"k8s.io/utils/ptr"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// ValueSource says where a spec keeps a secret value.
+// ValueSource says where a spec keeps a secret value. The zero value stands for none.
 type ValueSource struct {
-	Item Key
 	// Literal is the value, if it stands in the spec itself.
 	Literal string
-	// Secret names the Secret that holds it otherwise. Without a SecretKey, the value is a username and password.
-	Secret, SecretKey string
-	// Valid checks the value of a SecretKey, and Rule says what it demands.
+	// Secret names the Secret that holds it otherwise. Without a Key, the value is a username and password.
+	Secret api.SecretKeyReference
+	// Valid checks the value under a Key, and Rule says what it demands.
 	Valid func(string) bool
 	Rule  string
 }
 
-// ValueSources lists the secret values of contents, canonical or not.
-func ValueSources(contents *api.Contents) (sources []ValueSource) {
-	for _, kind := range kinds {
-		if kind.values != nil {
-			sources = append(sources, kind.values(contents)...)
-		}
-	}
-	return sources
-}
-
-func credentialsIn(item Key, secret *api.LocalReference) []ValueSource {
-	if secret == nil {
-		return nil
-	}
-	return []ValueSource{{Item: item, Secret: secret.Name}}
+func credentialsIn(secret *api.LocalReference) ValueSource {
+	return ValueSource{Secret: api.SecretKeyReference{LocalReference: ptr.Deref(secret, api.LocalReference{})}}
 }
 
 // WriteOnly is a secret value that the spec holds or refers to.

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -39,13 +38,7 @@ var definitions = map[string]func() (*definition, error){
 func Kinds() []string { return slices.Sorted(maps.Keys(definitions)) }
 
 func compileOnce(plural string) func() (*definition, error) {
-	return sync.OnceValues(func() (*definition, error) {
-		compiled, err := compile(plural)
-		if err != nil {
-			return nil, fmt.Errorf("compiling the CRD of %s: %w", plural, err)
-		}
-		return compiled, nil
-	})
+	return sync.OnceValues(func() (*definition, error) { return compile(plural) })
 }
 
 func compile(plural string) (*definition, error) {

@@ -42,7 +42,7 @@ func Admit(object *unstructured.Unstructured) field.ErrorList {
 	}
 	definition, err := compile()
 	if err != nil {
-		return field.ErrorList{field.InternalError(field.NewPath("kind"), err)}
+		return field.ErrorList{field.InternalError(field.NewPath("kind"), fmt.Errorf("compiling the CRD: %w", err))}
 	}
 	faults := definition.admit(object.Object)
 	for _, fault := range faults {

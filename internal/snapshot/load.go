@@ -6,8 +6,11 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,7 +39,7 @@ type Loader struct {
 // Load reads the organization from the API server, since a cached status could lack what the last reconcile recorded.
 func (l Loader) Load(ctx context.Context, name types.NamespacedName) (*Snapshot, error) {
 	// Attachments come first, so that one's deletion is never seen without an earlier edit that took its item over.
-	attachments, err := ListAttachments(ctx, l.Cached, client.MatchingFields{IndexOrganization: name.String()})
+	attachments, err := List[api.Attachment](ctx, l.Cached, AttachmentLists(), client.MatchingFields{IndexOrganization: name.String()})
 	if err != nil {
 		return nil, err
 	}
@@ -192,4 +195,53 @@ func (l Loader) secrets(ctx context.Context, s *Snapshot) error {
 		l.skips(s, ref, err)
 	}
 	return nil
+}
+
+// Absent is also true of a kind whose CRD is not installed.
+func Absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+
+// AttachmentLists returns an empty list of each attached kind.
+func AttachmentLists() []client.ObjectList {
+	return []client.ObjectList{&api.QuayTeamList{}, &api.QuayRobotList{}, &api.QuayRepositoryList{}}
+}
+
+// List returns the resources of several kinds. A kind without a CRD has none.
+func List[T api.Resource](ctx context.Context, reader client.Reader, kinds []client.ObjectList, options ...client.ListOption) (resources []T, err error) {
+	for _, list := range kinds {
+		if err := reader.List(ctx, list, options...); err != nil && !Absent(err) {
+			return nil, err
+		}
+		_ = meta.EachListItem(list, func(item runtime.Object) error {
+			resources = append(resources, item.(T))
+			return nil
+		})
+	}
+	return resources, nil
+}
+
+// Candidates lists the resources that could attach to an organization, and asks for no more rights than that takes.
+func Candidates(ctx context.Context, reader client.Reader, org *api.QuayOrganization) ([]api.Attachment, error) {
+	if attachmentSelector(org) == nil {
+		return List[api.Attachment](ctx, reader, AttachmentLists(), client.InNamespace(org.Namespace))
+	}
+	return List[api.Attachment](ctx, reader, AttachmentLists())
+}
+
+// ReadSecret returns a *problem.Problem for a Secret that does not exist.
+func ReadSecret(ctx context.Context, reader client.Reader, name types.NamespacedName) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	err := reader.Get(ctx, name, secret)
+	if apierrors.IsNotFound(err) {
+		return nil, problem.Stall(api.ReasonSecretMissing, "Secret %q does not exist in namespace %q", name.Name, name.Namespace).Advise("create it")
+	}
+	return secret, err
+}
+
+// Terminating reports whether a cluster-scoped object is being deleted, or is gone.
+func Terminating(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, name string) (bool, error) {
+	object := cluster.Metadata(kind, types.NamespacedName{Name: name})
+	if err := reader.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+	}
+	return object.DeletionTimestamp != nil, nil
 }

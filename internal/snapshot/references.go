@@ -52,11 +52,11 @@ func References(resource api.Resource) []Reference {
 		declaration, _ := resource.Canonical("") // An invalid resource has its references too.
 		contents = declaration.Contents
 	}
-	for _, source := range plan.ValueSources(&contents) {
-		if source.Secret != "" {
-			refs = append(refs, Reference{Kind: KindSecret, Namespace: namespace, Name: source.Secret, HoldsValue: true})
+	plan.EachDeclared(&contents, func(item plan.Declared) {
+		if name := item.Value.Secret.Name; name != "" {
+			refs = append(refs, Reference{Kind: KindSecret, Namespace: namespace, Name: name, HoldsValue: true})
 		}
-	}
+	})
 	for _, app := range contents.QuayApplications {
 		if app.Secret != nil {
 			add(KindSecret, app.Secret.Name)

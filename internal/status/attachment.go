@@ -21,18 +21,10 @@ type Attachments struct {
 func OfAttachments(r Result) Attachments {
 	return Attachments{
 		result:   r,
-		problems: byRoot(r.problems(), func(failure plan.ItemProblem) plan.Key { return failure.Key }),
-		pending:  byRoot(r.outcome().Pending, func(change *plan.Change) plan.Key { return change.Key }),
-		warnings: byRoot(r.outcome().Warnings, func(warning plan.Finding) plan.Key { return warning.Key }),
+		problems: plan.GroupBy(r.problems(), func(failure plan.ItemProblem) plan.Key { return failure.Key.Root() }),
+		pending:  plan.GroupBy(r.outcome().Pending, func(change *plan.Change) plan.Key { return change.Key.Root() }),
+		warnings: plan.GroupBy(r.outcome().Warnings, func(warning plan.Finding) plan.Key { return warning.Key.Root() }),
 	}
-}
-
-func byRoot[T any](all []T, key func(T) plan.Key) map[plan.Key][]T {
-	groups := map[plan.Key][]T{}
-	for _, one := range all {
-		groups[key(one).Root()] = append(groups[key(one).Root()], one)
-	}
-	return groups
 }
 
 // Problem returns what is wrong with an attachment, if anything.

@@ -1,7 +1,10 @@
 package status
 
 import (
+	"reflect"
+
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
@@ -86,4 +89,24 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 		reason, summary = ReasonDriftRepaired, "Repaired drift with "+Count(len(made), "change")
 	}
 	return []Event{{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2)}}, counts
+}
+
+// Metrics returns a report with the series of these resources, as they are now stored.
+func Metrics(report metrics.Report, resources ...api.Resource) metrics.Report {
+	for _, resource := range resources {
+		ready := resource.Progress().Condition(api.ConditionReady)
+		report.Resources = append(report.Resources, metrics.Readiness{
+			Kind: reflect.TypeOf(resource).Elem().Name(), Namespace: resource.GetNamespace(), Name: resource.GetName(),
+			Reason: ready.Reason, Ready: ready.Status == metav1.ConditionTrue,
+		})
+		if org, isOrg := resource.(*api.QuayOrganization); isOrg {
+			report.Organization, report.Unmanaged = true, int(org.Status.UnmanagedCount)
+			for _, robot := range org.Status.Robots {
+				if report.OldestToken.IsZero() || robot.TokenIssuedAt.Time.Before(report.OldestToken) {
+					report.OldestToken = robot.TokenIssuedAt.Time
+				}
+			}
+		}
+	}
+	return report
 }

@@ -19,16 +19,16 @@ import (
 
 // value returns a secret value of a resource's spec. Its Secret is in the resource's own namespace.
 func (u *Union) value(resource api.Resource, source plan.ValueSource) plan.WriteOnly {
-	if source.Secret == "" {
+	if source.Secret.Name == "" {
 		return sealed(resource.GetUID(), "", source.Literal)
 	}
-	secret := u.Secrets[types.NamespacedName{Namespace: resource.GetNamespace(), Name: source.Secret}]
+	secret := u.Secrets[types.NamespacedName{Namespace: resource.GetNamespace(), Name: source.Secret.Name}]
 	switch {
-	case u.Skipped[snapshot.Reference{Kind: snapshot.KindSecret, Namespace: resource.GetNamespace(), Name: source.Secret, HoldsValue: true}] != nil:
+	case u.Skipped[snapshot.Reference{Kind: snapshot.KindSecret, Namespace: resource.GetNamespace(), Name: source.Secret.Name, HoldsValue: true}] != nil:
 		return plan.WriteOnly{Unknown: true}
 	case secret.Problem != nil || secret.Secret == nil:
-		return plan.WriteOnly{Problem: cmp.Or(secret.Problem, problem.Retry("Secret %q was not read", source.Secret))}
-	case source.SecretKey == "":
+		return plan.WriteOnly{Problem: cmp.Or(secret.Problem, problem.Retry("Secret %q was not read", source.Secret.Name))}
+	case source.Secret.Key == "":
 		return credentials(secret.Secret)
 	default:
 		return word(secret.Secret, source)
@@ -37,13 +37,13 @@ func (u *Union) value(resource api.Resource, source plan.ValueSource) plan.Write
 
 // word reads a value that cannot hold white space, so any around it is an editor's.
 func word(secret *corev1.Secret, source plan.ValueSource) plan.WriteOnly {
-	raw, present := secret.Data[source.SecretKey]
+	raw, present := secret.Data[source.Secret.Key]
 	value, rule := strings.TrimSpace(text(raw)), source.Rule
 	if !present {
 		rule = "is missing"
 	}
 	if !source.Valid(value) {
-		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "key %q of Secret %q %s", source.SecretKey, source.Secret, rule)}
+		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "key %q of Secret %q %s", source.Secret.Key, source.Secret.Name, rule)}
 	}
 	return sealed(secret.UID, "", value)
 }

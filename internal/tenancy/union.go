@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -59,18 +61,14 @@ func (u *Union) Refuse(problems map[plan.Key]*problem.Problem) *Union {
 	if len(problems) == 0 {
 		return u
 	}
-	next := u.copied()
+	next := *u
+	next.Verdicts = slices.Clone(u.Verdicts)
 	for i, verdict := range next.Verdicts {
 		if refusal := problems[verdict.Item]; refusal != nil && verdict.Active {
 			next.Verdicts[i].refusal, next.Verdicts[i].holds = refusal, true
 		}
 	}
 	return next.resolved()
-}
-
-func (u Union) copied() Union {
-	u.Verdicts = slices.Clone(u.Verdicts)
-	return u
 }
 
 // resolved gives each name to one resource and builds Desired from the winners.
@@ -122,13 +120,53 @@ func (u Union) resolved() *Union {
 func (u *Union) add(resource api.Resource, d declaration) {
 	appendItems(&u.Desired.Contents, &d.Contents)
 	maps.Copy(u.Desired.RotationRequests, d.rotations)
-	for _, source := range plan.ValueSources(&d.Contents) {
-		u.Desired.WriteOnly[source.Item] = u.value(resource, source)
-	}
+	plan.EachDeclared(&d.Contents, func(item plan.Declared) {
+		if item.Value.Literal+item.Value.Secret.Name != "" {
+			u.Desired.WriteOnly[item.Key] = u.value(resource, item.Value)
+		}
+	})
 }
 
 func appendItems(to, from *api.Contents) {
 	to.QuayRobots = append(to.QuayRobots, from.QuayRobots...)
 	to.QuayTeams = append(to.QuayTeams, from.QuayTeams...)
 	to.QuayRepositories = append(to.QuayRepositories, from.QuayRepositories...)
+}
+
+// robotsToRotate returns the short names in a QuayOrganization's rotate annotation.
+func robotsToRotate(org *api.QuayOrganization) []string {
+	list, _, _ := strings.Cut(org.Annotations[api.RotateAnnotation], "@")
+	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, org.OrganizationName()+"+")
+	}
+	return names
+}
+
+// rotationRequests gives a resource's rotate annotation to those of the named robots that the resource declares.
+func rotationRequests(resource api.Resource, d api.Declaration, named ...string) map[string]string {
+	requests, annotation := map[string]string{}, resource.GetAnnotations()[api.RotateAnnotation]
+	for _, robot := range d.QuayRobots {
+		if annotation != "" && slices.Contains(named, robot.Name) {
+			requests[robot.Name] = plan.Digest(annotation)
+		}
+	}
+	return requests
+}
+
+// Warnings returns what is wrong with the organization's annotations.
+func (u *Union) Warnings() []plan.Finding {
+	var warnings []plan.Finding
+	named := robotsToRotate(u.Organization)
+	if len(named) == 0 && u.Desired.RotateAnnotated {
+		warnings = append(warnings, plan.Finding{
+			Key: plan.Key{Kind: api.KindToken}, Detail: `the rotate annotation names no robot; write it as "robot[,robot...][@anything]"`,
+		})
+	}
+	for _, name := range named {
+		if u.Desired.RotationRequests[name] == "" {
+			warnings = append(warnings, plan.Finding{Key: plan.RobotKey(name), Detail: "the rotate annotation names it, but quayRobots does not"})
+		}
+	}
+	return warnings
 }
