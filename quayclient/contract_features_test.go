@@ -300,4 +300,46 @@ var featureContracts = []contract{
 		},
 		script: []exchange{{"POST /api/v1/repository/o/app/notification/id", "", recorded("notifications", 7)}},
 	},
+	{
+		name:   "ListOrganizationNotifications",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.ListOrganizationNotifications(ctx, "o") },
+		script: []exchange{{"GET /api/v1/organization/o/notifications", "", recorded("organization-notifications", 4)}},
+		want: slices.Repeat([]Notification{{
+			ID: anyString, Title: "nearly full", Event: "quota_warning", Method: "slack", Config: NotificationConfig{URL: "https://hooks.example.test/quota"},
+		}}, 2),
+	},
+	{
+		name: "CreateOrganizationNotification",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return c.CreateOrganizationNotification(ctx, "o", Notification{Title: "t", Event: "quota_error", Method: "slack", Config: NotificationConfig{URL: "https://h"}})
+		},
+		script: []exchange{
+			{"POST /api/v1/organization/o/notifications", `{"title": "t", "event": "quota_error", "method": "slack", "config": {"url": "https://h"}, "eventConfig": {}}`, recorded("organization-notifications", 2)},
+		},
+		want: anyString,
+	},
+	{
+		name: "CreateOrganizationNotification by e-mail sends an empty config",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return c.CreateOrganizationNotification(ctx, "o", Notification{Event: "quota_warning", Method: "email"})
+		},
+		script: []exchange{
+			{"POST /api/v1/organization/o/notifications", `{"event": "quota_warning", "method": "email", "config": {}, "eventConfig": {}}`, recorded("organization-notifications", 15)},
+		},
+		want: anyString,
+	},
+	{
+		name: "DeleteOrganizationNotification",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.DeleteOrganizationNotification(ctx, "o", "id")
+		},
+		script: []exchange{{"DELETE /api/v1/organization/o/notifications/id", "", recorded("organization-notifications", 7)}},
+	},
+	{
+		name: "ResetOrganizationNotification",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.ResetOrganizationNotification(ctx, "o", "id")
+		},
+		script: []exchange{{"POST /api/v1/organization/o/notifications/id", "", recorded("organization-notifications", 12)}},
+	},
 }

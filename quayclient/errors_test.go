@@ -34,6 +34,7 @@ func TestErrorKinds(t *testing.T) {
 		{"missing grant", "DeleteUserPermission", recorded("permissions", 7), ErrNotFound},
 		{"missing team grant", "DeleteTeamPermission", literal(400, `{"detail": "Team does not have permission for repo."}`), ErrNotFound},
 		{"missing notification", "DeleteNotification", recorded("notifications", 9), ErrNotFound},
+		{"missing notification of an organization", "DeleteOrganizationNotification", recorded("organization-notifications", 8), ErrNotFound},
 		{"missing policy", "DeletePrunePolicy", recorded("auto-prune", 26), ErrNotFound},
 
 		{"organization again", "CreateOrganization", recorded("organizations", 2), ErrAlreadyExists},
@@ -54,6 +55,7 @@ func TestErrorKinds(t *testing.T) {
 		{"unknown creator", "CreateDefaultPermission", recorded("default-permissions", 16), ErrUnknownUser},
 
 		{"redirect to the web pages", "GetOrganizationMirror", recorded314("organization-mirror", 1), ErrNoRoute},
+		{"notifications of an organization before 3.18", "ListOrganizationNotifications", recorded314("organization-notifications", 1), ErrNoRoute},
 		{"HTML 404", "ListImmutabilityPolicies", recorded314("immutability", 18), ErrNoRoute},
 		{"HTML 405", "CreateImmutabilityPolicy", recorded314("immutability", 2), ErrNoRoute},
 		{"HTML 404 for an organization", "GetOrganization", html(404), ErrNoRoute},
@@ -73,6 +75,7 @@ func TestErrorKinds(t *testing.T) {
 		{"e-mail address in use", "CreateOrganization", recorded("organizations", 18), nil},
 		{"e-mail address in use, as database text", "CreateUser",
 			literal(400, `{"message": "duplicate key value violates unique constraint\nDETAIL: Key (email)=(a@b) already exists"}`), nil},
+		{"a repository's event for an organization", "CreateOrganizationNotification", recorded("organization-notifications", 21), nil},
 		{"last admin team", "DeleteTeam", recorded("teams", 21), nil},
 		{"robot in use", "DeleteRobot", recorded("repository-mirror", 21), nil},
 		{"a mirror's missing robot", "UpdateRepositoryMirror", recorded("repository-mirror", 23), nil},
@@ -128,7 +131,7 @@ func TestErrorCarriesQuaysType(t *testing.T) {
 func TestErrorHidesSecretsThatQuayEchoes(t *testing.T) {
 	for call, secret := range map[string]string{
 		"UpdateUser": "long-enough", "CreateProxyCache": "secret", "CreateOrganizationMirror": "secret",
-		"UpdateRepositoryMirror": testURL, "CreateNotification": "https://h",
+		"UpdateRepositoryMirror": testURL, "CreateNotification": "https://h", "CreateOrganizationNotification": "https://h",
 	} {
 		t.Run(call, func(t *testing.T) {
 			_, err := callOf(t, call)(t.Context(), scripted(t, exchange{answer: literal(400, `{"detail": "'`+secret+`' is wrong"}`)}))

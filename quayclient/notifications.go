@@ -6,20 +6,25 @@ import (
 	"strconv"
 )
 
-const notificationsRoute = repoRoute + "/notification/"
+const (
+	notificationsRoute    = repoRoute + "/notification/"
+	orgNotificationsRoute = orgRoute + "/notifications"
+)
 
-// Notification tells somebody about a repository's events. It cannot change, and nothing in it is unique.
+// Notification tells somebody about the events of a repository or of an organization. It cannot change, and
+// nothing in it is unique.
 type Notification struct {
 	// ID is chosen by Quay.
 	ID    string
 	Title string
-	// Event is a name such as "repo_push" or "vulnerability_found".
+	// Event is a name such as "repo_push" or "vulnerability_found". An organization has only
+	// "quota_warning" and "quota_error".
 	Event string
 	// Method is "webhook", "slack", "email", "quay_notification", "flowdock" or "hipchat".
 	Method      string
 	Config      NotificationConfig
 	EventConfig NotificationEventConfig
-	// Failures counts failed deliveries. At three, Quay stops delivering until ResetNotification.
+	// Failures counts failed deliveries. At three, Quay stops delivering until it is reset.
 	Failures int
 }
 
@@ -29,7 +34,8 @@ type NotificationConfig struct {
 	URL string `json:"url,omitempty"`
 	// Template is the JSON body of a "webhook".
 	Template string `json:"template,omitempty"`
-	// Email is for "email". Its holder must have confirmed it for the repository.
+	// Email is for "email". Its holder must have confirmed it for the repository. For an organization Quay
+	// stores it unused, and writes to the organization's address, or else to its admins.
 	Email string `json:"email,omitempty"`
 	// Target is for "quay_notification".
 	Target NotificationTarget `json:"target,omitzero"`
@@ -92,12 +98,20 @@ type eventConfigBody struct {
 
 // ListNotifications lists a repository's notifications. A missing repository has none.
 func (c *Client) ListNotifications(ctx context.Context, org, repo string) ([]Notification, error) {
-	got, err := fetchList[notificationReply](ctx, c, get(notificationsRoute, org, repo), "notifications")
+	return c.listNotifications(ctx, get(notificationsRoute, org, repo))
+}
+
+func (c *Client) listNotifications(ctx context.Context, r request) ([]Notification, error) {
+	got, err := fetchList[notificationReply](ctx, c, r, "notifications")
 	return convert(got, notificationReply.notification), err
 }
 
 // CreateNotification adds a notification and returns its ID. A repeat makes a duplicate.
 func (c *Client) CreateNotification(ctx context.Context, org, repo string, n Notification) (string, error) {
+	return c.createNotification(ctx, post(notificationsRoute, org, repo), n)
+}
+
+func (c *Client) createNotification(ctx context.Context, r request, n Notification) (string, error) {
 	body := struct {
 		Title       string             `json:"title,omitempty"`
 		Event       string             `json:"event"`
@@ -105,7 +119,7 @@ func (c *Client) CreateNotification(ctx context.Context, org, repo string, n Not
 		Config      NotificationConfig `json:"config"`
 		EventConfig eventConfigBody    `json:"eventConfig"`
 	}{n.Title, n.Event, n.Method, n.Config, eventConfigBody{json.Number(n.EventConfig.Level), n.EventConfig.Days, n.EventConfig.RefRegex}}
-	r := post(notificationsRoute, org, repo).withBody(body, n.Config.URL, n.Config.Template, n.Config.FlowAPIToken, n.Config.NotificationToken)
+	r = r.withBody(body, n.Config.URL, n.Config.Template, n.Config.FlowAPIToken, n.Config.NotificationToken)
 	got, err := fetch[notificationReply](ctx, c, r)
 	return got.UUID, err
 }
@@ -118,4 +132,26 @@ func (c *Client) DeleteNotification(ctx context.Context, org, repo, id string) e
 // ResetNotification sets a notification's failures back to zero, so that Quay delivers it again.
 func (c *Client) ResetNotification(ctx context.Context, org, repo, id string) error {
 	return c.write(ctx, post(notificationsRoute+"{id}", org, repo, id))
+}
+
+// ListOrganizationNotifications lists the notifications about an organization's quota. Like the other calls
+// on them, it needs Quay 3.18 and FEATURE_QUOTA_NOTIFICATIONS.
+func (c *Client) ListOrganizationNotifications(ctx context.Context, org string) ([]Notification, error) {
+	return c.listNotifications(ctx, get(orgNotificationsRoute, org))
+}
+
+// CreateOrganizationNotification adds a notification and returns its ID. A repeat makes a duplicate. The
+// organization needs no quota yet, but DeleteQuota deletes all of its notifications.
+func (c *Client) CreateOrganizationNotification(ctx context.Context, org string, n Notification) (string, error) {
+	return c.createNotification(ctx, post(orgNotificationsRoute, org), n)
+}
+
+// DeleteOrganizationNotification deletes an organization's notification.
+func (c *Client) DeleteOrganizationNotification(ctx context.Context, org, id string) error {
+	return c.write(ctx, del(orgNotificationsRoute+"/{id}", org, id))
+}
+
+// ResetOrganizationNotification sets the failures of an organization's notification back to zero.
+func (c *Client) ResetOrganizationNotification(ctx context.Context, org, id string) error {
+	return c.write(ctx, post(orgNotificationsRoute+"/{id}", org, id))
 }

@@ -182,16 +182,21 @@ func (q *Quay) SetMirrorStatus(org, repo, status string) error {
 }
 
 // FailNotification sets the number of failed deliveries of a repository's notifications with that title. Quay stops delivering at three.
+// An empty repo means the organization's notifications.
 func (q *Quay) FailNotification(org, repo, title string, failures int) error {
-	return q.inRepository(org, repo, func(_ *organization, r *repository) error {
+	fail := func(list items[notification]) error {
 		err := fmt.Errorf("%s/%s has no notification %q", org, repo, title)
-		for _, it := range r.notifications {
+		for _, it := range list {
 			if valueOr(it.value.Title, "") == title {
 				it.value.Failures, err = failures, nil
 			}
 		}
 		return err
-	})
+	}
+	if repo == "" {
+		return q.inOrganization(org, func(o *organization) error { return fail(o.notifications) })
+	}
+	return q.inRepository(org, repo, func(_ *organization, r *repository) error { return fail(r.notifications) })
 }
 
 // ConfirmEmail lets a repository's notifications go to an address.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -14,6 +15,11 @@ var notificationEvents = []string{
 	"repo_push", "repo_mirror_sync_started", "repo_mirror_sync_success", "repo_mirror_sync_failed", "vulnerability_found",
 	"repo_image_expiry", "build_queued", "build_start", "build_success", "build_failure", "build_cancelled",
 }
+
+var (
+	quotaEvents         = []string{"quota_error", "quota_warning"}
+	notificationMethods = []string{"webhook", "slack", "flowdock", "hipchat", "email", "quay_notification"}
+)
 
 // jsonObject is an object that Quay keeps as it was sent.
 type jsonObject map[string]json.RawMessage
@@ -41,43 +47,58 @@ func viewNotification(it *item[notification]) notificationView {
 	return notificationView{it.id, it.value}
 }
 
-func (c *call) notification() *item[notification] {
-	if c.repo == nil {
-		return nil
+// notifications are those of the path's repository or, if it names none, of its organization. A missing repository has none.
+func (c *call) notifications() *items[notification] {
+	switch {
+	case c.params["repo"] == "":
+		return &c.org.notifications
+	case c.repo == nil:
+		return &items[notification]{}
+	default:
+		return &c.repo.notifications
 	}
-	return c.repo.notifications.find(c.params["id"])
 }
 
+func (c *call) notification() *item[notification] { return c.notifications().find(c.params["id"]) }
+
 func notificationRoutes() []route {
-	const list = repoPath + "/notification/"
-	readable := func(c *call) *reply { return found(c.notification() != nil) }
+	const inRepo, inOrg = repoPath + "/notification/", orgPath + "/notifications"
+	exists := func(c *call) *reply { return found(c.notification() != nil) }
 	writable := func(c *call) *reply {
 		if c.notification() == nil {
 			return invalid("No repository notification found for: %s, %s, %s", c.org.name, c.params["repo"], c.params["id"])
 		}
 		return nil
 	}
-	return []route{
-		on(get, list, repoAdmin, listNotifications),
-		onJSON(post, list, repoAdmin, createNotification),
-		on(get, list+"{id}", all(repoAdmin, readable), func(c *call) *reply { return ok(viewNotification(c.notification())) }),
-		on(post, list+"{id}", all(repoAdmin, writable), func(c *call) *reply {
-			c.notification().value.Failures = 0
-			return noContent()
-		}),
-		on(del, list+"{id}", all(repoAdmin, writable), func(c *call) *reply {
-			c.repo.notifications.remove(c.params["id"])
-			return noContent()
-		}),
-	}
+	return append(behind(featureQuotaNotices,
+		on(get, inOrg, orgAdmin, listNotifications),
+		on(post, inOrg, orgAdmin, createOrganizationNotification),
+		on(get, inOrg+"/{id}", all(orgAdmin, exists), getNotification),
+		on(post, inOrg+"/{id}", all(orgAdmin, exists), resetNotification),
+		on(del, inOrg+"/{id}", all(orgAdmin, exists), deleteNotification),
+	),
+		on(get, inRepo, repoAdmin, listNotifications),
+		onJSON(post, inRepo, repoAdmin, createRepositoryNotification),
+		on(get, inRepo+"{id}", all(repoAdmin, exists), getNotification),
+		on(post, inRepo+"{id}", all(repoAdmin, writable), resetNotification),
+		on(del, inRepo+"{id}", all(repoAdmin, writable), deleteNotification),
+	)
 }
 
 func listNotifications(c *call) *reply {
-	var list items[notification]
-	if c.repo != nil {
-		list = c.repo.notifications
-	}
-	return ok(keyed("notifications", each(list, viewNotification)))
+	return ok(keyed("notifications", each(*c.notifications(), viewNotification)))
+}
+
+func getNotification(c *call) *reply { return ok(viewNotification(c.notification())) }
+
+func resetNotification(c *call) *reply {
+	c.notification().value.Failures = 0
+	return noContent()
+}
+
+func deleteNotification(c *call) *reply {
+	c.notifications().remove(c.params["id"])
+	return noContent()
 }
 
 type notificationRequest struct {
@@ -88,15 +109,41 @@ type notificationRequest struct {
 	Title       *string    `json:"title"`
 }
 
-func createNotification(c *call, in notificationRequest) *reply {
+func createRepositoryNotification(c *call, in notificationRequest) *reply {
 	if refusal := c.refuseDelivery(in.Method, in.Config); refusal != nil {
 		return refusal
 	}
-	if c.repo == nil || !slices.Contains(notificationEvents, in.Event) || utf8.RuneCountInString(valueOr(in.Title, "")) > maxTitleLength {
+	if c.repo == nil || !slices.Contains(notificationEvents, in.Event) {
+		return crash()
+	}
+	return c.addNotification(in)
+}
+
+// createOrganizationNotification reads the body itself, because here Quay checks permissions first.
+func createOrganizationNotification(c *call) *reply {
+	var in notificationRequest
+	if refusal := c.decode(&in); refusal != nil {
+		return refusal
+	}
+	switch {
+	case !slices.Contains(quotaEvents, in.Event):
+		return invalid("Invalid event '%s'. Must be one of: %s", in.Event, strings.Join(quotaEvents, ", "))
+	case !slices.Contains(notificationMethods, in.Method):
+		return invalid("Unknown notification method '%s'", in.Method)
+	case in.Method != "email": // Mail goes to the organization's own address, so Quay checks none.
+		if refusal := c.refuseDelivery(in.Method, in.Config); refusal != nil {
+			return refusal
+		}
+	}
+	return c.addNotification(in)
+}
+
+func (c *call) addNotification(in notificationRequest) *reply {
+	if utf8.RuneCountInString(valueOr(in.Title, "")) > maxTitleLength {
 		return crash()
 	}
 	n := notification{Title: in.Title, Event: in.Event, Method: in.Method, Config: in.Config, EventConfig: in.EventConfig}
-	return created(viewNotification(c.repo.notifications.add(c.uuid(), n)))
+	return created(viewNotification(c.notifications().add(c.uuid(), n)))
 }
 
 func (c *call) refuseDelivery(method string, config jsonObject) *reply {
@@ -149,7 +196,7 @@ func (c *call) refuseRecipient(kind, name string) *reply {
 	case kind == "org" && c.orgs[name] == nil:
 		return invalid("Unknown organization %s", name)
 	case kind == "org" && name != c.org.name:
-		return invalid("Organization name must match repository namespace")
+		return crash()
 	}
 	return nil
 }

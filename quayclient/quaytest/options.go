@@ -69,6 +69,7 @@ const (
 	featureOrgMirror     = "ORG_MIRROR"
 	featureProxyCache    = "PROXY_CACHE"
 	featureQuota         = "QUOTA_MANAGEMENT"
+	featureQuotaNotices  = "QUOTA_NOTIFICATIONS"
 	featureRepoMirror    = "REPO_MIRROR"
 	featureTeamInvite    = "REQUIRE_TEAM_INVITE"
 	featureSparseIndex   = "SPARSE_INDEX"
@@ -80,14 +81,15 @@ const (
 )
 
 // featureSince gives the minor release that brought a feature. An older Quay lists the flag in /config, if set, and ignores it.
-var featureSince = map[string]int{featureImmutableTags: 17, featureOrgMirror: 17, featureSparseIndex: 16}
+var featureSince = map[string]int{featureImmutableTags: 17, featureOrgMirror: 17, featureSparseIndex: 16, featureQuotaNotices: 18}
 
 func (o Options) features(minor int) map[string]bool {
 	features := map[string]bool{
 		featureAutoPrune: true, featureTagExpiration: true, featureDirectLogin: true, featureEditQuota: true,
 		featureNestedNames: true, featureImmutableTags: true, featureOrgMirror: true, featureProxyCache: true,
 		featureQuota: true, featureRepoMirror: true, featureTeamInvite: true, featureSuperusers: true, featureTeamSyncing: true,
-		featureAnyoneSyncs: false, featureSparseIndex: false, featureFullAccess: false, featureSuperuserOrgs: false,
+		featureQuotaNotices: true,
+		featureAnyoneSyncs:  false, featureSparseIndex: false, featureFullAccess: false, featureSuperuserOrgs: false,
 		featureMailing: o.Invitations,
 	}
 	maps.DeleteFunc(features, func(name string, _ bool) bool { return minor < featureSince[name] })

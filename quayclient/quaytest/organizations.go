@@ -35,6 +35,8 @@ type organization struct {
 	quota      *quota
 	proxyCache *proxyCache
 	mirror     *organizationMirror
+
+	notifications items[notification]
 }
 
 func (q *Quay) newOrganization(name, owner string) *organization {

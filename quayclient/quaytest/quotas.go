@@ -201,7 +201,7 @@ func updateQuota(c *call, in quotaRequest) *reply {
 }
 
 func deleteQuota(c *call) *reply {
-	c.org.quota = nil
+	c.org.quota, c.org.notifications = nil, nil // Quay deletes them together.
 	return noContent()
 }
 

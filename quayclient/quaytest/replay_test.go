@@ -38,11 +38,18 @@ type recordedReply struct {
 	Skipped bool
 }
 
+// workerEffect is what one of Quay's background workers would have left in the database before a step.
+type workerEffect struct {
+	Title    string
+	Failures int
+}
+
 type step struct {
 	Method, Path, As, Count, Note string
 	Body                          json.RawMessage
 	Save                          map[string]string
 	Repeat                        int
+	Worker                        *workerEffect
 	Reply                         recordedReply
 	Older                         map[string]recordedReply
 }
@@ -54,17 +61,27 @@ func TestRepliesMatchTheRecordings(t *testing.T) {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
-		var scenario struct{ Steps []step }
+		var scenario struct {
+			Features map[string]bool
+			Steps    []step
+		}
 		require.NoError(t, json.Unmarshal(text, &scenario))
 		require.NotEmpty(t, scenario.Steps)
 
 		for _, version := range []string{quaytest.Version318, quaytest.Version314} {
 			t.Run(filepath.Base(file)+"/"+version, func(t *testing.T) {
-				r := replay{t, quaytest.New(quaytest.Options{Version: version}), map[string]string{"run": "0a1b2c3d", "host": recordedHost}}
+				quay := quaytest.New(quaytest.Options{Version: version, Features: scenario.Features})
+				r := replay{t, quay, map[string]string{"run": "0a1b2c3d", "host": recordedHost}}
 				for i, s := range scenario.Steps {
 					want, differs := s.Older[version]
 					if !differs {
 						want = s.Reply
+					}
+					if s.Worker != nil {
+						// An older version may lack what the worker acts on. Its replies then show that.
+						if err := r.work(*s.Worker); version == quaytest.Version318 {
+							require.NoError(t, err)
+						}
 					}
 					if !want.Skipped && !notSimulated.MatchString(s.Path) {
 						r.check(s, want, fmt.Sprintf("step %d: %s %s (%s)", i, s.Method, s.Path, s.Note))
@@ -85,6 +102,10 @@ var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
 func (r replay) expand(text string) string {
 	return variable.ReplaceAllStringFunc(text, func(name string) string { return r.variables[name[2:len(name)-1]] })
+}
+
+func (r replay) work(effect workerEffect) error {
+	return r.quay.FailNotification(r.expand("o${run}"), "", effect.Title, effect.Failures)
 }
 
 func (r replay) check(s step, want recordedReply, where string) {

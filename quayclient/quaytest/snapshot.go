@@ -26,6 +26,7 @@ type Organization struct {
 	Quota              *Quota
 	ProxyCache         *ProxyCache
 	Mirror             *OrganizationMirror
+	Notifications      []Notification
 }
 
 // Team is a team. Its members are users, and robots under their full names.
@@ -133,7 +134,7 @@ type OrganizationMirror struct {
 	Filters                                  []string
 }
 
-// Notification is a repository's notification. Its two configurations are compact JSON with sorted keys.
+// Notification belongs to a repository or to an organization. Its two configurations are compact JSON with sorted keys.
 type Notification struct {
 	Title, Event, Method, Config, EventConfig string
 	Failures                                  int
@@ -212,6 +213,7 @@ func (o *organization) snapshot() Organization {
 		Applications:       sorted(each(o.applications.values(), application.snapshot)),
 		Prune:              sorted(o.prune.values()),
 		Immutability:       sorted(o.immutability.values()),
+		Notifications:      sorted(each(o.notifications.values(), notification.snapshot)),
 	}
 	if o.quota != nil {
 		copied.Quota = &Quota{o.quota.bytes, sorted(o.quota.limits.values())}

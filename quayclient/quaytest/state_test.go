@@ -31,6 +31,7 @@ func TestSnapshotShowsEverythingWhateverTheOrder(t *testing.T) {
 		`POST /api/v1/superuser/organization/acme/quota {"limit_bytes":9}`,
 		"POST " + web + `/immutabilitypolicy/ {"tagPattern":"v.*"}`,
 		"POST " + web + `/notification/ {"title":"t","event":"repo_push","method":"slack","config":{"url":"u","a":1},"eventConfig":{}}`,
+		"POST " + acme + `/notifications {"title":"t","event":"quota_error","method":"email","config":{},"eventConfig":{}}`,
 		mirrorWeb,
 	}
 	want := quaytest.Organization{
@@ -46,8 +47,9 @@ func TestSnapshotShowsEverythingWhateverTheOrder(t *testing.T) {
 			{Method: "creation_date", Value: "7d", TagPatternMatches: true},
 			{Method: "number_of_tags", Value: "5", TagPatternMatches: true},
 		},
-		Quota:      &quaytest.Quota{Bytes: 9},
-		ProxyCache: &quaytest.ProxyCache{Registry: "registry.example.test", Password: "p", ExpirationSeconds: 86400},
+		Quota:         &quaytest.Quota{Bytes: 9},
+		ProxyCache:    &quaytest.ProxyCache{Registry: "registry.example.test", Password: "p", ExpirationSeconds: 86400},
+		Notifications: []quaytest.Notification{{Title: "t", Event: "quota_error", Method: "email", Config: "{}", EventConfig: "{}"}},
 		Repositories: map[string]quaytest.Repository{"web": {
 			State: "MIRROR", Tags: []string{"v1"},
 			UserGrants: map[string]string{"admin": "admin", "acme+ci": "write"}, TeamGrants: map[string]string{"owners": "read"},
@@ -152,6 +154,14 @@ func TestSyncedTeamTakesItsUsersFromTheDirectory(t *testing.T) {
 			assert.Equal(t, quaytest.Team{Role: "member", Members: []string{"acme+ci", "erin"}, SyncGroup: "devs"}, snapshot(t, quay).Teams["devs"])
 		})
 	}
+}
+
+func TestOrganizationNotificationsNeedTheirFlag(t *testing.T) {
+	quay := withAcme(t, quaytest.Options{Features: map[string]bool{"QUOTA_NOTIFICATIONS": false}})
+	c := withToken(quay, quay.AdminToken())
+	assert.Equal(t, http.StatusMethodNotAllowed, c.send(t, "POST "+acme+"/notifications {}").status)
+	quay.SetFeature("QUOTA_NOTIFICATIONS", true)
+	assert.JSONEq(t, `{"notifications":[]}`, do(t, quay, "GET "+acme+"/notifications"))
 }
 
 func TestRegistryWideQuotaIsListedWithoutAnID(t *testing.T) {
