@@ -3,6 +3,7 @@ package quayclient
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 var (
@@ -15,6 +16,7 @@ var (
 		MirrorSettings: MirrorSettings{Robot: "o+bot", IntervalSeconds: 3600, Insecure: true},
 		RegistryType:   "harbor", RegistryURL: "https://up.example", Namespace: "library",
 	}
+	recordedStart = time.Date(2099, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
 const (
@@ -133,7 +135,7 @@ var featureContracts = []contract{
 		script: []exchange{{"GET /api/v1/repository/o/app/mirror", "", recorded("repository-mirror", 7)}},
 		want: &RepositoryMirror{
 			MirrorSettings:    MirrorSettings{Enabled: true, Robot: "o+bot", IntervalSeconds: 3600, TimeoutSeconds: 300},
-			ExternalReference: "127.0.0.1:8318/upstream/app", Tags: []string{"latest", "v*"}, Status: MirrorStatus{"NEVER_RUN", "user"},
+			ExternalReference: "127.0.0.1:8318/upstream/app", Tags: []string{"latest", "v*"}, Status: MirrorStatus{"NEVER_RUN", "user", recordedStart},
 		},
 	},
 	{
@@ -142,7 +144,7 @@ var featureContracts = []contract{
 		script: []exchange{{"GET /api/v1/repository/o/app/mirror", "", recorded314("repository-mirror", 16)}},
 		want: &RepositoryMirror{
 			MirrorSettings:    MirrorSettings{Robot: "o+bot", IntervalSeconds: 7200, Insecure: true, Proxy: MirrorProxy{HTTPProxy: testURL}},
-			ExternalReference: "127.0.0.1:8318/upstream/app", Tags: repoMirror.Tags, Status: MirrorStatus{SyncStatus: "NEVER_RUN"},
+			ExternalReference: "127.0.0.1:8318/upstream/app", Tags: repoMirror.Tags, Status: MirrorStatus{SyncStatus: "NEVER_RUN", NextSync: recordedStart},
 		},
 	},
 	{
@@ -207,7 +209,7 @@ var featureContracts = []contract{
 		want: &OrganizationMirror{
 			MirrorSettings: MirrorSettings{Enabled: true, Robot: "o+bot", IntervalSeconds: 3600, TimeoutSeconds: 300, Insecure: true},
 			RegistryType:   "quay", RegistryURL: testURL, Namespace: "upstream", RepositoryFilters: []string{"b*", "a*"},
-			Status: MirrorStatus{"NEVER_RUN", "user"},
+			Status: MirrorStatus{"NEVER_RUN", "user", recordedStart},
 		},
 	},
 	{

@@ -34,6 +34,8 @@ var (
 	ErrUnknownUser = errors.New("unknown user")
 	// ErrNoRoute means that the endpoint is absent: its feature is off, or newer than this Quay.
 	ErrNoRoute = errors.New("no such route")
+	// ErrSyncInProgress means that a mirror takes no request to sync, because it is syncing.
+	ErrSyncInProgress = errors.New("sync in progress")
 	// ErrRateLimited means that the request was turned away, without effect, for coming too fast.
 	ErrRateLimited = errors.New("rate limited")
 	// ErrUnavailable means that no trustworthy reply came. A write may or may not have taken effect.
@@ -230,6 +232,8 @@ func classifyByText(r request, text string) error {
 	case r.route == repositoriesRoute && strings.HasSuffix(text, "must be logged in."):
 		// The one write that does not answer 401 to a session that was ended.
 		return ErrUnauthorized
+	case strings.HasPrefix(text, "Cannot trigger sync:"):
+		return ErrSyncInProgress
 	case unknownUser.MatchString(text):
 		return ErrUnknownUser
 	case r.method == http.MethodPut && strings.HasPrefix(r.route, repoRoute+"/") && text == "'description' is a required property":

@@ -66,6 +66,11 @@ func TestErrorKinds(t *testing.T) {
 		{"PUT taken for a nested repository", "SetRepositoryState", recorded("notifications", 6), ErrNoRoute},
 		{"DELETE taken for a nested repository", "DeletePrunePolicy", recorded314("immutability", 27), ErrNoRoute},
 
+		{"sync without a mirror", "SyncRepositoryMirror", recorded("repository-mirror", 3), ErrNotFound},
+		{"sync without an organization mirror", "SyncOrganizationMirror", recorded("organization-mirror-sync", 3), ErrNotFound},
+		{"sync during a sync", "SyncRepositoryMirror", recorded("repository-mirror-sync", 16), ErrSyncInProgress},
+		{"sync during an organization's sync", "SyncOrganizationMirror", recorded("organization-mirror-sync", 10), ErrSyncInProgress},
+
 		{"rate limit", "GetOrganization", html(429), ErrRateLimited},
 		{"read-only registry", "PutTeam", literal(503, `{"message": "System is currently read-only"}`), ErrUnavailable},
 		{"redirect to HTTPS", "GetOrganization", literal(308, "", "Location", testURL+"/api/v1/organization/o"), ErrUnavailable},

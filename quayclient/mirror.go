@@ -29,6 +29,9 @@ type MirrorStatus struct {
 	SyncStatus string
 	// Username is that of the stored credentials. The password cannot be read.
 	Username string
+	// NextSync is when the next sync is due, in UTC, or zero if none is. After a sync Quay moves it by whole
+	// intervals, plus a fraction of a second.
+	NextSync time.Time
 }
 
 // mirrorFields are the fields that both kinds of mirror read and write under the same names.
@@ -53,6 +56,12 @@ type mirrorConfig struct {
 type mirrorStatusFields struct {
 	SyncStatus string `json:"sync_status"`
 	Username   string `json:"external_registry_username"`
+	NextSync   string `json:"sync_start_date"`
+}
+
+func (f mirrorStatusFields) status() MirrorStatus {
+	next, _ := time.Parse(time.RFC3339, f.NextSync) // It is null after a cancelled sync.
+	return MirrorStatus{SyncStatus: f.SyncStatus, Username: f.Username, NextSync: next}
 }
 
 // mirrorCredentialFields is embedded by pointer, so that both keys are sent or neither.
@@ -89,8 +98,15 @@ func (c *RegistryCredentials) mirrorFields() *mirrorCredentialFields {
 	return &mirrorCredentialFields{Username: nullable(c.Username), Password: nullable(c.Password)}
 }
 
-// startNow is the date of a new mirror's first sync, in the only form that Quay takes.
-func startNow() string { return time.Now().UTC().Format("2006-01-02T15:04:05Z") }
+// syncDate writes a time in the only form that Quay takes, and the zero time as "".
+func syncDate(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02T15:04:05Z")
+}
+
+func startNow() string { return syncDate(time.Now()) }
 
 func orZero[T any](p *T) T {
 	if p == nil {

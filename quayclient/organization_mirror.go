@@ -1,6 +1,10 @@
 package quayclient
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"time"
+)
 
 const orgMirrorRoute = orgRoute + "/mirror"
 
@@ -17,7 +21,10 @@ type OrganizationMirror struct {
 	Public bool
 	// RepositoryFilters holds globs; without any, every repository is copied.
 	RepositoryFilters []string
-	Status            MirrorStatus
+	// StartAt is only written, in whole seconds, and reads back as Status.NextSync. Zero means now for a new
+	// mirror, and leaves the schedule of an existing one.
+	StartAt time.Time
+	Status  MirrorStatus
 }
 
 type orgMirrorFields struct {
@@ -44,7 +51,7 @@ type orgMirrorBody struct {
 }
 
 func (m OrganizationMirror) body(credentials *RegistryCredentials) orgMirrorBody {
-	return orgMirrorBody{mirrorCredentialFields: credentials.mirrorFields(), orgMirrorFields: orgMirrorFields{
+	return orgMirrorBody{mirrorCredentialFields: credentials.mirrorFields(), Start: syncDate(m.StartAt), orgMirrorFields: orgMirrorFields{
 		mirrorFields: m.fields(), Type: m.RegistryType, URL: m.RegistryURL, Namespace: m.Namespace,
 		Visibility: visibility(m.Public), Filters: append([]string{}, m.RepositoryFilters...), Timeout: m.TimeoutSeconds,
 	}}
@@ -58,15 +65,15 @@ func (c *Client) GetOrganizationMirror(ctx context.Context, org string) (*Organi
 	}
 	return &OrganizationMirror{
 		MirrorSettings: got.settings(got.Timeout), RegistryType: got.Type, RegistryURL: got.URL, Namespace: got.Namespace,
-		Public: got.Visibility == visibility(true), RepositoryFilters: got.Filters, Status: MirrorStatus(got.mirrorStatusFields),
+		Public: got.Visibility == visibility(true), RepositoryFilters: got.Filters, Status: got.status(),
 	}, nil
 }
 
-// CreateOrganizationMirror sets up a mirror whose first sync is due now. The organization must have no
-// repository, proxy cache or immutability policy.
+// CreateOrganizationMirror sets up a mirror whose first sync is due at StartAt. The organization must have
+// no repository, proxy cache or immutability policy.
 func (c *Client) CreateOrganizationMirror(ctx context.Context, org string, mirror OrganizationMirror, credentials RegistryCredentials) error {
 	body := mirror.body(&credentials)
-	body.Start = startNow()
+	body.Start = cmp.Or(body.Start, startNow())
 	return c.write(ctx, post(orgMirrorRoute, org).withBody(body, mirror.secrets(&credentials)...))
 }
 
@@ -74,6 +81,13 @@ func (c *Client) CreateOrganizationMirror(ctx context.Context, org string, mirro
 // ones are cleared.
 func (c *Client) UpdateOrganizationMirror(ctx context.Context, org string, mirror OrganizationMirror, credentials *RegistryCredentials) error {
 	return c.write(ctx, put(orgMirrorRoute, org).withBody(mirror.body(credentials), mirror.secrets(credentials)...))
+}
+
+// SyncOrganizationMirror asks for a sync now, from which Quay then counts the intervals. It fails with
+// ErrSyncInProgress until the last sync has dealt with every repository. A mirror that is switched off takes
+// the request, and syncs once it is switched on.
+func (c *Client) SyncOrganizationMirror(ctx context.Context, org string) error {
+	return c.write(ctx, post(orgMirrorRoute+"/sync-now", org))
 }
 
 // DeleteOrganizationMirror removes the mirror. Its repositories stay, and keep a new mirror from being created.

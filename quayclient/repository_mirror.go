@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // There is no way to delete a mirror: a DELETE of this route deletes the repository "{repo}/mirror".
@@ -23,7 +24,10 @@ type RepositoryMirror struct {
 	// Tags holds at least one glob. Quay keeps their order.
 	Tags           []string
 	UnsignedImages bool
-	Status         MirrorStatus
+	// StartAt is only written, in whole seconds, and reads back as Status.NextSync. Zero means now for a new
+	// mirror, and leaves the schedule of an existing one.
+	StartAt time.Time
+	Status  MirrorStatus
 }
 
 type repoMirrorFields struct {
@@ -53,7 +57,7 @@ func (m RepositoryMirror) body(credentials *RegistryCredentials) repoMirrorBody 
 	fields := repoMirrorFields{mirrorFields: m.fields(), Reference: m.ExternalReference, Timeout: m.TimeoutSeconds}
 	fields.Config.UnsignedImages = &m.UnsignedImages
 	fields.Rule.Kind, fields.Rule.Tags = "tag_glob_csv", m.Tags
-	return repoMirrorBody{repoMirrorFields: fields, mirrorCredentialFields: credentials.mirrorFields()}
+	return repoMirrorBody{repoMirrorFields: fields, mirrorCredentialFields: credentials.mirrorFields(), Start: syncDate(m.StartAt)}
 }
 
 // GetRepositoryMirror returns a repository's mirror, or nil if it has none. It is nil too when the feature
@@ -65,7 +69,7 @@ func (c *Client) GetRepositoryMirror(ctx context.Context, org, repo string) (*Re
 	}
 	return &RepositoryMirror{
 		MirrorSettings: got.settings(got.Timeout), ExternalReference: got.Reference, Tags: got.Rule.Tags,
-		UnsignedImages: orZero(got.Config.UnsignedImages), Status: MirrorStatus(got.mirrorStatusFields),
+		UnsignedImages: orZero(got.Config.UnsignedImages), Status: got.status(),
 	}, nil
 }
 
@@ -76,8 +80,8 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-// CreateRepositoryMirror sets up a mirror whose first sync is due now, puts the repository in the state
-// "MIRROR", and gives the robot write access. It takes two requests, or three from Quay 3.15.
+// CreateRepositoryMirror sets up a mirror whose first sync is due at StartAt, puts the repository in the
+// state "MIRROR", and gives the robot write access. It takes two requests, or three from Quay 3.15.
 func (c *Client) CreateRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials RegistryCredentials) error {
 	r := post(repoMirrorRoute, org, repo)
 	// A POST that fails on the robot leaves a stray rule, which swallows every later change of the tags.
@@ -93,7 +97,7 @@ func (c *Client) CreateRepositoryMirror(ctx context.Context, org, repo string, m
 
 	// Quay 3.14 fails in the same harmful way on a timeout, which later versions harmlessly ask for.
 	body := mirror.body(&credentials)
-	body.Start, body.Timeout = startNow(), 0
+	body.Start, body.Timeout = cmp.Or(body.Start, startNow()), 0
 	err := c.write(ctx, r.withBody(body, mirror.secrets(&credentials)...))
 	if failure, ok := errors.AsType[*APIError](err); !ok || failure.Status != http.StatusBadRequest || !strings.Contains(failure.Message, "required property") {
 		return err
@@ -133,4 +137,32 @@ func (c *Client) DisableRepositoryMirror(ctx context.Context, org, repo string) 
 	return c.write(ctx, put(repoMirrorRoute, org, repo).withBody(struct {
 		Enabled bool `json:"is_enabled"`
 	}{false}))
+}
+
+// SyncRepositoryMirror asks for a sync now, and keeps the schedule. It fails with ErrSyncInProgress during a
+// sync. Quay syncs on request even a mirror that is switched off, if the repository's state is "MIRROR".
+func (c *Client) SyncRepositoryMirror(ctx context.Context, org, repo string) error {
+	r := post(repoMirrorRoute+"/sync-now", org, repo)
+	// Quay answers 404 both without a mirror and during a sync, so only a read tells the two apart.
+	stored, err := fetch[repoMirrorReply](ctx, c, get(repoMirrorRoute, org, repo))
+	if err != nil {
+		return err
+	}
+	const syncing = "the mirror is syncing already"
+	if stored.SyncStatus == "SYNCING" {
+		return r.fail(0, ErrSyncInProgress, "not sent: "+syncing)
+	}
+	// A cancelled sync leaves no date, and without one Quay fails to end the next sync.
+	if stored.NextSync == "" {
+		err := c.write(ctx, put(repoMirrorRoute, org, repo).withBody(struct {
+			Start string `json:"sync_start_date"`
+		}{startNow()}))
+		if err != nil {
+			return err
+		}
+	}
+	if err = c.write(ctx, r); errors.Is(err, ErrNotFound) {
+		return r.fail(http.StatusNotFound, ErrSyncInProgress, syncing)
+	}
+	return err
 }

@@ -176,7 +176,7 @@ func (q *Quay) SetMirrorStatus(org, repo, status string) error {
 		default:
 			return fmt.Errorf("there is no mirror at %s/%s", org, repo)
 		}
-		m.reschedule(status, q.now().Add(time.Duration(m.Interval)*time.Second))
+		m.reschedule(status, m.nextRun(q.now()))
 		return nil
 	})
 }

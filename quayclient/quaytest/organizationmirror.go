@@ -12,7 +12,7 @@ type organizationMirror struct {
 	CreationDate string   `json:"creation_date"`
 }
 
-var syncStatuses = []string{"CANCEL", "FAIL", neverRun, "SUCCESS", "SYNCING", "SYNC_NOW", "SKIP"}
+var syncStatuses = []string{"CANCEL", "FAIL", neverRun, "SUCCESS", syncing, syncNow, "SKIP"}
 
 func mirroredOrganization(action string) *reply {
 	return invalid("Cannot %s: organization is managed by organization-level mirroring", action)
@@ -30,7 +30,10 @@ func organizationMirrorRoutes() []route {
 			return noContent()
 		}),
 		on(post, path+"/sync-now", configured, func(c *call) *reply {
-			c.org.mirror.reschedule("SYNC_NOW", c.now())
+			if c.org.mirror.Status == syncing {
+				return invalid("Cannot trigger sync: discovery is currently in progress.")
+			}
+			c.org.mirror.reschedule(syncNow, c.now())
 			return noContent()
 		}),
 	)

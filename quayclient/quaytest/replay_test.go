@@ -40,8 +40,10 @@ type recordedReply struct {
 
 // workerEffect is what one of Quay's background workers would have left in the database before a step.
 type workerEffect struct {
-	Title    string
-	Failures int
+	Title      string
+	Failures   int
+	Repository string
+	SyncStatus string `json:"sync_status"`
 }
 
 type step struct {
@@ -105,7 +107,11 @@ func (r replay) expand(text string) string {
 }
 
 func (r replay) work(effect workerEffect) error {
-	return r.quay.FailNotification(r.expand("o${run}"), "", effect.Title, effect.Failures)
+	org := r.expand("o${run}")
+	if effect.SyncStatus != "" {
+		return r.quay.SetMirrorStatus(org, effect.Repository, effect.SyncStatus)
+	}
+	return r.quay.FailNotification(org, "", effect.Title, effect.Failures)
 }
 
 func (r replay) check(s step, want recordedReply, where string) {

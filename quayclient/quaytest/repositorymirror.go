@@ -9,6 +9,8 @@ import (
 const (
 	syncDateLayout = "2006-01-02T15:04:05Z"
 	neverRun       = "NEVER_RUN"
+	syncNow        = "SYNC_NOW"
+	syncing        = "SYNCING"
 	syncRetries    = 3
 	skopeoTimeout  = 300
 )
@@ -36,6 +38,15 @@ func newMirror() mirror {
 // reschedule moves the next run, to a time with fractions that Quay would refuse as input.
 func (m *mirror) reschedule(status string, next time.Time) {
 	m.Status, m.StartDate = status, next.Format("2006-01-02T15:04:05.000000Z")
+}
+
+// nextRun is the first time after now that lies whole intervals from the start date, be that past or future.
+// Quay counts in whole seconds, so the fraction stays behind as drift.
+func (m *mirror) nextRun(now time.Time) time.Time {
+	start, _ := time.Parse(time.RFC3339, m.StartDate) // It was checked on its way in.
+	interval := int64(max(m.Interval, 1))
+	elapsed := now.Add(-time.Duration(start.Nanosecond())).Unix() - start.Unix()
+	return now.Add(time.Duration(interval-(elapsed%interval+interval)%interval) * time.Second)
 }
 
 type registryConfig struct {
@@ -90,7 +101,16 @@ func repositoryMirrorRoutes() []route {
 		on(get, path, all(repoAdmin, configured), getRepositoryMirror),
 		onJSON(post, path, all(repoAdmin, repoExists), createRepositoryMirror),
 		onJSON(put, path, all(repoAdmin, configured), updateRepositoryMirror),
+		on(post, path+"/sync-now", all(repoAdmin, configured), syncRepositoryMirror),
 	)
+}
+
+func syncRepositoryMirror(c *call) *reply {
+	if c.repo.mirror.Status == syncing {
+		return notFound()
+	}
+	c.repo.mirror.Status = syncNow
+	return noContent()
 }
 
 type repositoryMirrorView struct {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -153,6 +154,16 @@ func TestSyncedTeamTakesItsUsersFromTheDirectory(t *testing.T) {
 			quay.SyncTeams()
 			assert.Equal(t, quaytest.Team{Role: "member", Members: []string{"acme+ci", "erin"}, SyncGroup: "devs"}, snapshot(t, quay).Teams["devs"])
 		})
+	}
+}
+
+func TestSyncMovesTheNextRunByWholeIntervals(t *testing.T) {
+	for _, start := range []string{"2001-01-01T02:30:00Z", "2099-01-01T02:30:00Z"} {
+		quay := withAcme(t, quaytest.Options{})
+		do(t, quay, mirrorWeb, "PUT "+web+`/mirror {"sync_interval":86400,"sync_start_date":"`+start+`"}`)
+		quay.Advance(time.Second / 4)
+		require.NoError(t, quay.SetMirrorStatus("acme", "web", "SUCCESS"))
+		assert.Contains(t, do(t, quay, "GET "+web+"/mirror"), `"sync_start_date":"2030-01-03T02:30:00.250000Z"`, start)
 	}
 }
 
