@@ -24,7 +24,7 @@ type contract struct {
 	want   any
 }
 
-var contracts = slices.Concat(accountContracts, repositoryContracts, featureContracts, scheduleContracts)
+var contracts = slices.Concat(accountContracts, repositoryContracts, featureContracts, scheduleContracts, architectureContracts)
 
 func callOf(t *testing.T, name string) func(context.Context, *Client) (any, error) {
 	t.Helper()

@@ -24,6 +24,10 @@ type RepositoryMirror struct {
 	// Tags holds at least one glob. Quay keeps their order.
 	Tags           []string
 	UnsignedImages bool
+	// Architectures limits the sync to some of "amd64", "arm64", "ppc64le" and "s390x". It needs Quay 3.17 and
+	// FEATURE_SPARSE_INDEX. Quay keeps the order. No limit reads as nil; in an update, nil leaves the limit as
+	// it is, and an empty list lifts it.
+	Architectures []string
 	// StartAt is only written, in whole seconds, and reads back as Status.NextSync. Zero means now for a new
 	// mirror, and leaves the schedule of an existing one.
 	StartAt time.Time
@@ -40,9 +44,15 @@ type repoMirrorFields struct {
 	} `json:"root_rule"`
 }
 
+type architectureFields struct {
+	// Architectures is nil in the reply of a Quay that has no such filter.
+	Architectures []string `json:"architecture_filter"`
+}
+
 type repoMirrorReply struct {
 	repoMirrorFields
 	mirrorStatusFields
+	architectureFields
 }
 
 func (r repoMirrorReply) complete() bool { return r.SyncStatus != "" && r.Rule.Kind != "" }
@@ -70,6 +80,7 @@ func (c *Client) GetRepositoryMirror(ctx context.Context, org, repo string) (*Re
 	return &RepositoryMirror{
 		MirrorSettings: got.settings(got.Timeout), ExternalReference: got.Reference, Tags: got.Rule.Tags,
 		UnsignedImages: orZero(got.Config.UnsignedImages), Status: got.status(),
+		Architectures: append([]string(nil), got.Architectures...),
 	}, nil
 }
 
@@ -82,7 +93,24 @@ func ignoreNotFound(err error) error {
 
 // CreateRepositoryMirror sets up a mirror whose first sync is due at StartAt, puts the repository in the
 // state "MIRROR", and gives the robot write access. It takes two requests, or three from Quay 3.15.
+// Architectures take up to three more; if Quay refuses them, the mirror is left switched off.
 func (c *Client) CreateRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials RegistryCredentials) error {
+	if len(mirror.Architectures) == 0 {
+		return c.postRepositoryMirror(ctx, org, repo, mirror, credentials)
+	}
+	// A POST whose filter Quay refuses or ignores still makes a mirror, which would copy every architecture.
+	off := mirror
+	off.Enabled = false
+	if err := c.postRepositoryMirror(ctx, org, repo, off, credentials); err != nil {
+		return err
+	}
+	if err := c.filterArchitectures(ctx, org, repo, mirror.Architectures); err != nil || !mirror.Enabled {
+		return err
+	}
+	return c.switchRepositoryMirror(ctx, org, repo, true)
+}
+
+func (c *Client) postRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials RegistryCredentials) error {
 	r := post(repoMirrorRoute, org, repo)
 	// A POST that fails on the robot leaves a stray rule, which swallows every later change of the tags.
 	robot, ours := strings.CutPrefix(mirror.Robot, org+"+")
@@ -108,8 +136,13 @@ func (c *Client) CreateRepositoryMirror(ctx context.Context, org, repo string, m
 
 // UpdateRepositoryMirror replaces a mirror's settings and reads them back. Nil credentials are left as they
 // are, and empty ones are cleared. It gives the robot write access, leaves the repository's state alone, and
-// disturbs a running sync, so call it only on a real difference.
+// disturbs a running sync, so call it only on a real difference. If Quay refuses the architectures, nothing changes.
 func (c *Client) UpdateRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials *RegistryCredentials) error {
+	if mirror.Architectures != nil {
+		if err := c.filterArchitectures(ctx, org, repo, mirror.Architectures); err != nil {
+			return err
+		}
+	}
 	r := put(repoMirrorRoute, org, repo).withBody(mirror.body(credentials), mirror.secrets(credentials)...)
 	if err := c.write(ctx, r); err != nil {
 		return err
@@ -131,12 +164,30 @@ func (c *Client) UpdateRepositoryMirror(ctx context.Context, org, repo string, m
 	return nil
 }
 
+// filterArchitectures sends the filter in a request of its own, because a PUT that fails on it has already
+// switched the mirror on. It reads first, because an older Quay accepts the filter and drops it.
+func (c *Client) filterArchitectures(ctx context.Context, org, repo string, architectures []string) error {
+	stored, err := fetch[repoMirrorReply](ctx, c, get(repoMirrorRoute, org, repo))
+	if err != nil || slices.Equal(stored.Architectures, architectures) {
+		return err
+	}
+	r := put(repoMirrorRoute, org, repo).withBody(architectureFields{architectures})
+	if stored.Architectures == nil {
+		return r.fail(0, nil, "not sent: a filter on architectures needs Quay 3.17 and FEATURE_SPARSE_INDEX")
+	}
+	return c.write(ctx, r)
+}
+
 // DisableRepositoryMirror stops the syncs and changes nothing else. To retire a mirror, which cannot be
 // deleted, also set the repository's state to "NORMAL".
 func (c *Client) DisableRepositoryMirror(ctx context.Context, org, repo string) error {
+	return c.switchRepositoryMirror(ctx, org, repo, false)
+}
+
+func (c *Client) switchRepositoryMirror(ctx context.Context, org, repo string, on bool) error {
 	return c.write(ctx, put(repoMirrorRoute, org, repo).withBody(struct {
 		Enabled bool `json:"is_enabled"`
-	}{false}))
+	}{on}))
 }
 
 // SyncRepositoryMirror asks for a sync now, and keeps the schedule. It fails with ErrSyncInProgress during a

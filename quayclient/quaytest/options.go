@@ -81,7 +81,7 @@ const (
 )
 
 // featureSince gives the minor release that brought a feature. An older Quay lists the flag in /config, if set, and ignores it.
-var featureSince = map[string]int{featureImmutableTags: 17, featureOrgMirror: 17, featureSparseIndex: 16, featureQuotaNotices: 18}
+var featureSince = map[string]int{featureImmutableTags: 17, featureOrgMirror: 17, featureSparseIndex: 17, featureQuotaNotices: 18}
 
 func (o Options) features(minor int) map[string]bool {
 	features := map[string]bool{

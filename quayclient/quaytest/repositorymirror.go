@@ -3,6 +3,8 @@ package quaytest
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -124,7 +126,7 @@ func getRepositoryMirror(c *call) *reply {
 	if c.since(15) {
 		view.Timeout = c.repo.mirror.timeout
 	}
-	if c.since(16) {
+	if c.since(17) {
 		view.Architectures = append([]string{}, c.repo.mirror.architectures...)
 	}
 	return ok(view)
@@ -218,13 +220,19 @@ func (c *call) admitMirrorRobot(name string) *reply {
 	return nil
 }
 
+var knownArchitectures = []string{"amd64", "arm64", "ppc64le", "s390x"}
+
 func (c *call) filterArchitectures(in repositoryMirrorRequest) *reply {
-	if !in.Architectures.sent || !c.since(16) {
+	if !in.Architectures.sent || !c.since(17) {
 		return nil
 	}
 	architectures := valueOr(in.Architectures.value, nil)
 	if len(architectures) > 0 && !c.has(featureSparseIndex) {
 		return badMirrorUpdate("Architecture filtering requires FEATURE_SPARSE_INDEX to be enabled.")
+	}
+	unknown := slices.DeleteFunc(slices.Compact(sorted(architectures)), func(name string) bool { return slices.Contains(knownArchitectures, name) })
+	if len(unknown) > 0 {
+		return badMirrorUpdate("Invalid architectures: " + strings.Join(unknown, ", "))
 	}
 	c.repo.mirror.architectures = architectures
 	return nil

@@ -157,6 +157,14 @@ func TestSyncedTeamTakesItsUsersFromTheDirectory(t *testing.T) {
 	}
 }
 
+func TestSnapshotShowsArchitecturesAndARequestedSync(t *testing.T) {
+	quay := withAcme(t, quaytest.Options{Features: map[string]bool{"SPARSE_INDEX": true}})
+	do(t, quay, mirrorWeb, "PUT "+web+`/mirror {"architecture_filter":["s390x","amd64"]}`, "POST "+web+"/mirror/sync-now")
+	mirror := snapshot(t, quay).Repositories["web"].Mirror
+	assert.Equal(t, []string{"amd64", "s390x"}, mirror.Architectures)
+	assert.Equal(t, "SYNC_NOW", mirror.SyncStatus)
+}
+
 func TestSyncMovesTheNextRunByWholeIntervals(t *testing.T) {
 	for _, start := range []string{"2001-01-01T02:30:00Z", "2099-01-01T02:30:00Z"} {
 		quay := withAcme(t, quaytest.Options{})
