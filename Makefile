@@ -10,6 +10,7 @@ LDFLAGS = -X github.com/conclusionxforce/quay-config-operator/internal/version.V
 KUBECTL ?= kubectl
 
 include hack/tools.mk
+include hack/compat.mk
 
 ##@ Try it
 
@@ -76,11 +77,11 @@ c-compiler:
 control-plane: $(filter $(ASSETS_conda) $(ASSETS_source),$(KUBEBUILDER_ASSETS)) ## Install etcd, kube-apiserver, kube-controller-manager and kubectl for tests
 
 .PHONY: test-tools
-test-tools: control-plane $(TEST_TOOLS) ## Install every program that tests run
+test-tools: control-plane $(TEST_TOOLS) $(RELEASES) ## Install every program that tests run
 
 .PHONY: env
-env: control-plane ## Print the exports for running go test by hand: eval "$(make -s env)"
-	@printf 'export KUBEBUILDER_ASSETS=%q\nexport PATH=%q:"$$PATH"\n' "$(KUBEBUILDER_ASSETS)" "$(TEST_PATH)"
+env: control-plane $(RELEASES) ## Print the exports for running go test by hand: eval "$(make -s env)"
+	@printf 'export KUBEBUILDER_ASSETS=%q\nexport RELEASES_PATH=%q\nexport PATH=%q:"$$PATH"\n' "$(KUBEBUILDER_ASSETS)" "$(RELEASES_PATH)" "$(TEST_PATH)"
 
 ##@ Build and deploy
 

@@ -17,10 +17,12 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The tests build the released commits, which a shallow clone lacks.
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - name: Keep the tools and the control plane between runs
+      - name: Keep the tools, the control plane and the built releases between runs
         uses: actions/cache@v4
         with:
           path: ~/.cache/quay-config-operator

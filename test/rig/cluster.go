@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,10 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// ClusterOptions says what StartCluster leaves out.
+// ClusterOptions says what StartCluster installs.
 type ClusterOptions struct {
+	// Tree has the CRDs and the RBAC to install. It defaults to Checkout; see Upgrade.
+	Tree Tree
 	// WithoutCRDs leaves the CRDs to the caller; see InstallCRDs.
 	WithoutCRDs bool
 	// WithoutRBAC leaves the operator's namespace, service account and roles to the caller.
@@ -93,14 +96,15 @@ func (c *Cluster) start(ctx context.Context, options ClusterOptions) (err error)
 	if err := c.connect(); err != nil {
 		return err
 	}
+	tree := cmp.Or(options.Tree, Checkout())
 	// The garbage collector looks for new kinds only every 30 seconds, so the CRDs come before it.
 	if !options.WithoutCRDs {
-		if err := c.InstallCRDs(); err != nil {
+		if err := c.installCRDs(tree); err != nil {
 			return err
 		}
 	}
 	if !options.WithoutRBAC {
-		if err := c.installRBAC(ctx); err != nil {
+		if err := c.installRBAC(ctx, tree); err != nil {
 			return err
 		}
 	}

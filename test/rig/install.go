@@ -23,18 +23,28 @@ const (
 )
 
 // InstallCRDs creates or replaces the CRDs of config/crd/bases, and waits until they are served.
-func (c *Cluster) InstallCRDs() error {
+func (c *Cluster) InstallCRDs() error { return c.installCRDs(Checkout()) }
+
+// Upgrade applies the checkout's CRDs and RBAC over those of a release.
+func (c *Cluster) Upgrade(ctx context.Context) error {
+	if err := c.InstallCRDs(); err != nil {
+		return err
+	}
+	return c.installRBAC(ctx, Checkout())
+}
+
+func (c *Cluster) installCRDs(tree Tree) error {
 	_, err := envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{
-		Paths:              []string{Path("config", "crd", "bases")},
+		Paths:              []string{tree.Path("config", "crd", "bases")},
 		ErrorIfPathMissing: true,
 		MaxTime:            startTimeout,
 	})
 	return err
 }
 
-// installRBAC creates the identity and the rights that config/default gives the operator.
-func (c *Cluster) installRBAC(ctx context.Context) error {
-	manifests, err := c.Kubectl(ctx, "kustomize", Path("config", "default"))
+// installRBAC applies the identity and the rights that config/default gives the operator.
+func (c *Cluster) installRBAC(ctx context.Context, tree Tree) error {
+	manifests, err := c.Kubectl(ctx, "kustomize", tree.Path("config", "default"))
 	if err != nil {
 		return err
 	}
@@ -47,8 +57,8 @@ func (c *Cluster) installRBAC(ctx context.Context) error {
 		if !slices.Contains(kinds, object.GetKind()) {
 			continue
 		}
-		if err := c.Client.Create(ctx, object); err != nil {
-			return fmt.Errorf("creating %s %s: %w", object.GetKind(), object.GetName(), err)
+		if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("rig")); err != nil {
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
 	return nil

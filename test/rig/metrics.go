@@ -1,8 +1,8 @@
 package rig
 
 import (
-	"bytes"
 	"context"
+	"strings"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
@@ -24,9 +24,14 @@ func (m *Manager) Metrics(ctx context.Context) (Metrics, error) {
 	if err != nil {
 		return Metrics{}, err
 	}
+	return ParseMetrics(string(page))
+}
+
+// ParseMetrics reads a page in Prometheus's text format.
+func ParseMetrics(page string) (Metrics, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(page))
-	return Metrics{Text: string(page), Families: families}, err
+	families, err := parser.TextToMetricFamilies(strings.NewReader(page))
+	return Metrics{Text: page, Families: families}, err
 }
 
 // Sum adds up the series of a counter or gauge that carry the given labels, and reports whether there is any.
