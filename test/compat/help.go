@@ -83,7 +83,8 @@ func (s Surface) addCommand(plugin program, words []string) error {
 			s[command+" --output="+format] = ""
 		}
 	}
-	if !strings.Contains(help, command+" [command]") {
+	// The arguments of help are the other commands.
+	if command == "kubectl quay help" || !strings.Contains(help, command+" [command]") {
 		return nil
 	}
 	subcommands, err := completions(plugin, words)
