@@ -39,6 +39,8 @@ func TestUpgradingFromEachRelease(t *testing.T) {
 				u.prepareOrganization(origin, withOwnSecret)
 				u.prepareOrganization(origin, withConnection)
 			}
+			u.prepareAttachments()
+			u.prepareChangesInBetween()
 			for _, story := range specs.Stories() {
 				u.prepareStory(story)
 			}
@@ -89,10 +91,10 @@ func (u *upgrade) expect(name string, s *space, check func(*space)) {
 	u.afterwards = append(u.afterwards, func() { u.Run(name, func(t *testing.T) { check(s.within(t)) }) })
 }
 
-// expectNoChange has the current manager look at every resource in the namespaces. It must write nothing
-// to Quay, and so make no token, and must keep all that the release stored.
-func (u *upgrade) expectNoChange(name string, s *space, others ...*space) {
-	spaces := append(others, s)
+// expectNoChange has the current manager look at every resource in spaces that share a proxy. It must write
+// nothing to Quay, and so make no token, and must keep all that the release stored.
+func (u *upgrade) expectNoChange(name string, spaces ...*space) {
+	s := spaces[0]
 	released := map[*space]compat.Surface{}
 	var earlierRequests int
 	u.whileStopped = append(u.whileStopped, func() {
@@ -161,7 +163,8 @@ const (
 )
 
 const (
-	lastingFields = `adoptionPolicy: Adopt, allowAttachments: {namespaceSelector: {matchLabels: {quay: $org}}},
+	openToGuests  = `allowAttachments: {namespaceSelector: {matchLabels: {quay: $org}}}, `
+	lastingFields = openToGuests + `adoptionPolicy: Adopt,
 		quayUsers: [{username: $org-dana, email: $org-dana@example.test, passwordSecretRef: {name: values, key: password}}], `
 	fieldsAsReleased = lastingFields + `
 		quayRobots: [{name: ci, rotateEvery: 30d, secret: {name: push, serviceAccounts: [builder]}}, {name: old, secret: {name: old, serviceAccounts: [builder]}}],
@@ -169,14 +172,14 @@ const (
 		quayApplications: [{name: portal, secret: {name: oauth}}],
 		quayRepositories: [{name: web, perms: [{name: devs, type: team}], notifications: [
 			{title: pushes, event: repo_push, method: webhook, urlSecretRef: {name: values, key: url}}]}]`
-	editedFields = lastingFields + `
+	trimmedFields = lastingFields + `
 		quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}], quayTeams: [{name: devs}], quayRepositories: [{name: web}]`
+	ownSecret = "quaySecret: {name: " + secretName + "}, "
 )
 
-// prepareOrganization makes an organization with resources of every kind, in its own namespace and in a guest's.
 func (u *upgrade) prepareOrganization(origin api.Ownership, credentials credentialsKind) {
 	platform := u.newSpace()
-	s, source := platform, "quaySecret: {name: "+secretName+"}, "
+	s, source := platform, ownSecret
 	if credentials == withConnection {
 		await(platform, platform.offer(`allow: [Adoption, Users, OutboundConnections]`), api.ReasonConverged)
 		s, source = platform.customer(), platform.through()
@@ -185,28 +188,26 @@ func (u *upgrade) prepareOrganization(origin api.Ownership, credentials credenti
 		s.byHand(s.quay.Client.CreateOrganization(s.Context(), s.name, ""))
 		s.byHand(s.quay.EnsureUsers(s.Context(), s.name+"-dana"))
 	}
-	guest := s.customer()
-	s.createValues("values", map[string]string{"password": "from-a-secret", "url": "https://" + upstreamRegistry + "/hook"})
-	s.createAccount("builder", "own")
-	guest.createAccount("builder", "own")
-
-	require.Equal(u, origin, settle(s, s.org(), source+fieldsAsReleased, api.ReasonConverged).Status.Ownership)
-	attached := slices.Concat(s.attachEachKind(s, "near"), s.attachEachKind(guest, "far"))
-	for _, resource := range attached {
-		await(s, resource, api.ReasonConverged)
-	}
+	require.Equal(u, origin, s.settleAsReleased(source).Status.Ownership)
 	s.askForRotation(s.org(), "ci@1")
-	s.askForRotation(guest.quayRobot("far"), "1")
 	await(s, s.org(), api.ReasonConverged)
-	await(s, guest.quayRobot("far"), api.ReasonConverged)
-	require.Equal(u, 2, s.rotations())
+	require.Equal(u, 1, s.rotations())
 
 	name := fmt.Sprintf("%s with %s", origin, credentials)
-	u.expectNoChange(name, s, guest, platform)
-	u.expect(name+"/it can be edited", s, func(s *space) { s.assertEditable(source) })
+	u.expectNoChange(name, slices.Compact([]*space{s, platform})...)
+	u.expect(name+"/it can be edited", s, func(s *space) {
+		specify(s, s.org(), source+trimmedFields)
+		s.assertTrimmed()
+		s.askForRotation(s.org(), "ci@2")
+		await(s, s.org(), api.ReasonConverged)
+		assert.Equal(s, 2, s.rotations())
+		assert.True(s, s.signsIn(s.deliveredLogin("push")))
+	})
 	u.expect(name+"/it can be deleted", s, func(s *space) {
-		s.assertDeletable(guest.within(s.T))
+		s.remove(s.org())
 		assert.Equal(s, origin == api.OwnershipAdopted, s.existsInQuay(), "only an adopted organization stays")
+		s.awaitGone(named(s, "push", &corev1.Secret{}))
+		s.awaitLinks("builder", "own")
 		if credentials == withConnection {
 			s.remove(platform.quayConnection())
 		}
@@ -214,20 +215,15 @@ func (u *upgrade) prepareOrganization(origin api.Ownership, credentials credenti
 	})
 }
 
-// attachEachKind adds a team, a robot and a repository of one name to the space's organization.
-func (s *space) attachEachKind(from *space, name string) []api.Resource {
-	return []api.Resource{
-		specify(from, from.quayTeam(name), s.ref()+`members: [bob]`),
-		specify(from, from.quayRobot(name), s.ref()+`secret: {name: pull, serviceAccounts: [builder]}`),
-		specify(from, from.quayRepository(name), s.ref()+`perms: [{name: `+name+`, type: team}]`),
-	}
+func (s *space) settleAsReleased(source string) *api.QuayOrganization {
+	s.createValues("values", map[string]string{"password": "from-a-secret", "url": "https://" + upstreamRegistry + "/hook"})
+	s.createAccount("builder", "own")
+	return settle(s, s.org(), source+fieldsAsReleased, api.ReasonConverged)
 }
 
-func (s *space) assertEditable(source string) {
-	settle(s, s.quayTeam("near"), s.ref()+`members: [carol]`, api.ReasonConverged)
-	assert.Equal(s, []string{"carol"}, s.members("near"))
-
-	settle(s, s.org(), source+editedFields, api.ReasonConverged)
+// assertTrimmed checks that all is gone that trimmedFields leaves out.
+func (s *space) assertTrimmed() {
+	await(s, s.org(), api.ReasonConverged)
 	assert.NotContains(s, s.teams(), "temps")
 	assert.NotContains(s, s.robots(), "old")
 	assert.Empty(s, s.members("devs"))
@@ -236,37 +232,94 @@ func (s *space) assertEditable(source string) {
 	assert.Empty(s, got(s.quay.Client.ListNotifications(s.Context(), s.name, "web"))(s))
 	s.awaitGone(named(s, "old", &corev1.Secret{}))
 	s.awaitGone(named(s, "oauth", &corev1.Secret{}))
-	s.awaitLinks("builder", "own", "push", "pull")
-
-	before := s.deliveredLogin("push")
-	s.askForRotation(s.org(), "ci@2")
-	assert.True(s, s.signsIn(s.awaitLogin("push", func(now registryLogin) bool { return now != before })))
-	await(s, s.org(), api.ReasonConverged)
-	assert.Equal(s, 3, s.rotations())
+	s.awaitLinks("builder", "own", "push")
 }
 
-// assertDeletable deletes the guest's resources before the organization, and the others after it.
-func (s *space) assertDeletable(guest *space) {
-	removeAttached := func(from *space, name string) {
-		resources := []api.Resource{from.quayRepository(name), from.quayRobot(name), from.quayTeam(name)}
-		for _, resource := range resources {
+// prepareAttachments attaches resources of every kind, from the organization's namespace and from a guest's.
+func (u *upgrade) prepareAttachments() {
+	s := u.newSpace()
+	guest := s.customer()
+	s.createAccount("builder", "own")
+	guest.createAccount("builder", "own")
+	specify(s, s.org(), ownSecret+openToGuests)
+	near, far := s.attachEachKind(s), s.attachEachKind(guest)
+	for _, resource := range slices.Concat(near, far) {
+		await(s, resource, api.ReasonConverged)
+	}
+	s.askForRotation(guest.quayRobot(guest.name), "1")
+	await(s, guest.quayRobot(guest.name), api.ReasonConverged)
+	require.Equal(u, 1, s.rotations())
+
+	u.expectNoChange("attachments", s, guest)
+	u.expect("attachments/they can be edited", guest, func(guest *space) {
+		for _, resource := range []api.Resource{
+			specify(guest, guest.quayTeam(guest.name), s.ref()+`members: [carol]`),
+			specify(guest, guest.quayRobot(guest.name), s.ref()+`secret: {name: pull}`),
+			specify(guest, guest.quayRepository(guest.name), s.ref()),
+		} {
+			await(guest, resource, api.ReasonConverged)
+		}
+		assert.Equal(guest, []string{"carol"}, s.within(guest.T).members(guest.name))
+		assert.Empty(guest, s.within(guest.T).teamGrants(guest.name))
+		guest.awaitLinks("builder", "own")
+	})
+	u.expect("attachments/they can be deleted", s, func(s *space) {
+		for _, resource := range slices.Concat(near, far) {
 			s.delete(resource)
 		}
-		for _, resource := range resources {
-			s.awaitGone(resource)
-		}
-		s.awaitGone(named(from, "pull", &corev1.Secret{}))
-	}
-	removeAttached(guest, "far")
-	guest.awaitLinks("builder", "own")
-	assert.NotContains(s, s.teams(), "far")
-	assert.NotContains(s, s.robots(), "far")
-	assert.NotContains(s, s.repositories(), "far")
+		s.assertDetached(s, near)
+		s.assertDetached(guest, far)
+	})
+}
 
-	s.remove(s.org())
-	removeAttached(s, "near")
-	s.awaitGone(named(s, "push", &corev1.Secret{}))
-	s.awaitLinks("builder", "own")
+// attachEachKind adds a team, a robot and a repository to the space's organization, all named after their namespace.
+func (s *space) attachEachKind(from *space) []api.Resource {
+	return []api.Resource{
+		specify(from, from.quayTeam(from.name), s.ref()+`members: [bob]`),
+		specify(from, from.quayRobot(from.name), s.ref()+`secret: {name: pull, serviceAccounts: [builder]}`),
+		specify(from, from.quayRepository(from.name), s.ref()+`perms: [{name: `+from.name+`, type: team}]`),
+	}
+}
+
+// assertDetached checks that nothing is left of attachEachKind's resources, once they are deleted.
+func (s *space) assertDetached(from *space, resources []api.Resource) {
+	for _, resource := range resources {
+		s.awaitGone(resource)
+	}
+	assert.NotContains(s, s.teams(), from.name)
+	assert.NotContains(s, s.robots(), from.name)
+	assert.NotContains(s, s.repositories(), from.name)
+	s.awaitGone(named(from, "pull", &corev1.Secret{}))
+	from.within(s.T).awaitLinks("builder", "own")
+}
+
+// prepareChangesInBetween edits and deletes while no manager runs. The current one then has no chance
+// to make records of its own first, and must understand the release's.
+func (u *upgrade) prepareChangesInBetween() {
+	s, doomed := u.newSpace(), u.newSpace()
+	guest := s.customer()
+	guest.createAccount("builder", "own")
+	s.settleAsReleased(ownSecret)
+	doomed.settleAsReleased(ownSecret)
+	attached := s.attachEachKind(guest)
+	for _, resource := range attached {
+		await(s, resource, api.ReasonConverged)
+	}
+
+	u.whileStopped = append(u.whileStopped, func() {
+		specify(s, s.org(), ownSecret+trimmedFields)
+		for _, resource := range append(attached, doomed.org()) {
+			s.delete(resource)
+		}
+	})
+	u.expect("during the upgrade/a spec is edited", s, (*space).assertTrimmed)
+	u.expect("during the upgrade/attachments are deleted", s, func(s *space) { s.assertDetached(guest, attached) })
+	u.expect("during the upgrade/an organization is deleted", doomed, func(s *space) {
+		s.awaitGone(s.org())
+		assert.False(s, s.existsInQuay())
+		s.awaitGone(named(s, "push", &corev1.Secret{}))
+		s.awaitLinks("builder", "own")
+	})
 }
 
 // prepareStory runs the release's own version of a story, since the current one may have newer fields.
@@ -316,7 +369,7 @@ func (u *upgrade) prepareStory(story specs.Story) {
 func (s *space) specifyStep(spec string) *api.QuayOrganization {
 	s.Helper()
 	inBraces := got(yaml.YAMLToJSON([]byte(spec)))(s)
-	return specify(s, s.org(), "quaySecret: {name: "+secretName+"}, "+string(inBraces[1:len(inBraces)-1]))
+	return specify(s, s.org(), ownSecret+string(inBraces[1:len(inBraces)-1]))
 }
 
 // contentInQuay returns the simulator's organization as JSON, without the space's name and the marker.
