@@ -19,8 +19,8 @@ import (
 var (
 	// indivisibleFields go as a whole: what is left of one would be taken for all that Quay should hold.
 	indivisibleFields = []string{"members", "federations", "prune", "quayPrune", "tags", "repositories", "proxy", "sync"}
-	// The items of indivisibleItems go as a whole: without one of its fields, an item would be another.
-	indivisibleItems = []string{"perms", "quayDefaultPerms", "notifications", "immutability", "quayImmutability"}
+	// The items of a list whose name ends in one of indivisibleItems go as a whole: without one of its fields, an item would be another.
+	indivisibleItems = []string{"perms", "notifications", "immutability"}
 )
 
 // fit takes out of a resource what Quay holds and the API's rules refuse, such as a name from before Quay's
@@ -68,7 +68,7 @@ func unit(fault *field.Error) []string {
 		if slices.Contains(indivisibleFields, step) {
 			return path[:i+1]
 		}
-		if slices.Contains(indivisibleItems, step) {
+		if slices.ContainsFunc(indivisibleItems, func(ending string) bool { return strings.HasSuffix(strings.ToLower(step), ending) }) {
 			return path[:min(i+2, len(path))]
 		}
 	}

@@ -24,7 +24,7 @@ func (e *exporter) repositories() []api.Repository {
 			RepoState:     unless(api.RepositoryState(have.State), api.StateNormal),
 			Prune:         e.prune(name, have.Prune),
 			Immutability:  e.immutability(name, have.Immutability),
-			Notifications: e.notifications(have),
+			Notifications: e.notifications(name, have.Notifications),
 			Mirror:        e.repositoryMirror(have),
 		}}
 		for _, grantee := range slices.SortedFunc(maps.Keys(have.Grants), compareGrantees) {
@@ -84,11 +84,13 @@ func (e *exporter) immutability(repo string, have []quayclient.ImmutabilityPolic
 	return policies
 }
 
-func (e *exporter) notifications(repo *plan.Repository) []api.Notification {
+const whyInexpressible = "it has settings that a resource cannot express"
+
+func (e *exporter) notifications(parent string, all []quayclient.Notification) []api.Notification {
 	var notifications []api.Notification
-	byTitle := plan.GroupBy(repo.Notifications, func(notification quayclient.Notification) string { return notification.Title })
+	byTitle := plan.GroupBy(all, func(notification quayclient.Notification) string { return notification.Title })
 	for _, title := range sortedKeys(byTitle) {
-		key, have := plan.NotificationKey(repo.Name, title), byTitle[title][0]
+		key, have := plan.NotificationKey(parent, title), byTitle[title][0]
 		declared := notification(have)
 		same := plan.NotificationOf(declared, "")
 		same.ID, same.Failures = have.ID, have.Failures
@@ -98,7 +100,7 @@ func (e *exporter) notifications(repo *plan.Repository) []api.Notification {
 		case have.Config.URL != "":
 			e.leaveOut(key, "its URL is a secret; declare it with urlSecretRef")
 		case have != same:
-			e.leaveOut(key, "it has settings that a resource cannot express")
+			e.leaveOut(key, whyInexpressible)
 		case have.Failures >= plan.FailuresToSwitchOff:
 			e.leaveOut(key, "Quay has switched it off, and the operator would switch it on")
 		default:

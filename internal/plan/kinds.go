@@ -30,6 +30,9 @@ type Declared struct {
 	// Names is the user, team or robot that the item depends on, if any.
 	Names Grantee
 	Value ValueSource
+	// Outbound names the field that has Quay contact a host of the spec's choosing, if one does. It is a path from
+	// the item's repository, or else from the spec.
+	Outbound string
 }
 
 // kinds has an entry for each kind of item that has anything to say.

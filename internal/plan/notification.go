@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -14,17 +15,25 @@ import (
 // FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
 const FailuresToSwitchOff = 3
 
-// NotificationKey identifies a repository's notification by its title.
-func NotificationKey(repo, title string) Key { return Key{api.KindNotification, repo, title} }
+// NotificationKey identifies a notification by its parent and its title.
+func NotificationKey(parent, title string) Key { return Key{api.KindNotification, parent, title} }
 
 func declaredNotifications(repo *api.Repository, add func(Declared)) {
-	for _, notification := range repo.Notifications {
-		target := ptr.Deref(notification.Target, api.NotificationTarget{})
-		add(Declared{
-			NotificationKey(repo.Name, notification.Title), Grantee{api.GranteeType(target.Kind), target.Name},
-			ValueSource{notification.URL, ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), isWebURL, "must be an http:// or https:// URL"},
-		})
+	for i, notification := range repo.Notifications {
+		add(declaredNotification(repo.Name, notification, "notifications", i))
 	}
+}
+
+func declaredNotification(parent string, notification api.Notification, list string, index int) Declared {
+	target := ptr.Deref(notification.Target, api.NotificationTarget{})
+	declared := Declared{
+		Key: NotificationKey(parent, notification.Title), Names: Grantee{api.GranteeType(target.Kind), target.Name},
+		Value: ValueSource{notification.URL, ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), isWebURL, "must be an http:// or https:// URL"},
+	}
+	if notification.Method != api.NotifyInQuay {
+		declared.Outbound = fmt.Sprintf("%s[%d].method", list, index)
+	}
+	return declared
 }
 
 func isWebURL(text string) bool {
@@ -32,28 +41,45 @@ func isWebURL(text string) bool {
 	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
 }
 
-func (p *planner) notifications(repo string, want []api.Notification, have []quayclient.Notification) {
+// notifier is the parent of notifications, with the operations on them.
+type notifier struct {
+	name          string
+	create        func(quayclient.Notification) Op
+	delete, reset func(id string) Op
+}
+
+func repositoryNotifier(repo string) notifier {
+	return notifier{
+		name:   repo,
+		create: func(n quayclient.Notification) Op { return create((*quay).CreateNotification, repo, n) },
+		delete: func(id string) Op { return call2((*quay).DeleteNotification, repo, id) },
+		reset:  func(id string) Op { return call2((*quay).ResetNotification, repo, id) },
+	}
+}
+
+func (p *planner) notifications(parent notifier, want []api.Notification, have []quayclient.Notification) {
 	byTitle := GroupBy(have, func(notification quayclient.Notification) string { return notification.Title })
 	for _, declared := range want {
-		key, namesakes := NotificationKey(repo, declared.Title), byTitle[declared.Title]
+		key, namesakes := NotificationKey(parent.name, declared.Title), byTitle[declared.Title]
 		p.declare(key)
 		address, ok := p.writeOnly(key)
 		if address.Unknown && len(namesakes) > 0 {
 			address.Value = namesakes[0].Config.URL
 		}
 		if ok {
-			p.notification(key, NotificationOf(declared, address.Value), namesakes)
+			p.notification(parent, NotificationOf(declared, address.Value), namesakes)
 		}
 	}
 	for title, namesakes := range byTitle {
-		if key := NotificationKey(repo, title); !p.declared[key] {
-			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deleteNotification(repo, namesakes[0].ID))
+		if key := NotificationKey(parent.name, title); !p.declared[key] {
+			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, parent.delete(namesakes[0].ID))
 		}
 	}
 }
 
 // notification leaves exactly one with the title. Quay cannot change one, so it is replaced.
-func (p *planner) notification(key Key, want quayclient.Notification, namesakes []quayclient.Notification) {
+func (p *planner) notification(parent notifier, want quayclient.Notification, namesakes []quayclient.Notification) {
+	key := NotificationKey(parent.name, want.Title)
 	at := slices.IndexFunc(namesakes, func(have quayclient.Notification) bool {
 		have.ID, have.Failures = "", 0
 		return have == want
@@ -68,19 +94,15 @@ func (p *planner) notification(key Key, want quayclient.Notification, namesakes 
 		if kept.ID != "" {
 			change.Verb, change.Routine = Update, true
 		}
-		p.change(change, replace(kept.ID != "", deleteNotification(key.Of, kept.ID), create((*quay).CreateNotification, key.Of, want)))
+		p.change(change, replace(kept.ID != "", parent.delete(kept.ID), parent.create(want)))
 	case kept.Failures >= FailuresToSwitchOff:
-		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, call2((*quay).ResetNotification, key.Of, kept.ID))
+		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, parent.reset(kept.ID))
 	}
 	for _, have := range namesakes {
 		if have.ID != kept.ID {
-			p.remove(removal{Change: Change{Key: key, Detail: "a second one with this title"}, on: unlisted}, deleteNotification(key.Of, have.ID))
+			p.remove(removal{Change: Change{Key: key, Detail: "a second one with this title"}, on: unlisted}, parent.delete(have.ID))
 		}
 	}
-}
-
-func deleteNotification(repo, id string) Op {
-	return call2((*quay).DeleteNotification, repo, id)
 }
 
 // NotificationOf returns a declared notification as Quay holds it.

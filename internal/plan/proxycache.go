@@ -11,7 +11,7 @@ import (
 
 func declaredProxyCache(contents *api.Contents, add func(Declared)) {
 	if cache := contents.QuayProxyCache; cache != nil {
-		add(Declared{Key: Key{Kind: api.KindProxyCache}, Value: credentialsIn(cache.CredentialsSecretRef)})
+		add(Declared{Key: Key{Kind: api.KindProxyCache}, Value: credentialsIn(cache.CredentialsSecretRef), Outbound: "quayProxyCache"})
 	}
 }
 

@@ -75,7 +75,7 @@ func (p *planner) repositoryChildren(want *api.Repository, have *Repository, def
 	}
 	p.grants(want, have, defaults)
 	p.policies(want.Name, want.Prune, want.Immutability, have.Policies)
-	p.notifications(want.Name, want.Notifications, have.Notifications)
+	p.notifications(repositoryNotifier(want.Name), want.Notifications, have.Notifications)
 	p.repositoryMirror(want, have)
 }
 

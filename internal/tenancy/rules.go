@@ -86,16 +86,22 @@ func (u *Union) exceeds(d api.Declaration) field.ErrorList {
 	}
 	a.need(api.AllowUsers, spec.Child("quayUsers"), len(d.QuayUsers) > 0)
 	a.need(api.AllowQuota, spec.Child("quayQuota"), d.QuayQuota != nil)
-	a.need(api.AllowOutboundConnections, spec.Child("quayProxyCache"), d.QuayProxyCache != nil)
-	a.need(api.AllowOutboundConnections, spec.Child("quayMirror"), d.QuayMirror != nil)
 	a.need(api.AllowPublicRepositories, spec.Child("quayMirror", "visibility"), d.QuayMirror != nil && d.QuayMirror.Visibility == api.VisibilityPublic)
 	a.teams(d, nil)
 	for i, grant := range d.QuayDefaultPerms {
 		a.need(api.AllowAdminAccess, d.Path("quayDefaultPerms", i).Child("role"), grant.Role == api.RoleAdmin)
 	}
+	parents := map[string]*field.Path{"": spec}
 	for i := range d.QuayRepositories {
-		a.repository(&d.QuayRepositories[i], d.Path("quayRepositories", i))
+		repo, path := &d.QuayRepositories[i], d.Path("quayRepositories", i)
+		parents[repo.Name] = path
+		a.repository(repo, path)
 	}
+	plan.EachDeclared(&d.Contents, func(item plan.Declared) {
+		if item.Outbound != "" {
+			a.need(api.AllowOutboundConnections, parents[item.Key.Of].Child(item.Outbound), true)
+		}
+	})
 	return a.faults
 }
 
@@ -109,12 +115,8 @@ func (a *audit) teams(d api.Declaration, observed *plan.Observed) {
 
 func (a *audit) repository(repo *api.Repository, path *field.Path) {
 	a.need(api.AllowPublicRepositories, path.Child("visibility"), repo.Visibility == api.VisibilityPublic)
-	a.need(api.AllowOutboundConnections, path.Child("mirror"), repo.Mirror != nil)
 	for i, grant := range repo.Perms {
 		a.need(api.AllowAdminAccess, path.Child("perms").Index(i).Child("role"), grant.Role == api.RoleAdmin)
-	}
-	for i, notification := range repo.Notifications {
-		a.need(api.AllowOutboundConnections, path.Child("notifications").Index(i).Child("method"), notification.Method != api.NotifyInQuay)
 	}
 }
 
