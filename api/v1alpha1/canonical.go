@@ -90,6 +90,7 @@ func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorLis
 	if d.QuayQuota != nil {
 		c.quota(d.QuayQuota, spec.Child("quayQuota"))
 	}
+	c.items += len(d.QuayQuotaNotifications)
 	if d.QuayProxyCache != nil {
 		c.proxyCache(d.QuayProxyCache, spec.Child("quayProxyCache"))
 	}

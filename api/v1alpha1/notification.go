@@ -76,6 +76,57 @@ type Notification struct {
 	RefRegex string `json:"refRegex,omitempty"`
 }
 
+// QuotaNotification has Quay report that the organization's quota is nearly or wholly used.
+// +kubebuilder:validation:XValidation:rule="self.method in ['webhook','slack'] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)",message="methods webhook and slack, and no others, take exactly one of url and urlSecretRef"
+// +kubebuilder:validation:XValidation:rule="self.method == 'email' || !has(self.email)",message="only method email takes email"
+// +kubebuilder:validation:XValidation:rule="(self.method == 'quay_notification') == has(self.target)",message="method quay_notification, and no other, takes target"
+// +kubebuilder:validation:XValidation:rule="self.method == 'webhook' || !has(self.template)",message="only method webhook takes template"
+type QuotaNotification struct {
+	// Identifies the notification: any other with this title on the organization is replaced.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Title string `json:"title"`
+
+	// What to report: quota_warning at the quota's warningPercent, quota_error at its rejectPercent.
+	// +kubebuilder:validation:Enum=quota_warning;quota_error
+	Event string `json:"event"`
+
+	// How to deliver it.
+	Method NotificationMethod `json:"method"`
+
+	// Where to post. Anyone who can read this resource can read it: prefer urlSecretRef.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^https?://\S+$`
+	URL string `json:"url,omitempty"`
+
+	// Where to read the URL.
+	// +optional
+	URLSecretRef *SecretKeyReference `json:"urlSecretRef,omitempty"`
+
+	// A JSON template for a webhook's body.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16384
+	Template string `json:"template,omitempty"`
+
+	// Not needed: Quay stores it and ignores it. Mail goes to the organization's address, or else to its admins.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^@\s]+@[^@\s]+$`
+	Email string `json:"email,omitempty"`
+
+	// Who is notified inside Quay.
+	// +optional
+	Target *NotificationTarget `json:"target,omitempty"`
+}
+
+// Notification returns it in the form of a repository's, which has the same fields and more.
+func (n QuotaNotification) Notification() Notification {
+	return Notification{
+		Title: n.Title, Event: n.Event, Method: n.Method, URL: n.URL, URLSecretRef: n.URLSecretRef, Template: n.Template, Email: n.Email, Target: n.Target,
+	}
+}
+
 // NotificationTarget is a recipient inside Quay.
 type NotificationTarget struct {
 	// The kind of recipient.

@@ -180,6 +180,13 @@ type Contents struct {
 	// +optional
 	QuayQuota *Quota `json:"quayQuota,omitempty"`
 
+	// Notifications of the quota's events, from Quay 3.18.
+	// +optional
+	// +listType=map
+	// +listMapKey=title
+	// +kubebuilder:validation:MaxItems=20
+	QuayQuotaNotifications []QuotaNotification `json:"quayQuotaNotifications,omitempty"`
+
 	// Makes the organization a pull-through cache of another registry.
 	// +optional
 	QuayProxyCache *ProxyCache `json:"quayProxyCache,omitempty"`

@@ -224,7 +224,12 @@ func (h *hand) steps(ctx context.Context) []func() error {
 			_ = h.quay.ConfirmEmail(org, repo, "ops@example.test")
 			return failure(c.CreateNotification(ctx, org, repo, h.notification()))
 		},
-		func() error { return h.quay.FailNotification(org, h.repo(), "pushes", 3) },
+		func() error {
+			n := h.notification()
+			n.Event, n.EventConfig = one(t, "quota_warning", "quota_error"), one(t, quayclient.NotificationEventConfig{}, n.EventConfig)
+			return failure(c.CreateOrganizationNotification(ctx, org, n))
+		},
+		func() error { return h.quay.FailNotification(org, h.scope(), "pushes", 3) },
 		func() error {
 			return c.CreateRepositoryMirror(ctx, org, h.repo(), quayclient.RepositoryMirror{
 				MirrorSettings: h.mirrorSettings(), ExternalReference: one(t, "quay.io/up/web", "quay.io/up/web", "quay.io/up/web:v1"),

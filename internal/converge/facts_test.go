@@ -96,6 +96,7 @@ func factsOf(org quaytest.Organization) facts {
 			f.set("quota", "", limit.Type, limit.Percent)
 		}
 	}
+	f.notifications("", org.Notifications)
 	if cache := org.ProxyCache; cache != nil {
 		f.set("proxy", "", "", cache.Registry)
 		f.set("proxy", "", "insecure", cache.Insecure)
@@ -127,7 +128,15 @@ func (f facts) repository(of string, repo quaytest.Repository) {
 		f.set("grant", of, "team/"+name, role)
 	}
 	f.policies(of, repo.Prune, repo.Immutability)
-	for _, n := range repo.Notifications {
+	f.notifications(of, repo.Notifications)
+	if mirror := repo.Mirror; mirror != nil {
+		f.mirror(of, mirror.Mirror, mirror.Reference, mirror.Tags)
+		f.set("mirror", of, "unsigned", mirror.UnsignedImages)
+	}
+}
+
+func (f facts) notifications(of string, all []quaytest.Notification) {
+	for _, n := range all {
 		var config struct {
 			URL    string
 			Target struct{ Name string }
@@ -136,10 +145,6 @@ func (f facts) repository(of string, repo quaytest.Repository) {
 			panic(err)
 		}
 		f[fact{"notification", of, n.Title}] += n.Event + " " + n.Method + " " + config.URL + config.Target.Name
-	}
-	if mirror := repo.Mirror; mirror != nil {
-		f.mirror(of, mirror.Mirror, mirror.Reference, mirror.Tags)
-		f.set("mirror", of, "unsigned", mirror.UnsignedImages)
 	}
 }
 
@@ -213,6 +218,9 @@ func (w *world) declaration(org *api.QuayOrganization) declaration {
 		given(d.facts, quota.WarningPercent > 0, "quota", "", "Warning", quota.WarningPercent)
 		given(d.facts, quota.RejectPercent > 0, "quota", "", "Reject", quota.RejectPercent)
 	}
+	for _, n := range spec.QuayQuotaNotifications {
+		d.notification("", n.Notification())
+	}
 	if cache := spec.QuayProxyCache; cache != nil {
 		d.set("proxy", "", "", cache.Registry)
 		givenPointer(d.facts, "proxy", "", "insecure", cache.Insecure)
@@ -239,16 +247,20 @@ func (d declaration) repository(of string, repo api.RepositorySettings) {
 	}
 	d.policies(of, repo.Prune, repo.Immutability)
 	for _, n := range repo.Notifications {
-		to := cmp.Or(n.URL, ptr.Deref(n.Target, api.NotificationTarget{}).Name)
-		if ref := n.URLSecretRef; ref != nil {
-			to = string(d.secrets[ref.Name][ref.Key])
-		}
-		d.set("notification", of, n.Title, n.Event+" "+string(n.Method)+" "+to)
+		d.notification(of, n)
 	}
 	if mirror := repo.Mirror; mirror != nil {
 		d.mirror(of, mirror.MirrorSettings, mirror.Source, mirror.Tags)
 		givenPointer(d.facts, "mirror", of, "unsigned", mirror.UnsignedImages)
 	}
+}
+
+func (d declaration) notification(of string, n api.Notification) {
+	to := cmp.Or(n.URL, ptr.Deref(n.Target, api.NotificationTarget{}).Name)
+	if ref := n.URLSecretRef; ref != nil {
+		to = string(d.secrets[ref.Name][ref.Key])
+	}
+	d.set("notification", of, n.Title, n.Event+" "+string(n.Method)+" "+to)
 }
 
 func (d declaration) policies(of string, prune []api.PrunePolicy, immutability []api.ImmutabilityPolicy) {

@@ -21,6 +21,7 @@ func TestDriftInEachFeatureIsRepaired(t *testing.T) {
 			`POST /organization/acme/robots/ci/federation []`, `DELETE /organization/acme/prototypes/*`, `PUT /organization/acme/prototypes/* {"role":"admin"}`,
 			`DELETE /organization/acme/applications/*`, `DELETE /organization/acme/autoprunepolicy/*`, `DELETE /organization/acme/immutabilitypolicy/*`,
 			`DELETE /organization/acme/quota/*`, `PUT /organization/acme/quota/* {"limit_bytes":5}`, `DELETE /organization/acme/proxycache`,
+			`DELETE /organization/acme/notifications/*`,
 			`POST /repository/acme/web/changevisibility {"visibility":"private"}`, `PUT /repository/acme/web/changestate {"state":"NORMAL"}`,
 			`PUT /repository/acme/web/permissions/user/carol {"role":"admin"}`, `DELETE /repository/acme/web/notification/*`,
 			`DELETE /repository/acme/web/immutabilitypolicy/*`, `POST /repository/acme/web/autoprunepolicy/ {"method":"number_of_tags","value":1}`,
@@ -46,7 +47,7 @@ func TestAFeatureThatIsOffOrTooNewIsUnsupportedAndTheRestConverges(t *testing.T)
 	const orgMirror = `quayRobots: [{name: ci}], quayMirror: {type: quay, url: "https://quay.io", namespace: one, robot: ci}`
 	off := func(flag string) quaytest.Options { return quaytest.Options{Features: map[string]bool{flag: false}} }
 	old := quaytest.Options{Version: quaytest.Version314}
-	boastful := quaytest.Options{Version: quaytest.Version314, Features: map[string]bool{"IMMUTABLE_TAGS": true, "ORG_MIRROR": true}}
+	boastful := quaytest.Options{Version: quaytest.Version314, Features: map[string]bool{"IMMUTABLE_TAGS": true, "ORG_MIRROR": true, "QUOTA_NOTIFICATIONS": true}}
 	for i, c := range []struct {
 		quay       quaytest.Options
 		spec, says string
@@ -55,6 +56,7 @@ func TestAFeatureThatIsOffOrTooNewIsUnsupportedAndTheRestConverges(t *testing.T)
 		{off("AUTO_PRUNE"), `quayRepositories: [{name: web, prune: [{method: tags, value: 5}]}]`, "FEATURE_AUTO_PRUNE"},
 		{off("QUOTA_MANAGEMENT"), `quayQuota: {limit: 1Gi}`, "FEATURE_QUOTA_MANAGEMENT"},
 		{off("SUPERUSERS_FULL_ACCESS"), `quayQuota: {limit: 1Gi, rejectPercent: 90}`, "FEATURE_SUPERUSERS_FULL_ACCESS"},
+		{off("QUOTA_NOTIFICATIONS"), mailWhenFull, "FEATURE_QUOTA_NOTIFICATIONS"},
 		{off("PROXY_CACHE"), `quayProxyCache: {registry: quay.io}`, "FEATURE_PROXY_CACHE"},
 		{off("REPO_MIRROR"), `quayRobots: [{name: ci}], ` + mirrored, "FEATURE_REPO_MIRROR"},
 		{off("REPO_MIRROR"), `quayRepositories: [{name: web, repoState: READ_ONLY}]`, "FEATURE_REPO_MIRROR"},
@@ -69,6 +71,8 @@ func TestAFeatureThatIsOffOrTooNewIsUnsupportedAndTheRestConverges(t *testing.T)
 		{quaytest.Options{AbsentRoutes: []string{"federation"}}, `quayRobots: [{name: cd}, {name: ci, federations: [{issuer: "https://a", subject: b}]}]`, "Quay 3.13"},
 		{old, orgMirror, "Quay 3.17"},
 		{old, `quayImmutability: [{tagPattern: v1}]`, "Quay 3.17"},
+		{old, mailWhenFull, "Quay 3.18"},
+		{boastful, mailWhenFull, "Quay 3.18"},
 		{boastful, orgMirror, "Quay 3.17"},
 		{boastful, `quayImmutability: [{tagPattern: v1}]`, "Quay 3.17"},
 		{boastful, `quayRepositories: [{name: web, immutability: [{tagPattern: v1}]}]`, "Quay 3.17"},
@@ -105,7 +109,7 @@ func TestWriteOnlyValuesAreSentOnlyWhenTheyChange(t *testing.T) {
 
 	w.secrets = nil
 	missing := w.reconcile()
-	requireProblems(t, missing, "SecretMissing: mirror", "SecretMissing: notification", "SecretMissing: password", "SecretMissing: proxy cache")
+	requireProblems(t, missing, "SecretMissing: mirror", "SecretMissing: notification", "SecretMissing: notification", "SecretMissing: password", "SecretMissing: proxy cache")
 	assert.Empty(t, missing.changes())
 
 	w.secrets = append(w.secrets, first)

@@ -115,6 +115,9 @@ func (s step) requireNothingLost(t *rapid.T) {
 
 func (s step) wentWithParent(f fact) bool {
 	gone := func(name string) bool { return s.before.has(item(name)) && !s.after.has(item(name)) }
+	if quota := (fact{kind: "quota"}); f.kind == "notification" && f.of == "" {
+		return s.before.has(quota) && !s.after.has(quota)
+	}
 	return f.kind != "item" && (gone(f.of) || gone(f.name))
 }
 

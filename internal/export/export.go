@@ -95,15 +95,16 @@ func (e *exporter) leaveOut(key plan.Key, why string) { e.note("left out %s: %s"
 
 func (e *exporter) contents() api.Contents {
 	contents := api.Contents{
-		QuayOrgEmail:      e.email(),
-		QuayTagExpiration: durationUnless(e.observed.TagExpirationSeconds, defaultTagExpiration),
-		QuayRobots:        e.robots(),
-		QuayTeams:         e.teams(),
-		QuayDefaultPerms:  e.defaultPermissions(),
-		QuayApplications:  e.applications(),
-		QuayPrune:         e.prune("", e.observed.Prune),
-		QuayQuota:         e.quota(),
-		QuayMirror:        e.organizationMirror(),
+		QuayOrgEmail:           e.email(),
+		QuayTagExpiration:      durationUnless(e.observed.TagExpirationSeconds, defaultTagExpiration),
+		QuayRobots:             e.robots(),
+		QuayTeams:              e.teams(),
+		QuayDefaultPerms:       e.defaultPermissions(),
+		QuayApplications:       e.applications(),
+		QuayPrune:              e.prune("", e.observed.Prune),
+		QuayQuota:              e.quota(),
+		QuayQuotaNotifications: e.quotaNotifications(),
+		QuayMirror:             e.organizationMirror(),
 	}
 	if contents.QuayMirror == nil {
 		contents.QuayImmutability = e.immutability("", e.observed.Immutability)
@@ -254,6 +255,19 @@ func (e *exporter) quota() *api.Quota {
 		return 0
 	}
 	return &api.Quota{Limit: api.ByteSizeOf(have.LimitBytes), WarningPercent: percent(quayclient.QuotaWarning), RejectPercent: percent(quayclient.QuotaReject)}
+}
+
+func (e *exporter) quotaNotifications() []api.QuotaNotification {
+	var notifications []api.QuotaNotification
+	for _, have := range e.notifications("", e.observed.QuotaNotifications) {
+		declared := api.QuotaNotification{Title: have.Title, Event: have.Event, Method: have.Method, Email: have.Email, Target: have.Target}
+		if declared.Notification() != have {
+			e.leaveOut(plan.NotificationKey("", have.Title), whyInexpressible)
+			continue
+		}
+		notifications = append(notifications, declared)
+	}
+	return notifications
 }
 
 const whyPadded = "the operator would trim the white space around it"

@@ -15,7 +15,7 @@ import (
 )
 
 func emptyOrganization() *plan.Observed {
-	observed := plan.NewObserved("admin", quayclient.Config{Features: map[string]bool{"AUTO_PRUNE": true, "QUOTA_MANAGEMENT": true}})
+	observed := plan.NewObserved("admin", quayclient.Config{Features: map[string]bool{"AUTO_PRUNE": true, "QUOTA_MANAGEMENT": true, "QUOTA_NOTIFICATIONS": true}})
 	observed.Exists, observed.TagExpirationSeconds = true, 14*24*60*60
 	return observed
 }
@@ -61,6 +61,19 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 				o.DefaultPermissions = []quayclient.DefaultPermission{{Kind: "user", Name: "bob", Role: "admin", Creator: "acme+ci"}}
 			},
 			"", `left out quayDefaultPerms["bob"]: creator`},
+		"a quota's notification goes whole with a faulty field": {
+			func(o *plan.Observed) {
+				o.QuotaNotifications = []quayclient.Notification{
+					{Title: "bad", Event: "quota_error", Method: "email", Config: quayclient.NotificationConfig{Email: "nobody"}},
+					{Title: "good", Event: "quota_warning", Method: "email"},
+				}
+			},
+			"  quayQuotaNotifications:\n    - title: good\n      event: quota_warning\n      method: email\n", `left out quayQuotaNotifications["bad"]: email`},
+		"a quota's notification with a repository's setting": {
+			func(o *plan.Observed) {
+				o.QuotaNotifications = []quayclient.Notification{{Title: "odd", Event: "quota_error", Method: "email", EventConfig: quayclient.NotificationEventConfig{Days: 3}}}
+			},
+			"", `left out notification "odd": it has settings`},
 		"a quota of nothing": {func(o *plan.Observed) { o.Quota = &quayclient.Quota{} }, "", "left out quayQuota"},
 		"a period with a space": {
 			func(o *plan.Observed) {

@@ -28,6 +28,7 @@ func TestTheInventorysStoredForm(t *testing.T) {
 		o.Applications = []quayclient.Application{{Name: "portal", ClientID: "CLIENT"}}
 		o.Config = quayclient.Config{AuthenticationType: "Database", Features: map[string]bool{
 			"AUTO_PRUNE": true, "IMMUTABLE_TAGS": true, "QUOTA_MANAGEMENT": true, "PROXY_CACHE": true, "REPO_MIRROR": true,
+			"QUOTA_NOTIFICATIONS": true,
 		}}
 	})
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -58,6 +58,8 @@ var kinds = []kind{
 		declared: organizationHas(api.KindQuota, func(c *api.Contents) bool { return c.QuayQuota != nil }),
 		read:     readsOnce((*quay).GetQuota, func(o *Observed) **quayclient.Quota { return &o.Quota })},
 	{name: api.KindQuotaLimit, feature: &featureQuota},
+	{name: api.KindNotification, feature: &featureQuotaNotifications, declared: declaredQuotaNotifications,
+		read: readsOnce((*quay).ListOrganizationNotifications, func(o *Observed) *[]quayclient.Notification { return &o.QuotaNotifications })},
 	{name: api.KindProxyCache, feature: &featureProxyCache, declared: declaredProxyCache,
 		read: readsOnce((*quay).GetProxyCache, func(o *Observed) **quayclient.ProxyCache { return &o.ProxyCache })},
 	// Quay sets one up only in an organization without repositories, so a removal cannot be undone.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -15,12 +16,20 @@ import (
 // FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
 const FailuresToSwitchOff = 3
 
-// NotificationKey identifies a notification by its parent and its title.
+var featureQuotaNotifications = Feature{Flag: "QUOTA_NOTIFICATIONS", Since: "3.18"}
+
+// NotificationKey identifies a notification by its title, in a repository or, if parent is empty, in the organization.
 func NotificationKey(parent, title string) Key { return Key{api.KindNotification, parent, title} }
 
 func declaredNotifications(repo *api.Repository, add func(Declared)) {
 	for i, notification := range repo.Notifications {
 		add(declaredNotification(repo.Name, notification, "notifications", i))
+	}
+}
+
+func declaredQuotaNotifications(contents *api.Contents, add func(Declared)) {
+	for i, notification := range contents.QuayQuotaNotifications {
+		add(declaredNotification("", notification.Notification(), "quayQuotaNotifications", i))
 	}
 }
 
@@ -46,6 +55,8 @@ type notifier struct {
 	name          string
 	create        func(quayclient.Notification) Op
 	delete, reset func(id string) Op
+	// clearedBy is the item whose removal, in this plan, deletes all of the parent's notifications.
+	clearedBy *Key
 }
 
 func repositoryNotifier(repo string) notifier {
@@ -57,6 +68,30 @@ func repositoryNotifier(repo string) notifier {
 	}
 }
 
+func (p *planner) quotaNotifications() {
+	if !p.available(Scope(api.KindNotification, ""), len(p.Desired.QuayQuotaNotifications) > 0) {
+		return
+	}
+	organization := notifier{
+		create: func(n quayclient.Notification) Op {
+			return func(ctx context.Context, run *Run) error {
+				return dropID(run.Quay.CreateOrganizationNotification(ctx, run.Org, n))
+			}
+		},
+		delete: func(id string) Op { return call1((*quay).DeleteOrganizationNotification, id) },
+		reset:  func(id string) Op { return call1((*quay).ResetOrganizationNotification, id) },
+	}
+	quota := Key{Kind: api.KindQuota}
+	if slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Key == quota && c.Verb == Remove }) {
+		organization.clearedBy = &quota
+	}
+	var want []api.Notification
+	for _, declared := range p.Desired.QuayQuotaNotifications {
+		want = append(want, declared.Notification())
+	}
+	p.notifications(organization, want, p.Observed.QuotaNotifications)
+}
+
 func (p *planner) notifications(parent notifier, want []api.Notification, have []quayclient.Notification) {
 	byTitle := GroupBy(have, func(notification quayclient.Notification) string { return notification.Title })
 	for _, declared := range want {
@@ -66,8 +101,12 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 		if address.Unknown && len(namesakes) > 0 {
 			address.Value = namesakes[0].Config.URL
 		}
-		if ok {
+		switch {
+		case ok:
 			p.notification(parent, NotificationOf(declared, address.Value), namesakes)
+		case parent.clearedBy != nil && len(namesakes) > 0:
+			// Its Secret cannot be read, which must not cost it: it comes back as Quay shows it now.
+			p.notification(parent, namesakes[0], namesakes)
 		}
 	}
 	for title, namesakes := range byTitle {
@@ -80,6 +119,14 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 // notification leaves exactly one with the title. Quay cannot change one, so it is replaced.
 func (p *planner) notification(parent notifier, want quayclient.Notification, namesakes []quayclient.Notification) {
 	key := NotificationKey(parent.name, want.Title)
+	adding := Change{Verb: Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: StageChildren, Needs: p.created(key.Root())}
+	if parent.clearedBy != nil && len(namesakes) > 0 {
+		adding.Detail, adding.Routine = fmt.Sprintf("again, since Quay deletes it with the %s", parent.clearedBy), true
+		namesakes = nil
+	}
+	if parent.clearedBy != nil {
+		adding.Needs = append(adding.Needs, *parent.clearedBy)
+	}
 	at := slices.IndexFunc(namesakes, func(have quayclient.Notification) bool {
 		have.ID, have.Failures = "", 0
 		return have == want
@@ -90,11 +137,10 @@ func (p *planner) notification(parent notifier, want quayclient.Notification, na
 	}
 	switch {
 	case at < 0:
-		change := Change{Verb: Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: StageChildren, Needs: p.created(key.Root())}
 		if kept.ID != "" {
-			change.Verb, change.Routine = Update, true
+			adding.Verb, adding.Routine = Update, true
 		}
-		p.change(change, replace(kept.ID != "", parent.delete(kept.ID), parent.create(want)))
+		p.change(adding, replace(kept.ID != "", parent.delete(kept.ID), parent.create(want)))
 	case kept.Failures >= FailuresToSwitchOff:
 		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, parent.reset(kept.ID))
 	}

@@ -28,9 +28,10 @@ type Observed struct {
 	Users        map[string]quayclient.User
 	Applications []quayclient.Application
 	Policies
-	Quota      *quayclient.Quota
-	ProxyCache *quayclient.ProxyCache
-	Mirror     *quayclient.OrganizationMirror
+	Quota              *quayclient.Quota
+	QuotaNotifications []quayclient.Notification
+	ProxyCache         *quayclient.ProxyCache
+	Mirror             *quayclient.OrganizationMirror
 
 	// Unreadable holds the scopes that Quay has no route for, and the users that the operator may not read.
 	Unreadable map[Key]*problem.Problem

@@ -75,6 +75,7 @@ func Build(in Input) *Plan {
 	p.applications()
 	p.policies("", p.Desired.QuayPrune, p.Desired.QuayImmutability, p.Observed.Policies)
 	p.quota()
+	p.quotaNotifications()
 	p.proxyCache()
 	p.repositories(defaults)
 	p.organizationMirror()

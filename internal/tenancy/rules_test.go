@@ -76,6 +76,7 @@ func TestEachPrivilegeIsNeededAndEnough(t *testing.T) {
 		{api.AllowQuota, `quayQuota: {limit: 1Gi}`, "spec.quayQuota"},
 		{api.AllowTeamSync, `quayTeams: [{name: devs, sync: {groupDN: cn=one}}]`, "spec.quayTeams[0].sync"},
 		{api.AllowOutboundConnections, `quayProxyCache: {registry: quay.io}`, "spec.quayProxyCache"},
+		{api.AllowOutboundConnections, `quayQuotaNotifications: [{title: a, method: quay_notification}, {title: b, method: email}]`, "spec.quayQuotaNotifications[1].method"},
 		{api.AllowOutboundConnections, mirror + `}`, "spec.quayMirror"},
 		{api.AllowOutboundConnections, `quayRepositories: [{name: web, mirror: {source: quay.io/a, tags: [a], robot: ci}}]`, "spec.quayRepositories[0].mirror"},
 		{api.AllowOutboundConnections, `quayRepositories: [{name: web, notifications: [{title: a, method: slack}]}]`, "spec.quayRepositories[0].notifications[0].method"},

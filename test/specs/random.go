@@ -95,6 +95,7 @@ func Random(t *rapid.T, name string, quay quaytest.Options) *api.QuayOrganizatio
 	})
 	c.QuayPrune = g.prune()
 	c.QuayQuota = maybe(t, api.Quota{Limit: oneOf[api.ByteSize](t, "50Gi", "500 GB"), WarningPercent: oneOf[int32](t, 0, 70, 80), RejectPercent: oneOf[int32](t, 0, 100)})
+	c.QuayQuotaNotifications = some(t, titles, g.quotaNotification)
 	if len(g.robots) > 0 && oneOf(t, false, false, false, false, true) {
 		c.QuayMirror = &api.OrganizationMirror{
 			Type: oneOf(t, "quay", "harbor"), URL: oneOf(t, "https://registry.example.test", "https://quay.io/"), Namespace: oneOf(t, "one", "two"),
@@ -203,6 +204,15 @@ func (g *generator) notification(title string) api.Notification {
 	return n
 }
 
+func (g *generator) quotaNotification(title string) api.QuotaNotification {
+	event := oneOf(g.t, "quota_warning", "quota_error")
+	if oneOf(g.t, false, false, true) {
+		return api.QuotaNotification{Title: title, Event: event, Method: api.NotifyEmail, Email: oneOf(g.t, "", "ops@example.test")}
+	}
+	n := g.notification(title)
+	return api.QuotaNotification{Title: title, Event: event, Method: n.Method, URL: n.URL, URLSecretRef: n.URLSecretRef, Target: n.Target}
+}
+
 func (g *generator) repository(name string) api.Repository {
 	repo := api.RepositorySettings{
 		Visibility: g.visibility(), Description: maybe(g.t, texts...), Prune: g.prune(), Immutability: g.immutability(),
@@ -234,6 +244,7 @@ func Shuffled(t *rapid.T, original *api.QuayOrganization) *api.QuayOrganization 
 	shuffle(t, c.QuayApplications)
 	shuffle(t, c.QuayPrune)
 	shuffle(t, c.QuayImmutability)
+	shuffle(t, c.QuayQuotaNotifications)
 	if c.QuayMirror != nil {
 		shuffle(t, c.QuayMirror.Repositories)
 	}

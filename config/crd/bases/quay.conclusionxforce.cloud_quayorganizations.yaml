@@ -544,6 +544,107 @@ spec:
                 required:
                 - limit
                 type: object
+              quayQuotaNotifications:
+                description: Notifications of the quota's events, from Quay 3.18.
+                items:
+                  description: QuotaNotification has Quay report that the organization's
+                    quota is nearly or wholly used.
+                  properties:
+                    email:
+                      description: 'Not needed: Quay stores it and ignores it. Mail
+                        goes to the organization''s address, or else to its admins.'
+                      maxLength: 255
+                      pattern: ^[^@\s]+@[^@\s]+$
+                      type: string
+                    event:
+                      description: 'What to report: quota_warning at the quota''s
+                        warningPercent, quota_error at its rejectPercent.'
+                      enum:
+                      - quota_warning
+                      - quota_error
+                      type: string
+                    method:
+                      description: How to deliver it.
+                      enum:
+                      - webhook
+                      - slack
+                      - email
+                      - quay_notification
+                      type: string
+                    target:
+                      description: Who is notified inside Quay.
+                      properties:
+                        kind:
+                          description: The kind of recipient.
+                          enum:
+                          - user
+                          - team
+                          - org
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 255
+                          minLength: 2
+                          pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    template:
+                      description: A JSON template for a webhook's body.
+                      maxLength: 16384
+                      type: string
+                    title:
+                      description: 'Identifies the notification: any other with this
+                        title on the organization is replaced.'
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    url:
+                      description: 'Where to post. Anyone who can read this resource
+                        can read it: prefer urlSecretRef.'
+                      maxLength: 2048
+                      pattern: ^https?://\S+$
+                      type: string
+                    urlSecretRef:
+                      description: Where to read the URL.
+                      properties:
+                        key:
+                          description: Key in the Secret's data.
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  required:
+                  - event
+                  - method
+                  - title
+                  type: object
+                  x-kubernetes-validations:
+                  - message: methods webhook and slack, and no others, take exactly
+                      one of url and urlSecretRef
+                    rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
+                      != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
+                  - message: only method email takes email
+                    rule: self.method == 'email' || !has(self.email)
+                  - message: method quay_notification, and no other, takes target
+                    rule: (self.method == 'quay_notification') == has(self.target)
+                  - message: only method webhook takes template
+                    rule: self.method == 'webhook' || !has(self.template)
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - title
+                x-kubernetes-list-type: map
               quayRepositories:
                 description: Repositories. One that leaves the list is deleted only
                   if it holds no tag.

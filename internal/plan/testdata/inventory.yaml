@@ -53,6 +53,9 @@ inventory:
   of: base/ubi
 - kind: notification
   names:
+  - full
+- kind: notification
+  names:
   - flaws
   - pushes
   of: web

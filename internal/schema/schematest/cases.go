@@ -77,7 +77,7 @@ const (
 
 // Cases returns the whole table.
 func Cases() []Case {
-	return slices.Concat(shapes(), names(), pruning(), spellings(), exclusions(), limits())
+	return slices.Concat(shapes(), names(), pruning(), spellings(), exclusions(), quotaNotifications(), limits())
 }
 
 func shapes() []Case {
@@ -216,6 +216,27 @@ func exclusions() []Case {
 	}
 }
 
+func quotaNotifications() []Case {
+	const path = "spec.quayQuotaNotifications[0]"
+	full := func(fields string) string {
+		return Organization("quayQuotaNotifications: [{title: full, event: quota_error, " + fields + "}]")
+	}
+	return []Case{
+		{"a quota's webhook", full("method: webhook, urlSecretRef: {name: a, key: b}, template: '{}'"), "", ""},
+		{"a quota's mail without an address", full("method: email"), "", ""},
+		{"a quota's mail with an address", full("method: email, email: a@b"), "", ""},
+		{"a quota's notification of a team", full("method: quay_notification, target: {kind: team, name: devs}"), "", ""},
+		{"a quota's Slack message without a URL", full("method: slack"), path, "url and urlSecretRef"},
+		{"a quota's mail with a URL", full("method: email, url: 'https://a.test'"), path, "url and urlSecretRef"},
+		{"a quota's webhook with an address", full("method: webhook, url: 'https://a.test', email: a@b"), path, "takes email"},
+		{"a quota's notification of nobody", full("method: quay_notification"), path, "takes target"},
+		{"a quota's mail with a template", full("method: email, template: x"), path, "takes template"},
+		{"a repository's event for a quota", Organization("quayQuotaNotifications: [{title: t, event: repo_push, method: email}]"), path + ".event", `"quota_warning"`},
+		{"a quota's event for a repository", notification("event: quota_error, method: email, email: a@b"), hookPath + ".event", `"repo_push"`},
+		{"a quota's notification twice", Organization("quayQuotaNotifications: [&n {title: t, event: quota_error, method: email}, *n]"), "spec.quayQuotaNotifications[1]", "Duplicate"},
+	}
+}
+
 // List returns a list of that many items in YAML's flow style, with each "#" in item replaced by its index.
 func List(count int, item string) string {
 	items := make([]string, count)
@@ -242,6 +263,7 @@ func limits() []Case {
 		{"spec.quayApplications", Organization("quayApplications: %s"), "{name: a#}", 200},
 		{"spec.quayPrune", Organization("quayPrune: %s"), "{method: date, value: 1#d}", 50},
 		{"spec.quayImmutability", Organization("quayImmutability: %s"), "{tagPattern: v#}", 50},
+		{"spec.quayQuotaNotifications", Organization("quayQuotaNotifications: %s"), "{title: t#, event: quota_error, method: email}", 20},
 		{"spec.quayMirror.repositories", Organization(strings.Replace(orgMirror, "robot:", "repositories: %s, robot:", 1)), "r#", 200},
 		// Long names and a policy each make the rules cost what they can in real use.
 		{"spec.quayRepositories", Organization("quayRepositories: %s"), "{name: " + strings.Repeat("part/", 20) + "r#, prune: [{method: date, value: 2w}]}", 2500},

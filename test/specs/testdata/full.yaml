@@ -21,6 +21,7 @@ quayApplications:
 quayPrune: [{method: tags, value: 5}]
 quayImmutability: [{tagPattern: "v[0-9].*"}]
 quayQuota: {limit: 50Gi, warningPercent: 80, rejectPercent: 100}
+quayQuotaNotifications: [{title: full, event: quota_error, method: webhook, urlSecretRef: {name: first, key: url}}]
 quayProxyCache: {registry: registry.example.test, expiration: 1d, credentialsSecretRef: {name: first}}
 quayRepositories:
   - name: web
@@ -59,6 +60,7 @@ quayApplications:
 quayPrune: [{method: tags, value: 50}]
 quayImmutability: [{tagPattern: "v[0-9].*", tagPatternMatches: false}]
 quayQuota: {limit: 1.5 TiB, rejectPercent: 95}
+quayQuotaNotifications: [{title: nearly full, event: quota_warning, method: email}]
 quayProxyCache: {registry: registry.example.test/library, insecure: true, expiration: 2d, credentialsSecretRef: {name: second}}
 quayRepositories:
   - name: web
@@ -84,4 +86,6 @@ quayRepositories:
   - {name: api, perms: [{name: leads, type: team, role: admin}]}
 ---
 quayRobots: [{name: copier}]
+# It stays, although Quay deletes it with the quota.
+quayQuotaNotifications: [{title: nearly full, event: quota_warning, method: email}]
 quayRepositories: [{name: web}, {name: base/ubi}]
