@@ -171,6 +171,24 @@ spec:
                 - Namespace
                 - Any
                 type: string
+              safeguards:
+                description: The least safeguards of each organization. One may set
+                  stricter values of its own.
+                properties:
+                  keepRobotsFor:
+                    description: A removed robot loses its access at once, and is
+                      deleted only after this time. Until then, declaring it again
+                      brings back its token.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  maxRemovals:
+                    description: If more than this many things would be removed within
+                      ten minutes, all of them wait for approval. 0 means every one.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               secretRef:
                 description: The Secret that holds quayHost and either quayToken or
                   quayUser and quayPassword.
@@ -1599,13 +1617,31 @@ spec:
                 x-kubernetes-list-map-keys:
                 - username
                 x-kubernetes-list-type: map
+              safeguards:
+                description: Limits what one bad commit can remove. Looser values
+                  apply only after ten minutes in which nothing was removed or waited.
+                properties:
+                  keepRobotsFor:
+                    description: A removed robot loses its access at once, and is
+                      deleted only after this time. Until then, declaring it again
+                      brings back its token.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  maxRemovals:
+                    description: If more than this many things would be removed within
+                      ten minutes, all of them wait for approval. 0 means every one.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               suspend:
                 description: Stops all work on the organization. Deleting a suspended
                   resource orphans it.
                 type: boolean
               takeOverFrom:
                 description: Claims an organization whose marker names this owner,
-                  as <owner-id>/<namespace>/<name>.
+                  as <owner-id>/<namespace>/<name>. A value works once.
                 maxLength: 600
                 pattern: ^\S+/[^/\s]+/[^/\s]+$
                 type: string
@@ -1636,6 +1672,11 @@ spec:
             description: QuayOrganizationStatus is what the operator knows about an
               organization.
             properties:
+              approvalCode:
+                description: The value of the approve annotation that lets the waiting
+                  removals go ahead.
+                maxLength: 64
+                type: string
               conditions:
                 description: Ready is always present; Reconciling (a passing fault)
                   and Stalled (one that needs a person) only while true.
@@ -1725,6 +1766,27 @@ spec:
                 maxItems: 50000
                 type: array
                 x-kubernetes-list-type: atomic
+              keptRobots:
+                description: The robots that were removed, and are kept without access.
+                items:
+                  description: KeptRobot is a robot that was removed and has no access,
+                    but still exists.
+                  properties:
+                    deleteAfter:
+                      description: When it will be deleted.
+                      format: date-time
+                      type: string
+                    name:
+                      description: The robot's short name.
+                      maxLength: 255
+                      type: string
+                  required:
+                  - deleteAfter
+                  - name
+                  type: object
+                maxItems: 50000
+                type: array
+                x-kubernetes-list-type: atomic
               lastHandledReconcile:
                 description: The value of the reconcile annotation that was last acted
                   on.
@@ -1773,8 +1835,8 @@ spec:
                 - Adopted
                 type: string
               pendingChanges:
-                description: In Plan mode, the first 100 changes that Apply would
-                  make.
+                description: The first 100 removals that wait for approval. In Plan
+                  mode, the first 100 changes that Apply would make.
                 items:
                   maxLength: 1024
                   type: string
@@ -1785,6 +1847,50 @@ spec:
                 description: The number of pending changes.
                 format: int32
                 type: integer
+              refusedChanges:
+                description: Changes that Quay did not keep, or that were undone when
+                  it refused them. They are not tried at each resync.
+                items:
+                  description: RefusedChange is a change that is not tried again for
+                    an hour, unless the spec or the reconcile annotation changes.
+                  properties:
+                    at:
+                      description: When it was tried.
+                      format: date-time
+                      type: string
+                    attempt:
+                      description: A digest of the change and of the spec that asked
+                        for it.
+                      maxLength: 64
+                      type: string
+                    message:
+                      description: What Quay did.
+                      maxLength: 1024
+                      type: string
+                    reason:
+                      description: The reason that it shows under.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - at
+                  - attempt
+                  - message
+                  - reason
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              resourceUID:
+                description: The UID of the resource that this status was written
+                  for. Another means that the resource was restored from a backup.
+                maxLength: 64
+                type: string
+              restoredAt:
+                description: When the operator found the resource restored, or back
+                  without its status. Attached resources have ten minutes from then
+                  to follow.
+                format: date-time
+                type: string
               robots:
                 description: The token of each declared robot.
                 items:
@@ -1799,6 +1905,10 @@ spec:
                       description: The robot's short name.
                       maxLength: 255
                       type: string
+                    reassigned:
+                      description: The current token is known to the resource that
+                        had the robot before, so it gets no access until it is replaced.
+                      type: boolean
                     rotationPending:
                       description: The current token is to be replaced.
                       type: boolean
@@ -1822,6 +1932,77 @@ spec:
                 maxItems: 20000
                 type: array
                 x-kubernetes-list-type: atomic
+              safeguards:
+                description: The safeguards in force.
+                properties:
+                  approved:
+                    description: The removals that were approved, or were few enough,
+                      and have yet to be made.
+                    items:
+                      maxLength: 16
+                      type: string
+                    maxItems: 200000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  fewSince:
+                    description: Since when few enough have been waiting. They go
+                      ahead shortly after, unless a revert takes them back too.
+                    format: date-time
+                    type: string
+                  keepRobotsFor:
+                    description: A removed robot loses its access at once, and is
+                      deleted only after this time. Until then, declaring it again
+                      brings back its token.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  maxRemovals:
+                    description: If more than this many things would be removed within
+                      ten minutes, all of them wait for approval. 0 means every one.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  quietSince:
+                    description: Set while the spec asks for looser values. They apply
+                      ten minutes later, unless something is removed or waits meanwhile.
+                    format: date-time
+                    type: string
+                  recent:
+                    description: The latest removals.
+                    items:
+                      description: RemovalBatch is the removals that one reconcile
+                        began.
+                      properties:
+                        at:
+                          description: When it began them.
+                          format: date-time
+                          type: string
+                        items:
+                          description: What it removed.
+                          items:
+                            maxLength: 16
+                            type: string
+                          maxItems: 200000
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - at
+                      - items
+                      type: object
+                    maxItems: 50000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  usedApproval:
+                    description: The approval code that was last used. It does not
+                      work again.
+                    maxLength: 64
+                    type: string
+                  waitingSince:
+                    description: Since when removals have been waiting. The ten minutes
+                      in which earlier removals count end here.
+                    format: date-time
+                    type: string
+                type: object
               unmanaged:
                 description: The first 100 things in Quay that the spec does not declare.
                 items:
@@ -1834,6 +2015,11 @@ spec:
                 description: The number of undeclared things.
                 format: int32
                 type: integer
+              usedTakeOverFrom:
+                description: The takeOverFrom under which this resource has held the
+                  organization. That value does not work again.
+                maxLength: 600
+                type: string
               warnings:
                 description: The first 100 differences from the spec that the operator
                   leaves on purpose, such as a pending invitation.

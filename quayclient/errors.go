@@ -34,6 +34,8 @@ var (
 	ErrUnknownUser = errors.New("unknown user")
 	// ErrNoRoute means that the endpoint is absent: its feature is off, or newer than this Quay.
 	ErrNoRoute = errors.New("no such route")
+	// ErrInUse means that a robot cannot be deleted, because a repository's mirror names it.
+	ErrInUse = errors.New("in use")
 	// ErrSyncInProgress means that a mirror takes no request to sync, because it is syncing.
 	ErrSyncInProgress = errors.New("sync in progress")
 	// ErrRateLimited means that the request was turned away, without effect, for coming too fast.
@@ -234,6 +236,8 @@ func classifyByText(r request, text string) error {
 		return ErrUnauthorized
 	case strings.HasPrefix(text, "Cannot trigger sync:"):
 		return ErrSyncInProgress
+	case r.method == http.MethodDelete && strings.Contains(text, "used by a mirror"):
+		return ErrInUse
 	case unknownUser.MatchString(text):
 		return ErrUnknownUser
 	case r.method == http.MethodPut && strings.HasPrefix(r.route, repoRoute+"/") && text == "'description' is a required property":

@@ -168,6 +168,13 @@ func (c *Client) SetRepositoryState(ctx context.Context, org, repo, state string
 	return err
 }
 
+// HasTags reports whether a repository holds a tag now. It costs the same however many there are.
+func (c *Client) HasTags(ctx context.Context, org, repo string) (bool, error) {
+	r := get(repoRoute+"/tag/", org, repo).withQuery(url.Values{"onlyActiveTags": {"true"}, "limit": {"1"}})
+	tags, err := fetchList[named](ctx, c, r, "tags")
+	return len(tags) > 0, err
+}
+
 // DeleteRepository deletes a repository with its images. A missing one is no error.
 func (c *Client) DeleteRepository(ctx context.Context, org, repo string) error {
 	return c.write(ctx, del(repoRoute, org, repo))

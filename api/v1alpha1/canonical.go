@@ -56,6 +56,7 @@ func (o *QuayOrganization) Canonical() (Declaration, field.ErrorList) {
 		return Declaration{}, c.errors
 	}
 	c.name(c.org, field.NewPath("spec", "quayOrgName"))
+	c.safeguards(o.Spec.Safeguards)
 	if o.Spec.QuaySecret != nil {
 		c.unique("Secret", o.Spec.QuaySecret.Name, field.NewPath("spec", "quaySecret", "name"))
 	}

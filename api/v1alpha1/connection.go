@@ -62,6 +62,10 @@ type QuayConnectionSpec struct {
 	// The quota of each organization that declares none.
 	// +optional
 	DefaultQuota *Quota `json:"defaultQuota,omitempty"`
+
+	// The least safeguards of each organization. One may set stricter values of its own.
+	// +optional
+	Safeguards *Safeguards `json:"safeguards,omitempty"`
 }
 
 // QuayConnectionStatus describes the registry behind a connection.
@@ -122,6 +126,7 @@ func (c *QuayConnection) Progress() *Progress { return &c.Status.Progress }
 // Validate checks what the CRD's schema cannot.
 func (c *QuayConnection) Validate() field.ErrorList {
 	checks := newCanonicalizer("")
+	checks.safeguards(c.Spec.Safeguards)
 	if c.Spec.DefaultQuota != nil {
 		checks.quota(c.Spec.DefaultQuota, field.NewPath("spec", "defaultQuota"))
 	}

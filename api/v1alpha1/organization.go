@@ -68,7 +68,7 @@ type QuayOrganizationSpec struct {
 	// +optional
 	AdoptionPolicy AdoptionPolicy `json:"adoptionPolicy,omitempty"`
 
-	// Claims an organization whose marker names this owner, as <owner-id>/<namespace>/<name>.
+	// Claims an organization whose marker names this owner, as <owner-id>/<namespace>/<name>. A value works once.
 	// +optional
 	// +kubebuilder:validation:MaxLength=600
 	// +kubebuilder:validation:Pattern=`^\S+/[^/\s]+/[^/\s]+$`
@@ -78,6 +78,10 @@ type QuayOrganizationSpec struct {
 	// list them in status.unmanaged (Report, the default) or remove them (Remove).
 	// +optional
 	UnmanagedAccess UnmanagedAccess `json:"unmanagedAccess,omitempty"`
+
+	// Limits what one bad commit can remove. Looser values apply only after ten minutes in which nothing was removed or waited.
+	// +optional
+	Safeguards *Safeguards `json:"safeguards,omitempty"`
 
 	// Plan lists the changes in status.pendingChanges and makes none. The default is Apply.
 	// +optional

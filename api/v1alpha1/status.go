@@ -30,6 +30,7 @@ const (
 	ReasonConnectionMissing   = "ConnectionMissing"
 	ReasonOrganizationMissing = "OrganizationMissing"
 	ReasonSuspended           = "Suspended"
+	ReasonApprovalRequired    = "ApprovalRequired"
 	ReasonInUse               = "InUse"
 )
 
@@ -121,7 +122,21 @@ type QuayOrganizationStatus struct {
 	// +optional
 	Ownership Ownership `json:"ownership,omitempty"`
 
-	// In Plan mode, the first 100 changes that Apply would make.
+	// The takeOverFrom under which this resource has held the organization. That value does not work again.
+	// +optional
+	// +kubebuilder:validation:MaxLength=600
+	UsedTakeOverFrom string `json:"usedTakeOverFrom,omitempty"`
+
+	// The UID of the resource that this status was written for. Another means that the resource was restored from a backup.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	ResourceUID string `json:"resourceUID,omitempty"`
+
+	// When the operator found the resource restored, or back without its status. Attached resources have ten minutes from then to follow.
+	// +optional
+	RestoredAt metav1.Time `json:"restoredAt,omitzero"`
+
+	// The first 100 removals that wait for approval. In Plan mode, the first 100 changes that Apply would make.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
@@ -130,6 +145,27 @@ type QuayOrganizationStatus struct {
 	// The number of pending changes.
 	// +optional
 	PendingChangesCount int32 `json:"pendingChangesCount,omitempty"`
+
+	// The value of the approve annotation that lets the waiting removals go ahead.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	ApprovalCode string `json:"approvalCode,omitempty"`
+
+	// The safeguards in force.
+	// +optional
+	Safeguards SafeguardsStatus `json:"safeguards,omitzero"`
+
+	// The robots that were removed, and are kept without access.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50000
+	KeptRobots []KeptRobot `json:"keptRobots,omitempty"`
+
+	// Changes that Quay did not keep, or that were undone when it refused them. They are not tried at each resync.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	RefusedChanges []RefusedChange `json:"refusedChanges,omitempty"`
 
 	// The first 100 things in Quay that the spec does not declare.
 	// +optional
@@ -173,6 +209,21 @@ type QuayOrganizationStatus struct {
 	Inventory []InventoryEntry `json:"inventory,omitempty"`
 }
 
+// RefusedChange is a change that is not tried again for an hour, unless the spec or the reconcile annotation changes.
+type RefusedChange struct {
+	// A digest of the change and of the spec that asked for it.
+	// +kubebuilder:validation:MaxLength=64
+	Attempt string `json:"attempt"`
+	// When it was tried.
+	At metav1.Time `json:"at"`
+	// The reason that it shows under.
+	// +kubebuilder:validation:MaxLength=64
+	Reason string `json:"reason"`
+	// What Quay did.
+	// +kubebuilder:validation:MaxLength=1024
+	Message string `json:"message"`
+}
+
 // MirrorStatus is the state of a mirror, as Quay reports it.
 type MirrorStatus struct {
 	// The mirrored repository; empty for the organization's mirror.
@@ -202,6 +253,9 @@ type RobotStatus struct {
 	// The current token is to be replaced.
 	// +optional
 	RotationPending bool `json:"rotationPending,omitempty"`
+	// The current token is known to the resource that had the robot before, so it gets no access until it is replaced.
+	// +optional
+	Reassigned bool `json:"reassigned,omitempty"`
 	// The robot is known to have been created for this resource, not found in Quay.
 	// +optional
 	Created bool `json:"created,omitempty"`

@@ -164,6 +164,24 @@ spec:
                 - Namespace
                 - Any
                 type: string
+              safeguards:
+                description: The least safeguards of each organization. One may set
+                  stricter values of its own.
+                properties:
+                  keepRobotsFor:
+                    description: A removed robot loses its access at once, and is
+                      deleted only after this time. Until then, declaring it again
+                      brings back its token.
+                    maxLength: 32
+                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
+                    type: string
+                  maxRemovals:
+                    description: If more than this many things would be removed within
+                      ten minutes, all of them wait for approval. 0 means every one.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               secretRef:
                 description: The Secret that holds quayHost and either quayToken or
                   quayUser and quayPassword.

@@ -46,7 +46,7 @@ Removals are unknown: what has left the spec can be told only with a cluster or 
 `}, w.run(after, plan...))
 
 	assert.Equal(t, outcome{status: 1, stdout: "### Quay plan: 1 to add, 1 to change, 1 to remove.\n\n`acme (team/acme)`\n\n```diff" + `
-- robot "old"
+- robot "old" [cannot be undone]
 ! team "devs" (member to creator)
 + member "alice" of team "devs"
 ` + "```\n"}, w.run(after, append(plan, "--previous", tempFile(t, before), "-o", "markdown")...))

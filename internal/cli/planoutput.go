@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/manifest"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/preview"
@@ -70,9 +71,10 @@ func (r *planResult) summary() string {
 type lineStyle struct{ text, diff, colour string }
 
 var (
-	styleError  = lineStyle{"error: ", "! error: ", "1;31"}
-	styleRemark = lineStyle{"", "# ", "2"}
-	styleOfVerb = map[plan.Verb]lineStyle{plan.Add: {"+ ", "+ ", "32"}, plan.Update: {"~ ", "! ", "33"}, plan.Remove: {"- ", "- ", "31"}}
+	styleError    = lineStyle{"error: ", "! error: ", "1;31"}
+	styleApproval = lineStyle{"approval required: ", "! approval required: ", "1;33"}
+	styleRemark   = lineStyle{"", "# ", "2"}
+	styleOfVerb   = map[plan.Verb]lineStyle{plan.Add: {"+ ", "+ ", "32"}, plan.Update: {"~ ", "! ", "33"}, plan.Remove: {"- ", "- ", "31"}}
 )
 
 type line struct {
@@ -102,6 +104,16 @@ func (r *planResult) sections() []section {
 	return sections
 }
 
+func marksOf(change preview.Change) (marks string) {
+	if change.Irreversible {
+		marks += " [cannot be undone]"
+	}
+	if change.Waits {
+		marks += " [waits for approval]"
+	}
+	return marks
+}
+
 func linesOf(report *preview.Report) []line {
 	var lines []line
 	for _, refusal := range report.Errors {
@@ -111,7 +123,12 @@ func linesOf(report *preview.Report) []line {
 		lines = append(lines, line{styleRemark, "claim: the organization exists, and gets this resource's marker"})
 	}
 	for _, change := range report.Changes {
-		lines = append(lines, line{styleOfVerb[change.Action], change.Subject()})
+		lines = append(lines, line{styleOfVerb[change.Action], change.Subject() + marksOf(change)})
+	}
+	if report.ApprovalRequired {
+		lines = append(lines, line{styleApproval, fmt.Sprintf("set the annotation %s: %s on the QuayOrganization", api.ApproveAnnotation, report.ApprovalCode)})
+	} else if report.ApprovalCode != "" {
+		lines = append(lines, line{styleRemark, "approved: the annotation has the code of these removals, " + report.ApprovalCode})
 	}
 	for _, note := range report.Notes {
 		lines = append(lines, line{styleRemark, "note: " + note})

@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"context"
+	"reflect"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +51,9 @@ func Metadata(kind schema.GroupVersionKind, name types.NamespacedName) *metav1.P
 	object.SetGroupVersionKind(kind)
 	return object
 }
+
+// KindName returns the kind of one of this API's resources.
+func KindName(resource api.Resource) string { return reflect.TypeOf(resource).Elem().Name() }
 
 // KindOf must only be given kinds that are in the scheme.
 func (c *Client) KindOf(object client.Object) schema.GroupVersionKind {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -31,6 +32,8 @@ func IsUrgent(ctx context.Context) bool { return ctx.Value(urgentKey{}) != nil }
 type limiter struct {
 	slots    semaphore
 	throttle throttle
+	// looks counts the last looks that are under way.
+	looks atomic.Int32
 }
 
 func newLimiter(concurrency int, qps float64) *limiter {
@@ -53,6 +56,10 @@ func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	if req.Body != nil {
 		defer func() { _ = req.Body.Close() }() // Each attempt sends a copy.
 	}
+	// A last look sends its reads in the slot of its write. It may need a sign-in, which must then not wait for a slot either.
+	if req.Context().Value(lookingKey{}) != nil || quayclient.IsSignIn(req) && t.looks.Load() > 0 {
+		return t.sendUntilAccepted(req, true)
+	}
 	if err := t.slots.acquire(req.Context(), urgent); err != nil {
 		return nil, err
 	}
@@ -70,6 +77,9 @@ func (t *limitedTransport) sendUntilAccepted(req *http.Request, urgent bool) (*h
 	for attempt := 1; ; attempt++ {
 		round, err := t.throttle.wait(req.Context(), urgent || attempt > 1)
 		if err != nil {
+			return nil, err
+		}
+		if err := t.takeLastLook(req); err != nil {
 			return nil, err
 		}
 		resp, err := t.sendCopy(req)

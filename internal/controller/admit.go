@@ -80,7 +80,7 @@ func (o *Operator) takeTurn(ctx context.Context, union *tenancy.Union, refusal *
 	if !o.turns.Enter(union.Name, schedule.Target{Host: quay.Host, Organization: org.OrganizationName()}, urgent) {
 		return access{}, errNotOurTurn
 	}
-	if urgent && o.failures.of(union.Name).Unsupported {
+	if urgent && o.memories.of(union.Name).failures.Unsupported {
 		quay.Forget()
 	}
 	return quay, nil

@@ -42,7 +42,7 @@ type Operator struct {
 	pool     *connection.Pool
 	turns    *schedule.Turns
 	timer    *schedule.Timer
-	failures failures
+	memories memories
 	// enqueue asks for a reconcile of an organization. It is set once the controller has started.
 	enqueue func(types.NamespacedName)
 }

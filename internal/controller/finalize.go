@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,38 +23,68 @@ const releaseTimeout = 15 * time.Second
 
 // finalize carries out the deletion policy, then lets the resource go.
 func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.Result, error) {
-	org, result := union.Organization, status.Result{Union: union}
-	quay, err := o.deleteInQuay(ctx, union)
+	org := union.Organization
+	result, quay, err := o.deleteInQuay(ctx, union)
 	if obstacle, ok := errors.AsType[*problem.Problem](err); ok {
-		if giveUp, due := o.mustGiveUp(ctx, union, org, obstacle); !giveUp {
-			return status.Result{Union: union, Due: due}, obstacle
+		giveUp, due := o.mustGiveUp(ctx, union, org, obstacle)
+		if !giveUp {
+			result.Due = due
+			return result, cmp.Or(o.keepDelivering(ctx, result, quay), err)
 		}
 		o.markReleased(ctx, quay.Connection, org)
 	} else if err != nil {
-		return result, err
+		return status.Result{Union: union}, err
 	}
-	if err := delivery.Unlink(ctx, o.cluster, union.Name); err != nil {
-		return result, err
+	if err := delivery.Withdraw(ctx, o.cluster, union.Name); err != nil {
+		return status.Result{Union: union}, err
 	}
-	return result, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)
+	return status.Result{Union: union}, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)
+}
+
+// keepDelivering lets workloads pull while a deletion waits. A foreground deletion has taken their Secrets already.
+func (o *Operator) keepDelivering(ctx context.Context, result status.Result, quay access) error {
+	if result.Outcome == nil {
+		return nil
+	}
+	undelivered, err := delivery.Sync(ctx, o.cluster, delivery.Want(result.Union, result.Outcome, quay.Registry))
+	for _, failure := range undelivered {
+		log.FromContext(ctx).Info("A Secret is not kept up while the deletion waits", "message", failure.Error())
+	}
+	return err
+}
+
+func deletesInQuay(union *tenancy.Union) bool {
+	circumstances := plan.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
+	return union.Organization != nil && union.Organization.DeletionTimestamp != nil && circumstances.DeletesOrganization(union.Organization)
 }
 
 // deleteInQuay returns no error if the organization is gone or is to stay. It also returns the access, if it got that far.
-func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union) (access, error) {
-	org := union.Organization
-	if !(plan.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}).DeletesOrganization(org) {
-		return access{}, nil
+func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union) (status.Result, access, error) {
+	org, result := union.Organization, status.Result{Union: union}
+	if !deletesInQuay(union) {
+		return result, access{}, nil
 	}
 	quay, err := o.takeTurn(ctx, union, union.ConnectionProblem)
 	if err != nil {
-		return access{}, err
+		return result, quay, err
 	}
-	deleted, obstacle := converge.DeleteOrganization(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
-	if deleted {
-		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
-		o.record(ctx, org, status.Deleted(org.OrganizationName()))
+	seen, deletion, failure := converge.PlanDeletion(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID), false)
+	if failure != nil {
+		return result, quay, failure
 	}
-	return quay, asError(obstacle)
+	if err := o.memories.believe(union.Name, seen.Contradictions, seen.Began); err != nil || deletion == nil {
+		return result, quay, err
+	}
+	result.Host, result.Outcome = quay.Host, deletion.Outcome
+	if deletion.Obstacle != nil {
+		return result, quay, deletion.Obstacle
+	}
+	if err := converge.DeleteOrganization(ctx, quay.Connection, seen, deletion, o.stillWanted(union)); err != nil {
+		return result, quay, err
+	}
+	log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
+	o.record(ctx, org, status.Deleted(org.OrganizationName()))
+	return result, quay, nil
 }
 
 // mustGiveUp reports whether a deletion that meets an obstacle orphans, so as not to trap its namespace. If it is yet to, due says when.
@@ -61,7 +92,8 @@ func (o *Operator) mustGiveUp(ctx context.Context, union *tenancy.Union, resourc
 	if !union.Terminating[resource.GetNamespace()] {
 		return false, time.Time{}
 	}
-	if deadline := resource.GetDeletionTimestamp().Add(o.options.OrphanAfter); obstacle.Reason != api.ReasonHasImages && time.Now().Before(deadline) {
+	needsDecision := obstacle.Reason == api.ReasonHasImages || obstacle.Reason == api.ReasonApprovalRequired
+	if deadline := resource.GetDeletionTimestamp().Add(o.options.OrphanAfter); !needsDecision && time.Now().Before(deadline) {
 		return false, deadline
 	}
 	log.FromContext(ctx).Info("Orphaning, so that the namespace can be deleted",
@@ -84,6 +116,10 @@ func (o *Operator) markReleased(ctx context.Context, conn *connection.Connection
 
 // releaseOrphans lets go of the deleted attachments whose item stays in Quay. That needs neither credentials nor a turn.
 func (o *Operator) releaseOrphans(ctx context.Context, union *tenancy.Union) {
+	if deletesInQuay(union) {
+		// The deletion may have to wait, and their Secrets must then outlive them.
+		return
+	}
 	for _, verdict := range union.Verdicts {
 		if verdict.Attachment.GetDeletionTimestamp() != nil && !verdict.Leaving {
 			// The report tries again, and shows a failure on the attachment.

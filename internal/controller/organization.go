@@ -40,7 +40,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	defer cancel()
 
 	o.cluster.CatchUp(work, name)
-	gathered, err := snapshot.Loader{Cached: o.cluster, Live: o.cluster.Live}.Load(work, name)
+	gathered, err := o.loader().Load(work, name)
 	if err != nil {
 		return o.requeue(ctx, name, followUp{err: err}), nil
 	}
@@ -50,7 +50,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	var result status.Result
 	switch org := union.Organization; {
 	case org == nil:
-		result, err = status.Result{Union: union}, delivery.Unlink(work, o.cluster, name)
+		result, err = status.Result{Union: union}, delivery.Withdraw(work, o.cluster, name)
 	case org.DeletionTimestamp != nil:
 		result, err = o.finalize(connection.Urgent(work), union)
 	case prompted || awaited(org):
@@ -80,8 +80,11 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 		return status.Result{Union: union}, err
 	}
 	seen, refusal := converge.Observe(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
+	if refusal != nil && len(seen.Contradictions) > 0 {
+		err = o.memories.believe(union.Name, seen.Contradictions, seen.Began)
+	}
 	if refusal != nil {
-		return status.Result{Union: seen.Union}, refusal
+		return status.Result{Union: seen.Union}, cmp.Or(err, error(refusal))
 	}
 	union = seen.Union.Refuse(o.holdAttachments(ctx, seen.Union))
 	now := time.Now()
@@ -91,18 +94,30 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 		result.Outcome = planned.Unapplied()
 		return result, nil
 	}
+	if err := o.memories.believe(union.Name, append(seen.Contradictions, planned.Contradictions...), seen.Began); err != nil {
+		return result, err
+	}
 	if err := o.recordIntent(ctx, org, quay, planned); err != nil {
-		return status.Result{Union: union}, err
+		return result, err
 	}
-	result.Outcome = converge.Apply(ctx, quay.Connection, seen, planned)
-	result.Due = union.Desired.NextRotation(result.Outcome.Inventory, now)
+	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.stillWanted(union))
+	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
+	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
 	if result.Outcome.Marked {
-		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome.Known, quay.Registry))
+		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.Registry))
 	}
-	if err := cmp.Or(asError(result.Outcome.Halted), err); err != nil {
+	if err := cmp.Or(result.Outcome.Superseded, asError(result.Outcome.Halted), err); err != nil {
 		return result, err
 	}
 	return result, o.cluster.RemoveFinalizers(ctx, org, api.AnsibleFinalizer)
+}
+
+func (o *Operator) loader() snapshot.Loader {
+	return snapshot.Loader{Cached: o.cluster, Live: o.cluster.Live}
+}
+
+func (o *Operator) stillWanted(union *tenancy.Union) converge.StillWanted {
+	return func(ctx context.Context, item plan.Key) error { return o.loader().Unchanged(ctx, union.Snapshot, item) }
 }
 
 // asError keeps a nil problem from becoming an error that is not nil.

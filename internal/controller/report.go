@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
@@ -38,8 +38,17 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 	ending = cmp.Or(ctx.Err(), ending)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
 	defer cancel()
-	result.Stopped, _ = errors.AsType[*problem.Problem](ending)
-	events, counts := status.Changes(result, o.failures.of(result.Name))
+	if doubt, is := errors.AsType[doubted](ending); is {
+		log.FromContext(ctx).Info(doubt.Error())
+		return followUp{deadlines: []time.Time{doubt.until}, remaining: result.Resources()}
+	}
+	if errors.Is(ending, converge.ErrSuperseded) {
+		// That is no fault, and no problem for the conditions to show.
+		log.FromContext(ctx).Info("Stopped before destroying anything more", "cause", ending.Error())
+	} else {
+		result.Stopped, _ = errors.AsType[*problem.Problem](ending)
+	}
+	events, counts := status.Changes(result, o.memories.of(result.Name).failures)
 	o.record(ctx, result.Organization, events...)
 	if ending != nil && result.Stopped == nil {
 		// The conditions stay as they are, but what was done in Quay is not forgotten.
@@ -66,7 +75,12 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 			counts.Synced = time.Now()
 		}
 	}
-	o.failures.remember(result)
+	o.memories.update(result.Name, func(last *memory) {
+		last.failures = status.FailuresOf(result)
+		if !result.Exists() {
+			*last = memory{}
+		}
+	})
 	next = o.reportAttachments(ctx, result, next)
 	o.Metrics.Record(result.Name, status.Metrics(counts, next.remaining...))
 	return next
@@ -74,7 +88,7 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 
 func (o *Operator) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
 	next, shown := status.Organization(result)
-	o.record(ctx, next, status.Warnings(result.Organization, shown)...)
+	o.record(ctx, next, status.Warnings(result.Organization, next, shown)...)
 	return shown, o.saveStatus(ctx, result.Organization, next)
 }
 
@@ -106,7 +120,7 @@ func (o *Operator) record(ctx context.Context, resource api.Resource, events ...
 }
 
 func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, next followUp) reconcile.Result {
-	if next.err != nil && ctx.Err() == nil {
+	if next.err != nil && ctx.Err() == nil && !errors.Is(next.err, converge.ErrSuperseded) {
 		log.FromContext(ctx).Error(next.err, "A request to Kubernetes failed; trying again")
 	}
 	retry, timer := next.retry || next.err != nil, o.timer.Resync
@@ -124,21 +138,4 @@ func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, next 
 		}
 	}
 	return reconcile.Result{RequeueAfter: wait, Priority: new(handler.LowPriority)}
-}
-
-// failures holds each organization's status.Failures from its last reconcile.
-type failures struct{ byName sync.Map }
-
-func (f *failures) of(name types.NamespacedName) status.Failures {
-	stored, _ := f.byName.Load(name)
-	last, _ := stored.(status.Failures)
-	return last
-}
-
-func (f *failures) remember(result status.Result) {
-	if last, failed := status.FailuresOf(result); failed {
-		f.byName.Store(result.Name, last)
-	} else {
-		f.byName.Delete(result.Name)
-	}
 }

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -23,6 +26,9 @@ type applier struct {
 	conn *connection.Connection
 	run  *plan.Run
 	seen Observation
+	look *lastLook
+	// irreversible lets such requests go one at a time, so that a change of mind saves all but the one under way.
+	irreversible *semaphore.Weighted
 
 	failed       map[plan.Key]*problem.Problem
 	waiting      []plan.ItemProblem
@@ -30,10 +36,12 @@ type applier struct {
 }
 
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
-func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan) *plan.Outcome {
-	org, outcome := seen.Union.Desired.Name, planned.Unapplied()
-	check := &repositoryCheck{conn: conn, org: org, marker: seen.Marker}
-	a := &applier{conn: conn, seen: seen, failed: map[plan.Key]*problem.Problem{}, run: &plan.Run{Quay: conn.Client, Org: org, HasTags: check.hasTags, Outcome: outcome}}
+func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan, stillWanted StillWanted) *plan.Outcome {
+	outcome, look := planned.Unapplied(), newLastLook(conn, seen, stillWanted)
+	a := &applier{conn: conn, seen: seen, look: look, irreversible: semaphore.NewWeighted(1), failed: map[plan.Key]*problem.Problem{}, run: &plan.Run{
+		Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome, StillWanted: look.atCluster,
+		LookFirst: func(ctx context.Context) context.Context { return look.before(ctx, &plan.Change{}, nil) },
+	}}
 	for _, failure := range planned.Problems {
 		a.failed[failure.Key] = failure.Problem
 	}
@@ -53,14 +61,18 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 	slices.SortFunc(outcome.Problems, plan.ItemProblem.Compare)
 	slices.SortFunc(a.waiting, plan.ItemProblem.Compare)
 	slices.SortFunc(outcome.Warnings, plan.Finding.Compare)
+	slices.SortFunc(outcome.Inventory.Refused, plan.CompareRefused)
 	outcome.Problems, outcome.Pending = append(outcome.Problems, a.waiting...), nil
 	return outcome
 }
 
 func (a *applier) make(ctx context.Context, change *plan.Change) {
+	if change.Destroys && change.Loss.Irreversible() && a.irreversible.Acquire(ctx, 1) == nil {
+		defer a.irreversible.Release(1)
+	}
 	var held bool
 	a.run.Update(func(outcome *plan.Outcome) {
-		held = outcome.Halted != nil || a.waits(change)
+		held = outcome.Halted != nil || outcome.Superseded != nil || a.waits(change)
 		if held {
 			a.neverMade(outcome, change)
 		}
@@ -68,11 +80,13 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 	if held {
 		return
 	}
-	err := change.Op(ctx, a.run)
+	err := change.Op(a.withLastLook(ctx, change), a.run)
 	log := logr.FromContextOrDiscard(ctx).WithValues("change", change.String())
 	a.run.Update(func(outcome *plan.Outcome) {
 		switch {
 		case errors.Is(err, plan.ErrKept):
+		case errors.Is(err, ErrSuperseded):
+			outcome.Superseded = err
 		case err == nil, change.Verb == plan.Remove && errors.Is(err, quayclient.ErrNotFound):
 			log.Info("Changed Quay", "loss", change.Loss)
 			a.succeed(outcome, change)
@@ -81,6 +95,17 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 			log.Info("Change failed", "reason", failure.Reason, "message", failure.Error())
 		}
 	})
+}
+
+func (a *applier) withLastLook(ctx context.Context, change *plan.Change) context.Context {
+	switch {
+	case change.SparesImages:
+		return a.look.before(ctx, change, a.look.repositoryIsEmpty(change.Key.Name))
+	case change.Destroys:
+		return a.look.before(ctx, change, nil)
+	default:
+		return ctx
+	}
 }
 
 // waits reports whether something that a change depends on has failed.
@@ -110,6 +135,7 @@ func (a *applier) succeed(outcome *plan.Outcome, change *plan.Change) {
 	if change.Stage == plan.StageMark {
 		outcome.Marked, outcome.Ownership = true, a.seen.Marker.Ownership()
 	}
+	outcome.Inventory.Done(change)
 	for _, key := range change.Forgets {
 		delete(outcome.Inventory.Items, key)
 	}
@@ -120,6 +146,9 @@ func (a *applier) succeed(outcome *plan.Outcome, change *plan.Change) {
 
 func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.Change, err error) *problem.Problem {
 	failure := a.explain(change, err)
+	if _, futile := errors.AsType[plan.Futile](err); futile && !failure.Transient {
+		failure = outcome.Inventory.Refuse(change, failure, time.Now())
+	}
 	a.failed[change.Key], outcome.Problems = failure, append(outcome.Problems, plan.ItemProblem{Key: change.Key, Problem: failure})
 	if failure.Transient {
 		a.faultsInARow++
@@ -166,4 +195,26 @@ func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
 
 var notAboutTheInput = []error{
 	quayclient.ErrUnauthorized, quayclient.ErrForbidden, quayclient.ErrNoRoute, quayclient.ErrRateLimited, quayclient.ErrUnavailable,
+}
+
+// Verify reads an organization again after changes that the reconcile before had made too. It returns the outcome with
+// those that are still due as problems, and not to be repeated: Quay accepts them, but keeps something else.
+func Verify(ctx context.Context, conn *connection.Connection, union *tenancy.Union, seen Observation, outcome *plan.Outcome, repeated []*plan.Change) *plan.Outcome {
+	if len(repeated) == 0 || outcome.Halted != nil || outcome.Superseded != nil {
+		return outcome
+	}
+	again, failure := Observe(ctx, conn, union.With(outcome.Inventory), seen.claim)
+	if failure != nil {
+		return outcome
+	}
+	verified := *outcome
+	verified.Inventory, verified.Problems = outcome.Inventory.Clone(), slices.Clone(outcome.Problems)
+	for _, due := range plan.Build(again.Input(again.Union, time.Now())).Changes {
+		if slices.ContainsFunc(repeated, func(made *plan.Change) bool { return made.Attempt == due.Attempt }) {
+			verified.Problems = append(verified.Problems, plan.ItemProblem{Key: due.Key, Problem: verified.Inventory.Refuse(due, plan.ReadsBackDifferently(""), time.Now())})
+		}
+	}
+	slices.SortFunc(verified.Problems, plan.ItemProblem.Compare)
+	slices.SortFunc(verified.Inventory.Refused, plan.CompareRefused)
+	return &verified
 }

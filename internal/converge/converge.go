@@ -22,15 +22,20 @@ type Observation struct {
 	Observed *plan.Observed
 	// Marker is the one that the organization must carry.
 	Marker plan.Marker
-	claim  plan.Claim
+	// Contradictions are those of the claim. They are known even if the organization is refused.
+	Contradictions []plan.Contradiction
+	// Began is a time before the first read.
+	Began time.Time
+	claim plan.Claim
 }
 
 // Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
 func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (Observation, *problem.Problem) {
-	seen := Observation{Union: union, claim: claim}
+	seen := Observation{Union: union, Began: time.Now(), claim: claim}
 	for reobserve := true; reobserve && seen.Union.Problem == nil; {
 		var failure *problem.Problem
 		seen.Observed, failure = observe(ctx, conn, union.Desired.Name, func(o *observer) (err error) {
+			seen.Contradictions = claim.Contradictions(o.seen)
 			seen.Marker, err = o.forPlan(ctx, seen.Union, claim)
 			return err
 		})
@@ -44,7 +49,9 @@ func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 
 // Input returns what the planner takes. The union is the observation's own, or one that refuses more.
 func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
-	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Now: now}
+	_, marked := o.Observed.Marker()
+	resumed := marked && o.claim.Held == "" && plan.Applies(union.Organization)
+	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Now: now, Resumed: resumed}
 }
 
 // forPlan reads no further than it may: an organization that is someone else's costs one request.

@@ -42,6 +42,11 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 		// Quay silently deletes the organization's mirror with its robot.
 		n.scopes[plan.Scope(api.KindMirror, "")] = true
 	}
+	if !n.everything {
+		for _, robot := range n.union.Desired.RobotsToKeep(o.seen, n.union.Managed) {
+			n.scopes[plan.Scope(api.KindFederation, robot)] = true
+		}
+	}
 	details := &batch{observer: o}
 	details.teams(n)
 	details.robots(n)

@@ -29,15 +29,20 @@ type observer struct {
 // observe reads the organization itself, then whatever more reads. A dead session reads as an empty
 // organization, so an observation during which anyone signed in again is thrown away.
 func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, *problem.Problem) {
+	profile, err := conn.Profile(ctx)
+	if err != nil {
+		return nil, Explain(err, conn)
+	}
+	return observeAs(ctx, conn, profile.User.Username, profile.Config, org, more)
+}
+
+func observeAs(ctx context.Context, conn *connection.Connection, self string, config quayclient.Config, org string, more func(*observer) error) (*plan.Observed, *problem.Problem) {
 	const attempts = 3
 	for range attempts {
-		profile, err := conn.Profile(ctx)
-		if err != nil {
-			return nil, Explain(err, conn)
-		}
 		signIns := conn.Client.SignIns()
-		o := &observer{client: conn.Client, org: org, seen: plan.NewObserved(profile.User.Username, profile.Config)}
-		if err = o.organization(ctx); err == nil {
+		o := &observer{client: conn.Client, org: org, seen: plan.NewObserved(self, config)}
+		err := o.organization(ctx)
+		if err == nil {
 			err = more(o)
 		}
 		switch {

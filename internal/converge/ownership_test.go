@@ -9,6 +9,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -138,7 +139,7 @@ func TestATakeoverBetweenPlanAndDeletionSavesTheRepository(t *testing.T) {
 	w.declare(`quayRepositories: [{name: web}]`).converge()
 	prepared, _ := w.declare(`{}`).prepare()
 	w.byHand(markAs(plan.Marker{Owner: "elsewhere/shop/acme"}))
-	assert.Len(t, prepared.Apply(t.Context()).Problems, 1)
+	require.ErrorIs(t, prepared.Apply(t.Context()).Superseded, converge.ErrSuperseded)
 	assert.Empty(t, w.quay.Requests().Writes())
 }
 

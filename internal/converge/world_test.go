@@ -3,6 +3,7 @@ package converge_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -160,7 +161,9 @@ func (w *world) prepare() (prepared, *problem.Problem) {
 	}
 	in := seen.Input(seen.Union, w.now)
 	planned := plan.Build(in)
-	return prepared{in, planned, func(ctx context.Context) *plan.Outcome { return converge.Apply(ctx, w.conn, seen, planned) }}, nil
+	return prepared{in, planned, func(ctx context.Context) *plan.Outcome {
+		return converge.Apply(ctx, w.conn, seen, planned, alwaysWanted)
+	}}, nil
 }
 
 func (w *world) reconcile() run {
@@ -208,8 +211,18 @@ func (w *world) requireIdle() run {
 
 func (w *world) delete() (bool, *problem.Problem) {
 	w.quay.ResetRequests()
-	return converge.DeleteOrganization(context.Background(), w.conn, w.merge(), w.claim())
+	seen, deletion, failure := converge.PlanDeletion(context.Background(), w.conn, w.merge(), w.claim(), false)
+	if deletion == nil {
+		return false, failure
+	} else if deletion.Obstacle != nil {
+		return false, deletion.Obstacle
+	}
+	err := converge.DeleteOrganization(context.Background(), w.conn, seen, deletion, alwaysWanted)
+	failure, _ = errors.AsType[*problem.Problem](err)
+	return err == nil, failure
 }
+
+func alwaysWanted(context.Context, plan.Key) error { return nil }
 
 func (r run) changes() []string  { return texts(r.Changes) }
 func (r run) warnings() []string { return texts(r.outcome.Warnings) }

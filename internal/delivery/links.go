@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
@@ -16,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
@@ -39,15 +37,6 @@ func linksOf(account client.Object) links {
 
 // LinkedFor returns the organizations that have linked a Secret to a service account.
 func LinkedFor(account client.Object) []string { return slices.Collect(maps.Values(linksOf(account))) }
-
-// Unlink undoes all of an organization's links. Its Secrets go with their owners.
-func Unlink(ctx context.Context, c *cluster.Client, org types.NamespacedName) error {
-	s := &syncer{Client: c, Wanted: Wanted{Organization: org}}
-	if err := s.linkServiceAccounts(ctx); err != nil || len(s.problems) == 0 {
-		return err
-	}
-	return errors.New(s.problems[0].Cause)
-}
 
 // linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
 func (s *syncer) linkServiceAccounts(ctx context.Context) error {

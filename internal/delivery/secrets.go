@@ -28,6 +28,8 @@ const (
 	deliveredAsAnnotation  = api.Group + "/delivered-as"
 	// itemAnnotation says whose credentials it holds.
 	itemAnnotation = api.Group + "/item"
+	// outlivesAnnotation marks one that has no owner reference because its owner is being deleted. The operator deletes it itself.
+	outlivesAnnotation = api.Group + "/outlives-owner"
 )
 
 // DeliveredFor returns the organization that a Secret was delivered for, if any.
@@ -62,13 +64,28 @@ func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]plan.ItemPro
 	return s.problems, err
 }
 
+// Withdraw undoes all of an organization's links, and deletes the Secrets that outlived their owners. The others go with theirs.
+func Withdraw(ctx context.Context, c *cluster.Client, org types.NamespacedName) error {
+	s := &syncer{Client: c, Wanted: Wanted{Organization: org}, untouched: map[types.NamespacedName]bool{}}
+	if err := s.deleteUnwanted(ctx); err != nil {
+		return err
+	}
+	clear(s.untouched)
+	if err := s.linkServiceAccounts(ctx); err != nil || len(s.problems) == 0 {
+		return err
+	}
+	return errors.New(s.problems[0].Cause)
+}
+
 func (s *syncer) fail(item plan.Key, failure *problem.Problem) {
 	s.problems = append(s.problems, plan.ItemProblem{Key: item, Problem: failure})
 }
 
 func (s *syncer) deliver(ctx context.Context, secret Secret) {
-	if secret.Data == nil {
+	if secret.Data == nil || secret.Lingering {
 		s.untouched[secret.Name] = true
+	}
+	if secret.Owner == nil || secret.Data == nil && !secret.Lingering {
 		return
 	}
 	err := s.write(ctx, secret)
@@ -84,10 +101,13 @@ func (s *syncer) deliver(ctx context.Context, secret Secret) {
 
 func (s *syncer) write(ctx context.Context, secret Secret) error {
 	have := &corev1.Secret{}
-	if err := s.Live.Get(ctx, secret.Name, have); apierrors.IsNotFound(err) {
+	if err := s.Live.Get(ctx, secret.Name, have); apierrors.IsNotFound(err) && secret.Data != nil {
 		return s.create(ctx, secret)
 	} else if err != nil {
-		return err
+		return client.IgnoreNotFound(err)
+	}
+	if secret.Data == nil {
+		secret.Type, secret.Data = have.Type, have.Data
 	}
 	if !slices.Contains(DeliveredFor(have), s.Organization.String()) && !metav1.IsControlledBy(have, secret.Owner) {
 		return problem.Stall(api.ReasonConflict, "Secret %q exists and is not this resource's, so it is left alone", have.Name).Advise("choose another name, or delete it")
@@ -99,7 +119,7 @@ func (s *syncer) write(ctx context.Context, secret Secret) error {
 	if equality.Semantic.DeepEqual(have, want) {
 		return nil
 	}
-	if have.Type != want.Type || ptr.Deref(have.Immutable, false) {
+	if have.Type != want.Type || ptr.Deref(have.Immutable, false) && !equality.Semantic.DeepEqual(have.Data, want.Data) {
 		if err := s.Delete(ctx, have, client.Preconditions{UID: &have.UID}); err != nil {
 			return err
 		}
@@ -118,9 +138,18 @@ func (s *syncer) create(ctx context.Context, secret Secret) error {
 func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
 	kind := s.KindOf(secret.Owner)
 	object.Type, object.Data = secret.Type, secret.Data
-	object.OwnerReferences = []metav1.OwnerReference{{
-		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: secret.Owner.GetName(), UID: secret.Owner.GetUID(), Controller: new(true),
-	}}
+	switch {
+	case secret.Owner.GetDeletionTimestamp() == nil:
+		delete(object.Annotations, outlivesAnnotation)
+		object.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: secret.Owner.GetName(), UID: secret.Owner.GetUID(), Controller: new(true),
+		}}
+	case slices.Contains(secret.Owner.GetFinalizers(), metav1.FinalizerOrphanDependents), object.UID != "" && len(object.OwnerReferences) == 0:
+		// Whoever deletes with --cascade=orphan wants the Secret to stay for good.
+	default:
+		object.OwnerReferences = nil
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, outlivesAnnotation, "true")
+	}
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, organizationAnnotation, s.Organization.String())
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, deliveredAsAnnotation, secret.Name.String())
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, itemAnnotation, secret.Item.String())
@@ -139,7 +168,7 @@ func (s *syncer) deleteUnwanted(ctx context.Context) error {
 		item, managed := s.owners[ptr.Deref(metav1.GetControllerOf(have), metav1.OwnerReference{}).UID]
 		switch {
 		case slices.ContainsFunc(s.Secrets, func(secret Secret) bool { return secret.Name == name }):
-		case !managed:
+		case !managed && (have.Annotations[outlivesAnnotation] == "" || s.frozen[have.Annotations[itemAnnotation]]):
 			s.untouched[name] = true
 		default:
 			log.FromContext(ctx).Info("Deleting a Secret", "secret", name.String())

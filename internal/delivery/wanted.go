@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -41,14 +42,22 @@ type Secret struct {
 	// Data is nil while the item does not exist in Quay.
 	Data            map[string][]byte
 	ServiceAccounts []string
+	// Lingering is set for one that stays only because its removal, or the deletion of its owner, has to wait.
+	// Its links are left as they are. Without an Owner, so is the Secret.
+	Lingering bool
 }
 
 // Want lists what to deliver for a registry. It does no I/O.
-func Want(union *tenancy.Union, known plan.Known, registry string) Wanted {
-	org, desired := union.Organization, union.Desired
+func Want(union *tenancy.Union, outcome *plan.Outcome, registry string) Wanted {
+	org, desired, known := union.Organization, union.Desired, outcome.Known
 	wanted := Wanted{Organization: union.Name, owners: map[types.UID]plan.Key{org.UID: {}}, frozen: map[string]bool{}}
 	for key, fate := range desired.Fates {
 		wanted.frozen[key.String()] = fate == plan.FateFrozen
+	}
+	if org.DeletionTimestamp != nil {
+		wanted.owners = nil
+		wanted.Secrets = lingering(union, outcome, registry, nil)
+		return wanted
 	}
 	attached := map[plan.Key]api.Resource{}
 	for _, verdict := range union.Verdicts {
@@ -75,7 +84,40 @@ func Want(union *tenancy.Union, known plan.Known, registry string) Wanted {
 			add(Secret{Item: plan.RobotKey(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts}, robot.Secret.Name)
 		}
 	}
+	wanted.Secrets = append(wanted.Secrets, lingering(union, outcome, registry, wanted.Secrets)...)
 	return wanted
+}
+
+// lingering returns the Secrets that are still in the inventory, beyond the declared ones.
+func lingering(union *tenancy.Union, outcome *plan.Outcome, registry string, declared []Secret) (secrets []Secret) {
+	asked, owners := map[[2]string]bool{}, map[string]api.Resource{}
+	for _, secret := range declared {
+		asked[[2]string{secret.Item.String(), secret.Name.Name}] = true
+	}
+	for _, attachment := range union.Attachments {
+		if kind, name := attachment.Item(); kind == api.KindRobot && union.MayAttach(attachment.GetNamespace()) &&
+			union.Inventory.Items[plan.RobotKey(name)].Source == client.ObjectKeyFromObject(attachment).String() {
+			owners[attachment.GetNamespace()+"/"+name] = attachment
+		}
+	}
+	for key, record := range outcome.Inventory.Items {
+		item := key.Root()
+		if !key.IsSecret() || asked[[2]string{item.String(), key.Name}] || union.Desired.Fates[item] == plan.FateFrozen {
+			continue
+		}
+		secret := Secret{Item: item, Owner: union.Organization, Name: types.NamespacedName{Namespace: cmp.Or(record.Note, union.Name.Namespace), Name: key.Name}, Lingering: true}
+		if record.Note != "" {
+			secret.Owner = owners[record.Note+"/"+item.Name]
+		}
+		if token := outcome.Tokens[item.Name]; item.Kind == api.KindApplication {
+			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[item.Name])
+		} else if union.MayHandOut(outcome.Inventory.Tokens[item.Name], token) {
+			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(registry, api.RobotUsername(union.Desired.Name, item.Name), token)
+		}
+		secrets = append(secrets, secret)
+	}
+	slices.SortFunc(secrets, func(a, b Secret) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
+	return secrets
 }
 
 // keeps reports whether an item still asks for the Secret that it holds, or is being left as it is.

@@ -87,7 +87,7 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 			c.arrange(observed)
 			result, err := export.Organization("acme", observed, export.Options{QuaySecret: "quay"})
 			require.NoError(t, err)
-			_, contents, _ := strings.Cut(string(result.YAML), "adoptionPolicy: Adopt\n")
+			_, contents, _ := strings.Cut(string(result.YAML), "keepRobotsFor: 7d}\n")
 			assert.Equal(t, c.spec, contents)
 			assert.Equal(t, c.note == "", len(result.Notes) == 0)
 			assert.Contains(t, strings.Join(result.Notes, "\n"), c.note)

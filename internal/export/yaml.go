@@ -16,7 +16,7 @@ import (
 )
 
 // oneLine are the fields whose value, or each of whose items, reads best on one line.
-var oneLine = []string{"quaySecret", "connectionRef", "perms", "quayDefaultPerms", "prune", "quayPrune", "immutability", "quayImmutability", "target"}
+var oneLine = []string{"quaySecret", "connectionRef", "safeguards", "perms", "quayDefaultPerms", "prune", "quayPrune", "immutability", "quayImmutability", "target"}
 
 // render writes fields in the order of the API's types, names first, where Kubernetes' library would sort them.
 // size is that of the resource as JSON.

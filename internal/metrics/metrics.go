@@ -23,6 +23,8 @@ var (
 	driftDesc       = describe("drift_repairs_total", "Changes that undid an edit made outside the spec.", "namespace", "name")
 	unmanagedDesc   = describe("unmanaged_items", "Things in an organization that its spec does not declare.", "namespace", "name")
 	oldestTokenDesc = describe("oldest_token_timestamp_seconds", "When the oldest token of an organization's declared robots was first seen.", "namespace", "name")
+	waitingDesc     = describe("waiting_removals", "Removals that wait for approval.", "namespace", "name")
+	keptDesc        = describe("kept_robots", "Removed robots that are kept without access.", "namespace", "name")
 	delayDesc       = describe("resync_delay_seconds", "The longest that a due resync has now been waiting for its Quay.")
 	periodDesc      = describe("resync_period_seconds", "The configured time between resyncs.")
 )
@@ -42,9 +44,10 @@ type Report struct {
 	// Synced is the zero time unless it now matches its spec.
 	Synced time.Time
 	// Changes and DriftRepairs add to those of earlier reports.
-	Changes, DriftRepairs int
-	Unmanaged             int
-	OldestToken           time.Time
+	Changes, DriftRepairs       int
+	Unmanaged                   int
+	WaitingRemovals, KeptRobots int
+	OldestToken                 time.Time
 }
 
 // Metrics is a prometheus.Collector of all the operator's own metrics.
@@ -103,7 +106,7 @@ func (m *Metrics) Record(key types.NamespacedName, report Report) {
 
 // Describe implements prometheus.Collector.
 func (m *Metrics) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{readyDesc, lastSyncDesc, changesDesc, driftDesc, unmanagedDesc, oldestTokenDesc, delayDesc, periodDesc} {
+	for _, desc := range []*prometheus.Desc{readyDesc, lastSyncDesc, changesDesc, driftDesc, unmanagedDesc, oldestTokenDesc, waitingDesc, keptDesc, delayDesc, periodDesc} {
 		descs <- desc
 	}
 	m.ForcedOrphans.Describe(descs)
@@ -143,6 +146,8 @@ func (r Report) collect(key types.NamespacedName, samples chan<- prometheus.Metr
 	emit(changesDesc, prometheus.CounterValue, int64(r.Changes))
 	emit(driftDesc, prometheus.CounterValue, int64(r.DriftRepairs))
 	emit(unmanagedDesc, prometheus.GaugeValue, int64(r.Unmanaged))
+	emit(waitingDesc, prometheus.GaugeValue, int64(r.WaitingRemovals))
+	emit(keptDesc, prometheus.GaugeValue, int64(r.KeptRobots))
 	if !r.Synced.IsZero() {
 		emit(lastSyncDesc, prometheus.GaugeValue, r.Synced.Unix())
 	}

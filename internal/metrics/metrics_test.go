@@ -48,7 +48,7 @@ func scrape(t *testing.T, m *metrics.Metrics) map[string]float64 {
 func fullReport() metrics.Report {
 	return metrics.Report{
 		Resources: []metrics.Readiness{org, team}, Organization: true, Synced: time.Unix(2000, 0),
-		Changes: 3, DriftRepairs: 1, Unmanaged: 4, OldestToken: time.Unix(1000, 0),
+		Changes: 3, DriftRepairs: 1, Unmanaged: 4, WaitingRemovals: 6, KeptRobots: 7, OldestToken: time.Unix(1000, 0),
 	}
 }
 
@@ -67,6 +67,8 @@ func TestEverySeriesHasItsNameAndLabels(t *testing.T) {
 		"changes_total[name=acme namespace=shop]":                  3,
 		"drift_repairs_total[name=acme namespace=shop]":            1,
 		"unmanaged_items[name=acme namespace=shop]":                4,
+		"waiting_removals[name=acme namespace=shop]":               6,
+		"kept_robots[name=acme namespace=shop]":                    7,
 
 		"quay_requests_total[code=200 method=GET route=/organization/{org}]": 1,
 		"quay_requests_total[code=0 method=GET route=/organization/{org}]":   1,
@@ -90,6 +92,8 @@ func TestALaterReportAddsToCountersAndReplacesTheRest(t *testing.T) {
 	want["changes_total[name=acme namespace=shop]"] = 5
 	want["drift_repairs_total[name=acme namespace=shop]"] = 2
 	want["unmanaged_items[name=acme namespace=shop]"] = 0
+	want["waiting_removals[name=acme namespace=shop]"] = 0
+	want["kept_robots[name=acme namespace=shop]"] = 0
 	require.Equal(t, want, scrape(t, m))
 }
 

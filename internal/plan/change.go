@@ -43,6 +43,8 @@ const (
 	StageMirrors
 	// StageLast holds what would get in the way of other changes.
 	StageLast
+	// StageSecrets gives up delivered Secrets, once nothing has stopped the removal of their robots.
+	StageSecrets
 )
 
 // Loss says what a change takes away; it is empty for nothing.
@@ -54,6 +56,9 @@ const (
 	LossCredential Loss = "credential"
 	LossData       Loss = "data"
 )
+
+// Irreversible reports whether reverting the spec leaves the loss as it is.
+func (l Loss) Irreversible() bool { return l == LossCredential || l == LossData }
 
 // Change is one step of a plan.
 type Change struct {
@@ -74,6 +79,14 @@ type Change struct {
 	Note *string
 	// Routine marks a change that repairs no drift, such as a rotation.
 	Routine bool
+	// Destroys marks a change that takes a last look before its request.
+	Destroys bool
+	// SparesImages marks a repository's deletion, whose last look must also find no tag.
+	SparesImages bool
+	// Counts is the item that the safeguards count a removal as; the zero Key if they do not.
+	Counts Key
+	// Attempt identifies any other change, together with the spec that asks for it.
+	Attempt string
 }
 
 func (c *Change) String() string {

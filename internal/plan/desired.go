@@ -15,6 +15,9 @@ type Desired struct {
 	RemoveUnmanaged bool
 	// Dismantling is set while the organization's namespace or one of the CRDs is being deleted.
 	Dismantling bool
+	// Safeguards is the stricter of the organization's and its connection's, and Approval the code in the annotation.
+	Safeguards api.Safeguards
+	Approval   string
 	// AdoptUsers allows setting the e-mail and password of users that already exist.
 	AdoptUsers bool
 	// OwnUsersOnly is set when a user that was taken on earlier, under other credentials, is no longer managed.
@@ -24,6 +27,10 @@ type Desired struct {
 	Sources map[Key]string
 	// Fates holds the exceptions for items that are no longer declared.
 	Fates map[Key]Fate
+	// Terminating holds the items of deleted attachments whose namespace is being deleted too.
+	Terminating map[Key]bool
+	// Revisions changes, for an attached item, with its resource. The zero Key has the organization's.
+	Revisions map[Key]string
 	// WriteOnly holds the secret values, by what they belong to.
 	WriteOnly map[Key]WriteOnly
 	// RotationRequests identifies, by robot, the request for a new token that stands now.

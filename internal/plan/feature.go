@@ -52,10 +52,11 @@ func EnabledFlags(config quayclient.Config) []string {
 // FeatureOf returns the feature that an item needs, or nil.
 func FeatureOf(key Key) *Feature { return kindOf(key).feature }
 
-// Enabled reports whether the feature's flag is on. A version that lacks the feature may still say so.
+// Enabled reports whether the feature's flag is on, in a Quay that is not known to be too old. One that hides its version may still lack it.
 func (f Feature) Enabled(config quayclient.Config) bool {
 	on, mentioned := config.Features[f.Flag]
-	return on || !mentioned && f.onByDefault
+	_, err := version.ParseGeneric(config.Version)
+	return (on || !mentioned && f.onByDefault) && (err != nil || knownToBeAtLeast(config, f.Since))
 }
 
 // Unsupported returns the problem of a spec that needs the feature where Quay lacks it.

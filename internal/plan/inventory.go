@@ -3,6 +3,9 @@ package plan
 import (
 	"maps"
 	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
@@ -14,6 +17,10 @@ type Inventory struct {
 	Orphans map[Key]bool
 	// Tokens follows each declared robot's token, by the robot's short name.
 	Tokens map[string]api.RobotStatus
+	// These are as in api.QuayOrganizationStatus. Copies of an inventory share their lists, so those are replaced and never edited.
+	Safeguards api.SafeguardsStatus
+	Refused    []api.RefusedChange
+	RestoredAt metav1.Time
 }
 
 // Record is what is remembered about an item; see api.InventoryEntry.
@@ -37,6 +44,7 @@ func NewInventory() Inventory {
 // LoadInventory reads the inventory that Store wrote.
 func LoadInventory(status *api.QuayOrganizationStatus) Inventory {
 	inventory := NewInventory()
+	inventory.Safeguards, inventory.Refused, inventory.RestoredAt = status.Safeguards, status.RefusedChanges, status.RestoredAt
 	for _, entry := range status.Inventory {
 		names := entry.Names
 		if len(names) == 0 {
@@ -64,6 +72,7 @@ func (i Inventory) Store(status *api.QuayOrganizationStatus) {
 	}
 	position := map[group]int{}
 	status.Inventory, status.Robots = nil, nil
+	status.Safeguards, status.RefusedChanges, status.RestoredAt, status.KeptRobots = i.Safeguards, i.Refused, i.RestoredAt, i.KeptRobots()
 	records := maps.Collect(maps.All(i.Items))
 	for key := range i.Orphans {
 		records[key] = Record{Source: orphaned}
@@ -94,6 +103,7 @@ func (i Inventory) Has(key Key) bool {
 // Clone returns a copy that can be changed.
 func (i Inventory) Clone() Inventory {
 	clone := NewInventory()
+	clone.Safeguards, clone.Refused, clone.RestoredAt = i.Safeguards, i.Refused, i.RestoredAt
 	maps.Copy(clone.Items, i.Items)
 	maps.Copy(clone.Orphans, i.Orphans)
 	maps.Copy(clone.Tokens, i.Tokens)
@@ -105,13 +115,21 @@ func (i Inventory) Note(key Key, note string) {
 	i.Items[key] = Record{Source: i.Items[key].Source, Note: note}
 }
 
+// restoreWindow is how long after an organization's resource its attachments may come back from a backup.
+const restoreWindow = 10 * time.Minute
+
+// Restoring reports whether a time lies before the end of the window that follows a restore.
+func (i Inventory) Restoring(at time.Time) bool {
+	return !i.RestoredAt.IsZero() && at.Before(i.RestoredAt.Add(restoreWindow))
+}
+
 // Without returns the inventory once the orphaned items are no longer managed.
 func (i Inventory) Without(fates map[Key]Fate) Inventory {
 	rest := i.Clone()
 	for key := range i.Items {
 		if fates[key.Root()] == FateOrphaned {
 			delete(rest.Items, key)
-			if key.Kind != api.KindRepository {
+			if key.Kind != api.KindRepository && !key.InCluster() {
 				rest.Orphans[key] = true
 			}
 		}
@@ -121,8 +139,8 @@ func (i Inventory) Without(fates map[Key]Fate) Inventory {
 
 // inherit passes an item from its attachment to the organization, which goes on trying to remove it.
 func (i Inventory) inherit(key Key) {
-	if record, has := i.Items[key]; has {
-		i.Items[key] = Record{Note: record.Note}
+	if i.Items[key].Source != "" {
+		i.Items[key] = Record{}
 	}
 }
 

@@ -18,6 +18,8 @@ type kind struct {
 	feature *Feature
 	// loss is what its removal takes away.
 	loss Loss
+	// counted is set if the safeguards count its removal. Otherwise it waits only as a part of another removal.
+	counted bool
 	// declared lists what a spec holds of it. That decides what is read, what Remove spares and which Secrets are watched.
 	declared func(contents *api.Contents, add func(Declared))
 	// read is set for a kind that takes a request of its own for each parent.
@@ -38,17 +40,21 @@ type Declared struct {
 // kinds has an entry for each kind of item that has anything to say.
 var kinds = []kind{
 	{name: api.KindPassword, parent: api.KindUser, declared: declaredPasswords},
-	{name: api.KindRobot, loss: LossCredential},
+	{name: api.KindRobot, loss: LossCredential, counted: true},
+	{name: kindKept, parent: api.KindRobot},
+	{name: KindPullSecret, parent: api.KindRobot, loss: LossAccess, counted: true},
+	{name: kindLink, parent: api.KindRobot, loss: LossAccess},
 	{name: api.KindToken, parent: api.KindRobot},
 	{name: api.KindFederation, parent: api.KindRobot, feature: &featureFederation, loss: LossAccess, declared: declaredFederations,
 		read: reads((*quay).GetRobotFederations, func(o *Observed, robot string) *[]quayclient.Federation { return &o.Robots[robot].Federations })},
-	{name: api.KindTeam, loss: LossAccess},
-	{name: api.KindMember, parent: api.KindTeam, loss: LossAccess, declared: declaredMembers},
+	{name: api.KindTeam, counted: true, loss: LossAccess},
+	{name: api.KindMember, counted: true, parent: api.KindTeam, loss: LossAccess, declared: declaredMembers},
 	{name: api.KindTeamSync, parent: api.KindTeam, feature: &featureTeamSync},
-	{name: api.KindDefaultPermission, loss: LossAccess, declared: declaredDefaultPermissions},
-	{name: api.KindApplication, loss: LossCredential,
+	{name: api.KindDefaultPermission, counted: true, loss: LossAccess, declared: declaredDefaultPermissions},
+	{name: api.KindApplication, counted: true, loss: LossCredential,
 		declared: organizationHas(api.KindApplication, func(c *api.Contents) bool { return len(c.QuayApplications) > 0 }),
 		read:     readsOnce((*quay).ListApplications, func(o *Observed) *[]quayclient.Application { return &o.Applications })},
+	{name: KindClientSecret, parent: api.KindApplication, loss: LossAccess, counted: true},
 	// Undeclared ones are reported, so they are always read.
 	{name: api.KindPrunePolicy, feature: &featurePrune, read: readPrunePolicies,
 		declared: organizationHas(api.KindPrunePolicy, func(*api.Contents) bool { return true })},
@@ -58,23 +64,23 @@ var kinds = []kind{
 		declared: organizationHas(api.KindQuota, func(c *api.Contents) bool { return c.QuayQuota != nil }),
 		read:     readsOnce((*quay).GetQuota, func(o *Observed) **quayclient.Quota { return &o.Quota })},
 	{name: api.KindQuotaLimit, feature: &featureQuota},
-	{name: api.KindNotification, feature: &featureQuotaNotifications, declared: declaredQuotaNotifications,
+	{name: api.KindNotification, counted: true, feature: &featureQuotaNotifications, declared: declaredQuotaNotifications,
 		read: readsOnce((*quay).ListOrganizationNotifications, func(o *Observed) *[]quayclient.Notification { return &o.QuotaNotifications })},
-	{name: api.KindProxyCache, feature: &featureProxyCache, declared: declaredProxyCache,
+	{name: api.KindProxyCache, counted: true, feature: &featureProxyCache, declared: declaredProxyCache,
 		read: readsOnce((*quay).GetProxyCache, func(o *Observed) **quayclient.ProxyCache { return &o.ProxyCache })},
 	// Quay sets one up only in an organization without repositories, so a removal cannot be undone.
-	{name: api.KindMirror, feature: &featureOrgMirror, loss: LossData, declared: declaredOrganizationMirror,
+	{name: api.KindMirror, counted: true, feature: &featureOrgMirror, loss: LossData, declared: declaredOrganizationMirror,
 		read: readsOnce((*quay).GetOrganizationMirror, func(o *Observed) **quayclient.OrganizationMirror { return &o.Mirror })},
-	{name: api.KindRepository, loss: LossData},
+	{name: api.KindRepository, counted: true, loss: LossData},
 	{name: api.KindState, parent: api.KindRepository, feature: &featureRepoMirror},
-	{name: api.KindGrant, parent: api.KindRepository, loss: LossAccess, declared: inRepositories(declaredGrants)},
+	{name: api.KindGrant, counted: true, parent: api.KindRepository, loss: LossAccess, declared: inRepositories(declaredGrants)},
 	{name: api.KindPrunePolicy, parent: api.KindRepository, feature: &featurePrune, read: readPrunePolicies,
 		declared: repositoryHas(api.KindPrunePolicy, func(r *api.Repository) bool { return r.Prune != nil })},
 	{name: api.KindImmutabilityPolicy, parent: api.KindRepository, feature: &featureImmutability, read: readImmutabilityPolicies,
 		declared: repositoryHas(api.KindImmutabilityPolicy, func(r *api.Repository) bool { return len(r.Immutability) > 0 })},
-	{name: api.KindNotification, parent: api.KindRepository, declared: inRepositories(declaredNotifications),
+	{name: api.KindNotification, counted: true, parent: api.KindRepository, declared: inRepositories(declaredNotifications),
 		read: reads((*quay).ListNotifications, func(o *Observed, repo string) *[]quayclient.Notification { return &o.Repositories[repo].Notifications })},
-	{name: api.KindMirror, parent: api.KindRepository, feature: &featureRepoMirror, declared: inRepositories(declaredRepositoryMirror),
+	{name: api.KindMirror, counted: true, parent: api.KindRepository, feature: &featureRepoMirror, declared: inRepositories(declaredRepositoryMirror),
 		read: reads((*quay).GetRepositoryMirror, func(o *Observed, repo string) **quayclient.RepositoryMirror { return &o.Repositories[repo].Mirror })},
 }
 

@@ -111,12 +111,18 @@ func (p *planner) organizationMirror() {
 		}
 	}
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret, replace(create && have != nil, deleteOrganizationMirror, func(ctx context.Context, run *Run) error {
-		if !create {
-			return run.Quay.UpdateOrganizationMirror(ctx, run.Org, mirror, credentials)
+	op := call2((*quay).UpdateOrganizationMirror, mirror, credentials)
+	if create {
+		op = func(ctx context.Context, run *Run) error {
+			return run.mirrorCreated("", run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.credentials()))
 		}
-		return run.mirrorCreated("", run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
-	}))
+	}
+	if create && have != nil {
+		op = replace(deleteOrganizationMirror, op, p.putBack(key, secret, have.RegistryURL == mirror.RegistryURL, func(credentials quayclient.RegistryCredentials) Op {
+			return call2((*quay).CreateOrganizationMirror, *have, credentials)
+		}))
+	}
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, op)
 }
 
 func deleteOrganizationMirror(ctx context.Context, run *Run) error {

@@ -137,10 +137,12 @@ func (p *planner) notification(parent notifier, want quayclient.Notification, na
 	}
 	switch {
 	case at < 0:
+		op := parent.create(want)
 		if kept.ID != "" {
 			adding.Verb, adding.Routine = Update, true
+			op = replace(parent.delete(kept.ID), op, parent.create(kept))
 		}
-		p.change(adding, replace(kept.ID != "", parent.delete(kept.ID), parent.create(want)))
+		p.change(adding, op)
 	case kept.Failures >= FailuresToSwitchOff:
 		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, parent.reset(kept.ID))
 	}

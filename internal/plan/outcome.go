@@ -3,9 +3,12 @@ package plan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -22,11 +25,14 @@ type Outcome struct {
 	// Problems holds the plan's own and the changes that failed, then the changes that waited for those.
 	Problems            []ItemProblem
 	Warnings, Unmanaged []Finding
+	// Superseded is set when the plan was given up, because its resources or the marker had changed.
+	Superseded error
 	// Marked is set when the organization is known to carry its marker.
 	Marked bool
 	// Ownership is empty if the organization has turned out not to be the resource's.
 	Ownership api.Ownership
 	Inventory Inventory
+	Admission Admission
 	Known
 }
 
@@ -40,11 +46,24 @@ type Known struct {
 	Mirrors map[string]string
 }
 
+func knownOf(observed *Observed, inventory Inventory) Known {
+	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
+	for name, robot := range observed.Robots {
+		known.Tokens[name] = robot.Token
+	}
+	for _, app := range observed.Applications {
+		if inventory.Items[ApplicationKey(app.Name)].Note == app.ClientID {
+			known.Applications[app.Name] = app
+		}
+	}
+	return known
+}
+
 // Unapplied returns the outcome of making none of the changes.
 func (p *Plan) Unapplied() *Outcome {
 	return &Outcome{
 		Pending: p.Changes, Problems: slices.Clone(p.Problems), Warnings: slices.Clone(p.Warnings), Unmanaged: p.Unmanaged,
-		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(),
+		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
 		Known: Known{maps.Clone(p.known.Tokens), maps.Clone(p.known.Applications), maps.Clone(p.known.Mirrors)},
 	}
 }
@@ -56,12 +75,16 @@ type Op func(ctx context.Context, run *Run) error
 type Run struct {
 	Quay *quayclient.Client
 	Org  string
-	// HasTags looks at a repository once more. Without an error, it exists and the organization is still ours.
-	HasTags func(ctx context.Context, repository string) (bool, error)
+	// StillWanted fails if the resources have changed since the plan was made.
+	StillWanted func(context.Context, Key) error
+	// LookFirst returns a context whose writes take the last look.
+	LookFirst func(context.Context) context.Context
 	// Outcome must only be touched through Update while operations run.
 	Outcome *Outcome
 
 	updating, linking sync.Mutex
+	// patternsWork is set once Quay has been seen to keep the pattern of a prune policy.
+	patternsWork atomic.Bool
 }
 
 // Update gives one caller at a time the outcome.
@@ -74,15 +97,24 @@ func (r *Run) Update(update func(*Outcome)) {
 // ErrKept is the result of a removal that Quay refused, where the item then stays on purpose.
 var ErrKept = errors.New("kept")
 
-// replace changes something that Quay can only delete and create. Without an old one, it only creates.
-func replace(exists bool, remove, add Op) Op {
+// restoreTimeout bounds putting something back, which goes on when the reconcile is being stopped.
+const restoreTimeout = time.Minute
+
+// replace changes something that Quay can only delete and create. If it refuses the new one, restore puts the old one back.
+func replace(remove, add, restore Op) Op {
 	return func(ctx context.Context, run *Run) error {
-		if exists {
-			if err := remove(ctx, run); err != nil && !errors.Is(err, quayclient.ErrNotFound) {
-				return err
-			}
+		if err := remove(run.LookFirst(ctx), run); errors.Is(err, quayclient.ErrNotFound) {
+			return add(ctx, run)
+		} else if err != nil {
+			return err
 		}
-		return add(ctx, run)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
+		defer cancel()
+		err := add(ctx, run)
+		if err == nil || restore(ctx, run) != nil {
+			return err
+		}
+		return Futile{fmt.Errorf("%w; the earlier one was put back", err)}
 	}
 }
 

@@ -18,6 +18,8 @@ type Claim struct {
 	// Adopt is set by adoptionPolicy or by the Ansible operator's finalizer.
 	Adopt        bool
 	TakeOverFrom string
+	// TookOver is set when the resource has held the organization under this TakeOverFrom before.
+	TookOver bool
 }
 
 // ClaimOf returns the claim of a resource in the cluster that has this owner id.
@@ -27,6 +29,7 @@ func ClaimOf(org *api.QuayOrganization, ownerID string) Claim {
 		Held:         org.Status.Ownership,
 		Adopt:        org.Spec.AdoptionPolicy == api.AdoptionAdopt || slices.Contains(org.Finalizers, api.AnsibleFinalizer),
 		TakeOverFrom: org.Spec.TakeOverFrom,
+		TookOver:     org.Spec.TakeOverFrom != "" && org.Spec.TakeOverFrom == org.Status.UsedTakeOverFrom,
 	}
 }
 
@@ -40,6 +43,9 @@ func Decide(claim Claim, name string, observed *Observed) (Marker, *problem.Prob
 	switch {
 	case !observed.Exists:
 		return Marker{Owner: claim.Owner}, nil
+	case marked && marker.Owner != claim.Owner && marker.Owner == claim.TakeOverFrom && claim.TookOver:
+		return Marker{}, problem.Stall(api.ReasonOwnedElsewhere, "organization %q has been taken over by %q, and takeOverFrom works only once", name, marker.Owner).
+			Advise("to take it back, remove takeOverFrom, apply that, and set it again")
 	case marked && marker.Owner != claim.Owner && marker.Owner == claim.TakeOverFrom:
 		return adopted, nil
 	case marked && marker.Owner != claim.Owner:

@@ -4,13 +4,15 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // Input is all that a plan depends on.
@@ -21,6 +23,8 @@ type Input struct {
 	// Marker is the marker that the organization must carry, as Decide returned it.
 	Marker Marker
 	Now    time.Time
+	// Resumed is set when the organization has a marker, and the resource has no record of it.
+	Resumed bool
 }
 
 // Plan is what it takes to bring an organization to its spec. Each list is in a stable order.
@@ -35,6 +39,11 @@ type Plan struct {
 	Unmanaged []Finding
 	// Withheld lists the removals that are asked for and not made, each with the reason.
 	Withheld []Finding
+	// Waiting holds the removals that are withheld until they are approved. Admission has the reckoning.
+	Waiting   []*Change
+	Admission Admission
+	// Contradictions must be believed before the plan is applied.
+	Contradictions []Contradiction
 	// Intent is the inventory to save before the first change is made.
 	Intent Inventory
 	// Ownership is how the resource holds the organization until then.
@@ -57,15 +66,42 @@ type planner struct {
 	unavailable map[Key]bool
 	// needed holds the teams and robots that something which stays depends on.
 	needed map[Key]bool
-	anchor anchor
+	// leaving holds the items that the policy lets go, whether or not something holds them up.
+	leaving map[Key]bool
+	// waiting holds the counted items that need approval, and kept the robots that are being kept.
+	waiting, kept map[Key]bool
+	anchor        anchor
 }
 
 // Build plans the changes. It does not change its input.
 func Build(in Input) *Plan {
-	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
+	if in.Resumed {
+		in.Inventory.RestoredAt = metav1.NewTime(in.Now).Rfc3339Copy()
+	}
+	p := draft(in, nil)
+	counted := map[Key]bool{}
+	for _, change := range p.Changes {
+		counted[change.Counts] = true
+	}
+	delete(counted, Key{})
+	maps.Copy(p.leaving, counted)
+	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now)
+	if waiting := setOf(admission.Waiting); len(waiting) > 0 {
+		// Other changes assume that a removal happens, so a plan without some is drafted anew.
+		withheld := slices.DeleteFunc(p.Changes, func(change *Change) bool { return !waiting[change.Counts] })
+		p = draft(in, waiting)
+		p.Waiting = withheld
+	}
+	p.Admission, p.Intent.Safeguards, p.Intent.RestoredAt = admission, admission.next, in.Inventory.RestoredAt
+	p.Contradictions = p.contradictions(in.Observed)
+	return &p.Plan
+}
+
+// draft plans all but the removals that count as one of the waiting items.
+func draft(in Input, waiting map[Key]bool) *planner {
 	p := &planner{
-		Input: in, Plan: Plan{Intent: NewInventory(), known: known}, needed: neededGrantees(in),
-		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{},
+		Input: in, Plan: Plan{Intent: NewInventory(), known: knownOf(in.Observed, in.Inventory)}, needed: neededGrantees(in), waiting: waiting,
+		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{}, leaving: map[Key]bool{}, kept: map[Key]bool{},
 	}
 	p.organization()
 	p.users()
@@ -79,7 +115,10 @@ func Build(in Input) *Plan {
 	p.proxyCache()
 	p.repositories(defaults)
 	p.organizationMirror()
+	p.revokeKeptRobots()
+	p.secrets()
 	p.keepUnseen()
+	p.skipRefused()
 
 	for _, change := range p.Changes {
 		slices.SortFunc(change.Forgets, Key.Compare)
@@ -89,7 +128,7 @@ func Build(in Input) *Plan {
 	for _, findings := range [][]Finding{p.Warnings, p.Unmanaged, p.Withheld} {
 		slices.SortFunc(findings, Finding.Compare)
 	}
-	return &p.Plan
+	return p
 }
 
 // keepUnseen keeps the inventory entries that were not compared with Quay.
@@ -120,7 +159,11 @@ func (p *planner) declare(key Key) bool {
 		return false
 	}
 	p.declared[key] = true
-	p.Intent.Items[key] = Record{Source: p.Desired.Sources[key], Note: p.Inventory.Items[key].Note}
+	record := Record{Source: p.Desired.Sources[key]}
+	if !p.Inventory.Items[key].Departed() {
+		record.Note = p.Inventory.Items[key].Note
+	}
+	p.Intent.Items[key] = record
 	return true
 }
 
@@ -134,7 +177,7 @@ func (p *planner) retain(key Key) {
 // change adds a change to the plan. Removals go through remove.
 func (p *planner) change(c Change, op Op) *Change {
 	c.Op = op
-	if c.Stage == StageRevoke && c.Verb == Update {
+	if c.Stage == StageRevoke && c.Verb == Update && c.Loss == "" {
 		c.Loss = LossAccess
 	}
 	p.Changes = append(p.Changes, &c)
@@ -150,7 +193,7 @@ func (p *planner) created(items ...Key) []Key {
 // Only Quay can tell of a user.
 func (p *planner) present(grantee Grantee, referrer Key) bool {
 	key := grantee.key()
-	if grantee.Type == api.GranteeUser || p.adding[key] || p.Observed.Has(key) && p.deleting[key] == nil {
+	if grantee.Type == api.GranteeUser || p.adding[key] || p.Observed.Has(key) && p.deleting[key] == nil && !p.kept[key] {
 		return true
 	}
 	p.raise(referrer, problem.Stall(api.ReasonPartiallyApplied, "there is no %s", key).Advise("declare it, or drop the reference"))

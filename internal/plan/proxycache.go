@@ -42,7 +42,14 @@ func (p *planner) proxyCache() {
 	if have == nil {
 		change.Verb, change.Detail = Add, want.Registry
 	}
-	if len(changed) > 0 {
-		p.sends(p.change(change, replace(have != nil, deleteProxyCache, call2((*quay).CreateProxyCache, cache, secret.credentials()))), secret)
+	if len(changed) == 0 {
+		return
 	}
+	op := call2((*quay).CreateProxyCache, cache, secret.credentials())
+	if have != nil {
+		op = replace(deleteProxyCache, op, p.putBack(key, secret, have.Registry == cache.Registry, func(credentials quayclient.RegistryCredentials) Op {
+			return call2((*quay).CreateProxyCache, *have, credentials)
+		}))
+	}
+	p.sends(p.change(change, op), secret)
 }

@@ -26,6 +26,28 @@ const (
 	FateDelete
 )
 
+// departures are the notes of an item whose attachment has been let go while its removal waits, or while the robot is kept.
+var departures = map[Fate]string{FateUsual: "departed", FateDeleteIfEmpty: "departed", FateDelete: "departed with images"}
+
+// Departed reports whether an item's attachment was let go before its removal was made.
+func (r Record) Departed() bool {
+	return r.Source != "" && (r.Note == departures[FateUsual] || r.Note == departures[FateDelete])
+}
+
+// FateWithoutResource returns what becomes of an item whose attachment is not there.
+func (r Record) FateWithoutResource(restoring bool) Fate {
+	switch {
+	case r.Note == departures[FateDelete]:
+		return FateDelete
+	case r.Departed():
+		return FateUsual
+	case restoring:
+		return FateFrozen
+	default:
+		return FateOrphaned
+	}
+}
+
 // Circumstances are the facts about a deleted resource that can overrule its deletion policy.
 type Circumstances struct {
 	// NotAllowed is set when the resource asks for more than it may.
@@ -110,6 +132,8 @@ func (p *planner) judge(key Key, on grounds) (verdict, string) {
 		return withheld, "kept, because a resource refers to it"
 	case p.Desired.Dismantling:
 		return withheld, "kept while the namespace or a CRD is being deleted"
+	case p.Inventory.Restoring(p.Now):
+		return withheld, "kept for ten minutes after a restore, in case its resource follows"
 	default:
 		return goes, ""
 	}
@@ -117,7 +141,27 @@ func (p *planner) judge(key Key, on grounds) (verdict, string) {
 
 func (p *planner) removable(key Key, on grounds) bool {
 	verdict, _ := p.judge(key, on)
-	return verdict == goes
+	return verdict == goes && !p.waiting[p.countedAs(key, Key{})]
+}
+
+// countedAs returns the item that the safeguards count a removal as: a team, robot, repository or application
+// counts once, with all that goes with it. The zero Key is for a removal that never waits.
+func (p *planner) countedAs(key, grantee Key) Key {
+	// A prune policy deletes tags, so dropping one is the safe side.
+	if key.Kind == api.KindPrunePolicy {
+		return Key{}
+	}
+	for _, parent := range []Key{key.Root(), grantee} {
+		if _, alreadyCounted := p.Inventory.keptUntil(parent.Name); p.leaving[parent] && parent.Kind == api.KindRobot && alreadyCounted {
+			return Key{}
+		} else if p.leaving[parent] && kindOf(parent).counted {
+			return parent
+		}
+	}
+	if kindOf(key).counted {
+		return key
+	}
+	return Key{}
 }
 
 // removal proposes to remove an item that is in Quay and not in the spec.
@@ -128,6 +172,8 @@ type removal struct {
 	grantee Key
 	// obstacle, if set, is why Quay's own ways forbid the removal.
 	obstacle *obstacle
+	// deferred is set when the item is only given up now, and deleted later.
+	deferred bool
 }
 
 // obstacle shows as a warning, unless it says otherwise.
@@ -145,13 +191,20 @@ func (p *planner) remove(r removal, op Op) verdict {
 	// Where the spec declares the key, or cannot have, the inventory's entry stands for a namesake.
 	if !p.declared[key] && r.on != undeclared {
 		p.retain(key)
-		r.Forgets = []Key{key}
+		r.Forgets = append(r.Forgets, key)
 		if p.Inventory.Orphans[key] && p.Desired.RemoveUnmanaged {
 			p.Intent.Orphans[key] = true
 		}
 	}
 	verdict, why := p.judge(key, r.on)
+	if verdict == goes && key == key.Root() && !p.declared[key] {
+		p.leaving[key] = true
+	}
+	r.Counts = p.countedAs(key, r.grantee)
 	switch carrier := p.carrierOf(r, verdict); {
+	case p.kept[r.grantee] && carrier == nil:
+		// All that a kept robot has is revoked together.
+		return goes
 	case carrier != nil:
 		carrier.Forgets = append(carrier.Forgets, r.Forgets...)
 		return goes
@@ -163,14 +216,33 @@ func (p *planner) remove(r removal, op Op) verdict {
 	case verdict == goes && r.obstacle != nil:
 		p.withhold(key, *r.obstacle)
 		return withheld
+	case verdict == goes && p.waiting[r.Counts]:
+		p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+		if !p.Desired.Terminating[key] {
+			p.hold(key)
+		}
+		return withheld
+	case verdict == goes && r.deferred:
+		r.Verb, r.Loss, r.Forgets = Remove, LossAccess, nil
+		p.change(r.Change, op)
 	case verdict == goes:
-		r.Verb, r.Stage, r.Loss = Remove, cmp.Or(r.Stage, StageRevoke), kindOf(key).loss
+		r.Verb, r.Stage, r.Loss, r.Destroys = Remove, cmp.Or(r.Stage, StageRevoke), kindOf(key).loss, true
 		change := p.change(r.Change, op)
 		if p.Observed.Has(key) {
 			p.deleting[key] = change
 		}
 	}
 	return verdict
+}
+
+// hold keeps the record of an item whose removal is put off, so that it outlasts its attachment and the same resource can resume it.
+func (p *planner) hold(key Key) {
+	if record := p.Inventory.Items[key]; record.Source != "" && !p.declared[key] {
+		p.Intent.Items[key] = Record{Source: record.Source, Note: departures[p.Desired.Fates[key]]}
+	}
+	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
+		p.Intent.Tokens[key.Name] = token
+	}
 }
 
 // carrierOf returns the deletion that takes an item along, if there is one. Quay refuses to

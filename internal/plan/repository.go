@@ -1,13 +1,11 @@
 package plan
 
 import (
-	"context"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -27,7 +25,11 @@ func (p *planner) repositories(defaults defaults) {
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if key := RepositoryKey(name); !p.declared[key] && !p.Desired.frozen(key) {
 			have, fate := p.Observed.Repositories[name], p.Desired.Fates[key]
-			p.remove(removal{Change: Change{Key: key, Stage: StageDissolve}, on: leftSpec, obstacle: imagesInTheWay(have, fate)}, deleteRepository(name, fate == FateDelete))
+			deletion := Change{Key: key, Stage: StageDissolve, SparesImages: fate != FateDelete}
+			if fate == FateDelete {
+				deletion.Detail = "with its images"
+			}
+			p.remove(removal{Change: deletion, on: leftSpec, obstacle: imagesInTheWay(have, fate)}, call1((*quay).DeleteRepository, name))
 			p.repositoryChildren(&api.Repository{Name: name}, have, defaults)
 		}
 	}
@@ -77,18 +79,6 @@ func (p *planner) repositoryChildren(want *api.Repository, have *Repository, def
 	p.policies(want.Name, want.Prune, want.Immutability, have.Policies)
 	p.notifications(repositoryNotifier(want.Name), want.Notifications, have.Notifications)
 	p.repositoryMirror(want, have)
-}
-
-// deleteRepository looks again first, since someone may have pushed while the plan's earlier changes were made.
-func deleteRepository(name string, withImages bool) Op {
-	return func(ctx context.Context, run *Run) error {
-		if hasTags, err := run.HasTags(ctx, name); err != nil {
-			return err
-		} else if hasTags && !withImages {
-			return problem.Retry("not deleted, because it has just changed; the operator reads it again")
-		}
-		return run.Quay.DeleteRepository(ctx, run.Org, name)
-	}
 }
 
 func visibilityOf(public bool) api.Visibility {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -34,7 +33,11 @@ func (p *planner) robots() {
 	for _, name := range sortedKeys(p.Observed.Robots) {
 		if key := RobotKey(name); !p.declared[key] && !p.Desired.frozen(key) {
 			p.removeRobot(key, mirrors[api.RobotUsername(p.Desired.Name, name)])
-			p.federations(name, nil, p.Observed.Robots[name].Federations)
+			var none []api.Federation
+			if p.kept[key] {
+				none = []api.Federation{}
+			}
+			p.federations(name, none, p.Observed.Robots[name].Federations)
 		}
 	}
 }
@@ -83,9 +86,11 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		switch key := keyOf(federation); {
 		case p.declared[key]:
 		case p.removable(key, on):
-			p.retain(key)
+			// The entry keeps the list in view until it is gone.
+			p.Intent.Items[key] = Record{}
 			dropped = append(dropped, key)
 		default:
+			p.retain(key)
 			next = append(next, federation)
 		}
 	}
@@ -98,7 +103,7 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		Stage: StageMembers, Needs: p.created(RobotKey(robot)), Forgets: dropped,
 	}
 	if len(dropped) > 0 {
-		change.Stage = StageRevoke
+		change.Stage, change.Destroys, change.Counts = StageRevoke, true, p.countedAs(scope, Key{})
 	}
 	p.change(change, call2((*quay).SetRobotFederations, robot, next))
 }
@@ -163,20 +168,26 @@ func (p *planner) removeRobot(key Key, use mirrorUse) {
 	if len(r.Needs) > 0 {
 		r.Stage = StageLast
 	}
+	verdict, _ := p.judge(key, r.on)
 	switch {
-	case !p.removable(key, r.on):
+	case verdict != goes:
 	case noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since):
 		r.obstacle = failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
 	case pushesMirror && (want == nil && !p.removable(mirrorKey, leftSpec) || want != nil && want.Robot == key.Name):
 		r.obstacle = &obstacle{why: "kept, because deleting it would delete the organization's mirror", unmanaged: true}
+	case p.keepRobot(r):
+		return
 	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(refusalLasts)):
 		r.obstacle = &obstacle{why: RobotInUse}
 		p.Intent.noteRefusal(key.Name, p.Now)
 		p.retain(refusal)
 	}
+	if p.kept[key] {
+		r.Forgets = []Key{Scope(kindKept, key.Name)}
+	}
 	p.remove(r, func(ctx context.Context, run *Run) error {
 		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
-		if refused, ok := errors.AsType[*quayclient.APIError](err); !ok || !strings.Contains(refused.Message, "used by a mirror") {
+		if !errors.Is(err, quayclient.ErrInUse) {
 			return err
 		}
 		run.Update(func(o *Outcome) {

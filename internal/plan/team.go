@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -101,7 +103,7 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 		key, membership := MemberKey(team.Name, username), have.Members[username]
 		grantee := GranteeOf(p.Desired.Name, username)
 		switch {
-		case !p.declare(key), membership.Joined:
+		case !p.declare(key), membership.Joined && !p.kept[grantee.key()]:
 		case membership.Invitations > 0:
 			p.warn(key, InvitationPending)
 		case synced && !api.IsRobot(username):
@@ -211,7 +213,11 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 			change.Stage = StageRepositories
 		}
 		p.declare(key)
-		p.change(change, replace(have.IsSynced, unsync, call2((*quay).SyncTeam, team.Name, want)))
+		op := call2((*quay).SyncTeam, team.Name, want)
+		if have.IsSynced {
+			op = replace(unsync, op, call2((*quay).SyncTeam, team.Name, ptr.Deref(have.Sync, quayclient.TeamSync{})))
+		}
+		p.change(change, op)
 	default:
 		p.warn(key, lastAdminTeam)
 		return have.IsSynced

@@ -43,13 +43,22 @@ func (p *planner) token(robot api.Robot, have *Robot) {
 	if request == "" && p.Desired.RotateAnnotated && p.Desired.Sources[RobotKey(robot.Name)] == "" {
 		record.RotationRequest = ""
 	}
-	p.Intent.Tokens[robot.Name], p.known.Tokens[robot.Name] = record, have.Token
+	key := RobotKey(robot.Name)
+	rotation := Change{Verb: Update, Key: Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: LossCredential, Stage: StageLast, Routine: true, Destroys: true}
+	if _, kept := p.Inventory.keptUntil(robot.Name); kept && p.Inventory.Items[key].Source != p.Desired.Sources[key] {
+		record.RotationPending, record.Reassigned = true, true
+	}
+	if record.Reassigned {
+		// Whoever had the robot before still has its token, which must be dead before the robot gets access or is delivered.
+		rotation.Key, rotation.Detail, rotation.Stage, p.adding[key] = key, "a new token, since another resource had the robot", StageRevoke, true
+		delete(p.known.Tokens, robot.Name)
+	}
+	p.Intent.Tokens[robot.Name] = record
 	if due, scheduled := rotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
-		p.change(Change{Verb: Update, Key: Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: LossCredential, Stage: StageLast, Routine: true},
-			func(ctx context.Context, run *Run) error {
-				rotated, err := run.Quay.RegenerateRobotToken(ctx, run.Org, robot.Name)
-				return p.keepToken(run, rotated, record.Created, err)
-			})
+		p.change(rotation, func(ctx context.Context, run *Run) error {
+			rotated, err := run.Quay.RegenerateRobotToken(ctx, run.Org, robot.Name)
+			return p.keepToken(run, rotated, record.Created, err)
+		})
 	}
 }
 
@@ -69,16 +78,6 @@ func (p *planner) keepToken(run *Run, robot quayclient.Robot, created bool, err 
 // rotationDue returns when a token is to be replaced, if the robot has a schedule.
 func rotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
 	return token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second), robot.RotateEvery != ""
-}
-
-// NextRotation returns the first time after now at which a token is to be replaced, or the zero time.
-func (d *Desired) NextRotation(inventory Inventory, now time.Time) (next time.Time) {
-	for _, robot := range d.QuayRobots {
-		if due, scheduled := rotationDue(robot, inventory.Tokens[robot.Name]); scheduled && due.After(now) && (next.IsZero() || due.Before(next)) {
-			next = due
-		}
-	}
-	return next
 }
 
 // CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.

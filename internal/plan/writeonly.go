@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"context"
+
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -57,6 +59,20 @@ func (p *planner) sends(c *Change, value WriteOnly) {
 	if value.Fingerprint != "" || p.unsent(c.Key, value) {
 		p.Intent.Note(c.Key, unconfirmed)
 		c.Note = &value.Fingerprint
+	}
+}
+
+// putBack restores something whose credentials Quay does not show. It gets the spec's, unless they are new ones for another registry.
+func (p *planner) putBack(key Key, value WriteOnly, sameRegistry bool, add func(quayclient.RegistryCredentials) Op) Op {
+	if p.unsent(key, value) && !sameRegistry {
+		value = WriteOnly{}
+	}
+	return func(ctx context.Context, run *Run) error {
+		err := add(value.credentials())(ctx, run)
+		if err == nil {
+			run.Update(func(o *Outcome) { o.Inventory.Note(key, value.Fingerprint) })
+		}
+		return err
 	}
 }
 

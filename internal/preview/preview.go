@@ -96,8 +96,10 @@ type previewer struct {
 
 func (p *previewer) run(ctx context.Context) *problem.Problem {
 	now, before := p.current.groups[p.key].clone(), p.previous.groups[p.key].clone()
+	earlier := before.clone()
 	if p.Cluster != nil {
-		if failure := p.overlayLive(ctx, &now); failure != nil {
+		var failure *problem.Problem
+		if earlier, failure = p.overlayLive(ctx, &now); failure != nil {
 			return failure
 		}
 	}
@@ -125,9 +127,9 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 		return failure
 	}
 	if now.org == nil {
-		p.planDeletion(org, claim, marker)
-		return nil
+		return p.planDeletion(ctx, conn, before, claim)
 	}
+	p.recordPolicies(earlier, now, marker.Ownership())
 	return p.planChanges(ctx, conn, now, before, claim)
 }
 
@@ -173,21 +175,6 @@ func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org 
 	return claim, marker, nil
 }
 
-func (p *previewer) planDeletion(org *api.QuayOrganization, claim plan.Claim, marker plan.Marker) {
-	removal := Change{Action: plan.Remove, Kind: api.KindOrganization, Name: p.Organization, Detail: "with all its images"}
-	switch policy := org.EffectiveDeletionPolicy(marker.Ownership()); {
-	case marker.Owner != claim.Owner || marker.Released:
-		p.note("the resource is deleted; it owns nothing in Quay")
-	case policy == api.DeletionOrphan:
-		p.note("the resource is deleted; its organization stays in Quay")
-	case policy == api.DeletionDeleteIfEmpty:
-		removal.Detail = "once no repository holds a tag"
-		fallthrough
-	default:
-		p.Changes = append(p.Changes, removal)
-	}
-}
-
 func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *problem.Problem {
 	inventory := plan.LoadInventory(&now.org.Status)
 	if before.org != nil {
@@ -207,7 +194,10 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	} else if failure != nil {
 		return failure
 	}
-	p.record(plan.Build(p.withUnknownPasswords(seen.Input(seen.Union, time.Now()))), seen.Observed.Exists)
+	in := p.withUnknownPasswords(seen.Input(seen.Union, time.Now()))
+	// What the operator only puts off after a restore is shown too.
+	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
+	p.record(plan.Build(in), seen.Observed.Exists)
 	p.reportAttachments(seen.Union.Verdicts)
 	if now.org.Spec.Mode == api.ModePlan {
 		p.note("the resource has mode: Plan, so the operator would only list these changes")

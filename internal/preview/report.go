@@ -20,6 +20,9 @@ type Report struct {
 	// Claims is set when the resource would take on an existing organization, which writes its marker.
 	Claims  bool     `json:"claims"`
 	Changes []Change `json:"changes"`
+	// ApprovalCode is the value of the approve annotation that lets the removals go ahead. ApprovalRequired is set unless the resource has it.
+	ApprovalCode     string `json:"approvalCode,omitempty"`
+	ApprovalRequired bool   `json:"approvalRequired,omitempty"`
 	// Errors are what the operator would refuse, or what could not be read.
 	Errors []Error `json:"errors"`
 	// Notes are differences that stay on purpose, and what this plan cannot know.
@@ -43,6 +46,9 @@ type Change struct {
 	Detail string `json:"detail,omitempty"`
 	// Loss is what the change takes away: access, a credential or data.
 	Loss plan.Loss `json:"loss,omitempty"`
+	// Irreversible is set when reverting the change does not bring that back, and Waits when it needs approval.
+	Irreversible bool `json:"irreversible,omitempty"`
+	Waits        bool `json:"waits,omitempty"`
 }
 
 // Subject reads as, for example, `member "alice" of team "devs"`, with the detail in brackets.
@@ -72,13 +78,10 @@ func (r *Report) note(format string, args ...any) {
 
 func (r *Report) record(planned *plan.Plan, exists bool) {
 	r.holds = true
-	for _, change := range planned.Changes {
-		if key := change.Key; key.Kind == api.KindMarker {
-			r.Claims = exists
-		} else {
-			r.Changes = append(r.Changes, Change{Action: change.Verb, Kind: key.Kind, Of: key.Of, Name: key.Name, Detail: change.Detail, Loss: change.Loss})
-		}
-	}
+	r.Claims = exists && slices.ContainsFunc(planned.Changes, func(change *plan.Change) bool { return change.Key.Kind == api.KindMarker })
+	r.recordChanges(planned.Changes, false)
+	r.recordChanges(planned.Waiting, true)
+	r.recordApproval(planned.Admission)
 	for _, failure := range planned.Problems {
 		r.fail(failure.About("%s", failure.Key))
 	}
@@ -91,4 +94,19 @@ func (r *Report) record(planned *plan.Plan, exists bool) {
 	for _, finding := range planned.Withheld {
 		r.Withheld = append(r.Withheld, finding.String())
 	}
+}
+
+func (r *Report) recordChanges(changes []*plan.Change, wait bool) {
+	for _, change := range changes {
+		if key := change.Key; key.Kind != api.KindMarker {
+			r.Changes = append(r.Changes, Change{
+				Action: change.Verb, Kind: key.Kind, Of: key.Of, Name: key.Name, Detail: change.Detail,
+				Loss: change.Loss, Irreversible: change.Loss.Irreversible(), Waits: wait,
+			})
+		}
+	}
+}
+
+func (r *Report) recordApproval(admission plan.Admission) {
+	r.ApprovalCode, r.ApprovalRequired = admission.Code, len(admission.Waiting) > 0
 }

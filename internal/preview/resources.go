@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -61,7 +61,7 @@ func (g group) clone() group {
 
 // label identifies a resource, as "Kind namespace/name".
 func label(resource api.Resource) string {
-	return reflect.TypeOf(resource).Elem().Name() + " " + resource.GetNamespace() + "/" + resource.GetName()
+	return cluster.KindName(resource) + " " + resource.GetNamespace() + "/" + resource.GetName()
 }
 
 func byIdentity(attachments []api.Attachment) map[string]api.Attachment {
@@ -116,6 +116,7 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	for _, robot := range union.Desired.QuayRobots {
 		created.Intent.Tokens[robot.Name] = api.RobotStatus{Name: robot.Name, RotationRequest: union.Desired.RotationRequests[robot.Name]}
 	}
+	created.Intent.Safeguards.UsedApproval = union.Desired.Approval
 	return created.Intent, nil
 }
 
@@ -144,30 +145,30 @@ func (o overlay) Get(ctx context.Context, key client.ObjectKey, into client.Obje
 	return o.Reader.Get(ctx, key, into, options...)
 }
 
-// overlayLive turns a group from files into what the cluster would hold once they are applied.
-func (p *previewer) overlayLive(ctx context.Context, given *group) *problem.Problem {
+// overlayLive turns a group from files into what the cluster would hold once they are applied. It returns the live resources that they replace.
+func (p *previewer) overlayLive(ctx context.Context, given *group) (replaced group, _ *problem.Problem) {
 	live := &api.QuayOrganization{}
 	switch err := p.Cluster.Get(ctx, p.key, live); {
 	case snapshot.Absent(err):
 	case err != nil:
-		return unreadable(err)
+		return replaced, unreadable(err)
 	case given.org == nil:
 		if invalid := tenancy.CheckStored(live); invalid != nil {
-			return invalid
+			return replaced, invalid
 		}
-		given.org = live
+		given.org, replaced.org = live, live
 	case given.org.OrganizationName() != live.OrganizationName():
-		return renamed(live)
+		return replaced, renamed(live)
 	default:
 		inherit(given.org, live)
-		given.org.Status = live.Status
+		given.org.Status, replaced.org = live.Status, live
 	}
 	if given.org == nil {
-		return nil
+		return replaced, nil
 	}
 	attachments, err := snapshot.Candidates(ctx, p.Cluster, given.org)
 	if err != nil {
-		return unreadable(err)
+		return replaced, unreadable(err)
 	}
 	replacements := byIdentity(given.attachments)
 	for _, attachment := range given.attachments {
@@ -177,11 +178,12 @@ func (p *previewer) overlayLive(ctx context.Context, given *group) *problem.Prob
 		if replacement := replacements[label(attachment)]; replacement != nil {
 			p.checkIdentity(attachment, replacement)
 			inherit(replacement, attachment)
+			replaced.attachments = append(replaced.attachments, attachment)
 		} else if attachment.Organization() == p.key {
 			given.attachments = append(given.attachments, attachment)
 		}
 	}
-	return nil
+	return replaced, nil
 }
 
 // inherit gives a resource the metadata that applying it would leave in place.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -80,9 +81,12 @@ func dropsAnItem(org *api.QuayOrganization) bool {
 // Complete reads what the given resources refer to.
 func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachments []api.Attachment) (*Snapshot, error) {
 	s := &Snapshot{
-		Name: client.ObjectKeyFromObject(org), Organization: org, Inventory: plan.LoadInventory(&org.Status), Attachments: attachments,
+		Name: client.ObjectKeyFromObject(org), Time: time.Now(), Organization: org, Inventory: plan.LoadInventory(&org.Status), Attachments: attachments,
 		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
 		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
+	}
+	if restored(org) {
+		s.Inventory.RestoredAt = metav1.NewTime(s.Time).Rfc3339Copy()
 	}
 	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.labels, l.lifecycle, l.secrets} {
 		if err := read(ctx, s); err != nil {
@@ -90,6 +94,15 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 		}
 	}
 	return s, nil
+}
+
+// restored reports whether a status was written for an earlier resource of this name. One without a UID shows that by its age.
+func restored(org *api.QuayOrganization) bool {
+	if org.Status.ResourceUID != "" {
+		return org.Status.ResourceUID != string(org.UID)
+	}
+	since := org.Status.Condition(api.ConditionReady).LastTransitionTime
+	return org.Status.Ownership != "" && !since.IsZero() && since.Before(&org.CreationTimestamp)
 }
 
 func (l Loader) skips(s *Snapshot, ref Reference, err error) bool {

@@ -4,6 +4,7 @@ package snapshot
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,7 @@ import (
 // Snapshot is an organization's resources, and what they refer to.
 type Snapshot struct {
 	Name types.NamespacedName
+	Time time.Time
 	// Organization is nil if the resource does not exist.
 	Organization *api.QuayOrganization
 	Inventory    plan.Inventory

@@ -22,7 +22,7 @@ func OfAttachments(r Result) Attachments {
 	return Attachments{
 		result:   r,
 		problems: plan.GroupBy(r.problems(), func(failure plan.ItemProblem) plan.Key { return failure.Key.Root() }),
-		pending:  plan.GroupBy(r.outcome().Pending, func(change *plan.Change) plan.Key { return change.Key.Root() }),
+		pending:  plan.GroupBy(r.pending(), func(change *plan.Change) plan.Key { return change.Key.Root() }),
 		warnings: plan.GroupBy(r.outcome().Warnings, func(warning plan.Finding) plan.Key { return warning.Key.Root() }),
 	}
 }
@@ -39,6 +39,12 @@ func (a Attachments) Problem(verdict tenancy.Verdict) *problem.Problem {
 		return verdict.Problem
 	case r.Stopped != nil:
 		return r.Stopped.About("QuayOrganization %s", r.Name)
+	case len(a.pending[verdict.Item]) > 0 && r.applied():
+		// A deleted one is let go, and the organization keeps what waits.
+		if verdict.Attachment.GetDeletionTimestamp() != nil && !r.Desired.Terminating[verdict.Item] {
+			return summarize(a.problems[verdict.Item])
+		}
+		return r.Outcome.Admission.Problem().About("QuayOrganization %s", r.Name)
 	case len(a.pending[verdict.Item]) > 0:
 		return problem.Stall(api.ReasonChangesPending, "the organization is in Plan mode: %s", enumerate(lines(a.pending[verdict.Item]), maxMessageBytes))
 	default:
@@ -52,7 +58,7 @@ func (a Attachments) Showing(verdict tenancy.Verdict, shown *problem.Problem) ap
 	if shown != nil && shown.Reason == api.ReasonSuspended && settled(next) {
 		return next
 	}
-	*next.Progress() = Progress(next, shown, readyMessage(item, a.warnings[item]))
+	*next.Progress() = Progress(next, whileDeleted(next, shown), readyMessage(item, a.warnings[item]))
 	switch next := next.(type) {
 	case *api.QuayRobot:
 		if verdict.Active && a.result.applied() {

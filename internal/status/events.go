@@ -1,12 +1,14 @@
 package status
 
 import (
-	"reflect"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -16,6 +18,8 @@ import (
 const (
 	ReasonApplied       = "Applied"
 	ReasonDriftRepaired = "DriftRepaired"
+	ReasonApproved      = "Approved"
+	ReasonSecretDeleted = "SecretDeleted"
 	ReasonDeleted       = "Deleted"
 )
 
@@ -30,9 +34,9 @@ func Deleted(organization string) Event {
 	return Event{corev1.EventTypeNormal, ReasonDeleted, "Deleted organization " + organization + " in Quay"}
 }
 
-// Warnings returns an Event for a problem that the resource does not show yet.
-func Warnings(resource api.Resource, shown *problem.Problem) []Event {
-	if shown == nil || !needsAttention(shown) || shown.Reason == resource.Progress().Condition(api.ConditionReady).Reason {
+// Warnings returns an Event for a problem that the stored resource does not show yet, or for other removals than those that waited before.
+func Warnings(stored, next *api.QuayOrganization, shown *problem.Problem) []Event {
+	if shown == nil || !needsAttention(shown) || shown.Reason == stored.Status.Condition(api.ConditionReady).Reason && next.Status.ApprovalCode == stored.Status.ApprovalCode {
 		return nil
 	}
 	return []Event{{corev1.EventTypeWarning, shown.Reason, Clip(shown.Error(), maxNoteBytes)}}
@@ -42,45 +46,60 @@ func Warnings(resource api.Resource, shown *problem.Problem) []Event {
 // drift beside such a problem is announced as an ordinary change.
 type Failures struct {
 	generation int64
-	items      map[plan.Key]bool
+	// items tells of each whether its problem needs a person.
+	items map[plan.Key]bool
 	// Unsupported is set when Quay lacked a feature, which somebody may be about to turn on.
 	Unsupported bool
 }
 
-// FailuresOf reports false if a result has nothing to remember.
-func FailuresOf(r Result) (Failures, bool) {
+// None reports whether there is nothing to remember.
+func (f Failures) None() bool { return len(f.items) == 0 }
+
+// Stalled reports whether an item had a problem that does not pass by itself.
+func (f Failures) Stalled(item plan.Key) bool { return f.items[item] }
+
+// FailuresOf returns those of a result.
+func FailuresOf(r Result) Failures {
 	if r.Stopped != nil || len(r.problems()) == 0 {
-		return Failures{}, false
+		return Failures{}
 	}
 	failures := Failures{items: map[plan.Key]bool{}}
 	if r.applied() {
 		failures.generation = r.Organization.Generation
 	}
 	for _, failure := range r.problems() {
-		failures.items[failure.Key] = true
+		failures.items[failure.Key] = !failure.Transient
 		failures.Unsupported = failures.Unsupported || failure.Reason == api.ReasonUnsupported
 		if failure.Transient {
 			failures.generation = 0 // Much may not have been tried.
 		}
 	}
-	return failures, true
+	return failures
 }
 
 // Changes returns one Event for all that a reconcile changed, and the counts of the changes.
 func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report) {
 	made := r.outcome().Made
-	counts.Changes = len(made)
+	if approved := r.outcome().Admission.Approved; approved > 0 && r.applied() {
+		events = []Event{{corev1.EventTypeNormal, ReasonApproved, fmt.Sprintf("The code %s approved %s", r.Outcome.Admission.Code, Count(approved, "removal"))}}
+	}
 	if len(made) == 0 {
-		return nil, counts
+		return events, counts
 	}
 	edited := map[plan.Key]bool{}
 	for _, verdict := range r.Verdicts {
 		edited[verdict.Item] = edited[verdict.Item] || !settled(verdict.Attachment)
 	}
 	for _, change := range made {
+		if change.Key.InCluster() {
+			continue
+		}
+		counts.Changes++
 		failed := earlier.items[change.Key] || earlier.items[plan.Scope(change.Key.Kind, change.Key.Of)]
 		wasInPlace := settled(r.Organization) || earlier.generation == r.Organization.Generation && !failed
-		if wasInPlace && !change.Routine && !edited[change.Key.Root()] {
+		// A removal that the inventory explains follows an edit, however long it was put off.
+		putOff := change.Verb == plan.Remove && r.Inventory.Has(change.Key)
+		if wasInPlace && !change.Routine && !putOff && !edited[change.Key.Root()] {
 			counts.DriftRepairs++
 		}
 	}
@@ -88,7 +107,12 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 	if counts.DriftRepairs > 0 {
 		reason, summary = ReasonDriftRepaired, "Repaired drift with "+Count(len(made), "change")
 	}
-	return []Event{{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2)}}, counts
+	events = append(events, Event{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2)})
+	// Workloads fail without their Secret, so it must not be cut off the end of a long list.
+	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
+		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(secrets), maxNoteBytes)})
+	}
+	return events, counts
 }
 
 // Metrics returns a report with the series of these resources, as they are now stored.
@@ -96,11 +120,15 @@ func Metrics(report metrics.Report, resources ...api.Resource) metrics.Report {
 	for _, resource := range resources {
 		ready := resource.Progress().Condition(api.ConditionReady)
 		report.Resources = append(report.Resources, metrics.Readiness{
-			Kind: reflect.TypeOf(resource).Elem().Name(), Namespace: resource.GetNamespace(), Name: resource.GetName(),
+			Kind: cluster.KindName(resource), Namespace: resource.GetNamespace(), Name: resource.GetName(),
 			Reason: ready.Reason, Ready: ready.Status == metav1.ConditionTrue,
 		})
 		if org, isOrg := resource.(*api.QuayOrganization); isOrg {
 			report.Organization, report.Unmanaged = true, int(org.Status.UnmanagedCount)
+			report.KeptRobots = len(org.Status.KeptRobots)
+			if org.Status.ApprovalCode != "" && org.Spec.Mode != api.ModePlan {
+				report.WaitingRemovals = int(org.Status.PendingChangesCount)
+			}
 			for _, robot := range org.Status.Robots {
 				if report.OldestToken.IsZero() || robot.TokenIssuedAt.Time.Before(report.OldestToken) {
 					report.OldestToken = robot.TokenIssuedAt.Time

@@ -44,6 +44,11 @@ func (r Result) problems() []plan.ItemProblem {
 	return slices.Concat(r.outcome().Problems, r.Undelivered)
 }
 
+// pending returns the changes that Plan mode or the safeguards hold back.
+func (r Result) pending() []*plan.Change {
+	return slices.Concat(r.outcome().Pending, r.outcome().Admission.Pending())
+}
+
 // ownProblems leaves out those of attached items, which show on their attachments.
 func (r Result) ownProblems() []plan.ItemProblem {
 	attached := map[plan.Key]bool{}
@@ -58,7 +63,7 @@ func (r Result) ownProblems() []plan.ItemProblem {
 func Intended(org *api.QuayOrganization, host string, planned *plan.Plan) *api.QuayOrganization {
 	next := *org
 	next.Status.Host, next.Status.Organization, next.Status.Ownership = host, org.OrganizationName(), planned.Ownership
-	next.Status.Conditions = ownConditions(org.Status.Conditions)
+	next.Status.Conditions, next.Status.ResourceUID = ownConditions(org.Status.Conditions), string(org.UID)
 	planned.Intent.Store(&next.Status)
 	return &next
 }
@@ -67,12 +72,19 @@ func Intended(org *api.QuayOrganization, host string, planned *plan.Plan) *api.Q
 func Recorded(r Result) *api.QuayOrganization {
 	next := *r.Organization
 	next.Status.Conditions = ownConditions(next.Status.Conditions)
+	if next.Status.UsedTakeOverFrom != next.Spec.TakeOverFrom {
+		next.Status.UsedTakeOverFrom = ""
+	}
+	if r.applied() && r.Outcome.Marked {
+		next.Status.UsedTakeOverFrom = next.Spec.TakeOverFrom
+	}
 	foreign := r.Outcome == nil && r.Stopped != nil && (r.Stopped.Reason == api.ReasonOwnedElsewhere || r.Stopped.Reason == api.ReasonAlreadyExists)
 	switch {
 	case foreign, r.applied() && r.Outcome.Ownership == "":
-		next.Status = api.QuayOrganizationStatus{Progress: next.Status.Progress}
+		next.Status = api.QuayOrganizationStatus{Progress: next.Status.Progress, UsedTakeOverFrom: next.Status.UsedTakeOverFrom}
 	case r.applied():
 		next.Status.Host, next.Status.Organization, next.Status.Ownership = r.Host, next.OrganizationName(), r.Outcome.Ownership
+		next.Status.ResourceUID = string(next.UID)
 		r.Outcome.Inventory.Store(&next.Status)
 	}
 	return &next
@@ -88,26 +100,44 @@ func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 	}
 	warnings := slices.Concat(r.Remarks, r.outcome().Warnings)
 	if r.Outcome != nil {
-		next.Status.PendingChanges, next.Status.PendingChangesCount = listed(r.Outcome.Pending)
+		next.Status.PendingChanges, next.Status.PendingChangesCount = listed(r.pending())
+		next.Status.ApprovalCode = ""
+		if len(r.Outcome.Admission.Waiting) > 0 {
+			next.Status.ApprovalCode = r.Outcome.Admission.Code
+		}
+	}
+	if r.Outcome != nil && next.DeletionTimestamp == nil {
 		next.Status.Unmanaged, next.Status.UnmanagedCount = listed(r.Outcome.Unmanaged)
 		next.Status.Warnings, next.Status.WarningsCount = listed(warnings)
 		next.Status.Mirrors, next.Status.MirrorsCount = mirrors(r.Outcome.Mirrors)
 	}
-	shown := cmp.Or(r.Stopped, itemsProblem(r))
+	shown := whileDeleted(next, cmp.Or(r.Stopped, itemsProblem(r)))
 	next.Status.Progress = Progress(next, shown, readyMessage(plan.Key{Kind: api.KindOrganization, Name: next.OrganizationName()}, warnings))
 	return next, shown
 }
 
 func itemsProblem(r Result) *problem.Problem {
-	failures, pending := summarize(r.ownProblems()), len(r.outcome().Pending)
-	if pending == 0 {
-		return failures
+	failures, summary := summarize(r.ownProblems()), r.outcome().Admission.Problem()
+	if pending := len(r.pending()); pending > 0 && !r.applied() {
+		summary = problem.Stall(api.ReasonChangesPending, "%s would be made, listed in status.pendingChanges", Count(pending, "change")).Advise("set mode to Apply to make them")
 	}
-	summary := problem.Stall(api.ReasonChangesPending, "%s would be made, listed in status.pendingChanges", Count(pending, "change")).Advise("set mode to Apply to make them")
-	if failures == nil {
-		return summary
+	if failures == nil || summary == nil {
+		return cmp.Or(summary, failures)
 	}
-	return problem.Stall(summary.Reason, "%v. %v", summary, failures)
+	return &problem.Problem{Reason: summary.Reason, Cause: fmt.Sprintf("%v. %v", summary, failures), Transient: failures.Transient && r.applied()}
+}
+
+// whileDeleted says of a problem that it holds up a deletion, which the resource itself hardly shows, and how to undo that.
+func whileDeleted(resource api.Resource, obstacle *problem.Problem) *problem.Problem {
+	if obstacle == nil || resource.GetDeletionTimestamp() == nil {
+		return obstacle
+	}
+	undo := "To undo the deletion, set deletionPolicy to Orphan, and apply the resource again once it is gone"
+	switch resource.(type) {
+	case *api.QuayTeam, *api.QuayRobot:
+		undo = "To undo the deletion, suspend the QuayOrganization until this resource is gone, and apply it again"
+	}
+	return &problem.Problem{Reason: obstacle.Reason, Cause: fmt.Sprintf("this resource is being deleted, and waits: %v. %s", obstacle, undo), Transient: obstacle.Transient}
 }
 
 // mirrors lists the failed ones first.

@@ -201,3 +201,9 @@ func (u *Union) unproven(robot api.Robot, d declaration, observed *plan.Observed
 	have := observed.Robots[robot.Name]
 	return usesToken && have != nil && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
 }
+
+// MayHandOut reports whether a token may go into a Secret that no spec asks for any more: it must be the one
+// that the inventory knows, of a robot whose token the resources may have.
+func (u *Union) MayHandOut(record api.RobotStatus, token string) bool {
+	return record.TokenFingerprint == plan.Digest(token) && (record.Created || u.allows(api.AllowAdoption))
+}

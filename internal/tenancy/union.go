@@ -4,6 +4,7 @@ package tenancy
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -71,6 +72,13 @@ func (u *Union) Refuse(problems map[plan.Key]*problem.Problem) *Union {
 	return next.resolved()
 }
 
+// With returns the union as it would be merged with another inventory.
+func (u *Union) With(inventory plan.Inventory) *Union {
+	later := *u.Snapshot
+	later.Inventory = inventory
+	return Merge(&later)
+}
+
 // resolved gives each name to one resource and builds Desired from the winners.
 func (u Union) resolved() *Union {
 	org := u.Organization
@@ -84,7 +92,10 @@ func (u Union) resolved() *Union {
 		AdoptUsers:      org.Spec.AdoptionPolicy == api.AdoptionAdopt && u.Connection == nil,
 		OwnUsersOnly:    u.Connection != nil,
 		RotateAnnotated: org.Annotations[api.RotateAnnotation] != "",
-		Sources:         map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{}, WriteOnly: map[plan.Key]plan.WriteOnly{}, RotationRequests: map[string]string{},
+		Safeguards:      org.Spec.Safeguards.Stricter(cmp.Or(u.Connection, &api.QuayConnection{}).Spec.Safeguards),
+		Approval:        strings.ToLower(strings.TrimSpace(org.Annotations[api.ApproveAnnotation])),
+		Terminating:     map[plan.Key]bool{}, Revisions: map[plan.Key]string{{}: revision(org)},
+		Sources: map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{}, WriteOnly: map[plan.Key]plan.WriteOnly{}, RotationRequests: map[string]string{},
 	}
 	desired := u.Desired
 	desired.QuayRobots, desired.QuayTeams, desired.QuayRepositories = nil, nil, nil
@@ -101,20 +112,24 @@ func (u Union) resolved() *Union {
 		u.contend(verdict, holders, items)
 		if verdict.Active {
 			items += verdict.declaration.Items
-			desired.Sources[verdict.Item] = verdict.source
+			desired.Sources[verdict.Item], desired.Revisions[verdict.Item] = verdict.source, revision(verdict.Attachment)
 			u.add(verdict.Attachment, verdict.declaration)
 		}
 	}
 	for key, record := range u.Inventory.Items {
-		// Its resource is gone: it was let go, or someone removed the finalizer by hand.
+		// Its resource is gone: it was let go, someone removed the finalizer by hand, or it has yet to be restored.
 		if _, decided := desired.Fates[key]; record.Source != "" && !decided {
-			desired.Fates[key] = plan.FateOrphaned
+			desired.Fates[key] = record.FateWithoutResource(u.Inventory.Restoring(u.Time))
 		}
 	}
 	declared := plan.Roots(&desired.Contents)
 	maps.DeleteFunc(desired.Fates, func(key plan.Key, _ plan.Fate) bool { return declared[key] })
 	u.Managed = u.Inventory.Without(desired.Fates)
 	return &u
+}
+
+func revision(resource api.Resource) string {
+	return fmt.Sprint(resource.GetGeneration(), " ", resource.GetAnnotations()[api.ReconcileAnnotation])
 }
 
 func (u *Union) add(resource api.Resource, d declaration) {

@@ -56,6 +56,8 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	v.mayAdopt = !v.foreign || org.Spec.AllowAttachments.AdoptionPolicy == api.AdoptionAdopt
 	// The finalizer shows that it has held its item, even if the organization's status has since been lost.
 	v.shields = v.mayAdopt || slices.Contains(attachment.GetFinalizers(), api.Finalizer)
+	// So does its coming back with a restored organization that has no record of the item.
+	v.shields = v.shields || u.Inventory.Restoring(attachment.GetCreationTimestamp().Time) && !u.Inventory.Has(v.Item)
 	if u.Problem != nil {
 		return v
 	}
@@ -87,7 +89,9 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 	switch {
 	case v.Attachment.GetDeletionTimestamp() != nil:
 		v.Problem = nil
-		if v.incumbent {
+		letGo := u.Inventory.Items[v.Item].Departed() && !slices.Contains(v.Attachment.GetFinalizers(), api.Finalizer)
+		if v.incumbent && !letGo {
+			u.Desired.Terminating[v.Item] = u.Terminating[v.Attachment.GetNamespace()]
 			circumstances := plan.Circumstances{NotAllowed: isNotAllowed(v.refusal) || isNotAllowed(u.Problem), Dismantling: u.Dismantling(v.Item.Kind)}
 			u.Desired.Fates[v.Item] = circumstances.FateOf(v.Attachment, u.Organization)
 			v.Leaving = u.Desired.Fates[v.Item] != plan.FateOrphaned

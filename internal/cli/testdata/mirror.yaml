@@ -6,6 +6,7 @@ metadata:
 spec:
   quaySecret: {name: quay-secret}
   adoptionPolicy: Adopt
+  safeguards: {maxRemovals: 5, keepRobotsFor: 7d}
   quayRobots:
     - name: ci
   quayMirror:

@@ -1,4 +1,8 @@
 inventory:
+- kind: Secret
+  names:
+  - acme-ci
+  of: ci
 - kind: application
   names:
   - legacy
@@ -6,6 +10,10 @@ inventory:
   names:
   - portal
   note: CLIENT
+- kind: client Secret
+  names:
+  - acme-portal
+  of: portal
 - kind: default permission
   names:
   - robot/ci when created by alice

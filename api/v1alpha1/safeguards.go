@@ -1,0 +1,102 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Safeguards protect against a bad commit. Where an organization and its connection both set one, the stricter value wins.
+type Safeguards struct {
+	// If more than this many things would be removed within ten minutes, all of them wait for approval. 0 means every one.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MaxRemovals *int32 `json:"maxRemovals,omitempty"`
+
+	// A removed robot loses its access at once, and is deleted only after this time. Until then, declaring it again brings back its token.
+	// +optional
+	KeepRobotsFor Duration `json:"keepRobotsFor,omitempty"`
+}
+
+// Stricter returns the stricter of each value. Either side may be nil.
+func (s *Safeguards) Stricter(other *Safeguards) Safeguards {
+	var strictest Safeguards
+	for _, given := range []*Safeguards{s, other} {
+		if given == nil {
+			continue
+		}
+		if given.MaxRemovals != nil && (strictest.MaxRemovals == nil || *given.MaxRemovals < *strictest.MaxRemovals) {
+			strictest.MaxRemovals = new(*given.MaxRemovals)
+		}
+		if given.KeepRobotsFor.Seconds() > strictest.KeepRobotsFor.Seconds() {
+			strictest.KeepRobotsFor = given.KeepRobotsFor
+		}
+	}
+	return strictest
+}
+
+// AsStrictAs reports whether no value is looser than the other's.
+func (s Safeguards) AsStrictAs(other Safeguards) bool {
+	limited := other.MaxRemovals == nil || s.MaxRemovals != nil && *s.MaxRemovals <= *other.MaxRemovals
+	return limited && s.KeepRobotsFor.Seconds() >= other.KeepRobotsFor.Seconds()
+}
+
+func (c *canonicalizer) safeguards(safeguards *Safeguards) {
+	if safeguards != nil {
+		c.duration(safeguards.KeepRobotsFor, 0, field.NewPath("spec", "safeguards", "keepRobotsFor"))
+	}
+}
+
+// SafeguardsStatus holds the safeguards that are in force, and what they have counted. Items stand in it as short digests.
+type SafeguardsStatus struct {
+	Safeguards `json:",inline"`
+
+	// Set while the spec asks for looser values. They apply ten minutes later, unless something is removed or waits meanwhile.
+	// +optional
+	QuietSince metav1.Time `json:"quietSince,omitzero"`
+
+	// Since when removals have been waiting. The ten minutes in which earlier removals count end here.
+	// +optional
+	WaitingSince metav1.Time `json:"waitingSince,omitzero"`
+
+	// Since when few enough have been waiting. They go ahead shortly after, unless a revert takes them back too.
+	// +optional
+	FewSince metav1.Time `json:"fewSince,omitzero"`
+
+	// The latest removals.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50000
+	Recent []RemovalBatch `json:"recent,omitempty"`
+
+	// The removals that were approved, or were few enough, and have yet to be made.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=200000
+	// +kubebuilder:validation:items:MaxLength=16
+	Approved []string `json:"approved,omitempty"`
+
+	// The approval code that was last used. It does not work again.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	UsedApproval string `json:"usedApproval,omitempty"`
+}
+
+// RemovalBatch is the removals that one reconcile began.
+type RemovalBatch struct {
+	// When it began them.
+	At metav1.Time `json:"at"`
+	// What it removed.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=200000
+	// +kubebuilder:validation:items:MaxLength=16
+	Items []string `json:"items"`
+}
+
+// KeptRobot is a robot that was removed and has no access, but still exists.
+type KeptRobot struct {
+	// The robot's short name.
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name"`
+	// When it will be deleted.
+	DeleteAfter metav1.Time `json:"deleteAfter"`
+}

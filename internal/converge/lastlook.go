@@ -1,0 +1,115 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// markerLifetime is how long one read of the marker serves removals that a revert can undo.
+const markerLifetime = 2 * time.Second
+
+// ErrSuperseded stops a reconcile whose resources, or whose organization's owner, have changed since it began.
+var ErrSuperseded = errors.New("the resources or the marker have changed since the reconcile began")
+
+// StillWanted fails unless the resources are as the reconcile found them. item is what is about to be destroyed.
+type StillWanted func(ctx context.Context, item plan.Key) error
+
+// lastLook checks, just before a request that destroys something, that the reasons for it still hold.
+// Quay has no conditional delete, so what changes after that look goes unnoticed.
+type lastLook struct {
+	conn        *connection.Connection
+	seen        Observation
+	stillWanted StillWanted
+
+	// reading guards markerRead.
+	reading    *semaphore.Weighted
+	markerRead time.Time
+}
+
+func newLastLook(conn *connection.Connection, seen Observation, stillWanted StillWanted) *lastLook {
+	return &lastLook{conn: conn, seen: seen, stillWanted: stillWanted, reading: semaphore.NewWeighted(1)}
+}
+
+// before returns a context whose writes first take the look for a change. images, if set, is the last read from Quay.
+func (l *lastLook) before(ctx context.Context, change *plan.Change, images func(context.Context) error) context.Context {
+	return connection.WithLastLook(ctx, func(ctx context.Context) error {
+		if err := l.atQuay(ctx, change.Loss.Irreversible(), images); err != nil {
+			return err
+		}
+		return l.atCluster(ctx, change.Key)
+	})
+}
+
+func (l *lastLook) atCluster(ctx context.Context, item plan.Key) error {
+	if err := l.stillWanted(ctx, item); err != nil {
+		return fmt.Errorf("%w: %s", ErrSuperseded, err.Error())
+	}
+	return nil
+}
+
+func (l *lastLook) atQuay(ctx context.Context, irreversible bool, images func(context.Context) error) error {
+	if err := l.reading.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.reading.Release(1)
+	if !irreversible && time.Since(l.markerRead) < markerLifetime {
+		return nil
+	}
+	ours := false
+	_, failure := observeAs(ctx, l.conn, l.seen.Observed.Self, l.seen.Observed.Config, l.seen.Union.Desired.Name, func(o *observer) error {
+		marker, proven := l.seen.claim.Proven(o.seen)
+		ours = proven && marker == l.seen.Marker
+		if !ours || images == nil {
+			return nil
+		}
+		return images(ctx)
+	})
+	switch {
+	case failure != nil:
+		return failure
+	case !ours:
+		return ErrSuperseded
+	}
+	l.markerRead = time.Now()
+	return nil
+}
+
+var errJustChanged = problem.Retry("not deleted, because it has just changed; the operator reads it again")
+
+// repositoryIsEmpty asks for one repository's tags, which fails for dead credentials unless it is public.
+func (l *lastLook) repositoryIsEmpty(name string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		hasTags, err := l.conn.Client.HasTags(ctx, l.seen.Union.Desired.Name, name)
+		if hasTags || errors.Is(err, quayclient.ErrNotFound) {
+			return errJustChanged
+		}
+		return err
+	}
+}
+
+// organizationIsEmpty takes a list that has lost a repository for one that Quay gave to dead credentials.
+func (l *lastLook) organizationIsEmpty(ctx context.Context) error {
+	listed, err := l.conn.Client.ListRepositories(ctx, l.seen.Union.Desired.Name, quayclient.ListOptions{LastModified: true})
+	if err != nil {
+		return err
+	}
+	repositories := make([]*plan.Repository, len(listed))
+	for i, repo := range listed {
+		repositories[i] = &plan.Repository{Repository: repo}
+	}
+	if images := plan.ImagesIn(repositories); images != nil {
+		return images
+	} else if len(listed) != len(l.seen.Observed.Repositories) {
+		return errJustChanged
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+func pruneKey(repo string, policy quayclient.PrunePolicy) Key {
+	name := "older than " + policy.Value
+	if policy.Method == quayclient.PruneByTagCount {
+		name = "keep " + policy.Value
+	}
+	switch {
+	case policy.TagPattern == "":
+	case policy.TagPatternMatches:
+		name += " matching " + policy.TagPattern
+	default:
+		name += " not matching " + policy.TagPattern
+	}
+	return Key{api.KindPrunePolicy, repo, name}
+}
+
+// prunePolicies replaces a policy by deleting it first. Quay runs every policy, so the old and the
+// new one together could delete more than either.
+func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quayclient.PrunePolicy) {
+	var wanted []quayclient.PrunePolicy
+	for _, declared := range want {
+		policy := quayclient.PrunePolicy{
+			Method: quayclient.PruneByAge, Value: declared.Value.StrVal,
+			TagPattern: ptr.Deref(declared.TagPattern, ""), TagPatternMatches: ptr.Deref(declared.TagPatternMatches, true),
+		}
+		if declared.Method == api.PruneByTags {
+			policy.Method = quayclient.PruneByTagCount
+		}
+		if p.declare(pruneKey(repo, policy)) {
+			wanted = append(wanted, policy)
+		}
+	}
+	found, needs := map[Key]bool{}, p.created(RepositoryKey(repo))
+	for _, policy := range have {
+		key := pruneKey(repo, policy)
+		deletion := call2((*quay).DeletePrunePolicy, repo, policy.ID)
+		switch {
+		case p.declared[key]:
+			found[key] = true
+		case want != nil:
+			p.remove(removal{Change: Change{Key: key}, on: unlisted}, deletion)
+			needs = append(needs, key)
+		default:
+			if p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deletion) == stays && repo == "" {
+				p.report(key, "")
+			}
+		}
+	}
+	for _, policy := range wanted {
+		if key := pruneKey(repo, policy); !found[key] {
+			p.addPrunePolicy(key, policy, needs)
+		}
+	}
+}
+
+// widens is the note of a policy that is yet to be created, and that covers more than the one it replaces.
+const widens = "widens"
+
+// addPrunePolicy creates a policy once the changes in needs are made, which drop the earlier ones.
+func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs []Key) {
+	change := Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}
+	everyTag := pruneKey(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
+	// A line that is cut off can take a policy's pattern along, and the policy would then delete tags that it had spared.
+	if p.Inventory.Items[key].Note == widens || slices.ContainsFunc(needs, func(dropped Key) bool { return losesPattern(dropped, everyTag, policy) }) {
+		change.Counts, change.Detail, change.Note = key, "it covers tags that the policy before it spared", new("")
+		p.Intent.Note(key, widens)
+	}
+	if p.waiting[change.Counts] {
+		p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+		return
+	}
+	if policy.TagPattern == "" {
+		p.change(change, create((*quay).CreatePrunePolicy, key.Of, policy))
+		return
+	}
+	// From 3.16 Quay tells its version.
+	trusted := knownToBeAtLeast(p.Observed.Config, featurePrune.Since)
+	p.change(change, func(ctx context.Context, run *Run) error {
+		if !trusted && !run.patternsWork.Load() {
+			// The pruner could run before the policy is read back, so the pattern is first tried on one that deletes nothing.
+			trial := quayclient.PrunePolicy{Method: quayclient.PruneByTagCount, Value: "999999999", TagPattern: policy.TagPattern, TagPatternMatches: policy.TagPatternMatches}
+			if err := run.tryPrunePolicy(ctx, key.Of, trial, false); err != nil {
+				return err
+			}
+			run.patternsWork.Store(true)
+		}
+		return run.tryPrunePolicy(ctx, key.Of, policy, true)
+	})
+}
+
+// losesPattern reports whether a policy is an earlier one without its pattern, or without the negation of it.
+func losesPattern(earlier, everyTag Key, policy quayclient.PrunePolicy) bool {
+	if policy.TagPattern == "" {
+		return earlier.Kind == everyTag.Kind && strings.HasPrefix(earlier.Name, everyTag.Name+" ")
+	}
+	return policy.TagPatternMatches && earlier.Name == everyTag.Name+" not matching "+policy.TagPattern
+}
+
+// tryPrunePolicy creates a policy and reads it back, since Quay before 3.13 drops a pattern without a word.
+// It deletes the policy again unless it is seen to be right, and is to be kept.
+func (r *Run) tryPrunePolicy(ctx context.Context, repo string, policy quayclient.PrunePolicy, keep bool) (err error) {
+	if policy.ID, err = r.Quay.CreatePrunePolicy(ctx, r.Org, repo, policy); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
+	defer cancel()
+	stored, err := r.Quay.ListPrunePolicies(ctx, r.Org, repo)
+	switch at := slices.IndexFunc(stored, func(have quayclient.PrunePolicy) bool { return have.ID == policy.ID }); {
+	case err != nil:
+	case at < 0:
+		err = problem.Retry("Quay does not list the policy that was just created; the operator tries again")
+	case stored[at] != policy:
+		err = Futile{ReadsBackDifferently(", so it was deleted again. A tagPattern needs Quay " + featurePrune.Since + " or later")}
+	case keep:
+		return nil
+	}
+	return cmp.Or(r.Quay.DeletePrunePolicy(ctx, r.Org, repo, policy.ID), err)
+}

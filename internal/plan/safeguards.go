@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+const (
+	// removalWindow is how long a removal counts, since a GitOps prune arrives in batches. Looser safeguards wait as long.
+	removalWindow = 10 * time.Minute
+	// revertGrace is how long removals go on waiting once they are few enough, since a revert arrives in batches too.
+	revertGrace = 30 * time.Second
+)
+
+// Admission is what the safeguards make of the removals that are asked for.
+type Admission struct {
+	// Waiting holds the counted items whose removal waits for approval, in order.
+	Waiting []Key
+	// Code approves them. It is also set when the annotation has just done so, which Approved counts.
+	Code     string
+	Approved int
+	// Limit is the maxRemovals in force, and Counted the number that was held against it.
+	Limit, Counted int
+
+	next api.SafeguardsStatus
+}
+
+// Pending lists what waits, each counted item once.
+func (a Admission) Pending() (changes []*Change) {
+	for _, key := range a.Waiting {
+		verb := Remove
+		if key.Kind == api.KindPrunePolicy {
+			verb = Add // It is counted only when it replaces a narrower one.
+		}
+		changes = append(changes, &Change{Verb: verb, Key: key})
+	}
+	return changes
+}
+
+// Problem is nil unless removals wait.
+func (a Admission) Problem() *problem.Problem {
+	if len(a.Waiting) == 0 {
+		return nil
+	}
+	cause := fmt.Sprintf("%d of the %d removals of the last ten minutes wait, since safeguards.maxRemovals is %d", len(a.Waiting), a.Counted, a.Limit)
+	if a.Counted <= a.Limit {
+		cause = fmt.Sprintf("%d removals still wait, and go ahead within %s unless they are reverted too", len(a.Waiting), revertGrace)
+	}
+	return problem.Stall(api.ReasonApprovalRequired, "%s", cause).Advise(problem.Advice(fmt.Sprintf(
+		"status.pendingChanges lists them. Revert the change, or approve it with the annotation %s=%s on the QuayOrganization", api.ApproveAnnotation, a.Code)))
+}
+
+// inForce returns the safeguards that apply, which a slip in the spec cannot loosen at once.
+func (d *Desired) inForce(inventory Inventory) api.Safeguards {
+	return d.Safeguards.Stricter(&inventory.Safeguards.Safeguards)
+}
+
+// admit decides which of the counted removals wait. An earlier approval lasts for those that are still asked for.
+func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, now time.Time) Admission {
+	stored, stamp := inventory.Safeguards, metav1.NewTime(now).Rfc3339Copy()
+	a := Admission{next: api.SafeguardsStatus{
+		Safeguards: desired.inForce(inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApproval: stored.UsedApproval,
+	}}
+	approved := setOf(stored.Approved)
+	var fresh []Key
+	for _, key := range slices.SortedFunc(maps.Keys(asked), Key.Compare) {
+		if approved[key.digest()] {
+			a.next.Approved = append(a.next.Approved, key.digest())
+		} else if counted[key] {
+			fresh = append(fresh, key)
+		}
+	}
+	if len(fresh) > 0 && a.next.MaxRemovals != nil {
+		a.count(desired, stored, fresh, stamp)
+	}
+	switch {
+	case desired.Safeguards.AsStrictAs(a.next.Safeguards), len(a.Waiting) > 0:
+		a.next.QuietSince = metav1.Time{}
+	case a.next.QuietSince.IsZero(), len(fresh) > 0:
+		a.next.QuietSince = stamp
+	case !now.Before(a.next.QuietSince.Add(removalWindow)):
+		a.next.Safeguards, a.next.QuietSince = desired.Safeguards, metav1.Time{}
+	}
+	if a.next.MaxRemovals == nil {
+		a.next.Recent, a.next.Approved, a.next.UsedApproval = nil, nil, ""
+	}
+	return a
+}
+
+// count holds fresh removals against the limit, together with the recent ones.
+func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh []Key, now metav1.Time) {
+	// The window stands still during a wait. Otherwise the code would change, and time alone would approve.
+	windowEnd := *cmp.Or(unlessZero(stored.WaitingSince), &now)
+	recent := slices.DeleteFunc(slices.Clone(stored.Recent), func(batch api.RemovalBatch) bool { return !windowEnd.Time.Before(batch.At.Add(removalWindow)) })
+	batch := api.RemovalBatch{At: now}
+	for _, key := range fresh {
+		batch.Items = append(batch.Items, key.digest())
+	}
+	all := slices.Clone(batch.Items)
+	for _, earlier := range recent {
+		all = append(all, earlier.Items...)
+	}
+	all = slices.Compact(slices.Sorted(slices.Values(all)))
+	a.Limit, a.Counted = int(*a.next.MaxRemovals), len(all)
+	code, few := approvalCode(desired.Name, all, stored.UsedApproval), a.Counted <= a.Limit
+	fewSince := *cmp.Or(unlessZero(stored.FewSince), &now)
+	switch {
+	case desired.Approval == code:
+		a.Code, a.Approved, a.next.UsedApproval = code, len(fresh), code
+	case !few || !stored.WaitingSince.IsZero() && now.Time.Before(fewSince.Add(revertGrace)):
+		a.Code, a.Waiting, a.next.WaitingSince = code, fresh, windowEnd
+		if few {
+			a.next.FewSince = fewSince
+		}
+		return
+	}
+	a.next.Recent, a.next.Approved = append(recent, batch), append(a.next.Approved, batch.Items...)
+}
+
+// approvalCode is made of letters, so that YAML never takes it for a number. The same removals get another code once theirs has been used.
+func approvalCode(org string, removals []string, used string) string {
+	const hexDigits, letters, length = "0123456789abcdef", "bcdfghjkmnpqrstv", 10
+	code := func(salt string) string {
+		return strings.Map(func(digit rune) rune { return rune(letters[strings.IndexRune(hexDigits, digit)]) }, Digest(fmt.Sprint(org, removals, salt))[:length])
+	}
+	if code("") == used {
+		return code(used)
+	}
+	return code("")
+}
+
+// digest stands for an item in status, where thousands must fit.
+func (k Key) digest() string { return Digest(k.String())[:12] }
+
+// Done takes a removal that has been made off the approved ones, so that the same removal needs approval again.
+func (i *Inventory) Done(change *Change) {
+	if change.Counts == change.Key {
+		i.Safeguards.Approved = slices.DeleteFunc(slices.Clone(i.Safeguards.Approved), func(item string) bool { return item == change.Key.digest() })
+	}
+}
+
+// deadlines returns the times at which the safeguards, the kept robots or a restore change what a plan holds.
+func (i Inventory) deadlines() (times []time.Time) {
+	for since, wait := range map[*metav1.Time]time.Duration{&i.Safeguards.QuietSince: removalWindow, &i.Safeguards.FewSince: revertGrace, &i.RestoredAt: restoreWindow} {
+		times = append(times, since.Add(wait))
+	}
+	for _, robot := range i.KeptRobots() {
+		times = append(times, robot.DeleteAfter.Time)
+	}
+	return times
+}
+
+// NextDeadline returns the first time after now at which a plan may differ by itself, or the zero time.
+func (d *Desired) NextDeadline(inventory Inventory, now time.Time) time.Time {
+	times := inventory.deadlines()
+	for _, robot := range d.QuayRobots {
+		if due, scheduled := rotationDue(robot, inventory.Tokens[robot.Name]); scheduled {
+			times = append(times, due)
+		}
+	}
+	times = slices.DeleteFunc(times, func(due time.Time) bool { return !due.After(now) })
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+func unlessZero(t metav1.Time) *metav1.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
