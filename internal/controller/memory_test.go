@@ -55,3 +55,11 @@ func TestTheCacheKeepsNoCopyOfASecretsData(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, map[string]string{api.ReconcileAnnotation: "kept"}, secret.Annotations)
 }
+
+func (w *world) forcedOrphans() float64 {
+	registry := prometheus.NewRegistry()
+	require.NoError(w, registry.Register(w.operator.Metrics.ForcedOrphans))
+	families, err := registry.Gather()
+	require.NoError(w, err)
+	return families[0].GetMetric()[0].GetCounter().GetValue()
+}

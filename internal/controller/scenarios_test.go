@@ -1,6 +1,8 @@
 package controller_test
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -22,12 +24,14 @@ type step struct {
 	// rotates names the robot whose token the step asks to replace.
 	rotates string
 	adopted bool
+	// waits is set when the step ends with removals that wait for approval.
+	waits bool
 }
 
 var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }}
 
 func scenarios() []scenario {
-	all := []scenario{deliveredSecrets(), selfService(), takeOverFromAnsible()}
+	all := []scenario{deliveredSecrets(), selfService(), safeguarded(), takeOverFromAnsible()}
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)
 		if story.Name == "full" {
@@ -108,6 +112,29 @@ func selfService() scenario {
 				w.remove(resource)
 			}
 		}},
+	}}
+}
+
+func safeguarded() scenario {
+	const (
+		guarded = "safeguards: {maxRemovals: 1, keepRobotsFor: 7d}\nquayRepositories: [{name: web, perms: [{name: bob}%s]}]\n"
+		robots  = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]\n"
+	)
+	approve := func(w *world) { w.approve() }
+	return scenario{name: "safeguards", quay: specs.Database(), steps: []step{
+		{name: "create", change: func(w *world) {
+			w.addAccounts("builder").declare(fmt.Sprintf(guarded, ", {name: ci, type: robot}") + robots).attach("quayRobots: [{name: cd, secret: {name: pull}}]")
+		}},
+		{name: "wait", waits: true, change: func(w *world) {
+			w.declare(fmt.Sprintf(guarded, "")).remove(find[*api.QuayRobot](w, "acme-cd"))
+		}},
+		{name: "approve, and keep the robots", change: approve},
+		{name: "another resource takes a kept robot", rotates: "cd", change: func(w *world) {
+			w.declare(fmt.Sprintf(guarded, "") + "quayRobots: [{name: cd, secret: {name: pull}}]")
+		}},
+		{name: "delete the other in its time", change: func(w *world) { w.sleepDays(8) }},
+		{name: "a deletion waits", waits: true, change: deletion.change},
+		{name: "approve the deletion", change: approve},
 	}}
 }
 

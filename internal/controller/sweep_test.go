@@ -151,7 +151,7 @@ func (w *world) take(s step, settle func()) outcome {
 		for key, record := range plan.LoadInventory(&org.Status).Items {
 			got.Inventory[key] = record.Source
 		}
-		w.requireHeld(org, got.Quay, s.adopted)
+		w.requireHeld(org, got.Quay, s)
 		w.requireSecrets(org)
 	} else {
 		require.Empty(w, got.Organizations)
@@ -176,16 +176,17 @@ func (w *world) outcomeOf(object client.Object) objectOutcome {
 	return got
 }
 
-// requireHeld checks that the organization is owned and guarded, and that every resource is Ready.
-func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organization, adopted bool) {
-	want := plan.Marker{Owner: "cluster/shop/acme", Adopted: adopted}
+// requireHeld checks that the organization is owned and guarded, and that every resource is Ready unless it waits.
+func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organization, s step) {
+	want := plan.Marker{Owner: "cluster/shop/acme", Adopted: s.adopted}
 	marker, _ := plan.ParseMarker(inQuay.Teams[api.MarkerTeam].Description)
 	require.Equal(w, want, marker)
 	require.Equal(w, want.Ownership(), org.Status.Ownership)
 	require.Equal(w, []string{api.InUseFinalizer}, w.secret("quay").Finalizers)
 	for _, resource := range all[api.Resource](w.store) {
 		ready := resource.Progress().Condition(api.ConditionReady)
-		require.Equal(w, metav1.ConditionTrue, ready.Status, "%s: %s", resource.GetName(), ready.Message)
+		require.Equal(w, s.waits, ready.Reason == api.ReasonApprovalRequired, "%s: %s", resource.GetName(), ready.Message)
+		require.Equal(w, !s.waits, ready.Status == metav1.ConditionTrue, "%s: %s", resource.GetName(), ready.Message)
 		require.Equal(w, resource.GetGeneration(), resource.Progress().ObservedGeneration)
 		require.Equal(w, []string{api.Finalizer}, resource.GetFinalizers())
 	}

@@ -69,6 +69,12 @@ type world struct {
 	intercept func(call, func() error) error
 	// writes lists those that the operator has sent to the cluster.
 	writes []string
+	// relay, if set, stands between the operator and Quay.
+	relay func(*http.Request) (*http.Response, error)
+	// concurrency is that of the next operator; 0 is the default.
+	concurrency int
+	// cluster guards the store while requests to Quay are under way.
+	cluster sync.Mutex
 
 	mu sync.Mutex
 	// rotations counts, by robot, the tokens that Quay has replaced at the operator's request.
@@ -115,6 +121,8 @@ func (w *world) restart() {
 		if crashed.Load() {
 			return errCrashed
 		}
+		w.cluster.Lock()
+		defer w.cluster.Unlock()
 		if c.isWrite() {
 			w.writes = append(w.writes, c.String())
 		}
@@ -130,11 +138,14 @@ func (w *world) restart() {
 		if robot, rotates := strings.CutSuffix(strings.TrimPrefix(request.URL.Path, orgPath+"/robots/"), "/regenerate"); rotates {
 			defer w.countRotation(robot, w.token(robot))
 		}
+		if w.relay != nil {
+			return w.relay(request)
+		}
 		return w.quay.RoundTrip(request)
 	})
 	w.crashed = crashed
 	w.operator = controller.New(storeClient{store: w.store, cached: true, around: around}, storeClient{store: w.store, around: around},
-		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport}})
+		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
 }
 
 func (w *world) countRotation(robot, earlierToken string) {
