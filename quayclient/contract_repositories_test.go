@@ -57,6 +57,25 @@ var repositoryContracts = []contract{
 		script: []exchange{{"PUT /api/v1/repository/o/app/changestate", `{"state": "READ_ONLY"}`, recorded("repositories", 8)}},
 	},
 	{
+		name: "HasTags",
+		call: func(ctx context.Context, c *Client) (any, error) { return c.HasTags(ctx, "o", "app") },
+		script: []exchange{{"GET /api/v1/repository/o/app/tag/?limit=1&onlyActiveTags=true", "",
+			literal(200, `{"tags": [{"name": "v1", "reversion": false, "start_ts": 1700000000}], "page": 1, "has_additional": true}`)}},
+		want: true,
+	},
+	{
+		name:   "HasTags of an empty repository with a nested name",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.HasTags(ctx, "o", "app/web") },
+		script: []exchange{{"GET /api/v1/repository/o/app/web/tag/?limit=1&onlyActiveTags=true", "", recorded("tags", 5)}},
+		want:   false,
+	},
+	{
+		name:   "HasTags of a public repository does not show that the token is dead",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.HasTags(ctx, "o", "open") },
+		script: []exchange{{"GET /api/v1/repository/o/open/tag/?limit=1&onlyActiveTags=true", "", recorded("tags", 8)}},
+		want:   false,
+	},
+	{
 		name:   "DeleteRepository with a nested name",
 		call:   func(ctx context.Context, c *Client) (any, error) { return nil, c.DeleteRepository(ctx, "o", "app/web") },
 		script: []exchange{{"DELETE /api/v1/repository/o/app/web", "", recorded("repositories", 14)}},

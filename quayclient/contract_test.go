@@ -116,7 +116,7 @@ func TestDoubtfulReplyFailsEveryRequestOfEveryCall(t *testing.T) {
 }
 
 func listsOf(value string) string {
-	keys := strings.Fields("members collaborators permissions robots repositories prototypes applications policies notifications results")
+	keys := strings.Fields("members collaborators permissions robots repositories prototypes applications policies notifications results tags")
 	return `{"` + strings.Join(keys, `": `+value+`, "`) + `": ` + value + "}"
 }
 

@@ -71,6 +71,14 @@ func TestErrorKinds(t *testing.T) {
 		{"sync during a sync", "SyncRepositoryMirror", recorded("repository-mirror-sync", 16), ErrSyncInProgress},
 		{"sync during an organization's sync", "SyncOrganizationMirror", recorded("organization-mirror-sync", 10), ErrSyncInProgress},
 
+		{"robot in use", "DeleteRobot", recorded("repository-mirror", 21), ErrInUse},
+
+		{"tags of a missing repository", "HasTags", recorded("tags", 6), ErrNotFound},
+		{"tags of a deleted repository", "HasTags", recorded("tags", 12), ErrNotFound},
+		{"tags of a private repository with a dead token", "HasTags", recorded("tags", 7), ErrUnauthorized},
+		{"tags of a missing repository with a dead token", "HasTags", recorded("tags", 9), ErrUnauthorized},
+		{"tags without a grant", "HasTags", recorded("tags", 10), ErrForbidden},
+
 		{"rate limit", "GetOrganization", html(429), ErrRateLimited},
 		{"read-only registry", "PutTeam", literal(503, `{"message": "System is currently read-only"}`), ErrUnavailable},
 		{"redirect to HTTPS", "GetOrganization", literal(308, "", "Location", testURL+"/api/v1/organization/o"), ErrUnavailable},
@@ -82,7 +90,6 @@ func TestErrorKinds(t *testing.T) {
 			literal(400, `{"message": "duplicate key value violates unique constraint\nDETAIL: Key (email)=(a@b) already exists"}`), nil},
 		{"a repository's event for an organization", "CreateOrganizationNotification", recorded("organization-notifications", 21), nil},
 		{"last admin team", "DeleteTeam", recorded("teams", 21), nil},
-		{"robot in use", "DeleteRobot", recorded("repository-mirror", 21), nil},
 		{"a mirror's missing robot", "UpdateRepositoryMirror", recorded("repository-mirror", 23), nil},
 	}
 	for _, tt := range tests {
