@@ -16,6 +16,10 @@ metadata:
                 "quay": "enabled"
               }
             },
+            "safeguards": {
+              "keepRobotsFor": "7d",
+              "maxRemovals": 5
+            },
             "secretRef": {
               "name": "quay-secret",
               "namespace": "quay-config-operator"
@@ -181,6 +185,18 @@ spec:
           and member teams.
         displayName: Privileges
         path: allow
+      - description: If more than this many things would be removed within ten minutes,
+          all of them wait for approval.
+        displayName: Removals without approval
+        path: safeguards.maxRemovals
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: A removed robot loses its access at once, and is deleted after
+          this time, such as 7d.
+        displayName: Keep removed robots for
+        path: safeguards.keepRobotsFor
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: The quota of each organization that declares none.
         displayName: Default quota
         path: defaultQuota
@@ -246,6 +262,18 @@ spec:
       - description: Repositories, and who may use them.
         displayName: Repositories
         path: quayRepositories
+      - description: If more than this many things would be removed within ten minutes,
+          all of them wait for approval.
+        displayName: Removals without approval
+        path: safeguards.maxRemovals
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: A removed robot loses its access at once, and is deleted after
+          this time, such as 7d.
+        displayName: Keep removed robots for
+        path: safeguards.keepRobotsFor
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: What deleting this resource does in Quay. Delete removes the
           images too.
         displayName: Deletion policy
@@ -365,6 +393,21 @@ spec:
         path: unmanagedCount
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: How many removals wait for approval, or how many changes Plan
+          mode holds back.
+        displayName: Pending changes
+        path: pendingChangesCount
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The value of the approve annotation that lets the waiting removals
+          go ahead.
+        displayName: Approval code
+        path: approvalCode
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The robots that were removed, and are kept without access.
+        displayName: Kept robots
+        path: keptRobots
       version: v1alpha1
     - description: A repository, declared beside the application that uses it.
       displayName: Quay Repository

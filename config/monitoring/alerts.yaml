@@ -17,7 +17,7 @@ spec:
             description: Organizations may not be converging. Check the pod in the namespace quay-config-operator.
         # The reason is left out of the grouping, so that a change of reason does not restart the wait.
         - alert: QuayResourceNotReady
-          expr: max by (kind, namespace, exported_namespace, name) (quay_operator_resource_ready{reason!~"ChangesPending|Suspended"}) == 0
+          expr: max by (kind, namespace, exported_namespace, name) (quay_operator_resource_ready{reason!~"ApprovalRequired|ChangesPending|Suspended"}) == 0
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -25,6 +25,17 @@ spec:
             description: >-
               {{ $labels.kind }} {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }}
               has not been ready for 15 minutes. Its Ready condition says why, and what to do.
+        # The wait leaves time for a revert, or for an approval that is already on its way.
+        - alert: QuayApprovalRequired
+          expr: max by (namespace, exported_namespace, name) (quay_operator_waiting_removals) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: Removals wait for approval.
+            description: >-
+              {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has {{ $value }} removals waiting,
+              listed in status.pendingChanges. Revert the change, or approve it as the Ready condition says.
+              Until then, the access that they would take away still works.
         - alert: QuayResyncsStretched
           expr: max(quay_operator_resync_delay_seconds) > max(quay_operator_resync_period_seconds)
           for: 15m

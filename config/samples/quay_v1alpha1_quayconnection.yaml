@@ -10,3 +10,4 @@ spec:
   namespaceSelector:
     matchLabels:
       quay: enabled
+  safeguards: {maxRemovals: 5, keepRobotsFor: 7d}

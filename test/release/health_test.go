@@ -2,6 +2,8 @@ package release
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -145,5 +147,36 @@ func TestHealthOfAResourceThatIsNotReady(t *testing.T) {
 				assertHealth(t, "Suspended", resource)
 			}
 		})
+	}
+}
+
+func TestHealthOfRemovalsThatWaitIsDegradedEvenBesideAFaultThatMayPass(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	proxy := stack.Quay.NewProxy()
+	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, quay http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/team/unlucky") {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		quay.ServeHTTP(w, r)
+	})
+	namespace, name := newNamespace(t, proxy.Credentials()), rig.UniqueName("health")
+	declare := func(contents string) {
+		apply(t, fmt.Sprintf("apiVersion: %s\nkind: QuayOrganization\nmetadata: {name: %s, namespace: %s}\n"+
+			"spec: {quaySecret: {name: quay-secret}, safeguards: {maxRemovals: 0}, %s}", v1alpha1.GroupVersion, name, namespace, contents))
+	}
+	declare("quayRobots: [{name: ci}]")
+	awaitReason(t, "QuayOrganization", namespace, name, v1alpha1.ReasonConverged)
+
+	for _, tc := range []struct{ contents, condition string }{
+		{"", v1alpha1.ConditionStalled},
+		{"quayTeams: [{name: unlucky}]", v1alpha1.ConditionReconciling},
+	} {
+		declare(tc.contents)
+		kubectl(t, "wait", "quayorganization/"+name, "--namespace="+namespace, "--for=condition="+tc.condition, "--timeout=2m")
+		status, message := health(t, awaitReason(t, "QuayOrganization", namespace, name, v1alpha1.ReasonApprovalRequired))
+		assert.Equal(t, "Degraded", status, tc.condition)
+		assert.Regexp(t, "^ApprovalRequired: .*Revert.*"+v1alpha1.ApproveAnnotation+"=", message)
 	}
 }

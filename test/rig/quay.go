@@ -11,11 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/random"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
-
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
@@ -122,30 +117,6 @@ func (q *Quay) EnsureUsers(ctx context.Context, usernames ...string) error {
 		}
 	}
 	return nil
-}
-
-// PushTag pushes a tiny image to an existing repository.
-func (q *Quay) PushTag(ctx context.Context, org, repo, tag string) error {
-	if q.Simulator != nil {
-		return q.Simulator.PushTag(org, repo, tag)
-	}
-	var options []name.Option
-	if q.target.Scheme == "http" {
-		options = append(options, name.Insecure)
-	}
-	reference, err := name.NewTag(fmt.Sprintf("%s/%s/%s:%s", q.target.Host, org, repo, tag), options...)
-	if err != nil {
-		return err
-	}
-	image, err := random.Image(64, 1)
-	if err != nil {
-		return err
-	}
-	auth := &authn.Basic{Username: q.login.username, Password: q.login.password}
-	if q.login.token != "" {
-		auth = &authn.Basic{Username: "$oauthtoken", Password: q.login.token}
-	}
-	return remote.Write(reference, image, remote.WithAuth(auth), remote.WithContext(ctx))
 }
 
 // Stop closes the proxies, and deletes the organizations and users that were created through them or

@@ -98,6 +98,16 @@ spec:
           - path: quayRepositories
             displayName: Repositories
             description: Repositories, and who may use them.
+          - path: safeguards.maxRemovals
+            displayName: Removals without approval
+            description: If more than this many things would be removed within ten minutes, all of them wait for approval.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:number
+          - path: safeguards.keepRobotsFor
+            displayName: Keep removed robots for
+            description: A removed robot loses its access at once, and is deleted after this time, such as 7d.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
           - path: deletionPolicy
             displayName: Deletion policy
             description: What deleting this resource does in Quay. Delete removes the images too.
@@ -215,6 +225,19 @@ spec:
             description: How many things in Quay the spec does not declare.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: pendingChangesCount
+            displayName: Pending changes
+            description: How many removals wait for approval, or how many changes Plan mode holds back.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: approvalCode
+            displayName: Approval code
+            description: The value of the approve annotation that lets the waiting removals go ahead.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: keptRobots
+            displayName: Kept robots
+            description: The robots that were removed, and are kept without access.
       - name: quayconnections.quay.conclusionxforce.cloud
         version: v1alpha1
         kind: QuayConnection
@@ -243,6 +266,16 @@ spec:
           - path: allow
             displayName: Privileges
             description: What organizations may declare beyond private repositories, robots and member teams.
+          - path: safeguards.maxRemovals
+            displayName: Removals without approval
+            description: If more than this many things would be removed within ten minutes, all of them wait for approval.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:number
+          - path: safeguards.keepRobotsFor
+            displayName: Keep removed robots for
+            description: A removed robot loses its access at once, and is deleted after this time, such as 7d.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
           - path: defaultQuota
             displayName: Default quota
             description: The quota of each organization that declares none.
