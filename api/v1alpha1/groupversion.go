@@ -44,6 +44,9 @@ const (
 	// RotateAnnotation asks for new robot tokens whenever its value changes. On a
 	// QuayOrganization the value is "robot[,robot...][@anything]"; on a QuayRobot, anything.
 	RotateAnnotation = Group + "/rotate"
+	// SyncAnnotation asks a resource's mirrors to sync now whenever its value changes. On a QuayOrganization,
+	// the value "repository[,repository...]@anything" limits that to some of them.
+	SyncAnnotation = Group + "/sync"
 
 	// MarkerTeam is the team whose description names an organization's owner.
 	MarkerTeam = "managed-by-kubernetes"

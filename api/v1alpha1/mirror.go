@@ -15,9 +15,13 @@ type MirrorSettings struct {
 	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
 	Robot string `json:"robot"`
 
-	// The time between syncs; at least 1m. A mirror is created with 1d, and first runs at once.
+	// The time between syncs; at least 1m. A mirror is created with 1d.
 	// +optional
 	Interval Duration `json:"interval,omitempty"`
+
+	// The time of the first sync; later ones follow at whole intervals from it. It is sent to Quay only when it changes. Without it, a new mirror runs at once.
+	// +optional
+	StartAt Timestamp `json:"startAt,omitempty"`
 
 	// false pauses the mirror. The default is true.
 	// +optional
@@ -71,6 +75,13 @@ type RepositoryMirror struct {
 	// +kubebuilder:validation:items:MaxLength=255
 	Tags []string `json:"tags"`
 
+	// The architectures to copy, from Quay 3.17. [] copies all, as a new mirror does.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:Enum=amd64;arm64;ppc64le;s390x
+	Architectures []string `json:"architectures,omitzero"`
+
 	// Whether unsigned images are copied too.
 	// +optional
 	UnsignedImages *bool `json:"unsignedImages,omitempty"`
@@ -114,6 +125,9 @@ func (c *canonicalizer) mirrorSettings(mirror *MirrorSettings, minTimeout time.D
 	mirror.Robot = c.robotName(mirror.Robot, path.Child("robot"))
 	c.duration(mirror.Interval, time.Minute, path.Child("interval"))
 	c.duration(mirror.Timeout, minTimeout, path.Child("timeout"))
+	if _, err := mirror.StartAt.Parse(); mirror.StartAt != "" && err != nil {
+		c.refuse(path.Child("startAt"), "%s", err)
+	}
 }
 
 func (c *canonicalizer) repositoryMirror(mirror *RepositoryMirror, path *field.Path) {

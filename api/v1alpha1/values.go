@@ -77,6 +77,23 @@ func DurationOf(seconds int64) Duration {
 	return Duration(strconv.FormatInt(seconds, 10) + "s")
 }
 
+// Timestamp is a date and time with its zone, such as 2030-01-31T02:00:00Z or 2030-01-31 03:00+01:00.
+// +kubebuilder:validation:MaxLength=64
+type Timestamp string
+
+// Parse returns the time, in whole seconds.
+func (t Timestamp) Parse() (time.Time, error) {
+	date, clock, _ := strings.Cut(strings.Replace(strings.ToUpper(strings.TrimSpace(string(t))), " ", "T", 1), "T")
+	clock = strings.NewReplacer(" ", "", "UTC", "Z").Replace(clock)
+	for _, layout := range []string{"15:04:05Z07:00", "15:04Z07:00", "15:04:05Z0700", "15:04Z0700"} {
+		// Quay cannot count intervals from a date near the ends of its calendar.
+		if parsed, err := time.Parse(time.DateOnly+layout, date+clock); err == nil && parsed.Year() >= 1970 && parsed.Year() < 3000 {
+			return parsed.Truncate(time.Second), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a date and time with a zone, such as 2030-01-31T02:00:00Z or 2030-01-31T03:00:00+01:00", string(t))
+}
+
 // ByteSize is an amount of storage such as 50Gi, 1.5 TiB or 500 GB. Units with an "i" count in 1024s, the others in 1000s.
 // +kubebuilder:validation:MaxLength=32
 // +kubebuilder:validation:Pattern=`^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$`

@@ -89,3 +89,18 @@ func FuzzByteSize(f *testing.F) {
 		}
 	})
 }
+
+func TestTimestampsAreParsedOrRefused(t *testing.T) {
+	for _, text := range []v1alpha1.Timestamp{
+		"2030-01-31T02:00:00Z", " 2030-01-31t02:00:00z ", "2030-01-31T02:00Z", "2030-01-31 02:00:00 UTC", "2030-01-31T02:00:00.900Z",
+		"2030-01-31T03:00:00+01:00", "2030-01-31 03:00 +0100", "2030-01-30T21:00:00-05:00",
+	} {
+		parsed, err := text.Parse()
+		require.NoError(t, err)
+		assert.Equal(t, time.Date(2030, 1, 31, 2, 0, 0, 0, time.UTC), parsed.UTC(), text)
+	}
+	for _, text := range []v1alpha1.Timestamp{"", "02:00", "2030-01-31", "2030-01-31T02:00:00", "2030-02-30T02:00:00Z", "2030-01-31 02:00 CET", "0001-01-01T00:00:00Z"} {
+		_, err := text.Parse()
+		assert.ErrorContains(t, err, "with a zone", text)
+	}
+}

@@ -1225,6 +1225,11 @@ func (in *RepositoryMirror) DeepCopyInto(out *RepositoryMirror) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Architectures != nil {
+		in, out := &in.Architectures, &out.Architectures
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.UnsignedImages != nil {
 		in, out := &in.UnsignedImages, &out.UnsignedImages
 		*out = new(bool)

@@ -39,7 +39,7 @@ func (e *exporter) repositoryMirror(repo *plan.Repository) *api.RepositoryMirror
 	default:
 		return &api.RepositoryMirror{
 			Source: have.ExternalReference, Tags: slices.Clone(have.Tags), UnsignedImages: unlessZero(have.UnsignedImages),
-			MirrorSettings: e.mirrorSettings(key, have.MirrorSettings, have.Status),
+			Architectures: slices.Compact(slices.Sorted(slices.Values(have.Architectures))), MirrorSettings: e.mirrorSettings(key, have.MirrorSettings, have.Status),
 		}
 	}
 	return nil

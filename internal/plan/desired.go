@@ -37,6 +37,8 @@ type Desired struct {
 	RotationRequests map[string]string
 	// RotateAnnotated is set while the organization itself has a rotate annotation.
 	RotateAnnotated bool
+	// SyncRequests identifies, by repository, the request to sync its mirror that stands now; "" is the organization's.
+	SyncRequests map[string]string
 }
 
 // Roots returns the robots, teams and repositories that contents declare, canonical or not.

@@ -27,6 +27,7 @@ var (
 	featureProxyCache    = Feature{Flag: "PROXY_CACHE", Since: "3.7"}
 	featureRepoMirror    = Feature{Flag: "REPO_MIRROR", Since: "3.5"}
 	featureOrgMirror     = Feature{Flag: "ORG_MIRROR", Since: "3.17"}
+	featureArchitectures = Feature{Flag: "SPARSE_INDEX", Since: "3.17"}
 	featureTeamSync      = Feature{Flag: "TEAM_SYNCING", Since: "3.5"}
 	featureFullAccess    = Feature{Flag: "SUPERUSERS_FULL_ACCESS", Since: "3.8"}
 	featureTagExpiration = Feature{Flag: "CHANGE_TAG_EXPIRATION", Since: "3.5", onByDefault: true}
@@ -36,7 +37,7 @@ var (
 
 // EnabledFlags returns the flags that are on, of those that matter to a plan.
 func EnabledFlags(config quayclient.Config) []string {
-	features := []*Feature{&featureTagExpiration, &featureNestedNames, &featureFullAccess}
+	features := []*Feature{&featureTagExpiration, &featureNestedNames, &featureFullAccess, &featureArchitectures}
 	for _, kind := range kinds {
 		features = append(features, kind.feature)
 	}

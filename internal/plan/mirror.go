@@ -12,8 +12,11 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// neverRun is the sync status that Quay gives a new mirror.
-const neverRun = "NEVER_RUN"
+// The sync statuses of a new mirror, and of one that is at work.
+const (
+	neverRun = "NEVER_RUN"
+	syncing  = "SYNCING"
+)
 
 var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 
@@ -38,6 +41,13 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	if have != nil {
 		p.known.Mirrors[repo.Name] = have.Status.SyncStatus
 	}
+	start, recordStart := p.startTime(repo.Name, want.StartAt, have == nil)
+	p.syncRequest(repo.Name, want.MirrorSettings, call1((*quay).SyncRepositoryMirror, repo.Name))
+	if len(want.Architectures) > 0 && !featureArchitectures.Enabled(p.Observed.Config) {
+		// Without the filter, it would copy every architecture.
+		p.raise(key, featureArchitectures.Unsupported().About("architectures"))
+		return
+	}
 	secret, ok := p.writeOnly(key)
 	if !ok || !p.present(Grantee{api.GranteeRobot, want.Robot}, key) {
 		return
@@ -53,14 +63,16 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	manage(&changed, "source", &mirror.ExternalReference, &want.Source)
 	manage(&changed, "unsignedImages", &mirror.UnsignedImages, want.UnsignedImages)
 	manageSet(&changed, "tags", &mirror.Tags, want.Tags)
+	manageSet(&changed, "architectures", &mirror.Architectures, want.Architectures)
+	manage(&changed, "startAt", &mirror.StartAt, &start)
 	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(RepositoryKey(repo.Name), RobotKey(want.Robot))}
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret, func(ctx context.Context, run *Run) error {
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(func(ctx context.Context, run *Run) error {
 		if have != nil {
 			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo.Name, mirror, credentials)
 		}
 		return run.mirrorCreated(repo.Name, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo.Name, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
-	})
+	}))
 }
 
 // retireMirror switches a mirror off, since Quay cannot delete one. resetState also lets others push again.
@@ -88,6 +100,8 @@ func (p *planner) organizationMirror() {
 	if have != nil {
 		p.known.Mirrors[""] = have.Status.SyncStatus
 	}
+	start, recordStart := p.startTime("", want.StartAt, have == nil || have.RegistryType != want.Type)
+	p.syncRequest("", want.MirrorSettings, syncOrganizationMirror)
 	secret, ok := p.writeOnly(key)
 	if !ok || !p.present(Grantee{api.GranteeRobot, want.Robot}, key) {
 		return
@@ -101,6 +115,7 @@ func (p *planner) organizationMirror() {
 	manage(&changed, "namespace", &mirror.Namespace, &want.Namespace)
 	manage(&changed, "visibility", &mirror.Public, given(want.Visibility, want.Visibility == api.VisibilityPublic))
 	manageSet(&changed, "repositories", &mirror.RepositoryFilters, want.Repositories)
+	manage(&changed, "startAt", &mirror.StartAt, &start)
 	change := Change{Key: key, Stage: StageMembers, Needs: p.created(RobotKey(want.Robot))}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if create && p.deleting[RepositoryKey(name)] == nil {
@@ -122,7 +137,7 @@ func (p *planner) organizationMirror() {
 			return call2((*quay).CreateOrganizationMirror, *have, credentials)
 		}))
 	}
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret, op)
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(op))
 }
 
 func deleteOrganizationMirror(ctx context.Context, run *Run) error {
@@ -177,7 +192,7 @@ func (p *planner) changeMirror(change Change, isNew bool, changed differences, w
 func manageSet(d *differences, field string, have *[]string, want []string) {
 	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 	if want != nil && !slices.Equal(set(*have), set(want)) {
-		*have = set(want)
+		*have = append([]string{}, set(want)...) // The client takes nil for "leave as it is".
 		*d = append(*d, field)
 	}
 }

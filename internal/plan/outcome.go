@@ -94,7 +94,7 @@ func (r *Run) Update(update func(*Outcome)) {
 	update(r.Outcome)
 }
 
-// ErrKept is the result of a removal that Quay refused, where the item then stays on purpose.
+// ErrKept is the result of a change that Quay refused for now, where the item then stays as it is on purpose.
 var ErrKept = errors.New("kept")
 
 // restoreTimeout bounds putting something back, which goes on when the reconcile is being stopped.

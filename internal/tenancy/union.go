@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -95,7 +94,8 @@ func (u Union) resolved() *Union {
 		Safeguards:      org.Spec.Safeguards.Stricter(cmp.Or(u.Connection, &api.QuayConnection{}).Spec.Safeguards),
 		Approval:        strings.ToLower(strings.TrimSpace(org.Annotations[api.ApproveAnnotation])),
 		Terminating:     map[plan.Key]bool{}, Revisions: map[plan.Key]string{{}: revision(org)},
-		Sources: map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{}, WriteOnly: map[plan.Key]plan.WriteOnly{}, RotationRequests: map[string]string{},
+		Sources: map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{}, WriteOnly: map[plan.Key]plan.WriteOnly{},
+		RotationRequests: map[string]string{}, SyncRequests: map[string]string{},
 	}
 	desired := u.Desired
 	desired.QuayRobots, desired.QuayTeams, desired.QuayRepositories = nil, nil, nil
@@ -135,6 +135,7 @@ func revision(resource api.Resource) string {
 func (u *Union) add(resource api.Resource, d declaration) {
 	appendItems(&u.Desired.Contents, &d.Contents)
 	maps.Copy(u.Desired.RotationRequests, d.rotations)
+	maps.Copy(u.Desired.SyncRequests, syncRequests(resource, &d.Contents))
 	plan.EachDeclared(&d.Contents, func(item plan.Declared) {
 		if item.Value.Literal+item.Value.Secret.Name != "" {
 			u.Desired.WriteOnly[item.Key] = u.value(resource, item.Value)
@@ -146,42 +147,4 @@ func appendItems(to, from *api.Contents) {
 	to.QuayRobots = append(to.QuayRobots, from.QuayRobots...)
 	to.QuayTeams = append(to.QuayTeams, from.QuayTeams...)
 	to.QuayRepositories = append(to.QuayRepositories, from.QuayRepositories...)
-}
-
-// robotsToRotate returns the short names in a QuayOrganization's rotate annotation.
-func robotsToRotate(org *api.QuayOrganization) []string {
-	list, _, _ := strings.Cut(org.Annotations[api.RotateAnnotation], "@")
-	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, org.OrganizationName()+"+")
-	}
-	return names
-}
-
-// rotationRequests gives a resource's rotate annotation to those of the named robots that the resource declares.
-func rotationRequests(resource api.Resource, d api.Declaration, named ...string) map[string]string {
-	requests, annotation := map[string]string{}, resource.GetAnnotations()[api.RotateAnnotation]
-	for _, robot := range d.QuayRobots {
-		if annotation != "" && slices.Contains(named, robot.Name) {
-			requests[robot.Name] = plan.Digest(annotation)
-		}
-	}
-	return requests
-}
-
-// Warnings returns what is wrong with the organization's annotations.
-func (u *Union) Warnings() []plan.Finding {
-	var warnings []plan.Finding
-	named := robotsToRotate(u.Organization)
-	if len(named) == 0 && u.Desired.RotateAnnotated {
-		warnings = append(warnings, plan.Finding{
-			Key: plan.Key{Kind: api.KindToken}, Detail: `the rotate annotation names no robot; write it as "robot[,robot...][@anything]"`,
-		})
-	}
-	for _, name := range named {
-		if u.Desired.RotationRequests[name] == "" {
-			warnings = append(warnings, plan.Finding{Key: plan.RobotKey(name), Detail: "the rotate annotation names it, but quayRobots does not"})
-		}
-	}
-	return warnings
 }

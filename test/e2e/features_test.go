@@ -323,3 +323,31 @@ func TestFeaturesThatAQuayLacksNameWhatTheyNeed(t *testing.T) {
 		})
 	}
 }
+
+func TestQuotaNotificationsAreKeptAsDeclared(t *testing.T) {
+	s := newSpace(t)
+	list := func() []quayclient.Notification {
+		return got(s.quay.Client.ListOrganizationNotifications(t.Context(), s.name))(s)
+	}
+	const toOwners = `quayQuotaNotifications: [{title: full, event: quota_error, method: quay_notification, target: {kind: team, name: owners}}]`
+	lifecycle[string]{
+		flag:  "QUOTA_NOTIFICATIONS",
+		first: toOwners, wantFirst: "full quota_error quay_notification;",
+		second:     `quayQuotaNotifications: [{title: full, event: quota_warning, method: webhook, url: "https://` + upstreamRegistry + `/hook"}]`,
+		wantSecond: "full quota_warning webhook;",
+		read: func() (all string) {
+			for _, notification := range list() {
+				all += fmt.Sprintf("%s %s %s;", notification.Title, notification.Event, notification.Method)
+			}
+			return all
+		},
+		drift: func() { s.byHand(s.quay.Client.DeleteOrganizationNotification(t.Context(), s.name, list()[0].ID)) },
+	}.run(s)
+
+	if s.quayConfig().Features["QUOTA_NOTIFICATIONS"] {
+		s.converge(`quayQuota: {limit: 1Gi}, ` + toOwners)
+		s.converge(toOwners)
+		assert.Len(t, list(), 1, "Quay deletes them with the quota, and the operator brings them back")
+		s.requireIdle()
+	}
+}

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// Quay shows neither the start time that a mirror was given nor who asked for a sync, so the inventory notes what was sent.
+const (
+	kindStartTime   api.ItemKind = "mirror's start time"
+	kindSyncRequest api.ItemKind = "mirror's sync"
+)
+
+// startTime returns the time to send with a mirror, or zero if Quay has been given it already. record wraps the
+// operation that sends it. repo is empty for the organization's mirror.
+func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record func(Op) Op) {
+	key := Scope(kindStartTime, repo)
+	start, _ = want.Parse()
+	note := start.UTC().Format(time.RFC3339)
+	if want == "" || !p.declare(key) || !isNew && p.Inventory.Items[key].Note == note {
+		return time.Time{}, func(op Op) Op { return op }
+	}
+	return start, func(op Op) Op {
+		return func(ctx context.Context, run *Run) error {
+			err := op(ctx, run)
+			if err == nil {
+				run.Update(func(o *Outcome) { o.Inventory.Note(key, note) })
+			}
+			return err
+		}
+	}
+}
+
+// syncRequest plans one sync for each value of the sync annotation.
+func (p *planner) syncRequest(repo string, want api.MirrorSettings, sync Op) {
+	key, mirror, request := Scope(kindSyncRequest, repo), Scope(api.KindMirror, repo), p.Desired.SyncRequests[repo]
+	if request == "" {
+		return
+	}
+	p.declare(key)
+	switch {
+	case p.Inventory.Items[key].Note == request:
+	case !p.Inventory.Has(mirror):
+		// A request that is older than the record, as on a restored resource, has been dealt with.
+		p.Intent.Note(key, request)
+	case !ptr.Deref(want.Enabled, true):
+		p.warn(key, "it waits until the mirror is enabled")
+	case p.known.Mirrors[repo] == syncing:
+		p.warn(key, waitsForSync)
+	default:
+		change := Change{Verb: Add, Key: key, Detail: "asked for by the annotation", Stage: StageLast, Needs: []Key{mirror}, Note: &request, Routine: true}
+		p.change(change, func(ctx context.Context, run *Run) error {
+			err := sync(ctx, run)
+			if errors.Is(err, quayclient.ErrSyncInProgress) {
+				run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, Finding{key, waitsForSync}) })
+				return ErrKept
+			}
+			return err
+		})
+	}
+}
+
+const waitsForSync = "it waits until the sync that is running has ended"
+
+func syncOrganizationMirror(ctx context.Context, run *Run) error {
+	return run.Quay.SyncOrganizationMirror(ctx, run.Org)
+}
