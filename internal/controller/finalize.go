@@ -29,7 +29,12 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 		giveUp, due := o.mustGiveUp(ctx, union, org, obstacle)
 		if !giveUp {
 			result.Due = due
-			return result, cmp.Or(o.keepDelivering(ctx, result, quay), err)
+			if result.Outcome != nil {
+				// Workloads go on pulling while a deletion waits. A foreground deletion has taken their Secrets already.
+				result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.Registry))
+				return result, cmp.Or(err, error(obstacle))
+			}
+			return result, err
 		}
 		o.markReleased(ctx, quay.Connection, org)
 	} else if err != nil {
@@ -39,18 +44,6 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 		return status.Result{Union: union}, err
 	}
 	return status.Result{Union: union}, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)
-}
-
-// keepDelivering lets workloads pull while a deletion waits. A foreground deletion has taken their Secrets already.
-func (o *Operator) keepDelivering(ctx context.Context, result status.Result, quay access) error {
-	if result.Outcome == nil {
-		return nil
-	}
-	undelivered, err := delivery.Sync(ctx, o.cluster, delivery.Want(result.Union, result.Outcome, quay.Registry))
-	for _, failure := range undelivered {
-		log.FromContext(ctx).Info("A Secret is not kept up while the deletion waits", "message", failure.Error())
-	}
-	return err
 }
 
 func deletesInQuay(union *tenancy.Union) bool {

@@ -83,6 +83,12 @@ func TestWhatWorkedIsPutBackWhenQuayRefusesItsReplacement(t *testing.T) {
 			})
 		})
 	}
+	run(t, "a cache that could not be put back is not deleted", func(w *world) {
+		const spec = "quayRepositories: [{name: web, immutability: [{tagPattern: v.*}]}]\nquayProxyCache: {registry: %s}"
+		w.declare(fmt.Sprintf(spec, "docker.io")).converge().declare(fmt.Sprintf(spec, "quay.io")).converge().pushEverywhere()
+		w.declare(fmt.Sprintf(spec, "docker.io")).settle().requireReason(api.ReasonConflict).requireIdle()
+		require.Equal(w, "quay.io", w.inQuay().ProxyCache.Registry)
+	})
 	run(t, "new credentials never go to the old registry", func(w *world) {
 		w.declare("quayProxyCache: {registry: quay.io, credentialsSecretRef: {name: first}}").converge()
 		w.declare("quayProxyCache: {registry: registry.internal, credentialsSecretRef: {name: second}}").settle().requireIdle()

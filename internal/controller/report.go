@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +15,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
@@ -70,7 +72,7 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 		if err != nil {
 			return followUp{err: client.IgnoreNotFound(err), retry: true}
 		}
-		next.remaining, next.retry = []api.Resource{result.Organization}, shown != nil && shown.Transient
+		next.remaining, next.retry = []api.Resource{result.Organization}, shown != nil && shown.Transient || slices.ContainsFunc(result.Undelivered, transient)
 		if shown == nil {
 			counts.Synced = time.Now()
 		}
@@ -85,6 +87,8 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 	o.Metrics.Record(result.Name, status.Metrics(counts, next.remaining...))
 	return next
 }
+
+func transient(failure plan.ItemProblem) bool { return failure.Transient }
 
 func (o *Operator) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
 	next, shown := status.Organization(result)

@@ -303,7 +303,7 @@ quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}, {name: api}]
 		require.WithinDuration(w, time.Now().AddDate(0, 0, 7), date, 5*time.Second)
 		require.Equal(w, 1.0, w.seriesByName()["acme quay_operator_kept_robots"])
 		time.Sleep(time.Until(date) - time.Minute)
-		requireKept(w.converge()).elapse(time.Minute + time.Second)
+		requireKept(w.elapse(time.Second)).elapse(time.Minute)
 		require.Empty(w, w.inQuay().Robots)
 		require.Empty(w, w.converge().org().Status.KeptRobots)
 		require.NotContains(w, w.events(), "DriftRepaired")

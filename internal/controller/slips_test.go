@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -96,19 +97,41 @@ func emptied(org *api.QuayOrganization) (all []*api.QuayOrganization) {
 	return all
 }
 
-// requireUndone makes a bad edit, lets it stand for longer than looser safeguards take, reverts it, and compares.
-func (w *world) requireUndone(before holdings, slip, revert func()) {
-	w.Helper()
+// settleApproving approves what waits, such as the removal of the operator's own user from a new team with exact members.
+func (w *world) settleApproving() *world {
+	if w.rounds().ready().Reason == api.ReasonApprovalRequired {
+		w.approve().rounds()
+	}
+	return w
+}
+
+// declaredBy leaves of Quay's state only the images, and the access that a spec declares.
+func (h holdings) declaredBy(org *api.QuayOrganization) holdings {
+	declared := quaytest.Organization{Teams: h.Quay.Teams, Robots: h.Quay.Robots, DefaultPermissions: h.Quay.DefaultPermissions, Repositories: map[string]quaytest.Repository{}}
+	for _, repo := range org.Spec.QuayRepositories {
+		have, grants := h.Quay.Repositories[repo.Name], map[string]string{}
+		for _, grant := range repo.Perms {
+			grants[string(grant.Type)+"/"+grant.Name] = map[api.GranteeType]string{
+				api.GranteeTeam: have.TeamGrants[grant.Name], api.GranteeRobot: have.UserGrants[api.RobotUsername(orgName, grant.Name)],
+				api.GranteeUser: have.UserGrants[grant.Name],
+			}[cmp.Or(grant.Type, api.GranteeUser)]
+		}
+		declared.Repositories[repo.Name] = quaytest.Repository{Tags: have.Tags, UserGrants: grants}
+	}
+	h.Quay = declared
+	return h
+}
+
+// slipAndRevert makes a bad edit, lets it stand for longer than looser safeguards take, and reverts it.
+func (w *world) slipAndRevert(slip, revert func()) (before, after holdings) {
+	before = w.addAccounts("builder").settleApproving().pushEverywhere().holdings()
 	slip()
 	w.rounds()
 	time.Sleep(11 * time.Minute)
 	w.rounds()
 	revert()
-	if w.rounds().ready().Reason == api.ReasonApprovalRequired {
-		// A line that was cut off can add something, such as a grant to a user in place of a team. Its removal waits in turn.
-		w.approve().rounds()
-	}
-	require.Equal(w, before, w.holdings(), w.ready().Message)
+	// A line that was cut off can add something, such as a grant to a user in place of a team. Its removal waits in turn.
+	return before, w.settleApproving().holdings()
 }
 
 func TestABadEditAndItsRevertCostNothing(t *testing.T) {
@@ -122,12 +145,13 @@ func TestABadEditAndItsRevertCostNothing(t *testing.T) {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
 				inWorld(t, specs.Database(), func(w *world) {
-					w.requireUndone(w.addAccounts("builder").use(org).settle().pushEverywhere().holdings(), func() { w.use(slip) }, func() { w.use(org) })
+					before, after := w.use(org).slipAndRevert(func() { w.use(slip) }, func() { w.use(org) })
+					require.Equal(w, before, after, w.ready().Message)
 				})
 			})
 		}
 	})
-	// Below a limit above 0, only robots and images are safe: an application's secret is lost with it.
+	// Below a limit above 0, an application's secret is lost with it, and so are grants that no spec declares.
 	for name, safeguards := range map[string]*api.Safeguards{"every removal waits": everyOne, "robots are kept": {MaxRemovals: new(int32(5)), KeepRobotsFor: "7d"}} {
 		t.Run(name, func(t *testing.T) {
 			check(t, func(t *rapid.T) func(*world) {
@@ -136,6 +160,7 @@ func TestABadEditAndItsRevertCostNothing(t *testing.T) {
 				if safeguards != everyOne {
 					org.Spec.QuayApplications = nil
 				}
+				whole := org.DeepCopy()
 				var attachments, pruned []api.Attachment
 				slip := rapid.SampledFrom(append(cuts(org), emptied(org)...)).Draw(t, "edit")
 				if rapid.Bool().Draw(t, "attached") {
@@ -150,12 +175,16 @@ func TestABadEditAndItsRevertCostNothing(t *testing.T) {
 						}
 					}
 					applyAll()
-					w.requireUndone(w.addAccounts("builder").settle().pushEverywhere().holdings(), func() {
+					before, after := w.slipAndRevert(func() {
 						for _, attachment := range pruned {
 							w.remove(attachment)
 						}
 						w.use(slip)
 					}, applyAll)
+					if safeguards != everyOne {
+						before, after = before.declaredBy(whole), after.declaredBy(whole)
+					}
+					require.Equal(w, before, after, w.ready().Message)
 				}
 			})
 		})

@@ -186,7 +186,7 @@ func TestAContradictionIsBelievedTenSecondsLater(t *testing.T) {
 			require.Equal(w, time.Second, w.reconcile().RequeueAfter)
 			require.Empty(w, append(w.quay.Requests().Writes().Strings(), w.writes...))
 			time.Sleep(time.Second)
-			w.reconcile()
+			w.round()
 			require.NotEmpty(w, append(w.quay.Requests().Writes().Strings(), w.writes...))
 			w.requireIdle().requireDelivered("ci", "ci")
 		})

@@ -182,7 +182,7 @@ func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
 		return problem.Stall(api.ReasonAlreadyExists, "the name was taken while the operator was creating it")
 	case errors.Is(err, quayclient.ErrAlreadyExists) && change.Key.Kind != api.KindUser, errors.Is(err, quayclient.ErrNotFound):
 		return problem.Retry("Quay changed while the operator was at work (%v); it reads the organization again", err)
-	case errors.Is(err, quayclient.ErrUnknownUser):
+	case errors.Is(err, quayclient.ErrUnknownUser) && change.Verb == plan.Add:
 		return problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such user").Advise("correct the name, or have the user sign in once")
 	case isProblem, slices.ContainsFunc(notAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
 		return Explain(err, a.conn)

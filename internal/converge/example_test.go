@@ -114,7 +114,7 @@ func TestRequestBudgets(t *testing.T) {
 }
 
 func TestOptionalEndpointsAreCalledOnlyWhenNeeded(t *testing.T) {
-	const optional = `quota|proxycache|mirror|immutability|notification|federation|syncing|superuser|applications|repository/.*/autoprune`
+	const optional = `quota|proxycache|mirror|immutability|notification|federation|syncing|superuser|applications|repository/\S*/autoprune`
 	const plain = `{quayRobots: [{name: ci}], quayTeams: [{name: devs, members: [alice]}], quayRepositories: [{name: web, perms: [{name: bob}]}]}`
 	w := newWorld(t, specs.Database()).declare(plain)
 	assert.NotRegexp(t, optional, w.converge().requests.Strings())

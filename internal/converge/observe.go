@@ -35,7 +35,7 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 		return lists.run(ctx)
 	}
 	lists.defaultPermissions()
-	if err := lists.runWithCore(ctx, n.everything || n.union.Desired.MayRemove(api.KindRepository, o.seen, n.union.Managed)); err != nil {
+	if err := lists.runWithCore(ctx, n.everything || n.union.Desired.DependsOnTags(o.seen, n.union.Managed)); err != nil {
 		return err
 	}
 	if !n.everything && n.union.Desired.MayRemove(api.KindRobot, o.seen, n.union.Managed) {

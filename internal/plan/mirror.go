@@ -12,9 +12,10 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// The sync statuses of a new mirror, and of one that is at work.
+// The sync statuses of a new mirror, of one that was asked to sync, and of one that is at work.
 const (
 	neverRun = "NEVER_RUN"
+	syncNow  = "SYNC_NOW"
 	syncing  = "SYNCING"
 )
 
@@ -71,7 +72,7 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 		if have != nil {
 			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo.Name, mirror, credentials)
 		}
-		return run.mirrorCreated(repo.Name, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo.Name, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
+		return run.mirrorIs(repo.Name, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo.Name, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
 	}))
 }
 
@@ -85,9 +86,10 @@ func retireMirror(repo string, resetState bool) Op {
 	}
 }
 
-func (r *Run) mirrorCreated(repo string, err error) error {
+// mirrorIs records the sync status that a request has led to, unless it failed. It returns err.
+func (r *Run) mirrorIs(repo, syncStatus string, err error) error {
 	if err == nil {
-		r.Update(func(o *Outcome) { o.Mirrors[repo] = neverRun })
+		r.Update(func(o *Outcome) { o.Mirrors[repo] = syncStatus })
 	}
 	return err
 }
@@ -129,7 +131,7 @@ func (p *planner) organizationMirror() {
 	op := call2((*quay).UpdateOrganizationMirror, mirror, credentials)
 	if create {
 		op = func(ctx context.Context, run *Run) error {
-			return run.mirrorCreated("", run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.credentials()))
+			return run.mirrorIs("", neverRun, run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.credentials()))
 		}
 	}
 	if create && have != nil {

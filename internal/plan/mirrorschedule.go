@@ -61,7 +61,7 @@ func (p *planner) syncRequest(repo string, want api.MirrorSettings, sync Op) {
 				run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, Finding{key, waitsForSync}) })
 				return ErrKept
 			}
-			return err
+			return run.mirrorIs(repo, syncNow, err)
 		})
 	}
 }

@@ -111,8 +111,11 @@ func replace(remove, add, restore Op) Op {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
 		defer cancel()
 		err := add(ctx, run)
-		if err == nil || restore(ctx, run) != nil {
-			return err
+		if err == nil {
+			return nil
+		}
+		if restore(ctx, run) != nil {
+			return fmt.Errorf("%w; the earlier one could not be put back", err)
 		}
 		return Futile{fmt.Errorf("%w; the earlier one was put back", err)}
 	}

@@ -85,6 +85,9 @@ func Build(in Input) *Plan {
 	}
 	delete(counted, Key{})
 	maps.Copy(p.leaving, counted)
+	for _, robot := range in.Inventory.KeptRobots() {
+		delete(p.leaving, RobotKey(robot.Name)) // Its approval has been used.
+	}
 	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now)
 	if waiting := setOf(admission.Waiting); len(waiting) > 0 {
 		// Other changes assume that a removal happens, so a plan without some is drafted anew.

@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -45,6 +46,16 @@ func (p *planner) proxyCache() {
 	if len(changed) == 0 {
 		return
 	}
+	if change.Routine && have != nil && p.Inventory.Restoring(p.Now) && len(p.Observed.Repositories) > 0 {
+		// A restored Secret looks new, and the resources that tell of immutable tags may be yet to come.
+		p.warn(key, "its credentials are sent again ten minutes after a restore")
+		return
+	}
+	if repo, found := p.mayHoldImmutableTags(); found && have != nil {
+		p.raise(key, problem.Stall(api.ReasonConflict, "its %s would change, but Quay can only delete and create a cache, and creates none beside immutable tags, which repository %q may hold", changed, repo).
+			Advise("if no tag is immutable, delete the cache in Quay, and the operator creates it anew"))
+		return
+	}
 	op := call2((*quay).CreateProxyCache, cache, secret.credentials())
 	if have != nil {
 		op = replace(deleteProxyCache, op, p.putBack(key, secret, have.Registry == cache.Registry, func(credentials quayclient.RegistryCredentials) Op {
@@ -52,4 +63,14 @@ func (p *planner) proxyCache() {
 		}))
 	}
 	p.sends(p.change(change, op), secret)
+}
+
+// mayHoldImmutableTags returns a repository that has tags, and an immutability policy over them.
+func (p *planner) mayHoldImmutableTags() (string, bool) {
+	for _, name := range sortedKeys(p.Observed.Repositories) {
+		if repo := p.Observed.Repositories[name]; repo.HasTags && len(repo.Immutability)+len(p.Observed.Immutability) > 0 {
+			return name, true
+		}
+	}
+	return "", false
 }

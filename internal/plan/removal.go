@@ -151,7 +151,11 @@ func (p *planner) countedAs(key, grantee Key) Key {
 	if key.Kind == api.KindPrunePolicy {
 		return Key{}
 	}
-	for _, parent := range []Key{key.Root(), grantee} {
+	// The Secret of a robot or application that is gone from Quay is of no use.
+	if key.InCluster() && !p.declared[key.Root()] && !p.leaving[key.Root()] {
+		return Key{}
+	}
+	for _, parent := range []Key{grantee, key.Root()} {
 		if _, alreadyCounted := p.Inventory.keptUntil(parent.Name); p.leaving[parent] && parent.Kind == api.KindRobot && alreadyCounted {
 			return Key{}
 		} else if p.leaving[parent] && kindOf(parent).counted {
@@ -311,4 +315,15 @@ func (d *Desired) MayRemove(kind api.ItemKind, observed *Observed, inventory Inv
 		}
 	}
 	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[RobotKey(name)] })
+}
+
+// DependsOnTags reports whether a plan must know which repositories hold tags, which costs Quay more to list.
+func (d *Desired) DependsOnTags(observed *Observed, inventory Inventory) bool {
+	cacheBesidePolicy := false
+	if d.QuayProxyCache != nil {
+		EachDeclared(&d.Contents, func(item Declared) {
+			cacheBesidePolicy = cacheBesidePolicy || item.Key.Kind == api.KindImmutabilityPolicy
+		})
+	}
+	return cacheBesidePolicy || d.MayRemove(api.KindRepository, observed, inventory)
 }

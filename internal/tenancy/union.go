@@ -118,7 +118,7 @@ func (u Union) resolved() *Union {
 	}
 	for key, record := range u.Inventory.Items {
 		// Its resource is gone: it was let go, someone removed the finalizer by hand, or it has yet to be restored.
-		if _, decided := desired.Fates[key]; record.Source != "" && !decided {
+		if _, decided := desired.Fates[key]; record.Source != "" && !decided && org.DeletionTimestamp == nil {
 			desired.Fates[key] = record.FateWithoutResource(u.Inventory.Restoring(u.Time))
 		}
 	}
