@@ -15,7 +15,7 @@ import (
 
 const (
 	mirrorRobot        = "quayRobots: [{name: sync}]\n"
-	repositoryMirror   = mirrorRobot + "quayRepositories: [{name: web, mirror: {source: quay.io/a/b, tags: [a], robot: sync, %s}}]"
+	repositoryMirror   = mirrorRobot + "quayRepositories: [{name: web, mirror: {source: quay.io/a/b, tags: [a, b], robot: sync, %s}}]"
 	organizationMirror = mirrorRobot + `quayMirror: {type: quay, url: "https://quay.io", namespace: a, robot: sync, %s}`
 )
 

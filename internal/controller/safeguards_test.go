@@ -80,6 +80,8 @@ quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]`,
 		"a mirror": {
 			"quayRobots: [{name: ci}]\nquayRepositories: [{name: web, " + mirror + "}]",
 			"quayRobots: [{name: ci}]\nquayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}]}]", []string{`mirror of repository "web"`}},
+		"a mirror's list of tags that is cut short": {
+			fmt.Sprintf(repositoryMirror, ""), strings.Replace(fmt.Sprintf(repositoryMirror, ""), "[a, b]", "[a]", 1), []string{`mirrored tags "b" of repository "web"`}},
 		"a default permission and a cache": {"quayDefaultPerms: [{name: bob}]\nquayProxyCache: {registry: quay.io}", "", []string{`default permission "user/bob"`, "proxy cache"}},
 		"a delivered Secret":               {robots("ci"), "quayRobots: [{name: ci}]", []string{`Secret "ci" of robot "ci"`}},
 		"not going private":                {"quayRepositories: [{name: web, visibility: public}]", "quayRepositories: [{name: web, visibility: private}]", nil},

@@ -82,6 +82,7 @@ var kinds = []kind{
 		read: reads((*quay).ListNotifications, func(o *Observed, repo string) *[]quayclient.Notification { return &o.Repositories[repo].Notifications })},
 	{name: api.KindMirror, counted: true, parent: api.KindRepository, feature: &featureRepoMirror, declared: inRepositories(declaredRepositoryMirror),
 		read: reads((*quay).GetRepositoryMirror, func(o *Observed, repo string) **quayclient.RepositoryMirror { return &o.Repositories[repo].Mirror })},
+	{name: kindMirroredTags, counted: true, parent: api.KindRepository, loss: LossData},
 }
 
 // kindOf returns the entry for an item. A kind without one belongs to the organization or to a repository.

@@ -2,9 +2,10 @@ package plan
 
 import (
 	"context"
-	"slices"
 	"strings"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -63,7 +64,10 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	changed := p.mirrorSettings(&mirror.MirrorSettings, settings)
 	manage(&changed, "source", &mirror.ExternalReference, &want.Source)
 	manage(&changed, "unsignedImages", &mirror.UnsignedImages, want.UnsignedImages)
-	manageSet(&changed, "tags", &mirror.Tags, want.Tags)
+	dropped := onlyDropped(mirror.Tags, want.Tags)
+	if dropped == nil {
+		manageSet(&changed, "tags", &mirror.Tags, want.Tags)
+	}
 	manageSet(&changed, "architectures", &mirror.Architectures, want.Architectures)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
 	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(RepositoryKey(repo.Name), RobotKey(want.Robot))}
@@ -74,6 +78,24 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 		}
 		return run.mirrorIs(repo.Name, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo.Name, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
 	}))
+	if dropped != nil {
+		// A list that is cut short has Quay delete images at the next sync, so that is a removal of its own.
+		narrowed := mirror
+		narrowed.Tags, narrowed.StartAt, narrowed.Architectures = want.Tags, time.Time{}, nil
+		p.remove(removal{Change: Change{Key: Key{kindMirroredTags, repo.Name, strings.Join(dropped, ",")}, Stage: StageLast, Needs: []Key{key}}, on: unlisted},
+			call3((*quay).UpdateRepositoryMirror, repo.Name, narrowed, nil))
+	}
+}
+
+// kindMirroredTags is the kind of the globs that leave a mirror's list.
+const kindMirroredTags api.ItemKind = "mirrored tags"
+
+// onlyDropped returns what a list has lost, or nil if it has lost nothing or has gained something too.
+func onlyDropped(have, want []string) []string {
+	if had := sets.New(have...); had.HasAll(want...) && had.Delete(want...).Len() > 0 {
+		return sets.List(had)
+	}
+	return nil
 }
 
 // retireMirror switches a mirror off, since Quay cannot delete one. resetState also lets others push again.
@@ -192,9 +214,8 @@ func (p *planner) changeMirror(change Change, isNew bool, changed differences, w
 
 // manageSet is manage for a list whose order does not matter.
 func manageSet(d *differences, field string, have *[]string, want []string) {
-	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
-	if want != nil && !slices.Equal(set(*have), set(want)) {
-		*have = append([]string{}, set(want)...) // The client takes nil for "leave as it is".
+	if wanted := sets.New(want...); want != nil && !wanted.Equal(sets.New(*have...)) {
+		*have = sets.List(wanted)
 		*d = append(*d, field)
 	}
 }
