@@ -37,7 +37,7 @@ type OrganizationReference struct {
 	// Its namespace, if it is not this one. The organization's allowAttachments must then select this namespace.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace,omitempty"`
 }
 
@@ -54,7 +54,7 @@ type QuayTeamSpec struct {
 	// +optional
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
 	// +kubebuilder:validation:XValidation:rule="self != 'managed-by-kubernetes'",message="this team holds the operator's ownership marker"
 	Name string `json:"name,omitempty"`
 
@@ -70,7 +70,7 @@ type QuayRobotSpec struct {
 	// +optional
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
 	Name string `json:"name,omitempty"`
 
 	RobotSettings `json:",inline"`
@@ -84,7 +84,7 @@ type QuayRepositorySpec struct {
 	// The repository's name in Quay. The default is metadata.name. It cannot change.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$`
+	// +kubebuilder:validation:Pattern=`a name of a-z and 0-9, with dots, _, - or / inside, such as tools/linter ^|^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$`
 	// +kubebuilder:validation:XValidation:rule="!self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$')",message="Quay reads the end of this name as one of its own routes"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$')",message="Quay reads the end of this name as one of its own routes"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$')",message="Quay reads this name as an item of another repository"

@@ -1,8 +1,10 @@
 package v1alpha1
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +27,13 @@ func (s *QuayOrganizationSpec) UnmarshalJSON(data []byte) error {
 	if err := utiljson.Unmarshal(data, (*plain)(s)); err != nil {
 		s.Malformed = strings.NewReplacer("json: ", "", "Go struct field plain.", "", "Contents.", "", "TeamSettings.", "",
 			"RobotSettings.", "", "RepositorySettings.", "", "v1alpha1.", "").Replace(err.Error())
+		// A fault can end the decoding, and fields after it, such as suspend, decide what a deletion does.
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(data, &fields)
+		for name, value := range fields {
+			alone, _ := json.Marshal(map[string]json.RawMessage{name: value})
+			_ = utiljson.Unmarshal(alone, (*plain)(s))
+		}
 	}
 	return nil
 }
@@ -144,6 +153,15 @@ func (c *canonicalizer) duration(d Duration, least time.Duration, path *field.Pa
 	if length, err := d.Parse(); err != nil {
 		c.refuse(path, "%v", err)
 	} else if length < least {
-		c.refuse(path, "must be %s or more", DurationOf(int64(least/time.Second)))
+		c.refuse(path, "must be %s or more, and is %s", DurationOf(int64(least/time.Second)), DurationOf(d.Seconds()))
 	}
+}
+
+// longDuration is for a period that people count in days. A small number alone is then no number of seconds.
+func (c *canonicalizer) longDuration(d Duration, least time.Duration, path *field.Path) {
+	if count, err := strconv.Atoi(strings.TrimSpace(string(d))); err == nil && 0 < count && count < 3600 {
+		c.refuse(path, "%[1]d has no unit: write %[1]dd for days, %[1]dh for hours or %[1]ds for seconds", count)
+		return
+	}
+	c.duration(d, least, path)
 }

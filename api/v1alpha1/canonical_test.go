@@ -100,7 +100,7 @@ func TestCanonicalRefusesWhatTheSchemaCannot(t *testing.T) {
 		"a blank pattern of a repository":    {repository("prune: [{method: tags, value: 5, tag_pattern: ' '}]"), repo + ".prune[0].tagPattern", "is empty"},
 		"a method without a value":           {repository("autoPruneMethod: tags"), repo + ".autoPruneValue", "is required"},
 		"a value without a method":           {repository("autoPruneValue: 5"), repo + ".autoPruneMethod", "is required"},
-		"no tag kept":                        {repository("autoPruneMethod: tags, autoPruneValue: 0"), repo + ".autoPruneValue", "above 0"},
+		"no tag kept":                        {repository("autoPruneMethod: tags, autoPruneValue: 0"), repo + ".autoPruneValue", "from 1 to"},
 		"none beside policies":               {repository("autoPruneMethod: none, prune: [{method: tags, value: 5}]"), repo + ".autoPruneMethod", "prune lists some"},
 		"a pattern twice but for padding":    {"quayImmutability: [{tagPattern: v1}, {tagPattern: 'v1 '}]", "spec.quayImmutability[1].tagPattern", "duplicates"},
 		"a mirror's robot that cannot push":  {repository(mirror + ", perms: [{name: acme+ci}]"), repo + ".perms[0].role", "needs write"},

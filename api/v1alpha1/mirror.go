@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 )
 
 // MirrorSettings is what repository and organization mirrors have in common.
@@ -12,7 +14,7 @@ type MirrorSettings struct {
 	// The robot of this organization that pushes the mirrored images.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
 	Robot string `json:"robot"`
 
 	// The time between syncs; at least 1m. A mirror is created with 1d.
@@ -64,10 +66,10 @@ type MirrorProxy struct {
 type RepositoryMirror struct {
 	// The repository to copy, as host[:port]/path, without a scheme or tag.
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$`
+	// +kubebuilder:validation:Pattern=`a repository with its registry and without a scheme or tag, such as docker.io/library/nginx ^|^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$`
 	Source string `json:"source"`
 
-	// The tags to copy, as globs such as "v1.*". Quay deletes the repository's other tags.
+	// The tags to copy, as globs such as "v1.*"; an entry may hold several, with commas. Quay deletes the repository's other tags.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=200
@@ -75,11 +77,12 @@ type RepositoryMirror struct {
 	// +kubebuilder:validation:items:MaxLength=255
 	Tags []string `json:"tags"`
 
-	// The architectures to copy, from Quay 3.17. [] copies all, as a new mirror does.
+	// The architectures to copy, from Quay 3.17: amd64, arm64, ppc64le and s390x. [] copies all, as a new mirror does.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
-	// +kubebuilder:validation:items:Enum=amd64;arm64;ppc64le;s390x
+	// +kubebuilder:validation:items:MaxLength=255
+	// +kubebuilder:validation:items:Pattern=`amd64, arm64, ppc64le or s390x, or several with commas ^|^ *((linux/)?(amd64|AMD64|x86_64|arm64|ARM64|aarch64|ppc64le|s390x)([ ,]+|$))+$`
 	Architectures []string `json:"architectures,omitzero"`
 
 	// Whether unsigned images are copied too.
@@ -97,7 +100,7 @@ type OrganizationMirror struct {
 
 	// The source registry's URL, with its scheme.
 	// +kubebuilder:validation:MaxLength=2048
-	// +kubebuilder:validation:Pattern=`^ *https?://[^@\s]+ *$`
+	// +kubebuilder:validation:Pattern=`a URL with its scheme and without credentials, such as https://quay.example.com ^|^ *https?://[^@\s]+ *$`
 	URL string `json:"url"`
 
 	// The organization or project to copy.
@@ -105,7 +108,7 @@ type OrganizationMirror struct {
 	// +kubebuilder:validation:MaxLength=255
 	Namespace string `json:"namespace"`
 
-	// The repositories to copy, as globs. [] copies all, as a new mirror does.
+	// The repositories to copy, as globs; an entry may hold several, with commas. [] copies all, as a new mirror does.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=200
@@ -130,13 +133,37 @@ func (c *canonicalizer) mirrorSettings(mirror *MirrorSettings, minTimeout time.D
 	}
 }
 
+// globs refuses one that can match nothing, since a mirror deletes the tags that its globs do not match.
+func (c *canonicalizer) globs(entries []string, path *field.Path) []string {
+	globs := spelling.List(entries)
+	if len(entries) > 0 && len(globs) == 0 {
+		c.refuse(path, `holds no glob; write "*" to copy all`)
+	}
+	for _, glob := range globs {
+		if stray := spelling.Unmatchable(glob); stray != "" {
+			c.refuse(path, `%q matches nothing, since no name holds %q; write globs such as "v1.*", whose only wildcards are *, ? and [0-9]`, glob, stray)
+			break
+		}
+	}
+	return globs
+}
+
+// architectureNames has the names that Quay's form shows beside its own, and those of container tools.
+var architectureNames = strings.NewReplacer("linux/", "", "x86_64", "amd64", "aarch64", "arm64")
+
 func (c *canonicalizer) repositoryMirror(mirror *RepositoryMirror, path *field.Path) {
 	mirror.Source = strings.TrimSpace(mirror.Source)
+	mirror.Tags = c.globs(mirror.Tags, path.Child("tags"))
+	for i, entry := range mirror.Architectures {
+		mirror.Architectures[i] = architectureNames.Replace(strings.ToLower(entry))
+	}
+	mirror.Architectures = spelling.List(mirror.Architectures)
 	c.mirrorSettings(&mirror.MirrorSettings, 5*time.Minute, path)
 }
 
 func (c *canonicalizer) organizationMirror(mirror *OrganizationMirror, path *field.Path) {
 	mirror.URL = strings.TrimRight(strings.TrimSpace(mirror.URL), "/")
+	mirror.Repositories = c.globs(mirror.Repositories, path.Child("repositories"))
 	c.mirrorSettings(&mirror.MirrorSettings, 30*time.Second, path)
 	if mirror.Timeout.Seconds() > 3600 {
 		c.refuse(path.Child("timeout"), "must be 1h or less")

@@ -1,5 +1,10 @@
 package v1alpha1
 
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+)
+
 // NotificationMethod says how a notification is delivered.
 // +kubebuilder:validation:Enum=webhook;slack;email;quay_notification
 type NotificationMethod string
@@ -36,7 +41,7 @@ type Notification struct {
 	// Where to post. Anyone who can read this resource can read it: prefer urlSecretRef.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
-	// +kubebuilder:validation:Pattern=`^https?://\S+$`
+	// +kubebuilder:validation:Pattern=`a URL that starts with https:// or http://, without spaces ^|^https?://\S+$`
 	URL string `json:"url,omitempty"`
 
 	// Where to read the URL.
@@ -51,23 +56,29 @@ type Notification struct {
 	// The recipient, who must have confirmed the address for this repository in Quay.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[^@\s]+@[^@\s]+$`
+	// +kubebuilder:validation:Pattern=`one e-mail address, such as team@example.com ^|^[^@\s]+@[^@\s]+$`
 	Email string `json:"email,omitempty"`
 
 	// Who is notified inside Quay.
 	// +optional
 	Target *NotificationTarget `json:"target,omitempty"`
 
-	// The least severe vulnerability to report, from 0 (critical) to 5 (unknown).
+	// The least severe vulnerability to report: critical, high, medium, low, negligible or unknown, or 0 to 5 for these.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=5
+	// +kubebuilder:validation:Type=""
+	// +kubebuilder:validation:Format=""
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`critical, high, medium, low, negligible or unknown, or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$`
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 5",message="write critical, high, medium, low, negligible or unknown, or 0 to 5 for these"
 	Level *int32 `json:"level,omitempty"`
 
-	// How many days before an image expires to report it.
+	// How many days before an image expires to report it, as 7 or 7d.
 	// +optional
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=36500
+	// +kubebuilder:validation:Type=""
+	// +kubebuilder:validation:Format=""
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3} *([Dd](ays?)?)? *$`
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 36500",message="write a number of days from 1 to 36500"
 	Days int32 `json:"days,omitempty"`
 
 	// Limits a build event to the git refs that match.
@@ -97,7 +108,7 @@ type QuotaNotification struct {
 	// Where to post. Anyone who can read this resource can read it: prefer urlSecretRef.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
-	// +kubebuilder:validation:Pattern=`^https?://\S+$`
+	// +kubebuilder:validation:Pattern=`a URL that starts with https:// or http://, without spaces ^|^https?://\S+$`
 	URL string `json:"url,omitempty"`
 
 	// Where to read the URL.
@@ -112,7 +123,7 @@ type QuotaNotification struct {
 	// Not needed: Quay stores it and ignores it. Mail goes to the organization's address, or else to its admins.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[^@\s]+@[^@\s]+$`
+	// +kubebuilder:validation:Pattern=`one e-mail address, such as team@example.com ^|^[^@\s]+@[^@\s]+$`
 	Email string `json:"email,omitempty"`
 
 	// Who is notified inside Quay.
@@ -135,6 +146,14 @@ type NotificationTarget struct {
 	// Its name.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
 	Name string `json:"name"`
+}
+
+func (c *canonicalizer) notifications(notifications []Notification, path *field.Path) {
+	for i, notification := range notifications {
+		c.items++
+		c.number(ptr.Deref(notification.Level, 0), path.Index(i).Child("level"), "critical, high, medium, low, negligible or unknown, or 0 to 5 for these")
+		c.number(notification.Days, path.Index(i).Child("days"), "a number of days")
+	}
 }

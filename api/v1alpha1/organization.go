@@ -71,7 +71,7 @@ type QuayOrganizationSpec struct {
 	// Claims an organization whose marker names this owner, as <owner-id>/<namespace>/<name>. A value works once.
 	// +optional
 	// +kubebuilder:validation:MaxLength=600
-	// +kubebuilder:validation:Pattern=`^\S+/[^/\s]+/[^/\s]+$`
+	// +kubebuilder:validation:Pattern=`the owner as its marker names it: owner-id/namespace/name ^|^\S+/[^/\s]+/[^/\s]+$`
 	TakeOverFrom string `json:"takeOverFrom,omitempty"`
 
 	// What to do with teams, robots, members, grants and default permissions that the spec does not declare:
@@ -99,7 +99,7 @@ type QuayOrganizationSpec struct {
 	// +optional
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
 	QuayOrgName string `json:"quayOrgName,omitempty"`
 
 	Contents `json:",inline"`
@@ -127,7 +127,7 @@ type Contents struct {
 	// The organization's e-mail address.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^\s*([^@\s]+@[^@\s]+)?\s*$`
+	// +kubebuilder:validation:Pattern=`one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$`
 	QuayOrgEmail string `json:"quayOrgEmail,omitempty"`
 
 	// How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.

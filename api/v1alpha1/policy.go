@@ -11,6 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 )
 
 // PruneMethod says how a prune policy picks the tags to delete.
@@ -25,7 +28,7 @@ const (
 
 // PrunePolicy has Quay delete old tags. Unknown and null keys are kept and reported, since dropping a pattern would widen the policy to every tag.
 // +kubebuilder:pruning:PreserveUnknownFields
-// +kubebuilder:validation:XValidation:rule="!has(self.method) || !has(self.value) || (self.method == 'date') == (type(self.value) == string && ['s','m','h','d','w','y'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period such as 2w",fieldPath=".value"
+// +kubebuilder:validation:XValidation:rule="!has(self.method) || !has(self.value) || (self.method == 'date') == (type(self.value) == string && ['d','w','h','m','s','y','D','W','H','M','S','Y','k','r','n','e','c'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period with its unit, such as 30d or 2w",fieldPath=".value"
 // +kubebuilder:validation:XValidation:rule="!has(self.value) || type(self.value) == string || self.value > 0",message="must keep at least one tag",fieldPath=".value"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPattern) || !has(self.tag_pattern)",message="tagPattern and tag_pattern are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)",message="tagPatternMatches and tag_pattern_matches are one field: give one"
@@ -34,9 +37,9 @@ type PrunePolicy struct {
 	// +kubebuilder:validation:Enum=tags;date
 	Method PruneMethod `json:"method"`
 
-	// For tags, how many to keep. For date, a number and one of s, m, h, d, w and y.
+	// For tags, how many to keep. For date, an age with one unit, such as 36h or 2 weeks.
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`^ *[1-9][0-9]{0,8} *[smhdwy]?$`
+	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^ *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$`
 	Value intstr.IntOrString `json:"value"`
 
 	// Limits the policy to tags in which this regular expression is found.
@@ -66,11 +69,14 @@ type PrunePolicy struct {
 }
 
 var (
-	pruneKeys   = []string{"method", "value", "tagPattern", "tagPatternMatches", "tag_pattern", "tag_pattern_matches"}
+	pruneKeys = []string{"method", "value", "tagPattern", "tagPatternMatches", "tag_pattern", "tag_pattern_matches"}
+	// An age needs its unit: 30 taken for seconds, where days were meant, would delete every tag.
 	pruneValues = map[PruneMethod]*regexp.Regexp{
 		PruneByTags: regexp.MustCompile(`^[1-9][0-9]{0,8}$`),
-		PruneByDate: regexp.MustCompile(`^[1-9][0-9]{0,8}[smhdwy]$`),
+		PruneByDate: regexp.MustCompile(`^[1-9][0-9]{0,8}` + durationUnit + `$`),
 	}
+	// shortPruneValue ends after the first letter of a unit, which is all that Quay takes.
+	shortPruneValue = regexp.MustCompile(`^[0-9]+[a-z]?`)
 )
 
 // UnmarshalJSON decodes a policy and notes its unknown and null keys.
@@ -88,7 +94,13 @@ func (p *PrunePolicy) UnmarshalJSON(data []byte) error {
 		}
 	}
 	type plain PrunePolicy
-	return utiljson.Unmarshal(data, (*plain)(p))
+	given := struct {
+		*plain
+		Value json.RawMessage `json:"value"`
+	}{plain: (*plain)(p)}
+	err := utiljson.Unmarshal(data, &given)
+	p.Value = ptr.Deref(pruneValueIn(given.Value), intstr.IntOrString{})
+	return err
 }
 
 // ImmutabilityPolicy has Quay protect tags from change and deletion. Removing the policy does not free the tags that it has marked.
@@ -98,7 +110,7 @@ type ImmutabilityPolicy struct {
 	// A regular expression, in Python's syntax, that must match the whole tag. It is required.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
-	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:Pattern=`a regular expression that is not blank, such as v.* ^|\S`
 	TagPattern string `json:"tagPattern,omitempty"`
 
 	// false protects the tags that do not match. The default is true.
@@ -108,7 +120,7 @@ type ImmutabilityPolicy struct {
 	// The Ansible role's spelling of tagPattern.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
-	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:Pattern=`a regular expression that is not blank, such as v.* ^|\S`
 	RoleTagPattern string `json:"tag_pattern,omitempty"`
 	// The Ansible role's spelling of tagPatternMatches.
 	// +optional
@@ -133,15 +145,16 @@ func (c *canonicalizer) prunePolicy(policy *PrunePolicy, path, valuePath *field.
 	respell(&policy.TagPattern, &policy.RoleTagPattern)
 	respell(&policy.TagPatternMatches, &policy.RoleTagPatternMatches)
 	if policy.TagPattern != nil {
-		*policy.TagPattern = strings.TrimSpace(*policy.TagPattern)
+		*policy.TagPattern = spelling.Trim(*policy.TagPattern)
 		if *policy.TagPattern == "" {
 			c.refuse(path.Child("tagPattern"), "is empty; leave the key out to prune every tag")
 		}
 	}
-	policy.Value = intstr.FromString(strings.ReplaceAll(policy.Value.String(), " ", ""))
-	if shape := pruneValues[policy.Method]; shape == nil || !shape.MatchString(policy.Value.StrVal) {
-		c.refuse(valuePath, "%q does not suit method %q: tags takes a number above 0, and date a period such as 2w", policy.Value.StrVal, policy.Method)
+	value := strings.ReplaceAll(policy.Value.String(), " ", "")
+	if shape := pruneValues[policy.Method]; shape == nil || !shape.MatchString(value) {
+		c.refuse(valuePath, "%q does not suit method %q: tags takes a number from 1 to 999999999, and date a period with its unit, such as 30d or 2w", value, policy.Method)
 	}
+	policy.Value = intstr.FromString(shortPruneValue.FindString(strings.ToLower(value)))
 }
 
 func (c *canonicalizer) immutabilityPolicies(policies []ImmutabilityPolicy, path *field.Path) {
@@ -152,7 +165,10 @@ func (c *canonicalizer) immutabilityPolicies(policies []ImmutabilityPolicy, path
 		if policy.RoleBehavior != "" {
 			policy.TagPatternMatches, policy.RoleBehavior = new(policy.RoleBehavior == "matching_immutable"), ""
 		}
-		policy.TagPattern = strings.TrimSpace(policy.TagPattern)
+		policy.TagPattern = spelling.Trim(policy.TagPattern)
+		if policy.TagPattern == "" {
+			c.refuse(path.Index(i).Child("tagPattern"), "is empty; write .* to protect every tag")
+		}
 		c.unique(path.String(), policy.TagPattern, path.Index(i).Child("tagPattern"))
 	}
 }

@@ -11,7 +11,7 @@ import (
 type ProxyCache struct {
 	// The upstream registry, as host[:port][/namespace], without a scheme.
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^ *[-.a-zA-Z0-9]+(:[0-9]+)?(/[-._/a-zA-Z0-9]*)? *$`
+	// +kubebuilder:validation:Pattern=`a registry without its scheme, such as docker.io or quay.io/team ^|^ *[-.a-zA-Z0-9]+(:[0-9]+)?(/[-._/a-zA-Z0-9]*)? *$`
 	Registry string `json:"registry"`
 
 	// Reach the registry over plain HTTP. Quay's default is false.

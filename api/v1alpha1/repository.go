@@ -32,7 +32,7 @@ const (
 type Repository struct {
 	// The repository's name, which may have several parts, as in "tools/linter".
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$`
+	// +kubebuilder:validation:Pattern=`a name of a-z and 0-9, with dots, _, - or / inside, such as tools/linter ^|^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$`
 	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !self.matches('/(tag|logs|aggregatelogs|mirror|build|trigger|tokens|notification|changestate|authorizedemail)$')",optionalOldSelf=true,message="Quay reads the end of this name as one of its own routes"
 	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !self.matches('/((autoprune|immutability)policy|permissions/(user|team))(/[^/]+)?$')",optionalOldSelf=true,message="Quay reads the end of this name as one of its own routes"
 	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !self.matches('/((tag|build|trigger|tokens|notification)/[^/]+|trigger/[^/]+/fields)$')",optionalOldSelf=true,message="Quay reads this name as an item of another repository"
@@ -96,7 +96,7 @@ type RepositorySettings struct {
 	// The value for autoPruneMethod.
 	// +optional
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`^( *[1-9][0-9]{0,8} *[smhdwy]?)?$`
+	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^( *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$`
 	AutoPruneValue *intstr.IntOrString `json:"autoPruneValue,omitempty"`
 
 	// The Ansible role's spelling of repoState.
@@ -109,12 +109,12 @@ type RepositorySettings struct {
 	// The Ansible role's spelling of autoPruneValue.
 	// +optional
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`^( *[1-9][0-9]{0,8} *[smhdwy]?)?$`
+	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^( *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$`
 	RoleAutoPruneValue *intstr.IntOrString `json:"auto_prune_value,omitempty"`
 }
 
 func (c *canonicalizer) repository(repo *Repository, path *field.Path) {
-	c.items += 1 + len(repo.Notifications)
+	c.items++
 	c.unique("repository", repo.Name, path.Child("name"))
 	respell(&repo.RepoState, &repo.RoleRepoState)
 	for i := range repo.Perms {
@@ -125,6 +125,7 @@ func (c *canonicalizer) repository(repo *Repository, path *field.Path) {
 	c.prunePolicies(repo.Prune, path.Child("prune"))
 	c.autoPrune(repo, path)
 	c.immutabilityPolicies(repo.Immutability, path.Child("immutability"))
+	c.notifications(repo.Notifications, path.Child("notifications"))
 	if repo.Mirror != nil {
 		c.repositoryMirror(repo.Mirror, path.Child("mirror"))
 		repo.RepoState = StateMirror

@@ -12,7 +12,7 @@ type Robot struct {
 	// The robot's name, as "ci" or "<organization>+ci".
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
 	Name string `json:"name"`
 
 	RobotSettings `json:",inline"`
@@ -39,6 +39,7 @@ type RobotSettings struct {
 
 	// Replaces the token once it is this old. The old token stops working at once.
 	// +optional
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
 	RotateEvery Duration `json:"rotateEvery,omitempty"`
 }
 
@@ -46,7 +47,7 @@ type RobotSettings struct {
 type Federation struct {
 	// The URL of the identity's issuer.
 	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:Pattern=`^https?://\S+$`
+	// +kubebuilder:validation:Pattern=`a URL that starts with https:// or http://, without spaces ^|^https?://\S+$`
 	Issuer string `json:"issuer"`
 	// The identity's "sub" claim.
 	// +kubebuilder:validation:MinLength=1
@@ -63,7 +64,7 @@ type PullSecret struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=253
-	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:items:Pattern=`one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	ServiceAccounts []string `json:"serviceAccounts,omitempty"`
 }
 
@@ -80,7 +81,7 @@ func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
 	c.items += 1 + len(robot.Federations)
 	robot.Name = c.robotName(robot.Name, path.Child("name"))
 	c.unique("robot", robot.Name, path.Child("name"))
-	c.duration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
+	c.longDuration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
 	if robot.Secret != nil {
 		c.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
 	}

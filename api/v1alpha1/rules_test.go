@@ -66,9 +66,12 @@ func TestTheCRDsAdmitExactlyTheRepositoryNamesThatTheClientCanAddress(t *testing
 	assert.Greater(t, min(verdicts[true], verdicts[false]), 300, "both verdicts are drawn often")
 }
 
-func TestEveryListAndStringOfASpecIsBounded(t *testing.T) {
+func TestEveryListAndStringOfASpecIsBoundedAndEveryPatternGivesAdvice(t *testing.T) {
 	var walk func(path string, props apiextensionsv1.JSONSchemaProps)
 	walk = func(path string, props apiextensionsv1.JSONSchemaProps) {
+		if props.Pattern != "" {
+			assert.Regexp(t, `^[a-z][^|()\[\]\\]+ \^\|`, props.Pattern, "%s: start the pattern with what to write, and then ' ^|'", path)
+		}
 		switch {
 		case strings.HasSuffix(path, ".namespaceSelector"): // Kubernetes' own type
 		case props.Type == "string":

@@ -10,10 +10,12 @@ type Safeguards struct {
 	// If more than this many things would be removed within ten minutes, all of them wait for approval. 0 means every one.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:XValidation:rule="self <= 1000000",message="write a whole number up to 1000000, or leave the field out for no limit"
 	MaxRemovals *int32 `json:"maxRemovals,omitempty"`
 
 	// A removed robot loses its access at once, and is deleted only after this time. Until then, declaring it again brings back its token.
 	// +optional
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
 	KeepRobotsFor Duration `json:"keepRobotsFor,omitempty"`
 }
 
@@ -42,7 +44,7 @@ func (s Safeguards) AsStrictAs(other Safeguards) bool {
 
 func (c *canonicalizer) safeguards(safeguards *Safeguards) {
 	if safeguards != nil {
-		c.duration(safeguards.KeepRobotsFor, 0, field.NewPath("spec", "safeguards", "keepRobotsFor"))
+		c.longDuration(safeguards.KeepRobotsFor, 0, field.NewPath("spec", "safeguards", "keepRobotsFor"))
 	}
 }
 

@@ -18,7 +18,7 @@ type Team struct {
 	// The team's name.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
 	// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self != 'managed-by-kubernetes'",optionalOldSelf=true,message="this team holds the operator's ownership marker"
 	Name string `json:"name"`
 
@@ -43,7 +43,7 @@ type TeamSettings struct {
 	// +kubebuilder:validation:MaxItems=2000
 	// +kubebuilder:validation:items:MinLength=2
 	// +kubebuilder:validation:items:MaxLength=255
-	// +kubebuilder:validation:items:Pattern=`^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:items:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
 	Members []string `json:"members,omitzero"`
 
 	// Takes the team's users from a directory group; members may then list only robots.

@@ -12,13 +12,13 @@ type User struct {
 	// The account's name.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
 	Username string `json:"username"`
 
 	// The account's e-mail address.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`^\s*([^@\s]+@[^@\s]+)?\s*$`
+	// +kubebuilder:validation:Pattern=`one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$`
 	Email string `json:"email,omitempty"`
 
 	// Eight characters or more, without white space. Anyone who can read this resource can read it: prefer passwordSecretRef.

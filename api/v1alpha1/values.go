@@ -13,7 +13,7 @@ import (
 type LocalReference struct {
 	// Name of the object.
 	// +kubebuilder:validation:MaxLength=253
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
 }
 
@@ -23,34 +23,40 @@ type SecretKeyReference struct {
 
 	// Key in the Secret's data.
 	// +kubebuilder:validation:MaxLength=253
-	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
+	// +kubebuilder:validation:Pattern=`a key of letters, digits, dots, _ and - ^|^[-._a-zA-Z0-9]+$`
 	Key string `json:"key"`
 }
 
-// Duration is a length of time such as 90s, 12h, 1d12h or 2w. The units are s, m, h, d, w and y (365 days).
+// Duration is a length of time such as 90s, 1d12h or 2 weeks, or a number of seconds. The units are s, m, h, d, w and y (365 days).
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0",message="write a period such as 90s, 12h or 2w, or a number of seconds that is not negative"
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:Pattern=`^ *(0 *|([0-9]+ *[smhdwy] *)+)$`
+// +kubebuilder:validation:Pattern=`a period in whole numbers of s, m, h, d, w or y, such as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?) *)+)$`
 type Duration string
 
 const (
 	day         = 24 * time.Hour
 	year        = 365 * day
 	maxDuration = 50 * year
+
+	// A unit's first letter says which it is. A lone M is none: some mean minutes by it, and some months.
+	durationUnit = `(?:[Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)`
 )
 
 var (
-	durationShape = regexp.MustCompile(`^ *(0 *|([0-9]+ *[smhdwy] *)+)$`)
-	durationPart  = regexp.MustCompile(`([0-9]+) *([smhdwy])`)
-	durationUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "y": year}
+	durationShape = regexp.MustCompile(`^ *([0-9]+ *|([0-9]+ *` + durationUnit + ` *)+)$`)
+	durationPart  = regexp.MustCompile(`([0-9]+) *([smhdwy]?)`)
+	durationUnits = map[string]time.Duration{"": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "y": year}
 )
 
 // Parse returns the length of time.
 func (d Duration) Parse() (time.Duration, error) {
 	if !durationShape.MatchString(string(d)) {
-		return 0, fmt.Errorf("%q is not a number followed by s, m, h, d, w or y", string(d))
+		return 0, fmt.Errorf("%q is not a period such as 90m, 1d12h or 2 weeks, or a number of seconds", string(d))
 	}
 	var total time.Duration
-	for _, part := range durationPart.FindAllStringSubmatch(string(d), -1) {
+	for _, part := range durationPart.FindAllStringSubmatch(strings.ToLower(string(d)), -1) {
 		count, err := strconv.ParseInt(part[1], 10, 64)
 		unit := durationUnits[part[2]]
 		if err != nil || count > int64((maxDuration-total)/unit) {
@@ -94,14 +100,18 @@ func (t Timestamp) Parse() (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a date and time with a zone, such as 2030-01-31T02:00:00Z or 2030-01-31T03:00:00+01:00", string(t))
 }
 
-// ByteSize is an amount of storage such as 50Gi, 1.5 TiB or 500 GB. Units with an "i" count in 1024s, the others in 1000s.
+// ByteSize is an amount of storage such as 50Gi, 1.5 TiB or 500 GB, or a number of bytes. Units with an "i" count in 1024s, the others in 1000s.
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1000000",message="a number alone counts bytes, and this is less than 1 MB: write the unit, as in 50Gi or 500 GB"
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:Pattern=`^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$`
+// +kubebuilder:validation:Pattern=`a size such as 50Gi, 1.5 TiB or 500 GB, or a number of bytes ^|^ *[0-9]+(\.[0-9]+)? *([kKMGTPbB]|[kKmMgGtTpP]([iI]|[iI]?[bB]))? *$`
 type ByteSize string
 
 const sizePrefixes = "KMGTP"
 
-var byteSizeShape = regexp.MustCompile(`^ *([0-9]+(?:\.[0-9]+)?) *(?:([kKMGTP])(i?))?B? *$`)
+// A lone m, g, t or p is no unit: Kubernetes means a thousandth by m, and container tools count these in 1024s.
+var byteSizeShape = regexp.MustCompile(`^ *([0-9]+(?:\.[0-9]+)?) *([kKMGTPbB]|[kKmMgGtTpP](?:[iI]|[iI]?[bB]))? *$`)
 
 // Parse returns the number of bytes, rounded down.
 func (s ByteSize) Parse() (int64, error) {
@@ -110,14 +120,12 @@ func (s ByteSize) Parse() (int64, error) {
 		return 0, fmt.Errorf("%q is not a size such as 50Gi or 500 GB", string(s))
 	}
 	amount, _ := new(big.Rat).SetString(parts[1])
-	if parts[2] != "" {
-		base := int64(1000)
-		if parts[3] == "i" {
-			base = 1024
-		}
-		for range strings.Index(sizePrefixes, strings.ToUpper(parts[2])) + 1 {
-			amount.Mul(amount, big.NewRat(base, 1))
-		}
+	unit, base := strings.ToUpper(parts[2]), int64(1000)
+	if strings.Contains(unit, "I") {
+		base = 1024
+	}
+	for range strings.IndexAny(sizePrefixes, unit) + 1 {
+		amount.Mul(amount, big.NewRat(base, 1))
 	}
 	bytes := new(big.Int).Quo(amount.Num(), amount.Denom())
 	if !bytes.IsInt64() || bytes.Sign() == 0 {

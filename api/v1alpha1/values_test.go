@@ -17,10 +17,12 @@ const (
 )
 
 var (
-	durations    = map[v1alpha1.Duration]int64{"0": 0, "0s": 0, "90s": 90, "1d12h": day * 3 / 2, "2 w": 14 * day, "010m": 600, "1y": 365 * day, "50y": fiftyYears}
-	badDurations = []v1alpha1.Duration{"", "5", "d", "-1d", "1.5h", "2W", "2 weeks", "1d\n", "50y1s", "99999999999999999999s", "9223372036854775807w"}
-	sizes        = map[v1alpha1.ByteSize]int64{"1": 1, "010": 10, "1.9B": 1, "1k": 1000, "1Ki": 1024, "50Gi": 50 << 30, "1.5 TiB": 3 << 39, " 500 GB ": 500e9, "9223372036854775807": math.MaxInt64}
-	badSizes     = []v1alpha1.ByteSize{"", "0", "0.5", "Gi", "-1Gi", "5Gb", "5m", "1,5Gi", "1e3", "8192Pi"}
+	durations = map[v1alpha1.Duration]int64{"0": 0, "0s": 0, "90s": 90, "1d12h": day * 3 / 2, "2 w": 14 * day, "010m": 600, "1y": 365 * day, "50y": fiftyYears,
+		"86400": day, " 5 ": 5, "2W": 14 * day, "2 weeks": 14 * day, "1 Day 12 hours": day * 3 / 2, "10 Min 5 secs": 605, "24h0m0s": day}
+	badDurations = []v1alpha1.Duration{"", "-5", "d", "-1d", "1.5h", "1M", "1 month", "500ms", "1h30", "1 2", "1d\n", "50y1s", "99999999999999999999s", "9223372036854775807w"}
+	sizes        = map[v1alpha1.ByteSize]int64{"1": 1, "010": 10, "1.9B": 1, "1k": 1000, "1Ki": 1024, "50Gi": 50 << 30, "1.5 TiB": 3 << 39, " 500 GB ": 500e9, "9223372036854775807": math.MaxInt64,
+		"5Gb": 5e9, "500mb": 500e6, "1.5 tib": 3 << 39, "2 GIB": 2 << 30, "1pi": 1 << 50, "7b": 7}
+	badSizes = []v1alpha1.ByteSize{"", "0", "0.5", "Gi", "-1Gi", "5g", "5m", "1,5Gi", "1e3", "8192Pi"}
 )
 
 func TestDurationsAreParsedOrRefused(t *testing.T) {

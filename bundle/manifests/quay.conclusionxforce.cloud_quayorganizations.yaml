@@ -143,7 +143,7 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                 required:
                 - name
@@ -210,7 +210,8 @@ spec:
                         name:
                           description: Name of the object.
                           maxLength: 253
-                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          pattern: one name of a-z and 0-9, with dots or - inside
+                            ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
                       required:
                       - name
@@ -242,14 +243,16 @@ spec:
                       description: Limits the grant to repositories that this user
                         creates.
                       maxLength: 255
-                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*)?$
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                        ^|^([a-z0-9]+([._-][a-z0-9]+)*)?$
                       type: string
                     name:
                       description: The user, team or robot. A robot may also be given
                         as "<organization>+<name>" with type user.
                       maxLength: 255
                       minLength: 2
-                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                       type: string
                     role:
                       description: The default is read.
@@ -287,13 +290,15 @@ spec:
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
                       maxLength: 256
-                      pattern: \S
+                      pattern: a regular expression that is not blank, such as v.*
+                        ^|\S
                       type: string
                     tagPattern:
                       description: A regular expression, in Python's syntax, that
                         must match the whole tag. It is required.
                       maxLength: 256
-                      pattern: \S
+                      pattern: a regular expression that is not blank, such as v.*
+                        ^|\S
                       type: string
                     tagPatternMatches:
                       description: false protects the tags that do not match. The
@@ -320,7 +325,7 @@ spec:
                       name:
                         description: Name of the object.
                         maxLength: 253
-                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                         type: string
                     required:
                     - name
@@ -330,10 +335,17 @@ spec:
                     type: boolean
                   interval:
                     description: The time between syncs; at least 1m. A mirror is
-                      created with 1d, and first runs at once.
+                      created with 1d.
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   namespace:
                     description: The organization or project to copy.
                     maxLength: 255
@@ -356,8 +368,8 @@ spec:
                         type: string
                     type: object
                   repositories:
-                    description: The repositories to copy, as globs. [] copies all,
-                      as a new mirror does.
+                    description: The repositories to copy, as globs; an entry may
+                      hold several, with commas. [] copies all, as a new mirror does.
                     items:
                       maxLength: 255
                       minLength: 1
@@ -370,14 +382,28 @@ spec:
                       images.
                     maxLength: 255
                     minLength: 2
-                    pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                    pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                      a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                    type: string
+                  startAt:
+                    description: The time of the first sync; later ones follow at
+                      whole intervals from it. It is sent to Quay only when it changes.
+                      Without it, a new mirror runs at once.
+                    maxLength: 64
                     type: string
                   timeout:
                     description: 'How long one copy may take: 5m or more for a repository
                       (from Quay 3.15), 30s to 1h for an organization.'
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   type:
                     description: The kind of source registry. Quay cannot change it
                       once the organization has repositories.
@@ -388,7 +414,8 @@ spec:
                   url:
                     description: The source registry's URL, with its scheme.
                     maxLength: 2048
-                    pattern: ^ *https?://[^@\s]+ *$
+                    pattern: a URL with its scheme and without credentials, such as
+                      https://quay.example.com ^|^ *https?://[^@\s]+ *$
                     type: string
                   verifyTLS:
                     description: Whether Quay checks the source's certificate. A mirror
@@ -410,14 +437,15 @@ spec:
               quayOrgEmail:
                 description: The organization's e-mail address.
                 maxLength: 255
-                pattern: ^\s*([^@\s]+@[^@\s]+)?\s*$
+                pattern: one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$
                 type: string
               quayOrgName:
                 description: The organization's name in Quay. The default is metadata.name.
                   It cannot change.
                 maxLength: 255
                 minLength: 2
-                pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                  ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                 type: string
               quayProxyCache:
                 description: Makes the organization a pull-through cache of another
@@ -430,7 +458,7 @@ spec:
                       name:
                         description: Name of the object.
                         maxLength: 253
-                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                         type: string
                     required:
                     - name
@@ -439,8 +467,15 @@ spec:
                     description: How long an unused tag stays cached. Quay's default
                       is 1d.
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   insecure:
                     description: Reach the registry over plain HTTP. Quay's default
                       is false.
@@ -449,7 +484,8 @@ spec:
                     description: The upstream registry, as host[:port][/namespace],
                       without a scheme.
                     maxLength: 255
-                    pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?(/[-._/a-zA-Z0-9]*)? *$
+                    pattern: a registry without its scheme, such as docker.io or quay.io/team
+                      ^|^ *[-.a-zA-Z0-9]+(:[0-9]+)?(/[-._/a-zA-Z0-9]*)? *$
                     type: string
                 required:
                 - registry
@@ -493,9 +529,11 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      description: For tags, how many to keep. For date, a number
-                        and one of s, m, h, d, w and y.
-                      pattern: ^ *[1-9][0-9]{0,8} *[smhdwy]?$
+                      description: For tags, how many to keep. For date, an age with
+                        one unit, such as 36h or 2 weeks.
+                      pattern: a number of tags above 0, such as 20, or an age with
+                        one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^
+                        *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$
                       x-kubernetes-int-or-string: true
                   required:
                   - method
@@ -505,9 +543,9 @@ spec:
                   x-kubernetes-validations:
                   - fieldPath: .value
                     message: method tags takes a number, and method date a period
-                      such as 2w
+                      with its unit, such as 30d or 2w
                     rule: '!has(self.method) || !has(self.value) || (self.method ==
-                      ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                      ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                       self.value.endsWith(u)))'
                   - fieldPath: .value
                     message: must keep at least one tag
@@ -528,21 +566,34 @@ spec:
                     description: The size of the quota. It blocks no push unless rejectPercent
                       is set.
                     maxLength: 32
-                    pattern: ^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$
-                    type: string
+                    pattern: a size such as 50Gi, 1.5 TiB or 500 GB, or a number of
+                      bytes ^|^ *[0-9]+(\.[0-9]+)? *([kKMGTPbB]|[kKmMgGtTpP]([iI]|[iI]?[bB]))?
+                      *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'a number alone counts bytes, and this is less than
+                        1 MB: write the unit, as in 50Gi or 500 GB'
+                      rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
-                    description: Quay rejects pushes once this share of the quota
-                      is used.
-                    format: int32
-                    maximum: 100
-                    minimum: 1
-                    type: integer
+                    description: 'Quay rejects pushes once this share of the quota
+                      is used: 1 to 100, as 80 or "80%".'
+                    pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
+                      *(100|[1-9][0-9]?) *%? *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a whole percentage from 1 to 100, or leave the
+                        field out for no limit
+                      rule: type(self) in [string] || self >= 1 && self <= 100
                   warningPercent:
-                    description: Quay warns once this share of the quota is used.
-                    format: int32
-                    maximum: 100
-                    minimum: 1
-                    type: integer
+                    description: 'Quay warns once this share of the quota is used:
+                      1 to 100, as 80 or "80%".'
+                    pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
+                      *(100|[1-9][0-9]?) *%? *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a whole percentage from 1 to 100, or leave the
+                        field out for no limit
+                      rule: type(self) in [string] || self >= 1 && self <= 100
                 required:
                 - limit
                 type: object
@@ -556,7 +607,7 @@ spec:
                       description: 'Not needed: Quay stores it and ignores it. Mail
                         goes to the organization''s address, or else to its admins.'
                       maxLength: 255
-                      pattern: ^[^@\s]+@[^@\s]+$
+                      pattern: one e-mail address, such as team@example.com ^|^[^@\s]+@[^@\s]+$
                       type: string
                     event:
                       description: 'What to report: quota_warning at the quota''s
@@ -587,7 +638,8 @@ spec:
                           description: Its name.
                           maxLength: 255
                           minLength: 2
-                          pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                          pattern: one name of a-z and 0-9, with single dots, _ or
+                            - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                           type: string
                       required:
                       - kind
@@ -607,7 +659,8 @@ spec:
                       description: 'Where to post. Anyone who can read this resource
                         can read it: prefer urlSecretRef.'
                       maxLength: 2048
-                      pattern: ^https?://\S+$
+                      pattern: a URL that starts with https:// or http://, without
+                        spaces ^|^https?://\S+$
                       type: string
                     urlSecretRef:
                       description: Where to read the URL.
@@ -615,12 +668,13 @@ spec:
                         key:
                           description: Key in the Secret's data.
                           maxLength: 253
-                          pattern: ^[-._a-zA-Z0-9]+$
+                          pattern: a key of letters, digits, dots, _ and - ^|^[-._a-zA-Z0-9]+$
                           type: string
                         name:
                           description: Name of the object.
                           maxLength: 253
-                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          pattern: one name of a-z and 0-9, with dots or - inside
+                            ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
                       required:
                       - key
@@ -665,7 +719,9 @@ spec:
                       - type: integer
                       - type: string
                       description: The Ansible role's spelling of autoPruneValue.
-                      pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                      pattern: a number of tags above 0, such as 20, or an age with
+                        one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^(
+                        *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$
                       x-kubernetes-int-or-string: true
                     autoPruneMethod:
                       description: With autoPruneValue, an older spelling of one prune
@@ -680,7 +736,9 @@ spec:
                       - type: integer
                       - type: string
                       description: The value for autoPruneMethod.
-                      pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                      pattern: a number of tags above 0, such as 20, or an age with
+                        one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^(
+                        *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$
                       x-kubernetes-int-or-string: true
                     description:
                       description: A description, in Markdown.
@@ -702,13 +760,15 @@ spec:
                           tag_pattern:
                             description: The Ansible role's spelling of tagPattern.
                             maxLength: 256
-                            pattern: \S
+                            pattern: a regular expression that is not blank, such
+                              as v.* ^|\S
                             type: string
                           tagPattern:
                             description: A regular expression, in Python's syntax,
                               that must match the whole tag. It is required.
                             maxLength: 256
-                            pattern: \S
+                            pattern: a regular expression that is not blank, such
+                              as v.* ^|\S
                             type: string
                           tagPatternMatches:
                             description: false protects the tags that do not match.
@@ -729,6 +789,19 @@ spec:
                       description: Copies tags from another registry. It implies repoState
                         MIRROR and a write grant for its robot.
                       properties:
+                        architectures:
+                          description: 'The architectures to copy, from Quay 3.17:
+                            amd64, arm64, ppc64le and s390x. [] copies all, as a new
+                            mirror does.'
+                          items:
+                            maxLength: 255
+                            pattern: amd64, arm64, ppc64le or s390x, or several with
+                              commas ^|^ *((linux/)?(amd64|AMD64|x86_64|arm64|ARM64|aarch64|ppc64le|s390x)([
+                              ,]+|$))+$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
                         credentialsSecretRef:
                           description: A Secret with the keys username and password.
                             They are sent to Quay only when they change.
@@ -736,7 +809,8 @@ spec:
                             name:
                               description: Name of the object.
                               maxLength: 253
-                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              pattern: one name of a-z and 0-9, with dots or - inside
+                                ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                               type: string
                           required:
                           - name
@@ -746,10 +820,17 @@ spec:
                           type: boolean
                         interval:
                           description: The time between syncs; at least 1m. A mirror
-                            is created with 1d, and first runs at once.
+                            is created with 1d.
                           maxLength: 32
-                          pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                          type: string
+                          pattern: a period in whole numbers of s, m, h, d, w or y,
+                            such as 90m, 1d12h or 2 weeks, or a number of seconds
+                            ^|^ *([0-9]+ *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                            *)+)$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: write a period such as 90s, 12h or 2w, or a number
+                              of seconds that is not negative
+                            rule: type(self) in [string] || self >= 0
                         proxy:
                           description: The proxies that Quay reaches the source through.
                           properties:
@@ -771,17 +852,27 @@ spec:
                             the mirrored images.
                           maxLength: 255
                           minLength: 2
-                          pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                          pattern: one name of a-z and 0-9, with single dots, _ or
+                            - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                           type: string
                         source:
                           description: The repository to copy, as host[:port]/path,
                             without a scheme or tag.
                           maxLength: 255
-                          pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$
+                          pattern: a repository with its registry and without a scheme
+                            or tag, such as docker.io/library/nginx ^|^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+
+                            *$
+                          type: string
+                        startAt:
+                          description: The time of the first sync; later ones follow
+                            at whole intervals from it. It is sent to Quay only when
+                            it changes. Without it, a new mirror runs at once.
+                          maxLength: 64
                           type: string
                         tags:
-                          description: The tags to copy, as globs such as "v1.*".
-                            Quay deletes the repository's other tags.
+                          description: The tags to copy, as globs such as "v1.*";
+                            an entry may hold several, with commas. Quay deletes the
+                            repository's other tags.
                           items:
                             maxLength: 255
                             minLength: 1
@@ -794,8 +885,15 @@ spec:
                           description: 'How long one copy may take: 5m or more for
                             a repository (from Quay 3.15), 30s to 1h for an organization.'
                           maxLength: 32
-                          pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                          type: string
+                          pattern: a period in whole numbers of s, m, h, d, w or y,
+                            such as 90m, 1d12h or 2 weeks, or a number of seconds
+                            ^|^ *([0-9]+ *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                            *)+)$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: write a period such as 90s, 12h or 2w, or a number
+                              of seconds that is not negative
+                            rule: type(self) in [string] || self >= 0
                         unsignedImages:
                           description: Whether unsigned images are copied too.
                           type: boolean
@@ -812,7 +910,8 @@ spec:
                       description: The repository's name, which may have several parts,
                         as in "tools/linter".
                       maxLength: 255
-                      pattern: ^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$
+                      pattern: a name of a-z and 0-9, with dots, _, - or / inside,
+                        such as tools/linter ^|^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$
                       type: string
                       x-kubernetes-validations:
                       - message: Quay reads the end of this name as one of its own
@@ -833,16 +932,20 @@ spec:
                         properties:
                           days:
                             description: How many days before an image expires to
-                              report it.
-                            format: int32
-                            maximum: 36500
-                            minimum: 1
-                            type: integer
+                              report it, as 7 or 7d.
+                            pattern: a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3}
+                              *([Dd](ays?)?)? *$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: write a number of days from 1 to 36500
+                              rule: type(self) in [string] || self >= 1 && self <=
+                                36500
                           email:
                             description: The recipient, who must have confirmed the
                               address for this repository in Quay.
                             maxLength: 255
-                            pattern: ^[^@\s]+@[^@\s]+$
+                            pattern: one e-mail address, such as team@example.com
+                              ^|^[^@\s]+@[^@\s]+$
                             type: string
                           event:
                             description: What to report.
@@ -860,12 +963,17 @@ spec:
                             - build_cancelled
                             type: string
                           level:
-                            description: The least severe vulnerability to report,
-                              from 0 (critical) to 5 (unknown).
-                            format: int32
-                            maximum: 5
-                            minimum: 0
-                            type: integer
+                            description: 'The least severe vulnerability to report:
+                              critical, high, medium, low, negligible or unknown,
+                              or 0 to 5 for these.'
+                            pattern: critical, high, medium, low, negligible or unknown,
+                              or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: write critical, high, medium, low, negligible
+                                or unknown, or 0 to 5 for these
+                              rule: type(self) in [string] || self >= 0 && self <=
+                                5
                           method:
                             description: How to deliver it.
                             enum:
@@ -893,7 +1001,8 @@ spec:
                                 description: Its name.
                                 maxLength: 255
                                 minLength: 2
-                                pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                                pattern: one name of a-z and 0-9, with single dots,
+                                  _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                                 type: string
                             required:
                             - kind
@@ -913,7 +1022,8 @@ spec:
                             description: 'Where to post. Anyone who can read this
                               resource can read it: prefer urlSecretRef.'
                             maxLength: 2048
-                            pattern: ^https?://\S+$
+                            pattern: a URL that starts with https:// or http://, without
+                              spaces ^|^https?://\S+$
                             type: string
                           urlSecretRef:
                             description: Where to read the URL.
@@ -921,12 +1031,13 @@ spec:
                               key:
                                 description: Key in the Secret's data.
                                 maxLength: 253
-                                pattern: ^[-._a-zA-Z0-9]+$
+                                pattern: a key of letters, digits, dots, _ and - ^|^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
                                 description: Name of the object.
                                 maxLength: 253
-                                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                pattern: one name of a-z and 0-9, with dots or - inside
+                                  ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                                 type: string
                             required:
                             - key
@@ -969,7 +1080,8 @@ spec:
                               be given as "<organization>+<name>" with type user.
                             maxLength: 255
                             minLength: 2
-                            pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                            pattern: one name of a-z and 0-9, with single dots, _
+                              or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                             type: string
                           role:
                             description: The default is read.
@@ -1030,9 +1142,11 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: For tags, how many to keep. For date, a number
-                              and one of s, m, h, d, w and y.
-                            pattern: ^ *[1-9][0-9]{0,8} *[smhdwy]?$
+                            description: For tags, how many to keep. For date, an
+                              age with one unit, such as 36h or 2 weeks.
+                            pattern: a number of tags above 0, such as 20, or an age
+                              with one unit of s, m, h, d, w or y, such as 36h or
+                              2 weeks ^|^ *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$
                             x-kubernetes-int-or-string: true
                         required:
                         - method
@@ -1042,9 +1156,9 @@ spec:
                         x-kubernetes-validations:
                         - fieldPath: .value
                           message: method tags takes a number, and method date a period
-                            such as 2w
+                            with its unit, such as 30d or 2w
                           rule: '!has(self.method) || !has(self.value) || (self.method
-                            == ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                            == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                             self.value.endsWith(u)))'
                         - fieldPath: .value
                           message: must keep at least one tag
@@ -1121,7 +1235,8 @@ spec:
                           issuer:
                             description: The URL of the identity's issuer.
                             maxLength: 1024
-                            pattern: ^https?://\S+$
+                            pattern: a URL that starts with https:// or http://, without
+                              spaces ^|^https?://\S+$
                             type: string
                           subject:
                             description: The identity's "sub" claim.
@@ -1142,14 +1257,25 @@ spec:
                       description: The robot's name, as "ci" or "<organization>+ci".
                       maxLength: 255
                       minLength: 2
-                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                       type: string
                     rotateEvery:
                       description: Replaces the token once it is this old. The old
                         token stops working at once.
                       maxLength: 32
-                      pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                      type: string
+                      pattern: a period in whole numbers of s, m, h, d, w or y, such
+                        as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                        *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                        *)+)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: a number below 3600 needs its unit, as in 30d, 12h
+                          or 90s
+                        rule: type(self) in [string] || self <= 0 || self >= 3600
+                      - message: write a period such as 90s, 12h or 2w, or a number
+                          of seconds that is not negative
+                        rule: type(self) in [string] || self >= 0
                     secret:
                       description: Delivers the robot's token as a pull Secret in
                         this resource's namespace.
@@ -1157,14 +1283,16 @@ spec:
                         name:
                           description: Name of the object.
                           maxLength: 253
-                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          pattern: one name of a-z and 0-9, with dots or - inside
+                            ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
                         serviceAccounts:
                           description: Service accounts to link the Secret to, now
                             or whenever they appear.
                           items:
                             maxLength: 253
-                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            pattern: one name of a-z and 0-9, with dots or - inside
+                              ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                             type: string
                           maxItems: 100
                           type: array
@@ -1187,7 +1315,7 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                 required:
                 - name
@@ -1196,8 +1324,15 @@ spec:
                 description: 'How long a deleted tag can be restored. It must be one
                   of the registry''s options: by default 0s, 1d, 1w, 2w and 4w.'
                 maxLength: 32
-                pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                type: string
+                pattern: a period in whole numbers of s, m, h, d, w or y, such as
+                  90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
+                  *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                  *)+)$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: write a period such as 90s, 12h or 2w, or a number of seconds
+                    that is not negative
+                  rule: type(self) in [string] || self >= 0
               quayTeams:
                 description: Teams.
                 items:
@@ -1214,7 +1349,8 @@ spec:
                       items:
                         maxLength: 255
                         minLength: 2
-                        pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                        pattern: one name of a-z and 0-9, with single dots, _ or -
+                          inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                         type: string
                       maxItems: 2000
                       type: array
@@ -1223,7 +1359,8 @@ spec:
                       description: The team's name.
                       maxLength: 255
                       minLength: 2
-                      pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                        ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                       type: string
                       x-kubernetes-validations:
                       - message: this team holds the operator's ownership marker
@@ -1275,7 +1412,7 @@ spec:
                     email:
                       description: The account's e-mail address.
                       maxLength: 255
-                      pattern: ^\s*([^@\s]+@[^@\s]+)?\s*$
+                      pattern: one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$
                       type: string
                     password:
                       description: 'Eight characters or more, without white space.
@@ -1289,12 +1426,13 @@ spec:
                         key:
                           description: Key in the Secret's data.
                           maxLength: 253
-                          pattern: ^[-._a-zA-Z0-9]+$
+                          pattern: a key of letters, digits, dots, _ and - ^|^[-._a-zA-Z0-9]+$
                           type: string
                         name:
                           description: Name of the object.
                           maxLength: 253
-                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          pattern: one name of a-z and 0-9, with dots or - inside
+                            ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
                       required:
                       - key
@@ -1304,7 +1442,8 @@ spec:
                       description: The account's name.
                       maxLength: 255
                       minLength: 2
-                      pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                        ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                       type: string
                   required:
                   - username
@@ -1326,14 +1465,28 @@ spec:
                       deleted only after this time. Until then, declaring it again
                       brings back its token.
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: a number below 3600 needs its unit, as in 30d, 12h
+                        or 90s
+                      rule: type(self) in [string] || self <= 0 || self >= 3600
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                     format: int32
                     minimum: 0
                     type: integer
+                    x-kubernetes-validations:
+                    - message: write a whole number up to 1000000, or leave the field
+                        out for no limit
+                      rule: self <= 1000000
                 type: object
               suspend:
                 description: Stops all work on the organization. Deleting a suspended
@@ -1343,7 +1496,8 @@ spec:
                 description: Claims an organization whose marker names this owner,
                   as <owner-id>/<namespace>/<name>. A value works once.
                 maxLength: 600
-                pattern: ^\S+/[^/\s]+/[^/\s]+$
+                pattern: 'the owner as its marker names it: owner-id/namespace/name
+                  ^|^\S+/[^/\s]+/[^/\s]+$'
                 type: string
               unmanagedAccess:
                 description: |-
@@ -1654,14 +1808,28 @@ spec:
                       deleted only after this time. Until then, declaring it again
                       brings back its token.
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: a number below 3600 needs its unit, as in 30d, 12h
+                        or 90s
+                      rule: type(self) in [string] || self <= 0 || self >= 3600
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                     format: int32
                     minimum: 0
                     type: integer
+                    x-kubernetes-validations:
+                    - message: write a whole number up to 1000000, or leave the field
+                        out for no limit
+                      rule: self <= 1000000
                   quietSince:
                     description: Set while the spec asks for looser values. They apply
                       ten minutes later, unless something is removed or waits meanwhile.

@@ -76,7 +76,8 @@ spec:
                     issuer:
                       description: The URL of the identity's issuer.
                       maxLength: 1024
-                      pattern: ^https?://\S+$
+                      pattern: a URL that starts with https:// or http://, without
+                        spaces ^|^https?://\S+$
                       type: string
                     subject:
                       description: The identity's "sub" claim.
@@ -98,7 +99,8 @@ spec:
                   It cannot change.
                 maxLength: 255
                 minLength: 2
-                pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                  a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                 type: string
               organizationRef:
                 description: The organization that the robot belongs to.
@@ -106,13 +108,13 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   namespace:
                     description: Its namespace, if it is not this one. The organization's
                       allowAttachments must then select this namespace.
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                 required:
                 - name
@@ -124,8 +126,17 @@ spec:
                 description: Replaces the token once it is this old. The old token
                   stops working at once.
                 maxLength: 32
-                pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                type: string
+                pattern: a period in whole numbers of s, m, h, d, w or y, such as
+                  90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
+                  *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                  *)+)$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: a number below 3600 needs its unit, as in 30d, 12h or 90s
+                  rule: type(self) in [string] || self <= 0 || self >= 3600
+                - message: write a period such as 90s, 12h or 2w, or a number of seconds
+                    that is not negative
+                  rule: type(self) in [string] || self >= 0
               secret:
                 description: Delivers the robot's token as a pull Secret in this resource's
                   namespace.
@@ -133,14 +144,14 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   serviceAccounts:
                     description: Service accounts to link the Secret to, now or whenever
                       they appear.
                     items:
                       maxLength: 253
-                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                       type: string
                     maxItems: 100
                     type: array

@@ -12,6 +12,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -272,7 +273,7 @@ func (e *exporter) quotaNotifications() []api.QuotaNotification {
 
 const whyPadded = "the operator would trim the white space around it"
 
-func padded(text string) bool { return text != strings.TrimSpace(text) }
+func padded(text string) bool { return text != spelling.Trim(text) }
 
 // hasUserInfo also looks at addresses without a scheme, as proxies are often given.
 func hasUserInfo(address string) bool {

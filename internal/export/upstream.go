@@ -4,12 +4,19 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 const defaultMirrorTimeout = 300
+
+const whySplit = "one of its globs holds a comma or white space, and so matches nothing; the operator would split or trim it"
+
+func splits(globs []string) bool { return !sets.New(spelling.List(globs)...).Equal(sets.New(globs...)) }
 
 func (e *exporter) proxyCache() *api.ProxyCache {
 	key, have := plan.Key{Kind: api.KindProxyCache}, e.observed.ProxyCache
@@ -36,6 +43,8 @@ func (e *exporter) repositoryMirror(repo *plan.Repository) *api.RepositoryMirror
 		e.leaveOut(key, "its robot cannot write to the repository")
 	case padded(have.ExternalReference):
 		e.leaveOut(key, "the operator would trim its source")
+	case splits(have.Tags):
+		e.leaveOut(key, whySplit)
 	default:
 		return &api.RepositoryMirror{
 			Source: have.ExternalReference, Tags: slices.Clone(have.Tags), UnsignedImages: unlessZero(have.UnsignedImages),
@@ -52,6 +61,9 @@ func (e *exporter) organizationMirror() *api.OrganizationMirror {
 		return nil
 	case padded(have.RegistryURL):
 		e.leaveOut(key, "the operator would trim its URL")
+		return nil
+	case splits(have.RepositoryFilters):
+		e.leaveOut(key, whySplit)
 		return nil
 	}
 	return &api.OrganizationMirror{

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/yaml"
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -21,7 +22,7 @@ import (
 type definition struct {
 	namespaced bool
 	structural *structuralschema.Structural
-	openAPI    validation.SchemaValidator
+	openAPI    *spec.Schema
 	rules      *cel.Validator
 }
 
@@ -58,7 +59,7 @@ func compile(plural string) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	openAPI, _, err := validation.NewSchemaValidator(&props)
+	_, openAPI, err := validation.NewSchemaValidator(&props)
 	if err != nil {
 		return nil, err
 	}

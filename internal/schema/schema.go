@@ -30,7 +30,7 @@ import (
 const MaxResourceBytes = 1536 << 10
 
 // Admit returns the faults for which the API server would refuse a strict create of the object,
-// in stable order. It leaves the object as the server would store it: pruned and with defaults.
+// in stable order and at most MaxFaults. It leaves the object as the server would store it: pruned and with defaults.
 // No fault quotes a password or a URL.
 func Admit(object *unstructured.Unstructured) field.ErrorList {
 	if version := v1alpha1.GroupVersion.String(); object.GetAPIVersion() != version {
@@ -45,8 +45,10 @@ func Admit(object *unstructured.Unstructured) field.ErrorList {
 		return field.ErrorList{field.InternalError(field.NewPath("kind"), fmt.Errorf("compiling the CRD: %w", err))}
 	}
 	faults := definition.admit(object.Object)
+	faults = faults[:min(len(faults), MaxFaults)]
 	for _, fault := range faults {
 		redact(fault)
+		advise(fault)
 	}
 	slices.SortStableFunc(faults, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
 	return faults
@@ -83,13 +85,13 @@ func (d *definition) admit(object map[string]any) field.ErrorList {
 	delete(object, "status")
 
 	faults := d.checkMetadata(meta)
-	faults = append(faults, validation.ValidateCustomResource(nil, object, d.openAPI)...)
+	faults = append(faults, validation.ValidateCustomResource(nil, object, &openAPIRun{schema: d.openAPI})...)
 	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, d.structural, object)...)
 	if !slices.ContainsFunc(faults, blocksRules) {
 		broken, _ := d.rules.Validate(context.Background(), nil, d.structural, object, nil, celconfig.RuntimeCELCostBudget)
 		faults = append(faults, broken...)
 	}
-	for _, path := range unknown {
+	for _, path := range unknown[:min(len(unknown), MaxFaults)] {
 		faults = append(faults, field.Forbidden(field.NewPath(path), "unknown field"))
 	}
 	return faults

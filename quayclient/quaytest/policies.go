@@ -7,6 +7,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -119,11 +120,16 @@ func viewPrunePolicy(it *item[PrunePolicy]) pruneView {
 	return pruneView{it.id, p.Method, json.RawMessage(p.Value), nullIfEmpty(p.TagPattern), p.TagPatternMatches}
 }
 
+// strip is Python's, which takes four control characters for white space too.
+func strip(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\x1c\x1d\x1e\x1f", r) })
+}
+
 // acceptPrunePolicy does not compile the pattern, and looks for duplicates of new policies only.
 func acceptPrunePolicy(c *call, in pruneRequest, id string) (PrunePolicy, *reply) {
 	policy := PrunePolicy{
 		Method: in.Method, Value: strings.Trim(string(in.Value), `"`),
-		TagPattern: strings.TrimSpace(valueOr(in.TagPattern, "")), TagPatternMatches: valueOr(in.TagPatternMatches, true),
+		TagPattern: strip(valueOr(in.TagPattern, "")), TagPatternMatches: valueOr(in.TagPatternMatches, true),
 	}
 	switch {
 	case in.Method != pruneByCount && in.Method != pruneByAge:
@@ -159,7 +165,7 @@ func viewImmutabilityPolicy(it *item[ImmutabilityPolicy]) immutabilityView {
 
 // acceptImmutabilityPolicy also marks the existing tags, for good.
 func acceptImmutabilityPolicy(c *call, in immutabilityRequest, id string) (ImmutabilityPolicy, *reply) {
-	policy := ImmutabilityPolicy{strings.TrimSpace(in.TagPattern), valueOr(in.TagPatternMatches, true)}
+	policy := ImmutabilityPolicy{strip(in.TagPattern), valueOr(in.TagPatternMatches, true)}
 	duplicate := func(it *item[ImmutabilityPolicy]) bool {
 		return it.id != id && it.value.TagPattern == policy.TagPattern
 	}

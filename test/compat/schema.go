@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
@@ -22,6 +23,9 @@ func (c *schemaComparison) report(path, problem string) {
 }
 
 func (c *schemaComparison) compare(path string, was, now *schema) {
+	if now.XIntOrString && (was.Type == "string" || was.Type == "integer") {
+		was = widened(*was, now)
+	}
 	c.compareFixedKeywords(path, was, now)
 	c.compareLimits(path, was, now)
 	c.compareEnums(path, was.Enum, now.Enum)
@@ -40,6 +44,16 @@ func (c *schemaComparison) compare(path string, was, now *schema) {
 			c.report(path+step, "gone")
 		}
 	}
+}
+
+// widened returns a released string or integer as a field that takes either.
+func widened(was schema, now *schema) *schema {
+	if was.Type == "integer" {
+		// A pattern judges only strings, and the format only bounded the number.
+		was.Pattern, was.Format = now.Pattern, ""
+	}
+	was.Type, was.XIntOrString = "", true
+	return &was
 }
 
 // partsOf returns the schemas of fields, list items and map values, by their step in a path.
@@ -121,9 +135,18 @@ func (c *schemaComparison) compareEnums(path string, was, now []apiextensionsv1.
 }
 
 func (c *schemaComparison) comparePatterns(path, was, now string) {
+	was, now = withoutAdvice(was), withoutAdvice(now)
 	if now != "" && now != was && !c.accepted.allow(was, now) {
 		c.report(path, fmt.Sprintf("pattern was `%s`, is now `%s`", was, now))
 	}
+}
+
+// withoutAdvice drops a pattern's first branch, which is a message and matches nothing.
+func withoutAdvice(pattern string) string {
+	if _, rest, found := strings.Cut(pattern, " ^|"); found {
+		return rest
+	}
+	return pattern
 }
 
 // compareRules lets a rule go, since that only loosens the schema.

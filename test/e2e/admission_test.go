@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,7 +50,7 @@ func TestTheAPIServerAndValidateGiveTheSameVerdict(t *testing.T) {
 			require.ErrorContains(t, err, c.Says)
 			faults := schema.Admit(object)
 			require.Len(t, faults, 1)
-			assert.ErrorContains(t, err, faults[0].Detail)
+			assert.ErrorContains(t, err, strings.TrimPrefix(faults[0].Detail, "write "))
 		})
 	}
 }

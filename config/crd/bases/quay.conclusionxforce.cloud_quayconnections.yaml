@@ -90,21 +90,34 @@ spec:
                     description: The size of the quota. It blocks no push unless rejectPercent
                       is set.
                     maxLength: 32
-                    pattern: ^ *[0-9]+(\.[0-9]+)? *([kKMGTP]i?)?B? *$
-                    type: string
+                    pattern: a size such as 50Gi, 1.5 TiB or 500 GB, or a number of
+                      bytes ^|^ *[0-9]+(\.[0-9]+)? *([kKMGTPbB]|[kKmMgGtTpP]([iI]|[iI]?[bB]))?
+                      *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'a number alone counts bytes, and this is less than
+                        1 MB: write the unit, as in 50Gi or 500 GB'
+                      rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
-                    description: Quay rejects pushes once this share of the quota
-                      is used.
-                    format: int32
-                    maximum: 100
-                    minimum: 1
-                    type: integer
+                    description: 'Quay rejects pushes once this share of the quota
+                      is used: 1 to 100, as 80 or "80%".'
+                    pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
+                      *(100|[1-9][0-9]?) *%? *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a whole percentage from 1 to 100, or leave the
+                        field out for no limit
+                      rule: type(self) in [string] || self >= 1 && self <= 100
                   warningPercent:
-                    description: Quay warns once this share of the quota is used.
-                    format: int32
-                    maximum: 100
-                    minimum: 1
-                    type: integer
+                    description: 'Quay warns once this share of the quota is used:
+                      1 to 100, as 80 or "80%".'
+                    pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
+                      *(100|[1-9][0-9]?) *%? *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a whole percentage from 1 to 100, or leave the
+                        field out for no limit
+                      rule: type(self) in [string] || self >= 1 && self <= 100
                 required:
                 - limit
                 type: object
@@ -171,14 +184,28 @@ spec:
                       deleted only after this time. Until then, declaring it again
                       brings back its token.
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: a number below 3600 needs its unit, as in 30d, 12h
+                        or 90s
+                      rule: type(self) in [string] || self <= 0 || self >= 3600
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                     format: int32
                     minimum: 0
                     type: integer
+                    x-kubernetes-validations:
+                    - message: write a whole number up to 1000000, or leave the field
+                        out for no limit
+                      rule: self <= 1000000
                 type: object
               secretRef:
                 description: The Secret that holds quayHost and either quayToken or
@@ -187,12 +214,12 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   namespace:
                     description: The Secret's namespace.
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                 required:
                 - name

@@ -72,7 +72,9 @@ spec:
                 - type: integer
                 - type: string
                 description: The Ansible role's spelling of autoPruneValue.
-                pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                pattern: a number of tags above 0, such as 20, or an age with one
+                  unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^( *[1-9][0-9]{0,8}
+                  *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$
                 x-kubernetes-int-or-string: true
               autoPruneMethod:
                 description: With autoPruneValue, an older spelling of one prune entry.
@@ -87,7 +89,9 @@ spec:
                 - type: integer
                 - type: string
                 description: The value for autoPruneMethod.
-                pattern: ^( *[1-9][0-9]{0,8} *[smhdwy]?)?$
+                pattern: a number of tags above 0, such as 20, or an age with one
+                  unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^( *[1-9][0-9]{0,8}
+                  *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$
                 x-kubernetes-int-or-string: true
               deletionPolicy:
                 description: |-
@@ -118,13 +122,15 @@ spec:
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
                       maxLength: 256
-                      pattern: \S
+                      pattern: a regular expression that is not blank, such as v.*
+                        ^|\S
                       type: string
                     tagPattern:
                       description: A regular expression, in Python's syntax, that
                         must match the whole tag. It is required.
                       maxLength: 256
-                      pattern: \S
+                      pattern: a regular expression that is not blank, such as v.*
+                        ^|\S
                       type: string
                     tagPatternMatches:
                       description: false protects the tags that do not match. The
@@ -145,14 +151,13 @@ spec:
                   MIRROR and a write grant for its robot.
                 properties:
                   architectures:
-                    description: The architectures to copy, from Quay 3.17. [] copies
-                      all, as a new mirror does.
+                    description: 'The architectures to copy, from Quay 3.17: amd64,
+                      arm64, ppc64le and s390x. [] copies all, as a new mirror does.'
                     items:
-                      enum:
-                      - amd64
-                      - arm64
-                      - ppc64le
-                      - s390x
+                      maxLength: 255
+                      pattern: amd64, arm64, ppc64le or s390x, or several with commas
+                        ^|^ *((linux/)?(amd64|AMD64|x86_64|arm64|ARM64|aarch64|ppc64le|s390x)([
+                        ,]+|$))+$
                       type: string
                     maxItems: 16
                     type: array
@@ -164,7 +169,7 @@ spec:
                       name:
                         description: Name of the object.
                         maxLength: 253
-                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                         type: string
                     required:
                     - name
@@ -176,8 +181,15 @@ spec:
                     description: The time between syncs; at least 1m. A mirror is
                       created with 1d.
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   proxy:
                     description: The proxies that Quay reaches the source through.
                     properties:
@@ -199,13 +211,16 @@ spec:
                       images.
                     maxLength: 255
                     minLength: 2
-                    pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                    pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                      a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                     type: string
                   source:
                     description: The repository to copy, as host[:port]/path, without
                       a scheme or tag.
                     maxLength: 255
-                    pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$
+                    pattern: a repository with its registry and without a scheme or
+                      tag, such as docker.io/library/nginx ^|^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+
+                      *$
                     type: string
                   startAt:
                     description: The time of the first sync; later ones follow at
@@ -214,8 +229,9 @@ spec:
                     maxLength: 64
                     type: string
                   tags:
-                    description: The tags to copy, as globs such as "v1.*". Quay deletes
-                      the repository's other tags.
+                    description: The tags to copy, as globs such as "v1.*"; an entry
+                      may hold several, with commas. Quay deletes the repository's
+                      other tags.
                     items:
                       maxLength: 255
                       minLength: 1
@@ -228,8 +244,15 @@ spec:
                     description: 'How long one copy may take: 5m or more for a repository
                       (from Quay 3.15), 30s to 1h for an organization.'
                     maxLength: 32
-                    pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
-                    type: string
+                    pattern: a period in whole numbers of s, m, h, d, w or y, such
+                      as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                      *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                      *)+)$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: write a period such as 90s, 12h or 2w, or a number
+                        of seconds that is not negative
+                      rule: type(self) in [string] || self >= 0
                   unsignedImages:
                     description: Whether unsigned images are copied too.
                     type: boolean
@@ -246,7 +269,8 @@ spec:
                 description: The repository's name in Quay. The default is metadata.name.
                   It cannot change.
                 maxLength: 255
-                pattern: ^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$
+                pattern: a name of a-z and 0-9, with dots, _, - or / inside, such
+                  as tools/linter ^|^[a-z0-9][._a-z0-9-]*(/[a-z0-9][._a-z0-9-]*)*$
                 type: string
                 x-kubernetes-validations:
                 - message: Quay reads the end of this name as one of its own routes
@@ -262,16 +286,18 @@ spec:
                   properties:
                     days:
                       description: How many days before an image expires to report
-                        it.
-                      format: int32
-                      maximum: 36500
-                      minimum: 1
-                      type: integer
+                        it, as 7 or 7d.
+                      pattern: a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3}
+                        *([Dd](ays?)?)? *$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: write a number of days from 1 to 36500
+                        rule: type(self) in [string] || self >= 1 && self <= 36500
                     email:
                       description: The recipient, who must have confirmed the address
                         for this repository in Quay.
                       maxLength: 255
-                      pattern: ^[^@\s]+@[^@\s]+$
+                      pattern: one e-mail address, such as team@example.com ^|^[^@\s]+@[^@\s]+$
                       type: string
                     event:
                       description: What to report.
@@ -289,12 +315,15 @@ spec:
                       - build_cancelled
                       type: string
                     level:
-                      description: The least severe vulnerability to report, from
-                        0 (critical) to 5 (unknown).
-                      format: int32
-                      maximum: 5
-                      minimum: 0
-                      type: integer
+                      description: 'The least severe vulnerability to report: critical,
+                        high, medium, low, negligible or unknown, or 0 to 5 for these.'
+                      pattern: critical, high, medium, low, negligible or unknown,
+                        or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: write critical, high, medium, low, negligible or
+                          unknown, or 0 to 5 for these
+                        rule: type(self) in [string] || self >= 0 && self <= 5
                     method:
                       description: How to deliver it.
                       enum:
@@ -321,7 +350,8 @@ spec:
                           description: Its name.
                           maxLength: 255
                           minLength: 2
-                          pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                          pattern: one name of a-z and 0-9, with single dots, _ or
+                            - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                           type: string
                       required:
                       - kind
@@ -341,7 +371,8 @@ spec:
                       description: 'Where to post. Anyone who can read this resource
                         can read it: prefer urlSecretRef.'
                       maxLength: 2048
-                      pattern: ^https?://\S+$
+                      pattern: a URL that starts with https:// or http://, without
+                        spaces ^|^https?://\S+$
                       type: string
                     urlSecretRef:
                       description: Where to read the URL.
@@ -349,12 +380,13 @@ spec:
                         key:
                           description: Key in the Secret's data.
                           maxLength: 253
-                          pattern: ^[-._a-zA-Z0-9]+$
+                          pattern: a key of letters, digits, dots, _ and - ^|^[-._a-zA-Z0-9]+$
                           type: string
                         name:
                           description: Name of the object.
                           maxLength: 253
-                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          pattern: one name of a-z and 0-9, with dots or - inside
+                            ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
                       required:
                       - key
@@ -393,13 +425,13 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   namespace:
                     description: Its namespace, if it is not this one. The organization's
                       allowAttachments must then select this namespace.
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                 required:
                 - name
@@ -417,7 +449,8 @@ spec:
                         as "<organization>+<name>" with type user.
                       maxLength: 255
                       minLength: 2
-                      pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                       type: string
                     role:
                       description: The default is read.
@@ -478,9 +511,11 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      description: For tags, how many to keep. For date, a number
-                        and one of s, m, h, d, w and y.
-                      pattern: ^ *[1-9][0-9]{0,8} *[smhdwy]?$
+                      description: For tags, how many to keep. For date, an age with
+                        one unit, such as 36h or 2 weeks.
+                      pattern: a number of tags above 0, such as 20, or an age with
+                        one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^
+                        *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$
                       x-kubernetes-int-or-string: true
                   required:
                   - method
@@ -490,9 +525,9 @@ spec:
                   x-kubernetes-validations:
                   - fieldPath: .value
                     message: method tags takes a number, and method date a period
-                      such as 2w
+                      with its unit, such as 30d or 2w
                     rule: '!has(self.method) || !has(self.value) || (self.method ==
-                      ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u,
+                      ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                       self.value.endsWith(u)))'
                   - fieldPath: .value
                     message: must keep at least one tag

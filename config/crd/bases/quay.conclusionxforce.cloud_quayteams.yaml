@@ -71,7 +71,8 @@ spec:
                 items:
                   maxLength: 255
                   minLength: 2
-                  pattern: ^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                  pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                    a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
                   type: string
                 maxItems: 2000
                 type: array
@@ -81,7 +82,8 @@ spec:
                   It cannot change.
                 maxLength: 255
                 minLength: 2
-                pattern: ^[a-z0-9]+([._-][a-z0-9]+)*$
+                pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                  ^|^[a-z0-9]+([._-][a-z0-9]+)*$
                 type: string
                 x-kubernetes-validations:
                 - message: this team holds the operator's ownership marker
@@ -92,13 +94,13 @@ spec:
                   name:
                     description: Name of the object.
                     maxLength: 253
-                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   namespace:
                     description: Its namespace, if it is not this one. The organization's
                       allowAttachments must then select this namespace.
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                 required:
                 - name

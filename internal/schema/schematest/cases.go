@@ -77,7 +77,7 @@ const (
 
 // Cases returns the whole table.
 func Cases() []Case {
-	return slices.Concat(shapes(), names(), pruning(), spellings(), exclusions(), quotaNotifications(), limits())
+	return slices.Concat(shapes(), names(), pruning(), values(), spellings(), exclusions(), quotaNotifications(), limits())
 }
 
 func shapes() []Case {
@@ -97,13 +97,11 @@ func shapes() []Case {
 		{"YAML's no for a name", Organization("quayTeams: [{name: no}]"), "spec.quayTeams[0].name", "must be of type string"},
 		{"an unknown policy", Organization("deletionPolicy: delete"), "spec.deletionPolicy", `"DeleteIfEmpty"`},
 		{"an unknown role", repository("perms: [{name: alice, role: owner}]"), repoPath + ".perms[0].role", `"write"`},
-		{"an owner without its cluster", Organization("takeOverFrom: team/acme"), "spec.takeOverFrom", "should match"},
-		{"no e-mail address", Organization("quayOrgEmail: acme"), "spec.quayOrgEmail", "should match"},
+		{"an owner without its cluster", Organization("takeOverFrom: team/acme"), "spec.takeOverFrom", "owner-id/namespace/name"},
+		{"no e-mail address", Organization("quayOrgEmail: acme"), "spec.quayOrgEmail", "one e-mail address"},
 		{"durations and sizes", Organization("quayTagExpiration: 1w 2d, quayQuota: {limit: 1.5 TiB}"), "", ""},
-		{"a duration in words", Organization("quayTagExpiration: 2 weeks"), "spec.quayTagExpiration", "should match"},
-		{"a size in bits", Organization("quayQuota: {limit: 5Gb}"), "spec.quayQuota.limit", "should match"},
 		{"more than the whole quota", Organization("quayQuota: {limit: 5Gi, rejectPercent: 101}"), "spec.quayQuota.rejectPercent", "100"},
-		{"a proxy cache with a scheme", Organization("quayProxyCache: {registry: 'https://docker.io'}"), "spec.quayProxyCache.registry", "should match"},
+		{"a proxy cache with a scheme", Organization("quayProxyCache: {registry: 'https://docker.io'}"), "spec.quayProxyCache.registry", "without its scheme"},
 		{"a mirror without tags", repository("mirror: {source: a.test/b, tags: [], robot: ci}"), repoPath + ".mirror.tags", "at least 1"},
 		{"a connection", connection("allow: [Quota], defaultQuota: {limit: 50Gi}, namespaceSelector: {}"), "", ""},
 		{"an unknown privilege", connection("allow: [Everything]"), "spec.allow[0]", `"AdminAccess"`},
@@ -124,13 +122,13 @@ func names() []Case {
 		{"a one-letter default name", named("a", ""), "spec.quayOrgName", "set quayOrgName"},
 		{"a default name with two dashes", named("a--b", ""), "spec.quayOrgName", "set quayOrgName"},
 		{"such a name with quayOrgName", named("a--b", "quayOrgName: a_b"), "", ""},
-		{"an organization in upper case", Organization("quayOrgName: Acme"), "spec.quayOrgName", "should match"},
-		{"a robot with two underscores", Organization("quayRobots: [{name: ci__bot}]"), "spec.quayRobots[0].name", "should match"},
-		{"a robot in upper case", Organization("quayRobots: [{name: CI}]"), "spec.quayRobots[0].name", "should match"},
-		{"a member with a slash", Organization("quayTeams: [{name: devs, members: [a/b]}]"), "spec.quayTeams[0].members[0]", "should match"},
+		{"an organization in upper case", Organization("quayOrgName: Acme"), "spec.quayOrgName", "a-z and 0-9"},
+		{"a robot with two underscores", Organization("quayRobots: [{name: ci__bot}]"), "spec.quayRobots[0].name", "single dots, _ or -"},
+		{"a robot in upper case", Organization("quayRobots: [{name: CI}]"), "spec.quayRobots[0].name", "a-z and 0-9"},
+		{"a member with a slash", Organization("quayTeams: [{name: devs, members: [a/b]}]"), "spec.quayTeams[0].members[0]", "a-z and 0-9"},
 		{"a one-letter team", Organization("quayTeams: [{name: a}]"), "spec.quayTeams[0].name", "at least 2"},
 		{"a one-letter repository", Organization("quayRepositories: [{name: a}]"), "", ""},
-		{"a repository that climbs", Organization("quayRepositories: [{name: a/../b}]"), repoPath + ".name", "should match"},
+		{"a repository that climbs", Organization("quayRepositories: [{name: a/../b}]"), repoPath + ".name", "such as tools/linter"},
 		{"a name of 256 characters", Organization("quayTeams: [{name: " + strings.Repeat("a", 256) + "}]"), "spec.quayTeams[0].name", "255"},
 		{"the marker team", Organization("quayTeams: [{name: managed-by-kubernetes}]"), "spec.quayTeams[0].name", "ownership marker"},
 		{"the marker team, attached", Attachment("QuayTeam", "name: managed-by-kubernetes"), "spec.name", "ownership marker"},
@@ -157,14 +155,14 @@ func pruning() []Case {
 		{"a period", prune("method: date, value: 2w"), "", ""},
 		{"unknown and null prune keys are left to the operator", prune("method: tags, value: 5, tagPatern: x, tagPattern: null"), "", ""},
 		{"no tag kept", prune("method: tags, value: 0"), value, "at least one tag"},
-		{"no tag kept, as a string", prune("method: tags, value: '0'"), value, "should match"},
+		{"no tag kept, as a string", prune("method: tags, value: '0'"), value, "above 0"},
 		{"a negative count", prune("method: tags, value: -1"), value, "at least one tag"},
-		{"no time", prune("method: date, value: 0d"), value, "should match"},
+		{"no time", prune("method: date, value: 0d"), value, "above 0"},
 		{"a period for a count", prune("method: tags, value: 2w"), value, "method tags takes a number"},
-		{"a count for a period", prune("method: date, value: 5"), value, "a period such as 2w"},
+		{"a count for a period", prune("method: date, value: 5"), value, "a period with its unit"},
 		{"no value", prune("method: date"), value, "Required"},
 		{"none as a policy", prune("method: none, value: 5"), "spec.quayPrune[0].method", "Unsupported"},
-		{"no time, in the older spelling", repository("autoPruneMethod: date, autoPruneValue: 0d"), repoPath + ".autoPruneValue", "should match"},
+		{"no time, in the older spelling", repository("autoPruneMethod: date, autoPruneValue: 0d"), repoPath + ".autoPruneValue", "above 0"},
 	}
 }
 

@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
+)
+
+func TestOtherToolsSpellingsMeanTheSameAsTheCleanOnes(t *testing.T) {
+	s := newSpace(t)
+	const spec = `quayTagExpiration: %s, quayRobots: [{name: sync}], quayPrune: [{method: date, value: %s, tagPattern: %s}], quayRepositories: [{name: web,
+		mirror: {source: ` + upstreamRegistry + `/web, robot: sync, tags: %s, interval: %s},
+		notifications: [{title: CVEs, event: vulnerability_found, level: %s, method: quay_notification, target: {kind: team, name: owners}}]}]`
+
+	s.converge(fmt.Sprintf(spec, "604800", "2 Weeks", `"\u00a0^pr-\x1f"`, `["v17, v18"]`, "43200", "high"))
+	s.requireIdle()
+
+	mirror := got(s.quay.Client.GetRepositoryMirror(t.Context(), s.name, "web"))(s)
+	assert.Equal(t, []string{"v17", "v18"}, mirror.Tags)
+	assert.EqualValues(t, 43200, mirror.IntervalSeconds)
+	assert.Empty(t, s.during(func() { s.converge(fmt.Sprintf(spec, "1w", "2w", "^pr-", "[v17, v18]", "12h", "1")) }).Writes().Strings())
+}
+
+// One resource that did not decode would stop the manager's list of all of them.
+func TestEveryNumberThatTheAPIServerAdmitsDecodes(t *testing.T) {
+	t.Parallel()
+	namespace := admissionNamespace(t)
+	const hook = "notifications: [{title: t, method: email, email: a@b, "
+	connection := func(fields string) string {
+		return schematest.Manifest("QuayConnection", namespace, "secretRef: {namespace: quay, name: quay}, "+fields)
+	}
+	for _, manifest := range []string{
+		schematest.Attachment("QuayRepository", "prune: [{method: tags, value: NUMBER}]"),
+		schematest.Attachment("QuayRepository", "autoPruneValue: NUMBER"),
+		schematest.Attachment("QuayRepository", "auto_prune_value: NUMBER"),
+		schematest.Attachment("QuayRepository", "mirror: {source: a.test/b, tags: [v1], robot: ci, timeout: NUMBER}"),
+		schematest.Attachment("QuayRepository", hook+"event: repo_image_expiry, days: NUMBER}]"),
+		schematest.Attachment("QuayRepository", hook+"event: vulnerability_found, level: NUMBER}]"),
+		schematest.Attachment("QuayRobot", "rotateEvery: NUMBER"),
+		connection("defaultQuota: {limit: NUMBER}"),
+		connection("defaultQuota: {limit: 5Gi, rejectPercent: NUMBER}"),
+		connection("safeguards: {maxRemovals: NUMBER}"),
+	} {
+		admitted := 0
+		// The API server takes a fraction that is close to a whole number for an integer.
+		for _, number := range []string{"5", "-3000000000", "3000000000", "9223372036854775807", "1e30", "5.0000000001", "3000000000.5"} {
+			object := admissionObject(t, namespace, strings.Replace(manifest, "NUMBER", number, 1))
+			err := cluster.Client.Create(t.Context(), object, client.DryRunAll)
+			if apierrors.IsInvalid(err) {
+				continue
+			}
+			require.NoError(t, err)
+			admitted++
+			typed, err := cluster.Client.Scheme().New(object.GroupVersionKind())
+			require.NoError(t, err)
+			stored, err := object.MarshalJSON()
+			require.NoError(t, err)
+			assert.NoError(t, json.Unmarshal(stored, typed), "%s", stored)
+		}
+		assert.Positive(t, admitted, manifest)
+	}
+}
