@@ -21,7 +21,7 @@ import (
 const (
 	// DefaultTimeout bounds one request unless Options.Timeout says otherwise.
 	DefaultTimeout = 30 * time.Second
-	// MaxReplyBytes is the size of the largest reply that is read.
+	// MaxReplyBytes is the size of the largest reply that is read, after decompression.
 	MaxReplyBytes = 16 << 20
 )
 
@@ -64,6 +64,7 @@ type Client struct {
 	base    http.RoundTripper
 	url     string
 	token   string
+	timeout time.Duration
 	session *session // nil without a user name, or with a token
 }
 
@@ -79,16 +80,16 @@ func New(opts Options) (*Client, error) {
 			return nil, err
 		}
 	}
-	var transport http.RoundTripper = &timedTransport{next: base, timeout: cmp.Or(opts.Timeout, DefaultTimeout), observe: opts.Observe}
+	c := &Client{base: base, url: strings.TrimRight(opts.URL, "/"), token: opts.Token, timeout: cmp.Or(opts.Timeout, DefaultTimeout)}
+	var transport http.RoundTripper = &timedTransport{next: base, timeout: c.timeout, observe: opts.Observe}
 	if opts.WrapTransport != nil {
 		transport = opts.WrapTransport(transport)
 	}
-	c := &Client{base: base, url: strings.TrimRight(opts.URL, "/"), token: opts.Token}
 	c.rest = resty.NewWithClient(&http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}).
-		SetResponseBodyLimit(MaxReplyBytes).
+		SetDoNotParseResponse(true).
 		SetHeader("Accept", "application/json").
 		SetHeader("User-Agent", cmp.Or(opts.UserAgent, "quayclient"))
 	if opts.Token == "" && opts.Username != "" {

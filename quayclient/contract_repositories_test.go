@@ -27,6 +27,12 @@ var repositoryContracts = []contract{
 		want: []Repository{{Name: "full", HasTags: true}, {Name: "app", Description: "still editable", Public: true, State: "READ_ONLY"}},
 	},
 	{
+		name:   "GetRepository",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.GetRepository(ctx, "o", "app") },
+		script: []exchange{{"GET /api/v1/repository/o/app?includeTags=false", "", recorded("repositories", 10)}},
+		want:   Repository{Name: "app", Description: "still editable", Public: true, State: "READ_ONLY"},
+	},
+	{
 		name: "CreateRepository",
 		call: func(ctx context.Context, c *Client) (any, error) {
 			return nil, c.CreateRepository(ctx, "o", "app", "", false)

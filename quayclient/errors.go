@@ -18,6 +18,8 @@ import (
 	"unicode"
 
 	"github.com/go-resty/resty/v2"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
 
 // The kinds of failure, for errors.Is. An error of none of these kinds means that the input was refused.
@@ -79,22 +81,25 @@ func oneLine(s string) string {
 	if cut := fmt.Sprintf("%.*s", maxMessageRunes, s); len(cut) < len(s) {
 		s = cut + "..."
 	}
+	// The copy keeps a short line from holding on to a long reply.
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
-	}, s))
+	}, strings.Clone(s)))
 }
 
 func redact(s string, secrets []string) string {
 	// Longest first, so that a secret inside another does not leave the rest of that one standing.
+	var pairs []string
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
 		if secret != "" {
-			s = strings.ReplaceAll(s, secret, "***")
+			pairs = append(pairs, secret, "***")
 		}
 	}
-	return s
+	// In one pass, since a host chooses the cookies, and each "*" among them would triple the text.
+	return strings.NewReplacer(pairs...).Replace(s)
 }
 
 // transportError describes a request that got no whole reply. The message is the same each time the same
@@ -124,11 +129,11 @@ func describeTransport(err error) string {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && !dns.IsNotFound {
 		return "lookup " + dns.Name + ": the name server failed or did not answer"
 	}
-	switch {
+	switch _, silent := errors.AsType[noReply](err); {
+	case silent, budget.Exceeded(err):
+		return err.Error()
 	case errors.Is(err, context.DeadlineExceeded):
 		return "timeout: no whole reply in time"
-	case errors.Is(err, resty.ErrResponseBodyTooLarge):
-		return fmt.Sprintf("doubtful reply: larger than %d MiB", MaxReplyBytes>>20)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return "the connection closed before the reply was whole"
 	}

@@ -39,7 +39,7 @@ func (r organizationReply) complete() bool {
 
 // GetOrganization reads an organization. A name that is free, or held by a user, is ErrNotFound.
 func (c *Client) GetOrganization(ctx context.Context, org string) (Organization, error) {
-	r := get(orgRoute, org)
+	r := get(orgRoute, org).abridged()
 	got, err := fetch[organizationReply](ctx, c, r)
 	if err != nil {
 		return Organization{}, err

@@ -123,8 +123,9 @@ func (c *Client) deletePolicy(ctx context.Context, r request) error {
 	}
 	// A Quay without the route reads the path as a nested repository, and answers as for its deletion.
 	if resp.StatusCode() == http.StatusNoContent {
+		resp.release()
 		return r.fail(resp.StatusCode(), ErrNoRoute, noRoute)
 	}
-	_, err = decode[policyID](r, resp)
+	_, err = decode[policyID](ctx, r, resp)
 	return err
 }

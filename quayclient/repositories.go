@@ -3,12 +3,19 @@ package quayclient
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"net/http"
 	"net/url"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
 
-const repositoriesRoute = "/api/v1/repository"
+const (
+	repositoriesRoute = "/api/v1/repository"
+	// maxPages holds 200,000 repositories.
+	maxPages = 2000
+)
 
 // Repository is an image repository.
 type Repository struct {
@@ -39,6 +46,11 @@ type repositoryReply struct {
 
 func (r repositoryReply) complete() bool { return r.Name != "" && r.Public != nil }
 
+func (r repositoryReply) repository(opts ListOptions) Repository {
+	hasTags := opts.LastModified && string(r.LastModified) != "null"
+	return Repository{Name: r.Name, Description: r.Description, Public: *r.Public, State: r.State, HasTags: hasTags}
+}
+
 type repositoryPage struct {
 	Repositories list[repositoryReply] `json:"repositories"`
 	NextPage     string                `json:"next_page"`
@@ -50,12 +62,12 @@ func (p repositoryPage) complete() bool { return p.Repositories.complete() }
 // error ends the sequence. With dead credentials, or for a missing organization, it is empty.
 func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions) iter.Seq2[Repository, error] {
 	return func(yield func(Repository, error) bool) {
-		r := get(repositoriesRoute).withQuery(url.Values{"namespace": {org}})
+		r := get(repositoriesRoute).withQuery(url.Values{"namespace": {org}}).abridged()
 		if opts.LastModified {
 			r.query.Set("last_modified", "true")
 		}
 		seen := map[string]bool{}
-		for {
+		for range maxPages {
 			page, err := fetch[repositoryPage](ctx, c, r)
 			if err == nil {
 				err = page.check(r, org, opts, seen)
@@ -65,8 +77,7 @@ func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions)
 				return
 			}
 			for _, item := range page.Repositories {
-				hasTags := opts.LastModified && string(item.LastModified) != "null"
-				if !yield(Repository{Name: item.Name, Description: item.Description, Public: *item.Public, State: item.State, HasTags: hasTags}, nil) {
+				if !yield(item.repository(opts), nil) {
 					return
 				}
 			}
@@ -75,6 +86,7 @@ func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions)
 			}
 			r.query.Set("next_page", page.NextPage)
 		}
+		yield(Repository{}, transportError(r, &budget.TooLarge{Limit: fmt.Sprintf("the list is longer than the limit of %d pages", maxPages)}, nil))
 	}
 }
 
@@ -112,6 +124,15 @@ func (c *Client) ListRepositories(ctx context.Context, org string, opts ListOpti
 		all = append(all, repository)
 	}
 	return all, nil
+}
+
+// GetRepository reads one repository. It does not set HasTags.
+func (c *Client) GetRepository(ctx context.Context, org, repo string) (Repository, error) {
+	got, err := fetch[repositoryReply](ctx, c, get(repoRoute, org, repo).withQuery(url.Values{"includeTags": {"false"}}).abridged())
+	if err != nil {
+		return Repository{}, err
+	}
+	return got.repository(ListOptions{}), nil
 }
 
 func visibility(public bool) string {

@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/go-resty/resty/v2"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
 
 // request describes one call. args fill the placeholders of route, in order.
@@ -22,6 +22,8 @@ type request struct {
 	secrets []string
 	// anonymous requests carry no credentials.
 	anonymous bool
+	// abridgeable replies hold descriptions that are never written back.
+	abridgeable bool
 }
 
 func get(route string, args ...string) request {
@@ -50,6 +52,11 @@ func (r request) withQuery(query url.Values) request {
 	return r
 }
 
+func (r request) abridged() request {
+	r.abridgeable = true
+	return r
+}
+
 func (r request) fail(status int, kind error, message string) *APIError {
 	return &APIError{Method: r.method, Route: r.route, Status: status, Message: oneLine(message), kind: kind}
 }
@@ -59,12 +66,14 @@ func (r request) doubtful(status int, what string) *APIError {
 	return r.fail(status, ErrUnavailable, "doubtful reply: "+what)
 }
 
-// do is the path of every API call. It returns only replies with a successful status.
-func (c *Client) do(ctx context.Context, r request) (*resty.Response, error) {
+// do is the path of every API call. It returns only replies with a successful status, which the caller releases.
+func (c *Client) do(ctx context.Context, r request) (*response, error) {
 	path, err := expand(r.route, r.args)
 	if err != nil {
 		return nil, r.fail(0, nil, err.Error())
 	}
+	ctx, unbind := budget.Bind(ctx)
+	defer unbind()
 	if c.session == nil || r.anonymous {
 		return c.send(ctx, r, path, nil)
 	}
@@ -72,7 +81,7 @@ func (c *Client) do(ctx context.Context, r request) (*resty.Response, error) {
 }
 
 // send makes one exchange, in the given session if there is one.
-func (c *Client) send(ctx context.Context, r request, path string, in *login) (*resty.Response, error) {
+func (c *Client) send(ctx context.Context, r request, path string, in *login) (*response, error) {
 	req := c.rest.R().SetContext(context.WithValue(ctx, routeKey{}, r.route)).SetQueryParamsFromValues(r.query)
 	secrets := append([]string{c.token}, r.secrets...)
 	if in != nil {
@@ -88,12 +97,13 @@ func (c *Client) send(ctx context.Context, r request, path string, in *login) (*
 		}
 		req.SetHeader("Content-Type", "application/json").SetBody(body)
 	}
-	resp, err := req.Execute(r.method, c.url+path)
+	resp, err := c.exchange(ctx, r, req, c.url+path)
 	if err != nil {
 		return nil, transportError(r, err, secrets)
 	}
 	if !resp.IsSuccess() {
-		return nil, replyError(r, path, resp, secrets)
+		defer resp.release()
+		return nil, replyError(r, path, resp.Response, secrets)
 	}
 	return resp, nil
 }
@@ -104,6 +114,7 @@ func (c *Client) write(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
+	defer resp.release()
 	body := bytes.TrimSpace(resp.Body())
 	if len(body) == 0 && (resp.StatusCode() != http.StatusOK || strings.Contains(resp.Header().Get("Content-Type"), "json")) {
 		return nil
@@ -129,19 +140,21 @@ func fetch[T reply](ctx context.Context, c *Client, r request) (T, error) {
 		var none T
 		return none, err
 	}
-	return decode[T](r, resp)
+	return decode[T](ctx, r, resp)
 }
 
-func decode[T reply](r request, resp *resty.Response) (T, error) {
+// decode releases the response. What it returns stays charged to the context's account.
+func decode[T reply](ctx context.Context, r request, resp *response) (T, error) {
+	defer resp.release()
 	var out, none T
 	// The decoder's own error is left out, because it can quote the body.
-	if json.Unmarshal(resp.Body(), &out) != nil {
+	if !unmarshal(resp.Body(), &out) {
 		return none, r.doubtful(resp.StatusCode(), notJSON)
 	}
 	if !out.complete() {
 		return none, r.doubtful(resp.StatusCode(), missingFields)
 	}
-	return out, nil
+	return keep(ctx, r, resp, out)
 }
 
 // list is a JSON array that must be present, of items that must be complete.
@@ -159,19 +172,22 @@ func (l list[T]) complete() bool {
 // envelope is an object that holds a list under one of its keys.
 type envelope map[string]json.RawMessage
 
-func (e envelope) complete() bool { return e != nil }
-
 // fetchList sends a request and decodes the list under key in its reply.
 func fetchList[T reply](ctx context.Context, c *Client, r request, key string) ([]T, error) {
-	outer, err := fetch[envelope](ctx, c, r)
+	resp, err := c.do(ctx, r)
 	if err != nil {
 		return nil, err
+	}
+	defer resp.release()
+	var outer envelope
+	if !unmarshal(resp.Body(), &outer) {
+		return nil, r.doubtful(resp.StatusCode(), notJSON)
 	}
 	var items list[T]
 	if json.Unmarshal(outer[key], &items) != nil || !items.complete() {
 		return nil, r.doubtful(http.StatusOK, fmt.Sprintf("the list %q is missing or incomplete", key))
 	}
-	return items, nil
+	return keep(ctx, r, resp, items)
 }
 
 // convert maps items as Quay sends them to the package's own types.

@@ -3,14 +3,17 @@ package quayclient
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-resty/resty/v2"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
 
 const (
@@ -19,6 +22,9 @@ const (
 
 	firstHoldOff = 2 * time.Second
 	maxHoldOff   = 5 * time.Minute
+
+	// maxLoginCost is twice the longest line of cookies that nginx, in front of Quay, accepts by default.
+	maxLoginCost = 16 << 10
 )
 
 // SignIns counts the successful sign-ins; with a token it stays 0. If it grew while a caller was reading,
@@ -45,6 +51,17 @@ type login struct {
 	csrf    string
 }
 
+// newLogin keeps only what is sent back, since a login lasts as long as its client.
+func newLogin(r request, resp *response, csrf string) (*login, error) {
+	kept := &login{csrf: strings.Clone(csrf), cookies: convert(resp.Cookies(), func(c *http.Cookie) *http.Cookie {
+		return &http.Cookie{Name: strings.Clone(c.Name), Value: strings.Clone(c.Value), Quoted: c.Quoted}
+	})}
+	if budget.SizeOf(kept).Cost() > maxLoginCost {
+		return nil, transportError(r, &budget.TooLarge{Limit: fmt.Sprintf("the cookies and the CSRF token are larger than the limit of %d KiB", maxLoginCost>>10)}, nil)
+	}
+	return kept, nil
+}
+
 func (l *login) secrets() []string {
 	return append(convert(l.cookies, func(c *http.Cookie) string { return c.Value }), l.csrf)
 }
@@ -65,7 +82,7 @@ type session struct {
 }
 
 // do sends a request, and once more in a new session if Quay does not accept the present one.
-func (s *session) do(ctx context.Context, r request, path string) (*resty.Response, error) {
+func (s *session) do(ctx context.Context, r request, path string) (*response, error) {
 	first, err := s.login(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -98,11 +115,13 @@ func (s *session) login(ctx context.Context, stale *login) (*login, error) {
 			return known, err
 		}
 		// The sign-in serves every waiter, so it outlives the one that started it.
-		return s.record(s.signIn(context.WithoutCancel(ctx)))
+		ctx, end := budget.Detach(ctx)
+		defer end()
+		return s.record(s.signIn(ctx))
 	})
 	select {
 	case <-ctx.Done():
-		return nil, transportError(post(signInRoute), ctx.Err(), nil)
+		return nil, transportError(post(signInRoute), s.client.nameLimit(ctx, ctx.Err(), false), nil)
 	case result := <-done:
 		fresh, _ := result.Val.(*login)
 		if fresh != nil && fresh == stale {
@@ -164,20 +183,26 @@ func (s *session) signIn(ctx context.Context) (*login, error) {
 	if err != nil {
 		return nil, signInError(err)
 	}
-	csrf, err := decode[csrfReply](r, resp)
+	csrf, err := decode[csrfReply](ctx, r, resp)
 	if err != nil {
 		return nil, err
 	}
-	visitor := &login{cookies: resp.Cookies(), csrf: csrf.Token}
+	visitor, err := newLogin(r, resp, csrf.Token)
+	if err != nil {
+		return nil, err
+	}
 
 	r = post(signInRoute).withBody(signInBody{s.username, s.password}, s.password)
 	if resp, err = s.client.send(ctx, r, signInRoute, visitor); err != nil {
 		return nil, signInError(err)
 	}
-	if _, err := decode[successReply](r, resp); err != nil {
+	if _, err := decode[successReply](ctx, r, resp); err != nil {
 		return nil, err
 	}
-	fresh := &login{cookies: resp.Cookies(), csrf: resp.Header().Get("X-Next-CSRF-Token")}
+	fresh, err := newLogin(r, resp, resp.Header().Get("X-Next-CSRF-Token"))
+	if err != nil {
+		return nil, err
+	}
 	if len(fresh.cookies) == 0 || fresh.csrf == "" {
 		return nil, r.doubtful(resp.StatusCode(), "no session cookie or no CSRF token; a proxy may have dropped them")
 	}

@@ -13,6 +13,8 @@ import (
 	"time"
 )
 
+const maxHeaderBytes = 32 << 10
+
 // NewTransport returns the transport that New makes from opts. It holds no credentials, so clients may share it.
 func NewTransport(opts Options) (*http.Transport, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: opts.InsecureSkipVerify}
@@ -33,8 +35,13 @@ func NewTransport(opts Options) (*http.Transport, error) {
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: opts.IdleConnections,
 		IdleConnTimeout:     time.Minute,
-		// Without pings, every later request would be sent into an HTTP/2 connection that died silently.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		// Go's defaults let a host fill megabytes for each request, before any of the body is read.
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		HTTP2: &http.HTTP2Config{
+			MaxReceiveBufferPerStream: 128 << 10, MaxReadFrameSize: 16 << 10,
+			// Without pings, every later request would be sent into an HTTP/2 connection that died silently.
+			SendPingTimeout: 30 * time.Second,
+		},
 	}, nil
 }
 

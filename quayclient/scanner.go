@@ -1,0 +1,111 @@
+package quayclient
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+)
+
+// Abridger returns what to keep of a description. team is empty for that of a repository.
+type Abridger func(team, description string) string
+
+type abridgerKey struct{}
+
+// WithAbridger has the descriptions of teams and repositories pass through abridge while they are read, so that only
+// what it returns counts against MaxReplyBytes. A hundred valid repositories can make a page of 75 MiB.
+func WithAbridger(ctx context.Context, abridge Abridger) context.Context {
+	return context.WithValue(ctx, abridgerKey{}, abridge)
+}
+
+const (
+	// fieldCost is the most that a field of a record decodes to, beyond its text.
+	fieldCost = 32
+	// maxFields is more than any of Quay's records has. An object with more is a map, and each further field an entry.
+	maxFields = 32
+)
+
+// scanner collects a JSON text as it arrives, abridges its descriptions, and reckons what decoding it can take.
+// It checks nothing: a text that is not JSON stays so, for the decoder to refuse.
+type scanner struct {
+	abridge Abridger
+	text    []byte
+	cost    int64
+
+	// open holds the lists and objects that have begun and not ended, innermost last.
+	open []container
+	// stringAt is where the current string began.
+	stringAt          int
+	inString, escaped bool
+}
+
+type container struct {
+	isList, inValue bool
+	fields          int
+	// keyFrom and keyTo locate an object's latest key in the text.
+	keyFrom, keyTo int
+}
+
+func (s *scanner) write(chunk []byte) {
+	for _, b := range chunk {
+		s.text = append(s.text, b)
+		switch {
+		case s.escaped:
+			s.escaped = false
+		case s.inString && b == '"':
+			s.inString = false
+			s.endString()
+		case s.inString:
+			s.escaped = b == '\\'
+		case b == '"':
+			s.inString, s.stringAt = true, len(s.text)-1
+		case b == '[' || b == '{':
+			s.open = append(s.open, container{isList: b == '['})
+			s.beginEntry()
+		case len(s.open) == 0:
+		case b == ']' || b == '}':
+			s.open = s.open[:len(s.open)-1]
+		case b == ',':
+			s.beginEntry()
+		case b == ':':
+			s.open[len(s.open)-1].inValue = true
+		}
+	}
+}
+
+func (s *scanner) beginEntry() {
+	inner := &s.open[len(s.open)-1]
+	inner.inValue, inner.fields = false, inner.fields+1
+	if inner.isList || inner.fields > maxFields {
+		s.cost += budget.EntryCost
+	} else {
+		s.cost += fieldCost
+	}
+}
+
+func (s *scanner) endString() {
+	if len(s.open) == 0 || s.abridge == nil {
+		return
+	}
+	inner := &s.open[len(s.open)-1]
+	if !inner.inValue {
+		inner.keyFrom, inner.keyTo = s.stringAt+1, len(s.text)-1
+		return
+	}
+	var description string
+	if !bytes.Equal(s.key(inner), []byte("description")) || !unmarshal(s.text[s.stringAt:], &description) {
+		return
+	}
+	// A team is an object under its name, and a repository one in a list.
+	team := ""
+	if len(s.open) > 1 {
+		team = string(s.key(&s.open[len(s.open)-2]))
+	}
+	if kept := s.abridge(team, description); kept != description {
+		quoted, _ := json.Marshal(kept)
+		s.text = append(s.text[:s.stringAt], quoted...)
+	}
+}
+
+func (s *scanner) key(of *container) []byte { return s.text[of.keyFrom:of.keyTo] }
