@@ -53,7 +53,7 @@ func (c *Client) exchange(ctx context.Context, r request, req *resty.Request, ad
 // nameLimit replaces the error of a request that a limit has ended with one that names the limit.
 func (c *Client) nameLimit(ctx context.Context, err error, replyBegan bool) error {
 	switch timedOut := ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded); {
-	case budget.Exceeded(context.Cause(ctx)):
+	case errors.Is(ctx.Err(), context.DeadlineExceeded), budget.Exceeded(context.Cause(ctx)):
 		return context.Cause(ctx)
 	case timedOut && replyBegan:
 		return &budget.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", c.timeout), Cause: err}

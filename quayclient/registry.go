@@ -3,6 +3,7 @@ package quayclient
 import (
 	"context"
 	"regexp"
+	"strings"
 )
 
 // Config is what a registry says about itself.
@@ -47,7 +48,7 @@ func (c *Client) GetConfig(ctx context.Context) (Config, error) {
 		features[name] = value == "true"
 	}
 	return Config{
-		Version: release.FindString(got.Version), Features: features, RegistryState: got.State,
+		Version: strings.Clone(release.FindString(got.Version)), Features: features, RegistryState: got.State,
 		AuthenticationType: got.Config.AuthenticationType, TagExpirationOptions: got.Config.TagExpirationOptions,
 	}, nil
 }

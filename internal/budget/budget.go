@@ -18,6 +18,8 @@ const (
 	// agingTime is how long a job takes to weigh twice what it holds. Otherwise hosts that answer slowly could fill the
 	// budget with jobs a little smaller than one that gets on with its work.
 	agingTime = time.Minute
+	// A small job holds at most one part in smallShare of the budget, and may overdraw it by one part in overdraftShare.
+	smallShare, overdraftShare = 32, 4
 )
 
 // Budget is the memory that all jobs share. When it is full, the tenant that weighs most loses its heaviest job.
@@ -101,10 +103,14 @@ func Bind(ctx context.Context) (_ context.Context, release func()) {
 // take adds to what the job holds. If there is no room yet, it returns a channel to wait on. The caller holds the lock.
 func (j *job) take(bytes int64) (wait <-chan struct{}, err error) {
 	b := j.budget
-	for j.alive.Err() == nil && b.held+bytes > b.size {
+	for j.alive.Err() == nil && bytes > 0 && b.held+bytes > b.size {
 		if b.held-b.leaving()+bytes > b.size {
 			b.heaviest(j, bytes).stop(&Crowded{b.size})
 			continue
+		}
+		// An evicted job may take a while to write its status, and a small one does not wait for that.
+		if j.held+bytes <= b.size/smallShare && b.held+bytes <= b.size+b.size/overdraftShare {
+			break
 		}
 		if b.freed == nil {
 			b.freed = make(chan struct{})

@@ -62,7 +62,7 @@ func addSourceFlags(command *cobra.Command, process Process) *source {
 
 func (s *source) newPool() *connection.Pool {
 	return connection.NewPool(connection.Options{
-		ReadOnly: true, Concurrency: s.concurrency, QPS: s.qps, TTL: time.Hour, UserAgent: "kubectl-quay/" + version.Version,
+		ReadOnly: true, KeepOrganizations: true, Concurrency: s.concurrency, QPS: s.qps, TTL: time.Hour, UserAgent: "kubectl-quay/" + version.Version,
 		ObserveRequest: func(string, string, int, time.Duration) { s.progress.add(0, 0, 1) },
 	})
 }

@@ -42,6 +42,8 @@ type Options struct {
 	ObserveRequest quayclient.Observer
 	// ReadOnly has the transport refuse every request but a GET or a sign-in.
 	ReadOnly bool
+	// KeepOrganizations has each Profile hold its user's organizations, of which there can be many thousands.
+	KeepOrganizations bool
 	// Transport replaces the network, and with it all TLS settings.
 	Transport http.RoundTripper
 }
@@ -140,7 +142,7 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", credentials.Host(), err)
 	}
-	return &Connection{Client: client, Host: credentials.Host(), Registry: credentials.Registry(), ttl: p.opts.TTL}, nil
+	return &Connection{Client: client, Host: credentials.Host(), Registry: credentials.Registry(), ttl: p.opts.TTL, keepsOrganizations: p.opts.KeepOrganizations}, nil
 }
 
 func (p *Pool) transport(key trust) (http.RoundTripper, error) {

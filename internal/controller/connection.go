@@ -68,6 +68,8 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	if status.ReconcileRequest(resource) != resource.Status.LastHandledReconcile {
 		quay.Forget()
 	}
+	ctx, end := o.budget.Begin(ctx, secretOfConnection(resource).Namespace)
+	defer end()
 	profile, err := quay.Profile(ctx)
 	if err != nil {
 		return found, converge.Explain(err, quay.Connection)

@@ -2,11 +2,13 @@
 package controller
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
@@ -28,6 +30,8 @@ type Options struct {
 	ResyncPeriod time.Duration
 	// OrphanAfter is how long an obstacle may hold up a namespace that is being deleted.
 	OrphanAfter time.Duration
+	// ReplyMemory is the bytes that replies from Quay may take in all reconciles together; 0 is budget.DefaultSize.
+	ReplyMemory int64
 	// Quay configures the connections. Its TTL and ObserveRequest are set by New.
 	Quay connection.Options
 }
@@ -40,6 +44,7 @@ type Operator struct {
 	options  Options
 	cluster  *cluster.Client
 	pool     *connection.Pool
+	budget   *budget.Budget
 	turns    *schedule.Turns
 	timer    *schedule.Timer
 	memories memories
@@ -53,6 +58,7 @@ func New(cached client.Client, live client.Reader, options Options) *Operator {
 	o.turns = schedule.NewTurns(max(options.Quay.Concurrency, connection.DefaultConcurrency), func(org types.NamespacedName) { o.enqueue(org) })
 	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)
 	options.Quay.TTL, options.Quay.ObserveRequest = options.ResyncPeriod, o.Metrics.ObserveRequest
+	o.budget = budget.New(cmp.Or(options.ReplyMemory, budget.DefaultSize))
 	o.pool = connection.NewPool(options.Quay)
 	return o
 }

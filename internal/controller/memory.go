@@ -15,6 +15,9 @@ import (
 // doubtTime is how much later a read must agree with one that contradicts status, for it to be believed.
 const doubtTime = 10 * time.Second
 
+// maxAttemptsKept bounds a memory. It is well above the number of refused changes that status can hold.
+const maxAttemptsKept = 1000
+
 // memory is what one reconcile of an organization leaves for the next. A restart only makes the operator more careful.
 type memory struct {
 	failures status.Failures
@@ -74,7 +77,7 @@ func (m *memories) repeated(name types.NamespacedName, made []*plan.Change) (aga
 	m.update(name, func(last *memory) {
 		attempts := map[string]bool{}
 		for _, change := range made {
-			if change.Attempt != "" && !change.Routine {
+			if change.Attempt != "" && !change.Routine && len(attempts) < maxAttemptsKept {
 				attempts[change.Attempt] = true
 			}
 			if attempts[change.Attempt] && last.made[change.Attempt] {

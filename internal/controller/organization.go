@@ -25,6 +25,8 @@ import (
 // workTimeout bounds one reconcile's work in Quay; a larger job goes on in the next.
 const workTimeout = 10 * time.Minute
 
+var errWorkTimeout = fmt.Errorf("timeout: the reconcile has reached its limit of %.0f minutes", workTimeout.Minutes())
+
 // errNotOurTurn ends a reconcile that waits in line for its host.
 var errNotOurTurn = errors.New("waiting for a turn")
 
@@ -36,8 +38,10 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	if delay > 0 || !prompted && !o.admit(ctx, name) {
 		return reconcile.Result{RequeueAfter: delay}, nil
 	}
-	work, cancel := context.WithTimeout(ctx, workTimeout)
+	work, cancel := context.WithTimeoutCause(ctx, workTimeout, errWorkTimeout)
 	defer cancel()
+	work, end := o.budget.Begin(work, name.Namespace)
+	defer end()
 
 	o.cluster.CatchUp(work, name)
 	gathered, err := o.loader().Load(work, name)
@@ -79,7 +83,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	if err != nil {
 		return status.Result{Union: union}, err
 	}
-	seen, refusal := converge.Observe(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
+	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
 	if refusal != nil && len(seen.Contradictions) > 0 {
 		err = o.memories.believe(union.Name, seen.Contradictions, seen.Began)
 	}

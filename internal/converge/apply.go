@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -53,6 +55,7 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 		}
 		stage.Go(func() error {
 			a.make(ctx, change)
+			a.chargeFailure(ctx, change)
 			return nil
 		})
 	}
@@ -63,6 +66,9 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 	slices.SortFunc(outcome.Warnings, plan.Finding.Compare)
 	slices.SortFunc(outcome.Inventory.Refused, plan.CompareRefused)
 	outcome.Problems, outcome.Pending = append(outcome.Problems, a.waiting...), nil
+	if seen.tooLarge != nil && outcome.Halted == nil {
+		outcome.Halted = seen.partialProblem(outcome)
+	}
 	return outcome
 }
 
@@ -95,6 +101,19 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 			log.Info("Change failed", "reason", failure.Reason, "message", failure.Error())
 		}
 	})
+}
+
+// chargeFailure pays for the problem of a change, if it has one: a host can refuse a great many, each at length.
+func (a *applier) chargeFailure(ctx context.Context, change *plan.Change) {
+	var failure *problem.Problem
+	a.run.Update(func(*plan.Outcome) { failure = a.failed[change.Key] })
+	if failure == nil {
+		return
+	}
+	// The report makes a second copy of the text.
+	if err := budget.Of(ctx).Take(ctx, budget.EntryCost+2*int64(len(failure.Cause)+len(change.Key.Of)+len(change.Key.Name))); err != nil {
+		a.run.Update(func(outcome *plan.Outcome) { outcome.Halted = cmp.Or(outcome.Halted, Explain(err, a.conn)) })
+	}
 }
 
 func (a *applier) withLastLook(ctx context.Context, change *plan.Change) context.Context {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -27,24 +28,50 @@ type Observation struct {
 	// Began is a time before the first read.
 	Began time.Time
 	claim plan.Claim
+	// marked is set if the organization carries the claimant's marker.
+	marked   bool
+	declared budget.Declared
+	// tooLarge says why the observation is partial, if it is.
+	tooLarge *problem.Problem
 }
 
 // Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
 func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (Observation, *problem.Problem) {
-	seen := Observation{Union: union, Began: time.Now(), claim: claim}
+	seen, err := observeReviewed(ctx, conn, union, claim, (*observer).forPlan)
+	return seen, explainIfAny(err, conn)
+}
+
+// reading reads an organization's contents for a plan, and returns the marker that it is to carry.
+type reading func(*observer, context.Context, *tenancy.Union, plan.Claim) (plan.Marker, error)
+
+// observeReviewed reads until the review of the resources asks for nothing more.
+func observeReviewed(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, read reading) (Observation, error) {
+	seen := Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
+	ctx = withAccount(ctx, seen.declared)
 	for reobserve := true; reobserve && seen.Union.Problem == nil; {
-		var failure *problem.Problem
-		seen.Observed, failure = observe(ctx, conn, union.Desired.Name, func(o *observer) (err error) {
-			seen.Contradictions = claim.Contradictions(o.seen)
-			seen.Marker, err = o.forPlan(ctx, seen.Union, claim)
+		var err error
+		seen.Observed = nil
+		seen.Observed, err = observe(ctx, conn, union.Desired.Name, func(o *observer) (err error) {
+			seen.noteClaim(o.seen)
+			seen.Marker, err = read(o, ctx, seen.Union, claim)
 			return err
 		})
-		if failure != nil {
-			return seen, failure
+		if err != nil {
+			return seen, err
 		}
 		seen.Union, reobserve = seen.Union.Review(seen.Observed, claim.Owner)
 	}
-	return seen, seen.Union.Problem
+	if seen.Union.Problem != nil {
+		return seen, seen.Union.Problem
+	}
+	return seen, nil
+}
+
+// noteClaim keeps what the organization says about the claim, which holds even if its contents cannot be read.
+func (o *Observation) noteClaim(observed *plan.Observed) {
+	_, marked := observed.Marker()
+	_, ours := o.claim.Proven(observed)
+	o.Contradictions, o.marked = o.claim.Contradictions(observed), marked && ours
 }
 
 // Input returns what the planner takes. The union is the observation's own, or one that refuses more.
@@ -83,19 +110,24 @@ func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim plan
 // ObserveAll reads everything about an organization, whoever owns it, at a few requests for each repository.
 // Check Exists on the result.
 func ObserveAll(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *problem.Problem) {
-	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true}) })
+	return observeEverything(budget.Open(ctx, anySpec), conn, name, needs{everything: true})
 }
 
 // ObserveAccess is ObserveAll for who has access to what, at one request for each repository.
 func ObserveAccess(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *problem.Problem) {
-	return observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, needs{everything: true, accessOnly: true}) })
+	return observeEverything(withAccount(ctx, anySpec), conn, name, needs{everything: true, accessOnly: true})
+}
+
+func observeEverything(ctx context.Context, conn *connection.Connection, name string, n needs) (*plan.Observed, *problem.Problem) {
+	observed, err := observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, n) })
+	return observed, explainIfAny(err, conn)
 }
 
 // ReadMarker returns an organization's marker, or the zero Marker if it has none or does not exist.
 func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (plan.Marker, *problem.Problem) {
-	observed, failure := observe(ctx, conn, name, func(*observer) error { return nil })
-	if failure != nil {
-		return plan.Marker{}, failure
+	observed, err := observe(withAccount(ctx, anySpec), conn, name, func(*observer) error { return nil })
+	if err != nil {
+		return plan.Marker{}, Explain(err, conn)
 	}
 	marker, _ := observed.Marker()
 	return marker, nil
@@ -107,6 +139,8 @@ func Explain(err error, conn *connection.Connection) *problem.Problem {
 		return failure
 	}
 	switch {
+	case budget.Exceeded(err):
+		return explainLimit(err, conn)
 	case errors.Is(err, quayclient.ErrUnauthorized):
 		conn.Forget()
 		return problem.Stall(api.ReasonInvalidCredentials, "Quay at %s does not accept the credentials (%v)", conn.Host, err).Advise(problem.RenewToken)

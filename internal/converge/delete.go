@@ -15,17 +15,30 @@ import (
 // PlanDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay.
 // With listAll, it also names the applications that go with it where no limit counts them.
 func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
-	seen, policy := Observation{Union: union, Began: time.Now(), claim: claim}, api.DeletionOrphan
-	var failure *problem.Problem
-	seen.Observed, failure = observe(ctx, conn, union.Desired.Name, func(o *observer) error {
-		seen.Contradictions, policy = claim.Contradictions(o.seen), claim.DeletionPolicy(union.Organization, o.seen)
-		if policy == api.DeletionOrphan {
-			return nil
-		}
-		return o.forDeletion(ctx, union, claim, listAll || union.Desired.CountsDeletion(union.Managed, policy))
-	})
-	if failure != nil {
-		return seen, nil, failure
+	seen, policy := Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}, api.DeletionOrphan
+	ctx = withAccount(ctx, seen.declared)
+	look := func(partial bool) (err error) {
+		seen.Observed, err = observe(ctx, conn, union.Desired.Name, func(o *observer) error {
+			seen.noteClaim(o.seen)
+			switch policy = claim.DeletionPolicy(union.Organization, o.seen); {
+			case policy == api.DeletionOrphan:
+				return nil
+			case partial && seen.marked && policy == api.DeletionDelete:
+				return o.forDeletionWithImages(ctx, union)
+			default:
+				return o.forDeletion(ctx, union, claim, listAll || union.Desired.CountsDeletion(union.Managed, policy))
+			}
+		})
+		return err
+	}
+	err := look(false)
+	if isTooLarge(err) && seen.marked && policy == api.DeletionDelete && !listAll {
+		err = look(true)
+	}
+	if isTooLarge(err) && policy == api.DeletionDeleteIfEmpty {
+		return seen, nil, Explain(err, conn).Advise("it cannot tell whether there are images; set deletionPolicy to Delete to delete the organization with any, or to Orphan to leave it")
+	} else if err != nil {
+		return seen, nil, Explain(err, conn)
 	}
 	seen.Marker, _ = claim.Proven(seen.Observed)
 	policy = claim.DeletionPolicy(union.Organization, seen.Observed)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -64,8 +65,10 @@ func (l *lastLook) atQuay(ctx context.Context, irreversible bool, images func(co
 	if !irreversible && time.Since(l.markerRead) < markerLifetime {
 		return nil
 	}
+	ctx = withAccount(ctx, l.seen.declared)
+	defer budget.Of(ctx).Clear()
 	ours := false
-	_, failure := observeAs(ctx, l.conn, l.seen.Observed.Self, l.seen.Observed.Config, l.seen.Union.Desired.Name, func(o *observer) error {
+	_, err := observeAs(ctx, l.conn, l.seen.Observed.Self, l.seen.Observed.Config, l.seen.Union.Desired.Name, func(o *observer) error {
 		marker, proven := l.seen.claim.Proven(o.seen)
 		ours = proven && marker == l.seen.Marker
 		if !ours || images == nil {
@@ -74,8 +77,8 @@ func (l *lastLook) atQuay(ctx context.Context, irreversible bool, images func(co
 		return images(ctx)
 	})
 	switch {
-	case failure != nil:
-		return failure
+	case err != nil:
+		return Explain(err, l.conn)
 	case !ours:
 		return ErrSuperseded
 	}
@@ -98,6 +101,8 @@ func (l *lastLook) repositoryIsEmpty(name string) func(context.Context) error {
 
 // organizationIsEmpty takes a list that has lost a repository for one that Quay gave to dead credentials.
 func (l *lastLook) organizationIsEmpty(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, listingTime, errListingTime)
+	defer cancel()
 	listed, err := l.conn.Client.ListRepositories(ctx, l.seen.Union.Desired.Name, quayclient.ListOptions{LastModified: true})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -83,25 +84,35 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	}
 	for _, robot := range robots {
 		b.seen.Robots[robot.Name] = &plan.Robot{Robot: robot}
-		b.join(api.RobotUsername(b.org, robot.Name), robot.Teams)
+		if err := b.join(ctx, api.RobotUsername(b.org, robot.Name), robot.Teams); err != nil {
+			return err
+		}
 	}
 	for _, person := range people {
-		b.join(person.Name, person.Teams)
+		if err := cmp.Or(b.join(ctx, person.Name, person.Teams), chargeKeys(ctx, person.Name, int64(len(person.Repositories)))); err != nil {
+			return err
+		}
 		for _, repo := range person.Repositories {
 			b.grant(repo, plan.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
 		}
 	}
-	// With FEATURE_SUPERUSERS_FULL_ACCESS a superuser passes for an admin, but gets only part of some lists.
-	if !b.seen.SelfInAdminTeam() {
-		return problem.Stall(api.ReasonForbidden, "user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it", b.seen.Self, b.org).
+	return cmp.Or(b.checkSelfIsAdmin(), robotsErr)
+}
+
+// checkSelfIsAdmin refuses a superuser, who with FEATURE_SUPERUSERS_FULL_ACCESS passes for an admin, but gets only part of some lists.
+func (o *observer) checkSelfIsAdmin() error {
+	if !o.seen.SelfInAdminTeam() {
+		return problem.Stall(api.ReasonForbidden, "user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it", o.seen.Self, o.org).
 			Advise("add the user to an admin team")
 	}
-	return robotsErr
+	return nil
 }
 
 // listRepositories believes an empty list only if it sees it twice, since that is also what Quay
 // answers when it fails to recognize the credentials.
 func (o *observer) listRepositories(ctx context.Context, withTags bool) ([]quayclient.Repository, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, listingTime, errListingTime)
+	defer cancel()
 	options := quayclient.ListOptions{LastModified: withTags}
 	listed, err := o.client.ListRepositories(ctx, o.org, options)
 	if err != nil || len(listed) > 0 {
@@ -110,12 +121,13 @@ func (o *observer) listRepositories(ctx context.Context, withTags bool) ([]quayc
 	return o.client.ListRepositories(ctx, o.org, options)
 }
 
-func (o *observer) join(username string, teams []string) {
+func (o *observer) join(ctx context.Context, username string, teams []string) error {
 	for _, name := range teams {
 		if team := o.seen.Teams[name]; team != nil {
 			team.Members[username] = plan.Membership{Joined: true}
 		}
 	}
+	return chargeKeys(ctx, username, int64(len(teams)))
 }
 
 // grant ignores the grants that linger on deleted repositories.
@@ -207,13 +219,17 @@ func (b *batch) repositories(n needs) {
 	}
 	for name, repo := range b.seen.Repositories {
 		if (withRoles[name] || n.everything && len(repo.Grants) > 0) && quayclient.RoutableRepository(name) {
-			readItem(b, b.client.ListRepositoryUserPermissions, name, func(grants []quayclient.Permission) {
-				for _, grant := range grants {
-					b.grant(name, plan.GranteeOf(b.org, grant.Name), grant.Role)
-				}
-			})
+			b.userRoles(name)
 		}
 	}
+}
+
+func (b *batch) userRoles(repo string) {
+	readItem(b, b.client.ListRepositoryUserPermissions, repo, func(grants []quayclient.Permission) {
+		for _, grant := range grants {
+			b.grant(repo, plan.GranteeOf(b.org, grant.Name), grant.Role)
+		}
+	})
 }
 
 // users asks as a superuser only where an e-mail address is managed; anyone may ask whether a user exists.

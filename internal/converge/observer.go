@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -27,17 +28,18 @@ type observer struct {
 }
 
 // observe reads the organization itself, then whatever more reads. A dead session reads as an empty
-// organization, so an observation during which anyone signed in again is thrown away.
-func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, *problem.Problem) {
+// organization, so an observation during which anyone signed in again is thrown away. It replaces what the context's account held.
+func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, error) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
-		return nil, Explain(err, conn)
+		return nil, err
 	}
 	return observeAs(ctx, conn, profile.User.Username, profile.Config, org, more)
 }
 
-func observeAs(ctx context.Context, conn *connection.Connection, self string, config quayclient.Config, org string, more func(*observer) error) (*plan.Observed, *problem.Problem) {
+func observeAs(ctx context.Context, conn *connection.Connection, self string, config quayclient.Config, org string, more func(*observer) error) (*plan.Observed, error) {
 	const attempts = 3
+	budget.Of(ctx).Clear()
 	for range attempts {
 		signIns := conn.Client.SignIns()
 		o := &observer{client: conn.Client, org: org, seen: plan.NewObserved(self, config)}
@@ -45,12 +47,13 @@ func observeAs(ctx context.Context, conn *connection.Connection, self string, co
 		if err == nil {
 			err = more(o)
 		}
-		switch {
-		case conn.Client.SignIns() != signIns:
-		case err != nil:
-			return nil, Explain(err, conn)
-		default:
+		renewed := conn.Client.SignIns() != signIns
+		if err == nil && !renewed {
 			return o.seen, nil
+		}
+		budget.Of(ctx).Clear()
+		if !renewed {
+			return nil, err
 		}
 	}
 	return nil, problem.Retry("Quay at %s keeps ending the operator's session", conn.Host).Advise("check that nothing else signs its user out")
@@ -126,5 +129,11 @@ func (b *batch) scopes(n needs) {
 
 // readItem is read for one of the organization's teams, robots or repositories.
 func readItem[T any](b *batch, request func(context.Context, string, string) (T, error), name string, keep func(T)) {
-	read(b, func(ctx context.Context, org string) (T, error) { return request(ctx, org, name) }, keep)
+	read(b, func(ctx context.Context, org string) (T, error) {
+		reply, err := request(ctx, org, name)
+		if err != nil {
+			return reply, err
+		}
+		return reply, chargeKeys(ctx, name, budget.SizeOf(reply).Entries)
+	}, keep)
 }

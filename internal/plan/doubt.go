@@ -23,7 +23,7 @@ func (c Claim) Contradictions(observed *Observed) []Contradiction {
 		return nil
 	}
 	found, _ := observed.Marker()
-	return []Contradiction{{Key{Kind: api.KindMarker}, fmt.Sprint(observed.Exists, found)}}
+	return []Contradiction{{Key{Kind: api.KindMarker}, Digest(fmt.Sprint(observed.Exists, found))}}
 }
 
 // contradictions lists those that would cost something if they were false: a dead token in a Secret, a duplicate
@@ -44,7 +44,7 @@ func (p *planner) contradictions(observed *Observed) (found []Contradiction) {
 	var forgotten []Key
 	for key, record := range p.Inventory.Items {
 		if clientID := p.Intent.Items[key].Note; key.Kind == api.KindApplication && clientID != "" && record.Note != "" && clientID != record.Note {
-			found = append(found, Contradiction{key, clientID})
+			found = append(found, Contradiction{key, Digest(clientID)})
 		} else if !p.Intent.Has(key) {
 			forgotten = append(forgotten, key)
 		}

@@ -13,6 +13,9 @@ type Observed struct {
 	Self   string
 	Config quayclient.Config
 
+	// Partial is set if the organization is too large to read. What is missing may then be in Quay all the same.
+	Partial bool
+
 	Exists               bool
 	Email                string
 	TagExpirationSeconds int64

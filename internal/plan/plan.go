@@ -89,6 +89,9 @@ func Build(in Input) *Plan {
 		delete(p.leaving, RobotKey(robot.Name)) // Its approval has been used.
 	}
 	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now)
+	if in.Observed.Partial {
+		admission = admitUncounted(in, counted, p.leaving)
+	}
 	if waiting := setOf(admission.Waiting); len(waiting) > 0 {
 		// Other changes assume that a removal happens, so a plan without some is drafted anew.
 		withheld := slices.DeleteFunc(p.Changes, func(change *Change) bool { return !waiting[change.Counts] })
@@ -97,6 +100,10 @@ func Build(in Input) *Plan {
 	}
 	p.Admission, p.Intent.Safeguards, p.Intent.RestoredAt = admission, admission.next, in.Inventory.RestoredAt
 	p.Contradictions = p.contradictions(in.Observed)
+	if in.Observed.Partial {
+		// That an item was not seen contradicts nothing.
+		p.Contradictions = slices.DeleteFunc(p.Contradictions, func(c Contradiction) bool { return c.Found == "" })
+	}
 	return &p.Plan
 }
 
@@ -122,6 +129,9 @@ func draft(in Input, waiting map[Key]bool) *planner {
 	p.secrets()
 	p.keepUnseen()
 	p.skipRefused()
+	if in.Observed.Partial {
+		p.keepOnlyRevocations()
+	}
 
 	for _, change := range p.Changes {
 		slices.SortFunc(change.Forgets, Key.Compare)

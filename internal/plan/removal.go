@@ -130,6 +130,8 @@ func (p *planner) judge(key Key, on grounds) (verdict, string) {
 		return withheld, "kept, because its resource was deleted without it"
 	case p.needed[key]:
 		return withheld, "kept, because a resource refers to it"
+	case p.Observed.Partial && !judgedByItself(key):
+		return withheld, "kept until the whole organization can be read"
 	case p.Desired.Dismantling:
 		return withheld, "kept while the namespace or a CRD is being deleted"
 	case p.Inventory.Restoring(p.Now):

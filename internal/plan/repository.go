@@ -51,7 +51,7 @@ func (p *planner) createRepository(want *api.Repository, defaults defaults) *Rep
 
 // repositorySettings gives each setting a stage of its own: Quay saves the whole row, so two at once could undo each other.
 func (p *planner) repositorySettings(want *api.Repository, have *Repository) {
-	if want.Description != nil && *want.Description != have.Description {
+	if descriptionDiffers(want.Description, have.Description) {
 		p.change(Change{Verb: Update, Key: RepositoryKey(want.Name), Detail: "description", Stage: StageMembers}, call2((*quay).SetRepositoryDescription, want.Name, *want.Description))
 	}
 	if was := visibilityOf(have.Public); want.Visibility != "" && want.Visibility != was {

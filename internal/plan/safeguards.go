@@ -30,6 +30,8 @@ type Admission struct {
 	Approved int
 	// Limit is the maxRemovals in force, and Counted the number that was held against it.
 	Limit, Counted int
+	// Uncounted is set if the organization was too large to read, so that there may be more removals than are known.
+	Uncounted bool
 
 	next api.SafeguardsStatus
 }
@@ -52,7 +54,9 @@ func (a Admission) Problem() *problem.Problem {
 		return nil
 	}
 	cause := fmt.Sprintf("%d of the %d removals of the last ten minutes wait, since safeguards.maxRemovals is %d", len(a.Waiting), a.Counted, a.Limit)
-	if a.Counted <= a.Limit {
+	if a.Uncounted {
+		cause = fmt.Sprintf("under safeguards.maxRemovals, removals that cannot be counted all wait (%d now)", len(a.Waiting))
+	} else if a.Counted <= a.Limit {
 		cause = fmt.Sprintf("%d removals still wait, and go ahead within %s unless they are reverted too", len(a.Waiting), revertGrace)
 	}
 	return problem.Stall(api.ReasonApprovalRequired, "%s", cause).Advise(problem.Advice(fmt.Sprintf(

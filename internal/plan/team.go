@@ -64,7 +64,7 @@ func (p *planner) team(team api.Team) *Team {
 		return &Team{}
 	}
 	was := api.TeamRole(have.Role)
-	role, description := cmp.Or(team.Role, was), have.Description
+	role := cmp.Or(team.Role, was)
 	update := Change{Verb: Update, Key: key, Stage: StagePrincipals}
 	if teamRank[role] < teamRank[was] {
 		update.Stage = StageRevoke
@@ -77,7 +77,9 @@ func (p *planner) team(team api.Team) *Team {
 	if role != was {
 		changed = append(changed, transition(was, role))
 	}
-	manage(&changed, "description", &description, team.Description)
+	if descriptionDiffers(team.Description, have.Description) {
+		changed = append(changed, "description")
+	}
 	if len(changed) > 0 {
 		update.Detail = changed.String()
 		p.change(update, call3((*quay).PutTeam, team.Name, string(role), team.Description))

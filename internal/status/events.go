@@ -67,8 +67,12 @@ func FailuresOf(r Result) Failures {
 	if r.applied() {
 		failures.generation = r.Organization.Generation
 	}
+	// Of the items that only Quay names, a host could have any number remembered.
+	declared := plan.Roots(&r.Desired.Contents)
 	for _, failure := range r.problems() {
-		failures.items[failure.Key] = !failure.Transient
+		if key := failure.Key; declared[key] || r.outcome().Inventory.Has(key) || len(failures.items) < api.MaxListed && len(key.Of)+len(key.Name) < maxLineBytes {
+			failures.items[key] = !failure.Transient
+		}
 		failures.Unsupported = failures.Unsupported || failure.Reason == api.ReasonUnsupported
 		if failure.Transient {
 			failures.generation = 0 // Much may not have been tried.

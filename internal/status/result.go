@@ -106,7 +106,7 @@ func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 			next.Status.ApprovalCode = r.Outcome.Admission.Code
 		}
 	}
-	if r.Outcome != nil && next.DeletionTimestamp == nil {
+	if r.Outcome != nil && next.DeletionTimestamp == nil && !r.Outcome.Admission.Uncounted {
 		next.Status.Unmanaged, next.Status.UnmanagedCount = listed(r.Outcome.Unmanaged)
 		next.Status.Warnings, next.Status.WarningsCount = listed(warnings)
 		next.Status.Mirrors, next.Status.MirrorsCount = mirrors(r.Outcome.Mirrors)

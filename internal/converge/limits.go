@@ -1,0 +1,63 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// listingTime bounds the one chain of requests that a host can make as long as it likes.
+const listingTime = 5 * time.Minute
+
+var errListingTime = &budget.TooLarge{Limit: fmt.Sprintf("listing the repositories takes longer than the limit of %.0f minutes", listingTime.Minutes())}
+
+// anySpec stands for the resources of an organization that is read without them.
+var anySpec = budget.Declared{Items: api.MaxItems}
+
+// declaredBy returns what reading back the resources' own items may take, so that no spec is too large for its own reads.
+func declaredBy(union *tenancy.Union) budget.Declared {
+	return budget.Declared{
+		Text:  budget.SizeOf(union.Desired.Contents).Text,
+		Items: max(len(plan.Roots(&union.Desired.Contents)), len(union.Inventory.Items)),
+	}
+}
+
+// withAccount returns the context of an observation that has no use for whole descriptions.
+func withAccount(ctx context.Context, declared budget.Declared) context.Context {
+	return quayclient.WithAbridger(budget.Open(ctx, declared), plan.Abridge)
+}
+
+// chargeKeys pays for a name that the plan repeats in the keys of so many items. A host can make one name as long as a reply.
+func chargeKeys(ctx context.Context, name string, items int64) error {
+	return budget.Of(ctx).Take(ctx, int64(len(name))*items)
+}
+
+func isTooLarge(err error) bool {
+	_, is := errors.AsType[*budget.TooLarge](err)
+	return is
+}
+
+// explainLimit explains an error for which budget.Exceeded holds.
+func explainLimit(err error, conn *connection.Connection) *problem.Problem {
+	if !isTooLarge(err) {
+		return problem.Retry("stopped reading from Quay at %s, to leave room for others (%v)", conn.Host, err).Advise("the operator tries again")
+	}
+	return problem.Retry("Quay at %s sends more than the operator reads (%v)", conn.Host, err).
+		Advise("check that the host is a Quay, and shorten that list there")
+}
+
+func explainIfAny(err error, conn *connection.Connection) *problem.Problem {
+	if err == nil {
+		return nil
+	}
+	return Explain(err, conn)
+}

@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// This file plans for an organization that is too large to read. What such an observation lacks may still be in Quay,
+// so the plan takes access away where it has seen or assumed some, and draws no other conclusion.
+
+// AssumeInventory starts a partial observation, once the teams are known: the inventory's members, repositories and
+// grants are taken to be there, since removing one that is not does no harm. Later reads replace the assumptions.
+func (o *Observed) AssumeInventory(inventory Inventory) {
+	o.Partial = true
+	for _, team := range o.Teams {
+		team.Members[o.Self] = Membership{Joined: true} // The careful guess, which protects the team.
+	}
+	for key := range inventory.Items {
+		if key.Kind == api.KindRepository {
+			o.AssumeRepository(key.Name)
+		}
+	}
+	for key := range inventory.Items {
+		if team := o.Teams[key.Of]; key.Kind == api.KindMember && team != nil {
+			team.Members[key.Name] = Membership{Joined: true}
+		} else if repo := o.Repositories[key.Of]; key.Kind == api.KindGrant && repo != nil {
+			granteeType, name, _ := strings.Cut(key.Name, "/")
+			repo.Grants[Grantee{api.GranteeType(granteeType), name}] = ""
+		}
+	}
+}
+
+// AssumeRepository adds a repository that has not been read. It is taken to hold images.
+func (o *Observed) AssumeRepository(name string) {
+	if o.Repositories[name] == nil {
+		repo := &Repository{Grants: map[Grantee]api.Role{}}
+		repo.Name, repo.HasTags = name, true
+		o.Repositories[name] = repo
+	}
+}
+
+// judgedByItself reports whether all that could spare an undeclared item is known from a partial observation.
+// A team, a robot or a grant may be needed by a repository or a mirror that was not read.
+func judgedByItself(key Key) bool {
+	return key.Kind == api.KindMember || key.Kind == api.KindDefaultPermission
+}
+
+// keepOnlyRevocations cuts a draft down to what a partial observation can justify.
+func (p *planner) keepOnlyRevocations() {
+	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool { return !p.revokes(change) })
+	p.Problems, p.Warnings, p.Unmanaged, p.Withheld = nil, nil, nil, nil
+	// Nothing declared is made or taken on, and an item leaves the inventory only once it has been removed.
+	maps.DeleteFunc(p.Intent.Items, func(key Key, _ Record) bool { return p.declared[key] })
+	for key, record := range p.Inventory.Items {
+		if !p.Intent.Has(key) {
+			p.Intent.Items[key] = record
+		}
+	}
+	for name, token := range p.Inventory.Tokens {
+		if _, planned := p.Intent.Tokens[name]; !planned && !p.leaving[RobotKey(name)] {
+			p.Intent.Tokens[name] = token
+		}
+	}
+	maps.Copy(p.Intent.Orphans, p.Inventory.Orphans)
+	p.Intent.Refused = p.Inventory.Refused
+}
+
+// revokes reports whether a change takes access away, and depends on no other.
+func (p *planner) revokes(change *Change) bool {
+	key := change.Key
+	if len(change.Needs) > 0 || p.couldLockOut(key) {
+		return false
+	}
+	switch key.Kind {
+	case api.KindMember, api.KindGrant, api.KindDefaultPermission, api.KindFederation, api.KindVisibility:
+		return change.Stage == StageRevoke
+	case api.KindTeam:
+		return change.Stage == StageRevoke || change.Verb == Remove
+	case api.KindRobot, api.KindApplication, api.KindRepository:
+		return change.Verb == Remove && !change.SparesImages
+	case api.KindToken:
+		return true
+	default:
+		// Any other Secret is that of an item which was not seen, and whose removal may have to wait.
+		return key.InCluster() && (p.declared[key.Root()] || p.leaving[key.Root()])
+	}
+}
+
+// couldLockOut reports whether an item is an admin team of the operator's user, or that user's place in one.
+func (p *planner) couldLockOut(key Key) bool {
+	root, self := key.Root(), p.Observed.Self
+	team := p.Observed.Teams[root.Name]
+	return root.Kind == api.KindTeam && team != nil && team.Role == string(api.TeamAdmin) && team.Members[self].Joined &&
+		(key == root || key.Name == self)
+}
+
+// admitUncounted is admit where only some of the removals are known. A full read might find too many,
+// so under any limit they all wait for approval, and the safeguards in force stay.
+func admitUncounted(in Input, counted, asked map[Key]bool) Admission {
+	inForce := in.Desired.inForce(in.Inventory)
+	a := Admission{next: in.Inventory.Safeguards}
+	if len(counted) > 0 {
+		strict := *in.Desired
+		if strict.Safeguards = inForce; inForce.MaxRemovals != nil {
+			strict.Safeguards.MaxRemovals = new(int32(0))
+		}
+		a = admit(&strict, in.Inventory, counted, asked, in.Now)
+	}
+	a.Uncounted, a.next.Safeguards, a.next.QuietSince = true, inForce, metav1.Time{}
+	return a
+}
