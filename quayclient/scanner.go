@@ -36,8 +36,8 @@ type scanner struct {
 	// open holds the lists and objects that have begun and not ended, innermost last.
 	open []container
 	// stringAt is where the current string began.
-	stringAt          int
-	inString, escaped bool
+	stringAt int
+	inString bool
 }
 
 type container struct {
@@ -48,18 +48,34 @@ type container struct {
 }
 
 func (s *scanner) write(chunk []byte) {
-	for _, b := range chunk {
-		s.text = append(s.text, b)
+	for len(chunk) > 0 {
+		piece, rest, quoted := bytes.Cut(chunk, []byte(`"`))
+		s.text, chunk = append(s.text, piece...), rest
+		if !s.inString {
+			s.punctuation(piece)
+		}
+		if quoted {
+			s.quote()
+		}
+	}
+}
+
+func (s *scanner) quote() {
+	backslashes := len(s.text) - len(bytes.TrimRight(s.text, `\`))
+	s.text = append(s.text, '"')
+	if !s.inString {
+		s.inString, s.stringAt = true, len(s.text)-1
+	} else if backslashes%2 == 0 {
+		s.inString = false
+		s.endString()
+	}
+}
+
+// punctuation follows what stands between two strings.
+func (s *scanner) punctuation(piece []byte) {
+	for _, b := range piece {
 		switch {
-		case s.escaped:
-			s.escaped = false
-		case s.inString && b == '"':
-			s.inString = false
-			s.endString()
-		case s.inString:
-			s.escaped = b == '\\'
-		case b == '"':
-			s.inString, s.stringAt = true, len(s.text)-1
+		case b <= ' ':
 		case b == '[' || b == '{':
 			s.open = append(s.open, container{isList: b == '['})
 			s.beginEntry()
