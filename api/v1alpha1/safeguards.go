@@ -75,10 +75,12 @@ type SafeguardsStatus struct {
 	// +kubebuilder:validation:items:MaxLength=16
 	Approved []string `json:"approved,omitempty"`
 
-	// The approval code that was last used. It does not work again.
+	// The latest approval codes that were used. They do not work again.
 	// +optional
-	// +kubebuilder:validation:MaxLength=64
-	UsedApproval string `json:"usedApproval,omitempty"`
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=64
+	UsedApprovals []string `json:"usedApprovals,omitempty"`
 }
 
 // RemovalBatch is the removals that one reconcile began.

@@ -122,7 +122,12 @@ func (o *Operator) releaseOrphans(ctx context.Context, union *tenancy.Union) {
 }
 
 // mayRelease reports whether an attachment is being deleted and its item has been dealt with, or never can be.
-func (o *Operator) mayRelease(ctx context.Context, union *tenancy.Union, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
+func (o *Operator) mayRelease(ctx context.Context, result status.Result, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
+	union := result.Union
+	if deleted := verdict.Attachment.GetDeletionTimestamp() != nil; deleted && verdict.Item.Kind == api.KindRobot && deletesInQuay(union) && result.Stopped != nil && result.Outcome == nil {
+		// Its Secret would go with it, and has yet to be made to outlive it.
+		return o.mustGiveUp(ctx, union, verdict.Attachment, result.Stopped)
+	}
 	if !verdict.Leaving || obstacle == nil || union.Organization.Status.Ownership == "" {
 		return verdict.Attachment.GetDeletionTimestamp() != nil, time.Time{}
 	}

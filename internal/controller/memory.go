@@ -82,6 +82,10 @@ func (m *memories) repeated(name types.NamespacedName, made []*plan.Change) (aga
 			}
 		}
 		last.made = attempts
+		if len(made) > 0 {
+			// Quay has changed, so the same contradiction would be a new one.
+			last.doubts = nil
+		}
 	})
 	return again
 }

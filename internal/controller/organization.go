@@ -50,7 +50,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	var result status.Result
 	switch org := union.Organization; {
 	case org == nil:
-		result, err = status.Result{Union: union}, delivery.Withdraw(work, o.cluster, name)
+		result, err = status.Result{Union: union}, delivery.Unlink(work, o.cluster, name)
 	case org.DeletionTimestamp != nil:
 		result, err = o.finalize(connection.Urgent(work), union)
 	case prompted || awaited(org):

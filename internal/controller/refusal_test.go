@@ -87,6 +87,11 @@ func TestARefusedResourceCostsNothingThatItReferredTo(t *testing.T) {
 			require.Equal(w, before, w.inQuay(), "Remove goes on for what nothing refers to")
 		})
 	}
+	run(t, "a lost conflict", func(w *world) {
+		w.declare("quayRepositories: []").converge().byHand(`PUT /organization/acme/robots/bot {}`)
+		w.attach("quayRepositories: [{name: web, perms: [{name: bot, type: robot}]}]").declare("unmanagedAccess: Remove").converge()
+		require.Contains(w, w.declare("unmanagedAccess: Remove\nquayRepositories: [{name: web}]").settle().inQuay().Robots, "bot")
+	})
 }
 
 // spoilers each make an attachment invalid, refused or unreadable.

@@ -101,7 +101,7 @@ func (o *Operator) reportAttachments(ctx context.Context, result status.Result, 
 	attachments := status.OfAttachments(result)
 	for _, verdict := range result.Verdicts {
 		shown := attachments.Problem(verdict)
-		release, due := o.mayRelease(ctx, result.Union, verdict, shown)
+		release, due := o.mayRelease(ctx, result, verdict, shown)
 		if release {
 			err := o.cluster.RemoveFinalizers(ctx, verdict.Attachment, api.Finalizer)
 			if err == nil {

@@ -8,12 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
 func (w *world) approve() *world {
@@ -111,6 +108,19 @@ quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]`,
 		require.Empty(w, w.elapse(time.Hour).inQuay().Prune)
 		require.Len(w, w.approve().converge().inQuay().Prune, 1)
 	})
+	run(t, "a grant that Remove would lower, and no spec raise again", func(w *world) {
+		const spec = "unmanagedAccess: Remove\nquayRobots: [{name: ci}]\nquayDefaultPerms: [{name: ci, type: robot%s}]"
+		w.declare(limit(0) + fmt.Sprintf(spec, ", role: write")).converge().byHand(`POST /repository {"namespace":"acme","repository":"web","visibility":"private","description":""}`).converge()
+		require.Equal(w, "write", w.inQuay().Repositories["web"].UserGrants["acme+ci"])
+		w.declare(limit(0) + fmt.Sprintf(spec, "")).settle()
+		w.declare(limit(0) + fmt.Sprintf(spec, ", role: write")).converge()
+		require.Equal(w, "write", w.inQuay().Repositories["web"].UserGrants["acme+ci"])
+	})
+	run(t, "a widened policy, also once its value is edited", func(w *world) {
+		w.declare(limit(0) + "quayPrune: [{method: date, value: 2w, tagPattern: pr}]").converge()
+		w.declare(limit(0) + "quayPrune: [{method: date, value: 2w}]").settle().requireReason(api.ReasonApprovalRequired)
+		require.Empty(w, w.declare(limit(0)+"quayPrune: [{method: date, value: 3w}]").settle().inQuay().Prune)
+	})
 }
 
 func (w *world) secretData() map[string]map[string][]byte {
@@ -181,6 +191,19 @@ func TestWaitingAndApproving(t *testing.T) {
 		require.Equal(w, api.ReasonApprovalRequired, readyOf(find[*api.QuayTeam](w, "acme-devs")).Reason)
 		require.Equal(w, api.ReasonConverged, readyOf(find[*api.QuayTeam](w, "acme-ops")).Reason)
 	})
+	run(t, "nor does it work again after another", func(w *world) {
+		w.declare(limit(0) + robots("aa", "bb")).converge()
+		first := w.declare(limit(0) + robots("bb")).settle().org().Status.ApprovalCode
+		w.approve().converge().declare(limit(0) + robots("aa", "bb")).converge().elapse(time.Hour)
+		w.declare(limit(0) + robots("aa")).settle().approve().converge()
+		// The second commit is reverted, its annotation included.
+		w.annotate(w.org(), api.ApproveAnnotation, first).declare(limit(0) + robots("aa", "bb")).converge().elapse(time.Hour)
+		require.Contains(w, w.declare(limit(0)+robots("bb")).settle().inQuay().Robots, "aa")
+	})
+	run(t, "a Secret that waits follows its token", func(w *world) {
+		w.declare(limit(0) + robots("ci")).converge().declare(limit(0)).requireWaiting(`robot "ci"`).byHand("POST /organization/acme/robots/ci/regenerate")
+		w.elapse(time.Hour).requireDelivered("ci", "ci")
+	})
 }
 
 func TestWhichSafeguardsAreInForce(t *testing.T) {
@@ -206,187 +229,5 @@ func TestWhichSafeguardsAreInForce(t *testing.T) {
 	})
 	run(t, "without them, status records nothing", func(w *world) {
 		require.Zero(w, w.declare(robots("aa")).converge().declare("{}").converge().org().Status.Safeguards)
-	})
-}
-
-// addTenant applies a QuayRobot in the namespace app.
-func (w *world) addTenant(name, robot string) *api.QuayRobot {
-	_ = w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "app"}}) // It may be there already.
-	resource := &api.QuayRobot{ObjectMeta: metav1.ObjectMeta{Namespace: "app", Name: name}, Spec: api.QuayRobotSpec{
-		OrganizationRef: api.OrganizationReference{LocalReference: api.LocalReference{Name: orgName}, Namespace: namespace}, Name: robot,
-		RobotSettings: api.RobotSettings{Secret: &api.PullSecret{LocalReference: api.LocalReference{Name: "pull"}}},
-	}}
-	w.add(resource)
-	return resource
-}
-
-const open = "allowAttachments: {namespaceSelector: {}}\n"
-
-func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
-	const linked = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"
-	deleted := func(w *world) *world {
-		w.addAccounts("builder").declare(limit(0)).attach(linked).converge().remove(find[*api.QuayRobot](w, "acme-ci"))
-		require.Empty(w, all[api.Attachment](w.requireWaiting(`robot "ci"`).store), "its finalizer goes at once")
-		w.requireDelivered("push", "ci")
-		require.Equal(w, []string{"push"}, w.linked("builder"))
-		return w
-	}
-	run(t, "is resumed by a resource of its name", func(w *world) {
-		token := deleted(w).token("ci")
-		require.Equal(w, token, w.attach(linked).converge().token("ci"))
-		require.True(w, metav1.IsControlledBy(w.secret("push"), find[*api.QuayRobot](w, "acme-ci")))
-	})
-	run(t, "keeps its Secret beside an invalid successor", func(w *world) {
-		deleted(w).attach("quayRobots: [{name: ci, rotateEvery: 0s}]").converge().requireDelivered("push", "ci")
-	})
-	run(t, "goes with its Secret once approved", func(w *world) {
-		require.Empty(w, deleted(w).approve().converge().inQuay().Robots)
-		require.Nil(w, w.secret("push"))
-		require.Empty(w, w.linked("builder"))
-	})
-	run(t, "gets back the Secret that a foreground deletion took", func(w *world) {
-		w.declare(limit(0)).attach(linked).converge().remove(find[*api.QuayRobot](w, "acme-ci"))
-		w.remove(w.secret("push"))
-		w.requireWaiting(`robot "ci"`).requireDelivered("push", "ci")
-	})
-	run(t, "keeps its deletion policy", func(w *world) {
-		w.declare(limit(0)).attach("quayRepositories: [{name: web}]").converge().byHand("PUSH acme web")
-		web := find[*api.QuayRepository](w, "acme-web")
-		web.Spec.DeletionPolicy = api.DeletionDelete
-		w.apply(web)
-		w.remove(web)
-		require.Empty(w, w.requireWaiting(`repository "web"`).approve().converge().inQuay().Repositories)
-	})
-	run(t, "is resumed from another namespace, but only under its name", func(w *world) {
-		first := w.declare(limit(0)+open).addTenant("first", "ci")
-		w.converge().remove(first)
-		rival := w.requireWaiting(`robot "ci"`).addTenant("rival", "ci")
-		w.requireWaiting(`robot "ci"`).remove(rival)
-		w.addTenant("first", "ci")
-		require.Equal(w, api.ReasonConverged, readyOf(all[*api.QuayRobot](w.converge().store)[0]).Reason)
-	})
-	run(t, "is orphaned if its namespace is being deleted", func(w *world) {
-		robot := w.declare(limit(0)+open+"unmanagedAccess: Remove").addTenant("ci", "ci")
-		w.converge().put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "app", DeletionTimestamp: new(metav1.Now()), Finalizers: []string{"kubernetes"}}})
-		w.remove(robot)
-		require.Empty(w, all[api.Attachment](w.settle().store))
-		require.Equal(w, []string{`robot "ci"`}, w.converge().org().Status.Unmanaged)
-		require.Equal(w, 1.0, w.forcedOrphans())
-	})
-}
-
-func TestKeptRobots(t *testing.T) {
-	const (
-		keep = "safeguards: {keepRobotsFor: 7d}\n"
-		rest = "quayTeams: [{name: devs}]\nquayRepositories: [{name: web}, {name: api}]\n"
-		used = `quayRobots: [{name: ci, secret: {name: push}}]
-quayTeams: [{name: devs}]
-quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}, {name: api}]
-`
-	)
-	requireKept := func(w *world) *world {
-		w.Helper()
-		have := w.inQuay()
-		require.Contains(w, have.Robots, "ci")
-		require.NotContains(w, fmt.Sprint(have), "acme+ci")
-		require.Empty(w, have.Robots["ci"].Federations)
-		require.Nil(w, w.secret("push"))
-		require.Len(w, w.org().Status.KeptRobots, 1)
-		return w
-	}
-	kept := func(w *world) *world {
-		w.declare(keep+used).converge().byHand(`PUT /organization/acme/team/devs/members/acme+ci`, `PUT /repository/acme/api/permissions/user/acme+ci {"role":"admin"}`,
-			`POST /organization/acme/prototypes {"role":"read","delegate":{"kind":"user","name":"acme+ci"}}`,
-			`POST /organization/acme/robots/ci/federation [{"issuer":"https://a","subject":"b"}]`)
-		return requireKept(w.declare(keep + rest).converge())
-	}
-	run(t, "one loses all access at once, and is deleted on its date", func(w *world) {
-		date := kept(w).org().Status.KeptRobots[0].DeleteAfter.Time
-		require.WithinDuration(w, time.Now().AddDate(0, 0, 7), date, 5*time.Second)
-		require.Equal(w, 1.0, w.seriesByName()["acme quay_operator_kept_robots"])
-		time.Sleep(time.Until(date) - time.Minute)
-		requireKept(w.elapse(time.Second)).elapse(time.Minute)
-		require.Empty(w, w.inQuay().Robots)
-		require.Empty(w, w.converge().org().Status.KeptRobots)
-		require.NotContains(w, w.events(), "DriftRepaired")
-	})
-	run(t, "a dropped field does not bring the date forward", func(w *world) {
-		requireKept(kept(w).declare(rest).elapse(time.Hour).converge())
-		require.Zero(w, w.org().Status.Safeguards)
-	})
-	run(t, "the same resource gets its old token back", func(w *world) {
-		token := kept(w).token("ci")
-		require.Equal(w, token, w.declare(keep+used).converge().token("ci"))
-		w.requireDelivered("push", "ci")
-		w.sleepDays(8)
-		require.Contains(w, w.converge().inQuay().Robots, "ci")
-	})
-	run(t, "so does an attachment of the same name", func(w *world) {
-		token := w.declare(keep).attach(robots("ci")).converge().token("ci")
-		w.remove(find[*api.QuayRobot](w, "acme-ci"))
-		require.Nil(w, w.converge().secret("ci"))
-		require.Equal(w, token, w.attach(robots("ci")).converge().token("ci"))
-	})
-	run(t, "another gets neither the old token nor access for it", func(w *world) {
-		kept(w).attach(robots("ci")).declare(keep + "quayTeams: [{name: devs, members: [acme+ci]}]\nquayRepositories: [{name: web}, {name: api}]")
-		w.quay.Inject(quaytest.Fault{Path: "*/regenerate", Kind: quaytest.ServerError, Times: 2})
-		for range 2 {
-			w.reconcile()
-			require.Nil(w, w.secret("ci"))
-			require.Empty(w, w.inQuay().Teams["devs"].Members)
-		}
-		w.converge().requireDelivered("ci", "ci")
-		require.Equal(w, map[string]int{"ci": 1}, w.rotations)
-	})
-	run(t, "nothing grants to one", func(w *world) {
-		w.declare(keep + used).converge().declare(keep + "quayTeams: [{name: devs, members: [acme+ci]}]\nquayRepositories: [{name: web, perms: [{name: ci, type: robot}]}, {name: api}]")
-		requireKept(w.settle().requireReason(api.ReasonPartiallyApplied).requireIdle())
-		requireKept(w.byHand(`PUT /repository/acme/api/permissions/user/acme+ci {"role":"read"}`).settle())
-	})
-	run(t, "one that Remove took is free again under Report", func(w *world) {
-		w.declare(keep + "unmanagedAccess: Remove").converge().byHand(`PUT /organization/acme/robots/ci {}`)
-		requireKept(w.converge()).declare(keep).converge().sleepDays(8)
-		require.Equal(w, []string{`robot "ci"`}, w.converge().org().Status.Unmanaged)
-	})
-	run(t, "its later deletion needs no second approval", func(w *world) {
-		const both = "safeguards: {maxRemovals: 0, keepRobotsFor: 1h}\n"
-		w.declare(both + used).converge().declare(both + rest).requireWaiting(`robot "ci"`).approve()
-		require.Empty(w, requireKept(w.converge()).elapse(time.Hour+time.Second).converge().inQuay().Robots)
-	})
-}
-
-func TestADeletionThatWaits(t *testing.T) {
-	const spec = "quayRepositories: [{name: web}]\nquayApplications: [{name: portal, secret: {name: portal}}]\nquayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"
-	run(t, "counts the organization's items", func(w *world) {
-		w.declare(limit(2) + spec).converge().remove(w.org())
-		w.requireWaiting(`application "portal"`, `repository "web"`, `robot "ci"`)
-		require.Nil(w, w.approve().settle().org())
-		require.Empty(w, w.quay.Organizations())
-	})
-	run(t, "but not under Delete", func(w *world) {
-		w.declare(limit(0) + "deletionPolicy: Delete\n" + spec).converge().remove(w.org())
-		require.Empty(w, w.settle().quay.Organizations())
-	})
-	run(t, "never traps a namespace", func(w *world) {
-		w.declare(limit(0) + spec).converge().terminateNamespace()
-		w.remove(w.org())
-		w.reconcile()
-		require.Nil(w, w.org())
-		require.Contains(w, w.inQuay().Robots, "ci")
-	})
-	run(t, "keeps its workloads pulling after a foreground deletion, and says how to undo it", func(w *world) {
-		secrets := w.addAccounts("builder").declare(spec).attach(robots("cd")).converge().byHand("PUSH acme web").secretData()
-		for _, object := range []client.Object{w.org(), find[*api.QuayRobot](w, "acme-cd"), w.secret("push"), w.secret("portal"), w.secret("cd")} {
-			w.remove(object)
-		}
-		w.settle().requireReason(api.ReasonHasImages).requireIdle()
-		require.Equal(w, secrets, w.secretData())
-		require.Equal(w, []string{"push"}, w.linked("builder"))
-		require.Regexp(w, "is being deleted.*To undo", w.ready().Message)
-
-		require.Nil(w, w.declare("deletionPolicy: Orphan").settle().org())
-		require.Empty(w, w.linked("builder"))
-		require.Len(w, w.secretData(), len(secrets)-3, "the Secrets go with the resource")
-		require.Equal(w, secrets, w.declare(spec).attach(robots("cd")).converge().secretData())
 	})
 }

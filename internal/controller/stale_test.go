@@ -196,3 +196,81 @@ func TestAContradictionIsBelievedTenSecondsLater(t *testing.T) {
 		w.requireReason(api.ReasonConverged)
 	})
 }
+
+// replaying records the next reply to a GET whose path holds part. arm has it served once more.
+func (w *world) replaying(part string) (arm func()) {
+	var mu sync.Mutex
+	var first *reply
+	armed := false
+	w.relay = func(request *http.Request) (*http.Response, error) {
+		response, err := w.quay.RoundTrip(request)
+		if err != nil || request.Method != http.MethodGet || !strings.Contains(request.URL.Path, part) {
+			return response, err
+		}
+		body, _ := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		mu.Lock()
+		defer mu.Unlock()
+		if first == nil {
+			first = &reply{response.StatusCode, string(body)}
+		} else if armed {
+			armed, body, response.StatusCode = false, []byte(first.body), first.status
+		}
+		return &http.Response{StatusCode: response.StatusCode, Header: response.Header, Body: io.NopCloser(strings.NewReader(string(body))), Request: request}, nil
+	}
+	return func() { armed = true }
+}
+
+func TestALaggingReplica(t *testing.T) {
+	run(t, "does not hide a prune policy from its revert", func(w *world) {
+		w.declare("quayRepositories: [{name: web}]").converge()
+		arm := w.replaying("/acme/web/autoprunepolicy")
+		w.declare("quayRepositories: [{name: web, prune: [{method: tags, value: 1}]}]").converge()
+		arm()
+		w.declare("quayRepositories: [{name: web}]").settle().elapse(time.Hour).converge()
+		require.Empty(w, w.inQuay().Repositories["web"].Prune, "unmanaged: %v", w.org().Status.Unmanaged)
+	})
+	run(t, "nor a mirror", func(w *world) {
+		const plain = mirrorRobot + "quayRepositories: [{name: web}]"
+		w.declare(plain).converge()
+		arm := w.replaying("/acme/web/mirror")
+		w.declare(fmt.Sprintf(repositoryMirror, "")).converge()
+		arm()
+		w.declare(plain).settle().elapse(time.Hour).converge()
+		require.False(w, w.inQuay().Repositories["web"].Mirror.Enabled)
+	})
+	run(t, "nor a federation", func(w *world) {
+		w.declare("quayRobots: [{name: ci}]").converge()
+		arm := w.replaying("/federation")
+		w.declare(`quayRobots: [{name: ci, federations: [{issuer: "https://a", subject: b}]}]`).converge()
+		arm()
+		w.declare("quayRobots: [{name: ci}]").settle().elapse(time.Hour).converge()
+		require.Empty(w, w.inQuay().Robots["ci"].Federations)
+	})
+	run(t, "is doubted again after a repair", func(w *world) {
+		w.declare("quayApplications: [{name: portal, secret: {name: portal}}]").converge().byHand("DELETE /organization/acme/applications/*")
+		arm := w.replaying("/applications")
+		secrets := w.settle().secretData()
+		require.Len(w, w.inQuay().Applications, 1)
+		arm()
+		w.elapse(time.Hour).converge()
+		require.Len(w, w.inQuay().Applications, 1)
+		require.Equal(w, secrets, w.secretData())
+	})
+	run(t, "has time to show a new prune policy", func(w *world) {
+		w.declare("{}").converge()
+		var wrote time.Time
+		w.relay = func(request *http.Request) (*http.Response, error) {
+			response, err := w.quay.RoundTrip(request)
+			if strings.Contains(request.URL.Path, "autoprunepolicy") && request.Method == http.MethodPost {
+				wrote = time.Now()
+			} else if strings.Contains(request.URL.Path, "autoprunepolicy") && request.Method == http.MethodGet && time.Since(wrote) < time.Second {
+				_ = response.Body.Close()
+				return &http.Response{StatusCode: 200, Header: response.Header, Body: io.NopCloser(strings.NewReader(`{"policies":[]}`)), Request: request}, nil
+			}
+			return response, err
+		}
+		w.declare("quayPrune: [{method: date, value: 2w, tagPattern: pr}]").forgetRequests().elapse(time.Hour)
+		require.Len(w, w.inQuay().Prune, 1, "%d writes; %s", len(w.quay.Requests().Writes()), w.ready().Message)
+	})
+}

@@ -71,6 +71,24 @@ func Withdraw(ctx context.Context, c *cluster.Client, org types.NamespacedName) 
 		return err
 	}
 	clear(s.untouched)
+	return s.unlink(ctx)
+}
+
+// Unlink undoes the links of an organization whose resource is not there. It may be about to come back from a backup,
+// so a Secret whose removal was waiting stays as it is.
+func Unlink(ctx context.Context, c *cluster.Client, org types.NamespacedName) error {
+	s := &syncer{Client: c, Wanted: Wanted{Organization: org}, untouched: map[types.NamespacedName]bool{}}
+	secrets, err := s.existing(ctx)
+	if err != nil {
+		return err
+	}
+	for i := range secrets {
+		s.untouched[client.ObjectKeyFromObject(&secrets[i])] = secrets[i].Annotations[outlivesAnnotation] != ""
+	}
+	return s.unlink(ctx)
+}
+
+func (s *syncer) unlink(ctx context.Context) error {
 	if err := s.linkServiceAccounts(ctx); err != nil || len(s.problems) == 0 {
 		return err
 	}
@@ -156,14 +174,21 @@ func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
 	return object
 }
 
-func (s *syncer) deleteUnwanted(ctx context.Context) error {
+// existing lists the Secrets that were delivered for the organization.
+func (s *syncer) existing(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	secrets := &metav1.PartialObjectMetadataList{}
 	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	if err := s.List(ctx, secrets, client.MatchingFields{snapshot.IndexOrganization: s.Organization.String()}); err != nil {
+	err := s.List(ctx, secrets, client.MatchingFields{snapshot.IndexOrganization: s.Organization.String()})
+	return secrets.Items, err
+}
+
+func (s *syncer) deleteUnwanted(ctx context.Context) error {
+	secrets, err := s.existing(ctx)
+	if err != nil {
 		return err
 	}
-	for i := range secrets.Items {
-		have := &secrets.Items[i]
+	for i := range secrets {
+		have := &secrets[i]
 		name := client.ObjectKeyFromObject(have)
 		item, managed := s.owners[ptr.Deref(metav1.GetControllerOf(have), metav1.OwnerReference{}).UID]
 		switch {

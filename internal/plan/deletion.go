@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -30,6 +31,13 @@ func (d *Desired) CountsDeletion(inventory Inventory, policy api.DeletionPolicy)
 func BuildDeletion(in Input, policy api.DeletionPolicy, held api.Ownership) *Deletion {
 	d := &Deletion{Policy: policy, Outcome: &Outcome{Ownership: held, Inventory: in.Inventory.Clone(), Known: knownOf(in.Observed, in.Inventory)}}
 	counted := in.Observed.roots()
+	for key := range in.Inventory.Items {
+		// A default permission of a team or robot goes with it.
+		ofUser := key.Kind == api.KindDefaultPermission && strings.HasPrefix(key.Name, Grantee{Type: api.GranteeUser}.String())
+		if key.Of == "" && (ofUser || key.Kind == api.KindProxyCache || key.Kind == api.KindMirror || key.Kind == api.KindNotification) {
+			counted[key] = true
+		}
+	}
 	for _, key := range slices.SortedFunc(maps.Keys(counted), Key.Compare) {
 		d.Lost = append(d.Lost, &Change{Verb: Remove, Key: key, Loss: kindOf(key).loss, Counts: key})
 	}

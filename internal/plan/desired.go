@@ -8,7 +8,7 @@ type Desired struct {
 	Name string
 	// Contents is in canonical form.
 	api.Contents
-	// Frozen is what the resources of frozen items declare. It is not applied, and may be invalid.
+	// Frozen is what refused resources declare. It is not applied, and may be invalid.
 	Frozen api.Contents
 
 	// RemoveUnmanaged removes undeclared access, where it would otherwise be reported.

@@ -63,7 +63,7 @@ func (p *planner) contradictions(observed *Observed) (found []Contradiction) {
 	return found
 }
 
-// lacks reports whether an item that gives access, and that the plan did not meet, is absent.
+// lacks reports whether an item that the plan did not meet is one that Quay was asked about, and did not show.
 func (o *Observed) lacks(key Key) bool {
 	switch key.Kind {
 	case api.KindTeam, api.KindRobot, api.KindRepository:
@@ -72,7 +72,9 @@ func (o *Observed) lacks(key Key) bool {
 		return o.Teams[key.Of] == nil || o.Teams[key.Of].Members[key.Name] == Membership{}
 	case api.KindGrant:
 		return o.Repositories[key.Of] == nil || quayclient.RoutableRepository(key.Of)
+	case api.KindDefaultPermission, api.KindTeamSync, api.KindQuotaLimit:
+		return true
 	default:
-		return key.Kind == api.KindDefaultPermission || key.Kind == api.KindApplication
+		return kindOf(key).read != nil
 	}
 }

@@ -94,7 +94,8 @@ func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault 
 	case creators, !quayclient.RoutableRepository(repo):
 		p.report(key, string(role))
 	case byDefault != "" && p.removable(key, undeclared):
-		p.change(Change{Verb: Update, Key: key, Detail: transition(role, byDefault), Stage: StageRevoke}, p.setGrant(repo, grantee, byDefault))
+		// No spec would raise it again, so it counts like a removal.
+		p.change(Change{Verb: Update, Key: key, Detail: transition(role, byDefault), Stage: StageRevoke, Counts: p.countedAs(key, Key{})}, p.setGrant(repo, grantee, byDefault))
 	default:
 		revoke(undeclared)
 	}

@@ -21,6 +21,12 @@ func (i Inventory) keptUntil(robot string) (time.Time, bool) {
 	return until, err == nil
 }
 
+// WaitsFor returns the deleted attachment that can resume an item whose removal waits for approval, if there is one.
+func (i Inventory) WaitsFor(key Key) (source string, waits bool) {
+	_, kept := i.keptUntil(key.Name)
+	return i.Items[key].Source, i.Items[key].Departed() && (key.Kind != api.KindRobot || !kept)
+}
+
 // KeptRobots lists them by name.
 func (i Inventory) KeptRobots() (robots []api.KeptRobot) {
 	for key := range i.Items {

@@ -3,9 +3,12 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -67,17 +70,19 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 	}
 }
 
-// widens is the note of a policy that is yet to be created, and that covers more than the one it replaces.
-const widens = "widens"
+// kindWidening is the kind of the inventory entry for a policy that is yet to be created, and that covers more than the
+// one it replaces. Its name says only which tags it covers, so that editing the policy's value does not end the wait.
+const kindWidening api.ItemKind = "widening prune policy"
 
 // addPrunePolicy creates a policy once the changes in needs are made, which drop the earlier ones.
 func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs []Key) {
 	change := Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}
 	everyTag := pruneKey(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
 	// A line that is cut off can take a policy's pattern along, and the policy would then delete tags that it had spared.
-	if p.Inventory.Items[key].Note == widens || slices.ContainsFunc(needs, func(dropped Key) bool { return losesPattern(dropped, everyTag, policy) }) {
-		change.Counts, change.Detail, change.Note = key, "it covers tags that the policy before it spared", new("")
-		p.Intent.Note(key, widens)
+	widening := Key{kindWidening, key.Of, fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
+	if p.Inventory.Has(widening) || slices.ContainsFunc(needs, func(dropped Key) bool { return losesPattern(dropped, everyTag, policy) }) {
+		change.Counts, change.Detail, change.Forgets = key, "it covers tags that the policy before it spared", []Key{widening}
+		p.declare(widening)
 	}
 	if p.waiting[change.Counts] {
 		p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
@@ -118,12 +123,18 @@ func (r *Run) tryPrunePolicy(ctx context.Context, repo string, policy quayclient
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
 	defer cancel()
-	stored, err := r.Quay.ListPrunePolicies(ctx, r.Org, repo)
-	switch at := slices.IndexFunc(stored, func(have quayclient.PrunePolicy) bool { return have.ID == policy.ID }); {
-	case err != nil:
-	case at < 0:
+	var stored []quayclient.PrunePolicy
+	// A replica of Quay's database may take a moment to show it.
+	err = wait.ExponentialBackoffWithContext(ctx, wait.Backoff{Duration: time.Second, Factor: 2, Steps: 5}, func(ctx context.Context) (bool, error) {
+		listed, err := r.Quay.ListPrunePolicies(ctx, r.Org, repo)
+		stored = slices.DeleteFunc(listed, func(have quayclient.PrunePolicy) bool { return have.ID != policy.ID })
+		return len(stored) > 0, err
+	})
+	switch {
+	case wait.Interrupted(err):
 		err = problem.Retry("Quay does not list the policy that was just created; the operator tries again")
-	case stored[at] != policy:
+	case err != nil:
+	case stored[0] != policy:
 		err = Futile{ReadsBackDifferently(", so it was deleted again. A tagPattern needs Quay " + featurePrune.Since + " or later")}
 	case keep:
 		return nil

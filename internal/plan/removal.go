@@ -245,7 +245,7 @@ func (p *planner) hold(key Key) {
 		p.Intent.Items[key] = Record{Source: record.Source, Note: departures[p.Desired.Fates[key]]}
 	}
 	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
-		p.Intent.Tokens[key.Name] = token
+		p.Intent.Tokens[key.Name] = p.followed(token, p.Observed.Robots[key.Name])
 	}
 }
 

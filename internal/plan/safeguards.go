@@ -19,6 +19,8 @@ const (
 	removalWindow = 10 * time.Minute
 	// revertGrace is how long removals go on waiting once they are few enough, since a revert arrives in batches too.
 	revertGrace = 30 * time.Second
+	// maxUsedApprovals bounds the list in status.
+	maxUsedApprovals = 100
 )
 
 // Admission is what the safeguards make of the removals that are asked for.
@@ -68,7 +70,7 @@ func (d *Desired) inForce(inventory Inventory) api.Safeguards {
 func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, now time.Time) Admission {
 	stored, stamp := inventory.Safeguards, metav1.NewTime(now).Rfc3339Copy()
 	a := Admission{next: api.SafeguardsStatus{
-		Safeguards: desired.inForce(inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApproval: stored.UsedApproval,
+		Safeguards: desired.inForce(inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApprovals: stored.UsedApprovals,
 	}}
 	approved := setOf(stored.Approved)
 	var fresh []Key
@@ -91,7 +93,7 @@ func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, n
 		a.next.Safeguards, a.next.QuietSince = desired.Safeguards, metav1.Time{}
 	}
 	if a.next.MaxRemovals == nil {
-		a.next.Recent, a.next.Approved, a.next.UsedApproval = nil, nil, ""
+		a.next.Recent, a.next.Approved, a.next.UsedApprovals = nil, nil, nil
 	}
 	return a
 }
@@ -111,11 +113,12 @@ func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh [
 	}
 	all = slices.Compact(slices.Sorted(slices.Values(all)))
 	a.Limit, a.Counted = int(*a.next.MaxRemovals), len(all)
-	code, few := approvalCode(desired.Name, all, stored.UsedApproval), a.Counted <= a.Limit
+	code, few := approvalCode(desired.Name, all, stored.UsedApprovals), a.Counted <= a.Limit
 	fewSince := *cmp.Or(unlessZero(stored.FewSince), &now)
 	switch {
 	case desired.Approval == code:
-		a.Code, a.Approved, a.next.UsedApproval = code, len(fresh), code
+		a.Code, a.Approved = code, len(fresh)
+		a.next.UsedApprovals = slices.Concat(stored.UsedApprovals[max(len(stored.UsedApprovals)+1-maxUsedApprovals, 0):], []string{code})
 	case !few || !stored.WaitingSince.IsZero() && now.Time.Before(fewSince.Add(revertGrace)):
 		a.Code, a.Waiting, a.next.WaitingSince = code, fresh, windowEnd
 		if few {
@@ -127,15 +130,16 @@ func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh [
 }
 
 // approvalCode is made of letters, so that YAML never takes it for a number. The same removals get another code once theirs has been used.
-func approvalCode(org string, removals []string, used string) string {
+func approvalCode(org string, removals, used []string) string {
 	const hexDigits, letters, length = "0123456789abcdef", "bcdfghjkmnpqrstv", 10
 	code := func(salt string) string {
 		return strings.Map(func(digit rune) rune { return rune(letters[strings.IndexRune(hexDigits, digit)]) }, Digest(fmt.Sprint(org, removals, salt))[:length])
 	}
-	if code("") == used {
-		return code(used)
+	next := code("")
+	for slices.Contains(used, next) {
+		next = code(next)
 	}
-	return code("")
+	return next
 }
 
 // digest stands for an item in status, where thousands must fit.

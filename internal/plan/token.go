@@ -24,6 +24,15 @@ func newToken(robot, token, request string, now time.Time) api.RobotStatus {
 	return api.RobotStatus{Name: robot, TokenIssuedAt: metav1.NewTime(now).Rfc3339Copy(), TokenFingerprint: Digest(token), RotationRequest: request}
 }
 
+// followed returns a robot's record once it describes the token that the robot has now.
+func (p *planner) followed(record api.RobotStatus, have *Robot) api.RobotStatus {
+	if record.TokenFingerprint != Digest(have.Token) {
+		record = newToken(have.Name, have.Token, record.RotationRequest, p.Now)
+	}
+	record.Created = have.CreatedFor(p.Marker.Owner, p.Inventory)
+	return record
+}
+
 // token plans a rotation. The wish for one is saved with the token that it is meant for, and any other
 // token fulfils it, so a crash on either side of the request leads to exactly one rotation.
 func (p *planner) token(robot api.Robot, have *Robot) {
@@ -32,10 +41,8 @@ func (p *planner) token(robot api.Robot, have *Robot) {
 	if !known {
 		// A request that is older than the record, as on a restored resource, has been dealt with.
 		record = newToken(robot.Name, have.Token, request, p.Now)
-	} else if record.TokenFingerprint != Digest(have.Token) {
-		record = newToken(robot.Name, have.Token, record.RotationRequest, p.Now)
 	}
-	record.Created = have.CreatedFor(p.Marker.Owner, p.Inventory)
+	record = p.followed(record, have)
 	if request != "" && request != record.RotationRequest {
 		record.RotationRequest, record.RotationPending = request, true
 	}

@@ -116,7 +116,7 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	for _, robot := range union.Desired.QuayRobots {
 		created.Intent.Tokens[robot.Name] = api.RobotStatus{Name: robot.Name, RotationRequest: union.Desired.RotationRequests[robot.Name]}
 	}
-	created.Intent.Safeguards.UsedApproval = union.Desired.Approval
+	created.Intent.Safeguards.UsedApprovals = union.Desired.Approval
 	return created.Intent, nil
 }
 

@@ -3,6 +3,7 @@ package tenancy
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -51,6 +52,10 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	v.declaration = declaration{canonical, rotationRequests(attachment, canonical, name)}
 	if !u.MayAttach(namespace) {
 		v.refusal = problem.Stall(api.ReasonNotAllowed, "spec.organizationRef: allowAttachments.namespaceSelector of QuayOrganization %s does not select namespace %q", u.Name, namespace)
+		return v
+	}
+	if holder, waits := u.Inventory.WaitsFor(v.Item); waits && v.foreign && !strings.HasPrefix(holder, namespace+"/") {
+		v.refusal = problem.Stall(api.ReasonConflict, "%s belonged to the resource %s, and its removal waits for approval", v.Item, holder).Advise("wait for that, or choose another name")
 		return v
 	}
 	v.mayAdopt = !v.foreign || org.Spec.AllowAttachments.AdoptionPolicy == api.AdoptionAdopt
@@ -108,6 +113,9 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 	case u.Problem != nil, u.Organization.DeletionTimestamp != nil:
 	case taken:
 		v.Problem = problem.Stall(api.ReasonConflict, "%s is declared by %s", v.Item, holder).Advise("remove it there, or choose another name")
+		if v.shields {
+			appendItems(&u.Desired.Frozen, &v.declaration.Contents)
+		}
 	default:
 		v.Active, holders[v.Item] = true, "the resource "+v.source
 	}
