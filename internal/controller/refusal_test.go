@@ -92,6 +92,12 @@ func TestARefusedResourceCostsNothingThatItReferredTo(t *testing.T) {
 		w.attach("quayRepositories: [{name: web, perms: [{name: bot, type: robot}]}]").declare("unmanagedAccess: Remove").converge()
 		require.Contains(w, w.declare("unmanagedAccess: Remove\nquayRepositories: [{name: web}]").settle().inQuay().Robots, "bot")
 	})
+	run(t, "nor the Secret of a robot that was moving to it", func(w *world) {
+		const robot = "quayRobots: [{name: ci, %ssecret: {name: pull, serviceAccounts: [builder]}}]"
+		w.addAccounts("builder").declare(fmt.Sprintf(robot, "")).converge().attach(fmt.Sprintf(robot, "rotateEvery: 0s, ")).declare("{}")
+		w.converge().requireDelivered("pull", "ci")
+		require.Equal(w, []string{"pull"}, w.linked("builder"))
+	})
 }
 
 // spoilers each make an attachment invalid, refused or unreadable.

@@ -66,7 +66,7 @@ quayDefaultPerms: [{name: ci, type: robot}]
 quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]`,
 			after: "quayTeams: [{name: devs, members: []}]\nquayRepositories: [{name: web}]", waiting: []string{`robot "ci"`}},
 		"a team": {
-			"quayTeams: [{name: devs, members: [bob]}]\nquayRepositories: [{name: web, perms: [{name: devs, type: team}]}]",
+			"quayTeams: [{name: devs, members: [bob]}]\nquayDefaultPerms: [{name: devs, type: team}]\nquayRepositories: [{name: web, perms: [{name: devs, type: team}]}]",
 			"quayRepositories: [{name: web}]", []string{`team "devs"`}},
 		"a repository":   {"quayRepositories: [{name: web, perms: [{name: bob}], immutability: [{tagPattern: v}], " + hook + "}]", "", []string{`repository "web"`}},
 		"an application": {"quayApplications: [{name: portal, secret: {name: portal}}]", "", []string{`application "portal"`}},

@@ -96,3 +96,19 @@ func TestDriftIsToldApartBesideALastingProblem(t *testing.T) {
 		require.ElementsMatch(w, []string{"Applied", "PartiallyApplied", "DriftRepaired", "Applied"}, w.events())
 	})
 }
+
+func TestRemoveSparesWhatAnOrphanedRepositoryHas(t *testing.T) {
+	const spec = `quayRepositories: [{name: web, perms: [{name: bob}],
+  notifications: [{title: pushes, event: repo_push, method: quay_notification, target: {kind: team, name: security}}]}]`
+	for _, then := range []string{"Remove", "Report"} {
+		run(t, "orphaned under "+then, func(w *world) {
+			w.declare("{}").converge().byHand(`PUT /organization/acme/team/security {"role":"member"}`)
+			before := w.attach(spec).declare("unmanagedAccess: " + then).converge().inQuay()
+			web := find[*api.QuayRepository](w, "acme-web")
+			web.Spec.DeletionPolicy = api.DeletionOrphan
+			w.apply(web)
+			w.remove(web)
+			require.Equal(w, before, w.converge().declare("unmanagedAccess: Remove").converge().inQuay())
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -193,7 +194,7 @@ func (s *syncer) deleteUnwanted(ctx context.Context) error {
 		item, managed := s.owners[ptr.Deref(metav1.GetControllerOf(have), metav1.OwnerReference{}).UID]
 		switch {
 		case slices.ContainsFunc(s.Secrets, func(secret Secret) bool { return secret.Name == name }):
-		case !managed && (have.Annotations[outlivesAnnotation] == "" || s.frozen[have.Annotations[itemAnnotation]]):
+		case !managed && have.Annotations[outlivesAnnotation] == "", s.frozen[have.Annotations[itemAnnotation]]:
 			s.untouched[name] = true
 		default:
 			log.FromContext(ctx).Info("Deleting a Secret", "secret", name.String())
@@ -212,7 +213,7 @@ func (s *syncer) blame(item plan.Key, err error, doing, name string) error {
 		return err
 	}
 	if client.IgnoreNotFound(err) != nil {
-		s.fail(item, problem.Retry("%s %q: %v", doing, name, err))
+		s.fail(cmp.Or(item, plan.Key{Kind: api.KindOrganization}), problem.Retry("%s %q: %v", doing, name, err))
 	}
 	return nil
 }

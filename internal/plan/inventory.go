@@ -123,13 +123,16 @@ func (i Inventory) Restoring(at time.Time) bool {
 	return !i.RestoredAt.IsZero() && at.Before(i.RestoredAt.Add(restoreWindow))
 }
 
+// orphanKinds are those that Remove could take, or that name a team which it could.
+var orphanKinds = []api.ItemKind{api.KindTeam, api.KindRobot, api.KindMember, api.KindGrant, api.KindNotification}
+
 // Without returns the inventory once the orphaned items are no longer managed.
 func (i Inventory) Without(fates map[Key]Fate) Inventory {
 	rest := i.Clone()
 	for key := range i.Items {
 		if fates[key.Root()] == FateOrphaned {
 			delete(rest.Items, key)
-			if key.Kind != api.KindRepository && !key.InCluster() {
+			if slices.Contains(orphanKinds, key.Kind) {
 				rest.Orphans[key] = true
 			}
 		}

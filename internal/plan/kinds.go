@@ -158,6 +158,11 @@ func (d *Desired) Scopes(inventory Inventory) map[Key]bool {
 			scopes[Scope(key.Kind, key.Of)] = true
 		}
 	}
+	for key := range inventory.Orphans {
+		if key.Kind == api.KindNotification && d.RemoveUnmanaged {
+			scopes[Scope(key.Kind, key.Of)] = true
+		}
+	}
 	EachDeclared(&d.Contents, func(item Declared) { scopes[Scope(item.Key.Kind, item.Key.Of)] = true })
 	return scopes
 }

@@ -145,7 +145,8 @@ func (p *planner) keepUnseen() {
 		}
 	}
 	for key := range p.Inventory.Orphans {
-		if p.Desired.frozen(key) {
+		unread := key.Kind == api.KindNotification && !p.Desired.RemoveUnmanaged && p.Observed.Has(key.Root()) && !p.declared[key.Root()]
+		if unread || p.Desired.frozen(key) {
 			p.Intent.Orphans[key] = true
 		}
 	}

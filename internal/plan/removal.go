@@ -196,7 +196,7 @@ func (p *planner) remove(r removal, op Op) verdict {
 	if !p.declared[key] && r.on != undeclared {
 		p.retain(key)
 		r.Forgets = append(r.Forgets, key)
-		if p.Inventory.Orphans[key] && p.Desired.RemoveUnmanaged {
+		if p.Inventory.Orphans[key] {
 			p.Intent.Orphans[key] = true
 		}
 	}

@@ -126,7 +126,7 @@ func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh [
 		}
 		return
 	}
-	a.next.Recent, a.next.Approved = append(recent, batch), append(a.next.Approved, batch.Items...)
+	a.next.Recent, a.next.Approved = slices.Concat(recent, []api.RemovalBatch{batch}), slices.Concat(a.next.Approved, batch.Items)
 }
 
 // approvalCode is made of letters, so that YAML never takes it for a number. The same removals get another code once theirs has been used.

@@ -102,6 +102,9 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	}
 	quiet := *p
 	quiet.Report = &Report{}
+	// What a suspended resource declares was applied before it was suspended.
+	earlier.org = earlier.org.DeepCopy()
+	earlier.org.Spec.Suspend = false
 	union, failure := quiet.merge(ctx, earlier, p.previous, plan.NewInventory())
 	if failure != nil {
 		p.note("the previous version was refused (%v), so it is taken to have put nothing in Quay", failure)
@@ -116,7 +119,7 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	for _, robot := range union.Desired.QuayRobots {
 		created.Intent.Tokens[robot.Name] = api.RobotStatus{Name: robot.Name, RotationRequest: union.Desired.RotationRequests[robot.Name]}
 	}
-	created.Intent.Safeguards.UsedApprovals = union.Desired.Approval
+	created.Intent.Safeguards.UsedApprovals = []string{union.Desired.Approval}
 	return created.Intent, nil
 }
 

@@ -105,7 +105,6 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 		// A typo, also in a resource that is about to take an item over, must not cost the item or what it refers to.
 		if v.holds || v.shields {
 			u.Desired.Fates[v.Item] = plan.FateFrozen
-			appendItems(&u.Desired.Frozen, &v.declaration.Contents)
 		}
 		if v.holds && !taken {
 			holders[v.Item] = "the resource " + v.source
@@ -113,11 +112,12 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 	case u.Problem != nil, u.Organization.DeletionTimestamp != nil:
 	case taken:
 		v.Problem = problem.Stall(api.ReasonConflict, "%s is declared by %s", v.Item, holder).Advise("remove it there, or choose another name")
-		if v.shields {
-			appendItems(&u.Desired.Frozen, &v.declaration.Contents)
-		}
 	default:
 		v.Active, holders[v.Item] = true, "the resource "+v.source
+	}
+	// A namespace that may no longer attach keeps what it has in Quay, but cannot have more spared by naming it.
+	if v.Problem != nil && (v.holds || v.shields) && u.MayAttach(v.Attachment.GetNamespace()) {
+		appendItems(&u.Desired.Frozen, &v.declaration.Contents)
 	}
 }
 
