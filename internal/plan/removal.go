@@ -198,7 +198,7 @@ func (p *planner) remove(r removal, op Op) verdict {
 	if !p.declared[key] && r.on != undeclared {
 		p.retain(key)
 		r.Forgets = append(r.Forgets, key)
-		if p.Inventory.Orphans[key] && p.Desired.RemoveUnmanaged {
+		if p.Inventory.Orphans[key] {
 			p.Intent.Orphans[key] = true
 		}
 	}
@@ -247,7 +247,7 @@ func (p *planner) hold(key Key) {
 		p.Intent.Items[key] = Record{Source: record.Source, Note: departures[p.Desired.Fates[key]]}
 	}
 	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
-		p.Intent.Tokens[key.Name] = token
+		p.Intent.Tokens[key.Name] = p.followed(token, p.Observed.Robots[key.Name])
 	}
 }
 

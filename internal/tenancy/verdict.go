@@ -3,6 +3,7 @@ package tenancy
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -53,6 +54,10 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 		v.refusal = problem.Stall(api.ReasonNotAllowed, "spec.organizationRef: allowAttachments.namespaceSelector of QuayOrganization %s does not select namespace %q", u.Name, namespace)
 		return v
 	}
+	if holder, waits := u.Inventory.WaitsFor(v.Item); waits && v.foreign && !strings.HasPrefix(holder, namespace+"/") {
+		v.refusal = problem.Stall(api.ReasonConflict, "%s belonged to the resource %s, and its removal waits for approval", v.Item, holder).Advise("wait for that, or choose another name")
+		return v
+	}
 	v.mayAdopt = !v.foreign || org.Spec.AllowAttachments.AdoptionPolicy == api.AdoptionAdopt
 	// The finalizer shows that it has held its item, even if the organization's status has since been lost.
 	v.shields = v.mayAdopt || slices.Contains(attachment.GetFinalizers(), api.Finalizer)
@@ -100,7 +105,6 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 		// A typo, also in a resource that is about to take an item over, must not cost the item or what it refers to.
 		if v.holds || v.shields {
 			u.Desired.Fates[v.Item] = plan.FateFrozen
-			appendItems(&u.Desired.Frozen, &v.declaration.Contents)
 		}
 		if v.holds && !taken {
 			holders[v.Item] = "the resource " + v.source
@@ -110,6 +114,10 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 		v.Problem = problem.Stall(api.ReasonConflict, "%s is declared by %s", v.Item, holder).Advise("remove it there, or choose another name")
 	default:
 		v.Active, holders[v.Item] = true, "the resource "+v.source
+	}
+	// A namespace that may no longer attach keeps what it has in Quay, but cannot have more spared by naming it.
+	if v.Problem != nil && (v.holds || v.shields) && u.MayAttach(v.Attachment.GetNamespace()) {
+		appendItems(&u.Desired.Frozen, &v.declaration.Contents)
 	}
 }
 
