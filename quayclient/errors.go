@@ -50,6 +50,8 @@ var (
 type APIError struct {
 	// Method and Route name the request. Route is a template, without the names that filled it.
 	Method, Route string
+	// Path is Route with those names, on one line of bounded length. It has no query.
+	Path string
 	// Status is the HTTP status, or 0 if no whole reply came.
 	Status int
 	// Type is Quay's error_type, where it sent one.
@@ -57,15 +59,17 @@ type APIError struct {
 	// Message is one line of bounded length.
 	Message string
 
-	kind  error
-	cause error
+	kind   error
+	reason Cause
+	cause  error
 }
 
 func (e *APIError) Error() string {
+	request := e.Method + " " + cmp.Or(e.Path, e.Route)
 	if e.Status == 0 {
-		return fmt.Sprintf("%s %s: %s", e.Method, e.Route, e.Message)
+		return fmt.Sprintf("%s: %s", request, e.Message)
 	}
-	return fmt.Sprintf("%s %s: HTTP %d: %s", e.Method, e.Route, e.Status, e.Message)
+	return fmt.Sprintf("%s: HTTP %d: %s", request, e.Status, e.Message)
 }
 
 // Is matches the error's kind.
@@ -149,6 +153,7 @@ type errorBody struct {
 	Detail  string `json:"detail"`
 	Message string `json:"message"`
 	Error   string `json:"error"`
+	causeFlags
 }
 
 // replyError describes a reply whose status is not a success.
@@ -161,12 +166,15 @@ func replyError(r request, path string, resp *resty.Response, secrets []string) 
 	_ = json.Unmarshal(resp.Body(), &body) // HTML, or JSON of another shape, leaves the fields empty.
 	text := cmp.Or(body.Detail, body.Message, body.Error)
 	firstLine, _, _ := strings.Cut(text, "\n")
-	kind := classify(r, status, body.Type, firstLine)
+	kind, cause := classify(r, status, body.Type, firstLine), findCause(r, status, body.causeFlags, firstLine)
+	if cause == CauseReadOnly {
+		kind = ErrUnavailable
+	}
 	if errors.Is(kind, ErrNoRoute) {
 		return r.fail(status, kind, noRoute)
 	}
 	failure := r.fail(status, kind, cmp.Or(redact(text, secrets), http.StatusText(status), "unknown status"))
-	failure.Type = oneLine(redact(body.Type, secrets))
+	failure.Type, failure.reason = oneLine(redact(body.Type, secrets)), cause
 	return failure
 }
 

@@ -19,7 +19,7 @@ func TestErrorKinds(t *testing.T) {
 		answer     answer
 		want       error
 	}{
-		{"dead token on a read", "CurrentUser", recorded("auth", 3), ErrUnauthorized},
+		{"dead token on a read", "ListMembers", recorded("auth", 3), ErrUnauthorized},
 		{"dead token on a write", "PutTeam", recorded("auth", 21), ErrUnauthorized},
 		{"ended session on a new repository", "CreateRepository", literal(400, `{"detail": "Must provide a namespace or must be logged in."}`), ErrUnauthorized},
 		{"no admin", "PutTeam", recorded("auth", 22), ErrForbidden},
@@ -128,7 +128,7 @@ func TestErrorMessages(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			err := scripted(t, exchange{answer: tt.answer}).DeleteTeam(t.Context(), "o", "devs")
-			assert.EqualError(t, err, "DELETE /api/v1/organization/{org}/team/{team}: "+tt.want)
+			assert.EqualError(t, err, "DELETE /api/v1/organization/o/team/devs: "+tt.want)
 		})
 	}
 }
@@ -136,7 +136,8 @@ func TestErrorMessages(t *testing.T) {
 func TestErrorCarriesQuaysType(t *testing.T) {
 	_, err := scripted(t, exchange{answer: recorded("auth", 16)}).ListMembers(t.Context(), "o")
 	assert.Equal(t, &APIError{
-		Method: "GET", Route: "/api/v1/organization/{org}/members", Status: 403, Type: "insufficient_scope", Message: "Unauthorized", kind: ErrForbidden,
+		Method: "GET", Route: "/api/v1/organization/{org}/members", Path: "/api/v1/organization/o/members",
+		Status: 403, Type: "insufficient_scope", Message: "Unauthorized", kind: ErrForbidden,
 	}, err)
 }
 

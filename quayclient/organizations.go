@@ -4,9 +4,12 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
+
+const organizationsRoute = "/api/v1/organization/"
 
 // Organization is an organization's settings and teams.
 type Organization struct {
@@ -51,9 +54,37 @@ func (c *Client) GetOrganization(ctx context.Context, org string) (Organization,
 	return Organization{Name: got.Name, IsAdmin: *got.IsAdmin, Email: got.Email, TagExpirationSeconds: got.TagExpiration, Teams: teams}, nil
 }
 
+type organizationPage struct {
+	Organizations list[named] `json:"organizations"`
+	NextPage      string      `json:"next_page"`
+}
+
+func (p organizationPage) complete() bool { return p.Organizations.complete() }
+
+// ListAllOrganizations returns the name of every organization in the registry, sorted, as a superuser.
+func (c *Client) ListAllOrganizations(ctx context.Context) ([]string, error) {
+	names := map[string]bool{}
+	for query := (url.Values{"limit": {"100"}}); ; {
+		r, before := get("/api/v1/superuser/organizations/").withQuery(query), len(names)
+		page, err := fetch[organizationPage](ctx, c, r)
+		if err != nil {
+			return nil, err
+		}
+		for _, org := range page.Organizations {
+			names[org.Name] = true
+		}
+		if page.NextPage == "" {
+			return slices.Sorted(maps.Keys(names)), nil
+		} else if len(names) == before {
+			return nil, r.doubtful(http.StatusOK, "a page adds nothing, yet another follows")
+		}
+		query.Set("next_page", page.NextPage)
+	}
+}
+
 // CreateOrganization creates an organization, with the caller in its team "owners". email may be empty.
 func (c *Client) CreateOrganization(ctx context.Context, org, email string) error {
-	return c.write(ctx, post("/api/v1/organization/").withBody(struct {
+	return c.write(ctx, post(organizationsRoute).withBody(struct {
 		Name  string `json:"name"`
 		Email string `json:"email,omitempty"`
 	}{org, email}))

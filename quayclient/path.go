@@ -37,6 +37,17 @@ func routableSegment(s string) bool {
 	return s != "" && s != "." && s != ".." && !strings.ContainsFunc(s, func(r rune) bool { return r == '/' || unicode.IsControl(r) })
 }
 
+// fill is expand for people: it neither checks nor escapes.
+func fill(route string, args []string) string {
+	var path strings.Builder
+	for _, arg := range args {
+		before, rest, _ := strings.Cut(route, "{")
+		_, route, _ = strings.Cut(rest, "}")
+		path.WriteString(before + arg)
+	}
+	return path.String() + route
+}
+
 // expand fills the placeholders of route with args, escaped.
 func expand(route string, args []string) (string, error) {
 	var path strings.Builder

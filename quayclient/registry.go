@@ -2,6 +2,7 @@ package quayclient
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 )
@@ -59,6 +60,10 @@ type Identity struct {
 	// SuperUser is false for a superuser's token that lacks the super:user scope.
 	SuperUser     bool         `json:"super_user"`
 	Organizations []Membership `json:"organizations"`
+	// ReadOnlySuperUser is set for one of Quay's GLOBAL_READONLY_SUPER_USERS.
+	ReadOnlySuperUser bool `json:"global_readonly_super_user"`
+	// UserAdmin is false for a token that lacks the user:admin scope.
+	UserAdmin bool `json:"is_me"`
 }
 
 func (i Identity) complete() bool {
@@ -74,7 +79,22 @@ type Membership struct {
 
 func (m Membership) complete() bool { return m.Name != "" }
 
+const currentUserRoute = "/api/v1/user/"
+
 // CurrentUser proves the credentials, renewing a dead session, and tells whose they are.
+// A live token that may not tell gives CauseNoUserScope.
 func (c *Client) CurrentUser(ctx context.Context) (Identity, error) {
-	return fetch[Identity](ctx, c, get("/api/v1/user/"))
+	r := get(currentUserRoute)
+	user, err := fetch[Identity](ctx, c, r)
+	if c.token == "" || !errors.Is(err, ErrUnauthorized) {
+		return user, err
+	}
+	// That route answers such a token as it does a dead one. The routes below it tell them apart.
+	_, second := c.do(ctx, get(currentUserRoute+"notifications"))
+	if refusal, ok := errors.AsType[*APIError](second); ok && refusal.Type == "insufficient_scope" {
+		err := r.fail(refusal.Status, ErrForbidden, "the token is alive, but may not read its user")
+		err.Type, err.reason = refusal.Type, CauseNoUserScope
+		return user, err
+	}
+	return user, err
 }

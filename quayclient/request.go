@@ -58,7 +58,7 @@ func (r request) abridged() request {
 }
 
 func (r request) fail(status int, kind error, message string) *APIError {
-	return &APIError{Method: r.method, Route: r.route, Status: status, Message: oneLine(message), kind: kind}
+	return &APIError{Method: r.method, Route: r.route, Path: oneLine(fill(r.route, r.args)), Status: status, Message: oneLine(message), kind: kind}
 }
 
 // doubtful is the error for a successful status whose body is not what Quay sends.

@@ -227,9 +227,11 @@ func (q *Quay) SyncTeams() {
 }
 
 // CollectGarbage purges deleted repositories, which takes them out of grant lists and frees their mirrors' robots.
+// It also frees the names of deleted organizations.
 func (q *Quay) CollectGarbage() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.reserved = nil
 	for _, org := range q.orgs {
 		for _, repo := range org.deleted {
 			for who := range repo.grants {

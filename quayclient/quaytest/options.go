@@ -44,6 +44,13 @@ type Options struct {
 	// DefaultQuotaBytes is the registry-wide quota of organizations that have none of their own.
 	DefaultQuotaBytes int64
 
+	// UnrestrictedUsers is RESTRICTED_USERS_WHITELIST, for the feature RESTRICTED_USERS.
+	UnrestrictedUsers []string
+	// ReadOnlySuperusers may list all organizations.
+	ReadOnlySuperusers []string
+	// ReservesDeletedNames imitates Quay's main branch, where a deleted organization keeps its name until [Quay.CollectGarbage].
+	ReservesDeletedNames bool
+
 	// Latency delays every request. Requests wait side by side.
 	Latency time.Duration
 	// RateLimit is the number of requests a second that /api/ accepts before it answers 429. Zero is no limit.
@@ -59,6 +66,8 @@ type Options struct {
 
 const (
 	featureAutoPrune     = "AUTO_PRUNE"
+	featureBilling       = "BILLING"
+	featureRestricted    = "RESTRICTED_USERS"
 	featureTagExpiration = "CHANGE_TAG_EXPIRATION"
 	featureDirectLogin   = "DIRECT_LOGIN"
 	featureEditQuota     = "EDIT_QUOTA"
@@ -127,6 +136,9 @@ type configView struct {
 
 func getConfig(c *call) *reply {
 	view := configView{Features: c.features, RegistryState: "normal"}
+	if c.readOnly {
+		view.RegistryState = "readonly"
+	}
 	view.Config.AuthenticationType = c.options.Authentication
 	view.Config.ServerHostname = c.host
 	view.Config.TagExpirationOptions = []string{"0s", "1d", "1w", "2w", "4w"}

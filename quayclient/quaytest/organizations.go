@@ -106,11 +106,8 @@ func (o *organization) expel(account string) {
 }
 
 func organizationRoutes() []route {
-	mayCreate := func(c *call) *reply {
-		return c.allow(c.may(ScopeUserAdmin) && (!c.has(featureSuperuserOrgs) || c.isSuperuser()))
-	}
 	return append(behind(featureSuperusers, on(post, api+"/superuser/takeownership/{org}", all(freshLogin, superuser, orgExists), takeOwnership)),
-		onJSON(post, api+"/organization/", mayCreate, createOrganization),
+		onJSON(post, api+"/organization/", mayCreateOrganization, createOrganization),
 		on(get, orgPath, orgExists, getOrganization),
 		onJSON(put, orgPath, orgAdmin, updateOrganization),
 		on(del, orgPath, all(freshLogin, orgAdmin), deleteOrganization),
@@ -135,6 +132,8 @@ func createOrganization(c *call, in newOrganizationRequest) *reply {
 		return invalid("Invalid email address")
 	case fault != "":
 		return invalid("Invalid namespace %s: %s", in.Name, fault)
+	case slices.Contains(c.reserved, in.Name):
+		return invalid(nameReserved)
 	case c.emailTaken(in.Email):
 		return invalid("Email has already been used: %s", in.Email)
 	}
@@ -229,6 +228,9 @@ func updateOrganization(c *call, in organizationUpdate) *reply {
 }
 
 func deleteOrganization(c *call) *reply {
+	if c.options.ReservesDeletedNames {
+		c.reserved = append(c.reserved, c.org.name)
+	}
 	for _, r := range c.listedRobots(c.org) {
 		c.removeRobot(r)
 	}

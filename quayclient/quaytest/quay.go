@@ -27,6 +27,10 @@ type Quay struct {
 	// mentions holds, for a user or robot, every organization that may refer to it, so that no request has to visit them all.
 	mentions map[string]map[string]bool
 
+	readOnly bool
+	// reserved holds the names of deleted organizations that are yet to be purged.
+	reserved []string
+
 	tokens   map[string]*token
 	sessions map[string]*session
 

@@ -40,7 +40,7 @@ func quotaRoutes() []route {
 		return found(c.org != nil && c.org.quota != nil && c.org.quota.id == c.params["id"])
 	}
 	limitExists := func(c *call) *reply { return found(c.org.quota.limits.find(c.params["limit"]) != nil) }
-	return behind(featureQuota, behind(featureSuperusers, append(behind(featureEditQuota,
+	return behind(featureQuota, behind(featureSuperusers, behind(featureEditQuota,
 		on(get, inOrg, all(read, orgExists), listQuotas),
 		onJSON(post, inOrg, all(write, orgExists), createQuota),
 		on(get, inOrg+"/{id}", all(read, quotaExists), getQuota),
@@ -50,7 +50,6 @@ func quotaRoutes() []route {
 		onJSON(post, limits, all(write, quotaExists), createQuotaLimit),
 		onJSON(put, limits+"/{limit}", all(write, quotaExists, limitExists), updateQuotaLimit),
 		on(del, limits+"/{limit}", all(write, quotaExists, limitExists), deleteQuotaLimit),
-	),
 		on(get, asSuperuser, all(root, orgExists), listQuotas),
 		onJSON(post, asSuperuser, root, createQuota),
 		onJSON(put, asSuperuser+"/{id}", all(root, quotaExists), updateQuota),

@@ -86,6 +86,8 @@ func createRepository(c *call, in newRepositoryRequest) *reply {
 		return forbidden()
 	case org.repos[name] != nil:
 		return invalid("Repository already exists")
+	case c.exceedsPlan(in.Visibility):
+		return paymentRequired()
 	case !validRepositoryName.MatchString(name) || len(name) > maxNameLength || strings.Contains(name, "/") && !c.has(featureNestedNames):
 		return invalid("Invalid repository name")
 	case org.mirror != nil:
@@ -257,6 +259,9 @@ type visibilityRequest struct {
 func changeVisibility(c *call, in visibilityRequest) *reply {
 	if c.repo == nil {
 		return ok(json.RawMessage("null"))
+	}
+	if c.exceedsPlan(in.Visibility) {
+		return paymentRequired()
 	}
 	c.repo.public = in.Visibility == public
 	return succeeded()

@@ -92,7 +92,7 @@ func behind(feature string, routes ...route) []route {
 var routes = func() []route {
 	table := slices.Concat(
 		[]route{on(get, "/config", anyone, getConfig)},
-		sessionRoutes(), userRoutes(), entityRoutes(), organizationRoutes(), teamRoutes(), teamSyncRoutes(), robotRoutes(),
+		sessionRoutes(), refusalRoutes(), userRoutes(), entityRoutes(), organizationRoutes(), teamRoutes(), teamSyncRoutes(), robotRoutes(),
 		repositoryRoutes(), permissionRoutes(), defaultPermissionRoutes(), applicationRoutes(), policyRoutes(),
 		quotaRoutes(), proxyCacheRoutes(), repositoryMirrorRoutes(), organizationMirrorRoutes(), notificationRoutes(),
 	)
@@ -152,6 +152,9 @@ func (c *call) dispatch() *reply {
 func (c *call) run(r route) *reply {
 	if c.method != get && !c.passesCSRF() {
 		return answer(http.StatusForbidden, keyed("error", "CSRF token was invalid or missing."))
+	}
+	if c.readOnly && c.method != get && c.url.Path != signInPath {
+		return readOnlyRefusal()
 	}
 	if name, inRepository := c.params["repo"]; !inRepository {
 		c.org = c.orgs[c.params["org"]]

@@ -71,6 +71,10 @@ func signIn(c *call, in signInRequest) *reply {
 	switch {
 	case throttled != nil:
 		return throttled
+	case u == nil && c.options.Authentication == OIDC:
+		return crash() // Quay cannot encode the provider's refusal.
+	case u != nil && u.cameByBrowser:
+		return answer(http.StatusForbidden, signInRefusal{InvalidCredentials: true, Message: new("Email has already been used: " + u.email)})
 	case u == nil:
 		return answer(http.StatusForbidden, signInRefusal{InvalidCredentials: true, Message: new(badPassword)})
 	case u.unverified:

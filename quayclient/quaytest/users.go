@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,7 +18,7 @@ type user struct {
 	generatedPassword  bool
 	token              string
 
-	superuser, disabled, unverified bool
+	superuser, disabled, unverified, cameByBrowser bool
 
 	wrongPasswords    int
 	lastWrongPassword time.Time
@@ -117,6 +118,8 @@ type currentUserView struct {
 	Email         string           `json:"email,omitempty"`
 	Organizations []membershipView `json:"organizations"`
 	SuperUser     bool             `json:"super_user,omitempty"`
+	ReadsAll      bool             `json:"global_readonly_super_user,omitempty"`
+	IsMe          bool             `json:"is_me,omitempty"`
 }
 
 type membershipView struct {
@@ -135,7 +138,7 @@ func getCurrentUser(c *call) *reply {
 		return refusal
 	}
 	view := currentUserView{publicUserView: publicUserView{Username: c.user.name}, Organizations: []membershipView{}, SuperUser: c.isSuperuser()}
-	if c.may(ScopeUserAdmin) {
+	if view.IsMe, view.ReadsAll = c.may(ScopeUserAdmin), c.isReadOnlySuperuser(); view.IsMe {
 		view.Email = cmp.Or(c.user.email, c.user.placeholder)
 	}
 	for _, name := range sortedKeys(c.mentions[c.user.name]) {
@@ -200,6 +203,8 @@ func createUser(c *call, in newUserRequest) *reply {
 		return dataError("Username has already been taken by user cannot be reused: %s", in.Username)
 	case c.orgs[in.Username] != nil:
 		return dataError("Username has already been taken by an organization and cannot be reused: %s", in.Username)
+	case slices.Contains(c.reserved, in.Username):
+		return dataError(nameReserved)
 	case c.emailTaken(in.Email) && c.since(18):
 		return dataError(`duplicate key value violates unique constraint "user_email_unique_non_org"`)
 	case c.emailTaken(in.Email):
