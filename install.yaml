@@ -2198,6 +2198,11 @@ spec:
                     format: date-time
                     type: string
                 type: object
+              specDigest:
+                description: A digest of the spec that the conditions describe, apart
+                  from suspend.
+                maxLength: 64
+                type: string
               unmanaged:
                 description: The first 100 things in Quay that the spec does not declare.
                 items:

@@ -63,9 +63,10 @@ func (p organizationPage) complete() bool { return p.Organizations.complete() }
 
 // ListAllOrganizations returns the name of every organization in the registry, sorted, as a superuser.
 func (c *Client) ListAllOrganizations(ctx context.Context) ([]string, error) {
-	names := map[string]bool{}
-	for query := (url.Values{"limit": {"100"}}); ; {
-		r, before := get("/api/v1/superuser/organizations/").withQuery(query), len(names)
+	const maxPages = 1000
+	names, r := map[string]bool{}, get("/api/v1/superuser/organizations/").withQuery(url.Values{"limit": {"100"}})
+	for range maxPages {
+		before := len(names)
 		page, err := fetch[organizationPage](ctx, c, r)
 		if err != nil {
 			return nil, err
@@ -78,8 +79,9 @@ func (c *Client) ListAllOrganizations(ctx context.Context) ([]string, error) {
 		} else if len(names) == before {
 			return nil, r.doubtful(http.StatusOK, "a page adds nothing, yet another follows")
 		}
-		query.Set("next_page", page.NextPage)
+		r.query.Set("next_page", page.NextPage)
 	}
+	return nil, r.doubtful(http.StatusOK, "the pages do not end")
 }
 
 // CreateOrganization creates an organization, with the caller in its team "owners". email may be empty.

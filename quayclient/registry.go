@@ -90,7 +90,7 @@ func (c *Client) CurrentUser(ctx context.Context) (Identity, error) {
 		return user, err
 	}
 	// That route answers such a token as it does a dead one. The routes below it tell them apart.
-	_, second := c.do(ctx, get(currentUserRoute+"notifications"))
+	second := c.write(ctx, get(currentUserRoute+"notifications"))
 	if refusal, ok := errors.AsType[*APIError](second); ok && refusal.Type == "insufficient_scope" {
 		err := r.fail(refusal.Status, ErrForbidden, "the token is alive, but may not read its user")
 		err.Type, err.reason = refusal.Type, CauseNoUserScope

@@ -108,6 +108,11 @@ const (
 type QuayOrganizationStatus struct {
 	Progress `json:",inline"`
 
+	// A digest of the spec that the conditions describe, apart from suspend.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	SpecDigest string `json:"specDigest,omitempty"`
+
 	// The registry that the organization was claimed on. Nothing is written to any other.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048

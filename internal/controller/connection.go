@@ -76,8 +76,8 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	}
 	found.Identity, found.Version, found.Features = profile.User.Username, status.Clip(profile.Config.Version, 255), plan.EnabledFlags(profile.Config)
 	if quota := resource.Spec.DefaultQuota; quota != nil {
-		if unsupported := plan.CheckQuota(quota, profile.Config); unsupported != nil {
-			return found, unsupported.About("spec.defaultQuota")
+		if obstacle := plan.CheckQuota(quota, profile.Config, profile.User); obstacle != nil {
+			return found, obstacle.About("spec.defaultQuota")
 		}
 	}
 	return found, nil

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
@@ -24,7 +25,10 @@ type memory struct {
 	// doubts holds when each standing contradiction was first read.
 	doubts map[plan.Contradiction]time.Time
 	// made holds the attempts that the last reconcile made.
-	made map[string]bool
+	made     map[string]bool
+	refusals refusals
+	// stopped is the problem that ended the last reconcile, if it came from a reply.
+	stopped *problem.Problem
 }
 
 // memories needs no further lock, since an organization has one reconcile at a time.
@@ -39,7 +43,7 @@ func (m *memories) of(name types.NamespacedName) memory {
 func (m *memories) update(name types.NamespacedName, change func(*memory)) {
 	next := m.of(name)
 	change(&next)
-	if next.failures.None() && len(next.doubts)+len(next.made) == 0 {
+	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts) == 0 && next.stopped == nil {
 		m.byName.Delete(name)
 	} else {
 		m.byName.Store(name, next)

@@ -101,10 +101,11 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	if err := o.memories.believe(union.Name, append(seen.Contradictions, planned.Contradictions...), seen.Began); err != nil {
 		return result, err
 	}
-	if err := o.recordIntent(ctx, org, quay, planned); err != nil {
+	if planned, err = o.prepare(ctx, org, quay, planned); err != nil {
 		return result, err
 	}
 	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.stillWanted(union))
+	o.memories.noteRefusals(union.Name, quay.Connection, applied)
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
 	if result.Outcome.Marked {

@@ -49,6 +49,7 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 		log.FromContext(ctx).Info("Stopped before destroying anything more", "cause", ending.Error())
 	} else {
 		result.Stopped, _ = errors.AsType[*problem.Problem](ending)
+		result.Stopped = o.memories.steady(result)
 	}
 	events, counts := status.Changes(result, o.memories.of(result.Name).failures)
 	o.record(ctx, result.Organization, events...)

@@ -103,7 +103,7 @@ func TestEachStateReadsRightInKstatus(t *testing.T) {
 	})
 	run(t, "suspending a Ready resource keeps nobody waiting", func(w *world) {
 		before := w.declare("{}").converge().org().Status.Conditions
-		w.declare("{suspend: true, quayRobots: [{name: ci}]}").round()
+		w.declare("suspend: true").round()
 		w.requireVerdict(kstatus.CurrentStatus, w.org())
 		require.Equal(w, before, w.org().Status.Conditions)
 		w.requireIdle()
@@ -177,7 +177,7 @@ func TestStatusIsBounded(t *testing.T) {
 		w.declare("quayTeams: [{name: devs, members: " + numbered(60, "nobody%d") + "}]").settle().requireReason(api.ReasonPartiallyApplied)
 		message := w.ready().Message
 		require.LessOrEqual(w, len(message), 2000)
-		require.True(w, strings.HasSuffix(message, fmt.Sprintf("And %d more", 60-strings.Count(message, `member "`))), message)
+		require.Contains(w, message, fmt.Sprintf("and %d more", 60-strings.Count(message, `member "`)))
 		require.Empty(w, w.forgetRequests().settle().writes)
 	})
 	run(t, "a long text is cut between characters", func(w *world) {

@@ -35,6 +35,8 @@ type applier struct {
 	failed       map[plan.Key]*problem.Problem
 	waiting      []plan.ItemProblem
 	faultsInARow int
+	// haltedByRefusal is set when the outcome's Halted is Quay's no, and not a mishap.
+	haltedByRefusal bool
 }
 
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
@@ -80,13 +82,17 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 	a.run.Update(func(outcome *plan.Outcome) {
 		held = outcome.Halted != nil || outcome.Superseded != nil || a.waits(change)
 		if held {
-			a.neverMade(outcome, change)
+			cause := a.failed[change.Key]
+			a.neverMade(outcome, change, a.haltedByRefusal || cause != nil && !cause.Transient)
 		}
 	})
 	if held {
 		return
 	}
 	err := change.Op(a.withLastLook(ctx, change), a.run)
+	if change.Stage == plan.StageCreate && errors.Is(err, quayclient.ErrForbidden) {
+		err = whyNotCreated(ctx, a.conn, err)
+	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("change", change.String())
 	a.run.Update(func(outcome *plan.Outcome) {
 		switch {
@@ -141,11 +147,14 @@ func (a *applier) waits(change *plan.Change) bool {
 
 // neverMade takes back the intent to create a user, robot, team, repository or application that is known not to
 // have been created. If someone else makes one of that name, it must not pass for the spec's.
-func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change) {
+func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change, refused bool) {
 	switch kind := change.Key.Kind; {
 	case change.Verb != plan.Add, a.seen.Union.Managed.Has(change.Key):
 	case kind == api.KindUser, kind == api.KindRobot, kind == api.KindTeam, kind == api.KindRepository, kind == api.KindApplication:
 		delete(outcome.Inventory.Items, change.Key)
+		if refused {
+			outcome.NotCreated = append(outcome.NotCreated, change)
+		}
 	}
 }
 
@@ -172,11 +181,12 @@ func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.
 	if failure.Transient {
 		a.faultsInARow++
 	}
-	if !errors.Is(err, quayclient.ErrUnavailable) {
-		a.neverMade(outcome, change)
+	refused := isRefusal(err, failure)
+	if refused || !errors.Is(err, quayclient.ErrUnavailable) {
+		a.neverMade(outcome, change, refused)
 	}
-	if change.Stage == plan.StageCreate && !failure.Transient {
-		outcome.Inventory = a.seen.Union.Managed.Clone()
+	if change.Stage == plan.StageCreate && refused {
+		outcome.Inventory, outcome.NotCreated = a.seen.Union.Managed.Clone(), append(outcome.NotCreated, change)
 		// An earlier try whose reply was lost may be why the name is taken, so only the first refusal ends the intent.
 		if a.seen.claim.Held != api.OwnershipCreating {
 			outcome.Ownership = ""
@@ -184,36 +194,14 @@ func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.
 	}
 	switch {
 	case outcome.Halted != nil:
+	case quayclient.CauseOf(err) == quayclient.CauseReadOnly:
+		outcome.Halted, a.haltedByRefusal = failure, true
 	case failure.Reason == api.ReasonInvalidCredentials, a.faultsInARow >= faultsInARowToHalt, ctx.Err() != nil:
 		outcome.Halted = Explain(err, a.conn)
 	case change.Stage <= plan.StageMark:
-		outcome.Halted = failure.About("%s", change.Key)
+		outcome.Halted, a.haltedByRefusal = failure.About("%s", change.Key), refused
 	}
 	return failure
-}
-
-func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
-	_, isProblem := errors.AsType[*problem.Problem](err)
-	switch feature := plan.FeatureOf(change.Key); {
-	case feature != nil && errors.Is(err, quayclient.ErrNoRoute):
-		return feature.Unsupported()
-	case change.Stage == plan.StageCreate && errors.Is(err, quayclient.ErrAlreadyExists):
-		return problem.Stall(api.ReasonAlreadyExists, "the name was taken while the operator was creating it")
-	case errors.Is(err, quayclient.ErrAlreadyExists) && change.Key.Kind != api.KindUser, errors.Is(err, quayclient.ErrNotFound):
-		return problem.Retry("Quay changed while the operator was at work (%v); it reads the organization again", err)
-	case errors.Is(err, quayclient.ErrUnknownUser) && change.Verb == plan.Add:
-		return problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such user").Advise("correct the name, or have the user sign in once")
-	case isProblem, slices.ContainsFunc(notAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
-		return Explain(err, a.conn)
-	case change.Stage == plan.StageCreate:
-		return problem.Stall(api.ReasonInvalidSpec, "Quay refused to create it (%v)", err).Advise("check quayOrgName and quayOrgEmail")
-	default:
-		return problem.Stall(api.ReasonPartiallyApplied, "Quay refused to %s it (%v)", change.Verb, err).Advise("correct the spec")
-	}
-}
-
-var notAboutTheInput = []error{
-	quayclient.ErrUnauthorized, quayclient.ErrForbidden, quayclient.ErrNoRoute, quayclient.ErrRateLimited, quayclient.ErrUnavailable,
 }
 
 // Verify reads an organization again after changes that the reconcile before had made too. It returns the outcome with

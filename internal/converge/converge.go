@@ -3,8 +3,6 @@ package converge
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -13,7 +11,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // Observation is an organization as it was read for a plan.
@@ -131,31 +128,4 @@ func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (
 	}
 	marker, _ := observed.Marker()
 	return marker, nil
-}
-
-// Explain turns a failed read, or a failure that concerns the whole connection, into a problem.
-func Explain(err error, conn *connection.Connection) *problem.Problem {
-	if failure, ok := errors.AsType[*problem.Problem](err); ok {
-		return failure
-	}
-	switch {
-	case budget.Exceeded(err):
-		return explainLimit(err, conn)
-	case errors.Is(err, quayclient.ErrUnauthorized):
-		conn.Forget()
-		return problem.Stall(api.ReasonInvalidCredentials, "Quay at %s does not accept the credentials (%v)", conn.Host, err).Advise(problem.RenewToken)
-	case errors.Is(err, quayclient.ErrForbidden):
-		conn.Forget()
-		return problem.Stall(api.ReasonForbidden, "Quay refused (%v)", err).
-			Advise("the token needs the scopes org:admin, repo:admin and user:admin, and for users, quotas and team sync a superuser's super:user")
-	case isUntrustedCertificate(err):
-		return problem.Retry("cannot trust Quay at %s (%v)", conn.Host, err).Advise(problem.TrustCA)
-	default:
-		return problem.Retry("no usable answer from Quay at %s (%v)", conn.Host, err).Advise(problem.CheckHost)
-	}
-}
-
-func isUntrustedCertificate(err error) bool {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted
 }

@@ -119,7 +119,7 @@ func (b *batch) scopes(n needs) {
 			if feature := plan.FeatureOf(scope); feature != nil && errors.Is(err, quayclient.ErrNoRoute) {
 				b.mu.Lock()
 				defer b.mu.Unlock()
-				b.seen.Unreadable[scope] = feature.Unsupported()
+				b.seen.Unreadable[scope] = feature.Unsupported(b.seen.Config)
 				return nil
 			}
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -129,7 +130,7 @@ func (s *syncer) write(ctx context.Context, secret Secret) error {
 		secret.Type, secret.Data = have.Type, have.Data
 	}
 	if !slices.Contains(DeliveredFor(have), s.Organization.String()) && !metav1.IsControlledBy(have, secret.Owner) {
-		return problem.Stall(api.ReasonConflict, "Secret %q exists and is not this resource's, so it is left alone", have.Name).Advise("choose another name, or delete it")
+		return problem.Stall(api.ReasonConflict, "Secret %q %s, so it is left alone", have.Name, describeHolder(have)).Advise("choose another name")
 	}
 	if holder := have.Annotations[itemAnnotation]; holder != secret.Item.String() && s.keeps(holder, secret.Name) {
 		return problem.Stall(api.ReasonConflict, "Secret %q already holds the credentials of %s", have.Name, holder).Advise("choose another name")
@@ -146,6 +147,21 @@ func (s *syncer) write(ctx context.Context, secret Secret) error {
 	}
 	log.FromContext(ctx).Info("Updating a Secret", "secret", secret.Name.String())
 	return s.Save(ctx, s.Organization, have, want)
+}
+
+// describeHolder says whose a Secret is, as far as it tells.
+func describeHolder(secret *corev1.Secret) string {
+	owner, organizations := metav1.GetControllerOf(secret), DeliveredFor(secret)
+	switch {
+	case len(organizations) > 0 && owner != nil && owner.Kind != "QuayOrganization":
+		return fmt.Sprintf("is held by %s %q of QuayOrganization %s", owner.Kind, owner.Name, organizations[0])
+	case len(organizations) > 0:
+		return fmt.Sprintf("is held by QuayOrganization %s, for its %s", organizations[0], cmp.Or(secret.Annotations[itemAnnotation], "credentials"))
+	case owner != nil:
+		return fmt.Sprintf("is held by %s %q", owner.Kind, owner.Name)
+	default:
+		return "exists and is not this resource's"
+	}
 }
 
 func (s *syncer) create(ctx context.Context, secret Secret) error {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -18,12 +19,14 @@ type Feature struct {
 	Since string
 	// onByDefault features count as on when the registry does not mention them.
 	onByDefault bool
+	// alsoNeeds are further flags, which are on by default.
+	alsoNeeds []string
 }
 
 var (
 	featurePrune         = Feature{Flag: "AUTO_PRUNE", Since: "3.13"}
 	featureImmutability  = Feature{Flag: "IMMUTABLE_TAGS", Since: "3.17"}
-	featureQuota         = Feature{Flag: "QUOTA_MANAGEMENT", Since: "3.7"}
+	featureQuota         = Feature{Flag: "QUOTA_MANAGEMENT", Since: "3.7", alsoNeeds: []string{"EDIT_QUOTA", "SUPER_USERS"}}
 	featureProxyCache    = Feature{Flag: "PROXY_CACHE", Since: "3.7"}
 	featureRepoMirror    = Feature{Flag: "REPO_MIRROR", Since: "3.5"}
 	featureOrgMirror     = Feature{Flag: "ORG_MIRROR", Since: "3.17"}
@@ -53,19 +56,32 @@ func EnabledFlags(config quayclient.Config) []string {
 // FeatureOf returns the feature that an item needs, or nil.
 func FeatureOf(key Key) *Feature { return kindOf(key).feature }
 
-// Enabled reports whether the feature's flag is on, in a Quay that is not known to be too old. One that hides its version may still lack it.
+// Enabled reports whether the feature's flags are on, in a Quay that is not known to be too old. One that hides its version may still lack it.
 func (f Feature) Enabled(config quayclient.Config) bool {
-	on, mentioned := config.Features[f.Flag]
 	_, err := version.ParseGeneric(config.Version)
-	return (on || !mentioned && f.onByDefault) && (err != nil || knownToBeAtLeast(config, f.Since))
+	return len(f.flagsOff(config)) == 0 && (err != nil || knownToBeAtLeast(config, f.Since))
+}
+
+func (f Feature) flagsOff(config quayclient.Config) (off []string) {
+	for _, flag := range append([]string{f.Flag}, f.alsoNeeds...) {
+		if on, mentioned := config.Features[flag]; !on && (mentioned || flag == f.Flag && !f.onByDefault) {
+			off = append(off, flag)
+		}
+	}
+	return off
 }
 
 // Unsupported returns the problem of a spec that needs the feature where Quay lacks it.
-func (f Feature) Unsupported() *problem.Problem {
-	if f.Flag == "" {
+func (f Feature) Unsupported(config quayclient.Config) *problem.Problem {
+	switch off := f.flagsOff(config); {
+	case f.Flag == "":
 		return problem.Stall(api.ReasonUnsupported, "needs Quay %s or later", f.Since).Advise(upgradeOrDrop)
+	case len(off) == 0:
+		return problem.Stall(api.ReasonUnsupported, "needs Quay %s or later; FEATURE_%s is on, but this Quay does not offer it", f.Since, f.Flag).Advise(upgradeOrDrop)
+	default:
+		return problem.Stall(api.ReasonUnsupported, "needs FEATURE_%s, in Quay %s or later", strings.Join(off, " and FEATURE_"), f.Since).
+			Advise("turn it on, or drop this from the spec")
 	}
-	return problem.Stall(api.ReasonUnsupported, "needs FEATURE_%s, in Quay %s or later", f.Flag, f.Since).Advise("turn it on, or drop this from the spec")
 }
 
 const upgradeOrDrop = "upgrade Quay, or drop it from the spec"
@@ -97,7 +113,7 @@ func (p *planner) available(scope Key, declared bool) bool {
 	}
 	p.unavailable[scope] = true
 	if declared {
-		p.raise(scope, feature.Unsupported())
+		p.raise(scope, feature.Unsupported(p.Observed.Config))
 	}
 	return false
 }

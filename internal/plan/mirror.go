@@ -47,7 +47,7 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	p.syncRequest(repo.Name, want.MirrorSettings, call1((*quay).SyncRepositoryMirror, repo.Name))
 	if len(want.Architectures) > 0 && !featureArchitectures.Enabled(p.Observed.Config) {
 		// Without the filter, it would copy every architecture.
-		p.raise(key, featureArchitectures.Unsupported().About("architectures"))
+		p.raise(key, featureArchitectures.Unsupported(p.Observed.Config).About("architectures"))
 		return
 	}
 	secret, ok := p.writeOnly(key)

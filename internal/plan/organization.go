@@ -43,7 +43,7 @@ func (p *planner) tagExpiration() {
 	switch {
 	case want == "" || want.Seconds() == p.Observed.TagExpirationSeconds:
 	case !featureTagExpiration.Enabled(p.Observed.Config):
-		unsupported := featureTagExpiration.Unsupported()
+		unsupported := featureTagExpiration.Unsupported(p.Observed.Config)
 		p.raise(key, problem.Stall(unsupported.Reason, "quayTagExpiration %s", unsupported.Cause).Advise(unsupported.Advice))
 	case len(options) > 0 && !slices.ContainsFunc(options, func(option string) bool { return api.Duration(option).Seconds() == want.Seconds() }):
 		p.raise(key, problem.Stall(api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", ")))

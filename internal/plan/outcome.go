@@ -20,6 +20,8 @@ type Outcome struct {
 	Made []*Change
 	// Pending holds the changes of a plan that was not applied.
 	Pending []*Change
+	// NotCreated holds the creations that Quay refused, or that depend on one. The inventory no longer lists their items.
+	NotCreated []*Change
 	// Halted is the fault that kept the rest of the plan from being tried.
 	Halted *problem.Problem
 	// Problems holds the plan's own and the changes that failed, then the changes that waited for those.

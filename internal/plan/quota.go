@@ -21,11 +21,13 @@ func limitsRefused(config quayclient.Config) bool {
 	return knownToBeAtLeast(config, "3.16") && !featureFullAccess.Enabled(config)
 }
 
-// CheckQuota returns what keeps a registry from applying a quota whole, if anything.
-func CheckQuota(quota *api.Quota, config quayclient.Config) *problem.Problem {
+// CheckQuota returns what keeps a user of a registry from applying a quota whole, if anything.
+func CheckQuota(quota *api.Quota, config quayclient.Config, user quayclient.Identity) *problem.Problem {
 	switch {
 	case !featureQuota.Enabled(config):
-		return featureQuota.Unsupported()
+		return featureQuota.Unsupported(config)
+	case !user.SuperUser:
+		return problem.Stall(api.ReasonForbidden, "user %q may not set a quota with these credentials", user.Username).Advise(problem.BeSuperuser)
 	case quota.WarningPercent+quota.RejectPercent > 0 && limitsRefused(config):
 		return limitsUnsupported
 	default:

@@ -39,7 +39,7 @@ func (p *planner) repositories(defaults defaults) {
 func (p *planner) createRepository(want *api.Repository, defaults defaults) *Repository {
 	key := RepositoryKey(want.Name)
 	if strings.Contains(want.Name, "/") && !featureNestedNames.Enabled(p.Observed.Config) {
-		p.raise(key, featureNestedNames.Unsupported())
+		p.raise(key, featureNestedNames.Unsupported(p.Observed.Config))
 		return nil
 	}
 	created := quayclient.Repository{Name: want.Name, Description: ptr.Deref(want.Description, ""), Public: want.Visibility == api.VisibilityPublic, State: string(api.StateNormal)}

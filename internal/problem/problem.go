@@ -21,6 +21,10 @@ type Problem struct {
 	Advice Advice
 	// Transient is set when trying again may be enough.
 	Transient bool
+	// Brief, if set, stands for a long list where that would otherwise be repeated.
+	Brief string
+	// Reply, if set, identifies Quay's answer apart from the request that got it. It is never shown.
+	Reply string
 }
 
 // Advice is a sentence for the person who has to act.
@@ -33,6 +37,9 @@ const (
 	RenewToken    Advice = "give the Secret a live token with the scopes org:admin, repo:admin and user:admin, or a user and password"
 	JoinAdminTeam Advice = "add the user to an admin team, or choose another name"
 )
+
+// BeSuperuser is the advice for all that only a superuser may do.
+const BeSuperuser Advice = "that needs a user in Quay's SUPER_USERS, and a token needs the scope super:user"
 
 // Stall returns a problem that needs a person.
 func Stall(reason, format string, args ...any) *Problem {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,11 +31,11 @@ func Progress(resource api.Resource, shown *problem.Problem, readyMessage string
 		return progress
 	}
 	set(api.ConditionReady, metav1.ConditionFalse, shown.Reason, shown.Error())
-	switch {
+	switch brief := cmp.Or(shown.Brief, shown.Error()); {
 	case shown.Transient:
-		set(api.ConditionReconciling, metav1.ConditionTrue, shown.Reason, shown.Error())
+		set(api.ConditionReconciling, metav1.ConditionTrue, shown.Reason, brief)
 	case needsAttention(shown):
-		set(api.ConditionStalled, metav1.ConditionTrue, shown.Reason, shown.Error())
+		set(api.ConditionStalled, metav1.ConditionTrue, shown.Reason, brief)
 	}
 	return progress
 }
@@ -64,24 +65,6 @@ func ReconcileRequest(resource api.Resource) string {
 func settled(resource api.Resource) bool {
 	ready := resource.Progress().Condition(api.ConditionReady)
 	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == resource.GetGeneration()
-}
-
-// summarize makes one problem of those of several items.
-func summarize(problems []plan.ItemProblem) *problem.Problem {
-	if len(problems) == 0 {
-		return nil
-	}
-	summary := &problem.Problem{Reason: problems[0].Reason}
-	texts := make([]string, len(problems))
-	for i := range problems {
-		texts[i] = problems[i].Error()
-		summary.Transient = summary.Transient || problems[i].Transient
-		if problems[i].Reason != summary.Reason || problems[i].Reason == api.ReasonQuayUnavailable {
-			summary.Reason = api.ReasonPartiallyApplied
-		}
-	}
-	summary.Cause = enumerate(texts, maxMessageBytes)
-	return summary
 }
 
 const (

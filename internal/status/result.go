@@ -3,6 +3,7 @@ package status
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -81,7 +82,7 @@ func Recorded(r Result) *api.QuayOrganization {
 	foreign := r.Outcome == nil && r.Stopped != nil && (r.Stopped.Reason == api.ReasonOwnedElsewhere || r.Stopped.Reason == api.ReasonAlreadyExists)
 	switch {
 	case foreign, r.applied() && r.Outcome.Ownership == "":
-		next.Status = api.QuayOrganizationStatus{Progress: next.Status.Progress, UsedTakeOverFrom: next.Status.UsedTakeOverFrom}
+		next.Status = api.QuayOrganizationStatus{Progress: next.Status.Progress, SpecDigest: next.Status.SpecDigest, UsedTakeOverFrom: next.Status.UsedTakeOverFrom}
 	case r.applied():
 		next.Status.Host, next.Status.Organization, next.Status.Ownership = r.Host, next.OrganizationName(), r.Outcome.Ownership
 		next.Status.ResourceUID = string(next.UID)
@@ -93,11 +94,11 @@ func Recorded(r Result) *api.QuayOrganization {
 // Organization returns the organization with its whole new status, and the problem that this shows.
 func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 	next := Recorded(r)
-	if r.Stopped != nil && r.Stopped.Reason == api.ReasonSuspended && next.Status.Condition(api.ConditionReady).Type != "" {
-		// The conditions go on describing the generation that was last compared with Quay.
+	if r.Stopped != nil && r.Stopped.Reason == api.ReasonSuspended && conditionsStillHold(next) {
 		next.Status.ObservedGeneration, next.Status.LastHandledReconcile = next.Generation, ReconcileRequest(next)
 		return next, r.Stopped
 	}
+	next.Status.SpecDigest = specDigest(next)
 	warnings := slices.Concat(r.Remarks, r.outcome().Warnings)
 	if r.Outcome != nil {
 		next.Status.PendingChanges, next.Status.PendingChangesCount = listed(r.pending())
@@ -116,6 +117,21 @@ func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 	return next, shown
 }
 
+// conditionsStillHold reports whether nothing but suspend has changed in the spec since the conditions were written.
+func conditionsStillHold(org *api.QuayOrganization) bool {
+	return org.Status.Condition(api.ConditionReady).Type != "" && (org.Status.ObservedGeneration == org.Generation || org.Status.SpecDigest == specDigest(org))
+}
+
+func specDigest(org *api.QuayOrganization) string {
+	if org.Status.SpecDigest != "" && org.Status.ObservedGeneration == org.Generation {
+		return org.Status.SpecDigest
+	}
+	spec := org.Spec
+	spec.Suspend = false
+	text, _ := json.Marshal(spec) // It was decoded from JSON.
+	return plan.Digest(string(text))
+}
+
 func itemsProblem(r Result) *problem.Problem {
 	failures, summary := summarize(r.ownProblems()), r.outcome().Admission.Problem()
 	if pending := len(r.pending()); pending > 0 && !r.applied() {
@@ -124,7 +140,10 @@ func itemsProblem(r Result) *problem.Problem {
 	if failures == nil || summary == nil {
 		return cmp.Or(summary, failures)
 	}
-	return &problem.Problem{Reason: summary.Reason, Cause: fmt.Sprintf("%v. %v", summary, failures), Transient: failures.Transient && r.applied()}
+	return &problem.Problem{
+		Reason: summary.Reason, Cause: fmt.Sprintf("%v. %v", summary, failures), Transient: failures.Transient && r.applied(),
+		Brief: fmt.Sprintf("%v. %s", summary, cmp.Or(failures.Brief, failures.Error())),
+	}
 }
 
 // whileDeleted says of a problem that it holds up a deletion, which the resource itself hardly shows, and how to undo that.
