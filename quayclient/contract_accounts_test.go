@@ -108,13 +108,30 @@ var accountContracts = []contract{
 		want:   TeamMembers{Members: []TeamMember{{Name: "alice"}}},
 	},
 	{
-		name: "GetTeamMembers with invitations and a group",
-		call: func(ctx context.Context, c *Client) (any, error) { return c.GetTeamMembers(ctx, "o", "devs") },
-		script: []exchange{
-			{"GET /api/v1/organization/o/team/devs/members?includePending=true", "", literal(200, `{"synced": {"service": "ldap", "config": {"group_dn": "cn=devs"}},
-				"members": [{"name": "bob", "kind": "user", "invited": true}, {"email": "x@example.com", "kind": "invite", "invited": true}]}`)},
+		name:   "GetTeamMembers with invitations",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.GetTeamMembers(ctx, "o", "devs") },
+		script: []exchange{{"GET /api/v1/organization/o/team/devs/members?includePending=true", "", recorded("invitations", 15)}},
+		want:   TeamMembers{Members: []TeamMember{{Name: "admin"}, {Name: "bob", Invited: true}}, InvitedAddresses: []string{"Eve+ci@example.test", "alice@example.test"}},
+	},
+	{
+		name:   "GetTeamMembers with a group",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.GetTeamMembers(ctx, "o", "devs") },
+		script: []exchange{{"GET /api/v1/organization/o/team/devs/members?includePending=true", "", recorded("team-sync-ldap", 13)}},
+		want:   TeamMembers{Members: []TeamMember{{Name: "alice"}}, Sync: &TeamSync{GroupDN: "cn=devs,ou=groups"}, BaseDN: "dc=example,dc=test"},
+	},
+	{
+		name: "InviteAddress",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.InviteAddress(ctx, "o", "devs", "Eve+ci@example.test")
 		},
-		want: TeamMembers{Members: []TeamMember{{Name: "bob", Invited: true}}, Sync: &TeamSync{GroupDN: "cn=devs"}},
+		script: []exchange{{"PUT /api/v1/organization/o/team/devs/invite/Eve+ci@example.test", "", recorded("invitations", 5)}},
+	},
+	{
+		name: "WithdrawInvitation",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.WithdrawInvitation(ctx, "o", "devs", "Eve+ci@example.test")
+		},
+		script: []exchange{{"DELETE /api/v1/organization/o/team/devs/invite/Eve+ci@example.test", "", recorded("invitations", 13)}},
 	},
 	{
 		name:   "AddTeamMember",
@@ -125,7 +142,7 @@ var accountContracts = []contract{
 	{
 		name:   "AddTeamMember only invites",
 		call:   func(ctx context.Context, c *Client) (any, error) { return c.AddTeamMember(ctx, "o", "devs", "bob") },
-		script: []exchange{{"PUT /api/v1/organization/o/team/devs/members/bob", "", literal(200, `{"name": "bob", "invited": true}`)}},
+		script: []exchange{{"PUT /api/v1/organization/o/team/devs/members/bob", "", recorded("invitations", 2)}},
 		want:   true,
 	},
 	{
@@ -144,9 +161,9 @@ var accountContracts = []contract{
 	{
 		name: "SyncTeam",
 		call: func(ctx context.Context, c *Client) (any, error) {
-			return nil, c.SyncTeam(ctx, "o", "devs", TeamSync{GroupName: "g"})
+			return nil, c.SyncTeam(ctx, "o", "devs", TeamSync{GroupDN: "cn=devs,ou=groups"})
 		},
-		script: []exchange{{"POST /api/v1/organization/o/team/devs/syncing", `{"group_name": "g"}`, recorded("team-sync", 8)}},
+		script: []exchange{{"POST /api/v1/organization/o/team/devs/syncing", `{"group_dn": "cn=devs,ou=groups"}`, recorded("team-sync-ldap", 8)}},
 	},
 	{
 		name:   "UnsyncTeam",
@@ -276,14 +293,17 @@ var accountContracts = []contract{
 		name: "SearchUsers",
 		call: func(ctx context.Context, c *Client) (any, error) { return c.SearchUsers(ctx, "user9") },
 		script: []exchange{
-			{"GET /api/v1/entities/user9", "", literal(200, `{"results": [{"name": "user911", "kind": "user"}, {"name": "user9", "kind": "external"}]}`)},
+			{"GET /api/v1/entities/user9", "", recorded("directory-users", 10)},
 		},
-		want: []Entity{{"user911", "user"}, {"user9", EntityExternal}},
+		want: []Entity{
+			{"user9", "user", "", Avatar{"a605cffa2aea96711fa8f9b5a9e5ee087f6b9e7280649c48eeb2330c0d633c4a"}},
+			{"user911", EntityExternal, "user911@example.test", Avatar{"6becd22885f1a79e6860de5e5b40c76aab1cf506c4ba1365a47fc36fc063aade"}},
+		},
 	},
 	{
 		name:   "LinkUser",
-		call:   func(ctx context.Context, c *Client) (any, error) { return c.LinkUser(ctx, "user9") },
-		script: []exchange{{"POST /api/v1/entities/link/user9", "", literal(200, `{"entity": {"name": "user9", "kind": "user"}}`)}},
-		want:   "user9",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.LinkUser(ctx, "erin.smith") },
+		script: []exchange{{"POST /api/v1/entities/link/erin.smith", "", recorded("directory-users", 11)}},
+		want:   "erin_smith",
 	},
 }

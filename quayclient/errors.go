@@ -34,6 +34,10 @@ var (
 	ErrAlreadyExists = errors.New("already exists")
 	// ErrUnknownUser means that a member, grant or default permission names a user that Quay does not know.
 	ErrUnknownUser = errors.New("unknown user")
+	// ErrUnknownGroup means that LDAP has no such group below its base DN, or an empty one.
+	ErrUnknownGroup = errors.New("unknown group")
+	// ErrMailFailed means that the request took effect, but Quay's mail server did not take the mail.
+	ErrMailFailed = errors.New("mail failed")
 	// ErrNoRoute means that the endpoint is absent: its feature is off, or newer than this Quay.
 	ErrNoRoute = errors.New("no such route")
 	// ErrInUse means that a robot cannot be deleted, because a repository's mirror names it.
@@ -251,6 +255,10 @@ func classifyByText(r request, text string) error {
 		return ErrSyncInProgress
 	case r.method == http.MethodDelete && strings.Contains(text, "used by a mirror"):
 		return ErrInUse
+	case strings.HasSuffix(text, "Group does not exist or is empty"):
+		return ErrUnknownGroup
+	case strings.HasPrefix(text, "Could not send email"):
+		return ErrMailFailed
 	case unknownUser.MatchString(text):
 		return ErrUnknownUser
 	case r.method == http.MethodPut && strings.HasPrefix(r.route, repoRoute+"/") && text == "'description' is a required property":

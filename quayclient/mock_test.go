@@ -141,7 +141,7 @@ func assertKind(t *testing.T, want, err error) {
 	require.ErrorAs(t, err, &failure)
 	for _, kind := range []error{
 		ErrUnauthorized, ErrForbidden, ErrNotFound, ErrAlreadyExists, ErrUnknownUser, ErrNoRoute, ErrRateLimited, ErrUnavailable,
-		ErrInUse, ErrSyncInProgress,
+		ErrInUse, ErrSyncInProgress, ErrUnknownGroup, ErrMailFailed,
 	} {
 		assert.Equal(t, errors.Is(kind, want), errors.Is(err, kind), "is %q of the kind %q?", err, kind)
 	}

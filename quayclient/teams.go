@@ -36,10 +36,13 @@ func (c *Client) DeleteTeam(ctx context.Context, org, team string) error {
 // TeamMembers is who is in a team, and where they come from.
 type TeamMembers struct {
 	// Members has one entry for each pending invitation too, so a name can occur more than once.
-	// Invitations sent to an e-mail address name no user and are left out.
 	Members []TeamMember
+	// InvitedAddresses has an e-mail address for each pending invitation that names no user.
+	InvitedAddresses []string
 	// Sync is nil unless the team follows a directory group. It is empty if the caller may not see which.
 	Sync *TeamSync
+	// BaseDN is what an LDAP group's DN is relative to. Quay tells only a caller who may set up a sync.
+	BaseDN string
 }
 
 // TeamMember is a person or robot in a team, or invited to it.
@@ -60,16 +63,19 @@ type TeamSync struct {
 
 type teamMemberReply struct {
 	TeamMember
-	Kind string `json:"kind"`
+	Email string `json:"email"`
 }
 
-func (r teamMemberReply) complete() bool { return r.Name != "" || r.Kind == "invite" }
+func (r teamMemberReply) complete() bool { return r.Name != "" || r.Email != "" }
 
 type teamMembersReply struct {
 	Members list[teamMemberReply] `json:"members"`
 	Synced  *struct {
 		Config looseObject `json:"config"`
 	} `json:"synced"`
+	CanSync struct {
+		BaseDN string `json:"base_dn"`
+	} `json:"can_sync"`
 }
 
 func (r teamMembersReply) complete() bool { return r.Members.complete() }
@@ -77,10 +83,12 @@ func (r teamMembersReply) complete() bool { return r.Members.complete() }
 // GetTeamMembers reads a team's members, pending invitations and directory group.
 func (c *Client) GetTeamMembers(ctx context.Context, org, team string) (TeamMembers, error) {
 	got, err := fetch[teamMembersReply](ctx, c, get(teamRoute+"/members", org, team).withQuery(url.Values{"includePending": {"true"}}))
-	var out TeamMembers
+	out := TeamMembers{BaseDN: got.CanSync.BaseDN}
 	for _, member := range got.Members {
 		if member.Name != "" {
 			out.Members = append(out.Members, member.TeamMember)
+		} else {
+			out.InvitedAddresses = append(out.InvitedAddresses, member.Email)
 		}
 	}
 	if got.Synced != nil {
@@ -90,7 +98,7 @@ func (c *Client) GetTeamMembers(ctx context.Context, org, team string) (TeamMemb
 }
 
 // AddTeamMember adds a person, or a robot as "org+name", and tells whether Quay only sent an invitation.
-// Each repeat for an invited person sends another.
+// Each repeat for an invited person sends another. The invitation stands even if the error is ErrMailFailed.
 func (c *Client) AddTeamMember(ctx context.Context, org, team, member string) (invited bool, err error) {
 	got, err := fetch[teamMemberReply](ctx, c, put(teamRoute+"/members/{member}", org, team, member))
 	return got.Invited, err
@@ -99,6 +107,16 @@ func (c *Client) AddTeamMember(ctx context.Context, org, team, member string) (i
 // RemoveTeamMember removes a member, or withdraws one invitation.
 func (c *Client) RemoveTeamMember(ctx context.Context, org, team, member string) error {
 	return c.write(ctx, del(teamRoute+"/members/{member}", org, team, member))
+}
+
+// InviteAddress invites whoever has an e-mail address. Without mailing the error is ErrNoRoute.
+func (c *Client) InviteAddress(ctx context.Context, org, team, email string) error {
+	return c.write(ctx, put(teamRoute+"/invite/{email}", org, team, email))
+}
+
+// WithdrawInvitation withdraws one invitation that was sent to an e-mail address.
+func (c *Client) WithdrawInvitation(ctx context.Context, org, team, email string) error {
+	return c.write(ctx, del(teamRoute+"/invite/{email}", org, team, email))
 }
 
 // ListTeamPermissions lists a team's grants on repositories.

@@ -61,7 +61,7 @@ func (c *Client) DeleteUser(ctx context.Context, username string) error {
 	return c.write(ctx, del(superUsersRoute+"{user}", username))
 }
 
-// EntityExternal is the Kind of a person whom the directory knows and who never signed in to Quay.
+// EntityExternal is the Kind of a person whom the directory knows, and who has no account among the same results.
 const EntityExternal = "external"
 
 // Entity is a result of SearchUsers.
@@ -69,11 +69,21 @@ type Entity struct {
 	Name string `json:"name"`
 	// Kind is "user" or EntityExternal.
 	Kind string `json:"kind"`
+	// Email is given only for EntityExternal.
+	Email string `json:"title"`
+	// Avatar is the same for a person and for that person's account, if the directory has an e-mail address.
+	Avatar Avatar `json:"avatar"`
+}
+
+// Avatar stands for an e-mail address without telling it.
+type Avatar struct {
+	Hash string `json:"hash"`
 }
 
 func (e Entity) complete() bool { return e.Name != "" && e.Kind != "" }
 
 // SearchUsers finds up to ten of Quay's users, and ten of its directory's, whose names start with prefix.
+// In LDAP, e-mail addresses match too.
 func (c *Client) SearchUsers(ctx context.Context, prefix string) ([]Entity, error) {
 	return fetchList[Entity](ctx, c, get("/api/v1/entities/{prefix}", prefix), "results")
 }
@@ -85,7 +95,8 @@ type linkReply struct {
 func (r linkReply) complete() bool { return r.Entity.complete() }
 
 // LinkUser gives a directory user an account and returns its name, which differs from the directory's if
-// that is taken or not valid in Quay. Without a directory the error is ErrNoRoute.
+// that is taken, or has other characters than a-z, 0-9, "-" and "_". A repeat returns the same account.
+// LDAP finds the person by name or by e-mail address. Without a directory the error is ErrNoRoute.
 func (c *Client) LinkUser(ctx context.Context, username string) (string, error) {
 	got, err := fetch[linkReply](ctx, c, post("/api/v1/entities/link/{user}", username))
 	return got.Entity.Name, err

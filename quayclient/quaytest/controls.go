@@ -56,7 +56,9 @@ func (q *Quay) RevokeToken(secret string) {
 func (q *Quay) AddUser(username string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.link(username)
+	if q.users[username] == nil {
+		q.seedUser(username, username)
+	}
 }
 
 // ExpireSessions makes all cookies count as absent: reads are anonymous and writes fail the CSRF check.
@@ -219,8 +221,7 @@ func (q *Quay) SyncTeams() {
 			t.removeUsers()
 			t.sync.updated = q.now()
 			for _, name := range q.options.DirectoryGroups[t.sync.group()] {
-				q.link(name)
-				q.join(org, t, name)
+				q.join(org, t, q.link(name).name)
 			}
 		}
 	}

@@ -1,6 +1,9 @@
 package quaytest
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -15,11 +18,13 @@ func entityRoutes() []route {
 }
 
 type entityView struct {
-	Name        string `json:"name"`
-	Kind        string `json:"kind"`
-	IsRobot     *bool  `json:"is_robot,omitempty"`
-	IsOrgMember *bool  `json:"is_org_member,omitempty"`
-	Title       string `json:"title,omitempty"`
+	Name        string      `json:"name,omitempty"`
+	Email       string      `json:"email,omitempty"`
+	Kind        string      `json:"kind"`
+	IsRobot     *bool       `json:"is_robot,omitempty"`
+	IsOrgMember *bool       `json:"is_org_member,omitempty"`
+	Title       string      `json:"title,omitempty"`
+	Avatar      *avatarView `json:"avatar,omitempty"`
 }
 
 // accountView describes a user or robot, and its standing in org unless that is nil.
@@ -51,38 +56,34 @@ func searchEntities(c *call) *reply {
 			}
 		}
 	}
-	for _, name := range matching(accounts) {
+	accounts = matching(accounts)
+	for _, name := range accounts {
 		view := accountView(name, nil)
 		if org != nil {
 			view.IsOrgMember = new(true) // Quay says so of everyone.
 		}
+		if u := c.users[name]; u != nil {
+			view.Avatar = avatarOf(cmp.Or(u.email, u.placeholder))
+		}
 		results = append(results, view)
 	}
-	for _, name := range matching(c.options.DirectoryUsers) {
-		if c.options.Authentication == LDAP && c.users[name] == nil {
-			results = append(results, entityView{Name: name, Kind: "external", Title: name + "@example.test"})
+	people := slices.DeleteFunc(c.people(), func(person string) bool {
+		return !strings.HasPrefix(strings.ToLower(person), prefix) && !strings.HasPrefix(mailOf(person), prefix)
+	})
+	for _, person := range people[:min(len(people), searchLimit)] {
+		// Quay leaves a person out only if it has just listed that person's account.
+		if u := c.accounts[person]; u == nil || !slices.Contains(accounts, u.name) {
+			results = append(results, entityView{Name: person, Kind: "external", Title: mailOf(person), Avatar: avatarOf(mailOf(person))})
 		}
 	}
 	return ok(keyed("results", results))
 }
 
-func linkEntity(c *call) *reply {
-	name := c.params["user"]
-	switch {
-	case c.options.Authentication == Database:
-		return noSuchURL()
-	case c.options.Authentication == OIDC:
-		return invalid("Currently user lookup is not supported with OIDC")
-	case c.users[name] == nil && !slices.Contains(c.options.DirectoryUsers, name):
-		return invalid("Username not found")
-	}
-	c.link(name)
-	return ok(keyed("entity", accountView(name, nil)))
+// avatarView has the part of an avatar that tells whose it is.
+type avatarView struct {
+	Hash string `json:"hash"`
 }
 
-// link gives a directory user an account.
-func (q *Quay) link(name string) {
-	if q.users[name] == nil {
-		q.seedUser(name)
-	}
+func avatarOf(email string) *avatarView {
+	return &avatarView{fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ToLower(email))))}
 }

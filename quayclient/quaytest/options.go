@@ -33,12 +33,15 @@ type Options struct {
 	AbsentRoutes []string
 	// Invitations turns on MAILING and REQUIRE_TEAM_INVITE, so that an outsider who is added to a team is only invited.
 	Invitations bool
+	// Undeliverable are the e-mail addresses that the mail server refuses.
+	Undeliverable []string
 
 	// Authentication defaults to Database.
 	Authentication Authentication
 	// DirectoryUsers are the people whom LDAP knows, in the order in which it lists them. Quay has no account for them until they are linked.
+	// A person's e-mail address is <name>@example.test, or the name itself if that is an address.
 	DirectoryUsers []string
-	// DirectoryGroups gives the members of each LDAP group, by DN.
+	// DirectoryGroups gives the members of each LDAP group, by its DN below [BaseDN].
 	DirectoryGroups map[string][]string
 
 	// DefaultQuotaBytes is the registry-wide quota of organizations that have none of their own.

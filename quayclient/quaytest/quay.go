@@ -20,8 +20,10 @@ type Quay struct {
 	lastID   int
 	skew     time.Duration
 
-	users      map[string]*user
-	orgs       map[string]*organization
+	users map[string]*user
+	orgs  map[string]*organization
+	// accounts holds the users by the names that a directory has for them.
+	accounts   map[string]*user
 	userEmails map[string]*user
 	orgEmails  map[string]int
 	// mentions holds, for a user or robot, every organization that may refer to it, so that no request has to visit them all.
@@ -54,6 +56,7 @@ func New(options Options) *Quay {
 		random:     rand.New(rand.NewPCG(3, 18)), //nolint:gosec // Runs must repeat, and these tokens guard nothing.
 		users:      map[string]*user{},
 		orgs:       map[string]*organization{},
+		accounts:   map[string]*user{},
 		userEmails: map[string]*user{},
 		orgEmails:  map[string]int{},
 		mentions:   map[string]map[string]bool{},
@@ -61,7 +64,7 @@ func New(options Options) *Quay {
 		sessions:   map[string]*session{},
 	}
 	for _, name := range []string{"admin", "other", "alice", "bob", "carol"} {
-		q.seedUser(name)
+		q.seedUser(name, name)
 	}
 	q.users["admin"].superuser = true
 	return q

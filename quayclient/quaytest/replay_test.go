@@ -44,6 +44,7 @@ type workerEffect struct {
 	Failures   int
 	Repository string
 	SyncStatus string `json:"sync_status"`
+	TeamSync   bool   `json:"team_sync"`
 }
 
 type step struct {
@@ -56,6 +57,30 @@ type step struct {
 	Older                         map[string]recordedReply
 }
 
+type scenario struct {
+	Versions  []string
+	Features  map[string]bool
+	Directory *struct {
+		Users  []string
+		Groups map[string][]string
+	}
+	Undeliverable []string
+	Steps         []step
+}
+
+func (s scenario) start(version string) *quaytest.Quay {
+	options := quaytest.Options{Version: version, Features: s.Features, Undeliverable: s.Undeliverable}
+	if s.Directory != nil {
+		options.Authentication, options.DirectoryUsers, options.DirectoryGroups = quaytest.LDAP, s.Directory.Users, s.Directory.Groups
+	}
+	quay := quaytest.New(options)
+	for _, address := range s.Undeliverable {
+		name, _, _ := strings.Cut(address, "@")
+		quay.AddUser(name)
+	}
+	return quay
+}
+
 func TestRepliesMatchTheRecordings(t *testing.T) {
 	files, err := filepath.Glob("../testdata/recordings/*.json")
 	require.NoError(t, err)
@@ -63,17 +88,13 @@ func TestRepliesMatchTheRecordings(t *testing.T) {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
-		var scenario struct {
-			Features map[string]bool
-			Steps    []step
-		}
+		scenario := scenario{Versions: []string{quaytest.Version318, quaytest.Version314}}
 		require.NoError(t, json.Unmarshal(text, &scenario))
 		require.NotEmpty(t, scenario.Steps)
 
-		for _, version := range []string{quaytest.Version318, quaytest.Version314} {
+		for _, version := range scenario.Versions {
 			t.Run(filepath.Base(file)+"/"+version, func(t *testing.T) {
-				quay := quaytest.New(quaytest.Options{Version: version, Features: scenario.Features})
-				r := replay{t, quay, map[string]string{"run": "0a1b2c3d", "host": recordedHost}}
+				r := replay{t, scenario.start(version), map[string]string{"run": "0a1b2c3d", "host": recordedHost}}
 				for i, s := range scenario.Steps {
 					want, differs := s.Older[version]
 					if !differs {
@@ -108,6 +129,10 @@ func (r replay) expand(text string) string {
 
 func (r replay) work(effect workerEffect) error {
 	org := r.expand("o${run}")
+	if effect.TeamSync {
+		r.quay.SyncTeams()
+		return nil
+	}
 	if effect.SyncStatus != "" {
 		return r.quay.SetMirrorStatus(org, effect.Repository, effect.SyncStatus)
 	}
@@ -191,6 +216,9 @@ func blur(got, want any) any {
 			return want
 		}
 		wanted, _ := want.(map[string]any)
+		if wanted["avatar"] == nil {
+			delete(value, "avatar")
+		}
 		for key := range value {
 			value[key] = blur(value[key], wanted[key])
 		}

@@ -22,6 +22,7 @@ type page string
 // problem is the most common shape of error.
 type problem struct {
 	SessionRequired *bool  `json:"session_required,omitempty"`
+	Username        string `json:"username,omitempty"`
 	Detail          string `json:"detail"`
 	ErrorMessage    string `json:"error_message"`
 	ErrorType       string `json:"error_type"`

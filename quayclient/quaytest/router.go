@@ -92,8 +92,8 @@ func behind(feature string, routes ...route) []route {
 var routes = func() []route {
 	table := slices.Concat(
 		[]route{on(get, "/config", anyone, getConfig)},
-		sessionRoutes(), refusalRoutes(), userRoutes(), entityRoutes(), organizationRoutes(), teamRoutes(), teamSyncRoutes(), robotRoutes(),
-		repositoryRoutes(), permissionRoutes(), defaultPermissionRoutes(), applicationRoutes(), policyRoutes(),
+		sessionRoutes(), refusalRoutes(), userRoutes(), entityRoutes(), organizationRoutes(), teamRoutes(), teamSyncRoutes(), invitationRoutes(),
+		robotRoutes(), repositoryRoutes(), permissionRoutes(), defaultPermissionRoutes(), applicationRoutes(), policyRoutes(),
 		quotaRoutes(), proxyCacheRoutes(), repositoryMirrorRoutes(), organizationMirrorRoutes(), notificationRoutes(),
 	)
 	slices.SortStableFunc(table, func(a, b route) int { return len(b.segments) - len(a.segments) })

@@ -34,7 +34,7 @@ type Team struct {
 	Role        string
 	Description string
 	Members     []string
-	// Invited has a name once for each pending invitation.
+	// Invited has a name or an e-mail address once for each pending invitation.
 	Invited []string
 	// SyncGroup is the DN of an LDAP group or the name of an OIDC group.
 	SyncGroup string
@@ -205,7 +205,7 @@ func (o *organization) snapshot() Organization {
 	copied := Organization{
 		Name: o.name, Email: o.email, TagExpirationSeconds: o.tagExpiration,
 		Teams: eachValue(o.teams, func(t *team) Team {
-			return Team{t.role, t.description, sortedKeys(t.members), sorted(t.invited), t.sync.group()}
+			return Team{t.role, t.description, sortedKeys(t.members), sorted(slices.Concat(t.invited, t.invitedAddresses)), t.sync.group()}
 		}),
 		Robots:             eachValue(o.robots, func(r *robot) Robot { return Robot{r.description, sorted(r.federations)} }),
 		Repositories:       eachValue(o.repos, (*repository).snapshot),

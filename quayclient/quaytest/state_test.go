@@ -125,7 +125,7 @@ func TestDirectoryUsersMustBeLinkedFirst(t *testing.T) {
 	const join = "PUT " + acme + "/team/owners/members/user9"
 	assert.Contains(t, c.send(t, join).body, "Unknown user")
 	assert.Regexp(t, `"user911","kind":"external".*"user9","kind":"external"`, c.send(t, "GET /api/v1/entities/user9").body)
-	assert.Contains(t, c.send(t, "POST /api/v1/entities/link/user").body, "Username not found")
+	assert.Contains(t, c.send(t, "POST /api/v1/entities/link/user").body, "Invalid username or password.")
 
 	do(t, quay, "POST /api/v1/entities/link/user9", join)
 	assert.NotContains(t, quay.Users(), "user911")

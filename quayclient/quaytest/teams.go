@@ -10,7 +10,9 @@ type team struct {
 	members                 map[string]bool
 	// invited repeats a name for each invitation that was mailed.
 	invited []string
-	sync    *teamSync
+	// invitedAddresses does so for those that name only an e-mail address.
+	invitedAddresses []string
+	sync             *teamSync
 }
 
 func (t *team) grantee() grantee { return grantee{team: true, name: t.name} }
@@ -133,6 +135,7 @@ func listTeamMembers(c *call) *reply {
 	view := teamMembersView{Name: t.name, Members: each(sortedKeys(t.members), joinedView), CanEdit: c.orgLevel(c.org) == administrator}
 	if view.CanEdit && c.flag("includePending", false) {
 		view.Members = append(view.Members, each(t.invited, invitedView)...)
+		view.Members = append(view.Members, each(t.invitedAddresses, addressView)...)
 	}
 	view.CanSync, view.Synced = c.syncViews(t)
 	return ok(view)
@@ -149,7 +152,7 @@ func addTeamMember(c *call) *reply {
 	case inviting && !c.org.includes(name):
 		t.invited = append(t.invited, name)
 		c.mention(name, c.org)
-		return ok(invitedView(name))
+		return c.mail(c.users[name].email, invitedView(name))
 	case t.members[name]:
 		return dataError("User %s is already a member of team %s", name, t.name)
 	}

@@ -71,6 +71,7 @@ func (t *team) removeUsers() {
 
 type syncView struct {
 	Service string `json:"service"`
+	BaseDN  string `json:"base_dn,omitempty"`
 	*syncDetailsView
 }
 
@@ -86,6 +87,9 @@ func (c *call) syncViews(t *team) (canSync, synced *syncView) {
 	service := strings.ToLower(string(c.options.Authentication))
 	if c.maySync() {
 		canSync = &syncView{Service: service}
+		if c.options.Authentication == LDAP {
+			canSync.BaseDN = BaseDN
+		}
 	}
 	if t.sync == nil {
 		return canSync, nil

@@ -12,6 +12,8 @@ import (
 
 type user struct {
 	name string
+	// person is the name that a directory has for the user.
+	person string
 	// placeholder is the UUID that a missing e-mail address reads as.
 	email, placeholder string
 	password           string
@@ -58,11 +60,13 @@ func (q *Quay) addUser(name, email string) *user {
 	return u
 }
 
-// seedUser adds a user who has a known password and a token.
-func (q *Quay) seedUser(name string) {
-	u := q.addUser(name, name+"@example.test")
+// seedUser gives a person an account with a known password and a token.
+func (q *Quay) seedUser(name, person string) *user {
+	u := q.addUser(name, mailOf(person))
 	u.password, u.generatedPassword = Password(name), false
 	u.token = q.issueToken(u, allScopes)
+	u.person, q.accounts[person] = person, u
+	return u
 }
 
 func (q *Quay) issueToken(u *user, scopes []string) string {
@@ -263,6 +267,7 @@ func deleteUser(c *call) *reply {
 		c.forget(u.name)
 		c.setEmail(u, "")
 		delete(c.users, u.name)
+		delete(c.accounts, u.person)
 	}
 	return noContent()
 }
