@@ -100,7 +100,10 @@ func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorLis
 	if d.QuayQuota != nil {
 		c.quota(d.QuayQuota, spec.Child("quayQuota"))
 	}
-	c.items += len(d.QuayQuotaNotifications)
+	for i, notification := range d.QuayQuotaNotifications {
+		c.items++
+		c.target(notification.Target, spec.Child("quayQuotaNotifications").Index(i))
+	}
 	if d.QuayProxyCache != nil {
 		c.proxyCache(d.QuayProxyCache, spec.Child("quayProxyCache"))
 	}

@@ -146,7 +146,7 @@ type NotificationTarget struct {
 	// Its name.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name or e-mail address, without spaces or commas ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])+$`
 	Name string `json:"name"`
 }
 
@@ -155,5 +155,13 @@ func (c *canonicalizer) notifications(notifications []Notification, path *field.
 		c.items++
 		c.number(ptr.Deref(notification.Level, 0), path.Index(i).Child("level"), "critical, high, medium, low, negligible or unknown, or 0 to 5 for these")
 		c.number(notification.Days, path.Index(i).Child("days"), "a number of days")
+		c.target(notification.Target, path.Index(i))
+	}
+}
+
+// target checks a team's or an organization's name. The schema lets more pass, for a directory's people.
+func (c *canonicalizer) target(target *NotificationTarget, notification *field.Path) {
+	if target != nil && target.Kind != string(GranteeUser) {
+		c.name(target.Name, notification.Child("target", "name"))
 	}
 }

@@ -33,7 +33,7 @@ type Permission struct {
 	// The user, team or robot. A robot may also be given as "<organization>+<name>" with type user.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:Pattern=`one name or e-mail address, without spaces or commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$`
 	Name string `json:"name"`
 
 	// The default is user.
@@ -52,7 +52,7 @@ type DefaultPermission struct {
 	// Limits the grant to repositories that this user creates.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^([a-z0-9]+([._-][a-z0-9]+)*)?$`
+	// +kubebuilder:validation:Pattern=`one name or e-mail address, without spaces or commas ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$`
 	Creator string `json:"creator,omitempty"`
 }
 

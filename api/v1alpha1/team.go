@@ -36,14 +36,14 @@ type TeamSettings struct {
 	// +kubebuilder:validation:MaxLength=16384
 	Description *string `json:"description,omitempty"`
 
-	// Users, and robots as "<organization>+<name>". A given list is exact, and [] empties the team.
+	// Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
 	// When it is omitted, only members that the spec had added are removed.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	// +kubebuilder:validation:items:MinLength=2
 	// +kubebuilder:validation:items:MaxLength=255
-	// +kubebuilder:validation:items:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$`
+	// +kubebuilder:validation:items:Pattern=`one name or e-mail address, without spaces or commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$`
 	Members []string `json:"members,omitzero"`
 
 	// Takes the team's users from a directory group; members may then list only robots.
@@ -54,7 +54,7 @@ type TeamSettings struct {
 // TeamSync names a group in the registry's directory.
 // +kubebuilder:validation:XValidation:rule="has(self.groupDN) != has(self.groupName)",message="exactly one of groupDN and groupName is required"
 type TeamSync struct {
-	// An LDAP group, relative to the base DN.
+	// An LDAP group, relative to the base DN, such as "cn=devs,ou=groups".
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024

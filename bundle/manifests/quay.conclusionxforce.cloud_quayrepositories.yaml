@@ -352,8 +352,8 @@ spec:
                           description: Its name.
                           maxLength: 255
                           minLength: 2
-                          pattern: one name of a-z and 0-9, with single dots, _ or
-                            - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
+                          pattern: one name or e-mail address, without spaces or commas
+                            ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])+$
                           type: string
                       required:
                       - kind
@@ -451,8 +451,8 @@ spec:
                         as "<organization>+<name>" with type user.
                       maxLength: 255
                       minLength: 2
-                      pattern: one name of a-z and 0-9, with single dots, _ or - inside;
-                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name or e-mail address, without spaces or commas;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                       type: string
                     role:
                       description: The default is read.

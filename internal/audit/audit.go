@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // The values of Access.Repository that name no single repository. Quay allows neither as a name.
@@ -14,6 +17,9 @@ const (
 	AllRepositories = "*"
 	NewRepositories = "(new)"
 )
+
+// UnknownGroup stands for a group that Quay shows only to a superuser.
+const UnknownGroup = "(unknown)"
 
 // Report is the access to one organization.
 type Report struct {
@@ -25,13 +31,15 @@ type Report struct {
 // Access is one way in which somebody has a role.
 type Access struct {
 	Repository string `json:"repository"`
-	// Type is user, robot, anyone, or team for one without members.
+	// Type is user, robot, anyone, email for an invited address, group for the one that a team follows, or team for one with none of these.
 	Type string `json:"type"`
 	Name string `json:"name,omitempty"`
 	// Role is read, write, admin or create; unknown for a user on a repository that Quay's API cannot address.
 	Role string `json:"role"`
 	// Team is the team that the role comes through, if any.
 	Team string `json:"team,omitempty"`
+	// Group is the directory group that decides who is in that team. It is UnknownGroup if Quay does not show it.
+	Group string `json:"group,omitempty"`
 	// Invited is set while the user has yet to accept the team's invitation.
 	Invited bool `json:"invited,omitempty"`
 	// Creator limits a role on new repositories to those that this user creates.
@@ -74,18 +82,39 @@ func Organization(name string, observed *plan.Observed) Report {
 }
 
 func expand(org string, observed *plan.Observed, grantee plan.Grantee, access Access) []Access {
-	team := observed.Teams[grantee.Name]
-	if grantee.Type != api.GranteeTeam || team == nil || len(team.Members) == 0 {
-		access.Type, access.Name = string(grantee.Type), grantee.QuayName(org)
-		return []Access{access}
-	}
-	var members []Access
-	for username, membership := range team.Members {
-		access.Type, access.Name, access.Team, access.Invited = string(api.GranteeUser), username, team.Name, !membership.Joined
-		if api.IsRobot(username) {
-			access.Type = string(api.GranteeRobot)
+	if team := observed.Teams[grantee.Name]; grantee.Type == api.GranteeTeam && team != nil {
+		if ways := throughTeam(team, access); len(ways) > 0 {
+			return ways
 		}
-		members = append(members, access)
 	}
-	return members
+	access.Type, access.Name = string(grantee.Type), grantee.QuayName(org)
+	return []Access{access}
+}
+
+// throughTeam gives a group a row of its own, since its people may not have been synced or signed in yet.
+func throughTeam(team *plan.Team, access Access) (ways []Access) {
+	add := func(kind, name, group string, invited bool) {
+		access.Type, access.Name, access.Team, access.Group, access.Invited = kind, name, team.Name, group, invited
+		ways = append(ways, access)
+	}
+	var group string
+	if team.IsSynced {
+		sync := ptr.Deref(team.Sync, quayclient.TeamSync{})
+		group = cmp.Or(sync.GroupDN, sync.GroupName, UnknownGroup)
+		add("group", group, "", false)
+	}
+	for username, membership := range team.Members {
+		switch {
+		case api.IsRobot(username):
+			add(string(api.GranteeRobot), username, "", false)
+		case membership.Joined:
+			add(string(api.GranteeUser), username, group, false)
+		default:
+			add(string(api.GranteeUser), username, "", true)
+		}
+	}
+	for email := range team.InvitedAddresses {
+		add("email", email, "", true)
+	}
+	return ways
 }

@@ -68,6 +68,9 @@ func through(access audit.Access) string {
 	case access.Type == "team":
 		way = "team without members"
 	}
+	if access.Group != "" {
+		way += ", from group " + access.Group
+	}
 	if access.Invited {
 		way += ", once invitation is accepted"
 	}

@@ -86,7 +86,7 @@ func TestTheMessageNamesTheCause(t *testing.T) {
 		"there are no superusers": {
 			quay: with("SUPER_USERS", false), spec: quota, reason: api.ReasonUnsupported, says: "needs FEATURE_SUPER_USERS", omit: "QUOTA_MANAGEMENT"},
 		"a flag is on in a Quay that is too old": {
-			quay: quaytest.Options{Version: quaytest.Version314, Features: map[string]bool{"IMMUTABLE_TAGS": true}},
+			quay:  quaytest.Options{Version: quaytest.Version314, Features: map[string]bool{"IMMUTABLE_TAGS": true}},
 			setUp: later("{}", func(*world) {}), spec: "quayImmutability: [{tagPattern: v.*}]",
 			reason: api.ReasonUnsupported, says: "needs Quay 3.17 or later.*upgrade Quay", omit: "turn it on"},
 		"the plan's limit": {

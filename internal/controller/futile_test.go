@@ -66,11 +66,11 @@ func TestAWriteThatReadsBackDifferentlyIsReportedAndNotRepeated(t *testing.T) {
 }
 
 func TestWhatWorkedIsPutBackWhenQuayRefusesItsReplacement(t *testing.T) {
-	const hook = `quayRepositories: [{name: web, notifications: [{title: a, event: repo_push, method: quay_notification, target: {kind: user, name: %s}}]}]`
+	const hook = `quayRepositories: [{name: web, notifications: [{title: a, event: repo_push, method: quay_notification, target: {kind: team, name: %s}}]}]`
 	for name, c := range map[string]struct{ spec, good, bad string }{
 		"a team's sync":  {"quayTeams: [{name: devs, sync: {groupDN: %s}}]", "cn=one", "cn=won"},
 		"a proxy cache":  {"quayProxyCache: {registry: %s, credentialsSecretRef: {name: first}}", "quay.io", "registry.internal"},
-		"a notification": {hook, "bob", "nobody"},
+		"a notification": {hook, "owners", "nobody"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, specs.Directory(), func(w *world) {

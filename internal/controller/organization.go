@@ -84,6 +84,9 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 		return status.Result{Union: union}, err
 	}
 	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
+	if refusal == nil {
+		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))
+	}
 	if refusal != nil && len(seen.Contradictions) > 0 {
 		err = o.memories.believe(union.Name, seen.Contradictions, seen.Began)
 	}

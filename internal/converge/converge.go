@@ -30,6 +30,8 @@ type Observation struct {
 	declared budget.Declared
 	// tooLarge says why the observation is partial, if it is.
 	tooLarge *problem.Problem
+	// unidentified is what Identify could not settle.
+	unidentified plan.Unidentified
 }
 
 // Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
@@ -75,7 +77,7 @@ func (o *Observation) noteClaim(observed *plan.Observed) {
 func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
 	_, marked := o.Observed.Marker()
 	resumed := marked && o.claim.Held == "" && plan.Applies(union.Organization)
-	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Now: now, Resumed: resumed}
+	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified, Now: now, Resumed: resumed}
 }
 
 // forPlan reads no further than it may: an organization that is someone else's costs one request.

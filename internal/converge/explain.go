@@ -101,7 +101,7 @@ func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
 	case errors.Is(err, quayclient.ErrAlreadyExists) && change.Key.Kind != api.KindUser, errors.Is(err, quayclient.ErrNotFound):
 		return problem.Retry("Quay changed while the operator was at work (%v); it reads the organization again", err)
 	case errors.Is(err, quayclient.ErrUnknownUser) && change.Verb == plan.Add:
-		return problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such user").Advise("correct the name, or have the user sign in once")
+		return noSuchUser
 	case isProblem, quayclient.CauseOf(err) != "", slices.ContainsFunc(notAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
 		return Explain(err, a.conn)
 	case change.Stage == plan.StageCreate:

@@ -169,6 +169,8 @@ func (b *batch) teams(n needs) {
 		if team.RepoCount > 0 {
 			readItem(b, b.client.ListTeamPermissions, name, b.grantAll(plan.Grantee{Type: api.GranteeTeam, Name: name}))
 		}
+		// Nothing but this list shows invitations.
+		unsure[name] = unsure[name] || b.seen.Invites() && name != api.MarkerTeam
 		if n.everything || unsure[name] || team.MemberCount != len(team.Members) || team.IsSynced && n.has(plan.Scope(api.KindTeamSync, name)) {
 			readItem(b, b.client.GetTeamMembers, name, func(all quayclient.TeamMembers) { keepMembers(team, all) })
 		}
@@ -177,6 +179,10 @@ func (b *batch) teams(n needs) {
 
 func keepMembers(team *plan.Team, all quayclient.TeamMembers) {
 	team.Members, team.Sync = map[string]plan.Membership{}, all.Sync
+	team.InvitedAddresses = map[string]int{}
+	for _, email := range all.InvitedAddresses {
+		team.InvitedAddresses[email]++
+	}
 	for _, member := range all.Members {
 		membership := team.Members[member.Name]
 		if member.Invited {

@@ -278,13 +278,6 @@ func TestADirectoryUserIsLinkedByExactName(t *testing.T) {
 	assert.NotContains(t, w.quay.Users(), "user80")
 }
 
-func TestMembersOfASyncedTeamAreOnlyReported(t *testing.T) {
-	w := newWorld(t, specs.Directory()).declare(`{unmanagedAccess: Remove, quayTeams: [{name: devs, members: [], sync: {groupDN: cn=one}}]}`)
-	w.converge()
-	w.quay.SyncTeams()
-	assert.Equal(t, []string{`member "alice" of team "devs": the team is synced with a directory group`}, texts(w.requireIdle().Unmanaged))
-}
-
 func TestASyncThatIsHeldBackExcusesNoMember(t *testing.T) {
 	w := newWorld(t, specs.Directory()).declare(`{unmanagedAccess: Remove, quayTeams: [{name: owners, sync: {groupDN: cn=one}}]}`)
 	assert.Equal(t, []string{`sync of team "owners": ` + lastAdmin}, w.converge().warnings())

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -156,6 +157,9 @@ type prepared struct {
 func (w *world) prepare() (prepared, *problem.Problem) {
 	w.quay.ResetRequests()
 	seen, refusal := converge.Observe(context.Background(), w.conn, w.merge(), w.claim())
+	if refusal == nil {
+		seen, refusal = converge.Identify(context.Background(), w.conn, seen, plan.Applies(w.org))
+	}
 	if refusal != nil {
 		return prepared{}, refusal
 	}
@@ -171,7 +175,7 @@ func (w *world) reconcile() run {
 	if refusal != nil {
 		return run{refusal: refusal, requests: w.quay.Requests()}
 	}
-	require.Empty(w.t, w.quay.Requests().Writes(), "planning only reads")
+	require.Empty(w.t, w.quay.Requests().Writes().Where(func(r quaytest.Request) bool { return !isLink(r) }), "planning only reads, and links people")
 	outcome := ready.Apply(context.Background())
 	outcome.Inventory.Store(&w.org.Status)
 	w.org.Status.Ownership = outcome.Ownership
@@ -221,6 +225,8 @@ func (w *world) delete() (bool, *problem.Problem) {
 	failure, _ = errors.AsType[*problem.Problem](err)
 	return err == nil, failure
 }
+
+func isLink(r quaytest.Request) bool { return strings.HasPrefix(r.Path, "/api/v1/entities/link/") }
 
 func alwaysWanted(context.Context, plan.Key) error { return nil }
 

@@ -163,6 +163,10 @@ func (e *exporter) teams() []api.Team {
 				team.Members = append(team.Members, member)
 			}
 		}
+		if len(have.InvitedAddresses) > 0 && team.Members != nil {
+			team.Members = nil
+			e.note("left out the members of %s: a list would withdraw the invitations to %q", plan.TeamKey(name), sortedKeys(have.InvitedAddresses))
+		}
 		asCreated := name == api.OwnersTeam && team.Role == api.TeamAdmin && team.Description == nil && slices.Equal(team.Members, []string{e.observed.Self})
 		if !asCreated {
 			teams = append(teams, team)

@@ -47,12 +47,12 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 	}{
 		"a made-up address": {func(o *plan.Observed) { o.Email = "0b0f1c1e-8a5c-4f0e-9d55-3f1f6c1d2e3a" }, "", ""},
 		"one old member takes the exact list along": {
-			func(o *plan.Observed) { addTeam(o, "devs", "alice", "Bob", "c__d") },
+			func(o *plan.Observed) { addTeam(o, "devs", "alice", "b b", "c__d") },
 			"  quayTeams:\n    - name: devs\n", `left out quayTeams["devs"].members`},
 		"old teams among good ones": {
 			func(o *plan.Observed) {
 				for _, team := range strings.Fields("A_0 A_1 A_2 A_3 A_4 A_5 A_6 A_7 A_8 aa b__b cc d__d") {
-					addTeam(o, team, "Bob")
+					addTeam(o, team, "b b")
 				}
 			},
 			"  quayTeams:\n    - name: aa\n    - name: cc\n", `left out quayTeams["d__d"]`},

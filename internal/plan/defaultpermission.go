@@ -65,10 +65,13 @@ func (p *planner) defaultPermissions() defaults {
 	for _, want := range p.Desired.QuayDefaultPerms {
 		grantee := Grantee{want.Type, want.Name}
 		key := defaultPermissionKey(grantee, want.Creator)
+		if !p.declare(key) {
+			p.raise(key, namedTwice)
+			continue
+		}
 		if roleRank[want.Role] > roleRank[result.roles[grantee]] {
 			result.roles[grantee] = want.Role
 		}
-		p.declare(key)
 		p.Intent.Note(key, string(want.Role))
 		if have, exists := take(key, string(want.Role), p.Inventory.Items[key].Note); p.present(grantee, key) {
 			p.defaultPermission(key, want, have, exists)
@@ -95,14 +98,13 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 	switch {
 	case !exists:
 		permission := quayclient.DefaultPermission{Kind: string(api.GranteeTeam), Name: grantee.QuayName(p.Desired.Name), Role: string(want.Role), Creator: want.Creator}
-		users := []string{want.Creator}
 		if want.Type != api.GranteeTeam {
-			permission.Kind, users = string(api.GranteeUser), append(users, permission.Name)
+			permission.Kind = string(api.GranteeUser)
 		}
 		add := func(ctx context.Context, run *Run) error {
 			return dropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
 		}
-		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator))}, p.withUsers(add, users...))
+		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator))}, add)
 	case was != want.Role:
 		change := Change{Verb: Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
 		p.change(change, call2((*quay).SetDefaultPermissionRole, have.ID, string(want.Role)))

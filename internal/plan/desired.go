@@ -8,6 +8,9 @@ type Desired struct {
 	Name string
 	// Contents is in canonical form.
 	api.Contents
+	// Accounts holds the names in Contents that the resources spell otherwise, and written the contents as they do.
+	Accounts Accounts
+	written  *api.Contents
 	// Frozen is what refused resources declare. It is not applied, and may be invalid.
 	Frozen api.Contents
 

@@ -52,7 +52,10 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 	for _, grant := range want.Perms {
 		grantee := Grantee{grant.Type, grant.Name}
 		key := GrantKey(want.Name, grantee)
-		p.declare(key)
+		if !p.declare(key) {
+			p.raise(key, namedTwice)
+			continue
+		}
 		if was, exists := have.Grants[grantee]; p.present(grantee, key) && was != grant.Role {
 			change := Change{
 				Verb: Add, Key: key, Detail: string(grant.Role),
@@ -106,5 +109,5 @@ func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
 	if grantee.Type == api.GranteeTeam {
 		return call3((*quay).SetTeamPermission, repo, name, string(role))
 	}
-	return p.withUsers(call3((*quay).SetUserPermission, repo, name, string(role)), name)
+	return call3((*quay).SetUserPermission, repo, name, string(role))
 }

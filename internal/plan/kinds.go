@@ -49,6 +49,7 @@ var kinds = []kind{
 		read: reads((*quay).GetRobotFederations, func(o *Observed, robot string) *[]quayclient.Federation { return &o.Robots[robot].Federations })},
 	{name: api.KindTeam, counted: true, loss: LossAccess},
 	{name: api.KindMember, counted: true, parent: api.KindTeam, loss: LossAccess, declared: declaredMembers},
+	{name: KindInvitation, counted: true, parent: api.KindTeam, loss: LossAccess},
 	{name: api.KindTeamSync, parent: api.KindTeam, feature: &featureTeamSync},
 	{name: api.KindDefaultPermission, counted: true, loss: LossAccess, declared: declaredDefaultPermissions},
 	{name: api.KindApplication, counted: true, loss: LossCredential,

@@ -51,7 +51,9 @@ type Team struct {
 	quayclient.Team
 	// Members is keyed by username.
 	Members map[string]Membership
-	Sync    *quayclient.TeamSync
+	// InvitedAddresses counts the invitations that name only an e-mail address.
+	InvitedAddresses map[string]int
+	Sync             *quayclient.TeamSync
 }
 
 // Membership is a place in a team, or an offer of one.

@@ -84,7 +84,7 @@ type Run struct {
 	// Outcome must only be touched through Update while operations run.
 	Outcome *Outcome
 
-	updating, linking sync.Mutex
+	updating sync.Mutex
 	// patternsWork is set once Quay has been seen to keep the pattern of a prune policy.
 	patternsWork atomic.Bool
 }

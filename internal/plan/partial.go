@@ -47,7 +47,7 @@ func (o *Observed) AssumeRepository(name string) {
 // judgedByItself reports whether all that could spare an undeclared item is known from a partial observation.
 // A team, a robot or a grant may be needed by a repository or a mirror that was not read.
 func judgedByItself(key Key) bool {
-	return key.Kind == api.KindMember || key.Kind == api.KindDefaultPermission
+	return key.Kind == api.KindMember || key.Kind == KindInvitation || key.Kind == api.KindDefaultPermission
 }
 
 // keepOnlyRevocations cuts a draft down to what a partial observation can justify.
@@ -77,7 +77,7 @@ func (p *planner) revokes(change *Change) bool {
 		return false
 	}
 	switch key.Kind {
-	case api.KindMember, api.KindGrant, api.KindDefaultPermission, api.KindFederation, api.KindVisibility:
+	case api.KindMember, KindInvitation, api.KindGrant, api.KindDefaultPermission, api.KindFederation, api.KindVisibility:
 		return change.Stage == StageRevoke
 	case api.KindTeam:
 		return change.Stage == StageRevoke || change.Verb == Remove

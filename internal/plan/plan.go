@@ -20,6 +20,8 @@ type Input struct {
 	Desired   *Desired
 	Observed  *Observed
 	Inventory Inventory
+	// Unidentified holds the items whose user is in doubt.
+	Unidentified Unidentified
 	// Marker is the marker that the organization must carry, as Decide returned it.
 	Marker Marker
 	Now    time.Time
@@ -128,6 +130,7 @@ func draft(in Input, waiting map[Key]bool) *planner {
 	p.revokeKeptRobots()
 	p.secrets()
 	p.keepUnseen()
+	p.accounts()
 	p.skipRefused()
 	if in.Observed.Partial {
 		p.keepOnlyRevocations()

@@ -233,6 +233,7 @@ func (p *planner) remove(r removal, op Op) verdict {
 		p.change(r.Change, op)
 	case verdict == goes:
 		r.Verb, r.Stage, r.Loss, r.Destroys = Remove, cmp.Or(r.Stage, StageRevoke), kindOf(key).loss, true
+		r.Needs = slices.Concat(r.Needs, p.Unidentified.awaited(key, r.grantee))
 		change := p.change(r.Change, op)
 		if p.Observed.Has(key) {
 			p.deleting[key] = change

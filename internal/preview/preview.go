@@ -189,6 +189,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 		return failure
 	}
 	seen, failure := converge.Observe(ctx, conn, union, claim)
+	if failure == nil {
+		seen, failure = converge.Identify(ctx, conn, seen, false)
+	}
 	if failure != nil && failure.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
 		return failure.Advise(failure.Advice + "; if that owner is this resource, give its --owner-id and --namespace")
 	} else if failure != nil {

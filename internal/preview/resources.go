@@ -110,7 +110,11 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 		p.note("the previous version was refused (%v), so it is taken to have put nothing in Quay", failure)
 		return plan.NewInventory(), nil
 	}
-	created := plan.Build(plan.Input{Desired: union.Desired, Observed: plan.NewObserved(profile.User.Username, profile.Config)})
+	empty := plan.NewObserved(profile.User.Username, profile.Config)
+	if union, failure = converge.WithShownAccounts(ctx, conn, union, empty); failure != nil {
+		return plan.Inventory{}, failure
+	}
+	created := plan.Build(plan.Input{Desired: union.Desired, Observed: empty})
 	for _, change := range created.Changes {
 		if change.Note != nil {
 			created.Intent.Note(change.Key, *change.Note)

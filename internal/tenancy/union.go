@@ -27,7 +27,8 @@ type Union struct {
 	Desired *plan.Desired
 	Managed plan.Inventory
 
-	own declaration
+	own      declaration
+	accounts plan.Accounts
 }
 
 // declaration is what one resource declares.
@@ -39,7 +40,7 @@ type declaration struct {
 
 // Merge checks each resource and merges those that pass. A fault in an attachment is kept in its Verdict.
 func Merge(s *snapshot.Snapshot) *Union {
-	u := Union{Snapshot: s}
+	u := Union{Snapshot: s, accounts: s.Inventory.Accounts()}
 	u.own, u.Problem = u.checkOrganization()
 	for _, attachment := range s.Attachments {
 		u.Verdicts = append(u.Verdicts, u.checkAttachment(attachment))
@@ -76,6 +77,13 @@ func (u *Union) With(inventory plan.Inventory) *Union {
 	later := *u.Snapshot
 	later.Inventory = inventory
 	return Merge(&later)
+}
+
+// WithAccounts returns the union with other accounts for its people than the inventory knows.
+func (u *Union) WithAccounts(accounts plan.Accounts) *Union {
+	next := *u
+	next.Verdicts, next.accounts = slices.Clone(u.Verdicts), accounts
+	return next.resolved()
 }
 
 // resolved gives each name to one resource and builds Desired from the winners.
@@ -122,6 +130,7 @@ func (u Union) resolved() *Union {
 			desired.Fates[key] = record.FateWithoutResource(u.Inventory.Restoring(u.Time))
 		}
 	}
+	desired.UseAccounts(u.accounts)
 	declared := plan.Roots(&desired.Contents)
 	maps.DeleteFunc(desired.Fates, func(key plan.Key, _ plan.Fate) bool { return declared[key] })
 	u.Managed = u.Inventory.Without(desired.Fates)

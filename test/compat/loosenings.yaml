@@ -43,3 +43,15 @@
 
 - current: 'type(self) in [string] || self >= 1 && self <= 36500'
   why: These are the released minimum and maximum.
+
+- released: '^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$'
+  current: '^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@''-]|[^\x00-\x7f])+)$'
+  why: A robot is spelt as before, and a user may have the further characters of a directory's names.
+
+- released: '^([a-z0-9]+([._-][a-z0-9]+)*)?$'
+  current: '^([A-Za-z0-9._@''-]|[^\x00-\x7f])*$'
+  why: The new class contains the old characters, and the creator may still be empty.
+
+- released: '^[a-z0-9]+([._-][a-z0-9]+)*$'
+  current: '^([A-Za-z0-9._@''-]|[^\x00-\x7f])+$'
+  why: The new class contains the old characters.

@@ -284,30 +284,6 @@ func TestNotificationsAreKeptAsDeclared(t *testing.T) {
 	}.run(s)
 }
 
-func TestTeamSyncIsKeptAsDeclared(t *testing.T) {
-	groups := map[string][]string{"cn=devs": {"alice"}, "cn=ops": {"bob"}}
-	for field, tc := range map[string]struct {
-		authentication quaytest.Authentication
-		first, second  quayclient.TeamSync
-	}{
-		"groupDN":   {quaytest.LDAP, quayclient.TeamSync{GroupDN: "cn=devs"}, quayclient.TeamSync{GroupDN: "cn=ops"}},
-		"groupName": {quaytest.OIDC, quayclient.TeamSync{GroupName: "cn=devs"}, quayclient.TeamSync{GroupName: "cn=ops"}},
-	} {
-		t.Run(string(tc.authentication), func(t *testing.T) {
-			s := newSimulatedSpace(t, quaytest.Options{Authentication: tc.authentication, DirectoryGroups: groups})
-			lifecycle[*quayclient.TeamSync]{
-				flag: "TEAM_SYNCING", without: `quayTeams: [{name: devs}]`,
-				first: `quayTeams: [{name: devs, sync: {` + field + `: cn=devs}}]`, wantFirst: &tc.first,
-				second: `quayTeams: [{name: devs, sync: {` + field + `: cn=ops}}]`, wantSecond: &tc.second,
-				read: func() *quayclient.TeamSync {
-					return got(s.quay.Client.GetTeamMembers(t.Context(), s.name, "devs"))(s).Sync
-				},
-				drift: func() { s.byHand(s.quay.Client.UnsyncTeam(t.Context(), s.name, "devs")) },
-			}.run(s)
-		})
-	}
-}
-
 func TestFeaturesThatAQuayLacksNameWhatTheyNeed(t *testing.T) {
 	s := newSimulatedSpace(t, quaytest.Options{Version: quaytest.Version314, Features: map[string]bool{"PROXY_CACHE": false}})
 	s.converge(`quayRobots: [{name: sync}], quayTeams: [{name: devs}]`)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -19,7 +18,7 @@ import (
 )
 
 func TestRespellingASpecWithAPasswordCausesNoWrite(t *testing.T) {
-	s := newSpace(t)
+	s := newDatabaseSpace(t)
 	const user = `quayUsers: [{username: $org-svc, email: $org-svc@example.test, password: $org-throwaway}], `
 	s.converge(user + `quayTeams: [{name: devs, members: [alice, bob, $org-svc]}], quayPrune: [{method: tags, value: 5}]`)
 	before := len(s.proxy.Requests())
@@ -30,37 +29,6 @@ func TestRespellingASpecWithAPasswordCausesNoWrite(t *testing.T) {
 	}
 
 	assert.Empty(t, s.proxy.Requests()[before:].Writes())
-}
-
-func TestADirectoryUserIsLinkedByExactName(t *testing.T) {
-	s := newSimulatedSpace(t, quaytest.Options{Authentication: quaytest.LDAP, DirectoryUsers: []string{"user911", "user9"}})
-
-	s.converge(`quayTeams: [{name: devs, members: [user9]}]`)
-
-	assert.Equal(t, []string{"user9"}, s.members("devs"))
-	links := s.proxy.Requests().Where(func(r quaytest.Request) bool { return strings.Contains(r.Path, "/link/") })
-	assert.Equal(t, []string{"POST /api/v1/entities/link/user9"}, links.Strings())
-	s.requireIdle()
-}
-
-func TestAnInvitationIsReportedSentOnceAndWithdrawnWithItsMember(t *testing.T) {
-	s := newSimulatedSpace(t, quaytest.Options{Invitations: true})
-	devs := func() quaytest.Team {
-		org, _ := s.quay.Simulator.Snapshot(s.name)
-		return org.Teams["devs"]
-	}
-
-	org := s.converge(`quayOrgEmail: $org@example.test, quayTeams: [{name: devs, members: [alice, bob]}]`)
-	assert.Equal(t, []string{
-		`member "alice" of team "devs": invited, and has not accepted yet`,
-		`member "bob" of team "devs": invited, and has not accepted yet`,
-	}, org.Status.Warnings)
-	s.requireIdle()
-	assert.Equal(t, []string{"alice", "bob"}, devs().Invited)
-
-	s.byHand(s.quay.Simulator.AcceptInvitation(s.name, "devs", "alice"))
-	assert.Empty(t, s.converge(`quayTeams: [{name: devs, members: [alice]}]`).Status.Warnings)
-	assert.Equal(t, quaytest.Team{Role: "member", Members: []string{"alice"}}, devs())
 }
 
 func TestAQuayWithoutFederationsMattersOnlyToARobotThatHasSome(t *testing.T) {

@@ -51,6 +51,19 @@ func newSimulatedSpace(t *testing.T, options quaytest.Options) *space {
 	return newSpaceIn(t, cluster, simulated, simulated.Proxy)
 }
 
+// newSpaceIf uses the shared Quay if its settings suit the test, and otherwise a simulator with these.
+func newSpaceIf(t *testing.T, suits bool, options quaytest.Options) *space {
+	if suits {
+		return newSpace(t)
+	}
+	return newSimulatedSpace(t, options)
+}
+
+// newDatabaseSpace is for a test that creates users, which Quay allows only without a directory.
+func newDatabaseSpace(t *testing.T) *space {
+	return newSpaceIf(t, quay.HasOwnUsers(), quaytest.Options{})
+}
+
 func newSpaceIn(t *testing.T, in *rig.Cluster, registry *rig.Quay, through *rig.Proxy) *space {
 	s := &space{T: t, cluster: in, quay: registry, proxy: through, name: rig.UniqueName("e2e")}
 	require.NoError(t, in.CreateNamespace(t.Context(), s.name, nil))

@@ -22,6 +22,8 @@ type Quay struct {
 	Client *quayclient.Client
 	// Username is the user whom the credentials belong to.
 	Username string
+	// Config is what the registry said about itself at the start.
+	Config quayclient.Config
 	// Simulator is nil for a real Quay.
 	Simulator *quaytest.Quay
 
@@ -85,6 +87,9 @@ func (q *Quay) connect(ctx context.Context, address string) (err error) {
 	if err != nil {
 		return err
 	}
+	if q.Config, err = q.Client.GetConfig(ctx); err != nil {
+		return err
+	}
 	q.Username = identity.Username
 	q.Proxy = q.NewProxy()
 	return nil
@@ -103,14 +108,27 @@ func UniqueName(prefix string) string {
 	return prefix + "-" + strings.ToLower(rand.Text()[:8])
 }
 
+// HasOwnUsers reports whether users can be created, as they can without a directory.
+func (q *Quay) HasOwnUsers() bool { return q.Config.AuthenticationType == string(quaytest.Database) }
+
+// Invites reports whether an outsider who is added to a team is only invited.
+func (q *Quay) Invites() bool {
+	return q.Config.Features["MAILING"] && q.Config.Features["REQUIRE_TEAM_INVITE"]
+}
+
 // EnsureUsers creates those of the users that do not exist, which on a real Quay takes a superuser.
+// With a directory it links them, and Stop leaves those accounts.
 func (q *Quay) EnsureUsers(ctx context.Context, usernames ...string) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, username := range usernames {
 		exists, err := q.Client.UserExists(ctx, username)
-		if err == nil && !exists {
+		switch {
+		case err != nil, exists:
+		case q.HasOwnUsers():
 			err = q.Client.CreateUser(ctx, username, username+"@example.test")
+		default:
+			_, err = q.Client.LinkUser(ctx, username)
 		}
 		if err != nil {
 			return fmt.Errorf("making sure that user %s exists: %w", username, err)

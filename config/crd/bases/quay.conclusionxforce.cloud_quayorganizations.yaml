@@ -241,16 +241,16 @@ spec:
                       description: Limits the grant to repositories that this user
                         creates.
                       maxLength: 255
-                      pattern: one name of a-z and 0-9, with single dots, _ or - inside
-                        ^|^([a-z0-9]+([._-][a-z0-9]+)*)?$
+                      pattern: one name or e-mail address, without spaces or commas
+                        ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$
                       type: string
                     name:
                       description: The user, team or robot. A robot may also be given
                         as "<organization>+<name>" with type user.
                       maxLength: 255
                       minLength: 2
-                      pattern: one name of a-z and 0-9, with single dots, _ or - inside;
-                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                      pattern: one name or e-mail address, without spaces or commas;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                       type: string
                     role:
                       description: The default is read.
@@ -636,8 +636,8 @@ spec:
                           description: Its name.
                           maxLength: 255
                           minLength: 2
-                          pattern: one name of a-z and 0-9, with single dots, _ or
-                            - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
+                          pattern: one name or e-mail address, without spaces or commas
+                            ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])+$
                           type: string
                       required:
                       - kind
@@ -999,8 +999,8 @@ spec:
                                 description: Its name.
                                 maxLength: 255
                                 minLength: 2
-                                pattern: one name of a-z and 0-9, with single dots,
-                                  _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
+                                pattern: one name or e-mail address, without spaces
+                                  or commas ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])+$
                                 type: string
                             required:
                             - kind
@@ -1078,8 +1078,8 @@ spec:
                               be given as "<organization>+<name>" with type user.
                             maxLength: 255
                             minLength: 2
-                            pattern: one name of a-z and 0-9, with single dots, _
-                              or - inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                            pattern: one name or e-mail address, without spaces or
+                              commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                             type: string
                           role:
                             description: The default is read.
@@ -1342,13 +1342,13 @@ spec:
                       type: string
                     members:
                       description: |-
-                        Users, and robots as "<organization>+<name>". A given list is exact, and [] empties the team.
+                        Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
                         When it is omitted, only members that the spec had added are removed.
                       items:
                         maxLength: 255
                         minLength: 2
-                        pattern: one name of a-z and 0-9, with single dots, _ or -
-                          inside; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                        pattern: one name or e-mail address, without spaces or commas;
+                          a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                         type: string
                       maxItems: 2000
                       type: array
@@ -1377,7 +1377,8 @@ spec:
                         members may then list only robots.
                       properties:
                         groupDN:
-                          description: An LDAP group, relative to the base DN.
+                          description: An LDAP group, relative to the base DN, such
+                            as "cn=devs,ou=groups".
                           maxLength: 1024
                           minLength: 1
                           type: string

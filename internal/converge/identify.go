@@ -1,0 +1,225 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// searchableDirectories are the kinds of authentication under which Quay can look a person up.
+var searchableDirectories = []string{"LDAP", "Keystone", "JWT"}
+
+// maxAccountName is Quay's own limit. It keeps a host from filling the inventory.
+const maxAccountName = 255
+
+var noSuchUser = problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such user").Advise("correct the name, or have the user sign in once")
+
+// Identify finds the account of each user who is about to get access, and observes again if that changes a name.
+// Only linking a person makes Quay tell the account, which it creates if need be. Without mayLink nothing is
+// written, and a person whose account does not show keeps the name that the spec gives.
+func Identify(ctx context.Context, conn *connection.Connection, seen Observation, mayLink bool) (Observation, *problem.Problem) {
+	known, newcomers := seen.Union.Desired.Accounts, seen.Union.Desired.Newcomers(seen.Observed)
+	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(ctx, slices.Sorted(maps.Keys(newcomers)), known)
+	if !maps.Equal(accounts, known) {
+		observe := Observe
+		if seen.Observed.Partial {
+			observe = ObserveToApply
+		}
+		var failure *problem.Problem
+		if seen, failure = observe(ctx, conn, seen.Union.WithAccounts(accounts), seen.claim); failure != nil {
+			return seen, failure
+		}
+		newcomers = seen.Union.Desired.Newcomers(seen.Observed)
+	}
+	seen.unidentified = plan.Unidentified{Problems: map[plan.Key]*problem.Problem{}, Unanswered: map[plan.Key]plan.Key{}}
+	for _, name := range slices.Sorted(maps.Keys(failures)) {
+		cause, answered := explainLookup(name, failures[name], conn)
+		for _, item := range newcomers[name] {
+			seen.unidentified.Problems[item] = cause
+			// A name that no account can have is most likely a slip for one that is there.
+			if !couldBeAccount(name) || !answered && (known[name] != "" || !isUsualAccount(name)) {
+				seen.unidentified.Unanswered[plan.Scope(item.Kind, item.Of)] = item
+			}
+		}
+	}
+	return seen, nil
+}
+
+// WithShownAccounts returns a union that has no record of its accounts with those that Quay shows. It only reads.
+func WithShownAccounts(ctx context.Context, conn *connection.Connection, union *tenancy.Union, empty *plan.Observed) (*tenancy.Union, *problem.Problem) {
+	respelt := slices.DeleteFunc(slices.Sorted(maps.Keys(union.Desired.Newcomers(empty))), isUsualAccount)
+	accounts, failures := directoryOf(conn, empty, false).accountsOf(ctx, respelt, nil)
+	for _, name := range respelt {
+		if failures[name] == nil {
+			continue
+		}
+		if cause, answered := explainLookup(name, failures[name], conn); !answered {
+			return nil, cause
+		}
+	}
+	return union.WithAccounts(accounts), nil
+}
+
+func isUsualAccount(name string) bool { return plan.UsualAccount(name) == name }
+
+func couldBeAccount(name string) bool {
+	return strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789._-") == ""
+}
+
+// explainLookup also reports whether the directory has said who has the name.
+func explainLookup(name string, err error, conn *connection.Connection) (cause *problem.Problem, answered bool) {
+	switch refusal, isRefusal := errors.AsType[*problem.Problem](err); {
+	case isRefusal:
+		return refusal, true
+	case errors.Is(err, quayclient.ErrUnknownUser):
+		return noSuchUser, true
+	case slices.ContainsFunc(notAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
+		return Explain(err, conn).About("looking up %q in the directory", name), false
+	default:
+		return problem.Stall(api.ReasonPartiallyApplied, "Quay gives the directory's %q no account (%v)", name, err).Advise("check the person's entry and Quay's settings, or drop the name"), false
+	}
+}
+
+// directory asks Quay about people.
+type directory struct {
+	client              *quayclient.Client
+	searchable, mayLink bool
+}
+
+func directoryOf(conn *connection.Connection, observed *plan.Observed, mayLink bool) directory {
+	return directory{conn.Client, slices.Contains(searchableDirectories, observed.Config.AuthenticationType), mayLink}
+}
+
+// accountsOf returns the known accounts with those of these names brought up to date. A name that fails keeps what it had.
+func (d directory) accountsOf(ctx context.Context, names []string, known plan.Accounts) (plan.Accounts, map[string]error) {
+	accounts, failures := plan.Accounts{}, map[string]error{}
+	maps.Copy(accounts, known)
+	var mu sync.Mutex
+	// Whoever is linked first gets a contested name, so a person who has it in the directory goes first.
+	for _, usual := range []bool{true, false} {
+		var group errgroup.Group
+		group.SetLimit(parallelism)
+		for _, name := range names {
+			if isUsualAccount(name) != usual {
+				continue
+			}
+			group.Go(func() error {
+				ctx := budget.Open(ctx, budget.Declared{})
+				defer budget.Of(ctx).Clear()
+				account, err := d.accountOf(ctx, name, known[name])
+				mu.Lock()
+				defer mu.Unlock()
+				switch {
+				case err != nil:
+					failures[name] = err
+				case len(account) > maxAccountName:
+					failures[name] = fmt.Errorf("its name is longer than %d bytes", maxAccountName)
+				case account == name:
+					delete(accounts, name)
+				default:
+					accounts[name] = account
+				}
+				return nil
+			})
+		}
+		_ = group.Wait()
+	}
+	return accounts, failures
+}
+
+func (d directory) accountOf(ctx context.Context, name, known string) (string, error) {
+	switch {
+	case known != "" && d.searchable && d.mayLink:
+		return d.client.LinkUser(ctx, name)
+	case known != "":
+		return known, nil
+	case d.searchable:
+		return d.search(ctx, name)
+	case couldBeAccount(name):
+		return name, nil
+	default:
+		return "", problem.Stall(api.ReasonPartiallyApplied, "no account can have this name, and this Quay has no directory that it can search").
+			Advise("write the account's name as Quay shows it, in lower case")
+	}
+}
+
+// search takes a name for an account's or a person's, and refuses one that fits two people.
+func (d directory) search(ctx context.Context, name string) (string, error) {
+	found, err := d.client.SearchUsers(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	isAccount, people := exactMatches(name, found)
+	switch {
+	case len(people) > 1:
+		return "", problem.Stall(api.ReasonConflict, "%q fits both %.255q and %.255q in the directory", name, people[0].Name, people[1].Name).Advise("write a name that only one of them has")
+	case isAccount && len(people) == 1:
+		return "", twoPeople(name, "the account that the person gets by signing in")
+	case isAccount && (len(found) == 1 || !d.mayLink):
+		return name, nil
+	case !d.mayLink:
+		return d.shownAccount(ctx, name, found, people)
+	case len(found) == 0 && isUsualAccount(name):
+		// Any other name is worth a link's answer: the search garbles some, and hides a directory that refuses Quay.
+		return "", quayclient.ErrUnknownUser
+	}
+	// Other results can hide the person: Quay lists only ten, and nobody whose account it lists.
+	linked, err := d.client.LinkUser(ctx, name)
+	switch {
+	case isAccount && errors.Is(err, quayclient.ErrUnknownUser):
+		return name, nil
+	case isAccount && err == nil && linked != name:
+		return "", twoPeople(name, linked)
+	default:
+		return linked, err
+	}
+}
+
+func exactMatches(name string, found []quayclient.Entity) (isAccount bool, people []quayclient.Entity) {
+	for _, entity := range found {
+		if entity.Kind != quayclient.EntityExternal {
+			isAccount = isAccount || entity.Name == name
+		} else if strings.EqualFold(entity.Name, name) || strings.EqualFold(entity.Email, name) {
+			people = append(people, entity)
+		}
+	}
+	return isAccount, people
+}
+
+func twoPeople(name, account string) *problem.Problem {
+	return problem.Stall(api.ReasonConflict, "Quay's account %q is not that of the directory's %q", name, name).
+		Advise(problem.Advice(fmt.Sprintf("for the account's owner, write the name that the directory has; for the other person, write %.255s", account)))
+}
+
+// shownAccount finds a person's account by its avatar. That is good enough to show a plan, but not to give access.
+func (d directory) shownAccount(ctx context.Context, name string, found, people []quayclient.Entity) (string, error) {
+	if len(people) == 0 {
+		// A name that differs from its account's only in case finds nothing but that account.
+		if len(found) == 1 && strings.EqualFold(found[0].Name, name) {
+			return found[0].Name, nil
+		}
+		return name, nil
+	}
+	person := people[0]
+	candidates, err := d.client.SearchUsers(ctx, plan.UsualAccount(person.Name))
+	for _, candidate := range candidates {
+		if candidate.Kind != quayclient.EntityExternal && person.Avatar.Hash != "" && candidate.Avatar == person.Avatar {
+			return candidate.Name, nil
+		}
+	}
+	return name, err
+}

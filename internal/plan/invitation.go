@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"context"
+	"errors"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// KindInvitation is the kind of an invitation that names only an e-mail address. One that names a user counts as a member.
+const KindInvitation api.ItemKind = "invitation"
+
+// InvitationPending is the warning about a member who has yet to accept.
+const InvitationPending = "invited, and has not accepted yet"
+
+const (
+	// unmailed is the note of a member whose invitation Quay answered with a failure.
+	unmailed       = "unmailed"
+	unmailedAdvice = "check Quay's mail settings; to have it sent again, withdraw the invitation in Quay"
+)
+
+// Invites reports whether this Quay can hold invitations that someone could accept.
+func (o *Observed) Invites() bool { return o.Config.Features["MAILING"] }
+
+func (p *planner) pendingInvitation(member Key) {
+	if p.Inventory.Items[member].Note == unmailed {
+		p.warn(member, "invited, but the mail may not have gone out; "+unmailedAdvice)
+	} else {
+		p.warn(member, InvitationPending)
+	}
+}
+
+// addMember notes a failure, because Quay stores an invitation before it mails it, and later shows no difference.
+func (p *planner) addMember(member Key) Op {
+	mayInvite := p.Observed.Invites() && p.Observed.Config.Features["REQUIRE_TEAM_INVITE"] && !api.IsRobot(member.Name)
+	return func(ctx context.Context, run *Run) error {
+		invited, err := run.Quay.AddTeamMember(ctx, run.Org, member.Of, member.Name)
+		switch {
+		case invited:
+			run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, Finding{member, InvitationPending}) })
+		case mayInvite && (errors.Is(err, quayclient.ErrMailFailed) || errors.Is(err, quayclient.ErrUnavailable) && quayclient.CauseOf(err) == ""):
+			run.Update(func(o *Outcome) { o.Inventory.Note(member, unmailed) })
+			return problem.Retry("Quay failed (%v); if it has stored an invitation, the mail may not have gone out", err).Advise(unmailedAdvice)
+		}
+		return err
+	}
+}
+
+// invitedAddresses deals with invitations by e-mail, which no spec can declare.
+func (p *planner) invitedAddresses(team api.Team, have *Team) {
+	for _, email := range sortedKeys(have.InvitedAddresses) {
+		r := removal{Change: Change{Key: Key{KindInvitation, team.Name, email}}, on: undeclared}
+		if team.Members != nil {
+			r.on = unlisted
+		}
+		if !p.Observed.Invites() {
+			r.obstacle = &obstacle{why: "Quay withdraws it only while FEATURE_MAILING is on", unmanaged: true}
+		}
+		p.remove(r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team.Name, email)))
+	}
+}
+
+// repeat is for withdrawing invitations, since Quay takes away one with each request.
+func repeat(times int, op Op) Op {
+	return func(ctx context.Context, run *Run) (err error) {
+		for i := 0; i < times && err == nil; i++ {
+			err = op(ctx, run)
+		}
+		return err
+	}
+}
