@@ -14,6 +14,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cli"
 	"github.com/conclusionxforce/quay-config-operator/internal/preview"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -132,6 +133,25 @@ func TestPluginPlansWhatTheOperatorThenLists(t *testing.T) {
 	_, report = s.pluginPlan(pluginOrganization("quayOrgName: renamed"))
 	require.Len(t, report.Errors, 1)
 	assert.Contains(t, report.Errors[0].Message, "cannot change")
+}
+
+func TestPluginPlansLossesThatChangeNothingInQuay(t *testing.T) {
+	s := newSpace(t)
+	s.converge("quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [default]}}]")
+	const next = "deletionPolicy: Delete, quayRobots: [{name: ci}]"
+
+	changes, _ := s.pluginPlan(pluginOrganization(next))
+
+	assert.ElementsMatch(t, []string{
+		"change deletion policy (DeleteIfEmpty to Delete: deleting the resource will delete images)",
+		`remove Secret "pull" of robot "ci"`,
+	}, changes)
+	s.requireNoWrite(func() { s.converge(next) })
+	assert.Empty(t, s.pullSecrets())
+	s.awaitLinks("default")
+	s.awaitEvent(status.ReasonSecretDeleted, `"pull"`)
+	changes, _ = s.pluginPlan(pluginOrganization(next))
+	assert.Empty(t, changes)
 }
 
 func TestPluginPlansAttachedResourcesThroughAConnection(t *testing.T) {

@@ -46,3 +46,17 @@ func TestAProxyCacheThatWorkedIsPutBackWhenQuayRefusesItsSuccessor(t *testing.T)
 	assert.Equal(t, []string{"PUT /api/v1/organization/" + s.name + "/robots/ci"}, requests.Writes().Strings(), "the cache is not replaced again")
 	s.requireNoWrite(func() { s.converge(works) })
 }
+
+func TestASyncThatWorkedIsPutBackWhenItsSuccessorNamesNoGroup(t *testing.T) {
+	s := newSimulatedSpace(t, quaytest.Options{Authentication: quaytest.LDAP, DirectoryGroups: map[string][]string{"cn=devs": {"alice"}}})
+	const works = `quayTeams: [{name: devs, sync: {groupDN: cn=devs}}]`
+	s.converge(works)
+
+	s.declare(`quayTeams: [{name: devs, sync: {groupDN: cn=dves}}]`)
+
+	assert.Contains(t, ready(await(s, s.org(), api.ReasonPartiallyApplied)).Message, "Group does not exist")
+	assert.Equal(t, &quayclient.TeamSync{GroupDN: "cn=devs"}, got(s.quay.Client.GetTeamMembers(t.Context(), s.name, "devs"))(s).Sync)
+	s.quay.Simulator.SyncTeams()
+	assert.Equal(t, []string{"alice"}, s.members("devs"))
+	s.requireNoWrite(func() { s.converge(works) })
+}
