@@ -362,6 +362,11 @@ spec:
         path: quayQuota
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Who is told when storage nears or reaches the limit.
+        displayName: Quota notifications
+        path: quayQuotaNotifications
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: Makes the organization a cache of another registry.
         displayName: Proxy cache
         path: quayProxyCache

@@ -146,6 +146,19 @@ spec:
                 description: Copies tags from another registry. It implies repoState
                   MIRROR and a write grant for its robot.
                 properties:
+                  architectures:
+                    description: The architectures to copy, from Quay 3.17. [] copies
+                      all, as a new mirror does.
+                    items:
+                      enum:
+                      - amd64
+                      - arm64
+                      - ppc64le
+                      - s390x
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   credentialsSecretRef:
                     description: A Secret with the keys username and password. They
                       are sent to Quay only when they change.
@@ -163,7 +176,7 @@ spec:
                     type: boolean
                   interval:
                     description: The time between syncs; at least 1m. A mirror is
-                      created with 1d, and first runs at once.
+                      created with 1d.
                     maxLength: 32
                     pattern: ^ *(0 *|([0-9]+ *[smhdwy] *)+)$
                     type: string
@@ -195,6 +208,12 @@ spec:
                       a scheme or tag.
                     maxLength: 255
                     pattern: ^ *[-.a-zA-Z0-9]+(:[0-9]+)?/[-._/a-zA-Z0-9]+ *$
+                    type: string
+                  startAt:
+                    description: The time of the first sync; later ones follow at
+                      whole intervals from it. It is sent to Quay only when it changes.
+                      Without it, a new mirror runs at once.
+                    maxLength: 64
                     type: string
                   tags:
                     description: The tags to copy, as globs such as "v1.*". Quay deletes

@@ -194,6 +194,11 @@ spec:
             description: The storage limit. This needs a superuser.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: quayQuotaNotifications
+            displayName: Quota notifications
+            description: Who is told when storage nears or reaches the limit.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: quayProxyCache
             displayName: Proxy cache
             description: Makes the organization a cache of another registry.
