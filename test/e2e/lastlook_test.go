@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
@@ -108,7 +107,7 @@ func TestAPushThatEndsWhileADeleteWaitsAfterA429IsKept(t *testing.T) {
 
 func TestSuspendingStopsRemovalsThatHaveBegun(t *testing.T) {
 	s := newSpace(t)
-	const robots = 40
+	const robots = 12
 	s.converge(robotsWithSecrets(robots))
 	atTheFirstDelete := s.holdRequests(isDelete, nil)
 
@@ -122,9 +121,9 @@ func TestSuspendingStopsRemovalsThatHaveBegun(t *testing.T) {
 		})
 	})
 
-	assert.LessOrEqual(t, len(requests.Writes()), connection.DefaultConcurrency, "only requests that were on their way")
+	assert.Len(t, requests.Writes(), 1, "only the request that was on its way")
 	left, secrets := s.tokens(), s.pullSecrets()
-	assert.GreaterOrEqual(t, len(left), robots-connection.DefaultConcurrency)
+	assert.Len(t, left, robots-1)
 	for name := range left {
 		assert.Contains(t, secrets, strings.Replace(name, "bot", "pull", 1))
 	}

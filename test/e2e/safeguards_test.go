@@ -69,7 +69,7 @@ func (s *space) awaitGauge(name string, want float64) {
 
 func TestAFileThatIsCutOffWaitsAndItsRevertLosesNothing(t *testing.T) {
 	s := newSpace(t)
-	const robots = 40
+	const robots = 12
 	whole := `safeguards: {maxRemovals: 5, keepRobotsFor: 7d}, ` + robotsWithSecrets(robots) +
 		`quayRepositories: [{name: web, perms: [{name: bot0, type: robot, role: write}, {name: bot1, type: robot}, {name: alice}]}]`
 	s.converge(whole)
