@@ -2017,11 +2017,15 @@ spec:
                     maxItems: 50000
                     type: array
                     x-kubernetes-list-type: atomic
-                  usedApproval:
-                    description: The approval code that was last used. It does not
-                      work again.
-                    maxLength: 64
-                    type: string
+                  usedApprovals:
+                    description: The latest approval codes that were used. They do
+                      not work again.
+                    items:
+                      maxLength: 64
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
                   waitingSince:
                     description: Since when removals have been waiting. The ten minutes
                       in which earlier removals count end here.
