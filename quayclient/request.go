@@ -83,6 +83,8 @@ func (c *Client) do(ctx context.Context, r request) (*response, error) {
 // send makes one exchange, in the given session if there is one.
 func (c *Client) send(ctx context.Context, r request, path string, in *login) (*response, error) {
 	req := c.rest.R().SetContext(context.WithValue(ctx, routeKey{}, r.route)).SetQueryParamsFromValues(r.query)
+	// Otherwise resty gives a write without a body one of unknown length, which some front ends refuse.
+	req.SetContentLength(r.method != http.MethodGet)
 	secrets := append([]string{c.token}, r.secrets...)
 	if in != nil {
 		req.SetCookies(in.cookies).SetHeader("X-CSRF-Token", in.csrf)

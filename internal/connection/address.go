@@ -2,6 +2,7 @@ package connection
 
 import (
 	"errors"
+	"net"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -22,6 +23,24 @@ type address struct {
 }
 
 func (a address) url() string { return a.scheme + "://" + a.registry + a.prefix }
+
+// SplitHost splits a Host into the server that answers it and the path on that server. A server has one name however
+// its address is spelled, and on both of the web's default ports. Names that DNS gives the same address stay apart.
+func SplitHost(host string) (server, path string) {
+	server, path, _ = strings.Cut(host, "/")
+	name, port, err := net.SplitHostPort(server)
+	if err != nil {
+		name = strings.Trim(server, "[]")
+	}
+	name = strings.TrimSuffix(name, ".")
+	if ip, err := netip.ParseAddr(name); err == nil {
+		name = ip.Unmap().String()
+	}
+	if port == "" || port == "80" {
+		port = "443"
+	}
+	return net.JoinHostPort(name, port), path
+}
 
 var (
 	defaultPorts = map[string]uint64{"http": 80, "https": 443}

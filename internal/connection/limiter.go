@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"strconv"
@@ -16,17 +15,6 @@ const (
 	// maxDrainBytes is how much of a 429's body is read to keep its connection open.
 	maxDrainBytes = 16 << 10
 )
-
-type urgentKey struct{}
-
-// Urgent marks the requests made with the returned context as ones that somebody is waiting for. They go
-// ahead of the others to the same host, which still get every fifth turn.
-func Urgent(ctx context.Context) context.Context {
-	return context.WithValue(ctx, urgentKey{}, true)
-}
-
-// IsUrgent reports whether the context came from Urgent.
-func IsUrgent(ctx context.Context) bool { return ctx.Value(urgentKey{}) != nil }
 
 // limiter is shared by all identities at one host.
 type limiter struct {
@@ -51,8 +39,10 @@ type limitedTransport struct {
 }
 
 func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	// All of an identity's requests wait for its sign-in.
-	urgent := IsUrgent(req.Context()) || quayclient.IsSignIn(req)
+	asking := jobOf(req.Context())
+	if quayclient.IsSignIn(req) {
+		asking = &job{urgent: true} // All of an identity's requests wait for it.
+	}
 	if req.Body != nil {
 		defer func() { _ = req.Body.Close() }() // Each attempt sends a copy.
 	}
@@ -60,10 +50,10 @@ func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	if req.Context().Value(lookingKey{}) != nil || quayclient.IsSignIn(req) && t.looks.Load() > 0 {
 		return t.sendUntilAccepted(req, true)
 	}
-	if err := t.slots.acquire(req.Context(), urgent); err != nil {
+	if err := t.slots.acquire(req.Context(), asking); err != nil {
 		return nil, err
 	}
-	resp, err := t.sendUntilAccepted(req, urgent)
+	resp, err := t.sendUntilAccepted(req, asking.urgent)
 	if err != nil {
 		t.slots.release()
 		return nil, err

@@ -54,7 +54,7 @@ type Pool struct {
 
 	mu         sync.Mutex
 	entries    map[identity]*entry
-	limiters   map[string]*limiter // by host[:port]
+	limiters   map[string]*limiter // by server
 	transports map[trust]*http.Transport
 	extraCAs   []byte
 	lastSweep  time.Time
@@ -119,10 +119,11 @@ func (p *Pool) Get(credentials Credentials) (*Connection, error) {
 }
 
 func (p *Pool) connect(credentials Credentials) (*Connection, error) {
-	shared := p.limiters[credentials.Registry()]
+	server, _ := SplitHost(credentials.Host())
+	shared := p.limiters[server]
 	if shared == nil {
 		shared = newLimiter(p.opts.Concurrency, p.opts.QPS)
-		p.limiters[credentials.Registry()] = shared
+		p.limiters[server] = shared
 	}
 	wrap := func(next http.RoundTripper) http.RoundTripper {
 		if p.opts.ReadOnly {
@@ -155,7 +156,8 @@ func (p *Pool) transport(key trust) (http.RoundTripper, error) {
 			IdleConnections: p.opts.Concurrency,
 		})
 		if err != nil {
-			return nil, err
+			// The credentials' own CA was checked when they were parsed.
+			return nil, fmt.Errorf("%w: %w", ErrExtraCAs, err)
 		}
 		p.transports[key] = transport
 	}
@@ -171,9 +173,10 @@ func (p *Pool) sweep() {
 	p.evict(func(e *entry) bool { return time.Since(e.lastUsed) > max(3*p.opts.TTL, minIdleTime) })
 	inUse := map[string]bool{}
 	for key := range p.entries {
-		inUse[key.registry] = true
+		server, _ := SplitHost(key.registry)
+		inUse[server] = true
 	}
-	maps.DeleteFunc(p.limiters, func(registry string, l *limiter) bool { return !inUse[registry] && l.slots.idle() })
+	maps.DeleteFunc(p.limiters, func(server string, l *limiter) bool { return !inUse[server] && l.slots.idle() })
 }
 
 // evict forgets entries. Whoever still holds their connections can go on using them.
@@ -193,6 +196,9 @@ func (p *Pool) evict(unwanted func(*entry) bool) {
 		}
 	}
 }
+
+// ErrExtraCAs is the cause of a failure that lies with Options.ExtraCAs, and not with the credentials.
+var ErrExtraCAs = errors.New("the extra CAs cannot be used")
 
 // ErrReadOnly is the cause of a write's failure under Options.ReadOnly.
 var ErrReadOnly = errors.New("not sent: this connection only reads")

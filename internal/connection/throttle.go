@@ -40,7 +40,7 @@ type throttle struct {
 
 // wait blocks until a request may be sent, and returns the round that it is sent in.
 func (t *throttle) wait(ctx context.Context, urgent bool) (int, error) {
-	if err := t.head.acquire(ctx, urgent); err != nil {
+	if err := t.head.acquire(ctx, &job{urgent: urgent}); err != nil {
 		return 0, err
 	}
 	defer t.head.release()
