@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
@@ -69,9 +72,13 @@ func (s *settings) complete(args []string) error {
 	}
 	quay.UserAgent = cluster.Name + "/" + version.Version
 	if s.caBundle != "" {
+		complaints := &rate.Sometimes{Interval: time.Minute}
 		quay.ExtraCAs = func() []byte {
 			// OpenShift injects the bundle some time after the pod starts, and other clusters never do.
-			bundle, _ := os.ReadFile(s.caBundle)
+			bundle, err := os.ReadFile(s.caBundle)
+			if err != nil && !errors.Is(err, os.ErrNotExist) {
+				complaints.Do(func() { log.Log.Error(err, "--ca-bundle cannot be read, so its CAs are not trusted") })
+			}
 			return bundle
 		}
 	}

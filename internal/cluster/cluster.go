@@ -38,11 +38,13 @@ type Client struct {
 	// written holds each organization's writes, and echoes the revisions that the watches have yet to see.
 	written, echoes sync.Map
 	writing         keymutex.KeyMutex
+	secrets         *secretReader
 }
 
 // New returns a Client.
 func New(cached client.Client, live client.Reader) *Client {
-	return &Client{Client: cached, Live: live, writing: keymutex.NewHashed(64)}
+	secrets := &secretReader{Reader: live, seen: map[types.NamespacedName]fingerprint{}}
+	return &Client{Client: cached, Live: secrets, secrets: secrets, writing: keymutex.NewHashed(64)}
 }
 
 // Metadata returns an object to read metadata into.
@@ -72,6 +74,7 @@ func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, ob
 		}
 		if err == nil {
 			c.noteWrite(org, object)
+			c.secrets.noteWrite(object)
 		}
 		return err
 	})

@@ -15,6 +15,8 @@ import (
 const (
 	catchUpPoll    = 10 * time.Millisecond
 	catchUpTimeout = 10 * time.Second
+	// echoLifetime is how long a write's event is waited for. None comes if the write ends a deletion, or the watch has to list again.
+	echoLifetime = time.Minute
 )
 
 // writes holds a reconcile's last write of each kind that is read from the cache. The events of those writes start
@@ -62,7 +64,9 @@ func (c *Client) expectEcho(object client.Object, send func() error) error {
 	defer c.lock(object)()
 	err := send()
 	if err == nil {
-		c.echoes.Store(revision{object.GetUID(), object.GetResourceVersion()}, true)
+		written := revision{object.GetUID(), object.GetResourceVersion()}
+		c.echoes.Store(written, true)
+		time.AfterFunc(echoLifetime, func() { c.echoes.Delete(written) })
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,13 +19,36 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
-// admit puts a periodic resync in line before anything is read for it, so that a restart does not read every resource twice.
-func (o *Operator) admit(ctx context.Context, name types.NamespacedName) bool {
+// bulkChanges is the most changes of a short job. A team's whole organization takes about half as many.
+const bulkChanges = 200
+
+var (
+	// errNotOurTurn ends a reconcile that waits in line for its host.
+	errNotOurTurn = errors.New("waiting for a turn")
+	// errLongJobWaits ends one that has read Quay and written nothing. It starts afresh at its turn.
+	errLongJobWaits = errors.New("waiting for a turn for a long job")
+)
+
+// admit takes a turn before anything is read. A periodic resync goes straight to its host's line, so that a restart does
+// not read every resource twice. Other work may turn out not to need that host.
+func (o *Operator) admit(ctx context.Context, name types.NamespacedName, cause schedule.Cause) bool {
 	known := &api.QuayOrganization{}
-	if err := o.cluster.Get(ctx, name, known, client.UnsafeDisableDeepCopy); err != nil || awaited(known) || known.Status.Host == "" {
-		return true
+	if cause == schedule.Awaited || o.cluster.Get(ctx, name, known, client.UnsafeDisableDeepCopy) != nil || awaited(known) || known.Status.Host == "" {
+		return o.turns.Enter(name, schedule.Target{Namespace: name.Namespace}, schedule.Gather)
 	}
-	return o.turns.Enter(name, schedule.Target{Host: known.Status.Host, Organization: known.OrganizationName()}, false)
+	return o.turns.Enter(name, target(name.Namespace, known.Status.Host, known.OrganizationName()), schedule.Resync)
+}
+
+// target counts all paths on a server as one host, and as different Quays.
+func target(namespace, host, organization string) schedule.Target {
+	server, path := connection.SplitHost(host)
+	return schedule.Target{Namespace: namespace, Host: server, Organization: path + "/" + organization}
+}
+
+// makeRoom moves a long job out of the way of short ones, and reports whether it may go on.
+func (o *Operator) makeRoom(org *api.QuayOrganization, quay access, planned *plan.Plan) bool {
+	return len(planned.Changes) <= bulkChanges ||
+		o.turns.Enter(client.ObjectKeyFromObject(org), target(org.Namespace, quay.Host, org.OrganizationName()), schedule.Bulk)
 }
 
 // awaited reports whether somebody has asked something of a resource that the operator has yet to answer.
@@ -56,7 +80,10 @@ func (o *Operator) connect(ctx context.Context, name types.NamespacedName) (acce
 	if err == nil {
 		quay.Connection, err = o.pool.Get(credentials)
 	}
-	if err != nil {
+	if errors.Is(err, connection.ErrExtraCAs) {
+		return access{}, problem.Retry("the operator's own --ca-bundle is at fault, not this resource: %v", err).
+			Advise("ask whoever runs the operator to give it a file of PEM certificates; it needs no restart")
+	} else if err != nil {
 		return access{}, problem.Stall(api.ReasonInvalidSecret, "Secret %q in namespace %q: %v", name.Name, name.Namespace, err)
 	}
 	return quay, nil
@@ -77,7 +104,13 @@ func (o *Operator) takeTurn(ctx context.Context, union *tenancy.Union, refusal *
 		return access{}, problem.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and quayHost now names %s", pinned, quay.Host).
 			Advise("change it back, or move: set deletionPolicy to Orphan, delete this resource and apply it again")
 	}
-	if !o.turns.Enter(union.Name, schedule.Target{Host: quay.Host, Organization: org.OrganizationName()}, urgent) {
+	lane := schedule.Resync
+	if urgent && org.Status.Ownership == "" {
+		lane = schedule.FirstRun
+	} else if urgent {
+		lane = schedule.Change
+	}
+	if !o.turns.Enter(union.Name, target(org.Namespace, quay.Host, org.OrganizationName()), lane) {
 		return access{}, errNotOurTurn
 	}
 	if urgent && o.memories.of(union.Name).failures.Unsupported {

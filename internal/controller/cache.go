@@ -105,8 +105,6 @@ func references(object client.Object) []string {
 	return slices.Compact(slices.Sorted(slices.Values(refs)))
 }
 
-const organizationsPerPage = 50
-
 // pagingInformers has organizations listed in pages, each trimmed as it arrives. An API server that cannot
 // stream a list would otherwise send them all at once, which takes many times the memory that the cache keeps.
 func pagingInformers(trim toolscache.TransformFunc) func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer {
@@ -124,7 +122,7 @@ func inPages(source toolscache.ListerWatcherWithContext, trim toolscache.Transfo
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			// With a resource version, the server may ignore the limit. Without one, it sends the newest state.
 			if options.Limit > 0 {
-				options.Limit, options.ResourceVersion = organizationsPerPage, ""
+				options.Limit, options.ResourceVersion = snapshot.PageSize, ""
 			}
 			page, err := source.ListWithContext(ctx, options)
 			if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
@@ -24,6 +25,12 @@ import (
 // ReconcileConnection shows what is behind a QuayConnection, and holds it while organizations use it.
 func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, resource := request.NamespacedName, &api.QuayConnection{}
+	_, end := o.probes.Begin(key)
+	defer end()
+	delay, cause := o.timer.Start(key)
+	if delay > 0 {
+		return reconcile.Result{RequeueAfter: delay}, nil
+	}
 	err := o.cluster.Live.Get(ctx, key, resource)
 	if apierrors.IsNotFound(err) {
 		o.timer.Resync(key)
@@ -40,6 +47,11 @@ func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Re
 	} else if err = o.cluster.AddFinalizer(ctx, resource, api.Finalizer); err == nil {
 		found, err = o.probe(ctx, resource)
 	}
+	if errors.Is(err, errNotOurTurn) {
+		o.timer.Note(key, cause)
+		return reconcile.Result{}, nil
+	}
+	o.timer.Spend(key, cause)
 	shown, isProblem := errors.AsType[*problem.Problem](err)
 	if err != nil && !isProblem || ctx.Err() != nil {
 		return reconcile.Result{}, err
@@ -63,6 +75,10 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	quay, err := o.connect(ctx, secretOfConnection(resource))
 	if err != nil {
 		return found, err
+	}
+	// A connection has no namespace, so it counts for that of its Secret, where the host is named.
+	if !o.probes.Enter(client.ObjectKeyFromObject(resource), target(quay.secret.Namespace, quay.Host, resource.Name), schedule.Change) {
+		return found, errNotOurTurn
 	}
 	found.Host = quay.Host
 	if status.ReconcileRequest(resource) != resource.Status.LastHandledReconcile {
@@ -90,16 +106,14 @@ func (o *Operator) releaseConnection(ctx context.Context, resource *api.QuayConn
 		return err
 	}
 	// The API server is asked only once the cache shows no user.
-	for _, reader := range []client.Reader{o.cluster, o.cluster.Live} {
-		orgs, err := listOrganizations(ctx, reader, metav1.NamespaceAll)
+	for _, from := range []view{o.cached(), o.live()} {
+		orgs, err := from.organizations(ctx, metav1.NamespaceAll, func(org *api.QuayOrganization) bool { return heldThrough(org) == resource.Name })
 		if err != nil {
 			return err
 		}
 		var users []string
 		for _, org := range orgs {
-			if heldThrough(org) == resource.Name {
-				users = append(users, client.ObjectKeyFromObject(org).String())
-			}
+			users = append(users, client.ObjectKeyFromObject(org).String())
 		}
 		if len(users) > 0 && !uninstalling {
 			return problem.Stall(api.ReasonInUse, "it is being deleted, and waits for %s, such as %s", status.Count(len(users), "QuayOrganization"), slices.Min(users)).

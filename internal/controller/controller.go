@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
@@ -45,17 +44,18 @@ type Operator struct {
 	cluster  *cluster.Client
 	pool     *connection.Pool
 	budget   *budget.Budget
-	turns    *schedule.Turns
 	timer    *schedule.Timer
 	memories memories
-	// enqueue asks for a reconcile of an organization. It is set once the controller has started.
-	enqueue func(types.NamespacedName)
+	// turns are those of the organizations, and probes those of the connections, which have workers of their own.
+	turns, probes              *schedule.Turns
+	organizations, connections waker
 }
 
 // New returns an Operator, which Register has a manager run. The cached client must be set up with CacheOptions and Indexes.
 func New(cached client.Client, live client.Reader, options Options) *Operator {
 	o := &Operator{options: options, cluster: cluster.New(cached, live), timer: schedule.NewTimer(options.ResyncPeriod)}
-	o.turns = schedule.NewTurns(max(options.Quay.Concurrency, connection.DefaultConcurrency), func(org types.NamespacedName) { o.enqueue(org) })
+	perHost := max(options.Quay.Concurrency, connection.DefaultConcurrency)
+	o.turns, o.probes = schedule.NewTurns(perHost, o.organizations.wake), schedule.NewTurns(perHost, o.connections.wake)
 	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)
 	options.Quay.TTL, options.Quay.ObserveRequest = options.ResyncPeriod, o.Metrics.ObserveRequest
 	o.budget = budget.New(cmp.Or(options.ReplyMemory, budget.DefaultSize))

@@ -23,11 +23,11 @@ func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Reques
 	if err := o.cluster.Get(ctx, request.NamespacedName, secret); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	needed, err := o.secretNeeded(ctx, o.cluster, request.NamespacedName)
+	needed, err := o.secretNeeded(ctx, o.cached(), request.NamespacedName)
 	held := slices.Contains(secret.Finalizers, api.InUseFinalizer)
 	if err == nil && held && !needed {
 		// The cache may not show a claim that has just been recorded.
-		needed, err = o.secretNeeded(ctx, o.cluster.Live, request.NamespacedName)
+		needed, err = o.secretNeeded(ctx, o.live(), request.NamespacedName)
 	}
 	switch {
 	case err != nil:
@@ -66,16 +66,10 @@ func (o *Operator) holdSecret(ctx context.Context, secret client.Object) error {
 	return err
 }
 
-func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secret types.NamespacedName) (bool, error) {
-	var all api.QuayConnectionList
-	if err := reader.List(ctx, &all); client.IgnoreNotFound(err) != nil {
+func (o *Operator) secretNeeded(ctx context.Context, from view, secret types.NamespacedName) (bool, error) {
+	connections, err := from.connections(ctx, func(conn *api.QuayConnection) bool { return secretOfConnection(conn) == secret })
+	if err != nil {
 		return false, err
-	}
-	connections := map[string]bool{}
-	for i := range all.Items {
-		if secretOfConnection(&all.Items[i]) == secret {
-			connections[all.Items[i].Name] = true
-		}
 	}
 	namespace := secret.Namespace
 	if len(connections) > 0 {
@@ -86,14 +80,27 @@ func (o *Operator) secretNeeded(ctx context.Context, reader client.Reader, secre
 			namespace = ""
 		}
 	}
-	orgs, err := listOrganizations(ctx, reader, namespace)
-	return slices.ContainsFunc(orgs, func(org *api.QuayOrganization) bool {
+	users, err := from.organizations(ctx, namespace, func(org *api.QuayOrganization) bool {
 		own, _ := snapshot.Credentials(org, nil)
-		return holdsCredentials(org) && (own == secret || org.Spec.ConnectionRef != nil && connections[org.Spec.ConnectionRef.Name])
-	}), err
+		through := func(conn *api.QuayConnection) bool { return conn.Name == org.Spec.ConnectionRef.Name }
+		return holdsCredentials(org) && (own == secret || org.Spec.ConnectionRef != nil && slices.ContainsFunc(connections, through))
+	})
+	return len(users) > 0, err
 }
 
-// listOrganizations returns items that may be the cache's own, and must not be changed.
-func listOrganizations(ctx context.Context, reader client.Reader, namespace string) ([]*api.QuayOrganization, error) {
-	return snapshot.List[*api.QuayOrganization](ctx, reader, []client.ObjectList{&api.QuayOrganizationList{}}, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+// view finds resources in the cache, whose own they stay, or page by page in the API server.
+type view struct {
+	reader   client.Reader
+	pageSize client.Limit
+}
+
+func (o *Operator) cached() view { return view{reader: o.cluster} }
+func (o *Operator) live() view   { return view{reader: o.cluster.Live, pageSize: snapshot.PageSize} }
+
+func (v view) connections(ctx context.Context, keep func(*api.QuayConnection) bool) ([]*api.QuayConnection, error) {
+	return snapshot.Select(ctx, v.reader, []client.ObjectList{&api.QuayConnectionList{}}, keep, v.pageSize, client.UnsafeDisableDeepCopy)
+}
+
+func (v view) organizations(ctx context.Context, namespace string, keep func(*api.QuayOrganization) bool) ([]*api.QuayOrganization, error) {
+	return snapshot.Select(ctx, v.reader, []client.ObjectList{&api.QuayOrganizationList{}}, keep, v.pageSize, client.UnsafeDisableDeepCopy, client.InNamespace(namespace))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -27,15 +28,14 @@ const workTimeout = 10 * time.Minute
 
 var errWorkTimeout = fmt.Errorf("timeout: the reconcile has reached its limit of %.0f minutes", workTimeout.Minutes())
 
-// errNotOurTurn ends a reconcile that waits in line for its host.
-var errNotOurTurn = errors.New("waiting for a turn")
-
 // ReconcileOrganization brings one organization and its attachments to their specs. It never returns an error, since it times its own retries.
 func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	name := request.NamespacedName
-	defer o.turns.Begin(name)()
-	delay, prompted := o.timer.Start(name)
-	if delay > 0 || !prompted && !o.admit(ctx, name) {
+	hasTurn, passOn := o.turns.Begin(name)
+	defer passOn()
+	delay, cause := o.timer.Start(name)
+	if delay > 0 || !hasTurn && !o.admit(ctx, name, cause) {
+		o.timer.Note(name, cause)
 		return reconcile.Result{RequeueAfter: delay}, nil
 	}
 	work, cancel := context.WithTimeoutCause(ctx, workTimeout, errWorkTimeout)
@@ -46,10 +46,13 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	o.cluster.CatchUp(work, name)
 	gathered, err := o.loader().Load(work, name)
 	if err != nil {
-		return o.requeue(ctx, name, followUp{err: err}), nil
+		return o.requeue(ctx, name, cause, followUp{err: err}), nil
 	}
 	union := tenancy.Merge(gathered)
 	o.releaseOrphans(work, union)
+	if union.Organization != nil && awaited(union.Organization) {
+		cause = schedule.Awaited
+	}
 
 	var result status.Result
 	switch org := union.Organization; {
@@ -57,18 +60,19 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 		result, err = status.Result{Union: union}, delivery.Unlink(work, o.cluster, name)
 	case org.DeletionTimestamp != nil:
 		result, err = o.finalize(connection.Urgent(work), union)
-	case prompted || awaited(org):
+	case cause == schedule.Awaited:
 		result, err = o.converge(connection.Urgent(work), union)
 	default:
-		result, err = o.converge(work, union)
+		result, err = o.converge(connection.Routine(work), union)
 	}
-	if errors.Is(err, errNotOurTurn) {
-		if prompted {
-			o.timer.Prompt(name)
-		}
+	if !errors.Is(err, errNotOurTurn) {
+		o.timer.Spend(name, cause)
+	}
+	if errors.Is(err, errNotOurTurn) || errors.Is(err, errLongJobWaits) {
+		o.timer.Note(name, cause)
 		return reconcile.Result{}, nil
 	}
-	return o.requeue(ctx, name, o.report(ctx, result, err)), nil
+	return o.requeue(ctx, name, cause, o.report(ctx, result, err)), nil
 }
 
 // converge observes, plans, records the intent, applies and delivers. Its error is a *problem.Problem for the
@@ -103,6 +107,9 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	}
 	if err := o.memories.believe(union.Name, append(seen.Contradictions, planned.Contradictions...), seen.Began); err != nil {
 		return result, err
+	}
+	if !o.makeRoom(org, quay, planned) {
+		return result, errLongJobWaits
 	}
 	if planned, err = o.prepare(ctx, org, quay, planned); err != nil {
 		return result, err

@@ -17,6 +17,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
@@ -28,6 +29,8 @@ type followUp struct {
 	// err is a failed request to Kubernetes. Like retry, it asks for another try soon.
 	err   error
 	retry bool
+	// doubted is set when the work has been put off until Quay is read again.
+	doubted bool
 	// deadlines are the times by which the next one must run; a zero time is none.
 	deadlines []time.Time
 	// remaining are the resources that are still there.
@@ -42,7 +45,7 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 	defer cancel()
 	if doubt, is := errors.AsType[doubted](ending); is {
 		log.FromContext(ctx).Info(doubt.Error())
-		return followUp{deadlines: []time.Time{doubt.until}, remaining: result.Resources()}
+		return followUp{doubted: true, deadlines: []time.Time{doubt.until}, remaining: result.Resources()}
 	}
 	if errors.Is(ending, converge.ErrSuperseded) {
 		// That is no fault, and no problem for the conditions to show.
@@ -124,7 +127,7 @@ func (o *Operator) record(ctx context.Context, resource api.Resource, events ...
 	}
 }
 
-func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, next followUp) reconcile.Result {
+func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, cause schedule.Cause, next followUp) reconcile.Result {
 	if next.err != nil && ctx.Err() == nil && !errors.Is(next.err, converge.ErrSuperseded) {
 		log.FromContext(ctx).Error(next.err, "A request to Kubernetes failed; trying again")
 	}
@@ -134,6 +137,8 @@ func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, next 
 	}
 	wait := timer(name)
 	if !retry && len(next.remaining) == 0 {
+		// No further reconcile will come to take this one's writes off the record.
+		o.cluster.CatchUp(ctx, name)
 		return reconcile.Result{}
 	}
 	for _, due := range next.deadlines {
@@ -141,6 +146,11 @@ func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, next 
 			// A time that has passed is caught up with soon, but never in a hot loop.
 			wait = min(wait, max(time.Until(due), time.Second))
 		}
+	}
+	if cause == schedule.Awaited && (retry || next.doubted) {
+		// Whoever waited for this reconcile is still waiting.
+		o.timer.Note(name, cause)
+		return reconcile.Result{RequeueAfter: wait, Priority: new(0)}
 	}
 	return reconcile.Result{RequeueAfter: wait, Priority: new(handler.LowPriority)}
 }

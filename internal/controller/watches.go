@@ -16,51 +16,47 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
-// workers is far above what one host is given, so that hosts which hang cannot hold them all.
-const workers = 256
-
-// Register adds the indexes and the three controllers to a manager that was made with CacheOptions.
+// Register adds the indexes and the controllers to a manager that was made with CacheOptions.
 func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 	for _, index := range Indexes() {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, index.Object, index.Field, index.Extract); err != nil {
 			return err
 		}
 	}
-	return errors.Join(o.watchOrganizations(mgr), o.watchConnections(mgr), o.watchSecrets(mgr))
+	return errors.Join(o.watchOrganizations(mgr), o.watchConnections(mgr), o.watchSecretChanges(mgr), o.watchHeldSecrets(mgr))
 }
 
 func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
-		WithOptions(controller.Options{MaxConcurrentReconciles: max(workers, 4*o.options.Quay.Concurrency)}).
-		WatchesRawSource(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-			o.enqueue = func(org types.NamespacedName) { q.Add(reconcile.Request{NamespacedName: org}) }
-			return nil
-		})).
-		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: o.turns.Workers()}).
+		WatchesRawSource(&o.organizations).
+		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked, noting(o.promptItself))).
 		Watches(&api.QuayConnection{}, o.promptUsers(snapshot.KindConnection), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
-		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(afterStart, o.byOthers())).
-		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers())).
-		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(relabelledOrDeleted))
+		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(cameOrWent, o.byOthers())).
+		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers(), linksChanged)).
+		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(o.reselectedOrDeleted()))
 	for _, kind := range attachmentKinds() {
-		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(organizationOf), builder.WithPredicates(asked, o.burst()))
+		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(organizationOf), builder.WithPredicates(asked, noting(o.promptInBurst)))
 	}
 	return b.Complete(reconcile.Func(o.ReconcileOrganization))
 }
 
 func (o *Operator) watchConnections(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).Named("quayconnection").WithOptions(o.plainOptions(workers)).
-		Watches(&api.QuayConnection{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
-		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(o.connectionsUsing), builder.WithPredicates(afterStart)).
+	return builder.ControllerManagedBy(mgr).Named("quayconnection").WithOptions(o.plainOptions(o.probes.Workers())).
+		WatchesRawSource(&o.connections).
+		Watches(&api.QuayConnection{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked, noting(o.promptItself))).
+		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) []reconcile.Request {
+			return o.prompt(ctx, o.connectionsUsing(ctx, secret))
+		}), builder.WithPredicates(cameOrWent)).
 		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, org client.Object) []reconcile.Request {
 			key, conn := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
 			if key.Name == "" || o.cluster.Get(ctx, key, conn) != nil || conn.DeletionTimestamp == nil {
@@ -71,7 +67,19 @@ func (o *Operator) watchConnections(mgr manager.Manager) error {
 		Complete(reconcile.Func(o.ReconcileConnection))
 }
 
-func (o *Operator) watchSecrets(mgr manager.Manager) error {
+func (o *Operator) watchSecretChanges(mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).Named("secretchange").WithOptions(o.plainOptions(8)).
+		WatchesMetadata(&corev1.Secret{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
+			CreateFunc: func(event.CreateEvent) bool { return false },
+			DeleteFunc: func(e event.DeleteEvent) bool {
+				o.cluster.ForgetSecret(client.ObjectKeyFromObject(e.Object))
+				return false
+			},
+		}, afterStart, o.byOthers())).
+		Complete(reconcile.Func(o.reconcileSecretChange))
+}
+
+func (o *Operator) watchHeldSecrets(mgr manager.Manager) error {
 	held := func(secret client.Object) bool { return slices.Contains(secret.GetFinalizers(), api.InUseFinalizer) }
 	return builder.ControllerManagedBy(mgr).Named("secretguard").WithOptions(o.plainOptions(4)).
 		WatchesMetadata(&corev1.Secret{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
@@ -111,12 +119,11 @@ var (
 			return e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion()
 		},
 	}
-	relabelledOrDeleted = predicate.Funcs{
-		CreateFunc: func(event.CreateEvent) bool { return false },
-		UpdateFunc: func(e event.UpdateEvent) bool {
-			return !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()) || !e.ObjectOld.GetDeletionTimestamp().Equal(e.ObjectNew.GetDeletionTimestamp())
-		},
-	}
+	// cameOrWent leaves the updates of Secrets to reconcileSecretChange.
+	cameOrWent   = predicate.Funcs{CreateFunc: afterStart.CreateFunc, UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	linksChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return delivery.LinksDiffer(e.ObjectOld.(*corev1.ServiceAccount), e.ObjectNew.(*corev1.ServiceAccount))
+	}}
 )
 
 // byOthers drops the echoes of the operator's own writes.
@@ -127,61 +134,32 @@ func (o *Operator) byOthers() predicate.Funcs {
 	}
 }
 
-// burst passes every event of an attachment, and has its organization wait for those that follow.
-func (o *Operator) burst() predicate.Funcs {
-	note := func(attachment client.Object) bool {
-		o.timer.PromptInBurst(attachment.(api.Attachment).Organization())
+// reselectedOrDeleted drops the changes to a namespace's labels that no selector cares about.
+func (o *Operator) reselectedOrDeleted() predicate.Funcs {
+	return predicate.Funcs{
+		CreateFunc: func(event.CreateEvent) bool { return false },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return !e.ObjectOld.GetDeletionTimestamp().Equal(e.ObjectNew.GetDeletionTimestamp()) ||
+				!maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()) && o.reselected(context.Background(), e.ObjectOld, e.ObjectNew)
+		},
+	}
+}
+
+// noting passes every event, and tells note of those that come after the start.
+func noting(note func(context.Context, api.Resource)) predicate.Funcs {
+	pass := func(resource client.Object) bool {
+		note(context.Background(), resource.(api.Resource))
 		return true
 	}
 	return predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return e.IsInInitialList || note(e.Object) },
-		UpdateFunc: func(e event.UpdateEvent) bool { return note(e.ObjectNew) },
-		DeleteFunc: func(e event.DeleteEvent) bool { return note(e.Object) },
+		CreateFunc: func(e event.CreateEvent) bool { return e.IsInInitialList || pass(e.Object) },
+		UpdateFunc: func(e event.UpdateEvent) bool { return pass(e.ObjectNew) },
+		DeleteFunc: func(e event.DeleteEvent) bool { return pass(e.Object) },
 	}
 }
 
 func organizationOf(_ context.Context, attachment client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: attachment.(api.Attachment).Organization()}}
-}
-
-// promptUsers reconciles the organizations that depend on an object.
-func (o *Operator) promptUsers(kind snapshot.Kind) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		requests := o.organizationsUsing(ctx, snapshot.Reference{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()})
-		if kind == snapshot.KindSecret {
-			for _, conn := range o.connectionsUsing(ctx, object) {
-				requests = append(requests, o.organizationsUsing(ctx, snapshot.Reference{Kind: snapshot.KindConnection, Name: conn.Name})...)
-			}
-		}
-		for _, request := range requests {
-			o.timer.Prompt(request.NamespacedName)
-		}
-		return requests
-	})
-}
-
-func (o *Operator) organizationsUsing(ctx context.Context, ref snapshot.Reference) []reconcile.Request {
-	return o.referrers(ctx, ref, append(snapshot.AttachmentLists(), &api.QuayOrganizationList{})...)
-}
-
-func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) []reconcile.Request {
-	return o.referrers(ctx, snapshot.Reference{Kind: snapshot.KindSecret, Namespace: secret.GetNamespace(), Name: secret.GetName()}, &api.QuayConnectionList{})
-}
-
-// referrers returns a request for each resource of these kinds that has the reference. An attachment's is its organization's.
-func (o *Operator) referrers(ctx context.Context, ref snapshot.Reference, kinds ...client.ObjectList) (requests []reconcile.Request) {
-	resources, err := snapshot.List[api.Resource](ctx, o.cluster, kinds, client.MatchingFields{indexReferences: ref.String()}, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", ref.String())
-	}
-	for _, resource := range resources {
-		name := client.ObjectKeyFromObject(resource)
-		if attachment, is := resource.(api.Attachment); is {
-			name = attachment.Organization()
-		}
-		requests = append(requests, reconcile.Request{NamespacedName: name})
-	}
-	return requests
 }
 
 func (o *Operator) credentialsOfOrganization(ctx context.Context, object client.Object) []reconcile.Request {

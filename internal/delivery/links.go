@@ -38,6 +38,19 @@ func linksOf(account client.Object) links {
 // LinkedFor returns the organizations that have linked a Secret to a service account.
 func LinkedFor(account client.Object) []string { return slices.Collect(maps.Values(linksOf(account))) }
 
+// LinksDiffer reports whether two states of a service account differ in the links that the operator made.
+func LinksDiffer(before, after *corev1.ServiceAccount) bool {
+	has := func(account *corev1.ServiceAccount, secret string) [2]bool {
+		return [2]bool{
+			slices.Contains(account.ImagePullSecrets, corev1.LocalObjectReference{Name: secret}),
+			slices.ContainsFunc(account.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret }),
+		}
+	}
+	made := linksOf(after)
+	return before.UID != after.UID || !maps.Equal(linksOf(before), made) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(made)), func(secret string) bool { return has(before, secret) != has(after, secret) })
+}
+
 // linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
 func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 	var linked corev1.ServiceAccountList

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -13,6 +14,22 @@ const (
 	// A burst of changes is waited out until it has been quiet for quietTime, but for no more than longestBurst.
 	quietTime    = 500 * time.Millisecond
 	longestBurst = 10 * time.Second
+
+	// Allowance is how many prompted reconciles of a resource may ask Quay without a pause. One comes back every Pace.
+	Allowance = 20
+	Pace      = 10 * time.Second
+)
+
+// Cause is why a reconcile is due. A greater one outweighs a lesser.
+type Cause int
+
+const (
+	// Periodic is a resync, or the retry of one.
+	Periodic Cause = iota
+	// Outsider is a change by someone who has no say in the resource. It can use up only half of the allowance.
+	Outsider
+	// Awaited is a change that somebody is waiting for.
+	Awaited
 )
 
 // Timer says when each resource is due for its next reconcile.
@@ -21,16 +38,21 @@ type Timer struct {
 	backoff workqueue.TypedRateLimiter[types.NamespacedName]
 
 	mu      sync.Mutex
-	prompts map[types.NamespacedName]burst
+	prompts map[types.NamespacedName]prompt
+	// replenished holds when a resource will have its whole allowance again.
+	replenished map[types.NamespacedName]time.Time
 }
 
-// burst is the zero value for a change that comes alone.
-type burst struct{ start, end time.Time }
+type prompt struct {
+	cause Cause
+	// burstStart and burstEnd are zero for a change that comes alone.
+	burstStart, burstEnd time.Time
+}
 
 // NewTimer returns a Timer with this time between resyncs.
 func NewTimer(period time.Duration) *Timer {
 	return &Timer{
-		period: period, prompts: map[types.NamespacedName]burst{},
+		period: period, prompts: map[types.NamespacedName]prompt{}, replenished: map[types.NamespacedName]time.Time{},
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, period),
 	}
 }
@@ -38,11 +60,7 @@ func NewTimer(period time.Duration) *Timer {
 // Prompt notes that something which the resource depends on has changed, so somebody is waiting for it.
 func (t *Timer) Prompt(resource types.NamespacedName) {
 	t.backoff.Forget(resource)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if _, prompted := t.prompts[resource]; !prompted {
-		t.prompts[resource] = burst{}
-	}
+	t.Note(resource, Awaited)
 }
 
 // PromptInBurst is Prompt for a change that tends to come with many others, which one reconcile can serve.
@@ -50,23 +68,58 @@ func (t *Timer) PromptInBurst(resource types.NamespacedName) {
 	t.backoff.Forget(resource)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	changes := burst{start: t.prompts[resource].start, end: time.Now()}
-	if changes.start.IsZero() {
-		changes.start = changes.end
+	changes := prompt{cause: Awaited, burstStart: t.prompts[resource].burstStart, burstEnd: time.Now()}
+	if changes.burstStart.IsZero() {
+		changes.burstStart = changes.burstEnd
 	}
 	t.prompts[resource] = changes
 }
 
-// Start returns how much longer a burst is to be waited out. If that is no time, it also takes the prompt.
-func (t *Timer) Start(resource types.NamespacedName) (delay time.Duration, prompted bool) {
+// Note gives the resource's next reconcile this cause, unless it has a greater one. A run of retries goes on.
+func (t *Timer) Note(resource types.NamespacedName, cause Cause) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	changes, prompted := t.prompts[resource]
-	if left := min(time.Until(changes.end.Add(quietTime)), time.Until(changes.start.Add(longestBurst))); left > 0 {
-		return left, false
+	if next := t.prompts[resource]; cause > next.cause {
+		next.cause = cause
+		t.prompts[resource] = next
+	}
+}
+
+// Start returns how much longer a reconcile must wait, for a burst to end or for its allowance. If that is no time,
+// it also takes the cause.
+func (t *Timer) Start(resource types.NamespacedName) (delay time.Duration, cause Cause) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	next, usable := t.prompts[resource], time.Duration(Allowance)
+	switch next.cause {
+	case Periodic:
+		return 0, Periodic
+	case Outsider:
+		usable /= 2
+	case Awaited:
+	}
+	burst := min(time.Until(next.burstEnd.Add(quietTime)), time.Until(next.burstStart.Add(longestBurst)))
+	if left := max(burst, time.Until(t.replenished[resource].Add(-(usable-1)*Pace))); left > 0 {
+		return left, Periodic
 	}
 	delete(t.prompts, resource)
-	return 0, prompted
+	return 0, next.cause
+}
+
+// Spend notes that a reconcile asks Quay. A periodic one is paced by the period, and costs nothing.
+func (t *Timer) Spend(resource types.NamespacedName, cause Cause) {
+	if cause == Periodic {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(t.replenished, func(_ types.NamespacedName, at time.Time) bool { return at.Before(now) })
+	from, spent := t.replenished[resource]
+	if !spent {
+		from = now
+	}
+	t.replenished[resource] = from.Add(Pace)
 }
 
 // Retry returns the wait after a transient fault: one second, then twice as long each time, up to the period.

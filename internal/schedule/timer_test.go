@@ -51,27 +51,27 @@ func TestResyncsAreSpreadByATenth(t *testing.T) {
 	require.Empty(t, timer.prompts, "a resource at rest takes no memory")
 }
 
-func requireStart(t *testing.T, timer *Timer, wantWait time.Duration, wantPrompted bool) {
+func requireStart(t *testing.T, timer *Timer, wantWait time.Duration, wantCause Cause) {
 	t.Helper()
-	wait, prompted := timer.Start(acme)
+	wait, cause := timer.Start(acme)
 	require.Equal(t, wantWait, wait)
-	require.Equal(t, wantPrompted, prompted)
+	require.Equal(t, wantCause, cause)
 }
 
 func TestAPromptIsTakenOnce(t *testing.T) {
 	timer := NewTimer(time.Hour)
 	timer.Prompt(acme)
 	timer.Prompt(acme)
-	requireStart(t, timer, 0, true)
-	requireStart(t, timer, 0, false)
+	requireStart(t, timer, 0, Awaited)
+	requireStart(t, timer, 0, Periodic)
 }
 
 func TestAPromptDuringAReconcileIsKeptForTheNext(t *testing.T) {
 	timer := NewTimer(time.Hour)
-	requireStart(t, timer, 0, false)
+	requireStart(t, timer, 0, Periodic)
 	timer.Prompt(acme)
 	timer.Resync(acme)
-	requireStart(t, timer, 0, true)
+	requireStart(t, timer, 0, Awaited)
 }
 
 func TestABurstIsWaitedOutUntilItIsQuiet(t *testing.T) {
@@ -79,11 +79,11 @@ func TestABurstIsWaitedOutUntilItIsQuiet(t *testing.T) {
 		timer := NewTimer(time.Hour)
 		timer.PromptInBurst(acme)
 		time.Sleep(400 * time.Millisecond)
-		requireStart(t, timer, 100*time.Millisecond, false)
+		requireStart(t, timer, 100*time.Millisecond, Periodic)
 		timer.PromptInBurst(acme)
-		requireStart(t, timer, 500*time.Millisecond, false)
+		requireStart(t, timer, 500*time.Millisecond, Periodic)
 		time.Sleep(500 * time.Millisecond)
-		requireStart(t, timer, 0, true)
+		requireStart(t, timer, 0, Awaited)
 		require.Empty(t, timer.prompts)
 	})
 }
@@ -101,4 +101,55 @@ func TestAnEndlessBurstIsServedEveryTenSeconds(t *testing.T) {
 		}
 		require.Equal(t, []time.Duration{10 * time.Second, 20 * time.Second}, served)
 	})
+}
+
+// serve starts a reconcile that asks Quay, if one is prompted and may start.
+func serve(timer *Timer) (served int) {
+	_, cause := timer.Start(acme)
+	timer.Spend(acme, cause)
+	return min(int(cause), 1)
+}
+
+func TestEndlessChangesAreServedAtOnceUntilTheAllowanceIsUsedAndThenAtThePace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		timer := NewTimer(time.Hour)
+		changeFor := func(span time.Duration) (served int) {
+			for range span / (100 * time.Millisecond) {
+				timer.Prompt(acme)
+				served += serve(timer)
+				time.Sleep(100 * time.Millisecond)
+			}
+			return served
+		}
+		require.Equal(t, 20, changeFor(2*time.Second))
+		require.Equal(t, 60, changeFor(10*time.Minute))
+		requireStart(t, timer, 8*time.Second, Periodic)
+
+		time.Sleep(Allowance * Pace)
+		timer.Spend(resource("other"), Awaited)
+		require.Len(t, timer.replenished, 1, "a resource at rest takes no memory")
+		require.Equal(t, 20, changeFor(2*time.Second))
+	})
+}
+
+func TestAnOutsiderLeavesHalfOfTheAllowanceAndResyncsAllOfIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		timer, served := NewTimer(time.Hour), map[Cause]int{}
+		for _, cause := range []Cause{Periodic, Outsider, Awaited} {
+			for range 100 {
+				timer.Note(acme, cause)
+				served[cause] += serve(timer)
+			}
+		}
+		require.Equal(t, map[Cause]int{Periodic: 0, Outsider: 10, Awaited: 10}, served)
+	})
+}
+
+func TestANotedCauseKeepsAGreaterOneAndTheRunOfRetries(t *testing.T) {
+	timer := NewTimer(time.Hour)
+	timer.Retry(acme)
+	timer.Note(acme, Awaited)
+	timer.Note(acme, Outsider)
+	requireStart(t, timer, 0, Awaited)
+	requireAbout(t, 2*time.Second, timer.Retry(acme))
 }

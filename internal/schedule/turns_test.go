@@ -28,9 +28,9 @@ func newLine(perHost int) *line {
 
 func resource(name string) types.NamespacedName { return types.NamespacedName{Name: name} }
 
-func (l *line) come(name string, target Target, urgent bool) bool {
-	end := l.Begin(resource(name))
-	if !l.Enter(resource(name), target, urgent) {
+func (l *line) come(name string, target Target, lane Lane) bool {
+	_, end := l.Begin(resource(name))
+	if !l.Enter(resource(name), target, lane) {
 		end()
 		return false
 	}
@@ -39,8 +39,8 @@ func (l *line) come(name string, target Target, urgent bool) bool {
 }
 
 // resync and urge come for an organization of the resource's name, all on one host.
-func (l *line) resync(name string) bool { return l.come(name, Target{"quay", name}, false) }
-func (l *line) urge(name string) bool   { return l.come(name, Target{"quay", name}, true) }
+func (l *line) resync(name string) bool { return l.come(name, Target{"", "quay", name}, Resync) }
+func (l *line) urge(name string) bool   { return l.come(name, Target{"", "quay", name}, Change) }
 
 // finish ends a reconcile, and returns whom that wakes.
 func (l *line) finish(name string) []string {
@@ -64,12 +64,12 @@ func TestTurnsGoInOrderOfArrival(t *testing.T) {
 }
 
 func TestOneResourceAtATimeWorksOnAnOrganization(t *testing.T) {
-	l, acme := newLine(2), Target{"quay", "acme"}
-	require.True(t, l.come("first", acme, false))
-	require.False(t, l.come("second", acme, true), "not even if it is urgent")
-	require.False(t, l.come("third", acme, false))
+	l, acme := newLine(2), Target{"", "quay", "acme"}
+	require.True(t, l.come("first", acme, Resync))
+	require.False(t, l.come("second", acme, Change), "not even if it is urgent")
+	require.False(t, l.come("third", acme, Resync))
 	require.True(t, l.resync("other"), "those who wait for an organization hold nobody up")
-	require.True(t, l.come("namesake", Target{"elsewhere", "acme"}, false))
+	require.True(t, l.come("namesake", Target{"", "elsewhere", "acme"}, Resync))
 	require.Equal(t, []string{"second"}, l.finish("first"))
 }
 
@@ -77,7 +77,7 @@ func TestAFullHostDelaysNoOther(t *testing.T) {
 	l := newLine(1)
 	require.True(t, l.resync("hung"))
 	require.False(t, l.resync("behind"))
-	require.True(t, l.come("free", Target{"elsewhere", "free"}, false))
+	require.True(t, l.come("free", Target{"", "elsewhere", "free"}, Resync))
 	require.Empty(t, l.finish("free"))
 }
 
@@ -96,8 +96,8 @@ func TestAWaitingResyncThatBecomesUrgentChangesLanes(t *testing.T) {
 
 func TestATurnThatIsNotUsedIsPassedOn(t *testing.T) {
 	for name, back := range map[string]func(*line){
-		"the resource is gone":  func(l *line) { l.Begin(resource("b"))() },
-		"it names another host": func(l *line) { l.come("b", Target{"elsewhere", "b"}, false) },
+		"the resource is gone":  func(l *line) { _, end := l.Begin(resource("b")); end() },
+		"it names another host": func(l *line) { l.come("b", Target{"", "elsewhere", "b"}, Resync) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLine(1)
@@ -112,8 +112,8 @@ func TestATurnThatIsNotUsedIsPassedOn(t *testing.T) {
 func TestATurnGrantedWhileARefusedReconcileEndsIsKept(t *testing.T) {
 	l := newLine(1)
 	require.True(t, l.resync("a"))
-	end := l.Begin(resource("b"))
-	require.False(t, l.Enter(resource("b"), Target{"quay", "b"}, false))
+	_, end := l.Begin(resource("b"))
+	require.False(t, l.Enter(resource("b"), Target{"", "quay", "b"}, Resync))
 	require.Equal(t, []string{"b"}, l.finish("a"))
 	end()
 	require.False(t, l.resync("c"))
@@ -150,23 +150,25 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 		begin := func(name string) {
 			delete(woken, name)
 			delete(refused, name)
-			begun[name] = turns.Begin(resource(name))
+			_, begun[name] = turns.Begin(resource(name))
 		}
-		enter := func(name string, target Target, urgent bool) {
+		enter := func(name string, target Target, lane Lane) {
 			delete(working, name)
 			delete(refused, name)
-			if !turns.Enter(resource(name), target, urgent) {
+			if !turns.Enter(resource(name), target, lane) {
 				refused[name] = target
 				return
 			}
-			onHost := 0
+			if turns.tickets[resource(name)].lane == Gather {
+				return
+			}
+			target.Namespace = ""
 			for other, theirs := range working {
 				require.NotEqual(t, target, theirs, "seed %d: %s and %s share an organization", seed, name, other)
-				if theirs.Host == target.Host {
-					onHost++
-				}
 			}
-			require.Less(t, onHost, 2*perHost, "seed %d", seed)
+			for _, onHost := range turns.hosts {
+				require.Less(t, onHost.total, 2*perHost, "seed %d", seed)
+			}
 			working[name] = target
 		}
 		end := func(name string) {
@@ -179,7 +181,7 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 			case begun[name] == nil:
 				begin(name)
 			case random.IntN(3) > 0:
-				enter(name, Target{fmt.Sprint("host", random.IntN(2)), fmt.Sprint("org", random.IntN(6))}, random.IntN(3) == 0)
+				enter(name, Target{fmt.Sprint("namespace", len(name)), fmt.Sprint("host", random.IntN(2)), fmt.Sprint("org", random.IntN(6))}, Lane(random.IntN(int(Bulk)+1)))
 			default:
 				end(name)
 			}
@@ -191,13 +193,15 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 			name := slices.Min(slices.Collect(maps.Keys(woken)))
 			target, waits := refused[name]
 			if begin(name); waits {
-				enter(name, target, false)
+				enter(name, target, Resync)
 			}
 			end(name)
 		}
 		require.Empty(t, refused, "seed %d: all who waited were served", seed)
 		require.Empty(t, turns.tickets, "seed %d", seed)
 		require.Empty(t, turns.hosts, "seed %d", seed)
+		require.Empty(t, turns.busy, "seed %d", seed)
+		require.Empty(t, turns.workers.byNamespace, "seed %d", seed)
 	}
 }
 
@@ -214,12 +218,12 @@ func TestUnderOverloadAllResyncsStretchAlike(t *testing.T) {
 			go func() {
 				defer func() { done <- struct{}{} }()
 				for name := fmt.Sprint(i); ; {
-					end := turns.Begin(resource(name))
+					_, end := turns.Begin(resource(name))
 					switch {
 					case !time.Now().Before(stop):
 						end()
 						return
-					case turns.Enter(resource(name), Target{"quay", name}, false):
+					case turns.Enter(resource(name), Target{"", "quay", name}, Resync):
 						served[i]++
 						time.Sleep(time.Second)
 						end()

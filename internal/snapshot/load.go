@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,16 +49,14 @@ func (l Loader) Load(ctx context.Context, name types.NamespacedName) (*Snapshot,
 	}
 	if dropsAnItem(org) {
 		// The item may be moving to a resource of its own that the cache has yet to see.
-		candidates, err := Candidates(ctx, l.Live, org)
+		unseen, err := candidates(ctx, l.Live, org, func(candidate api.Attachment) bool {
+			return candidate.Organization() == name && candidate.GetDeletionTimestamp() == nil &&
+				!slices.ContainsFunc(attachments, func(cached api.Attachment) bool { return cached.GetUID() == candidate.GetUID() })
+		})
 		if err != nil {
 			return nil, err
 		}
-		for _, candidate := range candidates {
-			cached := slices.ContainsFunc(attachments, func(other api.Attachment) bool { return other.GetUID() == candidate.GetUID() })
-			if !cached && candidate.Organization() == name && candidate.GetDeletionTimestamp() == nil {
-				attachments = append(attachments, candidate)
-			}
-		}
+		attachments = append(attachments, unseen...)
 	}
 	return l.Complete(ctx, org, attachments)
 }
@@ -158,6 +155,12 @@ func (l Loader) labels(ctx context.Context, s *Snapshot) error {
 	return nil
 }
 
+// MayAttach reports whether an organization takes attachments from the namespace of this one, as far as can be told.
+func (l Loader) MayAttach(ctx context.Context, org *api.QuayOrganization, attachment api.Attachment) bool {
+	s := &Snapshot{Name: client.ObjectKeyFromObject(org), Organization: org, Attachments: []api.Attachment{attachment}, Labels: map[string]map[string]string{}}
+	return l.labels(ctx, s) != nil || s.MayAttach(attachment.GetNamespace())
+}
+
 func (l Loader) lifecycle(ctx context.Context, s *Snapshot) (err error) {
 	org := s.Organization
 	for _, attachment := range s.Attachments {
@@ -212,33 +215,6 @@ func (l Loader) secrets(ctx context.Context, s *Snapshot) error {
 
 // Absent is also true of a kind whose CRD is not installed.
 func Absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
-
-// AttachmentLists returns an empty list of each attached kind.
-func AttachmentLists() []client.ObjectList {
-	return []client.ObjectList{&api.QuayTeamList{}, &api.QuayRobotList{}, &api.QuayRepositoryList{}}
-}
-
-// List returns the resources of several kinds. A kind without a CRD has none.
-func List[T api.Resource](ctx context.Context, reader client.Reader, kinds []client.ObjectList, options ...client.ListOption) (resources []T, err error) {
-	for _, list := range kinds {
-		if err := reader.List(ctx, list, options...); err != nil && !Absent(err) {
-			return nil, err
-		}
-		_ = meta.EachListItem(list, func(item runtime.Object) error {
-			resources = append(resources, item.(T))
-			return nil
-		})
-	}
-	return resources, nil
-}
-
-// Candidates lists the resources that could attach to an organization, and asks for no more rights than that takes.
-func Candidates(ctx context.Context, reader client.Reader, org *api.QuayOrganization) ([]api.Attachment, error) {
-	if attachmentSelector(org) == nil {
-		return List[api.Attachment](ctx, reader, AttachmentLists(), client.InNamespace(org.Namespace))
-	}
-	return List[api.Attachment](ctx, reader, AttachmentLists())
-}
 
 // ReadSecret returns a *problem.Problem for a Secret that does not exist.
 func ReadSecret(ctx context.Context, reader client.Reader, name types.NamespacedName) (*corev1.Secret, error) {

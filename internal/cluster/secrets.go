@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+// fingerprint stands for all of a Secret that a reconcile depends on. The zero value matches no Secret.
+type fingerprint [sha256.Size]byte
+
+func fingerprintOf(secret *corev1.Secret) fingerprint {
+	annotations := map[string]string{}
+	maps.Copy(annotations, secret.Annotations)
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
+	owners := slices.DeleteFunc(slices.Clone(secret.OwnerReferences), func(owner metav1.OwnerReference) bool { return !strings.HasPrefix(owner.APIVersion, api.Group+"/") })
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{UID: secret.UID, DeletionTimestamp: secret.DeletionTimestamp, Annotations: annotations, OwnerReferences: owners},
+		Type:       secret.Type, Data: secret.Data,
+	})
+	return fingerprint(hash.Sum(nil))
+}
+
+// secretReader reads from the API server, and remembers the state in which it has handed out each Secret.
+type secretReader struct {
+	client.Reader
+
+	mu   sync.Mutex
+	seen map[types.NamespacedName]fingerprint
+}
+
+func (r *secretReader) Get(ctx context.Context, name client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	err := r.Reader.Get(ctx, name, object, options...)
+	if secret, is := object.(*corev1.Secret); is && err == nil {
+		now := fingerprintOf(secret)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if earlier, known := r.seen[name]; known && earlier != now {
+			now = fingerprint{} // Its readers have seen different states, so any state is news to one of them.
+		}
+		r.seen[name] = now
+	}
+	return err
+}
+
+func (r *secretReader) noteWrite(object client.Object) {
+	if secret, is := object.(*corev1.Secret); is {
+		r.replace(secret)
+	}
+}
+
+func (r *secretReader) replace(secret *corev1.Secret) (differs bool) {
+	name, now := client.ObjectKeyFromObject(secret), fingerprintOf(secret)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	differs, r.seen[name] = r.seen[name] != now, now
+	return differs
+}
+
+// SecretChanged reads a Secret, and reports whether it may differ from what reconciles have read or written. Other
+// people's labels, annotations, finalizers and owners do not count. The caller must then have all its users read it again.
+func (c *Client) SecretChanged(ctx context.Context, name types.NamespacedName) (bool, error) {
+	secret := &corev1.Secret{}
+	if err := c.secrets.Reader.Get(ctx, name, secret); err != nil {
+		return false, err
+	}
+	return c.secrets.replace(secret), nil
+}
+
+// ForgetSecret frees what is remembered of a Secret that is gone, or that nothing uses.
+func (c *Client) ForgetSecret(name types.NamespacedName) {
+	c.secrets.mu.Lock()
+	defer c.secrets.mu.Unlock()
+	delete(c.secrets.seen, name)
+}

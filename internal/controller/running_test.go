@@ -1,0 +1,119 @@
+package controller_test
+
+import (
+	"context"
+	"sync"
+	"testing/synctest"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllertest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// running is a world whose operator runs by itself, with its real watches, queues and workers.
+// They hear of what is done through its methods, and of nothing else.
+type running struct {
+	*world
+
+	mu       sync.Mutex
+	handlers map[string][]toolscache.ResourceEventHandler
+}
+
+func (w *world) start() *running {
+	r := &running{world: w, handlers: map[string][]toolscache.ResourceEventHandler{}}
+	ctx, stop := context.WithCancel(w.Context())
+	var controllers sync.WaitGroup
+	w.Cleanup(func() {
+		stop()
+		controllers.Wait()
+	})
+	require.NoError(w, w.operator.Register(ctx, runningManager{cache: runningCache{&informertest.FakeInformers{}, r}, add: func(controller manager.Runnable) {
+		controllers.Go(func() { assert.NoError(w, controller.Start(ctx)) })
+	}}))
+	synctest.Wait()
+	return r
+}
+
+// arrive creates objects, and lets the operator do all that takes no time.
+func (r *running) arrive(objects ...client.Object) {
+	r.cluster.Lock()
+	for _, object := range objects {
+		r.add(object)
+	}
+	r.cluster.Unlock()
+	for _, object := range objects {
+		for _, handler := range r.handlers[kindOf(object)] {
+			handler.OnAdd(storeClient{cached: true}.read(object), false)
+		}
+	}
+	synctest.Wait()
+}
+
+// edit changes the stored object of the same name, and lets the operator do all that takes no time.
+func edit[T client.Object](r *running, object T, change func(T)) {
+	r.cluster.Lock()
+	cached := storeClient{cached: true}
+	stored := clone(r.objects[idOf(object)].(T))
+	before := cached.read(stored)
+	change(stored)
+	r.put(stored)
+	r.cluster.Unlock()
+	for _, handler := range r.handlers[kindOf(object)] {
+		handler.OnUpdate(before, cached.read(stored))
+	}
+	synctest.Wait()
+}
+
+type runningManager struct {
+	manager.Manager
+	cache cache.Cache
+	add   func(manager.Runnable)
+}
+
+func (runningManager) GetScheme() *runtime.Scheme             { return scheme }
+func (runningManager) GetLogger() logr.Logger                 { return logr.Discard() }
+func (m runningManager) GetCache() cache.Cache                { return m.cache }
+func (m runningManager) GetFieldIndexer() client.FieldIndexer { return m.cache }
+func (runningManager) GetControllerOptions() config.Controller {
+	return config.Controller{SkipNameValidation: new(true)}
+}
+
+func (m runningManager) Add(controller manager.Runnable) error {
+	m.add(controller)
+	return nil
+}
+
+// runningCache only collects handlers, since the store's client does the reading and indexing.
+type runningCache struct {
+	cache.Cache
+	running *running
+}
+
+func (runningCache) IndexField(context.Context, client.Object, string, client.IndexerFunc) error {
+	return nil
+}
+
+func (c runningCache) GetInformer(_ context.Context, object client.Object, _ ...cache.InformerGetOption) (cache.Informer, error) {
+	return runningInformer{controllertest.NewFakeInformer(controllertest.Synced), c.running, kindOf(object)}, nil
+}
+
+type runningInformer struct {
+	*controllertest.FakeInformer
+	running *running
+	kind    string
+}
+
+func (i runningInformer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+	i.running.mu.Lock()
+	defer i.running.mu.Unlock()
+	i.running.handlers[i.kind] = append(i.running.handlers[i.kind], handler)
+	return i.AddEventHandler(handler)
+}
