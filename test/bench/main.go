@@ -27,6 +27,9 @@ var scenarios = []scenario{
 	{"repositories", (*bench).growRepositories},
 	{"ratelimit", (*bench).rateLimit},
 	{"failover", (*bench).failover},
+	{"hanging", (*bench).hangingHosts},
+	{"rollouts", (*bench).largeRollouts},
+	{"churn", (*bench).churn},
 	{"quaycpu", (*bench).quayCPU},
 	// Last, since it leaves large Secrets in the cluster.
 	{"fleet", (*bench).fleet},
