@@ -27,7 +27,10 @@ type running struct {
 	handlers map[string][]toolscache.ResourceEventHandler
 }
 
-func (w *world) start() *running {
+func (w *world) start() *running { return w.startWith(func(manager.Runnable) {}) }
+
+// startWith lets prepare change each controller before it starts.
+func (w *world) startWith(prepare func(controller manager.Runnable)) *running {
 	r := &running{world: w, handlers: map[string][]toolscache.ResourceEventHandler{}}
 	ctx, stop := context.WithCancel(w.Context())
 	var controllers sync.WaitGroup
@@ -36,6 +39,7 @@ func (w *world) start() *running {
 		controllers.Wait()
 	})
 	require.NoError(w, w.operator.Register(ctx, runningManager{cache: runningCache{&informertest.FakeInformers{}, r}, add: func(controller manager.Runnable) {
+		prepare(controller)
 		controllers.Go(func() { assert.NoError(w, controller.Start(ctx)) })
 	}}))
 	synctest.Wait()
@@ -51,7 +55,7 @@ func (r *running) arrive(objects ...client.Object) {
 	r.cluster.Unlock()
 	for _, object := range objects {
 		for _, handler := range r.handlers[kindOf(object)] {
-			handler.OnAdd(storeClient{cached: true}.read(object), false)
+			handler.OnAdd(asCached(object), false)
 		}
 	}
 	synctest.Wait()
@@ -60,14 +64,13 @@ func (r *running) arrive(objects ...client.Object) {
 // edit changes the stored object of the same name, and lets the operator do all that takes no time.
 func edit[T client.Object](r *running, object T, change func(T)) {
 	r.cluster.Lock()
-	cached := storeClient{cached: true}
 	stored := clone(r.objects[idOf(object)].(T))
-	before := cached.read(stored)
+	before := asCached(stored)
 	change(stored)
 	r.put(stored)
 	r.cluster.Unlock()
 	for _, handler := range r.handlers[kindOf(object)] {
-		handler.OnUpdate(before, cached.read(stored))
+		handler.OnUpdate(before, asCached(stored))
 	}
 	synctest.Wait()
 }

@@ -9,19 +9,13 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllertest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -29,79 +23,33 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
-// watchRig is a manager that runs the operator's real watches and queues, and only notes what they would reconcile.
+// watchRig runs the operator's real watches and queues, and only notes what they would reconcile.
 type watchRig struct {
-	manager.Manager
-	world   *world
-	ctx     context.Context
-	running sync.WaitGroup
+	*running
 
-	mu       sync.Mutex
-	handlers map[string][]toolscache.ResourceEventHandler
+	noting sync.Mutex
 	// enqueued holds the requests by controller.
 	enqueued map[string][]string
 }
 
+// startWatches replaces the reconcilers by reflection, since the type of a controller is internal to controller-runtime.
 func startWatches(w *world) *watchRig {
-	ctx, stop := context.WithCancel(w.Context())
-	r := &watchRig{world: w, ctx: ctx, handlers: map[string][]toolscache.ResourceEventHandler{}, enqueued: map[string][]string{}}
-	w.Cleanup(func() {
-		stop()
-		r.running.Wait()
+	r := &watchRig{enqueued: map[string][]string{}}
+	r.running = w.startWith(func(controller manager.Runnable) {
+		fields := reflect.ValueOf(controller).Elem()
+		name := fields.FieldByName("Name").String()
+		fields.FieldByName("MaxConcurrentReconciles").SetInt(1)
+		if name == "secretchange" {
+			return // It is part of the watch on Secrets.
+		}
+		fields.FieldByName("Do").Set(reflect.ValueOf(reconcile.Func(func(_ context.Context, request reconcile.Request) (reconcile.Result, error) {
+			r.noting.Lock()
+			defer r.noting.Unlock()
+			r.enqueued[name] = append(r.enqueued[name], strings.TrimPrefix(request.String(), "/"))
+			return reconcile.Result{}, nil
+		})))
 	})
-	require.NoError(w, w.operator.Register(ctx, r))
-	synctest.Wait()
 	return r
-}
-
-func (*watchRig) GetScheme() *runtime.Scheme             { return scheme }
-func (*watchRig) GetLogger() logr.Logger                 { return logr.Discard() }
-func (r *watchRig) GetCache() cache.Cache                { return watchCache{&informertest.FakeInformers{}, r} }
-func (r *watchRig) GetFieldIndexer() client.FieldIndexer { return r.GetCache() }
-func (*watchRig) GetControllerOptions() config.Controller {
-	return config.Controller{SkipNameValidation: new(true)}
-}
-
-// Add replaces the reconciler by reflection, since the type of a controller is internal to controller-runtime.
-func (r *watchRig) Add(controller manager.Runnable) error {
-	fields := reflect.ValueOf(controller).Elem()
-	name := fields.FieldByName("Name").String()
-	fields.FieldByName("MaxConcurrentReconciles").SetInt(1)
-	fields.FieldByName("Do").Set(reflect.ValueOf(reconcile.Func(func(_ context.Context, request reconcile.Request) (reconcile.Result, error) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.enqueued[name] = append(r.enqueued[name], strings.TrimPrefix(request.String(), "/"))
-		return reconcile.Result{}, nil
-	})))
-	r.running.Go(func() { assert.NoError(r.world, controller.Start(r.ctx)) })
-	return nil
-}
-
-type watchCache struct {
-	cache.Cache
-	rig *watchRig
-}
-
-func (c watchCache) GetInformer(_ context.Context, object client.Object, _ ...cache.InformerGetOption) (cache.Informer, error) {
-	return watchInformer{controllertest.NewFakeInformer(controllertest.Synced), c.rig, kindOf(object)}, nil
-}
-
-// IndexField has nothing to do, since the store's client applies the indexes itself.
-func (watchCache) IndexField(context.Context, client.Object, string, client.IndexerFunc) error {
-	return nil
-}
-
-type watchInformer struct {
-	*controllertest.FakeInformer
-	rig  *watchRig
-	kind string
-}
-
-func (i watchInformer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
-	i.rig.mu.Lock()
-	defer i.rig.mu.Unlock()
-	i.rig.handlers[i.kind] = append(i.rig.handlers[i.kind], handler)
-	return i.AddEventHandler(handler)
 }
 
 // watchEvent makes a change to a stored object, and returns how an informer tells a handler of it.
@@ -164,9 +112,12 @@ quayRobots: [{name: deploy, secret: {name: deploy, serviceAccounts: [default]}}]
 quayRepositories: [{name: web, notifications: [{title: pushes, event: repo_push, method: webhook, urlSecretRef: {name: hook, key: url}}]}]`).Spec
 	beta := specs.Organization("beta", "connectionRef: {name: central}")
 	beta.Namespace, beta.Finalizers, beta.Status.Ownership = "lab", []string{api.Finalizer}, api.OwnershipCreated
+	gold, acme := &metav1.LabelSelector{MatchLabels: map[string]string{"tier": "gold"}}, w.org()
+	acme.Spec.AllowAttachments = &api.AttachmentRules{NamespaceSelector: gold}
+	w.put(acme)
 	objects := []client.Object{
 		beta,
-		&api.QuayConnection{ObjectMeta: in("", "central"), Spec: api.QuayConnectionSpec{SecretRef: api.SecretReference{Namespace: "platform", LocalReference: api.LocalReference{Name: "root"}}}},
+		&api.QuayConnection{ObjectMeta: in("", "central"), Spec: api.QuayConnectionSpec{NamespaceSelector: gold, SecretRef: api.SecretReference{Namespace: "platform", LocalReference: api.LocalReference{Name: "root"}}}},
 		&api.QuayTeam{ObjectMeta: in("app", "devs"), Spec: api.QuayTeamSpec{OrganizationRef: ref}},
 		&api.QuayRobot{ObjectMeta: in("app", "deploy"), Spec: api.QuayRobotSpec{OrganizationRef: ref, RobotSettings: attached.QuayRobots[0].RobotSettings}},
 		&api.QuayRepository{ObjectMeta: in("app", "web"), Spec: api.QuayRepositorySpec{OrganizationRef: ref, RepositorySettings: attached.QuayRepositories[0].RepositorySettings}},
@@ -240,12 +191,13 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 			"not a Secret found at start":       {"Secret shop/quay", foundAtStart, ""},
 			"not the cache's own resync":        {"Secret shop/quay", isResynced, ""},
 			"a service account to link":         {"ServiceAccount shop/builder", created, acme},
-			"an attachment's service account":   {"ServiceAccount app/default", written, acme},
-			"not another service account":       {"ServiceAccount shop/default", written, ""},
+			"an attachment's service account":   {"ServiceAccount app/default", replaced, acme},
+			"not another service account":       {"ServiceAccount shop/default", replaced, ""},
 			"its namespace's labels":            {"Namespace lab", relabelled, beta},
 			"an attachment's namespace's label": {"Namespace app", relabelled, acme},
 			"its namespace's deletion":          {"Namespace shop", terminating, acme},
 			"not another change to that":        {"Namespace shop", annotated(api.ReconcileAnnotation), ""},
+			"not labels that nothing selects":   {"Namespace shop", relabelled, ""},
 			"not another namespace's labels":    {"Namespace platform", relabelled, ""},
 		},
 		"quayconnection": {
@@ -285,7 +237,7 @@ func TestTheOperatorsOwnWritesEnqueueNoOrganization(t *testing.T) {
 			w.declare("quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [builder]}}]").converge()
 			watches := startWatches(w)
 			assert.Empty(w, watches.send(object, isAdded(false), "quayorganization"))
-			assert.Equal(w, []string{"shop/acme"}, watches.send(object, isUpdated(func(client.Object) {}), "quayorganization"), "the next write is somebody else's")
+			assert.Equal(w, []string{"shop/acme"}, watches.send(object, isUpdated(func(o client.Object) { o.SetUID("another") }), "quayorganization"), "the next write is somebody else's")
 		})
 	}
 }
