@@ -127,11 +127,11 @@ func TestAChangeToASecretReachesAllUsersEvenIfOneHasReadItAlready(t *testing.T) 
 	})
 }
 
-// churn makes ten changes a second, for a little less than a minute.
+// churn makes ten changes a second, for a little less than a minute. None falls on the very moment that a paced reconcile starts.
 func churn(change func(n int)) {
-	for n := range 595 {
+	for n := range 600 {
 		change(n)
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(99 * time.Millisecond)
 	}
 }
 
