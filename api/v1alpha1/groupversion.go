@@ -39,7 +39,7 @@ const (
 
 	// ReconcileAnnotation asks for a resync whenever its value changes.
 	ReconcileAnnotation = Group + "/reconcile"
-	// ApproveAnnotation, on a QuayOrganization, lets the removals go ahead whose approval code it holds.
+	// ApproveAnnotation lets the removals of a QuayOrganization go ahead whose approval code it holds.
 	ApproveAnnotation = Group + "/approve"
 	// RotateAnnotation asks for new robot tokens whenever its value changes. On a
 	// QuayOrganization the value is "robot[,robot...][@anything]"; on a QuayRobot, anything.

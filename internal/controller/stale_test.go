@@ -266,7 +266,7 @@ func TestALaggingReplica(t *testing.T) {
 				wrote = time.Now()
 			} else if strings.Contains(request.URL.Path, "autoprunepolicy") && request.Method == http.MethodGet && time.Since(wrote) < time.Second {
 				_ = response.Body.Close()
-				return &http.Response{StatusCode: 200, Header: response.Header, Body: io.NopCloser(strings.NewReader(`{"policies":[]}`)), Request: request}, nil
+				return &http.Response{StatusCode: http.StatusOK, Header: response.Header, Body: io.NopCloser(strings.NewReader(`{"policies":[]}`)), Request: request}, nil
 			}
 			return response, err
 		}

@@ -26,7 +26,10 @@ func TestAProxyCacheThatWorkedIsPutBackWhenQuayRefusesItsSuccessor(t *testing.T)
 	// What a Quay refuses depends on its version and its name server, so the proxy refuses in Quay's words.
 	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, quay http.Handler) {
 		body, err := io.ReadAll(r.Body)
-		assert.NoError(t, err)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
 		if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte(mistyped)) {
 			quay.ServeHTTP(w, r)
 			return
