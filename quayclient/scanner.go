@@ -105,7 +105,9 @@ func (s *scanner) endString() {
 		return
 	}
 	inner := &s.open[len(s.open)-1]
-	if !inner.inValue {
+	if inner.isList {
+		return
+	} else if !inner.inValue {
 		inner.keyFrom, inner.keyTo = s.stringAt+1, len(s.text)-1
 		return
 	}

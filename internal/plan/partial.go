@@ -91,12 +91,12 @@ func (p *planner) revokes(change *Change) bool {
 	}
 }
 
-// couldLockOut reports whether an item is an admin team of the operator's user, or that user's place in one.
+// couldLockOut reports whether an item is an admin team of the operator's user, or that user's place in any team.
 func (p *planner) couldLockOut(key Key) bool {
-	root, self := key.Root(), p.Observed.Self
-	team := p.Observed.Teams[root.Name]
-	return root.Kind == api.KindTeam && team != nil && team.Role == string(api.TeamAdmin) && team.Members[self].Joined &&
-		(key == root || key.Name == self)
+	if team := p.Observed.Teams[key.Name]; key.Kind == api.KindTeam && team != nil {
+		return team.Role == string(api.TeamAdmin) && team.Members[p.Observed.Self].Joined
+	}
+	return key.Kind == api.KindMember && key.Name == p.Observed.Self
 }
 
 // admitUncounted is admit where only some of the removals are known. A full read might find too many,
