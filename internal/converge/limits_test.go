@@ -45,16 +45,12 @@ func TestLongDescriptionsTakeNoMemoryAndAreStillCompared(t *testing.T) {
 }
 
 func TestTheSpecsOwnTextIsAllowedOnTopOfTheLimit(t *testing.T) {
-	var repositories []string
-	for i := range 8 {
-		var notifications []string
-		for j := range 12 {
-			notifications = append(notifications, fmt.Sprintf(
-				`{title: n%d, event: repo_push, method: webhook, url: "https://hooks.example.test", template: '"%s"'}`, j, strings.Repeat("x", 16000)))
-		}
-		repositories = append(repositories, fmt.Sprintf("{name: r%d, notifications: [%s]}", i, strings.Join(notifications, ",")))
+	w := newWorld(t, specs.Database())
+	hook := api.Notification{Title: "hook", Event: "repo_push", Method: "webhook", URL: "https://hooks.example.test", Template: `"` + strings.Repeat("x", 16000) + `"`}
+	for i := range 100 {
+		w.org.Spec.QuayRepositories = append(w.org.Spec.QuayRepositories,
+			api.Repository{Name: fmt.Sprint("r", i), RepositorySettings: api.RepositorySettings{Notifications: []api.Notification{hook}}})
 	}
-	w := newWorld(t, specs.Database()).declare("quayRepositories: [" + strings.Join(repositories, ",") + "]")
 	requireProblems(t, w.reconcile())
 	assert.Nil(t, w.observeWithin(t, 3*budget.MiB/2))
 	assert.ErrorContains(t, w.declare("{}").observeWithin(t, 3*budget.MiB/2), "more memory than the limit")

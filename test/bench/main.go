@@ -30,6 +30,7 @@ var scenarios = []scenario{
 	{"hanging", (*bench).hangingHosts},
 	{"rollouts", (*bench).largeRollouts},
 	{"churn", (*bench).churn},
+	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
 	// Last, since it leaves large Secrets in the cluster.
 	{"fleet", (*bench).fleet},
