@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
@@ -30,6 +31,7 @@ type settings struct {
 	metricsSecure           bool
 	metricsCertDir          string
 	caBundle                string
+	quayMemoryMiB           int64
 	showVersion             bool
 }
 
@@ -39,6 +41,7 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.DurationVar(&s.operator.OrphanAfter, "orphan-after", 5*time.Minute, "How long a deletion that cannot finish may hold up a namespace that is being deleted.")
 	flags.IntVar(&s.operator.Quay.Concurrency, "quay-concurrency", connection.DefaultConcurrency, "The most requests in flight to one Quay.")
 	flags.Float64Var(&s.operator.Quay.QPS, "quay-qps", 0, "The most requests a second to one Quay; 0 is no limit.")
+	flags.Int64Var(&s.quayMemoryMiB, "quay-memory-mib", budget.DefaultSize/budget.MiB, "The memory for replies from all Quays together. One organization may take half.")
 	flags.StringVar(&s.caBundle, "ca-bundle", "", "A PEM file of CAs to trust besides the system's. It may be absent, and may change.")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Work only while holding a Lease, so that replicas can stand by.")
 	flags.StringVar(&s.leaderElectionNamespace, "leader-election-namespace", "", "The namespace of the Lease. The default is the pod's.")
@@ -69,7 +72,10 @@ func (s *settings) complete(args []string) error {
 		return errors.New("--quay-concurrency must be 1 or more")
 	case quay.QPS < 0, math.IsNaN(quay.QPS):
 		return errors.New("--quay-qps must be 0 or more")
+	case s.quayMemoryMiB < 16, s.quayMemoryMiB > 1<<20:
+		return errors.New("--quay-memory-mib must be from 16 to 1048576")
 	}
+	s.operator.Budget = budget.New(s.quayMemoryMiB * budget.MiB).TuneCollector()
 	quay.UserAgent = cluster.Name + "/" + version.Version
 	if s.caBundle != "" {
 		complaints := &rate.Sometimes{Interval: time.Minute}

@@ -40,6 +40,7 @@ spec:
             - --resync-period=$(RESYNC_PERIOD)
             - --quay-concurrency=$(QUAY_CONCURRENCY)
             - --quay-qps=$(QUAY_QPS)
+            - --quay-memory-mib=$(QUAY_MEMORY_MIB)
           # Settings pass through variables because an OLM Subscription can set those, but not arguments.
           env:
             - name: POD_NAMESPACE
@@ -54,6 +55,8 @@ spec:
               value: "8"
             - name: QUAY_QPS # 0: no limit
               value: "0"
+            - name: QUAY_MEMORY_MIB # raise the memory limit with it
+              value: "64"
           # HTTPS_PROXY, HTTP_PROXY and NO_PROXY, where OLM does not inject them.
           envFrom:
             - configMapRef:

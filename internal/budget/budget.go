@@ -12,7 +12,7 @@ import (
 const (
 	// MiB is the unit of the limits.
 	MiB = 1 << 20
-	// DefaultSize leaves the manager inside half of its pod's limit, with the garbage that Go lets build up.
+	// DefaultSize leaves the manager inside half of its pod's limit.
 	DefaultSize = 64 * MiB
 
 	// agingTime is how long a job takes to weigh twice what it holds. Otherwise hosts that answer slowly could fill the
@@ -32,6 +32,8 @@ type Budget struct {
 	jobs map[*job]bool
 	// freed is closed when memory is given back. It is nil while nobody waits.
 	freed chan struct{}
+	// collector is nil unless the budget tunes it.
+	collector *collector
 }
 
 // New returns a budget of so many bytes. One account may take half of them.
@@ -121,6 +123,7 @@ func (j *job) take(bytes int64) (wait <-chan struct{}, err error) {
 		return nil, context.Cause(j.alive)
 	}
 	j.held, b.held = j.held+bytes, b.held+bytes
+	b.collector.follow(b.held, b.size)
 	return nil, nil
 }
 
@@ -129,6 +132,7 @@ func (j *job) give(bytes int64) {
 	b := j.budget
 	bytes = min(bytes, j.held)
 	j.held, b.held = j.held-bytes, b.held-bytes
+	b.collector.follow(b.held, b.size)
 	if b.freed != nil {
 		close(b.freed)
 		b.freed = nil

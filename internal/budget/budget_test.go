@@ -2,6 +2,8 @@ package budget_test
 
 import (
 	"context"
+	"runtime/debug"
+	"runtime/metrics"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -108,6 +110,22 @@ func TestDetachedWorkOutlastsItsJob(t *testing.T) {
 	end()
 	require.Error(t, budget.Of(ctx).Take(ctx, 1))
 	require.NoError(t, budget.Of(detached).Take(detached, 1))
+}
+
+func TestTheCollectorWorksHarderOnlyWhileMuchIsHeld(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(150))
+	percent := func() uint64 {
+		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	b := budget.New(64 * budget.MiB).TuneCollector()
+	begin(t, b, "small", 2)
+	assert.EqualValues(t, 150, percent())
+	large := begin(t, b, "large", 20)
+	assert.EqualValues(t, 25, percent())
+	large.end()
+	assert.EqualValues(t, 150, percent())
 }
 
 func TestSizeOfCountsEntriesAndTextAtAnyDepth(t *testing.T) {

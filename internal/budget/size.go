@@ -3,7 +3,7 @@ package budget
 import "reflect"
 
 // EntryCost is the memory that one entry of a list takes beyond its text: decoded, in the observation and in the plan.
-const EntryCost = 256
+const EntryCost = 320
 
 // Size is how much a decoded value holds.
 type Size struct {

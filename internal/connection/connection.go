@@ -12,7 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// maxProfileCost is four times that of Quay 3.18, with its 89 feature flags.
+// maxProfileCost is three times that of Quay 3.18, with its 89 feature flags.
 const maxProfileCost = 96 << 10
 
 // Connection is one identity at one Quay. It is safe for concurrent use.

@@ -29,8 +29,8 @@ type Options struct {
 	ResyncPeriod time.Duration
 	// OrphanAfter is how long an obstacle may hold up a namespace that is being deleted.
 	OrphanAfter time.Duration
-	// ReplyMemory is the bytes that replies from Quay may take in all reconciles together; 0 is budget.DefaultSize.
-	ReplyMemory int64
+	// Budget is the memory for replies from Quay; nil is one of the default size.
+	Budget *budget.Budget
 	// Quay configures the connections. Its TTL and ObserveRequest are set by New.
 	Quay connection.Options
 }
@@ -58,7 +58,7 @@ func New(cached client.Client, live client.Reader, options Options) *Operator {
 	o.turns, o.probes = schedule.NewTurns(perHost, o.organizations.wake), schedule.NewTurns(perHost, o.connections.wake)
 	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)
 	options.Quay.TTL, options.Quay.ObserveRequest = options.ResyncPeriod, o.Metrics.ObserveRequest
-	o.budget = budget.New(cmp.Or(options.ReplyMemory, budget.DefaultSize))
+	o.budget = cmp.Or(options.Budget, budget.New(budget.DefaultSize))
 	o.pool = connection.NewPool(options.Quay)
 	return o
 }

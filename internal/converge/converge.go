@@ -28,6 +28,8 @@ type Observation struct {
 	// marked is set if the organization carries the claimant's marker.
 	marked   bool
 	declared budget.Declared
+	// account is charged with Observed.
+	account *budget.Account
 	// tooLarge says why the observation is partial, if it is.
 	tooLarge *problem.Problem
 	// unidentified is what Identify could not settle.
@@ -47,6 +49,7 @@ type reading func(*observer, context.Context, *tenancy.Union, plan.Claim) (plan.
 func observeReviewed(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, read reading) (Observation, error) {
 	seen := Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
 	ctx = withAccount(ctx, seen.declared)
+	seen.account = budget.Of(ctx)
 	for reobserve := true; reobserve && seen.Union.Problem == nil; {
 		var err error
 		seen.Observed = nil

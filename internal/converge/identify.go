@@ -39,6 +39,7 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 		if seen.Observed.Partial {
 			observe = ObserveToApply
 		}
+		seen.account.Clear()
 		var failure *problem.Problem
 		if seen, failure = observe(ctx, conn, seen.Union.WithAccounts(accounts), seen.claim); failure != nil {
 			return seen, failure

@@ -52,7 +52,7 @@ func explainLimit(err error, conn *connection.Connection) *problem.Problem {
 		return problem.Retry("stopped reading from Quay at %s, to leave room for others (%v)", conn.Host, err).Advise("the operator tries again")
 	}
 	return problem.Retry("Quay at %s sends more than the operator reads (%v)", conn.Host, err).
-		Advise("check that the host is a Quay, and shorten that list there")
+		Advise("check quayHost; if the organization really holds that much, remove some of it, or have QUAY_MEMORY_MIB raised")
 }
 
 func explainIfAny(err error, conn *connection.Connection) *problem.Problem {

@@ -21,18 +21,19 @@ const (
 	wastefulResources = 20
 	// wastefulMemoryTarget is half of the shipped limit, in MiB.
 	wastefulMemoryTarget = 256
+	headStart            = 12 * time.Second
 	// wastefulTime outlasts the slowest reply, and several retries of the others.
-	wastefulTime = 45 * time.Second
+	wastefulTime = 50 * time.Second
 )
 
-// wastefulReplies has the hosts of converged organizations turn wasteful all at once, while a large organization
+// wastefulReplies has the hosts of converged organizations turn wasteful, while a large organization
 // rolls out on a good one.
 func (b *bench) wastefulReplies(ctx context.Context) error {
 	return b.trial(ctx, trialOptions{}, func(t *trial) error {
-		var wasting atomic.Bool
+		var wasting atomic.Pointer[time.Time]
 		wasteful := make([]*api.QuayOrganization, wastefulResources)
 		for i := range wasteful {
-			org, stop, err := t.draftWasteful(ctx, wastes[i%len(wastes)], &wasting, i%2 == 0)
+			org, stop, err := t.draftWasteful(ctx, wastes[i%len(wastes)], &wasting, i < len(wastes))
 			if err != nil {
 				return err
 			}
@@ -46,7 +47,7 @@ func (b *bench) wastefulReplies(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		wasting.Store(true)
+		wasting.Store(new(time.Now()))
 		// A new process reads every profile again, and has a peak of its own.
 		if err := t.manager.Restart(ctx); err != nil {
 			return err
@@ -59,7 +60,7 @@ func (b *bench) wastefulReplies(ctx context.Context) error {
 }
 
 // draftWasteful returns an organization, in a namespace of its own, on a simulator that has one way to waste memory.
-func (t *trial) draftWasteful(ctx context.Context, way waste, wasting *atomic.Bool, http2 bool) (_ *api.QuayOrganization, stop func(), _ error) {
+func (t *trial) draftWasteful(ctx context.Context, way waste, wasting *atomic.Pointer[time.Time], http2 bool) (_ *api.QuayOrganization, stop func(), _ error) {
 	name := fmt.Sprintf("%s-%d", t.prefix, len(t.orgs))
 	quay, spoil := quaytest.New(quaytest.Options{DisableLog: true}), http.NewServeMux()
 	spoil.Handle("/", quay)
@@ -67,16 +68,16 @@ func (t *trial) draftWasteful(ctx context.Context, way waste, wasting *atomic.Bo
 		spoil.Handle(pattern, handler)
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if wasting.Load() {
-			spoil.ServeHTTP(w, r)
-		} else {
+		if since := wasting.Load(); since == nil {
 			quay.ServeHTTP(w, r)
+		} else if way.first || sleep(r.Context(), headStart-time.Since(*since)) == nil {
+			spoil.ServeHTTP(w, r)
 		}
 	}))
 	server.EnableHTTP2 = http2
 	server.StartTLS()
 	stop = func() {
-		wasting.Store(false)
+		wasting.Store(nil)
 		server.CloseClientConnections()
 		server.Close()
 	}

@@ -15,6 +15,8 @@ import (
 // waste is one way for a host to take the operator's memory.
 type waste struct {
 	name string
+	// first has it begin before the others, which would crowd it out before it has a plan.
+	first bool
 	// routes replace those of the simulator.
 	routes func(org string) routes
 }
@@ -28,29 +30,29 @@ const (
 )
 
 var wastes = []waste{
-	{"hollow items", func(string) routes {
+	{"hollow items", false, func(string) routes {
 		return routes{repositoryList: sending(`{"repositories":[` + strings.Repeat("{},", nearlyTooLarge/3) + `{}]}`)}
 	}},
-	{"a map of nothing", func(string) routes {
-		return routes{organization: sending(`{"teams":{` + listOf(120_000, `"%x":null`) + `}}`)}
+	{"a map of nothing", false, func(string) routes {
+		return routes{organization: sending(`{"teams":{` + listOf(85_000, `"%x":null`) + `}}`)}
 	}},
-	{"a gzip bomb", func(string) routes { return routes{organization + "/robots": endless("", " ")} }},
-	{"endless descriptions", func(string) routes {
+	{"a gzip bomb", false, func(string) routes { return routes{organization + "/robots": endless("", " ")} }},
+	{"endless descriptions", false, func(string) routes {
 		return routes{repositoryList: endless(`{"repositories":[`, `{"description":"`+strings.Repeat(`\ud83d\ude00`, 65535)+`"},`)}
 	}},
-	{"endless good pages", func(org string) routes { return routes{repositoryList: pages(org, 0, "NORMAL")} }},
-	{"as much text as fits, then a slow reply", func(org string) routes {
-		return routes{repositoryList: pages(org, 26, strings.Repeat("x", 11_000)), organization + "/robots": slow("")}
+	{"endless good pages", false, func(org string) routes { return routes{repositoryList: pages(org, 0, "NORMAL")} }},
+	{"as much text as fits, then a slow reply", false, func(org string) routes {
+		return routes{repositoryList: pages(org, 25, strings.Repeat("x", 11_000)), organization + "/robots": slow("")}
 	}},
-	{"a large slow reply", func(string) routes {
+	{"a large slow reply", false, func(string) routes {
 		return routes{organization + "/members": slow(`{"members":"` + strings.Repeat("x", 9*mebibyte))}
 	}},
-	{"as many undeclared grants as fit, and slow writes", func(org string) routes {
+	{"as many undeclared grants as fit, and slow writes", true, func(org string) routes {
 		return routes{
 			repositoryList:                               pages(org, 10, "NORMAL"),
 			organization + "/collaborators":              sending(`{"collaborators":[]}`),
 			organization + "/members":                    sending(`{"members":[{"name":"admin","teams":[{"name":"owners"}],"repositories":[]}]}`),
-			organization + "/robots":                     sending(`{"robots":[` + listOf(110, `{"name":"`+org+`+r%d","token":"t","teams":[],"repositories":["r0"]}`) + `]}`),
+			organization + "/robots":                     sending(`{"robots":[` + listOf(90, `{"name":"`+org+`+r%d","token":"t","teams":[],"repositories":["r0"]}`) + `]}`),
 			organization + "/robots/{robot}/permissions": sending(`{"permissions":[` + listOf(1000, `{"repository":{"name":"r%d"},"role":"read"}`) + `]}`),
 			"DELETE /": func(w http.ResponseWriter, r *http.Request) {
 				if sleep(r.Context(), 10*time.Second) == nil {
@@ -59,15 +61,15 @@ var wastes = []waste{
 			},
 		}
 	}},
-	{"a long error", func(string) routes {
+	{"a long error", false, func(string) routes {
 		body := `{"detail":"` + strings.Repeat("x", nearlyTooLarge) + `"}`
 		return routes{"GET /api/v1/user/": func(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(http.StatusInternalServerError)
 			sending(body)(w, r)
 		}}
 	}},
-	{"many features", func(string) routes {
-		return routes{"GET /config": sending(`{"features":{` + listOf(100_000, `"%x":true`) + `}}`)}
+	{"many features", false, func(string) routes {
+		return routes{"GET /config": sending(`{"features":{` + listOf(85_000, `"%x":true`) + `}}`)}
 	}},
 }
 
