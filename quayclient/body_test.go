@@ -63,6 +63,22 @@ func TestAPageOfTheLongestDescriptionsIsReadOnlyAbridged(t *testing.T) {
 	assert.Equal(t, Repository{Name: "r21", Description: "262140"}, listed[21])
 }
 
+func TestTheMostTeamsThatResourcesCanDeclareFitTheDefaultBudget(t *testing.T) {
+	// The status that lists them must fit etcd, which keeps their names about this short.
+	const team = `"%080d": {"name": "%080d", "description": "%071d", "role": "member", "can_view": true, "repo_count": 0, "member_count": 0, ` +
+		`"is_synced": false, "avatar": {"name": "%080d", "hash": "%064d", "color": "#1f77b4", "kind": "team"}}`
+	teams, names := make([]string, 10_000), make([]string, 10_000)
+	for i := range teams {
+		teams[i], names[i] = fmt.Sprintf(team, i, i, i, i, i), fmt.Sprintf(`"%080d"`, i)
+	}
+	body := `{"name": "o", "is_admin": true, "teams": {` + strings.Join(teams, ", ") + `}, "ordered_teams": [` + strings.Join(names, ", ") + `]}`
+	ctx, end := budget.New(budget.DefaultSize).Begin(t.Context(), "shop")
+	defer end()
+	got, err := scripted(t, exchange{answer: literal(200, body)}).GetOrganization(ctx, "o")
+	require.NoError(t, err)
+	assert.Len(t, got.Teams, len(teams))
+}
+
 func TestADescriptionThatIsWrittenBackIsNeverAbridged(t *testing.T) {
 	client := scripted(t, exchange{answer: literal(200, `{"applications": [{"client_id": "1", "description": "whole"}]}`)})
 	listed, err := client.ListApplications(WithAbridger(t.Context(), toLength), "o")

@@ -735,6 +735,7 @@ spec:
                 - --resync-period=$(RESYNC_PERIOD)
                 - --quay-concurrency=$(QUAY_CONCURRENCY)
                 - --quay-qps=$(QUAY_QPS)
+                - --quay-memory-mib=$(QUAY_MEMORY_MIB)
                 env:
                 - name: POD_NAMESPACE
                   valueFrom:
@@ -747,6 +748,8 @@ spec:
                   value: "8"
                 - name: QUAY_QPS
                   value: "0"
+                - name: QUAY_MEMORY_MIB
+                  value: "64"
                 envFrom:
                 - configMapRef:
                     name: quay-config-operator-proxy

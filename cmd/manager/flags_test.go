@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
@@ -30,17 +31,17 @@ func TestDefaults(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, settings{
 		operator: controller.Options{
-			ResyncPeriod: 5 * time.Minute, OrphanAfter: 5 * time.Minute,
+			ResyncPeriod: 5 * time.Minute, OrphanAfter: 5 * time.Minute, Budget: budget.New(64 * budget.MiB).TuneCollector(),
 			Quay: connection.Options{Concurrency: 8, UserAgent: "quay-config-operator/" + version.Version},
 		},
-		probeAddress: ":8081", metricsAddress: "0", pprofAddress: "0", metricsSecure: true,
+		probeAddress: ":8081", metricsAddress: "0", pprofAddress: "0", metricsSecure: true, quayMemoryMiB: 64,
 	}, got)
 }
 
 func TestBadFlagsAreRefusedByName(t *testing.T) {
 	for _, arg := range []string{
 		"--owner-id=two words", "--owner-id=prod]", "--owner-id=prüfung", "--owner-id=" + strings.Repeat("x", 254),
-		"--resync-period=0", "--resync-period=999ms", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN",
+		"--resync-period=0", "--resync-period=999ms", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN", "--quay-memory-mib=0",
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		_, err := parse(t, arg)
