@@ -97,7 +97,7 @@ func TestExportAllWritesAFileForEachOrganizationOfAnAdmin(t *testing.T) {
 
 	out := w.run("", "export", "--all", "--output-dir", dir)
 	require.Zero(t, out.status, out.stderr)
-	assert.Equal(t, "theirs: skipped, because the user is not its admin\n", out.stderr)
+	assert.Regexp(t, "^theirs: skipped, because the user is not its admin\nnote: .*\n$", out.stderr)
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
 	require.NoError(t, err)
 	assert.Len(t, files, 3)

@@ -15,6 +15,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // organizationsAtOnce bounds memory. The connection's limiter bounds the requests.
@@ -39,7 +40,8 @@ func addSelection(command *cobra.Command, process Process) *selection {
 	command.ValidArgsFunction = func(command *cobra.Command, named []string, typed string) ([]string, cobra.ShellCompDirective) {
 		var names []string
 		if conn, err := s.connect(command.Context(), nil); err == nil {
-			names, _, _ = memberships(command.Context(), conn)
+			profile, _ := conn.Profile(command.Context())
+			names, _ = memberships(profile.User)
 		}
 		return slices.DeleteFunc(names, func(name string) bool {
 			return !strings.HasPrefix(name, typed) || slices.Contains(named, name)
@@ -49,12 +51,8 @@ func addSelection(command *cobra.Command, process Process) *selection {
 }
 
 // memberships returns the user's organizations, sorted, by whether the user is their admin.
-func memberships(ctx context.Context, conn *connection.Connection) (admin, others []string, err error) {
-	profile, err := conn.Profile(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, org := range profile.User.Organizations {
+func memberships(user quayclient.Identity) (admin, others []string) {
+	for _, org := range user.Organizations {
 		if org.IsAdmin {
 			admin = append(admin, org.Name)
 		} else {
@@ -63,7 +61,7 @@ func memberships(ctx context.Context, conn *connection.Connection) (admin, other
 	}
 	slices.Sort(admin)
 	slices.Sort(others)
-	return admin, others, nil
+	return admin, others
 }
 
 func (s *selection) tell(org, message string) {
@@ -79,20 +77,54 @@ func (s *selection) reworded(failure *problem.Problem) error {
 
 // resolve also proves the credentials, so that dead ones are reported once.
 func (s *selection) resolve(ctx context.Context, conn *connection.Connection, names []string) ([]string, error) {
-	admin, others, err := memberships(ctx, conn)
+	profile, err := conn.Profile(ctx)
 	if err != nil {
 		return nil, s.reworded(converge.Explain(err, conn))
 	}
 	if !s.all {
 		return slices.Compact(slices.Sorted(slices.Values(names))), nil
 	}
-	for _, name := range others {
-		s.tell(name, "skipped, because the user is not its admin")
+	user := profile.User
+	if !user.UserAdmin {
+		return nil, errors.New("the token lacks the scope user:admin, which --all needs; generate another, or name the organizations")
+	}
+	admin, others := memberships(user)
+	if user.SuperUser || user.ReadOnlySuperUser {
+		s.skipAsSuperuser(ctx, conn, user, admin)
+	} else {
+		s.skip(others)
 	}
 	if len(admin) == 0 {
-		return nil, errors.New("the user is the admin of no organization, or the token lacks the scope user:admin")
+		return nil, errors.New("the user is the admin of no organization, or the token lacks the scope org:admin")
 	}
 	return admin, nil
+}
+
+func (s *selection) skip(names []string) {
+	for _, name := range names {
+		s.tell(name, "skipped, because the user is not its admin")
+	}
+}
+
+// skipAsSuperuser also names the organizations that the user is not in, since a superuser takes --all for the whole registry.
+func (s *selection) skipAsSuperuser(ctx context.Context, conn *connection.Connection, user quayclient.Identity, admin []string) {
+	all, err := conn.Client.ListAllOrganizations(ctx)
+	if err != nil {
+		_, all = memberships(user)
+		s.tell("warning", fmt.Sprintf("any organization that the user is not in is skipped, and Quay does not list them (%v)", err))
+	}
+	skipped := slices.DeleteFunc(all, func(name string) bool {
+		_, found := slices.BinarySearch(admin, name)
+		return found
+	})
+	if s.skip(skipped); len(skipped) == 0 {
+		return
+	}
+	join := fmt.Sprintf("add user %q to one of its admin teams", user.Username)
+	if user.SuperUser {
+		join += ", for example with Take Ownership in Quay's superuser panel"
+	}
+	s.tell("note", "Quay shows even a superuser only part of such an organization; to include one, "+join)
 }
 
 type observeFunc func(context.Context, *connection.Connection, string) (*plan.Observed, *problem.Problem)

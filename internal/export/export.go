@@ -13,6 +13,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -71,11 +72,30 @@ func Organization(name string, observed *plan.Observed, options Options) (Result
 	if err := e.fit(resource); err != nil {
 		return Result{}, err
 	}
+	if options.ConnectionRef != "" {
+		e.noteNeeds(resource)
+	}
 	text, size, err := render(resource)
 	if size > maxAnnotationBytes {
 		e.note("at this size it needs kubectl apply --server-side")
 	}
 	return Result{Name: resource.Name, YAML: text, Notes: e.notes}, err
+}
+
+// noteNeeds says what the resource's connection must allow.
+func (e *exporter) noteNeeds(resource *api.QuayOrganization) {
+	var privileges []string
+	for _, privilege := range tenancy.Privileges(resource, e.observed) {
+		privileges = append(privileges, string(privilege))
+	}
+	names := ""
+	switch {
+	case resource.Namespace == "":
+		names = ", and organizationNames: Any unless the organization is named after the resource's namespace"
+	case !tenancy.OwnsName(resource.Namespace, e.org):
+		names = ", and organizationNames: Any"
+	}
+	e.note("QuayConnection %q needs allow: [%s]%s", resource.Spec.ConnectionRef.Name, strings.Join(privileges, ", "), names)
 }
 
 // resourceName spells "_", which Kubernetes refuses, as "--", which Quay refuses, so that no two names meet.

@@ -31,18 +31,20 @@ func (u *Union) allows(privilege api.Privilege) bool {
 // audit collects the fields that ask for more than a connection allows.
 type audit struct {
 	*Union
-	faults field.ErrorList
+	faults  field.ErrorList
+	lacking []api.Privilege
 }
 
 func (a *audit) need(privilege api.Privilege, path *field.Path, asked bool) {
 	if asked && !a.allows(privilege) {
+		a.lacking = append(a.lacking, privilege)
 		a.faults = append(a.faults, field.Forbidden(path, fmt.Sprintf("needs %s in spec.allow of QuayConnection %q", privilege, a.Connection.Name)))
 	}
 }
 
 // checkOrganization returns the organization's own declaration, or why it cannot be applied.
 func (u *Union) checkOrganization() (declaration, *problem.Problem) {
-	org, spec := u.Organization, field.NewPath("spec")
+	org := u.Organization
 	if org == nil {
 		return declaration{}, nil
 	} else if org.Spec.Suspend {
@@ -50,11 +52,22 @@ func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 	}
 	own, faults := org.Canonical()
 	a := audit{Union: u}
+	a.adoption(org)
+	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
+	return declaration{own, rotationRequests(org, own, robotsToRotate(org)...)}, refusal
+}
+
+func (a *audit) adoption(org *api.QuayOrganization) {
+	spec := field.NewPath("spec")
 	a.need(api.AllowAdoption, spec.Child("adoptionPolicy"), org.Spec.AdoptionPolicy == api.AdoptionAdopt)
 	a.need(api.AllowAdoption, spec.Child("takeOverFrom"), org.Spec.TakeOverFrom != "")
 	a.need(api.AllowAdoption, field.NewPath("metadata", "finalizers").Key(api.AnsibleFinalizer), slices.Contains(org.Finalizers, api.AnsibleFinalizer))
-	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
-	return declaration{own, rotationRequests(org, own, robotsToRotate(org)...)}, refusal
+}
+
+// OwnsName reports whether a namespace may have an organization's name without organizationNames: Any.
+func OwnsName(namespace, name string) bool {
+	// Quay takes "_" in a name for a wildcard, which reaches other organizations' robots.
+	return name == namespace || strings.HasPrefix(name, namespace+".") && !strings.Contains(name, "_")
 }
 
 // checkConnection returns why the organization may not use its connection at all, if it may not.
@@ -66,9 +79,7 @@ func (u *Union) checkConnection() *problem.Problem {
 	if !u.Selects(rules.NamespaceSelector, namespace) {
 		return problem.Stall(api.ReasonNotAllowed, "spec.connectionRef: namespaceSelector of QuayConnection %q does not select namespace %q", u.Connection.Name, namespace)
 	}
-	// Quay takes "_" in a name for a wildcard, which reaches other organizations' robots.
-	own := name == namespace || strings.HasPrefix(name, namespace+".") && !strings.Contains(name, "_")
-	if !own && rules.OrganizationNames != api.NamesAny {
+	if !OwnsName(namespace, name) && rules.OrganizationNames != api.NamesAny {
 		return problem.Stall(api.ReasonNotAllowed, `spec.quayOrgName: organizationNames of QuayConnection %q allows only %q or "%s.<suffix>" without "_", not %q`,
 			u.Connection.Name, namespace, namespace, name)
 	}
@@ -80,10 +91,15 @@ func (u *Union) checkConnection() *problem.Problem {
 
 // exceeds returns the fields of a declaration that the connection does not allow.
 func (u *Union) exceeds(d api.Declaration) field.ErrorList {
-	a, spec := audit{Union: u}, field.NewPath("spec")
-	if u.Connection == nil {
-		return nil
+	a := audit{Union: u}
+	if u.Connection != nil {
+		a.contents(d)
 	}
+	return a.faults
+}
+
+func (a *audit) contents(d api.Declaration) {
+	spec := field.NewPath("spec")
 	a.need(api.AllowUsers, spec.Child("quayUsers"), len(d.QuayUsers) > 0)
 	a.need(api.AllowQuota, spec.Child("quayQuota"), d.QuayQuota != nil)
 	a.need(api.AllowPublicRepositories, spec.Child("quayMirror", "visibility"), d.QuayMirror != nil && d.QuayMirror.Visibility == api.VisibilityPublic)
@@ -102,7 +118,6 @@ func (u *Union) exceeds(d api.Declaration) field.ErrorList {
 			a.need(api.AllowOutboundConnections, parents[item.Key.Of].Child(item.Outbound), true)
 		}
 	})
-	return a.faults
 }
 
 func (a *audit) teams(d api.Declaration, observed *plan.Observed) {
