@@ -153,7 +153,7 @@ func TestAConnectionSaysThatItCannotSetItsDefaultQuota(t *testing.T) {
 
 func TestAConflictNamesTheHolderOfASecret(t *testing.T) {
 	const wanted = "quayRobots: [{name: ci, secret: {name: pull}}]"
-	other := func(w *world, spec string) *api.QuayOrganization {
+	other := func(spec string) *api.QuayOrganization {
 		org := specs.Organization("first", spec)
 		org.Namespace, org.Spec.QuaySecret = namespace, &api.LocalReference{Name: "quay"}
 		return org
@@ -166,9 +166,9 @@ func TestAConflictNamesTheHolderOfASecret(t *testing.T) {
 		require.NoError(w, err)
 	}
 	for says, setUp := range map[string]func(*world){
-		`is held by QuayOrganization shop/first, for its robot "ci"`: func(w *world) { deliver(w, other(w, wanted)) },
+		`is held by QuayOrganization shop/first, for its robot "ci"`: func(w *world) { deliver(w, other(wanted)) },
 		`is held by QuayRobot "first-ci" of QuayOrganization shop/first`: func(w *world) {
-			org, parts := specs.Split(other(w, wanted))
+			org, parts := specs.Split(other(wanted))
 			deliver(w, org, parts[0])
 		},
 		`is held by ExternalSecret "vault"`: func(w *world) {

@@ -7,7 +7,7 @@ for _, condition in ipairs(status.conditions or {}) do
 end
 local ready, stalled = conditions.Ready, conditions.Stalled
 
--- A suspended resource keeps its last conditions, which say nothing about the present.
+-- A suspended resource may keep its last conditions, which say nothing about the present.
 if obj.spec ~= nil and obj.spec.suspend then
   return { status = "Suspended", message = "spec.suspend is set" }
 end
