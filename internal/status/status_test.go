@@ -83,6 +83,14 @@ func waits(key plan.Key) edit {
 
 func newSpec(r *status.Result) { r.Organization.Generation++ }
 
+// suspended follows a reconcile of the same spec.
+func suspended(r *status.Result) {
+	compared, _ := status.Organization(*r)
+	r.Organization.Status.SpecDigest, r.Organization.Spec.Suspend = compared.Status.SpecDigest, true
+	newSpec(r)
+	stopped(problem.Stall(api.ReasonSuspended, "suspended"))(r)
+}
+
 // trueConditions reads as, for example, "Stalled/Forbidden". Without a true one, it has Ready's reason alone.
 func trueConditions(resource api.Resource) (text string) {
 	for _, condition := range resource.Progress().Conditions {
@@ -114,7 +122,8 @@ func TestWhichResourceShowsAProblem(t *testing.T) {
 		"an attachment's removal waits": {
 			[]edit{waits(plan.Key{Kind: plan.KindPullSecret, Of: "ci", Name: "pull"})}, "Stalled/ApprovalRequired", "Stalled/ApprovalRequired", true,
 		},
-		"a suspension keeps the conditions": {[]edit{newSpec, stopped(problem.Stall(api.ReasonSuspended, "suspended"))}, ready, ready, false},
+		"a suspension keeps the conditions": {[]edit{suspended}, ready, ready, false},
+		"unless the spec has changed too":   {[]edit{suspended, func(r *status.Result) { r.Organization.Spec.QuayTeams = nil }}, "Suspended", ready, false},
 		"a deletion waits": {
 			[]edit{stopped(forbidden), func(r *status.Result) { r.Organization.DeletionTimestamp = &longAgo }}, "Stalled/Forbidden", "Reconciling/OrganizationMissing", true,
 		},
@@ -207,6 +216,6 @@ func TestLongListsAreCutAndCounted(t *testing.T) {
 	events, _ := status.Changes(r, status.Failures{})
 	for text, maxBytes := range map[string]int{events[0].Note: 1024, org.Status.Condition(api.ConditionReady).Message: 2000} {
 		assert.LessOrEqual(t, len(text), maxBytes)
-		assert.Regexp(t, `And \d+ more$`, text)
+		assert.Regexp(t, `And \d+ more$|and \d+ more: Quay refused$`, text)
 	}
 }
