@@ -76,7 +76,7 @@ func (b *bench) largeRollouts(ctx context.Context) error {
 			return err
 		}
 		if slices.ContainsFunc(large, t.tracker.ready) {
-			return errors.New("a rollout ended before the changes did; raise --latency")
+			return fmt.Errorf("a rollout ended before the changes did, which took %v", busy)
 		}
 		if err := t.tracker.await(ctx, large, 0); err != nil {
 			return err
