@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -35,7 +36,7 @@ quayUsers: [{username: dana, email: dana@example.test, passwordSecretRef: {name:
 // passes counts the readings of the organization.
 func (r *running) passes() int {
 	synctest.Wait()
-	return len(slices.DeleteFunc(r.quay.Requests(), func(sent quaytest.Request) bool { return sent.Method != "GET" || sent.Path != orgPath }))
+	return len(slices.DeleteFunc(r.quay.Requests(), func(sent quaytest.Request) bool { return sent.Method != http.MethodGet || sent.Path != orgPath }))
 }
 
 func (r *running) account() *corev1.ServiceAccount {

@@ -30,8 +30,8 @@ func credentialsFor(namespace, name, host, token string) *corev1.Secret {
 }
 
 // tenant returns an organization that uses the Secret of its own name.
-func tenant(namespace, name, spec string) *api.QuayOrganization {
-	org := specs.Organization(name, spec)
+func tenant(namespace, name string) *api.QuayOrganization {
+	org := specs.Organization(name, "{}")
 	org.Namespace, org.Spec.QuaySecret = namespace, &api.LocalReference{Name: name}
 	return org
 }
@@ -59,9 +59,9 @@ func (r *running) answered() bool {
 }
 
 func TestMoreResourcesOnHangingHostsThanThereAreWorkersHoldUpNobodyElse(t *testing.T) {
-	created := func(secret *corev1.Secret) client.Object { return tenant(secret.Namespace, secret.Name, "{}") }
+	created := func(secret *corev1.Secret) client.Object { return tenant(secret.Namespace, secret.Name) }
 	deleted := func(secret *corev1.Secret) client.Object {
-		org := tenant(secret.Namespace, secret.Name, "{}")
+		org := tenant(secret.Namespace, secret.Name)
 		org.Finalizers, org.DeletionTimestamp, org.Status.Ownership = []string{api.Finalizer}, new(metav1.Now()), api.OwnershipCreated
 		return org
 	}
@@ -134,7 +134,7 @@ func TestRolloutsOnTheSameQuayHoldUpNoChange(t *testing.T) {
 
 		var orgs []client.Object
 		for i := range rollouts {
-			org := tenant(fmt.Sprint("team", i), fmt.Sprint("large", i), "{}")
+			org := tenant(fmt.Sprint("team", i), fmt.Sprint("large", i))
 			for j := range repositories {
 				org.Spec.QuayRepositories = append(org.Spec.QuayRepositories, api.Repository{Name: fmt.Sprint("repo", j)})
 			}

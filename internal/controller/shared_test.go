@@ -54,7 +54,7 @@ func TestAUserOnTheLastPageHoldsItsConnectionAndSecret(t *testing.T) {
 		central := w.connect("")
 		w.declare("connectionRef: {name: central}").converge()
 		for i := range 119 {
-			w.add(tenant("others", fmt.Sprint("aa", i), "{}"))
+			w.add(tenant("others", fmt.Sprint("aa", i)))
 		}
 		w.remove(central)
 		live := &pagingClient{storeClient: storeClient{store: w.store, around: directly}}

@@ -88,9 +88,9 @@ func (r *watchRig) send(object string, event watchEvent, controller string) []st
 	if namespace, name, namespaced := strings.Cut(path, "/"); namespaced {
 		id.NamespacedName = types.NamespacedName{Namespace: namespace, Name: name}
 	}
-	require.Contains(r.world, r.world.objects, id)
+	require.Contains(r.world, r.objects, id)
 	clear(r.enqueued)
-	tell := event(r.world, r.world.objects[id])
+	tell := event(r.world, r.objects[id])
 	for _, handler := range r.handlers[kind] {
 		tell(handler)
 	}

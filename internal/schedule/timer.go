@@ -15,9 +15,10 @@ const (
 	quietTime    = 500 * time.Millisecond
 	longestBurst = 10 * time.Second
 
-	// Allowance is how many prompted reconciles of a resource may ask Quay without a pause. One comes back every Pace.
+	// Allowance is how many prompted reconciles of a resource may ask Quay without a pause.
 	Allowance = 20
-	Pace      = 10 * time.Second
+	// Pace is the time in which one of those comes back.
+	Pace = 10 * time.Second
 )
 
 // Cause is why a reconcile is due. A greater one outweighs a lesser.
