@@ -87,6 +87,7 @@ func TestWhatCouldBeMisreadIsRefusedWithAdvice(t *testing.T) {
 		{"quayPrune: [{method: tags, value: 3000000000}]", "spec.quayPrune[0].value", "from 1 to 999999999"},
 		{`quayPrune: [{method: tags, value: 5, tagPattern: "\x1f"}]`, "spec.quayPrune[0].tagPattern", "is empty"},
 		{`quayImmutability: [{tagPattern: "\x1f"}]`, "spec.quayImmutability[0].tagPattern", "is empty"},
+		{`quayUsers: [{username: bob, password: "long\x1fenough"}]`, "spec.quayUsers[0].password", "no white space"},
 		{"quayQuota: {limit: 5Gi, rejectPercent: 0.8}", "spec.quayQuota.rejectPercent", "a whole percentage"},
 		{repository("notifications: [{level: severe}]"), repo + "notifications[0].level", "critical, high"},
 		{repository("notifications: [{days: 3000000000}]"), repo + "notifications[0].days", "a number of days"},

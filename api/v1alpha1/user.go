@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 )
 
 // User is an account in Quay's own database. Its e-mail and password are set only if this resource created it or, with adoptionPolicy Adopt, took it on.
@@ -36,7 +38,7 @@ const PasswordRule = "must have 8 characters or more and no white space"
 
 // ValidPassword reports whether a password follows PasswordRule.
 func ValidPassword(password string) bool {
-	words := strings.Fields(password)
+	words := strings.FieldsFunc(password, spelling.IsSpace)
 	return len(words) == 1 && words[0] == password && len([]rune(password)) >= 8
 }
 

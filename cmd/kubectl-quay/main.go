@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,11 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/cli"
 )
 
+// softMemoryLimit has garbage collected early when a large file is read. It stops nothing that needs more.
+const softMemoryLimit = 384 << 20
+
 func main() {
+	debug.SetMemoryLimit(min(softMemoryLimit, debug.SetMemoryLimit(-1)))
 	args := os.Args[1:]
 	// kubectl completes a plugin's arguments by running a program of this name, which may be a link to this one.
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {

@@ -80,6 +80,9 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 				o.Prune = []quayclient.PrunePolicy{{Method: quayclient.PruneByAge, Value: "7 d"}}
 			},
 			"", "left out prune policy"},
+		"a mirror's filter with a comma": {
+			func(o *plan.Observed) { o.Mirror = &quayclient.OrganizationMirror{RepositoryFilters: []string{"a,b"}} },
+			"", "holds a comma or white space"},
 		"more repositories than a list holds": {func(o *plan.Observed) { addRepositories(o, 2501, "") }, "", "at most 2500 items"},
 	} {
 		t.Run(name, func(t *testing.T) {

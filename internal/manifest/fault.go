@@ -1,7 +1,9 @@
 package manifest
 
 import (
-	"errors"
+	"bytes"
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,6 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 )
 
 // Fault is something wrong in a file. Its message quotes no password or URL.
@@ -38,59 +42,100 @@ var (
 	parserQuote = regexp.MustCompile(`(?s)(unknown anchor|invalid map key|unsupported map key|cannot decode).*`)
 )
 
-func syntaxFault(file, message string) Fault {
-	fault := Fault{File: file, Message: parserQuote.ReplaceAllString(message, "$1; quote values that start with *, ! or {")}
+// suspects are causes of a syntax fault that the parser does not name.
+var suspects = []struct {
+	text *regexp.Regexp
+	name string
+}{
+	{regexp.MustCompile(`\x{a0}`), "a no-break space, which YAML does not take for a space"},
+	{regexp.MustCompile(`(?m)^[ \t]*//`), "a // comment, which neither JSON nor YAML allows"},
+}
+
+// fault is about the document as a whole.
+func (d *document) fault(message string) Fault {
+	return Fault{File: d.file, Line: d.firstLine(), Message: message}
+}
+
+func (d *document) syntaxFault(err error) Fault {
+	fault := d.fault(parserQuote.ReplaceAllString(shorten(err.Error()), "$1; quote values that start with *, ! or {"))
 	fault.Message = strings.Replace(fault.Message, "cannot start any token", "cannot start any token, such as a tab in the indentation or a backtick", 1)
 	if match := parserLine.FindStringSubmatch(fault.Message); match != nil {
-		fault.Line, _ = strconv.Atoi(match[1])
-		fault.Message = fault.Message[len(match[0]):]
+		line, _ := strconv.Atoi(match[1])
+		fault.Line, fault.Message = d.line(line), fault.Message[len(match[0]):]
+	}
+	for _, suspect := range suspects {
+		if at := suspect.text.FindIndex(d.text); at != nil {
+			fault.Message += fmt.Sprintf("; line %d has %s", d.offset+1+bytes.Count(d.text[:at[0]], []byte("\n")), suspect.name)
+		}
 	}
 	return fault
 }
 
-// repeatedKeys is stricter than kubectl, which keeps the last value: a second quayTeams would remove the teams of the first.
-func (d document) repeatedKeys() []Fault {
-	var repeated *yaml.TypeError
-	if !errors.As(yaml.Unmarshal(d.text, new(any)), &repeated) || !errors.As(yaml.Unmarshal(d.padded(), new(any)), &repeated) {
-		return nil
+func shorten(text string) string {
+	if short := fmt.Sprintf("%.*s", maxQuoted, text); short != text {
+		return short + "..."
 	}
-	var faults []Fault
-	for _, message := range repeated.Errors {
-		faults = append(faults, syntaxFault(d.file, message))
-	}
-	return faults
+	return text
 }
 
-func (r Resource) locate(label string, faults field.ErrorList) []Fault {
-	if len(faults) == 0 {
-		return nil
+// sorted also cuts the list at schema.MaxFaults, and then says so.
+func sorted(faults []Fault) []Fault {
+	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	if len(faults) < schema.MaxFaults {
+		return faults
 	}
-	var root yaml.Node
-	_ = yaml.Unmarshal(r.source.text, &root) // Without a tree, faults point at the start of the document.
-	located := make([]Fault, len(faults))
-	for i, fault := range faults {
+	stop := Fault{File: faults[schema.MaxFaults-1].File, Message: fmt.Sprintf("stopped after %d faults; there may be more", schema.MaxFaults)}
+	return append(faults[:schema.MaxFaults], stop)
+}
+
+// typeAdvice adds what to write to the API server's words for a value of the wrong type.
+var typeAdvice = strings.NewReplacer(
+	`must be of type string: "integer"`, `must be of type string: put the number in quotes`,
+	`must be of type string: "number"`, `must be of type string: put the number in quotes`,
+	`must be of type string: "boolean"`, `must be of type string: put it in quotes, since YAML reads it as true or false`,
+	`must be of type boolean: "string"`, `must be of type boolean: write true or false, without quotes`,
+	`must be of type integer: "string"`, `must be of type integer: write a whole number, without quotes or a unit`,
+	`must be of type array: "string"`, `must be of type array: write a list, such as [one, two]`,
+	`must be of type integer,string: "number"`, `must be a whole number, or have a unit`,
+)
+
+// locator finds the lines of faults. It keeps the last tree, which the resources of a List share.
+type locator struct {
+	source *document
+	root   *yaml.Node
+}
+
+func (l *locator) locate(resource Resource, label string, faults field.ErrorList) []Fault {
+	var located []Fault
+	for _, fault := range faults[:min(len(faults), schema.MaxFaults)] {
 		message := strings.TrimPrefix(strings.TrimPrefix(fault.ErrorBody(), "Invalid value: "), "Forbidden: ")
-		line := r.source.offset + lineOf(&root, r.prefix+fault.Field)
-		located[i] = Fault{File: r.source.file, Line: line, Resource: label, Field: fault.Field, Message: message}
+		located = append(located, Fault{
+			File: resource.source.file, Line: l.lineOf(resource.source, resource.prefix+fault.Field),
+			Resource: label, Field: shorten(fault.Field), Message: shorten(typeAdvice.Replace(message)),
+		})
 	}
 	return located
 }
 
 // lineOf follows a path such as spec.quayTeams[1].name as far as it exists.
-func lineOf(root *yaml.Node, path string) int {
-	if len(root.Content) == 0 {
-		return 1
+func (l *locator) lineOf(source *document, path string) int {
+	if l.source != source {
+		l.source, l.root = source, nil
+		l.root, _ = source.tree() // It has been parsed before.
 	}
-	node := root.Content[0]
+	if isEmpty(l.root) {
+		return source.firstLine()
+	}
+	node := l.root.Content[0]
 	line := node.Line
-	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
 		at, value := child(node, step)
 		if value == nil {
 			break
 		}
 		line, node = at.Line, value
 	}
-	return line
+	return source.line(line)
 }
 
 func child(node *yaml.Node, step string) (at, value *yaml.Node) {

@@ -78,19 +78,22 @@ func TestAFaultNamesFileLineAndField(t *testing.T) {
 	const before = "---\n" + configMap + "---\n" // five lines
 	edit := func(old, replacement string) string { return before + strings.Replace(acme, old, replacement, 1) }
 	for name, c := range map[string]struct{ text, want string }{
-		"a wrong value":            {edit("creator", "owner"), `<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].role: Unsupported value: "owner"`},
-		"the same with CRLF":       {strings.ReplaceAll(edit("creator", "owner"), "\n", "\r\n"), "<stdin>:17: "},
-		"an unknown field":         {edit("role:", "rol:"), "<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].rol: unknown field"},
-		"a missing field":          {edit("{name: quay-secret}", "{}"), "<stdin>:11: QuayOrganization/acme: spec.quaySecret.name: Required value"},
-		"what the operator checks": {before + acme + "  quayRobots:\n    - name: other+ci\n", `<stdin>:19: QuayOrganization/acme: spec.quayRobots[0].name: "other+ci" is not a robot`},
-		"a repeated key":           {before + acme + "  quayTeams: []\n", `<stdin>:18: mapping key "quayTeams" already defined at line 12`},
-		"broken YAML":              {edit("  name: acme", "  name: a: b"), "<stdin>:9: mapping values are not allowed"},
-		"a tab":                    {edit("  name: acme", "\tname: acme"), "<stdin>:9: found character that cannot start any token, such as a tab"},
-		"a missing separator":      {acme + "kind: ConfigMap\napiVersion: v1\n", "already defined"},
-		"a misspelt group":         {edit("quay.conclusion", "quay.conclusions"), "<stdin>:6: QuayOrganization/acme: apiVersion: Unsupported value"},
-		"a misspelt kind":          {edit("QuayOrganization", "QuayOrganisation"), "<stdin>:7: QuayOrganisation/acme: kind: Unsupported value"},
-		"an item of a List":        {"kind: List\nitems:\n- " + asJSON(t, configMap) + "\n- " + asJSON(t, strings.Replace(acme, "creator", "x", 1)), "<stdin>:4: QuayOrganization/acme: spec.quayTeams[0].role"},
-		"an unquoted password":     {acme + "  quayUsers: [{username: bob, password: *hunter2}]\n", "<stdin>: yaml: unknown anchor; quote values"},
+		"a wrong value":                  {edit("creator", "owner"), `<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].role: Unsupported value: "owner"`},
+		"the same with CRLF":             {strings.ReplaceAll(edit("creator", "owner"), "\n", "\r\n"), "<stdin>:17: "},
+		"an unknown field":               {edit("role:", "rol:"), "<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].rol: unknown field"},
+		"a missing field":                {edit("{name: quay-secret}", "{}"), "<stdin>:11: QuayOrganization/acme: spec.quaySecret.name: Required value"},
+		"what the operator checks":       {before + acme + "  quayRobots:\n    - name: other+ci\n", `<stdin>:19: QuayOrganization/acme: spec.quayRobots[0].name: "other+ci" is not a robot`},
+		"a repeated key":                 {before + acme + "  quayTeams: []\n", `<stdin>:18: mapping key "quayTeams" already defined at line 12`},
+		"broken YAML":                    {edit("  name: acme", "  name: a: b"), "<stdin>:9: mapping values are not allowed"},
+		"a tab":                          {edit("  name: acme", "\tname: acme"), "<stdin>:9: found character that cannot start any token, such as a tab"},
+		"a no-break space":               {edit("kind: ", "kind:\u00a0"), "line 7 has a no-break space"},
+		"a comment in JSON":              {"{\n  // acme\n  \"kind\": \"QuayTeam\" \"a\"}", "line 2 has a // comment"},
+		"a repeated key beside an emoji": {`{"kind": "QuayTeam", "a": "\ud83d\ude00",` + "\n" + `"a": 1}`, `<stdin>:2: mapping key "a" already defined at line 1`},
+		"a missing separator":            {acme + "kind: ConfigMap\napiVersion: v1\n", "already defined"},
+		"a misspelt group":               {edit("quay.conclusion", "quay.conclusions"), "<stdin>:6: QuayOrganization/acme: apiVersion: Unsupported value"},
+		"a misspelt kind":                {edit("QuayOrganization", "QuayOrganisation"), "<stdin>:7: QuayOrganisation/acme: kind: Unsupported value"},
+		"an item of a List":              {"kind: List\nitems:\n- " + asJSON(t, configMap) + "\n- " + asJSON(t, strings.Replace(acme, "creator", "x", 1)), "<stdin>:4: QuayOrganization/acme: spec.quayTeams[0].role"},
+		"an unquoted password":           {acme + "  quayUsers: [{username: bob, password: *hunter2}]\n", "<stdin>:1: yaml: unknown anchor; quote values"},
 		"more than a cluster stores": {
 			schematest.Organization("quayRepositories: " + schematest.List(30, "{name: r#, description: "+strings.Repeat("x", 60000)+"}")),
 			"<stdin>:1: QuayOrganization/acme: is 1758 KiB as JSON"},
@@ -104,6 +107,13 @@ func TestAFaultNamesFileLineAndField(t *testing.T) {
 			assert.NotContains(t, set.Faults[0].String(), "hunter2")
 		})
 	}
+}
+
+func TestAWholeNumberMayHaveAPoint(t *testing.T) {
+	text := asJSON(t, schematest.Organization("quayPrune: [{method: tags, value: 20}]"))
+	set := load(t, strings.Replace(text, ":20", ":20.0", 1))
+	require.Len(t, set.Resources, 1)
+	assert.Equal(t, load(t, text).Resources[0].Resource, set.Resources[0].Resource)
 }
 
 func TestARobotsPrefixIsNotJudgedWithoutItsOrganization(t *testing.T) {

@@ -2,10 +2,7 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,15 +14,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 )
-
-const maxFileBytes = 64 << 20
 
 // Input says what to read.
 type Input struct {
@@ -42,7 +34,7 @@ type Input struct {
 type Set struct {
 	// Resources are the valid ones, in the order of the input.
 	Resources []Resource
-	// Faults are sorted by file and line.
+	// Faults are sorted by file and line. Past schema.MaxFaults, the last one says that there may be more.
 	Faults []Fault
 	// Skipped counts the documents of other APIs.
 	Skipped int
@@ -51,7 +43,7 @@ type Set struct {
 // Resource is a valid resource and where it stands.
 type Resource struct {
 	v1alpha1.Resource
-	source document
+	source *document
 	// prefix is its path in a List.
 	prefix string
 }
@@ -71,9 +63,12 @@ func Load(input Input) (Set, error) {
 		if file == "-" {
 			file = "<stdin>"
 		}
-		loader.file(file, text)
+		if err := loader.file(file, text); err != nil {
+			return Set{}, err
+		}
 	}
 	loader.checkDeclarations()
+	loader.Faults = sorted(loader.Faults)
 	return loader.Set, nil
 }
 
@@ -125,88 +120,109 @@ func readText(file string, stdin io.Reader) ([]byte, error) {
 	return text, err
 }
 
-// document is one YAML document or JSON value of a file.
-type document struct {
-	file string
-	// offset is the number of lines before it.
-	offset int
-	text   []byte
-}
-
-func splitJSON(file string, text []byte) (documents []document, ok bool) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	for start, offset := int64(0), 0; ; start = decoder.InputOffset() {
-		if err := decoder.Decode(new(json.RawMessage)); err != nil {
-			return documents, errors.Is(err, io.EOF)
-		}
-		part := text[start:decoder.InputOffset()]
-		documents = append(documents, document{file, offset, part})
-		offset += bytes.Count(part, []byte("\n"))
-	}
-}
-
-func split(file string, text []byte) ([]document, error) {
-	if documents, ok := splitJSON(file, text); ok {
-		return documents, nil
-	}
-	var documents []document
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for offset := 0; ; {
-		part, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, err
-		}
-		documents = append(documents, document{file, offset, part})
-		offset += bytes.Count(part, []byte("\n")) + 1 // and the separator
-	}
-}
-
-// padded returns the text at its place in the file, so that a parser's line numbers are the file's.
-func (d document) padded() []byte { return append(bytes.Repeat([]byte("\n"), d.offset), d.text...) }
-
-func (d document) decode() (value any, err error) {
-	encoded := d.text
-	if !json.Valid(encoded) {
-		if encoded, err = yaml.YAMLToJSON(d.text); err != nil {
-			_, err = yaml.YAMLToJSON(d.padded())
-			return nil, err
-		}
-	}
-	err = utiljson.Unmarshal(encoded, &value)
-	return value, err
-}
-
 type loader struct {
 	Set
 	namespace string
+	// kept is the size of the resources so far, parsed that of their documents, and foreign that of the other documents.
+	kept, parsed, foreign size
+	lines                 locator
 }
 
-func (l *loader) file(file string, text []byte) {
-	documents, err := split(file, text)
-	if err != nil {
-		l.Faults = append(l.Faults, Fault{File: file, Message: err.Error()})
+// file returns an error for input that is past a limit as a whole.
+func (l *loader) file(file string, text []byte) error {
+	documents := split(file, text)
+	if len(documents) > maxDocuments {
+		return fmt.Errorf("%s has more than %d documents; give it in parts", file, maxDocuments)
 	}
 	for _, source := range documents {
-		value, err := source.decode()
-		if err != nil {
-			l.Faults = append(l.Faults, syntaxFault(file, err.Error()))
-			continue
+		if l.full() {
+			break
 		}
-		own := l.ownObjects(value, "")
-		// Without its "---", a resource is overwritten by the one that follows, which may be of another kind.
-		if len(own) == 0 && !bytes.Contains(source.text, []byte(v1alpha1.GroupVersion.String())) {
-			continue
+		l.document(source)
+		// Its tree is large, and of no use for the next document.
+		l.lines = locator{}
+		if err := l.checkTotals(); err != nil {
+			return fmt.Errorf("%s: %w; give it in parts", file, err)
 		}
-		if repeated := source.repeatedKeys(); len(repeated) > 0 {
-			l.Faults = append(l.Faults, repeated...)
-			continue
-		}
-		for _, found := range own {
+	}
+	return nil
+}
+
+func (l *loader) checkTotals() error {
+	switch {
+	case len(l.Resources) > maxResources:
+		return fmt.Errorf("the input has more than %d resources", maxResources)
+	case l.kept.exceeds(maxKept):
+		return fmt.Errorf("the input's resources hold more than %s", maxKept)
+	case l.parsed.exceeds(maxParsed):
+		return fmt.Errorf("the input holds more than %s, with any aliases written out", maxParsed)
+	default:
+		return nil
+	}
+}
+
+// full reports whether enough faults have been found to stop looking.
+func (l *loader) full() bool { return len(l.Faults) >= schema.MaxFaults }
+
+func (l *loader) document(source *document) {
+	faults, decode := l.screen(source)
+	if !decode {
+		l.Faults = append(l.Faults, faults...)
+		return
+	}
+	value, err := source.decode()
+	if err != nil {
+		l.Faults = append(l.Faults, source.syntaxFault(err))
+		return
+	}
+	own := l.ownObjects(source, value, "")
+	// Without its "---", a resource is overwritten by the one that follows, which may be of another kind.
+	if len(faults) > 0 && (len(own) > 0 || bytes.Contains(source.text, []byte(v1alpha1.GroupVersion.String()))) {
+		l.Faults = append(l.Faults, faults...)
+		return
+	}
+	for _, found := range own {
+		if !l.full() {
 			l.admit(found.object, Resource{source: source, prefix: found.prefix})
 		}
 	}
+}
+
+// screen tells whether a document is worth decoding, and safe to decode. If it is, the faults are its repeated keys.
+func (l *loader) screen(source *document) (faults []Fault, decode bool) {
+	if source.hasTextOnSeparator() {
+		return []Fault{{File: source.file, Line: source.offset + 1, Message: "only a comment may follow --- on its line"}}, false
+	}
+	if !source.mayBeOwn() {
+		return l.skip(source), false
+	}
+	if sizeOf(source.text).exceeds(maxDocument) {
+		return []Fault{source.fault(errDocumentTooLarge.Error())}, false
+	}
+	root, err := source.tree()
+	if err != nil {
+		return []Fault{source.syntaxFault(err)}, false
+	}
+	var expanded expansion
+	err = expanded.add(root, 0)
+	if l.parsed = l.parsed.plus(expanded.size); err != nil {
+		return []Fault{source.fault(err.Error())}, false
+	}
+	return source.repeatedKeys(root, nil), true
+}
+
+// skip counts a document of another API. As far as the limits allow, it checks its syntax, since kubectl would stop at it.
+func (l *loader) skip(source *document) []Fault {
+	measured := sizeOf(source.text)
+	if l.foreign = l.foreign.plus(measured); !measured.exceeds(maxDocument) && !l.foreign.exceeds(maxParsed) {
+		if root, err := source.tree(); err != nil {
+			return []Fault{source.syntaxFault(err)}
+		} else if isEmpty(root) {
+			return nil
+		}
+	}
+	l.Skipped++
+	return nil
 }
 
 type ownObject struct {
@@ -215,15 +231,17 @@ type ownObject struct {
 }
 
 // ownObjects finds what is meant for this API. Either the group or the kind is enough, so that a slip in the other is reported.
-func (l *loader) ownObjects(value any, prefix string) []ownObject {
+func (l *loader) ownObjects(source *document, value any, prefix string) []ownObject {
 	fields, _ := value.(map[string]any)
 	object := &unstructured.Unstructured{Object: fields}
 	switch {
-	case value == nil:
+	case value == nil, l.full():
+	case strings.Count(prefix, ".") > maxListDepth:
+		l.Faults = append(l.Faults, source.fault(fmt.Sprintf("Lists are nested more than %d deep", maxListDepth)))
 	case object.IsList() && strings.HasSuffix(object.GetKind(), "List"):
 		var own []ownObject
 		for i, item := range fields["items"].([]any) {
-			own = append(own, l.ownObjects(item, fmt.Sprintf("%sitems[%d].", prefix, i))...)
+			own = append(own, l.ownObjects(source, item, fmt.Sprintf("%sitems[%d].", prefix, i))...)
 		}
 		return own
 	case strings.Contains(object.GetAPIVersion(), v1alpha1.Group), slices.Contains(schema.Kinds(), object.GetKind()):

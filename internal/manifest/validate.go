@@ -24,12 +24,15 @@ func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme)) }
 
 // admit does what the API server does with a new resource.
 func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
-	label := object.GetKind() + "/" + object.GetName()
-	if encoded, _ := utiljson.Marshal(object.Object); len(encoded) > schema.MaxResourceBytes {
+	label := shorten(object.GetKind() + "/" + object.GetName())
+	encoded, _ := utiljson.Marshal(object.Object)
+	if len(encoded) > schema.MaxResourceBytes {
 		message := fmt.Sprintf("is %d KiB as JSON; a cluster stores at most %d KiB", len(encoded)>>10, schema.MaxResourceBytes>>10)
-		l.Faults = append(l.Faults, Fault{File: resource.source.file, Line: resource.source.offset + 1, Resource: label, Message: message})
+		l.Faults = append(l.Faults, Fault{File: resource.source.file, Line: resource.source.firstLine(), Resource: label, Message: message})
 		return
 	}
+	// The server gets what kubectl has encoded again, in which 20.0 has become 20.
+	utilruntime.Must(utiljson.Unmarshal(encoded, &object.Object))
 	faults := schema.Admit(object)
 	if len(faults) == 0 {
 		var err error
@@ -38,7 +41,7 @@ func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
 		}
 	}
 	if len(faults) > 0 {
-		l.Faults = append(l.Faults, resource.locate(label, faults)...)
+		l.Faults = append(l.Faults, l.lines.locate(resource, label, faults)...)
 		return
 	}
 	if _, clusterScoped := resource.Resource.(*v1alpha1.QuayConnection); clusterScoped {
@@ -46,7 +49,7 @@ func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
 	} else {
 		resource.SetNamespace(cmp.Or(resource.GetNamespace(), l.namespace, metav1.NamespaceDefault))
 	}
-	l.Resources = append(l.Resources, resource)
+	l.Resources, l.kept = append(l.Resources, resource), l.kept.plus(sizeOf(encoded))
 }
 
 func typed(object *unstructured.Unstructured) (v1alpha1.Resource, error) {
@@ -79,10 +82,11 @@ func (l *loader) checkDeclarations() {
 		case v1alpha1.Attachment:
 			faults = checkAttachment(object, names[object.Organization()])
 		}
-		l.Faults = append(l.Faults, resource.locate(resource.Label(), faults)...)
+		if !l.full() {
+			l.Faults = append(l.Faults, l.lines.locate(resource, resource.Label(), faults)...)
+		}
 		return len(faults) > 0
 	})
-	slices.SortStableFunc(l.Faults, func(a, b Fault) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 }
 
 // checkAttachment cannot tell whose robot "name+ci" is unless the organization is in the input: quayOrgName may be anything.
@@ -101,14 +105,15 @@ func (r Resource) Label() string {
 // Repeats returns a fault for each resource that has the kind, namespace and name of an earlier one.
 func (s Set) Repeats() []Fault {
 	var faults []Fault
+	var lines locator
 	first := map[[2]string]string{}
 	for _, resource := range s.Resources {
 		key := [2]string{resource.GetNamespace(), resource.Label()}
-		if file, seen := first[key]; seen {
-			repeat := field.Invalid(field.NewPath("metadata", "name"), field.OmitValueType{}, "already declared in "+file)
-			faults = append(faults, resource.locate(resource.Label(), field.ErrorList{repeat})...)
-		} else {
+		if file, seen := first[key]; !seen {
 			first[key] = resource.source.file
+		} else if len(faults) < schema.MaxFaults {
+			repeat := field.Invalid(field.NewPath("metadata", "name"), field.OmitValueType{}, "already declared in "+file)
+			faults = append(faults, lines.locate(resource, resource.Label(), field.ErrorList{repeat})...)
 		}
 	}
 	return faults

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,14 @@ import (
 
 // organizationsAtOnce bounds memory. The connection's limiter bounds the requests.
 const organizationsAtOnce = 4
+
+// maxLines bounds what all reports list together, since they are printed only at the end. Past it, no further organization is begun.
+const maxLines = 50_000
+
+var tooLong = problem.Stall(ReasonPlanTooLong, "the plan lists more than %d changes and remarks", maxLines).Advise("plan fewer organizations at a time")
+
+// ReasonPlanTooLong is the plugin's own: the operator has no such condition.
+const ReasonPlanTooLong = "PlanTooLong"
 
 // Request is what to plan, and what against. With neither Cluster nor Previous, removals are unknown.
 type Request struct {
@@ -56,14 +65,18 @@ func Plan(ctx context.Context, request Request) []*Report {
 	request.Progress(len(keys), 0)
 	reports := make([]*Report, len(keys))
 	var running errgroup.Group
+	var lines atomic.Int64
 	running.SetLimit(organizationsAtOnce)
 	for i, key := range keys {
 		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}, Withheld: []string{}}
 		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous}
 		running.Go(func() error {
-			if failure := p.run(ctx); failure != nil {
+			if lines.Load() > maxLines {
+				p.fail(tooLong)
+			} else if failure := p.run(ctx); failure != nil {
 				p.fail(failure.Reworded(request.Advice))
 			}
+			lines.Add(int64(len(p.Changes) + len(p.Errors) + len(p.Notes)))
 			request.Progress(0, 1)
 			return nil
 		})

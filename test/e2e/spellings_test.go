@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
 )
 
@@ -27,6 +28,21 @@ func TestOtherToolsSpellingsMeanTheSameAsTheCleanOnes(t *testing.T) {
 	assert.Equal(t, []string{"v17", "v18"}, mirror.Tags)
 	assert.EqualValues(t, 43200, mirror.IntervalSeconds)
 	assert.Empty(t, s.during(func() { s.converge(fmt.Sprintf(spec, "1w", "2w", "^pr-", "[v17, v18]", "12h", "1")) }).Writes().Strings())
+}
+
+func TestTextThatQuayMightNormalizeCausesNoIdleWrite(t *testing.T) {
+	s := newSpace(t)
+	const text = `"\x1f\u00a0 Cafe\u0301 <b>&amp;\r\n\U0001F600\u2028\t\x1c "`
+	const notify = `method: quay_notification, target: {kind: team, name: owners}`
+	s.converge(strings.ReplaceAll(`quayOrgEmail: " $org@Example.TEST\u00a0", quayTeams: [{name: devs, description: TEXT}],
+		quayRobots: [{name: sync, description: TEXT, federations: [{issuer: "https://Issuer.example.test/", subject: TEXT}]}],
+		quayApplications: [{name: TEXT, description: TEXT, applicationUri: TEXT, redirectUri: TEXT, avatarEmail: TEXT}],
+		quayPrune: [{method: tags, value: 5, tagPattern: TEXT}], quayImmutability: [{tagPattern: TEXT}],
+		quayRepositories: [{name: docs, description: TEXT, prune: [{method: tags, value: 5, tagPattern: TEXT}], immutability: [{tagPattern: TEXT}],
+			notifications: [{title: TEXT, event: build_failure, refRegex: TEXT, `+notify+`}]},
+		{name: web, mirror: {source: `+upstreamRegistry+`/web, robot: sync, tags: ["\x1fv1\x1f"], proxy: {noProxy: TEXT}}}]`, "TEXT", text))
+	s.requireIdle()
+	assert.Empty(t, await(s, s.org(), api.ReasonConverged).Status.Warnings)
 }
 
 // One resource that did not decode would stop the manager's list of all of them.
