@@ -24,7 +24,8 @@ import (
 const changes = 11
 
 // timeChanges edits an organization several times, with a pause after each, and returns the sorted times until it was Ready.
-func (t *trial) timeChanges(ctx context.Context, org *api.QuayOrganization, pause time.Duration) ([]time.Duration, error) {
+// It stops early once one of the given rollouts has ended, since later changes would have it easier.
+func (t *trial) timeChanges(ctx context.Context, org *api.QuayOrganization, pause time.Duration, rollouts ...*api.QuayOrganization) ([]time.Duration, error) {
 	var times []time.Duration
 	for range changes {
 		start := time.Now()
@@ -34,6 +35,9 @@ func (t *trial) timeChanges(ctx context.Context, org *api.QuayOrganization, paus
 		times = append(times, time.Since(start))
 		if err := sleep(ctx, pause); err != nil {
 			return nil, err
+		}
+		if slices.ContainsFunc(rollouts, t.tracker.ready) {
+			break
 		}
 	}
 	slices.Sort(times)
@@ -52,7 +56,7 @@ func (t *trial) bystanders(ctx context.Context, count int) (orgs []*api.QuayOrga
 func slowdownBeside(neighbours string, busy, idle []time.Duration) row {
 	median, alone := busy[len(busy)/2].Seconds(), idle[len(idle)/2].Seconds()
 	return atMost("A change beside "+neighbours+", over its idle time", median/alone, 3, "%.2f×").
-		noting("%.2f s over %.2f s; the slowest took %.2f s", median, alone, slices.Max(busy).Seconds())
+		noting("%.2f s over %.2f s; the slowest of %d took %.2f s", median, alone, len(busy), slices.Max(busy).Seconds())
 }
 
 func (b *bench) largeRollouts(ctx context.Context) error {
@@ -71,12 +75,9 @@ func (b *bench) largeRollouts(ctx context.Context) error {
 			return err
 		}
 		// The changes are spread over about the first half of the rollout, in which a repository takes four requests.
-		busy, err := t.timeChanges(ctx, bystanders[0], floor(organizations*repositories*4, t.latency, t.concurrency)/(2*changes))
+		busy, err := t.timeChanges(ctx, bystanders[0], floor(organizations*repositories*4, t.latency, t.concurrency)/(2*changes), large...)
 		if err != nil {
 			return err
-		}
-		if slices.ContainsFunc(large, t.tracker.ready) {
-			return fmt.Errorf("a rollout ended before the changes did, which took %v", busy)
 		}
 		if err := t.tracker.await(ctx, large, 0); err != nil {
 			return err
