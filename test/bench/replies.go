@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -74,7 +76,8 @@ func (t *trial) draftWasteful(ctx context.Context, way waste, wasting *atomic.Po
 			spoil.ServeHTTP(w, r)
 		}
 	}))
-	server.EnableHTTP2 = http2
+	// The operator drops these connections on purpose.
+	server.EnableHTTP2, server.Config.ErrorLog = http2, log.New(io.Discard, "", 0)
 	server.StartTLS()
 	stop = func() {
 		wasting.Store(nil)
@@ -118,7 +121,8 @@ func (t *trial) watchWaste(ctx context.Context, good *api.QuayOrganization, wast
 	unexplained := 0
 	for i, org := range wasteful {
 		progress("  %s: %s", wastes[i%len(wastes)].name, ready(org).Message)
-		if stillReady(org) || !strings.Contains(ready(org).Message, "the limit of") {
+		// A reply that fits is decoded, and then refused for what it lacks.
+		if says := ready(org).Message; stillReady(org) || !strings.Contains(says, "the limit of") && !strings.Contains(says, "doubtful reply") {
 			unexplained++
 		}
 	}
@@ -131,7 +135,7 @@ func (t *trial) watchWaste(ctx context.Context, good *api.QuayOrganization, wast
 	}
 	t.report.add(
 		atMost(fmt.Sprintf("Peak resident memory beside %d resources with wasteful hosts", len(wasteful)), cost.peak, wastefulMemoryTarget, "%.0f MiB"),
-		atMost("Those of them that do not fail and name a limit", float64(unexplained), 0, "%.0f"),
+		atMost("Those of them that do not fail, naming a limit or a faulty reply", float64(unexplained), 0, "%.0f"),
 		atMost(fmt.Sprintf("Failures of an organization of %d repositories that rolls out meanwhile", t.repositories), float64(len(failures)), 0, "%.0f").
 			noting("Ready in %.0f s", took.Seconds()),
 	)
