@@ -16,7 +16,7 @@ import (
 )
 
 func TestAnAnsibleResourceGivesWhatTheRoleGaveAndIsDeletedWithItsOrganization(t *testing.T) {
-	s := newSpace(t)
+	s := newDatabaseSpace(t)
 	// Addresses must be unique too, on a real Quay.
 	unique := strings.NewReplacer("payments", s.name, "dana@", s.name+"-dana@", "erik@", s.name+"-erik@")
 	want, wantUsers, err := specs.BlogStyleResult(unique)

@@ -26,10 +26,14 @@ func TestTheTeamOrganizationStaysWithinItsRequestBudget(t *testing.T) {
 		await(s, s.org(), api.ReasonConverged)
 	})
 
+	invitationLists := 0
+	if s.quay.Config.Features["MAILING"] {
+		invitationLists = len(s.teams()) - 1 // The marker's is not read.
+	}
 	assert.LessOrEqual(t, len(first), 135)
-	assert.Len(t, idle, 18)
+	assert.Len(t, idle, 18+invitationLists)
 	assert.Empty(t, idle.Writes())
-	assert.Len(t, edited, 19)
+	assert.Len(t, edited, 19+invitationLists)
 	assert.Len(t, edited.Writes(), 1)
 }
 
@@ -70,7 +74,7 @@ func TestAChangedPrunePolicyReplacesTheOldOneAndARemovedOneGoes(t *testing.T) {
 }
 
 func TestAnUnknownMemberBlocksNothingElse(t *testing.T) {
-	s := newSpace(t)
+	s := newDatabaseSpace(t)
 	s.declare(`quayTeams: [{name: devs, members: [$org-nobody, alice]}], quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]`)
 
 	org := await(s, s.org(), api.ReasonPartiallyApplied)

@@ -25,6 +25,15 @@ func newDirectorySpace(t *testing.T) *space {
 	})
 }
 
+// awaitSync waits until Quay's worker has given a synced team these members.
+func (s *space) awaitSync(team string, members ...string) {
+	s.Helper()
+	if s.quay.Simulator != nil {
+		s.quay.Simulator.SyncTeams()
+	}
+	s.eventually(func(c *assert.CollectT) { assert.Equal(c, members, s.members(team)) })
+}
+
 func TestADirectoryUserIsLinkedByExactName(t *testing.T) {
 	s := newDirectorySpace(t)
 
@@ -89,10 +98,7 @@ func TestTeamSyncIsKeptAsDeclared(t *testing.T) {
 func TestASyncExplainsItsMembersAndOutlastsAFullDN(t *testing.T) {
 	s := newDirectorySpace(t)
 	s.converge(`quayTeams: [{name: devs, sync: {groupDN: "` + devsGroup + `"}}]`)
-	if s.quay.Simulator != nil {
-		s.quay.Simulator.SyncTeams()
-	}
-	s.eventually(func(c *assert.CollectT) { assert.Equal(c, []string{"alice"}, s.members("devs")) })
+	s.awaitSync("devs", "alice")
 
 	assert.Empty(t, s.resync(api.ReasonConverged).Writes())
 	assert.Empty(t, await(s, s.org(), api.ReasonConverged).Status.Unmanaged)

@@ -24,7 +24,11 @@ func TestPlanListsExactlyTheChangesThatApplyThenMakes(t *testing.T) {
 		planned = await(s, s.org(), api.ReasonChangesPending)
 	})
 
-	assert.Equal(t, []string{`remove member "bob" of team "devs"`, `add robot "ci"`}, planned.Status.PendingChanges)
+	removal := `remove member "bob" of team "devs"`
+	if s.quay.Invites() {
+		removal += " (invited)"
+	}
+	assert.Equal(t, []string{removal, `add robot "ci"`}, planned.Status.PendingChanges)
 	assert.EqualValues(t, 2, planned.Status.PendingChangesCount)
 	assert.Equal(t, before.Status.Inventory, planned.Status.Inventory)
 	assert.NotEmpty(t, requests)

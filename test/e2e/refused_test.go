@@ -51,15 +51,14 @@ func TestAProxyCacheThatWorkedIsPutBackWhenQuayRefusesItsSuccessor(t *testing.T)
 }
 
 func TestASyncThatWorkedIsPutBackWhenItsSuccessorNamesNoGroup(t *testing.T) {
-	s := newSimulatedSpace(t, quaytest.Options{Authentication: quaytest.LDAP, DirectoryGroups: map[string][]string{"cn=devs": {"alice"}}})
-	const works = `quayTeams: [{name: devs, sync: {groupDN: cn=devs}}]`
+	s := newDirectorySpace(t)
+	const works = `quayTeams: [{name: devs, sync: {groupDN: "` + devsGroup + `"}}]`
 	s.converge(works)
 
 	s.declare(`quayTeams: [{name: devs, sync: {groupDN: cn=dves}}]`)
 
 	assert.Contains(t, ready(await(s, s.org(), api.ReasonPartiallyApplied)).Message, "Group does not exist")
-	assert.Equal(t, &quayclient.TeamSync{GroupDN: "cn=devs"}, got(s.quay.Client.GetTeamMembers(t.Context(), s.name, "devs"))(s).Sync)
-	s.quay.Simulator.SyncTeams()
-	assert.Equal(t, []string{"alice"}, s.members("devs"))
+	assert.Equal(t, &quayclient.TeamSync{GroupDN: devsGroup}, got(s.quay.Client.GetTeamMembers(t.Context(), s.name, "devs"))(s).Sync)
+	s.awaitSync("devs", "alice")
 	s.requireNoWrite(func() { s.converge(works) })
 }

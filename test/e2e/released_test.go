@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/compat"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -51,6 +52,7 @@ type upgrade struct {
 	release rig.Release
 	cluster *rig.Cluster
 	manager *rig.Manager
+	quay    *rig.Quay
 
 	whileStopped []func()
 	afterwards   []func()
@@ -61,7 +63,13 @@ func startRelease(t *testing.T, release rig.Release) *upgrade {
 	watchForLeaks(t, own)
 	released, err := own.StartManager(t.Context(), rig.ManagerOptions{Binary: release.Program("manager")})
 	require.NoError(t, err)
-	return &upgrade{T: t, release: release, cluster: own, manager: released}
+	registry := quay
+	if !quay.HasOwnUsers() {
+		registry, err = rig.StartSimulator(t.Context(), quaytest.Options{})
+		require.NoError(t, err)
+		t.Cleanup(registry.Close)
+	}
+	return &upgrade{T: t, release: release, cluster: own, manager: released, quay: registry}
 }
 
 func (u *upgrade) finish() {
@@ -76,7 +84,7 @@ func (u *upgrade) finish() {
 	}
 }
 
-func (u *upgrade) newSpace() *space { return newSpaceIn(u.T, u.cluster, quay, quay.NewProxy()) }
+func (u *upgrade) newSpace() *space { return newSpaceIn(u.T, u.cluster, u.quay, u.quay.NewProxy()) }
 
 // expect adds a subtest for the current manager.
 func (u *upgrade) expect(name string, s *space, check func(*space)) {

@@ -221,7 +221,7 @@ func TestATenantCannotExceedTheAllowList(t *testing.T) {
 }
 
 func TestATenantCannotSetAnExistingUsersPassword(t *testing.T) {
-	s := newSpace(t)
+	s := newDatabaseSpace(t)
 	s.offer(``)
 	n := s.tenant("edit")
 	n.gets(n.org(), s.through(), api.ReasonConverged)

@@ -18,7 +18,7 @@ func (s *space) createValues(name string, data map[string]string) *corev1.Secret
 }
 
 func TestWriteOnlyValuesReorderedMembersAndRetypedNumbersCauseNoWrite(t *testing.T) {
-	s := newSpace(t)
+	s := newDatabaseSpace(t)
 	s.createValues("svc", map[string]string{"password": "from-a-secret\n"})
 	s.createValues("hub", map[string]string{"username": "puller", "password": "upstream-password"})
 	const values = `quayUsers: [{username: $org-a, email: $org-a@example.test, password: in-the-spec},
