@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -35,7 +34,6 @@ quayUsers: [{username: dana, email: dana@example.test, passwordSecretRef: {name:
 
 // passes counts the readings of the organization.
 func (r *running) passes() int {
-	synctest.Wait()
 	return len(slices.DeleteFunc(r.quay.Requests(), func(sent quaytest.Request) bool { return sent.Method != http.MethodGet || sent.Path != orgPath }))
 }
 
@@ -132,7 +130,7 @@ func TestAChangeToASecretReachesAllUsersEvenIfOneHasReadItAlready(t *testing.T) 
 func churn(change func(n int)) {
 	for n := range 600 {
 		change(n)
-		time.Sleep(99 * time.Millisecond)
+		letPass(99 * time.Millisecond)
 	}
 }
 
@@ -150,7 +148,7 @@ func TestEndlessChangesArePacedAndTheLastOneIsServed(t *testing.T) {
 			r := startWithDependencies(w)
 			churn(func(n int) { change(r, n) })
 			assert.Equal(w, schedule.Allowance+5, r.passes())
-			time.Sleep(schedule.Pace)
+			letPass(schedule.Pace)
 			assert.Equal(w, schedule.Allowance+6, r.passes())
 			assert.True(w, r.answered())
 			assert.Equal(w, []string{"pull"}, w.linked("builder"))

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -54,7 +53,8 @@ func (r *running) describe(text string) {
 }
 
 func (r *running) answered() bool {
-	synctest.Wait()
+	r.cluster.Lock()
+	defer r.cluster.Unlock()
 	return r.org().Status.ObservedGeneration == r.org().Generation && r.ready().Reason == api.ReasonConverged
 }
 
@@ -126,7 +126,7 @@ func TestRolloutsOnTheSameQuayHoldUpNoChange(t *testing.T) {
 		// The clock is simulated, so this counts how many requests had to follow one another.
 		roundsOfChange := func(text string) (rounds int) {
 			for r.describe(text); !r.answered(); rounds++ {
-				time.Sleep(latency)
+				letPass(latency)
 			}
 			return rounds
 		}
@@ -142,7 +142,6 @@ func TestRolloutsOnTheSameQuayHoldUpNoChange(t *testing.T) {
 			orgs = append(orgs, org)
 		}
 		held := func() (organizations, repositories int) {
-			synctest.Wait()
 			for _, org := range orgs {
 				if inQuay, exists := w.quay.Snapshot(org.GetName()); exists {
 					organizations, repositories = organizations+1, repositories+len(inQuay.Repositories)
@@ -151,12 +150,12 @@ func TestRolloutsOnTheSameQuayHoldUpNoChange(t *testing.T) {
 			return organizations, repositories
 		}
 		r.arrive(orgs...)
-		time.Sleep(40 * latency)
+		letPass(40 * latency)
 		assert.LessOrEqual(w, roundsOfChange("Second"), 2*idle)
 		begun, _ := held()
 		assert.Equal(w, 8, begun, "the ninth waits its turn, and has written nothing")
 
-		time.Sleep(time.Minute)
+		letPass(time.Minute)
 		_, made := held()
 		assert.Equal(w, rollouts*repositories, made)
 	})

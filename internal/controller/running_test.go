@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"testing/synctest"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
@@ -44,6 +45,12 @@ func (w *world) startWith(prepare func(controller manager.Runnable)) *running {
 	}}))
 	synctest.Wait()
 	return r
+}
+
+// letPass moves the clock, and lets the operator do all that has come due.
+func letPass(span time.Duration) {
+	time.Sleep(span)
+	synctest.Wait()
 }
 
 // arrive creates objects, and lets the operator do all that takes no time.
