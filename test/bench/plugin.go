@@ -112,7 +112,7 @@ func (b *bench) plugin(ctx context.Context) error {
 		return err
 	}
 	defer quay.Close()
-	credentials := quay.Proxy.Credentials()
+	credentials := quay.Credentials()
 	env := []string{"QUAY_HOST=" + credentials["quayHost"], "QUAY_TOKEN=" + credentials["quayToken"]}
 
 	var worst float64
