@@ -122,7 +122,8 @@ func TestATimeoutNamesItsLimit(t *testing.T) {
 		"did not end within the limit of 30s": bodyFrom(func(req *http.Request) io.Reader { return stalled{req.Context()} }),
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			_, err := scripted(t, exchange{answer: reply}).GetOrganization(t.Context(), "o")
+			client, _ := mockClient(t, Options{}, reply(t))
+			_, err := client.GetOrganization(t.Context(), "o")
 			require.ErrorIs(t, err, context.DeadlineExceeded)
 			assert.ErrorContains(t, err, says)
 		})
