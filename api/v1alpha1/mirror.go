@@ -134,7 +134,7 @@ func (c *canonicalizer) mirrorSettings(mirror *MirrorSettings, minTimeout time.D
 }
 
 // globs refuses one that can match nothing, since a mirror deletes the tags that its globs do not match.
-func (c *canonicalizer) globs(entries []string, path *field.Path) []string {
+func (c *canonicalizer) globs(entries []string, isTag bool, path *field.Path) []string {
 	globs := spelling.List(entries)
 	if len(entries) > 0 && len(globs) == 0 {
 		c.refuse(path, `holds no glob; write "*" to copy all`)
@@ -142,6 +142,10 @@ func (c *canonicalizer) globs(entries []string, path *field.Path) []string {
 	for _, glob := range globs {
 		if stray := spelling.Unmatchable(glob); stray != "" {
 			c.refuse(path, `%q matches nothing, since no name holds %q; write globs such as "v1.*", whose only wildcards are *, ? and [0-9]`, glob, stray)
+			break
+		}
+		if strings.IndexAny(glob, ".-") == 0 || isTag && strings.Contains(glob, "/") {
+			c.refuse(path, `%q matches nothing, since no name begins with "." or "-", and no tag holds "/"; for any text write "*", not ".*"`, glob)
 			break
 		}
 	}
@@ -153,7 +157,7 @@ var architectureNames = strings.NewReplacer("linux/", "", "x86_64", "amd64", "aa
 
 func (c *canonicalizer) repositoryMirror(mirror *RepositoryMirror, path *field.Path) {
 	mirror.Source = strings.TrimSpace(mirror.Source)
-	mirror.Tags = c.globs(mirror.Tags, path.Child("tags"))
+	mirror.Tags = c.globs(mirror.Tags, true, path.Child("tags"))
 	for i, entry := range mirror.Architectures {
 		mirror.Architectures[i] = architectureNames.Replace(strings.ToLower(entry))
 	}
@@ -163,7 +167,7 @@ func (c *canonicalizer) repositoryMirror(mirror *RepositoryMirror, path *field.P
 
 func (c *canonicalizer) organizationMirror(mirror *OrganizationMirror, path *field.Path) {
 	mirror.URL = strings.TrimRight(strings.TrimSpace(mirror.URL), "/")
-	mirror.Repositories = c.globs(mirror.Repositories, path.Child("repositories"))
+	mirror.Repositories = c.globs(mirror.Repositories, false, path.Child("repositories"))
 	c.mirrorSettings(&mirror.MirrorSettings, 30*time.Second, path)
 	if mirror.Timeout.Seconds() > 3600 {
 		c.refuse(path.Child("timeout"), "must be 1h or less")

@@ -121,3 +121,12 @@ func TestTheSyncAnnotation(t *testing.T) {
 		})
 	}
 }
+
+func TestAGlobThatNoTagCanMatchIsRefused(t *testing.T) {
+	for _, glob := range []string{".*-alpine", "-slim", "library/nginx"} {
+		run(t, glob, func(w *world) {
+			w.declare(strings.Replace(fmt.Sprintf(repositoryMirror, ""), "[a, b]", fmt.Sprintf("[a, %q]", glob), 1)).settle().requireReason(api.ReasonInvalidSpec)
+			require.Contains(w, w.ready().Message, "matches nothing")
+		})
+	}
+}

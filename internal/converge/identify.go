@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,6 +24,9 @@ import (
 // searchableDirectories are the kinds of authentication under which Quay can look a person up.
 var searchableDirectories = []string{"LDAP", "Keystone", "JWT"}
 
+// lookupTime keeps a slow directory from holding up the rest of a reconcile, revocations above all. The next one goes on.
+const lookupTime = time.Minute
+
 // maxAccountName is Quay's own limit. It keeps a host from filling the inventory.
 const maxAccountName = 255
 
@@ -33,7 +37,9 @@ var noSuchUser = problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such u
 // written, and a person whose account does not show keeps the name that the spec gives.
 func Identify(ctx context.Context, conn *connection.Connection, seen Observation, mayLink bool) (Observation, *problem.Problem) {
 	known, newcomers := seen.Union.Desired.Accounts, seen.Union.Desired.Newcomers(seen.Observed)
-	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(ctx, slices.Sorted(maps.Keys(newcomers)), known)
+	lookups, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(lookups, slices.Sorted(maps.Keys(newcomers)), known)
 	if !maps.Equal(accounts, known) {
 		observe := Observe
 		if seen.Observed.Partial {

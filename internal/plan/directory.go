@@ -111,9 +111,24 @@ func (d *Desired) Newcomers(observed *Observed) map[string][]Key {
 	}
 	held := map[holding]bool{}
 	observed.eachReference(d.Name, func(item Key, named Grantee) { held[holding{item, named.Name}] = named.Type == api.GranteeUser })
+	// A higher role is something new too.
+	for i := range d.QuayRepositories {
+		repo := &d.QuayRepositories[i]
+		for _, grant := range repo.Perms {
+			grantee := Grantee{grant.Type, grant.Name}
+			if have := observed.Repositories[repo.Name]; have != nil && roleRank[have.Grants[grantee]] < roleRank[grant.Role] {
+				delete(held, holding{GrantKey(repo.Name, grantee), grant.Name})
+			}
+		}
+	}
+	defaultRoles := map[Key]api.Role{}
+	for _, grant := range d.QuayDefaultPerms {
+		defaultRoles[defaultPermissionKey(Grantee{grant.Type, grant.Name}, grant.Creator)] = grant.Role
+	}
 	for _, permission := range observed.DefaultPermissions {
-		item := defaultPermissionKey(DefaultGrantee(d.Name, permission), permission.Creator)
-		held[holding{item, permission.Name}], held[holding{item, permission.Creator}] = true, true
+		if item := defaultPermissionKey(DefaultGrantee(d.Name, permission), permission.Creator); roleRank[api.Role(permission.Role)] >= roleRank[defaultRoles[item]] {
+			held[holding{item, permission.Name}], held[holding{item, permission.Creator}] = true, true
+		}
 	}
 	for _, notification := range observed.QuotaNotifications {
 		held[holding{NotificationKey("", notification.Title), notification.Config.Target.Name}] = true
@@ -146,6 +161,12 @@ func (u Unidentified) awaited(item, grantee Key) []Key {
 
 // accounts records whom the names stand for, and gives nothing to a name that may stand for someone else.
 func (p *planner) accounts() {
+	// A refused resource may have lost its names to the same slip, so all are kept for its return.
+	if slices.Contains(slices.Collect(maps.Values(p.Desired.Fates)), FateFrozen) {
+		for name := range p.Inventory.Accounts() {
+			p.retain(Key{Kind: kindAccount, Name: name})
+		}
+	}
 	for name, account := range p.Desired.Accounts {
 		record := Record{}
 		if account != UsualAccount(name) {

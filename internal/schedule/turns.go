@@ -121,7 +121,7 @@ func (t *Turns) Begin(resource types.NamespacedName) (hasTurn bool, end func()) 
 		if held := t.tickets[resource]; held != nil && held.taken {
 			delete(t.tickets, resource)
 			t.count(held, -1)
-			t.admit()
+			t.admit(held.Namespace)
 		}
 	}
 }
@@ -143,7 +143,7 @@ func (t *Turns) Enter(resource types.NamespacedName, target Target, lane Lane) b
 		return true
 	default:
 		t.count(held, -1)
-		defer t.admit()
+		defer t.admit("")
 	}
 	held.Target, held.lane = target, lane
 	held.granted = t.free(held)
@@ -205,12 +205,19 @@ func (t *Turns) count(held *ticket, turns int) {
 	}
 }
 
-// admit grants the turns that are free.
-func (t *Turns) admit() {
+// admit grants the turns that are free. The namespace that has just been served yields to its equals, or its long line
+// for one organization would keep the owner of that organization waiting.
+func (t *Turns) admit(justServed string) {
+	rank := func(next *ticket) int {
+		if next.Namespace == justServed {
+			return 2*t.workers.byNamespace[next.Namespace] + 1
+		}
+		return 2 * t.workers.byNamespace[next.Namespace]
+	}
 	for {
 		var first *ticket
 		for _, next := range t.waiting {
-			if (first == nil || t.workers.byNamespace[next.Namespace] < t.workers.byNamespace[first.Namespace]) && t.free(next) {
+			if (first == nil || rank(next) < rank(first)) && t.free(next) {
 				first = next
 			}
 		}
