@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,21 +18,23 @@ import (
 )
 
 // holdRequests stops the matching requests at the proxy. It returns a function that waits for the first of them,
-// does something meanwhile, and lets them go on. If answerFirst is set, it answers the first one in Quay's place.
-func (s *space) holdRequests(matches func(*http.Request) bool, answerFirst rig.Interceptor) func(meanwhile func()) {
+// does something meanwhile, and lets them go on. If answerHeld is set, it answers them in Quay's place.
+func (s *space) holdRequests(matches func(*http.Request) bool, answerHeld rig.Interceptor) func(meanwhile func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
 	var first sync.Once
+	var isReleased atomic.Bool
 	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, quay http.Handler) {
-		isFirst := false
-		if matches(r) {
-			first.Do(func() { isFirst = true; close(arrived) })
+		// A slow Quay can make the operator give up on the first, and send another that is held too.
+		held := matches(r) && !isReleased.Load()
+		if held {
+			first.Do(func() { close(arrived) })
 			select {
 			case <-released:
 			case <-s.Context().Done():
 			}
 		}
-		if isFirst && answerFirst != nil {
-			answerFirst(w, r, quay)
+		if held && answerHeld != nil {
+			answerHeld(w, r, quay)
 		} else {
 			quay.ServeHTTP(w, r)
 		}
@@ -39,6 +42,7 @@ func (s *space) holdRequests(matches func(*http.Request) bool, answerFirst rig.I
 	return func(meanwhile func()) {
 		s.Helper()
 		defer close(released)
+		defer isReleased.Store(true)
 		s.eventually(func(c *assert.CollectT) {
 			select {
 			case <-arrived:
