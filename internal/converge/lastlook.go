@@ -82,7 +82,10 @@ func (l *lastLook) atQuay(ctx context.Context, irreversible bool, images func(co
 	case !ours:
 		return ErrSuperseded
 	}
-	l.markerRead = time.Now()
+	if !irreversible {
+		// Otherwise the number of reads would depend on which change came first.
+		l.markerRead = time.Now()
+	}
 	return nil
 }
 

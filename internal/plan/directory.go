@@ -111,22 +111,25 @@ func (d *Desired) Newcomers(observed *Observed) map[string][]Key {
 	}
 	held := map[holding]bool{}
 	observed.eachReference(d.Name, func(item Key, named Grantee) { held[holding{item, named.Name}] = named.Type == api.GranteeUser })
-	// A higher role is something new too.
+	// A higher role is something new too. Of two entries for one person, only the first applies.
+	roles := map[Key]api.Role{}
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
 		for _, grant := range repo.Perms {
 			grantee := Grantee{grant.Type, grant.Name}
-			if have := observed.Repositories[repo.Name]; have != nil && roleRank[have.Grants[grantee]] < roleRank[grant.Role] {
-				delete(held, holding{GrantKey(repo.Name, grantee), grant.Name})
+			item := GrantKey(repo.Name, grantee)
+			roles[item] = cmp.Or(roles[item], grant.Role)
+			if have := observed.Repositories[repo.Name]; have != nil && roleRank[have.Grants[grantee]] < roleRank[roles[item]] {
+				delete(held, holding{item, grant.Name})
 			}
 		}
 	}
-	defaultRoles := map[Key]api.Role{}
 	for _, grant := range d.QuayDefaultPerms {
-		defaultRoles[defaultPermissionKey(Grantee{grant.Type, grant.Name}, grant.Creator)] = grant.Role
+		item := defaultPermissionKey(Grantee{grant.Type, grant.Name}, grant.Creator)
+		roles[item] = cmp.Or(roles[item], grant.Role)
 	}
 	for _, permission := range observed.DefaultPermissions {
-		if item := defaultPermissionKey(DefaultGrantee(d.Name, permission), permission.Creator); roleRank[api.Role(permission.Role)] >= roleRank[defaultRoles[item]] {
+		if item := defaultPermissionKey(DefaultGrantee(d.Name, permission), permission.Creator); roleRank[api.Role(permission.Role)] >= roleRank[roles[item]] {
 			held[holding{item, permission.Name}], held[holding{item, permission.Creator}] = true, true
 		}
 	}
