@@ -109,6 +109,12 @@ func (c *Client) RemoveTeamMember(ctx context.Context, org, team, member string)
 	return c.write(ctx, del(teamRoute+"/members/{member}", org, team, member))
 }
 
+// RemoveOrganizationMember takes a person out of all teams, synced ones too, and deletes their grants on all repositories.
+// Quay does not log it.
+func (c *Client) RemoveOrganizationMember(ctx context.Context, org, user string) error {
+	return c.write(ctx, del(orgRoute+"/members/{member}", org, user))
+}
+
 // InviteAddress invites whoever has an e-mail address. Without mailing the error is ErrNoRoute.
 func (c *Client) InviteAddress(ctx context.Context, org, team, email string) error {
 	return c.write(ctx, put(teamRoute+"/invite/{email}", org, team, email))

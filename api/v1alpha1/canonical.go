@@ -93,6 +93,7 @@ func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorLis
 	forEachItem(&d, "quayRobots", d.QuayRobots, c.robot)
 	forEachItem(&d, "quayTeams", d.QuayTeams, c.team)
 	forEachItem(&d, "quayDefaultPerms", d.QuayDefaultPerms, c.defaultPermission)
+	forEachItem(&d, "quayRepositoryPerms", d.QuayRepositoryPerms, c.repositoryPermission)
 	forEachItem(&d, "quayApplications", d.QuayApplications, c.application)
 	forEachItem(&d, "quayRepositories", d.QuayRepositories, c.repository)
 	c.prunePolicies(d.QuayPrune, spec.Child("quayPrune"))

@@ -16,7 +16,7 @@ const (
 )
 
 // Privilege is something that a connection's users may do only if it is allowed.
-// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections
+// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections;CreateRepositories
 type Privilege string
 
 // The privileges.
@@ -28,6 +28,7 @@ const (
 	AllowQuota               Privilege = "Quota"
 	AllowTeamSync            Privilege = "TeamSync"
 	AllowOutboundConnections Privilege = "OutboundConnections"
+	AllowCreateRepositories  Privilege = "CreateRepositories"
 )
 
 // SecretReference names a Secret in any namespace.
@@ -66,6 +67,20 @@ type QuayConnectionSpec struct {
 	// The least safeguards of each organization. One may set stricter values of its own.
 	// +optional
 	Safeguards *Safeguards `json:"safeguards,omitempty"`
+
+	// What every organization holds. Whatever leaves the baseline leaves them all, under their safeguards.
+	// +optional
+	Baseline *Baseline `json:"baseline,omitempty"`
+
+	// Users who lose every membership, grant and invitation in every organization, declared or not, without waiting for approval.
+	// Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=5000
+	// +kubebuilder:validation:items:MinLength=2
+	// +kubebuilder:validation:items:MaxLength=255
+	// +kubebuilder:validation:items:Pattern=`one user's name or e-mail address, without spaces or commas; not a robot ^|^([A-Za-z0-9._'-]|[^\x00-\x7f])+(\+?([A-Za-z0-9._'+-]|[^\x00-\x7f])*@([A-Za-z0-9.-]|[^\x00-\x7f])+)?$`
+	DeniedUsers []string `json:"deniedUsers,omitempty"`
 }
 
 // QuayConnectionStatus describes the registry behind a connection.
@@ -90,6 +105,29 @@ type QuayConnectionStatus struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=255
 	Features []string `json:"features,omitempty"`
+
+	// The number of organizations that use the connection.
+	// +optional
+	Organizations int32 `json:"organizations,omitempty"`
+	// A digest of the baseline and the denied users; empty if there are none.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	PolicyDigest string `json:"policyDigest,omitempty"`
+	// The first 100 organizations that lack the baseline or a denial, or may, each with the cause.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=1024
+	LackingPolicy []string `json:"lackingPolicy,omitempty"`
+	// The number of such organizations.
+	// +optional
+	LackingPolicyCount int32 `json:"lackingPolicyCount,omitempty"`
+	// Those of the last 100 entries of deniedUsers for which Quay had no account when the spec last changed. They may be misspelt.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=1024
+	UnknownDeniedUsers []string `json:"unknownDeniedUsers,omitempty"`
 }
 
 // QuayConnection lets namespaces manage organizations with credentials that they cannot read.
@@ -100,6 +138,8 @@ type QuayConnectionStatus struct {
 // +kubebuilder:printcolumn:name="Identity",type=string,JSONPath=`.status.identity`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Organizations",type=integer,JSONPath=`.status.organizations`
+// +kubebuilder:printcolumn:name="Lacking",type=integer,JSONPath=`.status.lackingPolicyCount`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 type QuayConnection struct {
@@ -126,6 +166,7 @@ func (c *QuayConnection) Progress() *Progress { return &c.Status.Progress }
 // Validate checks what the CRD's schema cannot.
 func (c *QuayConnection) Validate() field.ErrorList {
 	checks := newCanonicalizer("")
+	checks.baseline(c.Spec.Baseline)
 	checks.safeguards(c.Spec.Safeguards)
 	if c.Spec.DefaultQuota != nil {
 		checks.quota(c.Spec.DefaultQuota, field.NewPath("spec", "defaultQuota"))

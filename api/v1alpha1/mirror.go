@@ -137,7 +137,7 @@ func (c *canonicalizer) mirrorSettings(mirror *MirrorSettings, minTimeout time.D
 func (c *canonicalizer) globs(entries []string, isTag bool, path *field.Path) []string {
 	globs := spelling.List(entries)
 	if len(entries) > 0 && len(globs) == 0 {
-		c.refuse(path, `holds no glob; write "*" to copy all`)
+		c.refuse(path, `holds no glob; write "*" for all`)
 	}
 	for _, glob := range globs {
 		if stray := spelling.Unmatchable(glob); stray != "" {

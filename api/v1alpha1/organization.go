@@ -161,6 +161,12 @@ type Contents struct {
 	// +kubebuilder:validation:MaxItems=500
 	QuayDefaultPerms []DefaultPermission `json:"quayDefaultPerms,omitempty"`
 
+	// Grants on every repository, whether it is declared or created by a push.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	QuayRepositoryPerms []RepositoryPermission `json:"quayRepositoryPerms,omitempty"`
+
 	// OAuth applications. Removing one revokes the tokens that it issued.
 	// +optional
 	// +listType=map

@@ -2,8 +2,12 @@ package v1alpha1
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 )
 
 // GranteeType says what kind of thing a grant is for.
@@ -56,6 +60,19 @@ type DefaultPermission struct {
 	Creator string `json:"creator,omitempty"`
 }
 
+// RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
+// It only raises a role, and a repository's own perms win over it.
+type RepositoryPermission struct {
+	Permission `json:",inline"`
+
+	// Limits the rule to the repositories that match this glob, such as "release-*", or one of several, with commas.
+	// "*" also matches "/". The default is every repository.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`a glob that is not blank, such as release-* ^|\S`
+	Repositories string `json:"repositories,omitempty"`
+}
+
 // permission fills in the defaults and gives robots their type and short name.
 func (c *canonicalizer) permission(grant *Permission, path *field.Path) {
 	c.items++
@@ -73,4 +90,15 @@ func (c *canonicalizer) permission(grant *Permission, path *field.Path) {
 func (c *canonicalizer) defaultPermission(grant *DefaultPermission, path *field.Path) {
 	c.permission(&grant.Permission, path)
 	c.unique("default permission with creator "+grant.Creator+" of "+string(grant.Type), grant.Name, path)
+}
+
+func (c *canonicalizer) repositoryPermission(rule *RepositoryPermission, path *field.Path) {
+	c.permission(&rule.Permission, path)
+	globs := c.globs([]string{strings.ToLower(cmp.Or(rule.Repositories, "*"))}, false, path.Child("repositories"))
+	for _, glob := range globs {
+		if !spelling.ValidGlob(glob) {
+			c.refuse(path.Child("repositories"), `%q has a faulty class; write one such as [a-c0-9], with any "-" only inside a range`, glob)
+		}
+	}
+	rule.Repositories = strings.Join(slices.Sorted(slices.Values(globs)), ",")
 }

@@ -160,6 +160,10 @@ type QuayOrganizationStatus struct {
 	// +optional
 	Safeguards SafeguardsStatus `json:"safeguards,omitzero"`
 
+	// Set if the organization's connection has a baseline or denied users.
+	// +optional
+	Policy PolicyStatus `json:"policy,omitzero"`
+
 	// The robots that were removed, and are kept without access.
 	// +optional
 	// +listType=atomic
@@ -295,6 +299,7 @@ const (
 	KindState              ItemKind = "state"
 	KindGrant              ItemKind = "grant"
 	KindNotification       ItemKind = "notification"
+	KindRepositoryRule     ItemKind = "repository rule"
 )
 
 // InventoryEntry lists items of one kind and one parent.
@@ -315,6 +320,9 @@ type InventoryEntry struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=320
 	Source string `json:"source,omitempty"`
+	// Set if the connection's baseline declared them.
+	// +optional
+	Baseline bool `json:"baseline,omitempty"`
 	// What cannot be worked out from Quay: which of several namesakes is meant, that a user was adopted, or a keyed fingerprint of a write-only value.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255

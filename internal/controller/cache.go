@@ -54,7 +54,7 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 
 // claimOnly keeps one entry of the inventory, which is enough to tell that there are attached items.
 func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
-	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
+	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership, Policy: status.Policy}
 	if at := slices.IndexFunc(status.Inventory, plan.FromAttachment); at >= 0 {
 		claim.Inventory = []api.InventoryEntry{status.Inventory[at]}
 	}

@@ -13,6 +13,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -20,6 +21,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // ReconcileConnection shows what is behind a QuayConnection, and holds it while organizations use it.
@@ -56,15 +58,28 @@ func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Re
 	if err != nil && !isProblem || ctx.Err() != nil {
 		return reconcile.Result{}, err
 	}
-	found.Progress = status.Progress(resource, shown, fmt.Sprintf("signed in to %s as %q", found.Host, found.Identity))
-	if err := o.cluster.SaveStatus(ctx, resource, &api.QuayConnection{Status: found}); err != nil {
+	if err := o.reportConnection(ctx, resource, found, shown); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	o.Metrics.Record(key, status.Metrics(metrics.Report{}, resource))
 	if shown != nil && shown.Transient {
 		return reconcile.Result{RequeueAfter: o.timer.Retry(key)}, nil
 	}
 	return reconcile.Result{RequeueAfter: o.timer.Resync(key)}, nil
+}
+
+func (o *Operator) reportConnection(ctx context.Context, resource *api.QuayConnection, found api.QuayConnectionStatus, shown *problem.Problem) error {
+	fleet, err := o.fleetOf(ctx, resource)
+	if err != nil {
+		return err
+	}
+	fleet.Store(&found)
+	found.Progress = status.Progress(resource, shown, fmt.Sprintf("signed in to %s as %q", found.Host, found.Identity))
+	o.record(ctx, resource, append(status.ConnectionWarnings(resource.Status, found), fleet.Events(resource.Status)...)...)
+	if err := o.cluster.SaveStatus(ctx, resource, &api.QuayConnection{Status: found}); err != nil {
+		return err
+	}
+	o.Metrics.Record(client.ObjectKeyFromObject(resource), status.Metrics(metrics.Report{}, resource))
+	return nil
 }
 
 // probe returns what is behind a connection, as far as it can tell.
@@ -91,12 +106,28 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 		return found, converge.Explain(err, quay.Connection)
 	}
 	found.Identity, found.Version, found.Features = profile.User.Username, status.Clip(profile.Config.Version, 255), plan.EnabledFlags(profile.Config)
+	if found.UnknownDeniedUsers, err = unknownDeniedUsers(ctx, quay, resource); err != nil {
+		return found, err
+	}
+	return found, asError(obstacleAt(profile, resource))
+}
+
+// obstacleAt returns the first part of a connection's spec that this Quay or this user cannot carry out. The rest still applies.
+func obstacleAt(profile connection.Profile, resource *api.QuayConnection) *problem.Problem {
+	policy := tenancy.PolicyOf(resource)
+	if slices.Contains(policy.Denied, profile.User.Username) {
+		return problem.Stall(api.ReasonInvalidSpec, "spec.deniedUsers: %q is the operator's own user, and cannot be denied", profile.User.Username).
+			Advise("drop it, or first give the Secret another user's credentials")
+	}
+	if prune := plan.FeatureOf(plan.Scope(api.KindPrunePolicy, "")); len(policy.Baseline.QuayPrune) > 0 && !prune.Enabled(profile.Config) {
+		return prune.Unsupported(profile.Config).About("spec.baseline.quayPrune")
+	}
 	if quota := resource.Spec.DefaultQuota; quota != nil {
 		if obstacle := plan.CheckQuota(quota, profile.Config, profile.User); obstacle != nil {
-			return found, obstacle.About("spec.defaultQuota")
+			return obstacle.About("spec.defaultQuota")
 		}
 	}
-	return found, nil
+	return nil
 }
 
 // releaseConnection lets a deleted connection go once no organization is held through it.

@@ -54,17 +54,22 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 		cause = schedule.Awaited
 	}
 
+	if cause == schedule.Awaited {
+		work = connection.Urgent(work)
+	} else {
+		work = connection.Routine(work)
+	}
+
 	var result status.Result
 	switch org := union.Organization; {
 	case org == nil:
 		result, err = status.Result{Union: union}, delivery.Unlink(work, o.cluster, name)
 	case org.DeletionTimestamp != nil:
-		result, err = o.finalize(connection.Urgent(work), union)
-	case cause == schedule.Awaited:
-		result, err = o.converge(connection.Urgent(work), union)
+		result, err = o.finalize(work, union)
 	default:
-		result, err = o.converge(connection.Routine(work), union)
+		result, err = o.converge(work, union)
 	}
+	result, err = o.deny(work, result, err)
 	if !errors.Is(err, errNotOurTurn) {
 		o.timer.Spend(name, cause)
 	}

@@ -40,7 +40,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 		WithOptions(controller.Options{MaxConcurrentReconciles: o.turns.Workers()}).
 		WatchesRawSource(&o.organizations).
 		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked, noting(o.promptItself))).
-		Watches(&api.QuayConnection{}, o.promptUsers(snapshot.KindConnection), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
+		Watches(&api.QuayConnection{}, o.onConnection(), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(cameOrWent, o.byOthers())).
 		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers(), linksChanged)).
 		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(o.reselectedOrDeleted()))
@@ -64,6 +64,7 @@ func (o *Operator) watchConnections(mgr manager.Manager) error {
 			}
 			return []reconcile.Request{{NamespacedName: key}}
 		})).
+		Watches(&api.QuayOrganization{}, recount).
 		Complete(reconcile.Func(o.ReconcileConnection))
 }
 

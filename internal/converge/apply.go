@@ -68,6 +68,9 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 	slices.SortFunc(outcome.Warnings, plan.Finding.Compare)
 	slices.SortFunc(outcome.Inventory.Refused, plan.CompareRefused)
 	outcome.Problems, outcome.Pending = append(outcome.Problems, a.waiting...), nil
+	if outcome.Halted == nil && outcome.Superseded == nil {
+		outcome.ForgetRetiredRules()
+	}
 	if seen.tooLarge != nil && outcome.Halted == nil {
 		outcome.Halted = seen.partialProblem(outcome)
 	}

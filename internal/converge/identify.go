@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,14 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 	lookups, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
 	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(lookups, slices.Sorted(maps.Keys(newcomers)), known)
+	for _, name := range usersOfRules(seen.Union.Desired, newcomers) {
+		// One question saves a refusal for each repository.
+		if failures[name] == nil && !slices.Contains(searchableDirectories, seen.Observed.Config.AuthenticationType) {
+			if exists, err := conn.Client.UserExists(lookups, accounts.Of(name)); !exists {
+				failures[name] = cmp.Or(err, quayclient.ErrUnknownUser)
+			}
+		}
+	}
 	if !maps.Equal(accounts, known) {
 		observe := Observe
 		if seen.Observed.Partial {
@@ -58,12 +67,20 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 		for _, item := range newcomers[name] {
 			seen.unidentified.Problems[item] = cause
 			// A name that no account can have is most likely a slip for one that is there.
-			if !couldBeAccount(name) || !answered && (known[name] != "" || !isUsualAccount(name)) {
+			if !CouldBeAccount(name) || !answered && (known[name] != "" || !isUsualAccount(name)) {
 				seen.unidentified.Unanswered[plan.Scope(item.Kind, item.Of)] = item
 			}
 		}
 	}
 	return seen, nil
+}
+
+// usersOfRules returns the newcomers whom a rule names, except those that the plan creates itself.
+func usersOfRules(desired *plan.Desired, newcomers map[string][]plan.Key) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(newcomers)), func(name string) bool {
+		return !slices.ContainsFunc(newcomers[name], func(item plan.Key) bool { return item.Kind == api.KindRepositoryRule }) ||
+			slices.ContainsFunc(desired.QuayUsers, func(user api.User) bool { return user.Username == name })
+	})
 }
 
 // WithShownAccounts returns a union that has no record of its accounts with those that Quay shows. It only reads.
@@ -83,7 +100,8 @@ func WithShownAccounts(ctx context.Context, conn *connection.Connection, union *
 
 func isUsualAccount(name string) bool { return plan.UsualAccount(name) == name }
 
-func couldBeAccount(name string) bool {
+// CouldBeAccount reports whether Quay allows an account to have this name.
+func CouldBeAccount(name string) bool {
 	return strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789._-") == ""
 }
 
@@ -156,7 +174,7 @@ func (d directory) accountOf(ctx context.Context, name, known string) (string, e
 		return known, nil
 	case d.searchable:
 		return d.search(ctx, name)
-	case couldBeAccount(name):
+	case CouldBeAccount(name):
 		return name, nil
 	default:
 		return "", problem.Stall(api.ReasonPartiallyApplied, "no account can have this name, and this Quay has no directory that it can search").

@@ -219,7 +219,7 @@ func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 func (b *batch) repositories(n needs) {
 	withRoles := map[string]bool{}
 	if !n.everything {
-		for _, name := range n.union.Desired.RepositoriesWithUserRoles(b.seen) {
+		for _, name := range n.union.Desired.RepositoriesWithUserRoles(b.seen, n.union.Managed) {
 			withRoles[name] = true
 		}
 	}

@@ -79,6 +79,8 @@ func (o *observer) forRevocations(ctx context.Context, union *tenancy.Union, cla
 	lists.defaultPermissions()
 	lists.scopes(needs{scopes: optional})
 	lists.grantsOfRemovedRobots(union)
+	lists.grantsOfDroppedRules(union)
+	lists.grantsOfDenied(union.Desired)
 	lists.declaredAccess(union.Desired)
 	return marker, lists.runOptional(ctx)
 }
@@ -157,13 +159,30 @@ func (b *batch) grantsOfRemovedRobots(union *tenancy.Union) {
 		removed = append(removed, kept.Name)
 	}
 	for _, name := range removed {
-		readIfThere(b, b.client.ListRobotPermissions, name, func(grants []quayclient.RepositoryRole) {
-			for _, grant := range grants {
-				b.seen.AssumeRepository(grant.Repository)
-				b.grant(grant.Repository, plan.Grantee{Type: api.GranteeRobot, Name: name}, grant.Role)
-			}
-		})
+		b.grantsAnywhere(plan.Grantee{Type: api.GranteeRobot, Name: name})
 	}
+}
+
+// grantsOfDroppedRules leaves out those of users, whose roles only the repositories tell.
+func (b *batch) grantsOfDroppedRules(union *tenancy.Union) {
+	for grantee := range union.Desired.GranteesOfDroppedRules(union.Managed) {
+		if grantee.Type != api.GranteeUser {
+			b.grantsAnywhere(grantee)
+		}
+	}
+}
+
+func (b *batch) grantsAnywhere(grantee plan.Grantee) {
+	list := b.client.ListRobotPermissions
+	if grantee.Type == api.GranteeTeam {
+		list = b.client.ListTeamPermissions
+	}
+	readIfThere(b, list, grantee.Name, func(grants []quayclient.RepositoryRole) {
+		for _, grant := range grants {
+			b.seen.AssumeRepository(grant.Repository)
+			b.grant(grant.Repository, grantee, grant.Role)
+		}
+	})
 }
 
 // declaredAccess reads the roles and visibilities that the spec may have lowered.

@@ -25,6 +25,8 @@ var (
 	oldestTokenDesc = describe("oldest_token_timestamp_seconds", "When the oldest token of an organization's declared robots was first seen.", "namespace", "name")
 	waitingDesc     = describe("waiting_removals", "Removals that wait for approval.", "namespace", "name")
 	keptDesc        = describe("kept_robots", "Removed robots that are kept without access.", "namespace", "name")
+	fleetDesc       = describe("connection_organizations", "Organizations that use a connection.", "name")
+	lackingDesc     = describe("connection_organizations_lacking_policy", "Organizations that lack their connection's baseline or a denial, or may.", "name")
 	delayDesc       = describe("resync_delay_seconds", "The longest that a due resync has now been waiting for its Quay.")
 	periodDesc      = describe("resync_period_seconds", "The configured time between resyncs.")
 )
@@ -48,6 +50,9 @@ type Report struct {
 	Unmanaged                   int
 	WaitingRemovals, KeptRobots int
 	OldestToken                 time.Time
+	// Connection is set for a QuayConnection; the fields below are about it.
+	Connection                   bool
+	Organizations, LackingPolicy int
 }
 
 // Metrics is a prometheus.Collector of all the operator's own metrics.
@@ -106,7 +111,7 @@ func (m *Metrics) Record(key types.NamespacedName, report Report) {
 
 // Describe implements prometheus.Collector.
 func (m *Metrics) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{readyDesc, lastSyncDesc, changesDesc, driftDesc, unmanagedDesc, oldestTokenDesc, waitingDesc, keptDesc, delayDesc, periodDesc} {
+	for _, desc := range []*prometheus.Desc{readyDesc, lastSyncDesc, changesDesc, driftDesc, unmanagedDesc, oldestTokenDesc, waitingDesc, keptDesc, fleetDesc, lackingDesc, delayDesc, periodDesc} {
 		descs <- desc
 	}
 	m.ForcedOrphans.Describe(descs)
@@ -135,6 +140,10 @@ func (m *Metrics) Collect(samples chan<- prometheus.Metric) {
 		}
 		if report.Organization {
 			report.collect(key, samples)
+		}
+		if report.Connection {
+			samples <- prometheus.MustNewConstMetric(fleetDesc, prometheus.GaugeValue, float64(report.Organizations), key.Name)
+			samples <- prometheus.MustNewConstMetric(lackingDesc, prometheus.GaugeValue, float64(report.LackingPolicy), key.Name)
 		}
 	}
 }

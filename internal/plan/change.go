@@ -79,6 +79,8 @@ type Change struct {
 	Note *string
 	// Routine marks a change that repairs no drift, such as a rotation.
 	Routine bool
+	// Denial marks a removal of a denied user.
+	Denial bool
 	// Destroys marks a change that takes a last look before its request.
 	Destroys bool
 	// SparesImages marks a repository's deletion, whose last look must also find no tag.

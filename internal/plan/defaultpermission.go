@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,6 +13,8 @@ import (
 type defaults struct {
 	// roles holds the highest role that a declared one gives each grantee.
 	roles map[Grantee]api.Role
+	// copied holds the role that Quay gives each grantee on a repository that the operator creates.
+	copied map[Grantee]api.Role
 	// changing are those that this plan changes. A repository copies them only once, so it waits for them.
 	changing []Key
 }
@@ -40,7 +43,10 @@ func declaredDefaultPermissions(contents *api.Contents, add func(Declared)) {
 
 func (p *planner) defaultPermissions() defaults {
 	// Quay allows namesakes. The spec accounts for one of them, the one with its role if there is one.
-	namesakes := GroupBy(p.Observed.DefaultPermissions, func(have quayclient.DefaultPermission) Key {
+	allowed := slices.DeleteFunc(slices.Clone(p.Observed.DefaultPermissions), func(have quayclient.DefaultPermission) bool {
+		return p.denies(DefaultGrantee(p.Desired.Name, have))
+	})
+	namesakes := GroupBy(allowed, func(have quayclient.DefaultPermission) Key {
 		return defaultPermissionKey(DefaultGrantee(p.Desired.Name, have), have.Creator)
 	})
 	take := func(key Key, roles ...string) (quayclient.DefaultPermission, bool) {
@@ -61,19 +67,27 @@ func (p *planner) defaultPermissions() defaults {
 	}
 
 	first := len(p.Changes)
-	result := defaults{roles: map[Grantee]api.Role{}}
-	for _, want := range p.Desired.QuayDefaultPerms {
+	result := defaults{roles: map[Grantee]api.Role{}, copied: map[Grantee]api.Role{{api.GranteeUser, p.Observed.Self}: api.RoleAdmin}}
+	copies := func(grantee Grantee, role api.Role, creator string) {
+		if creator == "" || creator == p.Observed.Self {
+			result.copied[grantee] = higherRole(result.copied[grantee], role)
+		}
+	}
+	wanted, ofBaseline := p.defaultsWithBaseline()
+	for _, want := range wanted {
 		grantee := Grantee{want.Type, want.Name}
 		key := defaultPermissionKey(grantee, want.Creator)
 		if !p.declare(key) {
 			p.raise(key, namedTwice)
 			continue
 		}
-		if roleRank[want.Role] > roleRank[result.roles[grantee]] {
-			result.roles[grantee] = want.Role
+		if ofBaseline[key] {
+			p.markBaseline(key)
 		}
+		result.roles[grantee] = higherRole(result.roles[grantee], want.Role)
+		copies(grantee, want.Role, want.Creator)
 		p.Intent.Note(key, string(want.Role))
-		if have, exists := take(key, string(want.Role), p.Inventory.Items[key].Note); p.present(grantee, key) {
+		if have, exists := take(key, string(want.Role), p.Inventory.Items[key].Note); p.present(grantee, key) && !(ofBaseline[key] && p.infiltrated[grantee]) {
 			p.defaultPermission(key, want, have, exists)
 		}
 	}
@@ -83,7 +97,9 @@ func (p *planner) defaultPermissions() defaults {
 			p.removeDefaultPermission(key, have, leftSpec)
 		}
 		for _, have := range namesakes[key] {
-			p.removeDefaultPermission(key, have, undeclared)
+			if p.removeDefaultPermission(key, have, undeclared) != goes {
+				copies(DefaultGrantee(p.Desired.Name, have), api.Role(have.Role), have.Creator)
+			}
 		}
 	}
 	for _, change := range p.Changes[first:] {
@@ -91,6 +107,33 @@ func (p *planner) defaultPermissions() defaults {
 	}
 	slices.SortFunc(result.changing, Key.Compare)
 	return result
+}
+
+// defaultsWithBaseline returns the baseline's default permissions and the organization's, which may only raise them.
+// One for a certain creator takes the place of a general one in Quay, so it may be no lower either.
+func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBaseline map[Key]bool) {
+	keyOf := func(grant api.DefaultPermission) Key {
+		return defaultPermissionKey(Grantee{grant.Type, grant.Name}, grant.Creator)
+	}
+	floors, own := map[Key]api.Role{}, map[Key]bool{}
+	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
+		floors[keyOf(grant)] = grant.Role
+	}
+	for _, grant := range p.Desired.QuayDefaultPerms {
+		floor := cmp.Or(floors[keyOf(grant)], floors[keyOf(api.DefaultPermission{Permission: grant.Permission})])
+		if roleRank[grant.Role] < roleRank[floor] {
+			p.refuse(keyOf(grant), BelowBaseline(floor))
+		} else {
+			wanted, own[keyOf(grant)] = append(wanted, grant), true
+		}
+	}
+	ofBaseline = map[Key]bool{}
+	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
+		if ofBaseline[keyOf(grant)] = true; !own[keyOf(grant)] {
+			wanted = append(wanted, grant)
+		}
+	}
+	return slices.DeleteFunc(wanted, func(grant api.DefaultPermission) bool { return p.denies(Grantee{grant.Type, grant.Name}) }), ofBaseline
 }
 
 func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have quayclient.DefaultPermission, exists bool) {
@@ -104,14 +147,18 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 		add := func(ctx context.Context, run *Run) error {
 			return dropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
 		}
-		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: p.created(grantee.key(), UserKey(want.Creator))}, add)
+		needs := append(p.created(grantee.key(), UserKey(want.Creator)), p.outsiders[grantee]...)
+		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: needs}, add)
 	case was != want.Role:
 		change := Change{Verb: Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
+		if change.Stage != StageRevoke {
+			change.Needs = p.outsiders[grantee]
+		}
 		p.change(change, call2((*quay).SetDefaultPermissionRole, have.ID, string(want.Role)))
 	}
 }
 
-func (p *planner) removeDefaultPermission(key Key, have quayclient.DefaultPermission, on grounds) {
-	p.remove(removal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: DefaultGrantee(p.Desired.Name, have).key()},
+func (p *planner) removeDefaultPermission(key Key, have quayclient.DefaultPermission, on grounds) verdict {
+	return p.remove(removal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: DefaultGrantee(p.Desired.Name, have).key()},
 		call1((*quay).DeleteDefaultPermission, have.ID))
 }

@@ -31,7 +31,12 @@ func (d *Desired) CountsDeletion(inventory Inventory, policy api.DeletionPolicy)
 func BuildDeletion(in Input, policy api.DeletionPolicy, held api.Ownership) *Deletion {
 	d := &Deletion{Policy: policy, Outcome: &Outcome{Ownership: held, Inventory: in.Inventory.Clone(), Known: knownOf(in.Observed, in.Inventory)}}
 	counted := in.Observed.roots()
-	for key := range in.Inventory.Items {
+	for key, record := range in.Inventory.Items {
+		// The baseline would make its items anew, so nothing is lost with them.
+		if record.Baseline {
+			delete(counted, key)
+			continue
+		}
 		// A default permission of a team or robot goes with it.
 		ofUser := key.Kind == api.KindDefaultPermission && strings.HasPrefix(key.Name, Grantee{Type: api.GranteeUser}.String())
 		if key.Of == "" && (ofUser || key.Kind == api.KindProxyCache || key.Kind == api.KindMirror || key.Kind == api.KindNotification) {

@@ -10,9 +10,16 @@ type Desired struct {
 	api.Contents
 	// Accounts holds the names in Contents that the resources spell otherwise, and written the contents as they do.
 	Accounts Accounts
-	written  *api.Contents
+	written  []*api.Contents
 	// Frozen is what refused resources declare. It is not applied, and may be invalid.
 	Frozen api.Contents
+
+	// Baseline is what the connection puts in the organization, in canonical form. Its teams are in Contents too.
+	Baseline api.Contents
+	// Denied holds, in lower case, the users and e-mail addresses that may have no access.
+	Denied map[string]bool
+	// Refusals are the organization's own entries that were left out of Contents for the baseline's.
+	Refusals []ItemProblem
 
 	// RemoveUnmanaged removes undeclared access, where it would otherwise be reported.
 	RemoveUnmanaged bool

@@ -46,13 +46,21 @@ func (d *Desired) UseAccounts(accounts Accounts) {
 	if len(accounts) == 0 {
 		return
 	}
-	written := d.Contents
-	d.Accounts, d.written, d.Contents = Accounts{}, &written, *written.DeepCopy()
-	eachUser(&d.Contents, accounts, func(name *string, _ Key) {
-		if account, known := accounts[*name]; known {
-			d.Accounts[*name], *name = account, account
+	d.Accounts = Accounts{}
+	for _, contents := range []*api.Contents{&d.Contents, &d.Baseline} {
+		d.written, *contents = append(d.written, new(*contents)), *contents.DeepCopy()
+		eachUser(contents, accounts, func(name *string, _ Key) {
+			if account, known := accounts[*name]; known {
+				d.Accounts[*name], *name = account, account
+			}
+		})
+	}
+	for name, account := range accounts {
+		// A name that an account could have stands for that account.
+		if d.Denies(name) && name != UsualAccount(name) {
+			d.Accounts[name], d.Denied[account] = account, true
 		}
-	})
+	}
 }
 
 // eachUser visits each name of a user, with the item that it is a part of.
@@ -87,6 +95,10 @@ func eachUser(contents *api.Contents, accounts Accounts, visit func(name *string
 		if grant.Creator != "" {
 			visit(&grant.Creator, item)
 		}
+	}
+	for i := range contents.QuayRepositoryPerms {
+		r := &contents.QuayRepositoryPerms[i]
+		visitGrant(&r.Permission, ruleKey(grantee(&r.Permission), r.Role, r.Repositories))
 	}
 	for _, notification := range contents.QuayQuotaNotifications {
 		visitTarget(notification.Target, NotificationKey("", notification.Title))
@@ -124,7 +136,10 @@ func (d *Desired) Newcomers(observed *Observed) map[string][]Key {
 			}
 		}
 	}
-	for _, grant := range d.QuayDefaultPerms {
+	for _, r := range d.rules() {
+		held[holding{r.key, r.grantee.Name}] = r.grantee.Type == api.GranteeUser && !d.awaitsGrant(r, observed)
+	}
+	for _, grant := range slices.Concat(d.QuayDefaultPerms, d.Baseline.QuayDefaultPerms) {
 		item := defaultPermissionKey(Grantee{grant.Type, grant.Name}, grant.Creator)
 		roles[item] = cmp.Or(roles[item], grant.Role)
 	}
@@ -139,11 +154,17 @@ func (d *Desired) Newcomers(observed *Observed) map[string][]Key {
 	// What such an account holds may be there for the other name, which can be another person's.
 	spokenFor := setOf(slices.Collect(maps.Values(d.Accounts)))
 	newcomers := map[string][]Key{}
-	eachUser(cmp.Or(d.written, &d.Contents), d.Accounts, func(name *string, item Key) {
-		if *name != observed.Self && (!held[holding{item, d.Accounts.Of(*name)}] || spokenFor[*name]) {
-			newcomers[*name] = append(newcomers[*name], item)
-		}
-	})
+	written := d.written
+	if written == nil {
+		written = []*api.Contents{&d.Contents, &d.Baseline}
+	}
+	for _, contents := range written {
+		eachUser(contents, d.Accounts, func(name *string, item Key) {
+			if account := d.Accounts.Of(*name); *name != observed.Self && !d.Denies(account) && (!held[holding{item, account}] || spokenFor[*name]) {
+				newcomers[*name] = append(newcomers[*name], item)
+			}
+		})
+	}
 	return newcomers
 }
 

@@ -28,7 +28,8 @@ func (c Claim) Contradictions(observed *Observed) []Contradiction {
 
 // contradictions lists those that would cost something if they were false: a dead token in a Secret, a duplicate
 // that Quay allows, or a forgotten removal. Anything else that is missing is simply made again.
-func (p *planner) contradictions(observed *Observed) (found []Contradiction) {
+func (p *planner) contradictions(observed *Observed) []Contradiction {
+	found := p.untraced
 	for name, record := range p.Inventory.Tokens {
 		if robot := observed.Robots[name]; robot == nil && !p.Desired.frozen(RobotKey(name)) {
 			found = append(found, Contradiction{Key: RobotKey(name)})
@@ -71,7 +72,8 @@ func (o *Observed) lacks(key Key) bool {
 	case api.KindMember:
 		return o.Teams[key.Of] == nil || o.Teams[key.Of].Members[key.Name] == Membership{}
 	case api.KindGrant:
-		return o.Repositories[key.Of] == nil || quayclient.RoutableRepository(key.Of)
+		repo := o.Repositories[key.Of]
+		return repo == nil || quayclient.RoutableRepository(key.Of) && !repo.grantsAtLeast(parseGrantee(key.Name), api.RoleRead)
 	case api.KindDefaultPermission, api.KindTeamSync, api.KindQuotaLimit:
 		return true
 	default:

@@ -1,11 +1,20 @@
 package plan
 
 import (
+	"slices"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 var roleRank = map[api.Role]int{api.RoleRead: 1, api.RoleWrite: 2, api.RoleAdmin: 3}
+
+func higherRole(a, b api.Role) api.Role {
+	if roleRank[b] > roleRank[a] {
+		return b
+	}
+	return a
+}
 
 // GrantKey identifies a grant on a repository.
 func GrantKey(repo string, grantee Grantee) Key { return Key{api.KindGrant, repo, grantee.String()} }
@@ -25,21 +34,33 @@ func declaredGrants(repo *api.Repository, add func(Declared)) {
 
 // RepositoriesWithUserRoles returns the repositories on which some user's role makes a difference to the plan.
 // Quay tells a user's role only repository by repository.
-func (d *Desired) RepositoriesWithUserRoles(observed *Observed) []string {
+func (d *Desired) RepositoriesWithUserRoles(observed *Observed, inventory Inventory) []string {
 	declared, byDefault := map[Key]bool{}, map[Grantee]bool{}
 	for i := range d.QuayRepositories {
 		for _, grant := range d.QuayRepositories[i].Perms {
 			declared[GrantKey(d.QuayRepositories[i].Name, Grantee{grant.Type, grant.Name})] = true
 		}
 	}
-	for _, grant := range d.QuayDefaultPerms {
+	for _, grant := range slices.Concat(d.Baseline.QuayDefaultPerms, d.QuayDefaultPerms) {
 		byDefault[Grantee{grant.Type, grant.Name}] = true
+	}
+	byGrantee := func(r rule) Grantee { return r.grantee }
+	rules, dropped := GroupBy(d.rules(), byGrantee), GroupBy(d.droppedRules(inventory), byGrantee)
+	matters := func(repo string, user Grantee) bool {
+		var ruled api.Role
+		for _, r := range rules[user] {
+			if r.matches(repo) {
+				ruled = higherRole(ruled, r.role)
+			}
+		}
+		// Any grant at all satisfies a rule that gives read.
+		return declared[GrantKey(repo, user)] || roleRank[ruled] > roleRank[api.RoleRead] || ruled != "" && inventory.Has(GrantKey(repo, user)) ||
+			user.Name != observed.Self && (d.RemoveUnmanaged || byDefault[user] && ruled == "" || slices.ContainsFunc(dropped[user], func(r rule) bool { return r.matches(repo) }))
 	}
 	var names []string
 	for name, repo := range observed.Repositories {
 		for grantee := range repo.Grants {
-			if grantee.Type == api.GranteeUser &&
-				(declared[GrantKey(name, grantee)] || grantee.Name != observed.Self && (d.RemoveUnmanaged || byDefault[grantee])) {
+			if grantee.Type == api.GranteeUser && matters(name, grantee) {
 				names = append(names, name)
 				break
 			}
@@ -49,59 +70,101 @@ func (d *Desired) RepositoriesWithUserRoles(observed *Observed) []string {
 }
 
 func (p *planner) grants(want *api.Repository, have *Repository, defaults defaults) {
+	rulings := p.rulingsOn(want.Name)
 	for _, grant := range want.Perms {
-		grantee := Grantee{grant.Type, grant.Name}
-		key := GrantKey(want.Name, grantee)
-		if !p.declare(key) {
-			p.raise(key, namedTwice)
-			continue
-		}
-		if was, exists := have.Grants[grantee]; p.present(grantee, key) && was != grant.Role {
-			change := Change{
-				Verb: Add, Key: key, Detail: string(grant.Role),
-				Stage: stageOfRoleChange(was, grant.Role, StageChildren), Needs: p.created(RepositoryKey(want.Name), grantee.key()),
-			}
-			if exists {
-				change.Verb, change.Detail = Update, transition(was, grant.Role)
-			}
-			p.change(change, p.setGrant(want.Name, grantee, grant.Role))
+		if grantee := (Grantee{grant.Type, grant.Name}); !p.denies(grantee) {
+			p.declaredGrant(have, grantee, grant.Role, rulings[grantee].floor)
 		}
 	}
-	for grantee, role := range have.Grants {
-		if !p.declared[GrantKey(want.Name, grantee)] {
-			p.undeclaredGrant(want.Name, grantee, role, defaults.roles[grantee])
+	for grantee := range have.Grants {
+		if _, ruled := rulings[grantee]; !ruled {
+			rulings[grantee] = ruling{}
+		}
+	}
+	for grantee, ruling := range rulings {
+		key := GrantKey(want.Name, grantee)
+		switch role, exists := have.Grants[grantee]; {
+		case p.declared[key], p.denies(grantee):
+		case p.raiseByRule(have, grantee, ruling.due, defaults):
+			p.retireAfter(key, role, ruling.dropped, goes)
+		case exists:
+			p.unlistedGrant(want.Name, grantee, role, ruling, defaults.roles[grantee])
+		case len(ruling.dropped) > 0 && ruling.role == "" && p.Observed.Has(key.Root()) && quayclient.RoutableRepository(want.Name):
+			p.untraced = append(p.untraced, Contradiction{Key: key})
 		}
 	}
 }
 
-// undeclaredGrant deals with a grant that the spec does not list; byDefault is the role that its default permissions explain.
-func (p *planner) undeclaredGrant(repo string, grantee Grantee, role, byDefault api.Role) {
-	key := GrantKey(repo, grantee)
-	deleteGrant := (*quay).DeleteUserPermission
-	if grantee.Type == api.GranteeTeam {
-		deleteGrant = (*quay).DeleteTeamPermission
+// frozenGrants plans for the repository of a refused resource, which cannot keep the baseline out by being invalid.
+func (p *planner) frozenGrants(have *Repository, defaults defaults) {
+	for grantee, ruling := range p.rulingsOn(have.Name) {
+		p.raiseByRule(have, grantee, ruling.due, defaults)
+		p.retireAfter(GrantKey(have.Name, grantee), have.Grants[grantee], ruling.dropped, withheld)
 	}
-	revoke := func(on grounds) verdict {
-		return p.remove(removal{Change: Change{Key: key, Detail: string(role)}, on: on, grantee: grantee.key()}, call2(deleteGrant, repo, grantee.QuayName(p.Desired.Name)))
+}
+
+// declaredGrant plans an entry of perms. floor is the role that the baseline gives.
+func (p *planner) declaredGrant(have *Repository, grantee Grantee, role, floor api.Role) {
+	key := GrantKey(have.Name, grantee)
+	if !p.declare(key) {
+		p.raise(key, namedTwice)
+		return
 	}
+	needs := p.created(key.Root(), grantee.key())
+	was, exists := have.Grants[grantee]
+	if roleRank[role] < roleRank[floor] {
+		p.refuse(key, BelowBaseline(floor))
+		role, needs = floor, append(needs, p.outsiders[grantee]...)
+		if p.infiltrated[grantee] {
+			return
+		}
+	}
+	if p.present(grantee, key) && was != role {
+		change := Change{Verb: Add, Key: key, Detail: string(role), Stage: stageOfRoleChange(was, role, StageChildren), Needs: needs}
+		if exists {
+			change.Verb, change.Detail = Update, transition(was, role)
+		}
+		p.change(change, p.setGrant(have.Name, grantee, role))
+	}
+}
+
+// unlistedGrant deals with a grant that perms does not list; byDefault is the role that the default permissions explain.
+func (p *planner) unlistedGrant(repo string, grantee Grantee, role api.Role, ruling ruling, byDefault api.Role) {
+	key, explained := GrantKey(repo, grantee), higherRole(ruling.role, byDefault)
 	mirror := p.mirrorOf(p.Observed.Repositories[repo])
 	// Whoever creates a repository gets an admin grant on it, which is their only way to it.
 	creators := !p.declared[RepositoryKey(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
-	if revoke(leftSpec) != stays {
+	fromDroppedRule := slices.ContainsFunc(ruling.dropped, func(r rule) bool { return r.role == role }) && !p.Inventory.Orphans[key]
+	ofRules := role != "" && roleRank[role] <= roleRank[ruling.role]
+	if !ofRules && p.reduceGrant(repo, grantee, role, ruling.role, leftSpec) != stays {
 		return
 	}
 	switch {
+	case ofRules, role == "" && ruling.role != "":
 	case grantee == Grantee{api.GranteeUser, p.Observed.Self}:
 	case mirror != nil && grantee == Grantee{api.GranteeRobot, mirror.Robot}:
 	case role != "" && roleRank[role] <= roleRank[byDefault]:
-	case creators, !quayclient.RoutableRepository(repo):
+	case !quayclient.RoutableRepository(repo), creators && !fromDroppedRule:
 		p.report(key, string(role))
-	case byDefault != "" && p.removable(key, undeclared):
-		// No spec would raise it again, so it counts like a removal.
-		p.change(Change{Verb: Update, Key: key, Detail: transition(role, byDefault), Stage: StageRevoke, Counts: p.countedAs(key, Key{})}, p.setGrant(repo, grantee, byDefault))
+	case fromDroppedRule && explained != "" && explained == ruling.role:
+		// This is a lower role in the spec, which is no removal.
+		p.change(Change{Verb: Update, Key: key, Detail: transition(role, explained), Stage: StageRevoke}, p.setGrant(repo, grantee, explained))
+		p.retireAfter(key, role, ruling.dropped, goes)
+	case fromDroppedRule:
+		p.retireAfter(key, role, ruling.dropped, p.reduceGrant(repo, grantee, role, explained, ruleDropped))
 	default:
-		revoke(undeclared)
+		p.reduceGrant(repo, grantee, role, explained, undeclared)
 	}
+}
+
+// reduceGrant proposes to remove a grant, or to lower it to a role that is left.
+func (p *planner) reduceGrant(repo string, grantee Grantee, role, left api.Role, on grounds) verdict {
+	r := removal{Change: Change{Key: GrantKey(repo, grantee), Detail: string(role)}, on: on, grantee: grantee.key()}
+	if left != "" {
+		r.lowering = transition(role, left)
+		return p.remove(r, p.setGrant(repo, grantee, left))
+	}
+	return p.remove(r, p.deleteGrant(repo, grantee))
 }
 
 func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
@@ -110,4 +173,12 @@ func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
 		return call3((*quay).SetTeamPermission, repo, name, string(role))
 	}
 	return call3((*quay).SetUserPermission, repo, name, string(role))
+}
+
+func (p *planner) deleteGrant(repo string, grantee Grantee) Op {
+	name := grantee.QuayName(p.Desired.Name)
+	if grantee.Type == api.GranteeTeam {
+		return call2((*quay).DeleteTeamPermission, repo, name)
+	}
+	return call2((*quay).DeleteUserPermission, repo, name)
 }

@@ -26,6 +26,7 @@ type Inventory struct {
 // Record is what is remembered about an item; see api.InventoryEntry.
 type Record struct {
 	Source, Note string
+	Baseline     bool
 }
 
 // orphaned is the source that status gives an orphan. No resource has this name, which lacks a slash.
@@ -54,7 +55,7 @@ func LoadInventory(status *api.QuayOrganizationStatus) Inventory {
 			if key := (Key{entry.Kind, entry.Of, name}); entry.Source == orphaned {
 				inventory.Orphans[key] = true
 			} else {
-				inventory.Items[key] = Record{entry.Source, entry.Note}
+				inventory.Items[key] = Record{entry.Source, entry.Note, entry.Baseline}
 			}
 		}
 	}
@@ -82,7 +83,7 @@ func (i Inventory) Store(status *api.QuayOrganizationStatus) {
 		at, grouped := position[group{Scope(key.Kind, key.Of), record}]
 		if !grouped {
 			at = len(status.Inventory)
-			status.Inventory = append(status.Inventory, api.InventoryEntry{Kind: key.Kind, Of: key.Of, Source: record.Source, Note: record.Note})
+			status.Inventory = append(status.Inventory, api.InventoryEntry{Kind: key.Kind, Of: key.Of, Source: record.Source, Baseline: record.Baseline, Note: record.Note})
 		}
 		if key.Name != "" {
 			position[group{Scope(key.Kind, key.Of), record}] = at
@@ -112,7 +113,9 @@ func (i Inventory) Clone() Inventory {
 
 // Note replaces an item's note.
 func (i Inventory) Note(key Key, note string) {
-	i.Items[key] = Record{Source: i.Items[key].Source, Note: note}
+	record := i.Items[key]
+	record.Note = note
+	i.Items[key] = record
 }
 
 // restoreWindow is how long after an organization's resource its attachments may come back from a backup.

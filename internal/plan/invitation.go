@@ -51,15 +51,22 @@ func (p *planner) addMember(member Key) Op {
 // invitedAddresses deals with invitations by e-mail, which no spec can declare.
 func (p *planner) invitedAddresses(team api.Team, have *Team) {
 	for _, email := range sortedKeys(have.InvitedAddresses) {
-		r := removal{Change: Change{Key: Key{KindInvitation, team.Name, email}}, on: undeclared}
+		r, withdraw := p.withdrawal(team.Name, have, email)
 		if team.Members != nil {
 			r.on = unlisted
 		}
-		if !p.Observed.Invites() {
-			r.obstacle = &obstacle{why: "Quay withdraws it only while FEATURE_MAILING is on", unmanaged: true}
+		if !p.Desired.Denies(email) {
+			p.remove(r, withdraw)
 		}
-		p.remove(r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team.Name, email)))
 	}
+}
+
+func (p *planner) withdrawal(team string, have *Team, email string) (removal, Op) {
+	r := removal{Change: Change{Key: Key{KindInvitation, team, email}}, on: undeclared}
+	if !p.Observed.Invites() {
+		r.obstacle = &obstacle{why: "Quay withdraws it only while FEATURE_MAILING is on", unmanaged: true}
+	}
+	return r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team, email))
 }
 
 // repeat is for withdrawing invitations, since Quay takes away one with each request.

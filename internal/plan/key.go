@@ -80,6 +80,11 @@ func (g Grantee) QuayName(org string) string {
 
 func (g Grantee) String() string { return string(g.Type) + "/" + g.Name }
 
+func parseGrantee(text string) Grantee {
+	granteeType, name, _ := strings.Cut(text, "/")
+	return Grantee{api.GranteeType(granteeType), name}
+}
+
 func (g Grantee) key() Key { return Key{Kind: api.ItemKind(g.Type), Name: g.Name} }
 
 // GroupBy sorts items into lists by a key, and keeps their order.

@@ -52,6 +52,7 @@ var kinds = []kind{
 	{name: KindInvitation, counted: true, parent: api.KindTeam, loss: LossAccess},
 	{name: api.KindTeamSync, parent: api.KindTeam, feature: &featureTeamSync},
 	{name: api.KindDefaultPermission, counted: true, loss: LossAccess, declared: declaredDefaultPermissions},
+	{name: api.KindRepositoryRule, declared: declaredRules},
 	{name: api.KindApplication, counted: true, loss: LossCredential,
 		declared: organizationHas(api.KindApplication, func(c *api.Contents) bool { return len(c.QuayApplications) > 0 }),
 		read:     readsOnce((*quay).ListApplications, func(o *Observed) *[]quayclient.Application { return &o.Applications })},

@@ -26,6 +26,7 @@ type Outcome struct {
 	Halted *problem.Problem
 	// Problems holds the plan's own and the changes that failed, then the changes that waited for those.
 	Problems            []ItemProblem
+	Refusals            []ItemProblem
 	Warnings, Unmanaged []Finding
 	// Superseded is set when the plan was given up, because its resources or the marker had changed.
 	Superseded error
@@ -36,6 +37,11 @@ type Outcome struct {
 	Inventory Inventory
 	Admission Admission
 	Known
+
+	// These are the plan's.
+	withheld []Finding
+	policy   map[Key]bool
+	retiring map[Key][]Key
 }
 
 // Known is what Quay has told about declared items. It holds secrets.
@@ -66,6 +72,7 @@ func (p *Plan) Unapplied() *Outcome {
 	return &Outcome{
 		Pending: p.Changes, Problems: slices.Clone(p.Problems), Warnings: slices.Clone(p.Warnings), Unmanaged: p.Unmanaged,
 		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
+		Refusals: p.Refusals, withheld: p.Withheld, policy: p.policy, retiring: p.retiring,
 		Known: Known{maps.Clone(p.known.Tokens), maps.Clone(p.known.Applications), maps.Clone(p.known.Mirrors)},
 	}
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,8 +28,7 @@ func (o *Observed) AssumeInventory(inventory Inventory) {
 		if team := o.Teams[key.Of]; key.Kind == api.KindMember && team != nil {
 			team.Members[key.Name] = Membership{Joined: true}
 		} else if repo := o.Repositories[key.Of]; key.Kind == api.KindGrant && repo != nil {
-			granteeType, name, _ := strings.Cut(key.Name, "/")
-			repo.Grants[Grantee{api.GranteeType(granteeType), name}] = ""
+			repo.Grants[parseGrantee(key.Name)] = ""
 		}
 	}
 }
@@ -53,7 +51,7 @@ func judgedByItself(key Key) bool {
 // keepOnlyRevocations cuts a draft down to what a partial observation can justify.
 func (p *planner) keepOnlyRevocations() {
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool { return !p.revokes(change) })
-	p.Problems, p.Warnings, p.Unmanaged, p.Withheld = nil, nil, nil, nil
+	p.Problems, p.Refusals, p.Warnings, p.Unmanaged, p.Withheld, p.retiring = nil, nil, nil, nil, nil, nil
 	// Nothing declared is made or taken on, and an item leaves the inventory only once it has been removed.
 	maps.DeleteFunc(p.Intent.Items, func(key Key, _ Record) bool { return p.declared[key] })
 	for key, record := range p.Inventory.Items {
@@ -78,7 +76,7 @@ func (p *planner) revokes(change *Change) bool {
 	}
 	switch key.Kind {
 	case api.KindMember, KindInvitation, api.KindGrant, api.KindDefaultPermission, api.KindFederation, api.KindVisibility:
-		return change.Stage == StageRevoke
+		return change.Stage == StageRevoke || change.Denial
 	case api.KindTeam:
 		return change.Stage == StageRevoke || change.Verb == Remove
 	case api.KindRobot, api.KindApplication, api.KindRepository:

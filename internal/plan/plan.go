@@ -35,6 +35,8 @@ type Plan struct {
 	Changes []*Change
 	// Problems are the items that cannot be brought in line.
 	Problems []ItemProblem
+	// Refusals are the spec's entries that give way to the baseline's.
+	Refusals []ItemProblem
 	// Warnings are differences from the spec that stay on purpose.
 	Warnings []Finding
 	// Unmanaged is the undeclared access that stays.
@@ -53,6 +55,10 @@ type Plan struct {
 
 	marked bool
 	known  Known
+	// policy holds the items that the connection's baseline or denials decide.
+	policy map[Key]bool
+	// retiring holds the dropped rules that are forgotten unless one of these items fails.
+	retiring map[Key][]Key
 }
 
 // planner builds a Plan. Each area declares what the spec holds, then passes what else Quay holds to
@@ -73,6 +79,15 @@ type planner struct {
 	// waiting holds the counted items that need approval, and kept the robots that are being kept.
 	waiting, kept map[Key]bool
 	anchor        anchor
+
+	activeRules, droppedRules []rule
+	// untraced are the grants that a dropped rule should have made, and that Quay does not show.
+	untraced []Contradiction
+	// outsiders holds the members that a baseline's team must lose first, and infiltrated the teams that keep some for now.
+	outsiders   map[Grantee][]Key
+	infiltrated map[Grantee]bool
+	// needConsent holds the baseline's prune policies that wait for approval whatever the safeguards say.
+	needConsent map[Key]bool
 }
 
 // Build plans the changes. It does not change its input.
@@ -83,14 +98,15 @@ func Build(in Input) *Plan {
 	p := draft(in, nil)
 	counted := map[Key]bool{}
 	for _, change := range p.Changes {
-		counted[change.Counts] = true
+		if change.Counts != (Key{}) && !p.needConsent[change.Counts] {
+			counted[change.Counts] = true
+		}
 	}
-	delete(counted, Key{})
 	maps.Copy(p.leaving, counted)
 	for _, robot := range in.Inventory.KeptRobots() {
 		delete(p.leaving, RobotKey(robot.Name)) // Its approval has been used.
 	}
-	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now)
+	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now, slices.SortedFunc(maps.Keys(p.needConsent), Key.Compare)...)
 	if in.Observed.Partial {
 		admission = admitUncounted(in, counted, p.leaving)
 	}
@@ -109,12 +125,24 @@ func Build(in Input) *Plan {
 	return &p.Plan
 }
 
+func newPlanner(in Input, waiting map[Key]bool) *planner {
+	p := &planner{
+		Input: in, needed: neededGrantees(in), waiting: waiting,
+		Plan:     Plan{Intent: NewInventory(), Refusals: slices.Clone(in.Desired.Refusals), known: knownOf(in.Observed, in.Inventory), policy: map[Key]bool{}, retiring: map[Key][]Key{}},
+		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{}, leaving: map[Key]bool{}, kept: map[Key]bool{},
+		outsiders: map[Grantee][]Key{}, infiltrated: map[Grantee]bool{}, needConsent: map[Key]bool{},
+	}
+	for key, record := range in.Inventory.Items {
+		if record.Baseline {
+			p.policy[key] = true
+		}
+	}
+	return p
+}
+
 // draft plans all but the removals that count as one of the waiting items.
 func draft(in Input, waiting map[Key]bool) *planner {
-	p := &planner{
-		Input: in, Plan: Plan{Intent: NewInventory(), known: knownOf(in.Observed, in.Inventory)}, needed: neededGrantees(in), waiting: waiting,
-		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{}, leaving: map[Key]bool{}, kept: map[Key]bool{},
-	}
+	p := newPlanner(in, waiting)
 	p.organization()
 	p.users()
 	p.robots()
@@ -125,8 +153,10 @@ func draft(in Input, waiting map[Key]bool) *planner {
 	p.quota()
 	p.quotaNotifications()
 	p.proxyCache()
+	p.rules()
 	p.repositories(defaults)
 	p.organizationMirror()
+	p.denials()
 	p.revokeKeptRobots()
 	p.secrets()
 	p.keepUnseen()
@@ -135,16 +165,20 @@ func draft(in Input, waiting map[Key]bool) *planner {
 	if in.Observed.Partial {
 		p.keepOnlyRevocations()
 	}
+	p.sort()
+	return p
+}
 
+func (p *planner) sort() {
 	for _, change := range p.Changes {
 		slices.SortFunc(change.Forgets, Key.Compare)
 	}
 	slices.SortStableFunc(p.Changes, CompareChanges)
 	slices.SortFunc(p.Problems, ItemProblem.Compare)
+	slices.SortFunc(p.Refusals, ItemProblem.Compare)
 	for _, findings := range [][]Finding{p.Warnings, p.Unmanaged, p.Withheld} {
 		slices.SortFunc(findings, Finding.Compare)
 	}
-	return p
 }
 
 // keepUnseen keeps the inventory entries that were not compared with Quay.
@@ -181,6 +215,9 @@ func (p *planner) declare(key Key) bool {
 		record.Note = p.Inventory.Items[key].Note
 	}
 	p.Intent.Items[key] = record
+	if p.Desired.inBaseline(key) {
+		p.markBaseline(key)
+	}
 	return true
 }
 

@@ -15,7 +15,11 @@ var readImmutabilityPolicies = reads((*quay).ListImmutabilityPolicies, func(o *O
 
 // policies plans those of a repository or, if repo is empty, of the organization.
 func (p *planner) policies(repo string, prune []api.PrunePolicy, immutability []api.ImmutabilityPolicy, have Policies) {
-	if p.available(Scope(api.KindPrunePolicy, repo), len(prune) > 0) {
+	fromBaseline := repo == "" && len(p.Desired.Baseline.QuayPrune) > 0
+	if fromBaseline {
+		p.policy[Scope(api.KindPrunePolicy, "")] = true
+	}
+	if p.available(Scope(api.KindPrunePolicy, repo), len(prune) > 0 || fromBaseline) {
 		p.prunePolicies(repo, prune, have.Prune)
 	}
 	if p.available(Scope(api.KindImmutabilityPolicy, repo), len(immutability) > 0) {

@@ -31,18 +31,28 @@ func pruneKey(repo string, policy quayclient.PrunePolicy) Key {
 	return Key{api.KindPrunePolicy, repo, name}
 }
 
+func prunePoliciesOf(declared []api.PrunePolicy) (policies []quayclient.PrunePolicy) {
+	for _, want := range declared {
+		policy := quayclient.PrunePolicy{
+			Method: quayclient.PruneByAge, Value: want.Value.StrVal,
+			TagPattern: ptr.Deref(want.TagPattern, ""), TagPatternMatches: ptr.Deref(want.TagPatternMatches, true),
+		}
+		if want.Method == api.PruneByTags {
+			policy.Method = quayclient.PruneByTagCount
+		}
+		policies = append(policies, policy)
+	}
+	return policies
+}
+
 // prunePolicies replaces a policy by deleting it first. Quay runs every policy, so the old and the
 // new one together could delete more than either.
 func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quayclient.PrunePolicy) {
 	var wanted []quayclient.PrunePolicy
-	for _, declared := range want {
-		policy := quayclient.PrunePolicy{
-			Method: quayclient.PruneByAge, Value: declared.Value.StrVal,
-			TagPattern: ptr.Deref(declared.TagPattern, ""), TagPatternMatches: ptr.Deref(declared.TagPatternMatches, true),
-		}
-		if declared.Method == api.PruneByTags {
-			policy.Method = quayclient.PruneByTagCount
-		}
+	if repo == "" {
+		wanted = p.baselinePrune(have)
+	}
+	for _, policy := range prunePoliciesOf(want) {
 		if p.declare(pruneKey(repo, policy)) {
 			wanted = append(wanted, policy)
 		}
@@ -80,7 +90,9 @@ func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs [
 	everyTag := pruneKey(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
 	// A line that is cut off can take a policy's pattern along, and the policy would then delete tags that it had spared.
 	widening := Key{kindWidening, key.Of, fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
-	if p.Inventory.Has(widening) || slices.ContainsFunc(needs, func(dropped Key) bool { return losesPattern(dropped, everyTag, policy) }) {
+	if p.needConsent[key] {
+		change.Counts, change.Detail = key, "from the connection's baseline"
+	} else if p.Inventory.Has(widening) || slices.ContainsFunc(needs, func(dropped Key) bool { return losesPattern(dropped, everyTag, policy) }) {
 		change.Counts, change.Detail, change.Forgets = key, "it covers tags that the policy before it spared", []Key{widening}
 		p.declare(widening)
 	}

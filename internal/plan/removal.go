@@ -105,6 +105,10 @@ const (
 	undeclared
 	// unlisted always holds: the spec gives the whole list, and the item is not in it.
 	unlisted
+	// ruleDropped always holds: a rule that has left the spec gave exactly this grant, and nothing else explains it.
+	ruleDropped
+	// denied always holds, and never waits for approval: the connection denies the user.
+	denied
 )
 
 // verdict is the policy's answer.
@@ -122,7 +126,7 @@ const (
 // judge applies the policy. The text says why a removal is withheld.
 func (p *planner) judge(key Key, on grounds) (verdict, string) {
 	switch {
-	case on&unlisted != 0, on&leftSpec != 0 && p.Inventory.Has(key):
+	case on&(unlisted|ruleDropped|denied) != 0, on&leftSpec != 0 && p.Inventory.Has(key):
 		return goes, ""
 	case on&undeclared == 0, !p.Desired.RemoveUnmanaged:
 		return stays, ""
@@ -180,6 +184,8 @@ type removal struct {
 	obstacle *obstacle
 	// deferred is set when the item is only given up now, and deleted later.
 	deferred bool
+	// lowering, if set, describes how a grant is lowered in place of being removed.
+	lowering string
 }
 
 // obstacle shows as a warning, unless it says otherwise.
@@ -206,7 +212,9 @@ func (p *planner) remove(r removal, op Op) verdict {
 	if verdict == goes && key == key.Root() && !p.declared[key] {
 		p.leaving[key] = true
 	}
-	r.Counts = p.countedAs(key, r.grantee)
+	if r.on != denied {
+		r.Counts = p.countedAs(key, r.grantee)
+	}
 	switch carrier := p.carrierOf(r, verdict); {
 	case p.kept[r.grantee] && carrier == nil:
 		// All that a kept robot has is revoked together.
@@ -228,12 +236,18 @@ func (p *planner) remove(r removal, op Op) verdict {
 			p.hold(key)
 		}
 		return withheld
+	case verdict == goes && r.lowering != "":
+		r.Verb, r.Stage, r.Detail = Update, StageRevoke, r.lowering
+		p.change(r.Change, op)
 	case verdict == goes && r.deferred:
 		r.Verb, r.Loss, r.Forgets = Remove, LossAccess, nil
 		p.change(r.Change, op)
 	case verdict == goes:
 		r.Verb, r.Stage, r.Loss, r.Destroys = Remove, cmp.Or(r.Stage, StageRevoke), kindOf(key).loss, true
 		r.Needs = slices.Concat(r.Needs, p.Unidentified.awaited(key, r.grantee))
+		if r.on == ruleDropped {
+			r.Needs = append(r.Needs, p.Unidentified.awaited(Key{Kind: api.KindRepositoryRule}, r.grantee)...)
+		}
 		change := p.change(r.Change, op)
 		if p.Observed.Has(key) {
 			p.deleting[key] = change

@@ -23,8 +23,10 @@ func (p *planner) repositories(defaults defaults) {
 		p.repositoryChildren(want, have, defaults)
 	}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
-		if key := RepositoryKey(name); !p.declared[key] && !p.Desired.frozen(key) {
-			have, fate := p.Observed.Repositories[name], p.Desired.Fates[key]
+		if key, have := RepositoryKey(name), p.Observed.Repositories[name]; p.Desired.frozen(key) {
+			p.frozenGrants(have, defaults)
+		} else if !p.declared[key] {
+			fate := p.Desired.Fates[key]
 			deletion := Change{Key: key, Stage: StageDissolve, SparesImages: fate != FateDelete}
 			if fate == FateDelete {
 				deletion.Detail = "with its images"

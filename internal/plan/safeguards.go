@@ -32,6 +32,8 @@ type Admission struct {
 	Approved int
 	// Limit is the maxRemovals in force, and Counted the number that was held against it.
 	Limit, Counted int
+	// Prunes is how many of Waiting are the baseline's prune policies, which wait whatever the limit.
+	Prunes int
 	// Uncounted is set if the organization was too large to read, so that there may be more removals than are known.
 	Uncounted bool
 
@@ -43,7 +45,7 @@ func (a Admission) Pending() (changes []*Change) {
 	for _, key := range a.Waiting {
 		verb := Remove
 		if key.Kind == api.KindPrunePolicy {
-			verb = Add // It is counted only when it replaces a narrower one.
+			verb = Add // It is the baseline's, or replaces a narrower one.
 		}
 		changes = append(changes, &Change{Verb: verb, Key: key})
 	}
@@ -55,14 +57,22 @@ func (a Admission) Problem() *problem.Problem {
 	if len(a.Waiting) == 0 {
 		return nil
 	}
-	cause := fmt.Sprintf("%d of the %d removals of the last ten minutes wait, since safeguards.maxRemovals is %d", len(a.Waiting), a.Counted, a.Limit)
-	if a.Uncounted {
-		cause = fmt.Sprintf("under safeguards.maxRemovals, removals that cannot be counted all wait (%d now)", len(a.Waiting))
-	} else if a.Counted <= a.Limit {
-		cause = fmt.Sprintf("%d removals still wait, and go ahead within %s unless they are reverted too", len(a.Waiting), revertGrace)
+	const prunes = "the prune policies of the connection's baseline would delete tags, and this organization was adopted or had its own"
+	approve := fmt.Sprintf("the annotation %s=%s on the QuayOrganization", api.ApproveAnnotation, a.Code)
+	removals := len(a.Waiting) - a.Prunes
+	if removals == 0 {
+		return problem.Stall(api.ReasonApprovalRequired, prunes).Advise(problem.Advice("status.pendingChanges lists them. Declare your own in quayPrune, or approve them with " + approve))
 	}
-	return problem.Stall(api.ReasonApprovalRequired, "%s", cause).Advise(problem.Advice(fmt.Sprintf(
-		"status.pendingChanges lists them. Revert the change, or approve it with the annotation %s=%s on the QuayOrganization", api.ApproveAnnotation, a.Code)))
+	cause := fmt.Sprintf("%d of the %d removals of the last ten minutes wait, since safeguards.maxRemovals is %d", removals, a.Counted, a.Limit)
+	if a.Uncounted {
+		cause = fmt.Sprintf("under safeguards.maxRemovals, removals that cannot be counted all wait (%d now)", removals)
+	} else if a.Counted <= a.Limit {
+		cause = fmt.Sprintf("%d removals still wait, and go ahead within %s unless they are reverted too", removals, revertGrace)
+	}
+	if a.Prunes > 0 {
+		cause += ". Also, " + prunes
+	}
+	return problem.Stall(api.ReasonApprovalRequired, "%s", cause).Advise(problem.Advice("status.pendingChanges lists them. Revert the change, or approve it with " + approve))
 }
 
 // inForce returns the safeguards that apply, which a slip in the spec cannot loosen at once.
@@ -71,7 +81,8 @@ func (d *Desired) inForce(inventory Inventory) api.Safeguards {
 }
 
 // admit decides which of the counted removals wait. An earlier approval lasts for those that are still asked for.
-func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, now time.Time) Admission {
+// prunes need approval in any case, but make no removal wait.
+func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, now time.Time, prunes ...Key) Admission {
 	stored, stamp := inventory.Safeguards, metav1.NewTime(now).Rfc3339Copy()
 	a := Admission{next: api.SafeguardsStatus{
 		Safeguards: desired.inForce(inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApprovals: stored.UsedApprovals,
@@ -86,7 +97,7 @@ func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, n
 		}
 	}
 	if len(fresh) > 0 && a.next.MaxRemovals != nil {
-		a.count(desired, stored, fresh, stamp)
+		a.count(desired, stored, fresh, prunes, stamp)
 	}
 	switch {
 	case desired.Safeguards.AsStrictAs(a.next.Safeguards), len(a.Waiting) > 0:
@@ -97,32 +108,61 @@ func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, n
 		a.next.Safeguards, a.next.QuietSince = desired.Safeguards, metav1.Time{}
 	}
 	if a.next.MaxRemovals == nil {
-		a.next.Recent, a.next.Approved, a.next.UsedApprovals = nil, nil, nil
+		a.next.Recent, a.next.Approved = nil, nil
+		if len(desired.Baseline.QuayPrune) == 0 {
+			a.next.UsedApprovals = nil
+		}
+	}
+	if len(prunes) > 0 {
+		a.consent(desired, prunes)
 	}
 	return a
 }
 
+// consent lets prune policies share the code of the removals that need one, so that there is only ever one code.
+func (a *Admission) consent(desired *Desired, prunes []Key) {
+	if a.Code == "" {
+		if a.Code = approvalCode(desired.Name, digests(prunes), a.next.UsedApprovals); a.Code == desired.Approval {
+			a.useCode()
+		}
+	}
+	if a.Code == desired.Approval {
+		a.Approved += len(prunes)
+	} else {
+		a.Waiting, a.Prunes = slices.Concat(a.Waiting, prunes), len(prunes)
+	}
+}
+
+func (a *Admission) useCode() {
+	used := a.next.UsedApprovals
+	a.next.UsedApprovals = slices.Concat(used[max(len(used)+1-maxUsedApprovals, 0):], []string{a.Code})
+}
+
+func digests(keys []Key) (all []string) {
+	for _, key := range keys {
+		all = append(all, key.digest())
+	}
+	return all
+}
+
 // count holds fresh removals against the limit, together with the recent ones.
-func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh []Key, now metav1.Time) {
+func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh, prunes []Key, now metav1.Time) {
 	// The window stands still during a wait. Otherwise the code would change, and time alone would approve.
 	windowEnd := *cmp.Or(unlessZero(stored.WaitingSince), &now)
 	recent := slices.DeleteFunc(slices.Clone(stored.Recent), func(batch api.RemovalBatch) bool { return !windowEnd.Time.Before(batch.At.Add(removalWindow)) })
-	batch := api.RemovalBatch{At: now}
-	for _, key := range fresh {
-		batch.Items = append(batch.Items, key.digest())
-	}
+	batch := api.RemovalBatch{At: now, Items: digests(fresh)}
 	all := slices.Clone(batch.Items)
 	for _, earlier := range recent {
 		all = append(all, earlier.Items...)
 	}
 	all = slices.Compact(slices.Sorted(slices.Values(all)))
 	a.Limit, a.Counted = int(*a.next.MaxRemovals), len(all)
-	code, few := approvalCode(desired.Name, all, stored.UsedApprovals), a.Counted <= a.Limit
+	code, few := approvalCode(desired.Name, slices.Concat(all, digests(prunes)), stored.UsedApprovals), a.Counted <= a.Limit
 	fewSince := *cmp.Or(unlessZero(stored.FewSince), &now)
 	switch {
 	case desired.Approval == code:
 		a.Code, a.Approved = code, len(fresh)
-		a.next.UsedApprovals = slices.Concat(stored.UsedApprovals[max(len(stored.UsedApprovals)+1-maxUsedApprovals, 0):], []string{code})
+		a.useCode()
 	case !few || !stored.WaitingSince.IsZero() && now.Time.Before(fewSince.Add(revertGrace)):
 		a.Code, a.Waiting, a.next.WaitingSince = code, fresh, windowEnd
 		if few {
@@ -152,7 +192,8 @@ func (k Key) digest() string { return Digest(k.String())[:12] }
 // Done takes a removal that has been made off the approved ones, so that the same removal needs approval again.
 func (i *Inventory) Done(change *Change) {
 	if change.Counts == change.Key {
-		i.Safeguards.Approved = slices.DeleteFunc(slices.Clone(i.Safeguards.Approved), func(item string) bool { return item == change.Key.digest() })
+		done := change.Key.digest()
+		i.Safeguards.Approved = slices.DeleteFunc(slices.Clone(i.Safeguards.Approved), func(item string) bool { return item == done })
 	}
 }
 

@@ -28,6 +28,9 @@ func declaredMembers(contents *api.Contents, add func(Declared)) {
 
 func (p *planner) teams() {
 	p.anchor = p.findAnchor()
+	for _, team := range p.Desired.Baseline.QuayTeams {
+		p.findOutsiders(team)
+	}
 	for _, team := range p.Desired.QuayTeams {
 		have := p.team(team)
 		p.members(team, have, p.teamSync(team, have))
@@ -65,6 +68,10 @@ func (p *planner) team(team api.Team) *Team {
 			p.warn(key, lastAdminTeam)
 			role = was
 		}
+	} else if grantee := (Grantee{api.GranteeTeam, team.Name}); p.infiltrated[grantee] {
+		role = was
+	} else {
+		update.Needs = p.outsiders[grantee]
 	}
 	var changed differences
 	if role != was {
@@ -97,7 +104,7 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 	for _, username := range team.Members {
 		key, membership := MemberKey(team.Name, username), have.Members[username]
 		grantee := GranteeOf(p.Desired.Name, username)
-		if !p.declare(key) {
+		if p.denies(grantee) || !p.declare(key) {
 			continue
 		}
 		if membership.Joined || membership.Invitations == 0 {
@@ -117,7 +124,7 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 		}
 	}
 	for _, username := range sortedKeys(have.Members) {
-		if !p.declared[MemberKey(team.Name, username)] {
+		if !p.declared[MemberKey(team.Name, username)] && !p.denies(GranteeOf(p.Desired.Name, username)) {
 			p.undeclaredMember(team, have, username, synced)
 		}
 	}

@@ -82,7 +82,7 @@ func (r *Report) record(planned *plan.Plan, exists bool) {
 	r.recordChanges(planned.Changes, false)
 	r.recordChanges(planned.Waiting, true)
 	r.recordApproval(planned.Admission)
-	for _, failure := range planned.Problems {
+	for _, failure := range slices.Concat(planned.Refusals, planned.Problems) {
 		r.fail(failure.About("%s", failure.Key))
 	}
 	for _, warning := range planned.Warnings {

@@ -68,7 +68,7 @@ func dropsAnItem(org *api.QuayOrganization) bool {
 	}
 	declared := plan.Roots(&org.Spec.Contents)
 	for key, record := range plan.LoadInventory(&org.Status).Items {
-		if plurals[key.Kind] != "" && record.Source == "" && !declared[key] {
+		if plurals[key.Kind] != "" && record.Source == "" && !record.Baseline && !declared[key] {
 			return true
 		}
 	}

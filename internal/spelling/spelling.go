@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,3 +39,24 @@ func List(entries []string) []string {
 
 // Unmatchable returns the characters of a glob that are no wildcard, and that no tag or repository has in its name.
 func Unmatchable(glob string) string { return globParts.ReplaceAllString(glob, "") }
+
+// flat hides "/" from path.Match, whose wildcards would stop there, and gives it a negated class in its own spelling.
+var flat = strings.NewReplacer("/", "\x00", "[!", "[^")
+
+// ValidGlob reports whether Globs can use a glob.
+func ValidGlob(glob string) bool {
+	_, err := path.Match(flat.Replace(glob), "")
+	return err == nil
+}
+
+// Globs returns a test for the names that match one of a list's globs. "*" also matches "/".
+func Globs(list string) func(name string) bool {
+	globs := List([]string{flat.Replace(list)})
+	return func(name string) bool {
+		name = flat.Replace(name)
+		return slices.ContainsFunc(globs, func(glob string) bool {
+			matches, _ := path.Match(glob, name)
+			return matches
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -83,13 +84,14 @@ func FailuresOf(r Result) Failures {
 
 // Changes returns one Event for all that a reconcile changed, and the counts of the changes.
 func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report) {
-	made := r.outcome().Made
+	made := cmp.Or(r.Denial, r.outcome()).Made
 	if approved := r.outcome().Admission.Approved; approved > 0 && r.applied() {
 		events = []Event{{corev1.EventTypeNormal, ReasonApproved, fmt.Sprintf("The code %s approved %s", r.Outcome.Admission.Code, Count(approved, "removal"))}}
 	}
 	if len(made) == 0 {
 		return events, counts
 	}
+	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.Digest
 	edited := map[plan.Key]bool{}
 	for _, verdict := range r.Verdicts {
 		edited[verdict.Item] = edited[verdict.Item] || !settled(verdict.Attachment)
@@ -103,7 +105,7 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 		wasInPlace := settled(r.Organization) || earlier.generation == r.Organization.Generation && !failed
 		// A removal that the inventory explains follows an edit, however long it was put off.
 		putOff := change.Verb == plan.Remove && r.Inventory.Has(change.Key)
-		if wasInPlace && !change.Routine && !putOff && !edited[change.Key.Root()] {
+		if wasInPlace && !newPolicy && !change.Routine && !putOff && !edited[change.Key.Root()] {
 			counts.DriftRepairs++
 		}
 	}
@@ -116,7 +118,7 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
 		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(secrets), maxNoteBytes)})
 	}
-	return events, counts
+	return append(events, denialEvents(made)...), counts
 }
 
 // Metrics returns a report with the series of these resources, as they are now stored.
@@ -127,6 +129,9 @@ func Metrics(report metrics.Report, resources ...api.Resource) metrics.Report {
 			Kind: cluster.KindName(resource), Namespace: resource.GetNamespace(), Name: resource.GetName(),
 			Reason: ready.Reason, Ready: ready.Status == metav1.ConditionTrue,
 		})
+		if connection, is := resource.(*api.QuayConnection); is {
+			report.Connection, report.Organizations, report.LackingPolicy = true, int(connection.Status.Organizations), int(connection.Status.LackingPolicyCount)
+		}
 		if org, isOrg := resource.(*api.QuayOrganization); isOrg {
 			report.Organization, report.Unmanaged = true, int(org.Status.UnmanagedCount)
 			report.KeptRobots = len(org.Status.KeptRobots)

@@ -23,6 +23,8 @@ type Result struct {
 	Host string
 	// Outcome is nil if the reconcile ended before it had a plan.
 	Outcome *plan.Outcome
+	// Denial is the outcome of removing only the denied users, where Stopped allowed no more.
+	Denial *plan.Outcome
 	// Undelivered holds the items whose Secret or link could not be written.
 	Undelivered []plan.ItemProblem
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.
@@ -42,7 +44,7 @@ func (r Result) applied() bool { return r.Outcome != nil && r.Organization.Spec.
 func (r Result) outcome() *plan.Outcome { return cmp.Or(r.Outcome, &plan.Outcome{}) }
 
 func (r Result) problems() []plan.ItemProblem {
-	return slices.Concat(r.outcome().Problems, r.Undelivered)
+	return slices.Concat(r.outcome().Refusals, r.outcome().Problems, r.Undelivered)
 }
 
 // pending returns the changes that Plan mode or the safeguards hold back.
@@ -94,6 +96,7 @@ func Recorded(r Result) *api.QuayOrganization {
 // Organization returns the organization with its whole new status, and the problem that this shows.
 func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 	next := Recorded(r)
+	next.Status.Policy = policyOf(r, next.Status.Ownership)
 	if r.Stopped != nil && r.Stopped.Reason == api.ReasonSuspended && conditionsStillHold(next) {
 		next.Status.ObservedGeneration, next.Status.LastHandledReconcile = next.Generation, ReconcileRequest(next)
 		return next, r.Stopped

@@ -15,5 +15,8 @@ func Privileges(org *api.QuayOrganization, observed *plan.Observed) []api.Privil
 	a.adoption(org)
 	a.contents(own)
 	a.teams(own, observed)
+	if slices.Contains(a.lacking, api.AllowAdminAccess) {
+		a.lacking = slices.DeleteFunc(a.lacking, func(privilege api.Privilege) bool { return privilege == api.AllowCreateRepositories })
+	}
 	return slices.Compact(slices.Sorted(slices.Values(a.lacking)))
 }

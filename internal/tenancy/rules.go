@@ -38,7 +38,11 @@ type audit struct {
 func (a *audit) need(privilege api.Privilege, path *field.Path, asked bool) {
 	if asked && !a.allows(privilege) {
 		a.lacking = append(a.lacking, privilege)
-		a.faults = append(a.faults, field.Forbidden(path, fmt.Sprintf("needs %s in spec.allow of QuayConnection %q", privilege, a.Connection.Name)))
+		needed := string(privilege)
+		if privilege == api.AllowCreateRepositories {
+			needed += " or " + string(api.AllowAdminAccess)
+		}
+		a.faults = append(a.faults, field.Forbidden(path, fmt.Sprintf("needs %s in spec.allow of QuayConnection %q", needed, a.Connection.Name)))
 	}
 }
 
@@ -107,6 +111,9 @@ func (a *audit) contents(d api.Declaration) {
 	for i, grant := range d.QuayDefaultPerms {
 		a.need(api.AllowAdminAccess, d.Path("quayDefaultPerms", i).Child("role"), grant.Role == api.RoleAdmin)
 	}
+	for i, rule := range d.QuayRepositoryPerms {
+		a.need(api.AllowAdminAccess, d.Path("quayRepositoryPerms", i).Child("role"), rule.Role == api.RoleAdmin)
+	}
 	parents := map[string]*field.Path{"": spec}
 	for i := range d.QuayRepositories {
 		repo, path := &d.QuayRepositories[i], d.Path("quayRepositories", i)
@@ -122,8 +129,12 @@ func (a *audit) contents(d api.Declaration) {
 
 func (a *audit) teams(d api.Declaration, observed *plan.Observed) {
 	for i, team := range d.QuayTeams {
+		if a.reserved[team.Name] != nil {
+			continue // That entry alone is refused.
+		}
 		role := roleAtStake(team, observed, a.Inventory.Has(plan.TeamKey(team.Name)))
-		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin || role == api.TeamCreator)
+		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin)
+		a.need(api.AllowCreateRepositories, d.Path("quayTeams", i).Child("role"), role == api.TeamCreator && !a.allows(api.AllowAdminAccess))
 		a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("sync"), team.Sync != nil)
 	}
 }

@@ -26,7 +26,10 @@ type Union struct {
 	// Desired and Managed are what the planner takes: the declaration, and the inventory without what is being orphaned.
 	Desired *plan.Desired
 	Managed plan.Inventory
+	// Policy is the connection's.
+	Policy Policy
 
+	reserved map[string]*problem.Problem
 	own      declaration
 	accounts plan.Accounts
 }
@@ -40,7 +43,8 @@ type declaration struct {
 
 // Merge checks each resource and merges those that pass. A fault in an attachment is kept in its Verdict.
 func Merge(s *snapshot.Snapshot) *Union {
-	u := Union{Snapshot: s, accounts: s.Inventory.Accounts()}
+	u := Union{Snapshot: s, Policy: PolicyOf(s.Connection), accounts: s.Inventory.Accounts()}
+	u.reserved = u.reservedTeams()
 	u.own, u.Problem = u.checkOrganization()
 	for _, attachment := range s.Attachments {
 		u.Verdicts = append(u.Verdicts, u.checkAttachment(attachment))
@@ -111,6 +115,7 @@ func (u Union) resolved() *Union {
 		desired.QuayQuota = cmp.Or(desired.QuayQuota, u.Connection.Spec.DefaultQuota)
 	}
 	u.add(org, u.own)
+	u.impose()
 	holders, items := map[plan.Key]string{}, u.own.Items
 	for key := range plan.Roots(&desired.Contents) {
 		holders[key] = "QuayOrganization " + u.Name.String()

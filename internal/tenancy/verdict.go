@@ -66,6 +66,10 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	if u.Problem != nil {
 		return v
 	}
+	if kind == api.KindTeam && u.reserved[name] != nil {
+		v.refusal = u.reserved[name].About("%s", v.Item)
+		return v
+	}
 	v.refusal = cmp.Or(problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(u.exceeds(canonical), v.overreaches(nil)...)))
 	if v.refusal == nil && kind == api.KindRepository && u.own.QuayMirror != nil {
 		v.refusal = problem.Stall(api.ReasonConflict, "the organization has quayMirror, and Quay allows no other repositories beside it")

@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// BelowBaseline is the problem of an entry that would lower one of the baseline's grants.
+func BelowBaseline(floor api.Role) *problem.Problem {
+	return problem.Stall(api.ReasonPartiallyApplied, "the connection's baseline gives %s, and an organization cannot lower that", floor).Advise("drop the entry")
+}
+
+// refuse reports an entry of the spec that gives way to the baseline. Unlike raise, it holds back no change of that item.
+func (p *planner) refuse(key Key, cause *problem.Problem) {
+	p.Refusals = append(p.Refusals, ItemProblem{key, cause})
+}
+
+// inBaseline reports whether an item is one of the baseline's teams, or belongs to one.
+func (d *Desired) inBaseline(key Key) bool {
+	return slices.ContainsFunc(d.Baseline.QuayTeams, func(team api.Team) bool { return TeamKey(team.Name) == key.Root() })
+}
+
+// markBaseline records that a declared item is the baseline's.
+func (p *planner) markBaseline(key Key) {
+	record := p.Intent.Items[key]
+	record.Baseline = true
+	p.Intent.Items[key], p.policy[key] = record, true
+}
+
+// TeamsWithBaselineAdmin returns the teams to which a baseline, present or past, has given admin on repositories.
+func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
+	for key, record := range i.Items {
+		if !record.Baseline {
+			continue
+		}
+		grantee, _, _ := strings.Cut(key.Name, " ")
+		admin := key.Kind == api.KindRepositoryRule && ruleOf(key, true).role == api.RoleAdmin || key.Kind == api.KindDefaultPermission && record.Note == string(api.RoleAdmin)
+		if named := parseGrantee(grantee); admin && named.Type == api.GranteeTeam {
+			teams = append(teams, named.Name)
+		}
+	}
+	return teams
+}
+
+// findOutsiders notes who is in one of the baseline's teams without the baseline having put them there. The team gets
+// nothing new before they are out, or an organization could join by having a team of that name first.
+func (p *planner) findOutsiders(team api.Team) {
+	have, grantee := p.Observed.Teams[team.Name], Grantee{api.GranteeTeam, team.Name}
+	if have == nil {
+		return
+	}
+	sync := Scope(api.KindTeamSync, team.Name)
+	p.infiltrated[grantee] = have.IsSynced && team.Sync == nil && !p.Inventory.Has(sync)
+	for _, username := range sortedKeys(have.Members) {
+		key, member := MemberKey(team.Name, username), GranteeOf(p.Desired.Name, username)
+		if slices.Contains(team.Members, username) || username == p.Observed.Self || p.Inventory.Items[key].Baseline || team.Sync != nil && member.Type == api.GranteeUser {
+			continue
+		}
+		p.outsiders[grantee] = append(p.outsiders[grantee], key)
+		p.infiltrated[grantee] = p.infiltrated[grantee] || !p.denies(member) && p.waiting[p.countedAs(key, member.key())]
+	}
+	if p.infiltrated[grantee] {
+		p.warn(grantee.key(), "it gets no further access while it has members that the connection's baseline does not list")
+	}
+}
+
+// ownPrune is the inventory entry which shows that the organization has a prune policy of its own, or had one
+// that the baseline's have yet to replace.
+var ownPrune = Key{Kind: "own prune policy"}
+
+// baselinePrune declares the baseline's prune policies and returns them, unless the organization has its own or they wait for approval.
+func (p *planner) baselinePrune(have []quayclient.PrunePolicy) (wanted []quayclient.PrunePolicy) {
+	if len(p.Desired.Baseline.QuayPrune) == 0 || p.Observed.Partial {
+		return nil
+	}
+	offered := prunePoliciesOf(p.Desired.Baseline.QuayPrune)
+	hasOwn, hadOwn := p.ownPrunePolicies(have, offered)
+	if hasOwn {
+		p.declare(ownPrune)
+		return nil
+	}
+	for _, policy := range offered {
+		key := pruneKey("", policy)
+		p.policy[key] = true
+		agreed := p.Inventory.Items[key].Baseline || slices.ContainsFunc(have, func(there quayclient.PrunePolicy) bool { return pruneKey("", there) == key })
+		if !agreed && (hadOwn || p.Marker.Adopted) {
+			p.needConsent[key] = true
+		}
+		if p.needConsent[key] && p.waiting[key] {
+			p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+			p.declare(ownPrune)
+		} else if p.declare(key) {
+			p.markBaseline(key)
+			wanted = append(wanted, policy)
+		}
+	}
+	return wanted
+}
+
+// ownPrunePolicies reports whether the organization has one after this plan, and whether it may have had one until now.
+func (p *planner) ownPrunePolicies(have, offered []quayclient.PrunePolicy) (has, had bool) {
+	// A restored resource may have lost the record of its own policy, and of the baseline's.
+	restoring := p.Inventory.Restoring(p.Now)
+	has, had = len(p.Desired.QuayPrune) > 0, restoring || p.Inventory.Has(ownPrune)
+	for key, record := range p.Inventory.Items {
+		had = had || Scope(key.Kind, key.Of) == Scope(api.KindPrunePolicy, "") && !record.Baseline
+	}
+	for _, policy := range have {
+		key := pruneKey("", policy)
+		if p.Inventory.Has(key) || restoring && slices.ContainsFunc(offered, func(o quayclient.PrunePolicy) bool { return pruneKey("", o) == key }) {
+			continue
+		}
+		// A given list is exact, so it takes a policy that was made by hand away.
+		has, had = has || p.Desired.QuayPrune == nil, true
+	}
+	return has, had
+}
+
+// PolicyGaps lists what the organization still lacks of its connection's baseline and denials.
+func (o *Outcome) PolicyGaps() []Finding {
+	gaps := slices.Concat(o.withheld, o.Warnings)
+	for _, failure := range o.Problems {
+		gaps = append(gaps, Finding{failure.Key, failure.Cause})
+	}
+	for _, change := range o.Pending {
+		gaps = append(gaps, Finding{change.Key, "the organization is in Plan mode"})
+	}
+	return slices.DeleteFunc(gaps, func(gap Finding) bool { return !o.policy[gap.Key] && !o.policy[gap.Key.Root()] })
+}

@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// rule is an entry of quayRepositoryPerms. The inventory lists the rule and not its grants, of which there can be thousands.
+type rule struct {
+	key      Key
+	grantee  Grantee
+	role     api.Role
+	globs    string
+	matches  func(repo string) bool
+	baseline bool
+	// paused is set while the rule explains grants, but can make none.
+	paused bool
+}
+
+// ruleKey holds the whole rule, so that one which has left the spec can be read back from the inventory.
+func ruleKey(grantee Grantee, role api.Role, globs string) Key {
+	return Key{Kind: api.KindRepositoryRule, Name: fmt.Sprintf("%s %s on %s", grantee, role, globs)}
+}
+
+func ruleOf(key Key, baseline bool) rule {
+	grantee, rest, _ := strings.Cut(key.Name, " ")
+	role, globs, _ := strings.Cut(rest, " on ")
+	return rule{key: key, grantee: parseGrantee(grantee), role: api.Role(role), globs: globs, matches: spelling.Globs(globs), baseline: baseline}
+}
+
+func declaredRules(contents *api.Contents, add func(Declared)) {
+	for _, r := range contents.QuayRepositoryPerms {
+		add(Declared{Key: Key{Kind: api.KindRepositoryRule}, Names: Grantee{r.Type, r.Name}})
+	}
+}
+
+// rules returns the baseline's, then the organization's own.
+func (d *Desired) rules() (rules []rule) {
+	for i, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
+		rules = append(rules, ruleOf(ruleKey(Grantee{r.Type, r.Name}, r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
+	}
+	return rules
+}
+
+// droppedRules returns those that only the inventory still has.
+func (d *Desired) droppedRules(inventory Inventory) (dropped []rule) {
+	current := d.rules()
+	for key, record := range inventory.Items {
+		if key.Kind == api.KindRepositoryRule && !slices.ContainsFunc(current, func(r rule) bool { return r.key == key }) {
+			dropped = append(dropped, ruleOf(key, record.Baseline))
+		}
+	}
+	return dropped
+}
+
+// GranteesOfDroppedRules returns those whose grants a plan may take back.
+func (d *Desired) GranteesOfDroppedRules(inventory Inventory) map[Grantee]bool {
+	grantees := map[Grantee]bool{}
+	for _, r := range d.droppedRules(inventory) {
+		grantees[r.grantee] = true
+	}
+	return grantees
+}
+
+// awaitsGrant reports whether some repository has yet to get a rule's grant.
+func (d *Desired) awaitsGrant(r rule, observed *Observed) bool {
+	decided := map[string]bool{}
+	for i := range d.QuayRepositories {
+		repo := &d.QuayRepositories[i]
+		decided[repo.Name] = slices.ContainsFunc(repo.Perms, func(own api.Permission) bool { return Grantee{own.Type, own.Name} == r.grantee })
+		if observed.Repositories[repo.Name] == nil && !decided[repo.Name] && r.matches(repo.Name) {
+			return true
+		}
+	}
+	for name, repo := range observed.Repositories {
+		if !decided[name] && !repo.grantsAtLeast(r.grantee, r.role) && r.matches(name) && quayclient.RoutableRepository(name) && (r.baseline || !d.frozen(RepositoryKey(name))) {
+			return true
+		}
+	}
+	return false
+}
+
+// grantsAtLeast takes a role that was not read for the lowest.
+func (r *Repository) grantsAtLeast(grantee Grantee, role api.Role) bool {
+	have, exists := r.Grants[grantee]
+	return exists && roleRank[higherRole(have, api.RoleRead)] >= roleRank[role]
+}
+
+// rules declares them. Their grants are planned with each repository.
+func (p *planner) rules() {
+	for _, r := range p.Desired.rules() {
+		if p.denies(r.grantee) || !p.declare(r.key) {
+			continue
+		}
+		if r.baseline {
+			p.markBaseline(r.key)
+		}
+		r.paused = !p.present(r.grantee, r.key) || p.Unidentified.Problems[r.key] != nil || p.infiltrated[r.grantee]
+		p.activeRules = append(p.activeRules, r)
+		if strings.Contains(","+r.globs, ","+p.Desired.Name+"/") && !slices.ContainsFunc(sortedKeys(p.Observed.Repositories), r.matches) {
+			p.warn(r.key, "it matches no repository; write their names without the organization's")
+		}
+	}
+	p.droppedRules = p.Desired.droppedRules(p.Inventory)
+	for _, r := range p.droppedRules {
+		p.retain(r.key)
+		p.retiring[r.key] = []Key{r.grantee.key()}
+	}
+}
+
+// ruling is what the rules say about one grantee on one repository.
+type ruling struct {
+	// role is the highest that a rule gives, floor that of the baseline's rules, and due that of the rules which are not paused.
+	role, floor, due api.Role
+	dropped          []rule
+}
+
+func (p *planner) rulingsOn(repo string) map[Grantee]ruling {
+	rulings := map[Grantee]ruling{}
+	for _, r := range p.activeRules {
+		// A refused resource's own perms would win over the organization's rules, and are not known.
+		if !r.matches(repo) || !r.baseline && p.Desired.frozen(RepositoryKey(repo)) {
+			continue
+		}
+		next := rulings[r.grantee]
+		next.role = higherRole(next.role, r.role)
+		if r.baseline {
+			next.floor = higherRole(next.floor, r.role)
+			p.policy[GrantKey(repo, r.grantee)] = true
+		}
+		if !r.paused {
+			next.due = higherRole(next.due, r.role)
+		}
+		rulings[r.grantee] = next
+	}
+	for _, r := range p.droppedRules {
+		if next := rulings[r.grantee]; r.matches(repo) {
+			next.dropped = append(next.dropped, r)
+			rulings[r.grantee] = next
+		}
+	}
+	return rulings
+}
+
+// raiseByRule gives a grantee the role that is due, if it has less, and reports whether it had.
+func (p *planner) raiseByRule(have *Repository, grantee Grantee, due api.Role, defaults defaults) bool {
+	key := GrantKey(have.Name, grantee)
+	was, exists := have.Grants[grantee]
+	switch {
+	case due == "", have.grantsAtLeast(grantee, due), p.deleting[key.Root()] != nil:
+		return false
+	case p.adding[key.Root()] && roleRank[defaults.copied[grantee]] >= roleRank[due]:
+		// Quay is about to grant as much itself, and a rule never lowers that.
+		return false
+	case !quayclient.RoutableRepository(have.Name):
+		p.warn(key, "not granted, because Quay's API takes the end of the repository's name for one of its own routes")
+		return false
+	}
+	change := Change{
+		Verb: Add, Key: key, Detail: string(due), Stage: StageChildren, Needs: append(p.created(key.Root(), grantee.key()), p.outsiders[grantee]...),
+		// A repository that a push has just created is no drift.
+		Routine: !p.declared[key.Root()] && (!exists || was == defaults.roles[grantee]),
+	}
+	if exists {
+		change.Verb, change.Detail = Update, transition(was, due)
+	}
+	p.change(change, p.setGrant(have.Name, grantee, due))
+	return true
+}
+
+// retireAfter keeps the dropped rules that gave this role in the inventory until the grant has been changed.
+func (p *planner) retireAfter(key Key, role api.Role, dropped []rule, outcome verdict) {
+	for _, r := range dropped {
+		if _, retiring := p.retiring[r.key]; r.role != role {
+			continue
+		} else if outcome == withheld {
+			delete(p.retiring, r.key)
+		} else if retiring {
+			p.retiring[r.key] = append(p.retiring[r.key], key, key.Root())
+		}
+		p.policy[key] = p.policy[key] || r.baseline
+	}
+}
+
+// ForgetRetiredRules drops from the inventory each rule whose grants have all been taken back. The plan must have run to its end.
+func (o *Outcome) ForgetRetiredRules() {
+	failed := map[Key]bool{}
+	for _, failure := range o.Problems {
+		failed[failure.Key] = true
+	}
+	for key, needs := range o.retiring {
+		if !slices.ContainsFunc(needs, func(need Key) bool { return failed[need] }) {
+			delete(o.Inventory.Items, key)
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package status
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+// The reasons of the Events about a connection's baseline and denied users. The first is an organization's, the others the connection's.
+const (
+	ReasonUserDenied    = "UserDenied"
+	ReasonPolicyChanged = "PolicyChanged"
+	ReasonPolicyApplied = "PolicyApplied"
+	ReasonPolicyLacking = "PolicyLacking"
+	ReasonUnknownUser   = "UnknownUser"
+)
+
+// policyOf says how far an organization, which holds its claim as given, follows its connection's policy.
+func policyOf(r Result, held api.Ownership) api.PolicyStatus {
+	stored, planned := r.Organization.Status.Policy, r.Outcome != nil && r.Stopped == nil
+	switch {
+	case held == "" && !planned:
+		return api.PolicyStatus{}
+	case stored.Connection != "" && !(planned && r.applied()) && (r.Connection == nil || r.Connection.Name != stored.Connection):
+		// Pointing the resource elsewhere must not hide the organization from the connection that it was held through.
+		stored.Lacks = "the resource does not use this connection now, and has not moved to other credentials"
+		return stored
+	case r.Policy.Digest == "":
+		return api.PolicyStatus{}
+	}
+	next := api.PolicyStatus{Connection: r.Connection.Name, Digest: r.Policy.Digest}
+	if !planned {
+		next.Lacks = "not kept up, because of " + r.Stopped.Reason
+	} else if gaps := r.Outcome.PolicyGaps(); len(gaps) > 0 {
+		next.Lacks = enumerate(lines(gaps), maxLineBytes)
+	}
+	return next
+}
+
+// DenialFailed reports whether removing only the denied users, which ended with this error, is worth another try soon.
+func (r Result) DenialFailed(err error) bool {
+	failure, known := errors.AsType[*problem.Problem](err)
+	denial := cmp.Or(r.Denial, &plan.Outcome{})
+	return err != nil && (!known || failure.Transient) || denial.Superseded != nil ||
+		slices.ContainsFunc(denial.Problems, func(failure plan.ItemProblem) bool { return failure.Transient })
+}
+
+// denialEvents gives the removals of denied users an Event of their own, so that no long list cuts them off.
+func denialEvents(made []*plan.Change) []Event {
+	denials := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Denial })
+	if len(denials) == 0 {
+		return nil
+	}
+	return []Event{{corev1.EventTypeNormal, ReasonUserDenied, enumerate(lines(denials), maxNoteBytes)}}
+}
+
+// Fleet is how a connection's organizations stand towards its policy.
+type Fleet struct {
+	digest        string
+	organizations int
+	// behind have yet to be reconciled under this policy. lacking have been, and lack something.
+	behind, lacking []string
+}
+
+// FleetOf counts the organizations of a connection whose policy has this digest.
+func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
+	fleet := Fleet{digest: digest, organizations: len(orgs)}
+	for _, org := range orgs {
+		switch name, policy := org.Namespace+"/"+org.Name, org.Status.Policy; {
+		case digest == "":
+		case policy.Connection == connection && policy.Lacks != "" && (policy.Digest == digest || org.Spec.ConnectionRef == nil || org.Spec.ConnectionRef.Name != connection):
+			fleet.lacking = append(fleet.lacking, Clip(name+": "+policy.Lacks, api.MaxLineLength))
+		case policy.Connection != connection || policy.Digest != digest:
+			fleet.behind = append(fleet.behind, name+": the latest change has yet to reach it")
+		}
+	}
+	slices.Sort(fleet.behind)
+	slices.Sort(fleet.lacking)
+	return fleet
+}
+
+// Store writes the counts to a connection's status. The organizations that need a person come first.
+func (f Fleet) Store(status *api.QuayConnectionStatus) {
+	all := slices.Concat(f.lacking, f.behind)
+	status.Organizations, status.PolicyDigest = int32(f.organizations), f.digest
+	status.LackingPolicy, status.LackingPolicyCount = all[:min(len(all), api.MaxListed)], int32(len(all))
+}
+
+// Events returns those for what a connection's stored status does not show yet.
+func (f Fleet) Events(stored api.QuayConnectionStatus) (events []Event) {
+	organizations := Count(f.organizations, "organization")
+	changed := stored.PolicyDigest != f.digest
+	if changed {
+		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyChanged, "The baseline or deniedUsers has changed, for " + organizations})
+	}
+	listed := f.lacking[:min(len(f.lacking), api.MaxListed)]
+	if fresh := slices.DeleteFunc(slices.Clone(listed), func(line string) bool { return slices.Contains(stored.LackingPolicy, line) }); len(fresh) > 0 {
+		summary := fmt.Sprintf("The baseline or a denial is lacking in %d of %s: ", len(f.lacking), organizations)
+		events = append(events, Event{corev1.EventTypeWarning, ReasonPolicyLacking, summary + enumerate(fresh, maxNoteBytes-len(summary))})
+	}
+	// A new organization is briefly behind, which is no news.
+	rollingOut := changed || stored.LackingPolicyCount > 0 && int(stored.Organizations) == f.organizations
+	if f.digest != "" && f.organizations > 0 && len(f.behind)+len(f.lacking) == 0 && rollingOut {
+		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyApplied, "The baseline and deniedUsers hold in all of " + organizations})
+	}
+	return events
+}
+
+// ConnectionWarnings returns an Event for a problem, or a denied user without an account, that the stored status does not show yet.
+func ConnectionWarnings(stored, next api.QuayConnectionStatus) (events []Event) {
+	if ready := next.Condition(api.ConditionReady); ready.Reason != api.ReasonConverged && ready.Reason != stored.Condition(api.ConditionReady).Reason {
+		events = append(events, Event{corev1.EventTypeWarning, ready.Reason, Clip(ready.Message, maxNoteBytes)})
+	}
+	const summary = "Quay has no account for these entries of deniedUsers; check their spelling: "
+	if fresh := slices.DeleteFunc(slices.Clone(next.UnknownDeniedUsers), func(name string) bool { return slices.Contains(stored.UnknownDeniedUsers, name) }); len(fresh) > 0 {
+		events = append(events, Event{corev1.EventTypeWarning, ReasonUnknownUser, summary + enumerate(fresh, maxNoteBytes-len(summary))})
+	}
+	return events
+}
