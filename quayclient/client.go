@@ -4,7 +4,7 @@
 // this package. A reply that may not be Quay's whole answer is an error, never an empty result.
 //
 // Quay treats a dead token or session as an anonymous caller, so [Client.GetOrganization] and
-// [Client.Repositories] succeed with less in them. [Client.CurrentUser] proves the credentials.
+// [Client.Repositories] succeed with less in them. [Client.Prove] proves the credentials.
 package quayclient
 
 import (

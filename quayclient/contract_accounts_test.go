@@ -21,6 +21,23 @@ var accountContracts = []contract{
 		want: Identity{Username: "admin", SuperUser: true, Organizations: []Membership{{"o", true}, {"p", false}}},
 	},
 	{
+		name:   "Prove",
+		call:   func(ctx context.Context, c *Client) (any, error) { return nil, c.Prove(ctx) },
+		script: []exchange{{"GET /api/v1/user/robots?limit=1&token=false", "", recorded("identity", 0)}},
+	},
+	{
+		name:   "IsCalled",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.IsCalled(ctx, "admin") },
+		script: []exchange{{"GET /api/v1/organization/admin/robots?limit=1&token=false", "", recorded("identity", 2)}},
+		want:   true,
+	},
+	{
+		name:   "IsCalled with a former name",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.IsCalled(ctx, "o") },
+		script: []exchange{{"GET /api/v1/organization/o/robots?limit=1&token=false", "", recorded("identity", 4)}},
+		want:   false,
+	},
+	{
 		name: "GetConfig",
 		call: func(ctx context.Context, c *Client) (any, error) { return c.GetConfig(ctx) },
 		script: []exchange{

@@ -82,7 +82,7 @@ func (m Membership) complete() bool { return m.Name != "" }
 const currentUserRoute = "/api/v1/user/"
 
 // CurrentUser proves the credentials, renewing a dead session, and tells whose they are.
-// A live token that may not tell gives CauseNoUserScope.
+// A live token that may not tell gives CauseNoUserScope. Quay takes about a millisecond for each of the user's organizations.
 func (c *Client) CurrentUser(ctx context.Context) (Identity, error) {
 	r := get(currentUserRoute)
 	user, err := fetch[Identity](ctx, c, r)

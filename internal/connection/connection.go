@@ -26,6 +26,7 @@ type Connection struct {
 	keepsOrganizations bool
 	profile            atomic.Pointer[Profile]
 	reads              singleflight.Group
+	known              knownUser
 }
 
 // Profile is who the credentials stand for, and what their Quay can do. Callers share its slices and map,
@@ -37,7 +38,7 @@ type Profile struct {
 	expires time.Time
 }
 
-// Profile returns the profile, read at most once in the pool's TTL. Concurrent callers share one reading
+// Profile returns the profile, checked at most once in the pool's TTL. Concurrent callers share one reading
 // and its failure, but a failure is not kept for later ones.
 func (c *Connection) Profile(ctx context.Context) (Profile, error) {
 	// The reading serves every waiter, so it outlives this one and goes ahead of other work.
@@ -60,7 +61,7 @@ func (c *Connection) readProfile(ctx context.Context) (Profile, error) {
 	if kept := c.profile.Load(); kept != nil && time.Now().Before(kept.expires) {
 		return *kept, nil
 	}
-	user, err := c.Client.CurrentUser(ctx)
+	user, err := c.known.read(ctx, c.Client, c.Client.CurrentUser)
 	if err != nil {
 		return Profile{}, err
 	}
@@ -78,6 +79,7 @@ func (c *Connection) readProfile(ctx context.Context) (Profile, error) {
 	}
 	profile := Profile{User: user, Config: config, expires: time.Now().Add(c.ttl)}
 	c.profile.Store(&profile)
+	c.known.user = &profile.User
 	return profile, nil
 }
 

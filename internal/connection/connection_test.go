@@ -32,7 +32,7 @@ func (h *profileHost) connect(t *testing.T) *Connection {
 			case "/config":
 				return respond(http.StatusOK, `{"features": {"AUTO_PRUNE": true}}`)
 			}
-			return respond(http.StatusOK, `{"username": "admin", "organizations": []}`)
+			return respond(http.StatusOK, `{"username": "admin", "organizations": [], "robots": []}`)
 		})}
 }
 

@@ -96,6 +96,9 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 		return found, errNotOurTurn
 	}
 	found.Host = quay.Host
+	if resource.Spec.DefaultQuota != nil {
+		quay.FollowSuperuser()
+	}
 	if status.ReconcileRequest(resource) != resource.Status.LastHandledReconcile {
 		quay.Forget()
 	}

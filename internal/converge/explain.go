@@ -123,6 +123,7 @@ func isRefusal(err error, explained *problem.Problem) bool {
 
 // whyNotCreated replaces Quay's 403 to the creation of an organization, which is the same for three causes, with the one that holds.
 func whyNotCreated(ctx context.Context, conn *connection.Connection, refusal error) error {
+	conn.FollowSuperuser()
 	profile, err := conn.Profile(ctx)
 	if err != nil {
 		return refusal

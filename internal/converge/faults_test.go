@@ -25,6 +25,8 @@ import (
 // sweepReads spoils each read that an operation makes, in each way. The operation must leave Quay as it is.
 // An oversized reply is slow to make, so sweeps that share oversized send one to each read only once.
 func sweepReads(t *testing.T, w *world, oversized *sync.Map, operation func(), check func(fault string)) {
+	_, err := w.conn.Profile(t.Context())
+	require.NoError(t, err)
 	w.conn.Forget()
 	operation()
 	seen, combinations := map[string]int{}, 0
@@ -55,6 +57,11 @@ func sweepReads(t *testing.T, w *world, oversized *sync.Map, operation func(), c
 // anonymous reports whether Quay answers a read alike with and without credentials.
 func anonymous(fault string) bool {
 	return strings.HasPrefix(fault, string(quaytest.DeadToken)) && (strings.Contains(fault, "/config") || strings.Contains(fault, "/api/v1/users/"))
+}
+
+// userReadAgain reports whether the fault made the operator doubt its user's name, which it then read anew.
+func (w *world) userReadAgain(fault string) bool {
+	return strings.HasSuffix(fault, "/organization/admin/robots") && slices.Contains(w.quay.Requests().Strings(), "GET /api/v1/user/")
 }
 
 func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
@@ -98,9 +105,11 @@ func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
 						require.Len(t, prepared.Plan.Problems, 1)
 						others := slices.DeleteFunc(texts(sound.Changes), func(change string) bool { return strings.Contains(change, `user "acme-dana"`) })
 						require.Equal(t, others, texts(prepared.Plan.Changes), "only that user is held back")
+					case fault == "403 on GET /api/v1/user/robots":
+						require.Equal(t, withoutOps(sound), withoutOps(prepared.Plan), "Quay answers so only to live credentials")
 					default:
 						// The reply was right all the same, or the next request set it right.
-						harmless := anonymous(fault) || fault == "dead token on GET /api/v1/repository" || !prepared.Observed.Exists && fault == "dead token on GET "+orgPath
+						harmless := anonymous(fault) || w.userReadAgain(fault) || fault == "dead token on GET /api/v1/repository" || !prepared.Observed.Exists && fault == "dead token on GET "+orgPath
 						require.True(t, harmless, fault)
 						require.Equal(t, withoutOps(sound), withoutOps(prepared.Plan), fault)
 					}
@@ -163,7 +172,7 @@ func TestNoSpoiledReadLeadsToADeletion(t *testing.T) {
 					due(w)
 					lists := w.quay.Requests().Where(func(r quaytest.Request) bool { return r.Path == "/api/v1/repository" })
 					listedAgain := len(lists) > 1 && lists[0].User == "" && lists[1].User == "admin"
-					if !anonymous(fault) && !listedAgain {
+					if !anonymous(fault) && !listedAgain && !w.userReadAgain(fault) {
 						require.Empty(t, w.quay.Requests().Writes(), fault)
 					}
 				})

@@ -67,7 +67,7 @@ func (o *observer) organization(ctx context.Context) error {
 		return err
 	}
 	if !org.IsAdmin {
-		if _, err := o.client.CurrentUser(ctx); err != nil || missing {
+		if err := o.client.Prove(ctx); err != nil || missing {
 			return err
 		}
 		return problem.Stall(api.ReasonForbidden, "organization %q exists, and user %q is not its admin or the token lacks the scope org:admin", o.org, o.seen.Self).

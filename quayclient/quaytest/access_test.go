@@ -18,6 +18,8 @@ func TestScopesOpenTheirCallsOnly(t *testing.T) {
 		refusal        int
 	}{
 		{"GET /api/v1/user/", []string{"user:read"}, []string{"org:admin", "repo:admin"}, 401},
+		{"GET /api/v1/user/robots", []string{"user:admin"}, []string{"user:read", "org:admin"}, 403},
+		{"GET /api/v1/organization/admin/robots", []string{"org:admin"}, []string{"user:admin"}, 403},
 		{`POST /api/v1/organization/ {"name":"beta"}`, []string{"user:admin"}, []string{"org:admin"}, 403},
 		{putDevs, []string{"org:admin"}, []string{"user:admin", "super:user"}, 403},
 		{"GET " + acme + "/robots/ci/permissions", []string{"org:admin", "user:admin"}, []string{"org:admin"}, 403},

@@ -80,7 +80,8 @@ func robotRoutes() []route {
 	const robotPath = orgPath + "/robots/{robot}"
 	existing := all(orgAdmin, robotExists)
 	return []route{
-		on(get, orgPath+"/robots", orgMember, listRobots),
+		on(get, api+"/user/robots", func(c *call) *reply { return c.allow(c.may(ScopeUserAdmin)) }, listOwnRobots),
+		on(get, orgPath+"/robots", anyone, listRobotsOfNamespace),
 		on(put, robotPath, orgAdmin, createRobot),
 		on(get, robotPath, existing, func(c *call) *reply { return ok(c.robot().fullView()) }),
 		on(del, robotPath, existing, deleteRobot),
@@ -117,6 +118,17 @@ func (r *robot) view() robotView {
 }
 
 func (r *robot) fullView() fullRobotView { return fullRobotView{r.view(), r.metadata} }
+
+// listOwnRobots finds none, since only organizations have robots here.
+func listOwnRobots(*call) *reply { return ok(keyed("robots", []robotView{})) }
+
+// listRobotsOfNamespace also takes the caller's own name for an organization.
+func listRobotsOfNamespace(c *call) *reply {
+	if c.may(ScopeOrgAdmin) && c.params["org"] == c.user.name {
+		return listOwnRobots(c)
+	}
+	return all(orgMember, listRobots)(c)
+}
 
 func listRobots(c *call) *reply {
 	isAdmin := c.orgLevel(c.org) == administrator // Full access opens the list, but not its tokens and grants.
