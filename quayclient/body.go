@@ -56,9 +56,9 @@ func (c *Client) nameLimit(ctx context.Context, err error, replyBegan bool) erro
 	case errors.Is(ctx.Err(), context.DeadlineExceeded), budget.Exceeded(context.Cause(ctx)):
 		return context.Cause(ctx)
 	case timedOut && replyBegan:
-		return &budget.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", c.timeout), Cause: err}
+		return &budget.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", timeoutOf(ctx, c.timeout)), Cause: err}
 	case timedOut && !budget.Exceeded(err):
-		return noReply{c.timeout}
+		return noReply{timeoutOf(ctx, c.timeout)}
 	default:
 		return err
 	}

@@ -64,6 +64,13 @@ var accountContracts = []contract{
 		want:   Organization{Name: "o"},
 	},
 	{
+		name: "RemoveOrganizationMember",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.RemoveOrganizationMember(ctx, "o", "bob")
+		},
+		script: []exchange{{"DELETE /api/v1/organization/o/members/bob", "", recorded("logs", 36)}},
+	},
+	{
 		name: "CreateOrganization",
 		call: func(ctx context.Context, c *Client) (any, error) {
 			return nil, c.CreateOrganization(ctx, "o", "a@example.com")

@@ -24,7 +24,7 @@ type contract struct {
 	want   any
 }
 
-var contracts = slices.Concat(registryContracts, accountContracts, repositoryContracts, featureContracts, scheduleContracts, architectureContracts)
+var contracts = slices.Concat(registryContracts, accountContracts, repositoryContracts, featureContracts, scheduleContracts, architectureContracts, logContracts)
 
 func callOf(t *testing.T, name string) func(context.Context, *Client) (any, error) {
 	t.Helper()
@@ -116,7 +116,7 @@ func TestDoubtfulReplyFailsEveryRequestOfEveryCall(t *testing.T) {
 }
 
 func listsOf(value string) string {
-	keys := strings.Fields("organizations members collaborators permissions robots repositories prototypes applications policies notifications results tags")
+	keys := strings.Fields("organizations members collaborators permissions robots repositories prototypes applications policies notifications results tags aggregated logs")
 	return `{"` + strings.Join(keys, `": `+value+`, "`) + `": ` + value + "}"
 }
 

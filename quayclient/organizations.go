@@ -21,6 +21,8 @@ type Organization struct {
 	TagExpirationSeconds int64
 	// Teams is sorted by name.
 	Teams []Team
+	// Quotas holds the organization's own quota, if it has one.
+	Quotas []Quota
 }
 
 type organizationReply struct {
@@ -29,6 +31,7 @@ type organizationReply struct {
 	IsAdmin       *bool           `json:"is_admin"`
 	TagExpiration int64           `json:"tag_expiration_s"`
 	Teams         map[string]Team `json:"teams"`
+	Quotas        []Quota         `json:"quotas"`
 }
 
 func (r organizationReply) complete() bool {
@@ -51,7 +54,9 @@ func (c *Client) GetOrganization(ctx context.Context, org string) (Organization,
 		return Organization{}, r.doubtful(http.StatusOK, "it does not name the organization that was asked for")
 	}
 	teams := slices.SortedFunc(maps.Values(got.Teams), func(a, b Team) int { return strings.Compare(a.Name, b.Name) })
-	return Organization{Name: got.Name, IsAdmin: *got.IsAdmin, Email: got.Email, TagExpirationSeconds: got.TagExpiration, Teams: teams}, nil
+	return Organization{
+		Name: got.Name, IsAdmin: *got.IsAdmin, Email: got.Email, TagExpirationSeconds: got.TagExpiration, Teams: teams, Quotas: append([]Quota(nil), got.Quotas...),
+	}, nil
 }
 
 type organizationPage struct {

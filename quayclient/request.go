@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
@@ -24,6 +25,8 @@ type request struct {
 	anonymous bool
 	// abridgeable replies hold descriptions that are never written back.
 	abridgeable bool
+	// timeout, if set, replaces a longer one of the client.
+	timeout time.Duration
 }
 
 func get(route string, args ...string) request {
@@ -49,6 +52,11 @@ func (r request) withBody(body any, secrets ...string) request {
 
 func (r request) withQuery(query url.Values) request {
 	r.query = query
+	return r
+}
+
+func (r request) within(timeout time.Duration) request {
+	r.timeout = timeout
 	return r
 }
 
@@ -82,6 +90,9 @@ func (c *Client) do(ctx context.Context, r request) (*response, error) {
 
 // send makes one exchange, in the given session if there is one.
 func (c *Client) send(ctx context.Context, r request, path string, in *login) (*response, error) {
+	if r.timeout > 0 {
+		ctx = context.WithValue(ctx, timeoutKey{}, r.timeout)
+	}
 	req := c.rest.R().SetContext(context.WithValue(ctx, routeKey{}, r.route)).SetQueryParamsFromValues(r.query)
 	// Otherwise resty gives a write without a body one of unknown length, which some front ends refuse.
 	req.SetContentLength(r.method != http.MethodGet)

@@ -60,8 +60,16 @@ type timedTransport struct {
 	observe Observer
 }
 
+type timeoutKey struct{}
+
+// timeoutOf returns the client's timeout, or the request's own if that is shorter.
+func timeoutOf(ctx context.Context, ofClient time.Duration) time.Duration {
+	own, _ := ctx.Value(timeoutKey{}).(time.Duration)
+	return min(cmp.Or(own, ofClient), ofClient)
+}
+
 func (t *timedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(req.Context(), t.timeout)
+	ctx, cancel := context.WithTimeout(req.Context(), timeoutOf(req.Context(), t.timeout))
 	start := time.Now()
 	finish := func(status int) {
 		cancel()

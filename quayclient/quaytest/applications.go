@@ -3,6 +3,8 @@ package quaytest
 const (
 	clientIDLength     = 20
 	clientSecretLength = 40
+	// applicationKey names an application in the log.
+	applicationKey = "application_name"
 )
 
 type application struct {
@@ -22,11 +24,13 @@ func applicationRoutes() []route {
 		on(get, list+"/{id}", existing, func(c *call) *reply { return ok(viewApplication(c.application())) }),
 		onJSON(put, list+"/{id}", existing, updateApplication),
 		on(del, list+"/{id}", existing, func(c *call) *reply {
+			c.log("delete_application", applicationKey, c.application().value.name)
 			c.org.applications.remove(c.params["id"])
 			return noContent()
 		}),
 		on(post, list+"/{id}/resetclientsecret", existing, func(c *call) *reply {
 			c.application().value.secret = c.secret(clientSecretLength)
+			c.log("reset_application_client_secret", applicationKey, c.application().value.name)
 			return ok(viewApplication(c.application()))
 		}),
 	}
@@ -60,6 +64,7 @@ func (in newApplicationRequest) withSecret(secret string) application {
 }
 
 func createApplication(c *call, in newApplicationRequest) *reply {
+	c.log("create_application", applicationKey, in.Name)
 	return ok(viewApplication(c.org.applications.add(c.secret(clientIDLength), in.withSecret(c.secret(clientSecretLength)))))
 }
 
@@ -74,5 +79,6 @@ type applicationUpdate struct {
 func updateApplication(c *call, in applicationUpdate) *reply {
 	it := c.application()
 	it.value = newApplicationRequest(in).withSecret(it.value.secret)
+	c.log("update_application", applicationKey, in.Name)
 	return ok(viewApplication(it))
 }

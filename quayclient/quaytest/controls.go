@@ -98,7 +98,7 @@ func (q *Quay) SetFeature(name string, on bool) {
 	q.features[strings.TrimPrefix(name, featurePrefix)] = on
 }
 
-// Do makes one API call as a user, the way a person would by hand. It is not logged, counted, delayed or subject to faults.
+// Do makes one API call as a user, the way a person would by hand. It is not among [Quay.Requests], nor counted, delayed or subject to faults.
 // The path starts with /api/v1 and the body is JSON or empty. It returns the reply's body, and an error unless the status is 2xx.
 func (q *Quay) Do(username, method, path, body string) ([]byte, error) {
 	r, err := http.NewRequestWithContext(context.Background(), method, URL+path, nil)
@@ -143,11 +143,40 @@ func (q *Quay) inRepository(org, name string, change func(*organization, *reposi
 // PushTag puts a tag into an existing repository.
 func (q *Quay) PushTag(org, repo, name string) error {
 	return q.inRepository(org, repo, func(o *organization, r *repository) error {
-		if r.tags == nil {
-			r.tags = map[string]*tag{}
+		q.push(o, r, "admin", name)
+		return nil
+	})
+}
+
+// Push puts a tag into a repository as a user or robot, whose rights are not checked. It creates a missing repository, which the log does not mention.
+func (q *Quay) Push(account, org, repo, name string) error {
+	return q.inOrganization(org, func(o *organization) error {
+		if o.repos[repo] == nil {
+			q.addRepository(o, repo, account, roleAdmin)
 		}
-		covers := func(it *item[ImmutabilityPolicy]) bool { return it.value.covers(name) }
-		r.tags[name] = &tag{pushed: q.now(), immutable: slices.ContainsFunc(slices.Concat(o.immutability, r.immutability), covers)}
+		q.push(o, o.repos[repo], account, name)
+		return nil
+	})
+}
+
+func (q *Quay) push(org *organization, repo *repository, account, name string) {
+	if repo.tags == nil {
+		repo.tags = map[string]*tag{}
+	}
+	covers := func(it *item[ImmutabilityPolicy]) bool { return it.value.covers(name) }
+	repo.tags[name] = &tag{pushed: q.now(), immutable: slices.ContainsFunc(slices.Concat(org.immutability, repo.immutability), covers)}
+	q.logIn(org, account, "push_repo", "repo", repo.name, "username", account)
+}
+
+// Pull logs a pull by a user or robot, whose rights are not checked. Through a proxy cache, it creates a missing repository.
+func (q *Quay) Pull(account, org, repo string) error {
+	return q.inOrganization(org, func(o *organization) error {
+		if o.repos[repo] == nil && o.proxyCache == nil {
+			return fmt.Errorf("there is no repository %s/%s", org, repo)
+		} else if o.repos[repo] == nil {
+			q.addRepository(o, repo, account, "read")
+		}
+		q.logIn(o, account, "pull_repo", "repo", repo, "username", account)
 		return nil
 	})
 }
@@ -161,11 +190,12 @@ func (q *Quay) AcceptInvitation(org, teamName, username string) error {
 		}
 		t.invited = slices.DeleteFunc(t.invited, func(name string) bool { return name == username })
 		q.join(o, t, username)
+		q.logIn(o, username, "org_team_member_invite_accepted", "team", teamName, "member", username)
 		return nil
 	})
 }
 
-// SetMirrorStatus gives a repository's mirror a sync status such as SUCCESS or FAIL, and moves its next run as Quay does.
+// SetMirrorStatus gives a repository's mirror a sync status such as SUCCESS or FAIL, and moves its next run and logs it as Quay's worker does.
 // An empty repo means the organization's mirror.
 func (q *Quay) SetMirrorStatus(org, repo, status string) error {
 	return q.inOrganization(org, func(o *organization) error {
@@ -179,6 +209,12 @@ func (q *Quay) SetMirrorStatus(org, repo, status string) error {
 			return fmt.Errorf("there is no mirror at %s/%s", org, repo)
 		}
 		m.reschedule(status, m.nextRun(q.now()))
+		switch stage, logged := map[string]string{syncing: "started", "SUCCESS": "success", "FAIL": "failed", "CANCEL": "failed"}[status]; {
+		case logged && repo == "":
+			q.logIn(o, m.Robot, "org_mirror_sync_"+stage)
+		case logged:
+			q.logIn(o, "", "repo_mirror_sync_"+stage, "repo", repo)
+		}
 		return nil
 	})
 }

@@ -15,10 +15,10 @@ func (o *organization) dropDefaults(gone grantee) {
 }
 
 // applyDefaults gives a new repository its grants. Of several for one delegate the first counts, unless a later one names the creator.
-func (c *call) applyDefaults(org *organization, repo *repository) {
+func (q *Quay) applyDefaults(org *organization, repo *repository, creator string) {
 	for _, it := range org.defaults {
-		if d := it.value; d.creator == c.user.name || d.creator == "" && repo.grants[d.delegate] == "" {
-			c.grant(org, repo, d.delegate, d.role)
+		if d := it.value; d.creator == creator || d.creator == "" && repo.grants[d.delegate] == "" {
+			q.grant(org, repo, d.delegate, d.role)
 		}
 	}
 }
@@ -32,9 +32,11 @@ func defaultPermissionRoutes() []route {
 		onJSON(put, list+"/{id}", existing, func(c *call, in roleRequest) *reply {
 			it := c.org.defaults.find(c.params["id"])
 			it.value.role = in.Role
+			c.logDefault("modify_prototype_permission", it)
 			return ok(c.org.defaultView(it))
 		}),
 		on(del, list+"/{id}", existing, func(c *call) *reply {
+			c.logDefault("delete_prototype_permission", c.org.defaults.find(c.params["id"]))
 			c.org.defaults.remove(c.params["id"])
 			return noContent()
 		}),
@@ -87,5 +89,15 @@ func createDefaultPermission(c *call, in defaultPermissionRequest) *reply {
 	if d.creator != "" {
 		c.mention(d.creator, c.org)
 	}
-	return ok(c.org.defaultView(c.org.defaults.add(c.uuid(), d)))
+	it := c.org.defaults.add(c.uuid(), d)
+	c.logDefault("create_prototype_permission", it)
+	return ok(c.org.defaultView(it))
+}
+
+func (c *call) logDefault(kind string, it *item[defaultPermission]) {
+	key := "delegate_user"
+	if it.value.delegate.team {
+		key = "delegate_team"
+	}
+	c.log(kind, "prototypeid", it.id, "username", c.user.name, key, it.value.delegate.name)
 }

@@ -14,11 +14,12 @@ func addressView(email string) teamMemberView {
 	return teamMemberView{entityView{Kind: "invite", Email: email}, true}
 }
 
-// mail answers for an invitation that is already stored, and stays so if its mail fails.
+// mail answers for an invitation that is already stored, and stays so, unlogged, if its mail fails.
 func (c *call) mail(address string, invitation teamMemberView) *reply {
 	if slices.Contains(c.options.Undeliverable, address) {
 		return dataError("Could not send email. Please contact an administrator and report this problem.")
 	}
+	c.log("org_invite_team_member")
 	return ok(invitation)
 }
 
@@ -35,5 +36,6 @@ func withdrawFromAddress(c *call) *reply {
 		return notFound()
 	}
 	t.invitedAddresses = slices.Delete(t.invitedAddresses, at, at+1)
+	c.log("org_delete_team_member_invite")
 	return noContent()
 }

@@ -61,6 +61,14 @@ func (c *call) notifications() *items[notification] {
 
 func (c *call) notification() *item[notification] { return c.notifications().find(c.params["id"]) }
 
+func (c *call) logNotification(ofRepository, ofOrganization string) {
+	if c.repo != nil {
+		c.log(ofRepository)
+	} else {
+		c.log(ofOrganization)
+	}
+}
+
 func notificationRoutes() []route {
 	const inRepo, inOrg = repoPath + "/notification/", orgPath + "/notifications"
 	exists := func(c *call) *reply { return found(c.notification() != nil) }
@@ -93,11 +101,13 @@ func getNotification(c *call) *reply { return ok(viewNotification(c.notification
 
 func resetNotification(c *call) *reply {
 	c.notification().value.Failures = 0
+	c.logNotification("reset_repo_notification", "reset_namespace_notification")
 	return noContent()
 }
 
 func deleteNotification(c *call) *reply {
 	c.notifications().remove(c.params["id"])
+	c.logNotification("delete_repo_notification", "delete_namespace_notification")
 	return noContent()
 }
 
@@ -143,6 +153,7 @@ func (c *call) addNotification(in notificationRequest) *reply {
 		return crash()
 	}
 	n := notification{Title: in.Title, Event: in.Event, Method: in.Method, Config: in.Config, EventConfig: in.EventConfig}
+	c.logNotification("add_repo_notification", "create_namespace_notification")
 	return created(viewNotification(c.notifications().add(c.uuid(), n)))
 }
 

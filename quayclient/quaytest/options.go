@@ -54,6 +54,9 @@ type Options struct {
 	// ReservesDeletedNames imitates Quay's main branch, where a deleted organization keeps its name until [Quay.CollectGarbage].
 	ReservesDeletedNames bool
 
+	// Log configures Quay's own log of actions.
+	Log LogOptions
+
 	// Latency delays every request. Requests wait side by side.
 	Latency time.Duration
 	// RateLimit is the number of requests a second that /api/ accepts before it answers 429. Zero is no limit.
@@ -61,7 +64,7 @@ type Options struct {
 	// RateBurst is the number of requests that RateLimit accepts at once.
 	RateBurst int
 
-	// DisableLog keeps requests out of the log, to save memory. They are still counted.
+	// DisableLog keeps requests out of [Quay.Requests], to save memory. They are still counted.
 	DisableLog bool
 	// Now replaces the clock.
 	Now func() time.Time
@@ -76,6 +79,7 @@ const (
 	featureEditQuota     = "EDIT_QUOTA"
 	featureNestedNames   = "EXTENDED_REPOSITORY_NAMES"
 	featureImmutableTags = "IMMUTABLE_TAGS"
+	featureLogCounts     = "AGGREGATED_LOG_COUNT_RETRIEVAL"
 	featureMailing       = "MAILING"
 	featureAnyoneSyncs   = "NONSUPERUSER_TEAM_SYNCING_SETUP"
 	featureOrgMirror     = "ORG_MIRROR"
@@ -100,8 +104,8 @@ func (o Options) features(minor int) map[string]bool {
 		featureAutoPrune: true, featureTagExpiration: true, featureDirectLogin: true, featureEditQuota: true,
 		featureNestedNames: true, featureImmutableTags: true, featureOrgMirror: true, featureProxyCache: true,
 		featureQuota: true, featureRepoMirror: true, featureTeamInvite: true, featureSuperusers: true, featureTeamSyncing: true,
-		featureQuotaNotices: true,
-		featureAnyoneSyncs:  false, featureSparseIndex: false, featureFullAccess: false, featureSuperuserOrgs: false,
+		featureQuotaNotices: true, featureLogCounts: true,
+		featureAnyoneSyncs: false, featureSparseIndex: false, featureFullAccess: false, featureSuperuserOrgs: false,
 		featureMailing: o.Invitations,
 	}
 	maps.DeleteFunc(features, func(name string, _ bool) bool { return minor < featureSince[name] })

@@ -27,6 +27,7 @@ func organizationMirrorRoutes() []route {
 		onJSON(put, path, configured, updateOrganizationMirror),
 		on(del, path, configured, func(c *call) *reply {
 			c.org.mirror = nil
+			c.log("org_mirror_disabled")
 			return noContent()
 		}),
 		on(post, path+"/sync-now", configured, func(c *call) *reply {
@@ -34,6 +35,7 @@ func organizationMirrorRoutes() []route {
 				return invalid("Cannot trigger sync: discovery is currently in progress.")
 			}
 			c.org.mirror.reschedule(syncNow, c.now())
+			c.log("org_mirror_sync_now_requested")
 			return noContent()
 		}),
 	)
@@ -128,6 +130,7 @@ func createOrganizationMirror(c *call, in organizationMirrorRequest) *reply {
 		mirror: newMirror(), RegistryType: *in.RegistryType, Filters: []string{}, CreationDate: c.now().Format(syncDateLayout),
 	}
 	c.org.mirror.apply(in)
+	c.log("org_mirror_enabled")
 	return created("")
 }
 
@@ -136,6 +139,7 @@ func updateOrganizationMirror(c *call, in organizationMirrorRequest) *reply {
 		return refusal
 	}
 	c.org.mirror.apply(in)
+	c.log("org_mirror_config_changed")
 	return ok("")
 }
 

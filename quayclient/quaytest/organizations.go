@@ -37,6 +37,7 @@ type organization struct {
 	mirror     *organizationMirror
 
 	notifications items[notification]
+	log           []logEntry
 }
 
 func (q *Quay) newOrganization(name, owner string) *organization {
@@ -140,6 +141,7 @@ func createOrganization(c *call, in newOrganizationRequest) *reply {
 	org := c.newOrganization(in.Name, c.user.name)
 	c.orgs[in.Name] = org
 	c.setOrgEmail(org, in.Email)
+	c.logIn(org, c.user.name, "org_create")
 	return created("Created")
 }
 
@@ -214,6 +216,7 @@ func updateOrganization(c *call, in organizationUpdate) *reply {
 			return invalid("E-mail address already used")
 		}
 		c.setOrgEmail(c.org, *in.Email)
+		c.log("org_change_email")
 	}
 	if in.Email != nil {
 		c.org.placeholder = ""
@@ -223,6 +226,7 @@ func updateOrganization(c *call, in organizationUpdate) *reply {
 			return dataError("Invalid tag expiration option")
 		}
 		c.org.tagExpiration = *in.TagExpiration
+		c.log("org_change_tag_expiration")
 	}
 	return getOrganization(c)
 }

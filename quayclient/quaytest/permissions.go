@@ -81,11 +81,13 @@ func (o *organization) listGrants(who grantee) *reply {
 type permissions struct {
 	teams bool
 	noun  string
+	// logKey names the grantee in the log.
+	logKey string
 }
 
 func permissionRoutes() []route {
 	var table []route
-	for kind, p := range map[string]permissions{kindUser: {false, "User"}, kindTeam: {true, "Team"}} {
+	for kind, p := range map[string]permissions{kindUser: {false, "User", "username"}, kindTeam: {true, "Team", "team"}} {
 		list := repoPath + "/permissions/" + kind + "/"
 		table = append(table,
 			on(get, list, repoAdmin, p.list),
@@ -157,6 +159,7 @@ func (p permissions) set(c *call, in roleRequest) *reply {
 		return crash()
 	}
 	c.grant(c.org, c.repo, who, in.Role)
+	c.log("change_repo_permission", p.logKey, who.name)
 	return ok(c.permissionView(who))
 }
 
@@ -166,5 +169,6 @@ func (p permissions) remove(c *call) *reply {
 		return invalid("%s does not have permission for repo.", p.noun)
 	}
 	c.org.revoke(c.repo, who)
+	c.log("delete_repo_permission", p.logKey, who.name)
 	return noContent()
 }

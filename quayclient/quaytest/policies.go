@@ -41,14 +41,18 @@ type policyAPI[P, R, V any] struct {
 	view func(*item[P]) V
 	// accept checks a request. The id is empty for a new policy.
 	accept func(c *call, in R, id string) (P, *reply)
+	// ofOrganization and ofRepository end the kinds of its log entries.
+	ofOrganization, ofRepository string
 }
 
 func policyRoutes() []route {
 	prune := policyAPI[PrunePolicy, pruneRequest, pruneView]{
 		list: func(p *policies) *items[PrunePolicy] { return &p.prune }, view: viewPrunePolicy, accept: acceptPrunePolicy,
+		ofOrganization: "_namespace_autoprune_policy", ofRepository: "_repository_autoprune_policy",
 	}
 	immutability := policyAPI[ImmutabilityPolicy, immutabilityRequest, immutabilityView]{
 		list: func(p *policies) *items[ImmutabilityPolicy] { return &p.immutability }, view: viewImmutabilityPolicy, accept: acceptImmutabilityPolicy,
+		ofOrganization: "_immutability_policy", ofRepository: "_immutability_policy",
 	}
 	return slices.Concat(
 		behind(featureAutoPrune, prune.routes("/autoprunepolicy/")...),
@@ -75,11 +79,20 @@ func (p policyAPI[P, R, V]) addressed(c *call) *item[P] {
 	return p.list(c.policies()).find(c.params["id"])
 }
 
+func (p policyAPI[P, R, V]) log(c *call, verb string) {
+	if c.repo != nil {
+		c.log(verb + p.ofRepository)
+	} else {
+		c.log(verb + p.ofOrganization)
+	}
+}
+
 func (p policyAPI[P, R, V]) create(c *call, in R) *reply {
 	policy, refusal := p.accept(c, in, "")
 	if refusal != nil {
 		return refusal
 	}
+	p.log(c, "create")
 	return created(keyed("uuid", p.list(c.policies()).add(c.uuid(), policy).id))
 }
 
@@ -89,11 +102,13 @@ func (p policyAPI[P, R, V]) update(c *call, in R) *reply {
 		return refusal
 	}
 	p.addressed(c).value = policy
+	p.log(c, "update")
 	return noContent()
 }
 
 func (p policyAPI[P, R, V]) remove(c *call) *reply {
 	p.list(c.policies()).remove(c.params["id"])
+	p.log(c, "delete")
 	return ok(keyed("uuid", c.params["id"]))
 }
 

@@ -65,6 +65,7 @@ func createProxyCache(c *call, in proxyCacheRequest) *reply {
 	if in.Expiration.sent {
 		c.org.proxyCache.expiration = in.Expiration.value
 	}
+	c.log("create_proxy_cache_config")
 	return created("Created")
 }
 
@@ -73,6 +74,7 @@ func deleteProxyCache(c *call) *reply {
 		return notFound()
 	}
 	c.org.proxyCache = nil
+	c.log("delete_proxy_cache_config")
 	return created("Deleted")
 }
 

@@ -27,6 +27,13 @@ func (q *quota) configured() *int64 {
 // quotaSuperuser may write below the organization, which from 3.16 takes full access.
 func (c *call) quotaSuperuser() bool { return c.hasFullAccess() || c.isSuperuser() && !c.since(16) }
 
+// logQuota logs nothing before 3.17, nor for the superuser's routes.
+func (c *call) logQuota(kind string) {
+	if c.since(17) && strings.HasPrefix(c.url.Path, api+"/organization/") {
+		c.log(kind)
+	}
+}
+
 func quotaRoutes() []route {
 	const (
 		inOrg       = orgPath + "/quota"
@@ -180,6 +187,7 @@ func createQuota(c *call, in quotaRequest) *reply {
 		return invalidQuotaSize(bytes)
 	}
 	c.org.quota = &quota{id: strconv.Itoa(c.nextID()), bytes: bytes}
+	c.logQuota("org_create_quota")
 	return created("Created")
 }
 
@@ -192,6 +200,7 @@ func updateQuota(c *call, in quotaRequest) *reply {
 		return invalidQuotaSize(bytes)
 	}
 	c.org.quota.bytes = cmp.Or(bytes, c.org.quota.bytes)
+	c.logQuota("org_change_quota")
 	view := c.quotaView(c.org.quota)
 	if in.Limit != nil {
 		view.LimitBytes += ".0" // Quay echoes the float that it parsed.
@@ -201,6 +210,7 @@ func updateQuota(c *call, in quotaRequest) *reply {
 
 func deleteQuota(c *call) *reply {
 	c.org.quota, c.org.notifications = nil, nil // Quay deletes them together.
+	c.logQuota("org_delete_quota")
 	return noContent()
 }
 
@@ -235,6 +245,7 @@ func createQuotaLimit(c *call, in quotaLimitRequest) *reply {
 		return invalid("Quota limit already exists")
 	}
 	c.org.quota.limits.add(strconv.Itoa(c.nextID()), limit)
+	c.logQuota("org_create_quota_limit")
 	return created("Created")
 }
 
@@ -245,10 +256,12 @@ func updateQuotaLimit(c *call, in quotaLimitRequest) *reply {
 		return refusal
 	}
 	it.value = limit
+	c.logQuota("org_change_quota_limit")
 	return getQuota(c)
 }
 
 func deleteQuotaLimit(c *call) *reply {
 	c.org.quota.limits.remove(c.params["limit"])
+	c.logQuota("org_delete_quota_limit")
 	return noContent()
 }

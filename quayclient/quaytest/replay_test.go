@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -94,7 +95,9 @@ func TestRepliesMatchTheRecordings(t *testing.T) {
 
 		for _, version := range scenario.Versions {
 			t.Run(filepath.Base(file)+"/"+version, func(t *testing.T) {
-				r := replay{t, scenario.start(version), map[string]string{"run": "0a1b2c3d", "host": recordedHost}}
+				r := replay{t, scenario.start(version), map[string]string{
+					"run": "0a1b2c3d", "host": recordedHost, "yesterday": inDays(-1), "long_ago": inDays(-40), "next_week": inDays(7),
+				}}
 				for i, s := range scenario.Steps {
 					want, differs := s.Older[version]
 					if !differs {
@@ -114,6 +117,8 @@ func TestRepliesMatchTheRecordings(t *testing.T) {
 		}
 	}
 }
+
+func inDays(days int) string { return time.Now().UTC().AddDate(0, 0, days).Format("01/02/2006") }
 
 type replay struct {
 	t         *testing.T

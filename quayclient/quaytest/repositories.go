@@ -93,15 +93,20 @@ func createRepository(c *call, in newRepositoryRequest) *reply {
 	case org.mirror != nil:
 		return mirroredOrganization("create repository")
 	}
-	repo := &repository{
-		id: c.nextID(), name: name, description: in.Description, state: stateNormal, public: in.Visibility == public,
-		grants: map[grantee]string{},
-	}
+	repo := c.addRepository(org, name, c.user.name, roleAdmin)
+	repo.description, repo.public = in.Description, in.Visibility == public
+	c.logIn(org, c.user.name, "create_repo", "repo", name)
+	return created(repositoryName{org.name, name, kindImage})
+}
+
+// addRepository makes a private one, with the default permissions, and a role for its creator.
+func (q *Quay) addRepository(org *organization, name, creator, role string) *repository {
+	repo := &repository{id: q.nextID(), name: name, state: stateNormal, grants: map[grantee]string{}}
 	org.repos[name] = repo
 	org.oldestFirst = append(org.oldestFirst, repo)
-	c.applyDefaults(org, repo)
-	c.grant(org, repo, grantee{name: c.user.name}, roleAdmin)
-	return created(repositoryName{org.name, name, kindImage})
+	q.applyDefaults(org, repo, creator)
+	q.grant(org, repo, grantee{name: creator}, role)
+	return repo
 }
 
 type repositorySummary struct {
@@ -237,6 +242,7 @@ func deleteTag(c *call) *reply {
 		return notFound()
 	}
 	delete(c.repo.tags, c.params["tag"])
+	c.log("delete_tag", "username", c.user.name)
 	return noContent()
 }
 
@@ -249,6 +255,7 @@ func describeRepository(c *call, in descriptionRequest) *reply {
 		return notFound()
 	}
 	c.repo.description = in.Description
+	c.log("set_repo_description")
 	return succeeded()
 }
 
@@ -264,6 +271,7 @@ func changeVisibility(c *call, in visibilityRequest) *reply {
 		return paymentRequired()
 	}
 	c.repo.public = in.Visibility == public
+	c.log("change_repo_visibility", "visibility", in.Visibility)
 	return succeeded()
 }
 
@@ -276,6 +284,7 @@ func changeState(c *call, in stateRequest) *reply {
 		return bareDetail(http.StatusBadRequest, "Repository state changes are not allowed in an organization managed by organization-level mirroring")
 	}
 	c.repo.state = in.State
+	c.log("change_repo_state")
 	return succeeded()
 }
 
@@ -287,5 +296,6 @@ func deleteRepository(c *call) *reply {
 		c.org.deleted = append(c.org.deleted, repo)
 		repo.name = c.uuid()
 	}
+	c.log("delete_repo")
 	return noContent()
 }

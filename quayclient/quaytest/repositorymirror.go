@@ -15,6 +15,7 @@ const (
 	syncing        = "SYNCING"
 	syncRetries    = 3
 	skopeoTimeout  = 300
+	mirrorChanged  = "repo_mirror_config_changed"
 )
 
 // mirror is what the mirror of a repository and that of an organization both store and show.
@@ -112,6 +113,7 @@ func syncRepositoryMirror(c *call) *reply {
 		return notFound()
 	}
 	c.repo.mirror.Status = syncNow
+	c.log(mirrorChanged)
 	return noContent()
 }
 
@@ -202,6 +204,7 @@ func createRepositoryMirror(c *call, in repositoryMirrorRequest) *reply {
 	if refusal := c.filterArchitectures(in); refusal != nil {
 		return refusal
 	}
+	c.log(mirrorChanged)
 	return created("")
 }
 
@@ -243,11 +246,21 @@ func badMirrorUpdate(detail string) *reply { return bareDetail(http.StatusBadReq
 // updateRepositoryMirror applies the fields in Quay's order. A refusal leaves the earlier ones in place.
 func updateRepositoryMirror(c *call, in repositoryMirrorRequest) *reply {
 	m := c.repo.mirror
+	// Quay logs each field that it stores, changed or not, except the robot.
+	stored := func(sent ...bool) {
+		for _, logged := range sent {
+			if logged {
+				c.log(mirrorChanged)
+			}
+		}
+	}
 	assign(&m.Enabled, in.Enabled)
+	stored(in.Enabled != nil)
 	if in.Reference != nil && *in.Reference == "" {
 		return badMirrorUpdate("Empty string is an invalid repository location.")
 	}
 	assign(&m.Reference, in.Reference)
+	stored(in.Reference != nil)
 	if in.Robot != nil {
 		if refusal := c.admitMirrorRobot(*in.Robot); refusal != nil {
 			return refusal
@@ -262,13 +275,17 @@ func updateRepositoryMirror(c *call, in repositoryMirrorRequest) *reply {
 	if c.since(15) {
 		assign(&m.timeout, in.Timeout)
 	}
+	stored(in.StartDate != nil, in.Interval != nil, in.Timeout != nil && c.since(15))
 	if refusal := c.filterArchitectures(in); refusal != nil {
 		return refusal
 	}
+	stored(in.Architectures.sent && c.since(17))
 	if refusal := m.changeCredentials(in.Username, in.Password); refusal != nil {
 		return refusal
 	}
 	m.Config.merge(in.Config)
+	stored(in.Username.sent, in.Password.sent, in.Config.VerifyTLS != nil, in.Config.UnsignedImages != nil)
+	stored(slices.Repeat([]bool{true}, len(in.Config.Proxy))...)
 	if in.Rule != nil {
 		if refusal := in.Rule.refusal(); refusal != nil {
 			return refusal
@@ -276,6 +293,7 @@ func updateRepositoryMirror(c *call, in repositoryMirrorRequest) *reply {
 		if c.repo.strayRules == 0 { // Otherwise Quay edits the stray rule, and says nothing.
 			m.Rule = *in.Rule
 		}
+		stored(true)
 	}
 	return created("")
 }

@@ -93,6 +93,7 @@ func robotRoutes() []route {
 		onJSON(post, robotPath+"/federation", existing, setFederations),
 		on(del, robotPath+"/federation", existing, func(c *call) *reply {
 			c.robot().federations = nil
+			c.log("delete_robot_federation")
 			return noContent()
 		}),
 	}
@@ -173,6 +174,7 @@ func createRobot(c *call) *reply {
 		org: c.org, name: name, short: short, description: in.Description, metadata: in.Metadata,
 		token: c.secret(robotTokenLength), created: c.now(),
 	}
+	c.log("create_robot")
 	return created(c.robot().fullView())
 }
 
@@ -183,11 +185,13 @@ func deleteRobot(c *call) *reply {
 		return invalid("Robot is being used by a mirror")
 	}
 	c.removeRobot(r)
+	c.log("delete_robot")
 	return noContent()
 }
 
 func regenerateRobotToken(c *call) *reply {
 	c.robot().token = c.secret(robotTokenLength)
+	c.log("regenerate_robot_token")
 	return ok(c.robot().view())
 }
 
@@ -205,6 +209,7 @@ func setFederations(c *call, in []Federation) *reply {
 		}
 	}
 	c.robot().federations = in
+	c.log("create_robot_federation")
 	return getFederations(c)
 }
 

@@ -94,7 +94,7 @@ var routes = func() []route {
 		[]route{on(get, "/config", anyone, getConfig)},
 		sessionRoutes(), refusalRoutes(), userRoutes(), entityRoutes(), organizationRoutes(), teamRoutes(), teamSyncRoutes(), invitationRoutes(),
 		robotRoutes(), repositoryRoutes(), permissionRoutes(), defaultPermissionRoutes(), applicationRoutes(), policyRoutes(),
-		quotaRoutes(), proxyCacheRoutes(), repositoryMirrorRoutes(), organizationMirrorRoutes(), notificationRoutes(),
+		quotaRoutes(), proxyCacheRoutes(), repositoryMirrorRoutes(), organizationMirrorRoutes(), notificationRoutes(), logRoutes(),
 	)
 	slices.SortStableFunc(table, func(a, b route) int { return len(b.segments) - len(a.segments) })
 	return table

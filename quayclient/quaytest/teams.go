@@ -91,10 +91,16 @@ func putTeam(c *call, in teamRequest) *reply {
 			return dataError("Invalid team name %s: %s", name, fault)
 		}
 		t = c.org.addTeam(name, in.Role)
+		c.log("org_create_team")
+	} else if valueOr(in.Description, t.description) != t.description {
+		c.log("org_set_team_description")
 	}
 	assign(&t.description, in.Description)
 	if in.Role != roleAdmin && c.isLastAdminTeam(t) {
 		return dataError("Cannot remove admin from team '%s' because calling user would no longer have admin on org '%s'", name, c.org.name)
+	}
+	if t.role != in.Role {
+		c.log("org_set_team_role")
 	}
 	t.role = in.Role
 	return t.saved(isNew)
@@ -111,6 +117,7 @@ func deleteTeam(c *call) *reply {
 	c.org.revokeAll(t.grantee())
 	c.org.dropDefaults(t.grantee())
 	delete(c.org.teams, t.name)
+	c.log("org_delete_team")
 	return noContent()
 }
 
@@ -157,6 +164,7 @@ func addTeamMember(c *call) *reply {
 		return dataError("User %s is already a member of team %s", name, t.name)
 	}
 	c.join(c.org, t, name)
+	c.log("org_add_team_member")
 	return ok(joinedView(name))
 }
 
@@ -168,12 +176,14 @@ func removeTeamMember(c *call) *reply {
 		return notFound()
 	case invitation >= 0:
 		t.invited = slices.Delete(t.invited, invitation, invitation+1)
+		c.log("org_delete_team_member_invite")
 	case !t.members[name]:
 		return dataError("User %s does not belong to team %s", name, t.name)
 	case name == c.user.name && c.isLastAdminTeam(t):
 		return dataError("User cannot remove themselves from their only admin team.")
 	default:
 		delete(t.members, name)
+		c.log("org_remove_team_member")
 	}
 	return noContent()
 }

@@ -30,6 +30,7 @@ func teamSyncRoutes() []route {
 		onJSON(post, teamPath+"/syncing", guard, enableTeamSync),
 		on(del, teamPath+"/syncing", guard, func(c *call) *reply {
 			c.team().sync = nil
+			c.log("disable_team_sync")
 			return c.team().saved(false)
 		}),
 	)
@@ -59,6 +60,7 @@ func enableTeamSync(c *call, in syncConfig) *reply {
 		return crash()
 	}
 	t.sync = &teamSync{config: in}
+	c.log("enable_team_sync")
 	if directory == OIDC {
 		t.removeUsers()
 	}
