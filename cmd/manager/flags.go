@@ -37,6 +37,7 @@ type settings struct {
 
 func (s *settings) bind(flags *flag.FlagSet) {
 	flags.DurationVar(&s.operator.ResyncPeriod, "resync-period", 5*time.Minute, "The time between two comparisons of an organization with Quay.")
+	flags.DurationVar(&s.operator.FullReadPeriod, "full-read-period", time.Hour, "The longest time between two full reads of an organization whose log shows no change; 0 reads in full at each resync.")
 	flags.StringVar(&s.operator.OwnerID, "owner-id", "", "This cluster's name in ownership markers. The default is the UID of the namespace kube-system.")
 	flags.DurationVar(&s.operator.OrphanAfter, "orphan-after", 5*time.Minute, "How long a deletion that cannot finish may hold up a namespace that is being deleted.")
 	flags.IntVar(&s.operator.Quay.Concurrency, "quay-concurrency", connection.DefaultConcurrency, "The most requests in flight to one Quay.")
@@ -66,6 +67,8 @@ func (s *settings) complete(args []string) error {
 		return fmt.Errorf(`--owner-id %q must be at most 253 letters, digits and "-._:@/"`, s.operator.OwnerID)
 	case s.operator.ResyncPeriod < time.Second:
 		return errors.New("--resync-period must be 1s or more")
+	case s.operator.FullReadPeriod < 0:
+		return errors.New("--full-read-period must not be negative; 0 reads in full at each resync")
 	case s.operator.OrphanAfter < 0:
 		return errors.New("--orphan-after must not be negative")
 	case quay.Concurrency < 1:

@@ -31,7 +31,7 @@ func TestDefaults(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, settings{
 		operator: controller.Options{
-			ResyncPeriod: 5 * time.Minute, OrphanAfter: 5 * time.Minute, Budget: budget.New(64 * budget.MiB).TuneCollector(),
+			ResyncPeriod: 5 * time.Minute, FullReadPeriod: time.Hour, OrphanAfter: 5 * time.Minute, Budget: budget.New(64 * budget.MiB).TuneCollector(),
 			Quay: connection.Options{Concurrency: 8, UserAgent: "quay-config-operator/" + version.Version},
 		},
 		probeAddress: ":8081", metricsAddress: "0", pprofAddress: "0", metricsSecure: true, quayMemoryMiB: 64,
@@ -41,7 +41,7 @@ func TestDefaults(t *testing.T) {
 func TestBadFlagsAreRefusedByName(t *testing.T) {
 	for _, arg := range []string{
 		"--owner-id=two words", "--owner-id=prod]", "--owner-id=prüfung", "--owner-id=" + strings.Repeat("x", 254),
-		"--resync-period=0", "--resync-period=999ms", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN", "--quay-memory-mib=0",
+		"--resync-period=0", "--resync-period=999ms", "--full-read-period=-1s", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN", "--quay-memory-mib=0",
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		_, err := parse(t, arg)
@@ -50,7 +50,7 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 }
 
 func TestValuesAtTheLimitsAreAccepted(t *testing.T) {
-	_, err := parse(t, "--owner-id="+strings.Repeat("x", 253), "--resync-period=1s", "--orphan-after=0", "--quay-concurrency=1", "--quay-qps=0.5")
+	_, err := parse(t, "--owner-id="+strings.Repeat("x", 253), "--resync-period=1s", "--full-read-period=0", "--orphan-after=0", "--quay-concurrency=1", "--quay-qps=0.5")
 	require.NoError(t, err)
 }
 

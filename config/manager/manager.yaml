@@ -38,6 +38,7 @@ spec:
             - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
             - --owner-id=$(OWNER_ID)
             - --resync-period=$(RESYNC_PERIOD)
+            - --full-read-period=$(FULL_READ_PERIOD)
             - --quay-concurrency=$(QUAY_CONCURRENCY)
             - --quay-qps=$(QUAY_QPS)
             - --quay-memory-mib=$(QUAY_MEMORY_MIB)
@@ -51,6 +52,8 @@ spec:
               value: ""
             - name: RESYNC_PERIOD
               value: 5m
+            - name: FULL_READ_PERIOD # 0: read in full at each resync
+              value: 1h
             - name: QUAY_CONCURRENCY
               value: "8"
             - name: QUAY_QPS # 0: no limit

@@ -21,6 +21,9 @@ type Connection struct {
 	// Host and Registry are those of the Credentials.
 	Host, Registry string
 
+	// pooled is guarded by the pool.
+	pooled *entry
+
 	ttl time.Duration
 	// keepsOrganizations is off where profiles are many and long-lived.
 	keepsOrganizations bool

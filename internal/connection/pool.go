@@ -76,6 +76,7 @@ func (i identity) trust() trust { return trust{i.registry, i.ca, i.insecure} }
 type entry struct {
 	connection *Connection
 	lastUsed   time.Time
+	evicted    bool
 }
 
 // NewPool returns an empty pool.
@@ -92,10 +93,7 @@ func (p *Pool) Get(credentials Credentials) (*Connection, error) {
 	if credentials.access == nil {
 		return nil, errors.New("the credentials are empty")
 	}
-	var extraCAs []byte
-	if p.opts.ExtraCAs != nil {
-		extraCAs = bytes.TrimSpace(p.opts.ExtraCAs())
-	}
+	extraCAs := p.currentExtraCAs()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,11 +109,27 @@ func (p *Pool) Get(credentials Credentials) (*Connection, error) {
 			return nil, err
 		}
 		found = &entry{connection: connection}
-		p.entries[key] = found
+		p.entries[key], connection.pooled = found, found
 	}
 	found.lastUsed = time.Now()
 	p.sweep()
 	return found.connection, nil
+}
+
+// Keeps reports whether Get would still return this connection for its credentials. Like Get, it counts as a use.
+func (p *Pool) Keeps(connection *Connection) bool {
+	extraCAs := p.currentExtraCAs()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	connection.pooled.lastUsed = time.Now()
+	return !connection.pooled.evicted && bytes.Equal(extraCAs, p.extraCAs)
+}
+
+func (p *Pool) currentExtraCAs() []byte {
+	if p.opts.ExtraCAs == nil {
+		return nil
+	}
+	return bytes.TrimSpace(p.opts.ExtraCAs())
 }
 
 func (p *Pool) connect(credentials Credentials) (*Connection, error) {
@@ -184,6 +198,7 @@ func (p *Pool) evict(unwanted func(*entry) bool) {
 	inUse := map[trust]bool{}
 	for key, e := range p.entries {
 		if unwanted(e) {
+			e.evicted = true
 			delete(p.entries, key)
 		} else {
 			inUse[key.trust()] = true

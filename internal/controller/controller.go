@@ -27,6 +27,8 @@ type Options struct {
 	// OwnerID is this cluster's part of every marker.
 	OwnerID      string
 	ResyncPeriod time.Duration
+	// FullReadPeriod is the longest that quiet resyncs stand in for a full read; 0 has none.
+	FullReadPeriod time.Duration
 	// OrphanAfter is how long an obstacle may hold up a namespace that is being deleted.
 	OrphanAfter time.Duration
 	// Budget is the memory for replies from Quay; nil is one of the default size.

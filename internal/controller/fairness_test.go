@@ -172,7 +172,7 @@ func TestARetryKeepsItsUrgency(t *testing.T) {
 	}{
 		"a change that fails":              {func(w *world) { failOnce(w.declare(spec)) }, true},
 		"a change that meets a hard reply": {func(w *world) { w.declare(spec).byHand("DELETE /organization/acme") }, true},
-		"a resync that fails":              {failOnce, false},
+		"a resync that fails":              {func(w *world) { failOnce(w.byHand("PUT /organization/acme/robots/stray {}")) }, false},
 	} {
 		run(t, name, func(w *world) {
 			var urgent atomic.Bool

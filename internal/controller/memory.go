@@ -29,6 +29,7 @@ type memory struct {
 	refusals refusals
 	// stopped is the problem that ended the last reconcile, if it came from a reply.
 	stopped *problem.Problem
+	log     logMemory
 }
 
 // memories needs no further lock, since an organization has one reconcile at a time.
@@ -43,7 +44,7 @@ func (m *memories) of(name types.NamespacedName) memory {
 func (m *memories) update(name types.NamespacedName, change func(*memory)) {
 	next := m.of(name)
 	change(&next)
-	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts) == 0 && next.stopped == nil {
+	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts) == 0 && next.stopped == nil && next.log.uid == "" {
 		m.byName.Delete(name)
 	} else {
 		m.byName.Store(name, next)

@@ -44,6 +44,12 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	defer end()
 
 	o.cluster.CatchUp(work, name)
+	logStep := o.beginLogStep(work, name, cause)
+	if next, done := logStep.quietly(work); done && next == nil {
+		return reconcile.Result{}, nil
+	} else if done {
+		return o.requeue(ctx, name, cause, *next), nil
+	}
 	gathered, err := o.loader().Load(work, name)
 	if err != nil {
 		return o.requeue(ctx, name, cause, followUp{err: err}), nil
@@ -67,7 +73,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	case org.DeletionTimestamp != nil:
 		result, err = o.finalize(work, union)
 	default:
-		result, err = o.converge(work, union)
+		result, err = o.converge(work, union, logStep)
 	}
 	result, err = o.deny(work, result, err)
 	if !errors.Is(err, errNotOurTurn) {
@@ -77,12 +83,14 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 		o.timer.Note(name, cause)
 		return reconcile.Result{}, nil
 	}
-	return o.requeue(ctx, name, cause, o.report(ctx, result, err)), nil
+	next := o.report(ctx, result, err)
+	logStep.end(result, next)
+	return o.requeue(ctx, name, cause, next), nil
 }
 
 // converge observes, plans, records the intent, applies and delivers. Its error is a *problem.Problem for the
 // conditions to show, or else one from Kubernetes.
-func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.Result, error) {
+func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *logStep) (status.Result, error) {
 	org := union.Organization
 	quay, err := o.takeTurn(ctx, union, union.Problem)
 	// The check is a third of a new resource's cost, so it too waits for the turn.
@@ -92,6 +100,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	if err != nil {
 		return status.Result{Union: union}, err
 	}
+	logStep.beforeReading(ctx, quay.Connection, union)
 	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
 	if refusal == nil {
 		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))
@@ -107,6 +116,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	planned := plan.Build(seen.Input(union, now))
 	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.warnings()...)}
 	if org.Spec.Mode == api.ModePlan {
+		logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
 		result.Outcome = planned.Unapplied()
 		return result, nil
 	}
@@ -116,6 +126,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	if !o.makeRoom(org, quay, planned) {
 		return result, errLongJobWaits
 	}
+	result.HandEdits = logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
 	if planned, err = o.prepare(ctx, org, quay, planned); err != nil {
 		return result, err
 	}

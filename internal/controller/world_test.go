@@ -34,11 +34,12 @@ import (
 )
 
 const (
-	namespace    = "shop"
-	orgName      = "acme"
-	orgPath      = "/api/v1/organization/" + orgName
-	resyncPeriod = 5 * time.Minute
-	orphanAfter  = 2 * time.Minute
+	namespace      = "shop"
+	orgName        = "acme"
+	orgPath        = "/api/v1/organization/" + orgName
+	resyncPeriod   = 5 * time.Minute
+	fullReadPeriod = time.Hour
+	orphanAfter    = 2 * time.Minute
 	// soonestResync tells a resync from a retry.
 	soonestResync = resyncPeriod * 9 / 10
 
@@ -145,7 +146,7 @@ func (w *world) restart() {
 	})
 	w.crashed = crashed
 	w.operator = controller.New(storeClient{store: w.store, cached: true, around: around}, storeClient{store: w.store, around: around},
-		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
+		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, FullReadPeriod: fullReadPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
 }
 
 func (w *world) countRotation(robot, earlierToken string) {

@@ -79,6 +79,7 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	if err := b.run(ctx); err != nil {
 		return err
 	}
+	b.seen.Listed.People, b.seen.Listed.WithTags = people, withTags
 	for _, repo := range repositories {
 		b.seen.Repositories[repo.Name] = &plan.Repository{Repository: repo, Grants: map[plan.Grantee]api.Role{}}
 	}

@@ -74,6 +74,7 @@ func (o *observer) organization(ctx context.Context) error {
 			Advise(problem.JoinAdminTeam)
 	}
 	o.seen.Exists, o.seen.Email, o.seen.TagExpirationSeconds = true, org.Email, org.TagExpirationSeconds
+	o.seen.Listed.Quotas = org.Quotas
 	for _, team := range org.Teams {
 		o.seen.Teams[team.Name] = &plan.Team{Team: team, Members: map[string]plan.Membership{}}
 	}

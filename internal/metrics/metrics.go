@@ -10,7 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-const prefix = "quay_operator_"
+const (
+	prefix = "quay_operator_"
+
+	quietRead, fullRead = "quiet", "full"
+)
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(prefix+name, help, labels, nil)
@@ -59,7 +63,10 @@ type Report struct {
 type Metrics struct {
 	// ForcedOrphans counts what was left in Quay so that a namespace could go.
 	ForcedOrphans prometheus.Counter
+	// HiddenDrift counts the full reads that found drift which a quiet resync would have passed.
+	HiddenDrift prometheus.Counter
 
+	resyncs     *prometheus.CounterVec
 	requests    *prometheus.CounterVec
 	durations   prometheus.Histogram
 	period      time.Duration
@@ -71,7 +78,17 @@ type Metrics struct {
 
 // New returns metrics that are not yet registered.
 func New(period time.Duration, resyncDelay func() time.Duration) *Metrics {
+	resyncs := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: prefix + "resyncs_total", Help: "Periodic resyncs: quiet if Quay's log showed no change, and otherwise full.",
+	}, []string{"read"})
+	// Both start at zero, so that a share of them can be taken.
+	resyncs.WithLabelValues(quietRead)
+	resyncs.WithLabelValues(fullRead)
 	return &Metrics{
+		resyncs: resyncs,
+		HiddenDrift: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: prefix + "hidden_drift_total", Help: "Full reads that found drift which Quay's log had not shown.",
+		}),
 		ForcedOrphans: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: prefix + "forced_orphans_total", Help: "Organizations and items left in Quay because their namespace was being deleted.",
 		}),
@@ -89,6 +106,20 @@ func New(period time.Duration, resyncDelay func() time.Duration) *Metrics {
 func (m *Metrics) ObserveRequest(method, route string, status int, duration time.Duration) {
 	m.requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
 	m.durations.Observe(duration.Seconds())
+}
+
+// FullResync counts a periodic resync that reads an organization in full.
+func (m *Metrics) FullResync() { m.resyncs.WithLabelValues(fullRead).Inc() }
+
+// QuietResync counts one that has found an organization as its last report left it, and so still in sync.
+func (m *Metrics) QuietResync(key types.NamespacedName) {
+	m.resyncs.WithLabelValues(quietRead).Inc()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if report, known := m.reports[key]; known {
+		report.Synced = time.Now()
+		m.reports[key] = report
+	}
 }
 
 // Record takes a report. One without resources removes the series.
@@ -115,6 +146,8 @@ func (m *Metrics) Describe(descs chan<- *prometheus.Desc) {
 		descs <- desc
 	}
 	m.ForcedOrphans.Describe(descs)
+	m.HiddenDrift.Describe(descs)
+	m.resyncs.Describe(descs)
 	m.requests.Describe(descs)
 	m.durations.Describe(descs)
 }
@@ -122,6 +155,8 @@ func (m *Metrics) Describe(descs chan<- *prometheus.Desc) {
 // Collect implements prometheus.Collector.
 func (m *Metrics) Collect(samples chan<- prometheus.Metric) {
 	m.ForcedOrphans.Collect(samples)
+	m.HiddenDrift.Collect(samples)
+	m.resyncs.Collect(samples)
 	m.requests.Collect(samples)
 	m.durations.Collect(samples)
 	samples <- prometheus.MustNewConstMetric(delayDesc, prometheus.GaugeValue, m.resyncDelay().Seconds())

@@ -58,7 +58,11 @@ func TestEverySeriesHasItsNameAndLabels(t *testing.T) {
 	m.ObserveRequest("GET", "/organization/{org}", 200, time.Second)
 	m.ObserveRequest("GET", "/organization/{org}", 0, 2*time.Second)
 	m.ForcedOrphans.Inc()
+	m.HiddenDrift.Inc()
+	m.FullResync()
 	require.Equal(t, map[string]float64{
+		"hidden_drift_total[]": 1, "resyncs_total[read=full]": 1, "resyncs_total[read=quiet]": 0,
+
 		"resource_ready[kind=QuayOrganization name=acme namespace=shop reason=Converged]": 1,
 		"resource_ready[kind=QuayTeam name=devs namespace=shop reason=Conflict]":          0,
 

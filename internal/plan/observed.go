@@ -36,8 +36,19 @@ type Observed struct {
 	ProxyCache         *quayclient.ProxyCache
 	Mirror             *quayclient.OrganizationMirror
 
+	Listed Listed
+
 	// Unreadable holds the scopes that Quay has no route for, and the users that the operator may not read.
 	Unreadable map[Key]*problem.Problem
+}
+
+// Listed is what no plan needs of the replies, but a later read is compared with.
+type Listed struct {
+	Quotas []quayclient.Quota
+	// People are the members and the collaborators.
+	People []quayclient.Member
+	// WithTags is set if the repositories say whether they hold tags.
+	WithTags bool
 }
 
 // Policies are the tag policies of an organization or a repository.

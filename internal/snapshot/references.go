@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -28,6 +30,13 @@ type Reference struct {
 }
 
 func (r Reference) String() string { return string(r.Kind) + "/" + r.Namespace + "/" + r.Name }
+
+// ParseReference undoes String, which leaves out HoldsValue.
+func ParseReference(text string) Reference {
+	kind, rest, _ := strings.Cut(text, "/")
+	namespace, name, _ := strings.Cut(rest, "/")
+	return Reference{Kind: Kind(kind), Namespace: namespace, Name: name}
+}
 
 // References lists all that a resource refers to. The indexes, the cache and the Loader all go by it.
 func References(resource api.Resource) []Reference {

@@ -55,7 +55,7 @@ func (a Attachments) Problem(verdict tenancy.Verdict) *problem.Problem {
 // Showing returns a copy of an attachment with its new status, which shows this problem.
 func (a Attachments) Showing(verdict tenancy.Verdict, shown *problem.Problem) api.Attachment {
 	next, item := verdict.Attachment.DeepCopyObject().(api.Attachment), verdict.Item
-	if shown != nil && shown.Reason == api.ReasonSuspended && settled(next) {
+	if shown != nil && shown.Reason == api.ReasonSuspended && Settled(next) {
 		return next
 	}
 	*next.Progress() = Progress(next, whileDeleted(next, shown), readyMessage(item, a.warnings[item]))

@@ -61,8 +61,8 @@ func ReconcileRequest(resource api.Resource) string {
 	return request
 }
 
-// settled reports whether a resource was Ready as it now stands, so that any difference in Quay is drift.
-func settled(resource api.Resource) bool {
+// Settled reports whether a resource was Ready as it now stands, so that any difference in Quay is drift.
+func Settled(resource api.Resource) bool {
 	ready := resource.Progress().Condition(api.ConditionReady)
 	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == resource.GetGeneration()
 }

@@ -91,34 +91,43 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 	if len(made) == 0 {
 		return events, counts
 	}
-	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.Digest
-	edited := map[plan.Key]bool{}
-	for _, verdict := range r.Verdicts {
-		edited[verdict.Item] = edited[verdict.Item] || !settled(verdict.Attachment)
-	}
 	for _, change := range made {
-		if change.Key.InCluster() {
-			continue
-		}
-		counts.Changes++
-		failed := earlier.items[change.Key] || earlier.items[plan.Scope(change.Key.Kind, change.Key.Of)]
-		wasInPlace := settled(r.Organization) || earlier.generation == r.Organization.Generation && !failed
-		// A removal that the inventory explains follows an edit, however long it was put off.
-		putOff := change.Verb == plan.Remove && r.Inventory.Has(change.Key)
-		if wasInPlace && !newPolicy && !change.Routine && !putOff && !edited[change.Key.Root()] {
-			counts.DriftRepairs++
+		if !change.Key.InCluster() {
+			counts.Changes++
 		}
 	}
-	reason, summary := ReasonApplied, "Applied "+Count(len(made), "change")
-	if counts.DriftRepairs > 0 {
+	reason, summary, blame := ReasonApplied, "Applied "+Count(len(made), "change"), ""
+	if counts.DriftRepairs = len(Drift(r, earlier, made)); counts.DriftRepairs > 0 {
 		reason, summary = ReasonDriftRepaired, "Repaired drift with "+Count(len(made), "change")
+		if len(r.HandEdits) > 0 {
+			blame = ". By Quay's log and clock, " + enumerate(lines(r.HandEdits), maxNoteBytes/2)
+		}
 	}
-	events = append(events, Event{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2)})
+	events = append(events, Event{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2-len(blame)) + blame})
 	// Workloads fail without their Secret, so it must not be cut off the end of a long list.
 	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
 		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(secrets), maxNoteBytes)})
 	}
 	return append(events, denialEvents(made)...), counts
+}
+
+// Drift returns those of the changes that undo an edit made outside the spec.
+func Drift(r Result, earlier Failures, changes []*plan.Change) (drift []*plan.Change) {
+	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.Digest
+	edited := map[plan.Key]bool{}
+	for _, verdict := range r.Verdicts {
+		edited[verdict.Item] = edited[verdict.Item] || !Settled(verdict.Attachment)
+	}
+	for _, change := range changes {
+		failed := earlier.items[change.Key] || earlier.items[plan.Scope(change.Key.Kind, change.Key.Of)]
+		wasInPlace := Settled(r.Organization) || earlier.generation == r.Organization.Generation && !failed
+		// A removal that the inventory explains follows an edit, however long it was put off.
+		putOff := change.Verb == plan.Remove && r.Inventory.Has(change.Key)
+		if wasInPlace && !newPolicy && !change.Routine && !putOff && !edited[change.Key.Root()] && !change.Key.InCluster() {
+			drift = append(drift, change)
+		}
+	}
+	return drift
 }
 
 // Metrics returns a report with the series of these resources, as they are now stored.

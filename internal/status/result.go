@@ -29,6 +29,8 @@ type Result struct {
 	Undelivered []plan.ItemProblem
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.
 	Remarks []plan.Finding
+	// HandEdits are those that Quay's log gives for the drift.
+	HandEdits []plan.HandEdit
 	// Due is when the next reconcile must run, if that may be sooner than a resync.
 	Due time.Time
 }

@@ -1,0 +1,214 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"hash/crc32"
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// logMemory is what the operator knows about one organization's log. Without it, the organization is read in full.
+type logMemory struct {
+	uid    types.UID
+	trust  trust
+	latest converge.LogReading
+	// idle is nil unless the last full read found nothing to do.
+	idle *idleRead
+}
+
+// idleRead is what a full read that found nothing to do leaves for the resyncs after it.
+type idleRead struct {
+	conn *connection.Connection
+	quay *converge.Fingerprint
+	// cluster and version, which is the organization's own, are how the cache must stand.
+	cluster stamp
+	version string
+	// expires is when the next full read must have begun, and deadline when the plan may differ by itself, if ever.
+	expires, deadline time.Time
+}
+
+// logStep is the part of one reconcile that deals with Quay's log. It ends a periodic resync early if it can, and otherwise
+// goes along with the full read, to leave a fingerprint of it.
+type logStep struct {
+	*Operator
+	name     types.NamespacedName
+	periodic bool
+	began    time.Time
+	memory   logMemory
+
+	// cached is the cache's own, and nil unless it is Ready and has been stamped.
+	cached *api.QuayOrganization
+	stamp  stamp
+	// overdue is an idleRead that nothing but its age speaks against.
+	overdue *idleRead
+	// reading is from before the full read. It is nil if the log was not asked, or failed with logErr.
+	reading *converge.LogReading
+	logErr  error
+	// next becomes the memory's idleRead if this reconcile finds nothing to do.
+	next *idleRead
+}
+
+// longestWait is the most that the jitter makes of the resync period.
+func (o *Operator) longestWait() time.Duration { return o.options.ResyncPeriod / 10 * 11 }
+
+func (o *Operator) mayBeQuiet() bool { return o.options.FullReadPeriod > o.longestWait() }
+
+// beginLogStep takes the organization's memory, so that a reconcile which ends early leaves no idleRead behind.
+func (o *Operator) beginLogStep(ctx context.Context, name types.NamespacedName, cause schedule.Cause) *logStep {
+	step := &logStep{Operator: o, name: name, periodic: cause == schedule.Periodic, began: time.Now()}
+	if !o.mayBeQuiet() {
+		return step
+	}
+	o.memories.update(name, func(last *memory) { step.memory, last.log.idle = last.log, nil })
+	org := &api.QuayOrganization{}
+	if o.cluster.Get(ctx, name, org, client.UnsafeDisableDeepCopy) == nil && status.Settled(org) {
+		if now, err := o.stampOf(ctx, org); err == nil {
+			step.cached, step.stamp = org, now
+		}
+	}
+	return step
+}
+
+// quietly is the whole of a resync if neither the cluster nor Quay shows a change. It reads only the cache, and writes nothing.
+// It reports false if the organization must be read in full, and has no followUp if it waits for its turn.
+func (s *logStep) quietly(ctx context.Context) (next *followUp, done bool) {
+	idle, org := s.memory.idle, s.cached
+	s.memory.idle = nil
+	if idle == nil || !s.periodic || org == nil || s.stamp != idle.cluster || org.ResourceVersion != idle.version ||
+		!idle.deadline.IsZero() && !s.began.Before(idle.deadline) || !countable(idle.quay.Since(), s.began) || !s.pool.Keeps(idle.conn) {
+		return nil, false
+	}
+	if s.began.Add(s.longestWait()).After(idle.expires) {
+		s.overdue = idle
+		return nil, false
+	}
+	if !s.turns.Enter(s.name, target(org.Namespace, org.Status.Host, org.OrganizationName()), schedule.Resync) {
+		s.remember(idle)
+		return nil, true
+	}
+	ctx = connection.Routine(ctx)
+	if s.readLog(ctx, idle.conn, org.OrganizationName(), idle.quay.Since()); s.reading == nil || !idle.quay.Holds(ctx, idle.conn, *s.reading) {
+		return nil, false
+	}
+	s.remember(idle)
+	s.Metrics.QuietResync(s.name)
+	return &followUp{deadlines: []time.Time{idle.deadline}, remaining: []api.Resource{org}}, true
+}
+
+func (s *logStep) remember(idle *idleRead) {
+	s.memory.idle = idle
+	s.memories.update(s.name, func(last *memory) { last.log = s.memory })
+}
+
+func (s *logStep) readLog(ctx context.Context, conn *connection.Connection, org string, since time.Time) {
+	reading, err := converge.ReadLog(ctx, conn, org, since)
+	if s.reading, s.logErr = nil, err; err == nil {
+		s.reading, s.memory.latest = &reading, reading
+	}
+}
+
+// beforeReading notes where the log stands, unless somebody waits for an edit or no quiet resync can follow.
+func (s *logStep) beforeReading(ctx context.Context, conn *connection.Connection, union *tenancy.Union) {
+	org := union.Organization
+	if s.periodic && !connection.IsUrgent(ctx) {
+		s.Metrics.FullResync()
+	}
+	if s.memory.uid != org.UID {
+		s.memory = logMemory{uid: org.UID}
+	}
+	// An adopted organization's old entries must not pass for a sign that its log works now.
+	adopting := org.Status.Ownership == "" && org.Spec.AdoptionPolicy == api.AdoptionAdopt && org.Status.ObservedGeneration != org.Generation
+	asked := status.ReconcileRequest(org) != org.Status.LastHandledReconcile
+	worthIt := adopting || s.cached != nil && status.Settled(org) && (asked || !connection.IsUrgent(ctx))
+	if !s.mayBeQuiet() || !worthIt || s.logErr != nil || s.began.Before(s.memory.trust.pausedUntil) {
+		return
+	}
+	if since := s.memory.trust.window(s.began); s.reading == nil || !s.reading.Since.Equal(since) {
+		s.readLog(ctx, conn, org.OrganizationName(), since)
+	}
+	if s.reading != nil {
+		s.memory.trust = s.memory.trust.after(*s.reading, s.began)
+	}
+}
+
+// afterPlanning judges the log by a full read whose changes are yet to be made, and returns who caused the drift among them.
+func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection, seen converge.Observation, planned *plan.Plan, result status.Result) []plan.HandEdit {
+	drift := status.Drift(result, s.memories.of(s.name).failures, planned.Changes)
+	switch {
+	case s.logErr != nil && s.cached != nil && !errors.Is(s.logErr, quayclient.ErrRateLimited):
+		// All else could be read, so the fault is the log's own.
+		log.FromContext(ctx).Info("Quay's log cannot be read, so the organization is read in full", "cause", s.logErr.Error())
+		s.memory.trust.pausedUntil = time.Now().Add(s.options.FullReadPeriod)
+	case len(drift) > 0 && s.logHid(ctx, conn, seen.Union.Desired.Name):
+		log.FromContext(ctx).Info("Quay's log did not show this drift, so the organization is read in full", "change", drift[0].String())
+		s.Metrics.HiddenDrift.Inc()
+		s.memory.trust = trust{pausedUntil: time.Now().Add(s.options.FullReadPeriod)}.doubted(s.memory.latest)
+	case len(planned.Changes) == 0 && s.memory.trust.believed && s.reading != nil && s.cached != nil && !seen.Observed.Partial:
+		s.next = &idleRead{
+			conn: conn, quay: converge.FingerprintOf(seen, *s.reading), cluster: s.stamp,
+			expires: s.began.Add(s.lifetime()), deadline: result.Desired.NextDeadline(planned.Intent, s.began),
+		}
+	}
+	if !plan.Applies(result.Organization) {
+		return nil
+	}
+	return converge.Blame(ctx, conn, seen, drift)
+}
+
+// logHid reports whether a quiet resync would pass even now. The reading from before cannot tell, as the edit may have come since.
+func (s *logStep) logHid(ctx context.Context, conn *connection.Connection, org string) bool {
+	if s.overdue == nil || s.reading == nil {
+		return false
+	}
+	now, err := converge.ReadLog(ctx, conn, org, s.overdue.quay.Since())
+	return err == nil && s.overdue.quay.Holds(ctx, conn, now)
+}
+
+// lifetime is the full-read period, or at first between a half and all of it. A restart or a new policy has a whole fleet
+// read at once, which must not repeat in each period.
+func (s *logStep) lifetime() time.Duration {
+	period := s.options.FullReadPeriod
+	if s.overdue != nil {
+		return period
+	}
+	share := float64(crc32.ChecksumIEEE([]byte(s.name.String()))) / math.MaxUint32
+	return period - time.Duration(share*float64(period-s.longestWait())/2)
+}
+
+// end keeps what a full read has shown, once it has been reported.
+func (s *logStep) end(result status.Result, next followUp) {
+	if !s.mayBeQuiet() || !result.Exists() {
+		return
+	}
+	if result.Outcome != nil && slices.ContainsFunc(result.Outcome.Made, (*plan.Change).Logged) {
+		// The operator's own writes are a test of the log, which the next full read judges.
+		s.memory.trust = s.memory.trust.doubted(s.memory.latest)
+	}
+	unready := func(resource api.Resource) bool {
+		return !status.Settled(resource) && result.MayAttach(resource.GetNamespace())
+	}
+	switch {
+	case next.doubted:
+		s.remember(s.overdue)
+	case s.next == nil, next.err != nil, next.retry, result.Outcome == nil, !result.Outcome.Idle(), len(next.remaining) == 0, slices.ContainsFunc(next.remaining, unready):
+		s.remember(nil)
+	default:
+		s.next.version = result.Organization.ResourceVersion
+		s.remember(s.next)
+	}
+}

@@ -1,0 +1,118 @@
+package converge
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+type digest [sha256.Size]byte
+
+func digestOf[T any](value T) digest {
+	text, _ := json.Marshal(value) // It is made of what was decoded from JSON.
+	return sha256.Sum256(text)
+}
+
+// digestOfSet is for a list that Quay gives in no fixed order.
+func digestOfSet[T any](items []T) digest {
+	digests := make([]digest, len(items))
+	for i, item := range items {
+		digests[i] = digestOf(item)
+	}
+	slices.SortFunc(digests, func(a, b digest) int { return slices.Compare(a[:], b[:]) })
+	hash := sha256.New()
+	for _, item := range digests {
+		hash.Write(item[:])
+	}
+	return digest(hash.Sum(nil))
+}
+
+// Fingerprint is enough of an observation to tell, in a few requests, that another would find the same.
+type Fingerprint struct {
+	org      string
+	declared budget.Declared
+	// log is from before the observation, so that an edit in the middle of it shows.
+	log              LogReading
+	profile, summary digest
+	// unlogged reads what can change without a log entry, and does not show in the organization's summary.
+	unlogged     []probe
+	repositories probe
+	// growsUnlogged is set if a cache or a mirror may create repositories. Of a cache that no spec declares, that is not known at first.
+	growsUnlogged, mayBeCache bool
+}
+
+// FingerprintOf takes an observation of an organization that exists, and the reading of the log before it.
+func FingerprintOf(seen Observation, log LogReading) *Fingerprint {
+	observed, desired := seen.Observed, seen.Union.Desired
+	summary := quayclient.Organization{
+		Name: desired.Name, IsAdmin: true, Email: observed.Email, TagExpirationSeconds: observed.TagExpirationSeconds, Quotas: observed.Listed.Quotas,
+	}
+	for _, name := range slices.Sorted(maps.Keys(observed.Teams)) {
+		summary.Teams = append(summary.Teams, observed.Teams[name].Team)
+	}
+	var repositories []quayclient.Repository
+	for _, repo := range observed.Repositories {
+		repositories = append(repositories, repo.Repository)
+	}
+	options := quayclient.ListOptions{LastModified: observed.Listed.WithTags}
+	return &Fingerprint{
+		org: desired.Name, declared: seen.declared, log: log, profile: digestOfProfile(observed.Self, observed.Config), summary: digestOf(summary),
+		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed)),
+		repositories: probeOf(repositories, digestOfSet, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
+			ctx, cancel := context.WithTimeout(ctx, listingTime)
+			defer cancel()
+			return client.ListRepositories(ctx, org, options)
+		}),
+		growsUnlogged: observed.ProxyCache != nil || observed.Mirror != nil, mayBeCache: observed.Config.Features["PROXY_CACHE"],
+	}
+}
+
+func digestOfProfile(self string, config quayclient.Config) digest {
+	return digestOf(connection.Profile{User: quayclient.Identity{Username: self}, Config: config})
+}
+
+// Since is the day that the log must be read from for Holds.
+func (f *Fingerprint) Since() time.Time { return f.log.Since }
+
+// Holds reports whether the organization is as it was, given a fresh reading of its log. Any doubt or fault makes it false.
+// It remembers the pulls and pushes that it has found to have changed nothing.
+func (f *Fingerprint) Holds(ctx context.Context, conn *connection.Connection, log LogReading) bool {
+	if log.changes != f.log.changes {
+		return false
+	}
+	profile, err := conn.Profile(ctx)
+	if err != nil || digestOfProfile(profile.User.Username, profile.Config) != f.profile {
+		return false
+	}
+	ctx = withAccount(ctx, f.declared)
+	defer budget.Of(ctx).Clear()
+	client, signIns, pushed := conn.Client, conn.Client.SignIns(), log.images != f.log.images
+	if log.pulls != f.log.pulls && f.mayBeCache && !f.growsUnlogged && !pushed {
+		cache, err := client.GetProxyCache(ctx, f.org)
+		if err != nil {
+			return false
+		}
+		f.growsUnlogged, f.mayBeCache = cache != nil, false
+	}
+	probes := slices.Clip(f.unlogged)
+	if pushed || f.growsUnlogged {
+		probes = append(probes, f.repositories)
+	}
+	if slices.ContainsFunc(probes, func(same probe) bool { return !same(ctx, client, f.org) }) {
+		return false
+	}
+	// The summary proves the credentials, so it comes after the lists that dead ones would find empty.
+	summary, err := client.GetOrganization(ctx, f.org)
+	if err != nil || digestOf(summary) != f.summary || client.SignIns() != signIns {
+		return false
+	}
+	f.log = log
+	return true
+}
