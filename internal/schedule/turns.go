@@ -46,7 +46,8 @@ type Turns struct {
 
 	mu      sync.Mutex
 	tickets map[types.NamespacedName]*ticket
-	waiting []*ticket // in order of arrival
+	issued  int
+	waiting map[hostLane]*waitingLine
 	workers shares
 	lanes   map[Lane]shares
 	hosts   map[hostLane]shares
@@ -65,6 +66,8 @@ type ticket struct {
 	Target
 	lane  Lane
 	since time.Time
+	// arrival numbers the tickets.
+	arrival int
 	// granted is set once it is the ticket's turn, and taken once its resource has come for it.
 	granted, taken bool
 }
@@ -84,6 +87,9 @@ func (s shares) admits(namespace string, limit int) bool {
 	return s.total < limit
 }
 
+// full reports whether admits is false for every namespace.
+func (s shares) full(limit int) bool { return len(s.byNamespace) >= limit }
+
 func (s shares) add(namespace string, turns int) shares {
 	if s.byNamespace == nil {
 		s.byNamespace = map[string]int{}
@@ -99,7 +105,7 @@ func (s shares) add(namespace string, turns int) shares {
 // made to wait may come again.
 func NewTurns(perHost int, wake func(types.NamespacedName)) *Turns {
 	return &Turns{
-		perHost: perHost, wake: wake, tickets: map[types.NamespacedName]*ticket{},
+		perHost: perHost, wake: wake, tickets: map[types.NamespacedName]*ticket{}, waiting: map[hostLane]*waitingLine{},
 		lanes: map[Lane]shares{}, hosts: map[hostLane]shares{}, busy: map[organization]bool{},
 	}
 }
@@ -134,7 +140,8 @@ func (t *Turns) Enter(resource types.NamespacedName, target Target, lane Lane) b
 	held := t.tickets[resource]
 	switch {
 	case held == nil:
-		held = &ticket{resource: resource, since: time.Now()}
+		t.issued++
+		held = &ticket{resource: resource, since: time.Now(), arrival: t.issued}
 		t.tickets[resource] = held
 	case !held.granted:
 		t.leaveLine(held)
@@ -146,7 +153,7 @@ func (t *Turns) Enter(resource types.NamespacedName, target Target, lane Lane) b
 		defer t.admit("")
 	}
 	held.Target, held.lane = target, lane
-	held.granted = t.free(held)
+	held.granted = t.hasRoom(held) && t.organizationIsFree(held)
 	if held.taken = held.granted; held.granted {
 		t.count(held, +1)
 	} else {
@@ -156,35 +163,40 @@ func (t *Turns) Enter(resource types.NamespacedName, target Target, lane Lane) b
 }
 
 // LongestWait returns how long the first periodic resync in line has been waiting.
-func (t *Turns) LongestWait() time.Duration {
+func (t *Turns) LongestWait() (longest time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, next := range t.waiting {
-		if next.lane == Resync {
-			return time.Since(next.since)
+	for at, line := range t.waiting {
+		if at.lane == Resync {
+			longest = max(longest, time.Since(line.queues[0].first().since))
 		}
 	}
-	return 0
+	return longest
 }
 
-// joinLine gives a ticket that has changed lanes its old place.
 func (t *Turns) joinLine(held *ticket) {
-	at := len(t.waiting)
-	for at > 0 && t.waiting[at-1].since.After(held.since) {
-		at--
+	at := hostLane{held.Host, held.lane}
+	if t.waiting[at] == nil {
+		t.waiting[at] = &waitingLine{byNamespace: map[string]*queue{}}
 	}
-	t.waiting = slices.Insert(t.waiting, at, held)
+	t.waiting[at].join(held)
 }
 
 func (t *Turns) leaveLine(held *ticket) {
-	at := slices.Index(t.waiting, held)
-	t.waiting = slices.Delete(t.waiting, at, at+1)
+	at := hostLane{held.Host, held.lane}
+	if t.waiting[at].leave(held); len(t.waiting[at].queues) == 0 {
+		delete(t.waiting, at)
+	}
 }
 
-func (t *Turns) free(next *ticket) bool {
-	atHost := next.lane == Gather ||
-		t.hosts[hostLane{next.Host, next.lane}].admits(next.Namespace, t.perHost) && !t.busy[organization{next.Host, next.Organization}]
+// hasRoom reports whether the ticket's namespace may have another turn in its lane.
+func (t *Turns) hasRoom(next *ticket) bool {
+	atHost := next.lane == Gather || t.hosts[hostLane{next.Host, next.lane}].admits(next.Namespace, t.perHost)
 	return atHost && t.lanes[next.lane].byNamespace[next.Namespace] < hostsPerNamespace*t.perHost && t.workers.admits(next.Namespace, hostsInAll*t.perHost)
+}
+
+func (t *Turns) organizationIsFree(next *ticket) bool {
+	return next.lane == Gather || !t.busy[organization{next.Host, next.Organization}]
 }
 
 // count notes that a ticket's turn begins (+1) or ends (-1).
@@ -205,28 +217,44 @@ func (t *Turns) count(held *ticket, turns int) {
 	}
 }
 
-// admit grants the turns that are free. The namespace that has just been served yields to its equals, or its long line
-// for one organization would keep the owner of that organization waiting.
+// admit grants the turns that are free.
 func (t *Turns) admit(justServed string) {
-	rank := func(next *ticket) int {
-		if next.Namespace == justServed {
-			return 2*t.workers.byNamespace[next.Namespace] + 1
-		}
-		return 2 * t.workers.byNamespace[next.Namespace]
+	for next := t.next(justServed); next != nil; next = t.next(justServed) {
+		t.leaveLine(next)
+		t.count(next, +1)
+		next.granted = true
+		t.wake(next.resource)
 	}
-	for {
-		var first *ticket
-		for _, next := range t.waiting {
-			if (first == nil || rank(next) < rank(first)) && t.free(next) {
-				first = next
+}
+
+// next returns the ticket that is to get a turn, if one can. The namespace that has just been served yields to its equals,
+// or its long line for one organization would keep the owner of that organization waiting.
+func (t *Turns) next(justServed string) (best *ticket) {
+	if t.workers.full(hostsInAll * t.perHost) {
+		return nil
+	}
+	bestRank := 0
+	for at, line := range t.waiting {
+		if t.hosts[at].full(t.perHost) {
+			continue
+		}
+		for _, q := range line.queues {
+			first := q.first()
+			if best != nil && bestRank == 0 && best.arrival < first.arrival {
+				break // Nobody further back can do better.
+			}
+			if !t.hasRoom(first) {
+				continue
+			}
+			rank := 2 * t.workers.byNamespace[first.Namespace]
+			if first.Namespace == justServed {
+				rank++
+			}
+			free := slices.IndexFunc(*q, t.organizationIsFree)
+			if free >= 0 && (best == nil || rank < bestRank || rank == bestRank && (*q)[free].arrival < best.arrival) {
+				best, bestRank = (*q)[free], rank
 			}
 		}
-		if first == nil {
-			return
-		}
-		t.leaveLine(first)
-		t.count(first, +1)
-		first.granted = true
-		t.wake(first.resource)
 	}
+	return best
 }

@@ -199,6 +199,7 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 		}
 		require.Empty(t, refused, "seed %d: all who waited were served", seed)
 		require.Empty(t, turns.tickets, "seed %d", seed)
+		require.Empty(t, turns.waiting, "seed %d", seed)
 		require.Empty(t, turns.hosts, "seed %d", seed)
 		require.Empty(t, turns.busy, "seed %d", seed)
 		require.Empty(t, turns.workers.byNamespace, "seed %d", seed)
