@@ -91,6 +91,13 @@ func (q *Quay) Advance(d time.Duration) {
 	q.skew += d
 }
 
+// SetLatency replaces [Options.Latency].
+func (q *Quay) SetLatency(latency time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.options.Latency = latency
+}
+
 // SetFeature turns a flag on or off, as a restart with a new configuration would.
 func (q *Quay) SetFeature(name string, on bool) {
 	q.mu.Lock()

@@ -40,7 +40,7 @@ func TestFloorIsRequestsTimesLatencyOverConcurrency(t *testing.T) {
 func TestReportJudgesEachFigureByItsTarget(t *testing.T) {
 	var r report
 	r.add(atMost("At the limit", 18, 18, "%.0f"), atMost("Just over", 1.251, 1.25, "%.3f×").noting("%d s", 5), observed("Plain", "%.1f s", 2))
-	r.add(linear("things", [2]int{10, 100}, [2]reading{{usage: usage{cpu: 1}, added: 2}, {usage: usage{cpu: 10}, added: 24}})...)
+	r.add(linear("things", [2]int{10, 100}, [2]reading{{usage: usage{cpu: 1}, added: 2}, {usage: usage{cpu: 10}, added: 24}}, noise)...)
 
 	assert.Equal(t, 2, r.missed())
 	assert.Contains(t, r.markdown(), `| At the limit | 18 | at most 18 | met |
@@ -103,9 +103,14 @@ func TestSettings(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 20, s.organizations, "a real Quay is spared the full size")
 
+	s, err = parse("")
+	require.NoError(t, err)
+	assert.Equal(t, "fleet", s.scenarios[len(s.scenarios)-1].name, "the large fleet runs only on request")
+
 	for arg, says := range map[string]string{
 		"--scenarios=flet":        `"flet" is none of`,
 		"--organizations=1000000": "--organizations must be from 10 to 10000",
+		"--connection":            "--connection needs --scenarios=fleet",
 		"--quay-pids=12":          "quaycpu needs",
 		"--quay-pids=gunicorn":    "not a process id",
 		"fleet":                   "not a flag",

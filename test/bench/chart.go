@@ -74,7 +74,7 @@ func (c *canvas) requestBars(counts []requestCount) {
 		longest = max(longest, count.ansible, count.sent)
 	}
 	for i, count := range counts {
-		top := 50 + 42*float64(i)
+		top := 50 + 220*float64(i)/float64(len(counts))
 		c.text(left-10, top+20, "end", textColor, count.name)
 		bar := func(y, requests float64, color string) {
 			c.bar(left, y, width*requests/longest, color)

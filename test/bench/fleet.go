@@ -16,6 +16,8 @@ import (
 
 const (
 	memoryTarget = 150 // MiB
+	// fleetNoise is less than noise, since the fleet's figures are sums of many small jobs.
+	fleetNoise = 1.05
 	// newcomers is how many new organizations a median is taken over.
 	newcomers = 5
 )
@@ -49,6 +51,9 @@ func (b *bench) fleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := b.compareWithConnection(ctx, small); err != nil {
+		return err
+	}
 	return b.trial(ctx, trialOptions{}, func(t *trial) error {
 		large, err := t.rollOut(ctx, sizes[1])
 		if err != nil {
@@ -62,8 +67,31 @@ func (b *bench) fleet(ctx context.Context) error {
 				noting("of %d; each took %.1f ms", b.concurrency, 1000*large.cost.waited/large.cost.requests),
 			atMost(fmt.Sprintf("Peak resident memory in that rollout, beside %d Secrets of 1 MB", b.secrets), large.cost.peak, memoryTarget, "%.0f MiB"),
 		)
-		b.report.add(linear("organizations", sizes, [2]reading{small.cost, large.cost})...)
+		b.report.add(linear("organizations", sizes, [2]reading{small.cost, large.cost}, fleetNoise)...)
+		total, err := t.read(ctx)
+		if err != nil {
+			return err
+		}
+		if !b.ownUsers {
+			b.report.add(userReads(total))
+		}
 		return t.overload(ctx, large)
+	})
+}
+
+// compareWithConnection repeats a rollout through a connection.
+func (b *bench) compareWithConnection(ctx context.Context, own rollout) error {
+	if b.connected {
+		return nil
+	}
+	return b.trial(ctx, trialOptions{}, func(t *trial) error {
+		t.throughConnection = true
+		through, err := t.rollOut(ctx, len(own.orgs))
+		if err == nil {
+			b.report.add(observed(fmt.Sprintf("CPU for %d organizations through a connection, over that with a Secret each", len(own.orgs)), "%.2f×", through.cost.cpu/own.cost.cpu).
+				noting("%.2f s over %.2f s; Ready in %.0f s and %.0f s", through.cost.cpu, own.cost.cpu, through.took.Seconds(), own.took.Seconds()))
+		}
+		return err
 	})
 }
 

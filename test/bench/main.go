@@ -34,8 +34,9 @@ var scenarios = []scenario{
 	{"churn", (*bench).churn},
 	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
-	// Last, since it leaves large Secrets in the cluster.
+	// Last, since they leave large Secrets, and a whole fleet, in the cluster.
 	{"fleet", (*bench).fleet},
+	{"large", (*bench).large},
 }
 
 // bench is what the scenarios share.
@@ -83,8 +84,9 @@ func run(s settings) (err error) {
 		load, err := loadAverage()
 		if err == nil {
 			progress("Scenario %s, at a load average of %.2f", scenario.name, load)
-			b.report.loads = append(b.report.loads, fmt.Sprintf("%s %.2f", scenario.name, load))
+			start := time.Now()
 			err = scenario.run(b, ctx)
+			b.report.loads = append(b.report.loads, fmt.Sprintf("%s %.2f, %.0f s", scenario.name, load, time.Since(start).Seconds()))
 		}
 		if err != nil {
 			progress("Scenario %s did not finish: %v", scenario.name, err)

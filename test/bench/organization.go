@@ -2,12 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
@@ -34,6 +29,9 @@ func (t *trial) firstRun(ctx context.Context, repositories int) (made newcomer, 
 	return made, err
 }
 
+// fullReadTarget is the most requests for reading the team organization in full.
+const fullReadTarget = 19
+
 // onRequestOnly keeps periodic resyncs out of a count, however slow Quay is.
 var onRequestOnly = trialOptions{flags: []string{"--resync-period=24h"}}
 
@@ -59,13 +57,13 @@ func (b *bench) countRequests(ctx context.Context) error {
 			requestCount
 			work func() error
 		}{
-			{requestCount{name: "20 repositories, first run", most: 135, ansible: 280}, func() error { return create(team) }},
-			{requestCount{name: "20 repositories, nothing changed", most: 18, ansible: 136}, func() error { return t.resync(ctx, team) }},
+			{requestCount{name: "20 repositories, first run", most: 116, ansible: 280}, func() error { return create(team) }},
+			{requestCount{name: "20 repositories, read in full", most: fullReadTarget, ansible: 136}, func() error { return t.resync(ctx, team) }},
 			{requestCount{name: "20 repositories, one field changed", most: 20, ansible: 137}, func() error {
 				return t.edit(ctx, team, func() { team.Spec.QuayRepositories[0].Description = new("Changed") })
 			}},
 			{requestCount{name: "200 repositories, first run", most: 860, ansible: 1972}, func() error { return create(large) }},
-			{requestCount{name: "200 repositories, nothing changed", most: 19, ansible: 1036}, func() error { return t.resync(ctx, large) }},
+			{requestCount{name: "200 repositories, read in full", most: fullReadTarget + 1, ansible: 1036}, func() error { return t.resync(ctx, large) }},
 		} {
 			cost, err := t.costOf(ctx, step.work)
 			if err != nil {
@@ -75,37 +73,6 @@ func (b *bench) countRequests(ctx context.Context) error {
 			b.report.requests = append(b.report.requests, step.requestCount)
 			b.report.add(atMost("Requests: "+step.name, step.sent, step.most, "%.0f"))
 		}
-		return nil
-	})
-}
-
-// idle measures periodic resyncs, since one that is asked for is answered in the status.
-func (b *bench) idle(ctx context.Context) error {
-	const (
-		organizations = 10
-		period        = time.Second
-		periods       = 15
-	)
-	return b.trial(ctx, trialOptions{flags: []string{"--resync-period=" + period.String()}}, func(t *trial) error {
-		if _, err := t.add(ctx, organizations); err != nil {
-			return err
-		}
-		// The last reply to a status write may come after the watch has shown it.
-		if err := sleep(ctx, period); err != nil {
-			return err
-		}
-		cost, err := t.costOf(ctx, func() error { return sleep(ctx, periods*period) })
-		if err != nil {
-			return err
-		}
-		if cost.resyncs == 0 {
-			return errors.New("no organization was resynced")
-		}
-		b.report.add(
-			atMost("Idle resyncs: writes to Quay", cost.quayWrites, 0, "%.0f").noting("in %.0f resyncs", cost.resyncs),
-			atMost("Idle resyncs: writes to Kubernetes", cost.kubernetesWrites, 0, "%.0f"),
-			atMost("Idle resyncs: the operator's CPU for each", 1000*cost.cpu/cost.resyncs, 25, "%.1f ms"),
-		)
 		return nil
 	})
 }
@@ -132,70 +99,6 @@ func (b *bench) growRepositories(ctx context.Context) error {
 			return err
 		}
 	}
-	b.report.add(linear("repositories", sizes, costs)...)
+	b.report.add(linear("repositories", sizes, costs, noise)...)
 	return nil
-}
-
-// quayCPU measures the registry, not the operator: a token costs it a password hash on every request.
-func (b *bench) quayCPU(ctx context.Context) error {
-	return b.trial(ctx, onRequestOnly, func(t *trial) error {
-		host := t.credentials["quayHost"]
-		t.credentials = map[string]string{"quayHost": host, "quayUser": b.username, "quayPassword": b.password}
-		orgs, err := t.add(ctx, 1)
-		if err != nil {
-			return err
-		}
-		org := orgs[0]
-		if err := t.measureQuay(ctx, org, "a session", 20); err != nil {
-			return err
-		}
-		secret := &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: org.Namespace, Name: "token"},
-			StringData: map[string]string{"quayHost": host, "quayToken": b.token},
-		}
-		if err := b.cluster.Client.Create(ctx, secret); err != nil {
-			return err
-		}
-		if err := t.edit(ctx, org, func() { org.Spec.QuaySecret.Name = secret.Name }); err != nil {
-			return err
-		}
-		return t.measureQuay(ctx, org, "a token", 3)
-	})
-}
-
-func (t *trial) measureQuay(ctx context.Context, org *api.QuayOrganization, credentials string, resyncs int) error {
-	// This one absorbs whatever a change of credentials has set off.
-	if err := t.resync(ctx, org); err != nil {
-		return err
-	}
-	before, err := t.cpuOfQuay()
-	if err != nil {
-		return err
-	}
-	cost, err := t.costOf(ctx, func() (err error) {
-		for i := 0; i < resyncs && err == nil; i++ {
-			err = t.resync(ctx, org)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	after, err := t.cpuOfQuay()
-	if err == nil {
-		t.report.add(observed("Quay's CPU for an idle resync with "+credentials, "%.2f s", (after-before)/cost.resyncs).
-			noting("%.0f ms a request", 1000*(after-before)/cost.requests))
-	}
-	return err
-}
-
-func (b *bench) cpuOfQuay() (seconds float64, err error) {
-	for _, pid := range b.quayPIDs {
-		used, err := usageOf(pid)
-		if err != nil {
-			return 0, fmt.Errorf("--quay-pids: %w", err)
-		}
-		seconds += used.cpu
-	}
-	return seconds, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
-// overload restarts the manager with a period that holds about a quarter of the fleet's resyncs.
+// overload restarts the manager with a period that holds about a quarter of the fleet's resyncs, and has each read in full.
 func (t *trial) overload(ctx context.Context, fleet rollout) error {
 	one, err := t.costOf(ctx, func() error { return t.resync(ctx, fleet.orgs[0]) })
 	if err != nil {
@@ -25,7 +25,7 @@ func (t *trial) overload(ctx context.Context, fleet rollout) error {
 		return err
 	}
 	restarted := time.Now()
-	if err := t.manager.Restart(ctx, "--resync-period="+period.String()); err != nil {
+	if err := t.manager.Restart(ctx, "--resync-period="+period.String(), "--full-read-period=0"); err != nil {
 		return err
 	}
 	startUp := time.Since(restarted)
@@ -43,22 +43,18 @@ func (t *trial) overload(ctx context.Context, fleet rollout) error {
 		return err
 	}
 
-	slowdown := func(measure string, took time.Duration) row {
-		return atMost(measure+", over its time on an idle operator", took.Seconds()/fleet.alone.Seconds(), 3, "%.2f×").
-			noting("%.2f s over %.2f s", took.Seconds(), fleet.alone.Seconds())
-	}
 	shortest, median, longest := history.intervals(fleet.orgs)
 	t.report.add(
 		observed("Restart with that fleet, until the readiness probe passes", "%.1f s", startUp.Seconds()),
-		slowdown("A new organization at that moment", afterRestart),
-		slowdown("A new organization while the fleet resyncs", busy.took),
+		slowdown("A new organization at that moment", afterRestart, fleet.alone),
+		slowdown("A new organization while the fleet resyncs", busy.took, fleet.alone),
 		atMost(fmt.Sprintf("Overload at `--resync-period=%s`: longest time between two resyncs, over the median", period), longest/median, 1.25, "%.2f×").
 			noting("%.0f s to %.0f s, median %.0f s", shortest, longest, median),
 		row{
 			"Overload: highest `resync_delay_seconds`", fmt.Sprintf("%.0f s", history.delay),
 			"above the period, which is the alert's threshold", verdictOf(history.delay > period.Seconds()),
 		},
-		observed("Overload: the operator's CPU for a resync", "%.1f ms", 1000*cost.cpu/cost.resyncs),
+		observed("Overload: the operator's CPU for a full read", "%.1f ms", 1000*cost.cpu/cost.resyncs),
 		atMost("Peak resident memory from the restart on", busy.cost.peak, memoryTarget, "%.0f MiB"),
 	)
 	return nil

@@ -63,7 +63,7 @@ func (b *bench) wastefulReplies(ctx context.Context) error {
 
 // draftWasteful returns an organization, in a namespace of its own, on a simulator that has one way to waste memory.
 func (t *trial) draftWasteful(ctx context.Context, way waste, wasting *atomic.Pointer[time.Time], http2 bool) (_ *api.QuayOrganization, stop func(), _ error) {
-	name := fmt.Sprintf("%s-%d", t.prefix, len(t.orgs))
+	name := t.newName()
 	quay, spoil := quaytest.New(quaytest.Options{DisableLog: true}), http.NewServeMux()
 	spoil.Handle("/", quay)
 	for pattern, handler := range way.routes(name) {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 type verdict string
@@ -41,14 +42,24 @@ func (r row) noting(format string, args ...any) row {
 // noise is how far two runs of the same work may lie apart. A cost that is exactly linear would fail half the time without it.
 const noise = 1.1
 
-// linear holds the growth of CPU and memory against that of the size.
-func linear(items string, sizes [2]int, costs [2]reading) []row {
-	limit := noise * float64(sizes[1]) / float64(sizes[0])
+// linear holds the growth of CPU and memory against that of the size. The CPU has a noise of its own.
+func linear(items string, sizes [2]int, costs [2]reading, cpuNoise float64) []row {
+	grown := float64(sizes[1]) / float64(sizes[0])
 	span := fmt.Sprintf(" from %d to %d %s", sizes[0], sizes[1], items)
 	return []row{
-		atMost("CPU"+span, costs[1].cpu/costs[0].cpu, limit, "%.1f×").noting("%.2f s to %.2f s", costs[0].cpu, costs[1].cpu),
-		atMost("Added memory"+span, costs[1].added/costs[0].added, limit, "%.1f×").noting("%.1f MiB to %.1f MiB", costs[0].added, costs[1].added),
+		atMost("CPU"+span, costs[1].cpu/costs[0].cpu, cpuNoise*grown, "%.1f×").noting("%.2f s to %.2f s", costs[0].cpu, costs[1].cpu),
+		atMost("Added memory"+span, costs[1].added/costs[0].added, noise*grown, "%.1f×").noting("%.1f MiB to %.1f MiB", costs[0].added, costs[1].added),
 	}
+}
+
+func slowdown(measure string, took, alone time.Duration) row {
+	return atMost(measure+", over its time on an idle operator", took.Seconds()/alone.Seconds(), 3, "%.2f×").noting("%.2f s over %.2f s", took.Seconds(), alone.Seconds())
+}
+
+// userReads holds a manager with one set of credentials to one reading of its user. The simulator answers that as fast as
+// any request, but Quay takes seconds for a large fleet's.
+func userReads(total reading) row {
+	return atMost("Requests for `GET /user/` since the manager's start", total.userReads, 1, "%.0f")
 }
 
 // requestCount is the requests that one step took, beside its target and what the Ansible role took for it.
@@ -88,6 +99,6 @@ func (r *report) markdown() string {
 	for _, row := range r.rows {
 		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", row.measure, row.figure, row.target, row.verdict)
 	}
-	fmt.Fprintf(&text, "\nMachine: %s\nQuay: %s\nLoad average before each scenario: %s\n", r.machine, r.quay, strings.Join(r.loads, ", "))
+	fmt.Fprintf(&text, "\nMachine: %s\nQuay: %s\nEach scenario, with the load average before it and its time: %s\n", r.machine, r.quay, strings.Join(r.loads, "; "))
 	return text.String()
 }

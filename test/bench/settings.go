@@ -19,9 +19,9 @@ const growth = 10
 type settings struct {
 	scenarios                            []scenario
 	organizations, repositories, secrets int
-	concurrency                          int
+	seededOrganizations, concurrency     int
 	latency, timeout                     time.Duration
-	ownUsers                             bool
+	ownUsers, connected                  bool
 	managerFlags                         []string
 	chart                                string
 
@@ -44,8 +44,10 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 	}
 
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	chosen := flags.String("scenarios", "", "Some of "+strings.Join(known, ",")+". The default is all, but quaycpu only with --quay-pids.")
+	chosen := flags.String("scenarios", "", "Some of "+strings.Join(known, ",")+". The default is all but large, and quaycpu only with --quay-pids.")
 	flags.IntVar(&s.organizations, "organizations", s.organizations, "The size of the fleet, which is compared with a tenth of it.")
+	flags.IntVar(&s.seededOrganizations, "seeded-organizations", 10_000, "The size of the fleet in the scenario large.")
+	flags.BoolVar(&s.connected, "connection", false, "Have the scenario fleet go through a QuayConnection.")
 	flags.IntVar(&s.repositories, "repositories", s.repositories, "The repositories of the large organization, which is compared with a tenth of it.")
 	flags.IntVar(&s.secrets, "secrets", 300, "The unrelated Secrets of 1 MB beside the fleet.")
 	flags.BoolVar(&s.ownUsers, "own-users", false, "Give each organization a user and a token of its own, in the simulator.")
@@ -76,7 +78,7 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 	}
 	names := splitList(*chosen)
 	if len(names) == 0 {
-		names = slices.DeleteFunc(slices.Clone(known), func(name string) bool { return name == "quaycpu" && len(s.quayPIDs) == 0 })
+		names = slices.DeleteFunc(slices.Clone(known), func(name string) bool { return name == "large" || name == "quaycpu" && len(s.quayPIDs) == 0 })
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
@@ -90,11 +92,16 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 		return s, errors.New("the scenario quaycpu needs --quay-pids, QUAY_URL, QUAY_TOKEN, QUAY_USERNAME and QUAY_PASSWORD")
 	case s.ownUsers && (realQuay || slices.Contains(names, "requests") || slices.Contains(names, "failover")):
 		return s, errors.New("--own-users needs the simulator, and does not go with the scenarios requests and failover")
+	case slices.Contains(names, "large") && (realQuay || s.ownUsers):
+		return s, errors.New("the scenario large needs the simulator, and does not go with --own-users")
+	case s.connected && (s.ownUsers || !slices.Equal(names, []string{"fleet"})):
+		return s, errors.New("--connection needs --scenarios=fleet, and does not go with --own-users")
 	case s.chart != "" && (!slices.Contains(names, "requests") || !slices.Contains(names, "fleet")):
 		return s, errors.New("--chart needs the scenarios requests and fleet")
 	}
 	return s, errors.Join(
 		within("--organizations", s.organizations, growth, 10_000), within("--repositories", s.repositories, growth, 2000),
+		within("--seeded-organizations", s.seededOrganizations, 100, 20_000),
 		within("--secrets", s.secrets, 0, 1000), within("--concurrency", s.concurrency, 1, 256),
 		within("--latency", s.latency, time.Millisecond, 10*time.Second), within("--timeout", s.timeout, time.Second, 24*time.Hour),
 	)

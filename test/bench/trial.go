@@ -33,7 +33,11 @@ type trial struct {
 	manager     *rig.Manager
 	credentials map[string]string
 	prefix      string
+	named       int
 	orgs        []*api.QuayOrganization
+	// throughConnection has further organizations use the connection, which is nil until one does.
+	throughConnection bool
+	connection        *api.QuayConnection
 	// empty is the manager before its first organization.
 	empty usage
 }
@@ -43,16 +47,18 @@ type trialOptions struct {
 	// rateLimit and rateBurst are the simulator's, which is then used whatever QUAY_URL says.
 	rateLimit float64
 	rateBurst int
+	// keepRequests has the simulator remember each request.
+	keepRequests bool
 }
 
 // trial runs measure, and leaves no organization behind for the next manager.
 func (b *bench) trial(ctx context.Context, options trialOptions, measure func(*trial) error) (err error) {
-	t := &trial{bench: b, prefix: rig.UniqueName("bench")}
+	t := &trial{bench: b, prefix: rig.UniqueName("bench"), throughConnection: b.connected}
 	start := rig.StartQuay
 	if options.rateLimit > 0 {
 		start = rig.StartSimulator
 	}
-	if t.quay, err = start(ctx, quaytest.Options{Latency: b.latency, RateLimit: options.rateLimit, RateBurst: options.rateBurst, DisableLog: true}); err != nil {
+	if t.quay, err = start(ctx, quaytest.Options{Latency: b.latency, RateLimit: options.rateLimit, RateBurst: options.rateBurst, DisableLog: !options.keepRequests}); err != nil {
 		return err
 	}
 	defer func() {
@@ -60,7 +66,7 @@ func (b *bench) trial(ctx context.Context, options trialOptions, measure func(*t
 		defer cancel()
 		err = errors.Join(err, t.quay.Stop(cleanup))
 		if ctx.Err() == nil {
-			err = errors.Join(err, forEach(ctx, t.orgs, t.remove))
+			err = errors.Join(err, t.removeAll(ctx))
 		}
 	}()
 	if err := t.quay.EnsureUsers(ctx, "alice", "bob"); err != nil {
@@ -96,11 +102,11 @@ func (t *trial) withManager(ctx context.Context, flags []string, use func(*rig.M
 	return errors.Join(err, manager.Check())
 }
 
-// draft returns team organizations that are yet to be created. Each has a namespace and a Secret of its own, as after onboarding.
+// draft returns team organizations that are yet to be created. Each has a namespace, and a Secret unless it goes through the connection.
 func (t *trial) draft(ctx context.Context, count, repositories int) ([]*api.QuayOrganization, error) {
 	orgs := make([]*api.QuayOrganization, count)
 	for i := range orgs {
-		name, org := fmt.Sprintf("%s-%d", t.prefix, len(t.orgs)), &api.QuayOrganization{}
+		name, org := t.newName(), &api.QuayOrganization{}
 		if err := yaml.Unmarshal([]byte(strings.ReplaceAll(schematest.TeamOrg, "teamorg", name)), org); err != nil {
 			return nil, err
 		}
@@ -108,8 +114,13 @@ func (t *trial) draft(ctx context.Context, count, repositories int) ([]*api.Quay
 		orgs[i] = specs.WithRepositories(org, repositories)
 		t.orgs = append(t.orgs, orgs[i])
 	}
+	if t.throughConnection {
+		if err := t.useConnection(ctx, orgs); err != nil {
+			return nil, err
+		}
+	}
 	return orgs, forEach(ctx, orgs, func(ctx context.Context, org *api.QuayOrganization) error {
-		if err := t.cluster.CreateNamespace(ctx, org.Namespace, nil); err != nil {
+		if err := t.cluster.CreateNamespace(ctx, org.Namespace, nil); err != nil || t.throughConnection {
 			return err
 		}
 		credentials := maps.Clone(t.credentials)
@@ -119,6 +130,12 @@ func (t *trial) draft(ctx context.Context, count, repositories int) ([]*api.Quay
 		}
 		return t.cluster.CreateSecret(ctx, client.ObjectKey{Namespace: org.Namespace, Name: org.Spec.QuaySecret.Name}, credentials)
 	})
+}
+
+// newName returns one for an organization and its namespace. None is the start of another.
+func (t *trial) newName() string {
+	t.named++
+	return fmt.Sprintf("%s-%05d", t.prefix, t.named)
 }
 
 func (t *trial) create(ctx context.Context, orgs ...*api.QuayOrganization) error {
@@ -165,10 +182,18 @@ func (t *trial) resync(ctx context.Context, org *api.QuayOrganization) error {
 	return t.edit(ctx, org, func() { org.Annotations = map[string]string{api.ReconcileAnnotation: rig.UniqueName("now")} })
 }
 
-func (t *trial) remove(ctx context.Context, org *api.QuayOrganization) error {
-	err := t.cluster.Client.Patch(ctx, org, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
+func (t *trial) removeAll(ctx context.Context) error {
+	err := forEach(ctx, t.orgs, func(ctx context.Context, org *api.QuayOrganization) error { return t.remove(ctx, org) })
+	if err == nil && t.connection != nil {
+		err = t.remove(ctx, t.connection)
+	}
+	return err
+}
+
+func (t *trial) remove(ctx context.Context, resource api.Resource) error {
+	err := t.cluster.Client.Patch(ctx, resource, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
 	if err == nil {
-		err = t.cluster.Client.Delete(ctx, org)
+		err = t.cluster.Client.Delete(ctx, resource)
 	}
 	return client.IgnoreNotFound(err)
 }

@@ -39,6 +39,10 @@ type traffic struct {
 	waited float64
 	// resyncs counts readings of an organization.
 	resyncs float64
+	// quietResyncs and fullResyncs count the periodic ones, by the manager's own word.
+	quietResyncs, fullResyncs float64
+	// userReads counts GET /user/.
+	userReads float64
 }
 
 func trafficOf(metrics rig.Metrics) (traffic, error) {
@@ -56,6 +60,9 @@ func trafficOf(metrics rig.Metrics) (traffic, error) {
 		requests: sum(quay, nil), quayWrites: sum(quay, nil) - sum(quay, reads),
 		kubernetesWrites: sum(kubernetes, nil) - sum(kubernetes, reads),
 		resyncs:          sum(quay, map[string]string{"method": http.MethodGet, "route": "/api/v1/organization/{org}"}),
+		userReads:        sum(quay, map[string]string{"route": "/api/v1/user/"}),
+		quietResyncs:     sum("quay_operator_resyncs_total", map[string]string{"read": "quiet"}),
+		fullResyncs:      sum("quay_operator_resyncs_total", map[string]string{"read": "full"}),
 	}
 	for _, series := range metrics.Families["quay_operator_quay_request_duration_seconds"].GetMetric() {
 		t.waited += series.GetHistogram().GetSampleSum()
@@ -77,6 +84,7 @@ func (r reading) since(start reading) reading {
 		traffic: traffic{
 			requests: r.requests - start.requests, quayWrites: r.quayWrites - start.quayWrites,
 			kubernetesWrites: r.kubernetesWrites - start.kubernetesWrites, waited: r.waited - start.waited, resyncs: r.resyncs - start.resyncs,
+			quietResyncs: r.quietResyncs - start.quietResyncs, fullResyncs: r.fullResyncs - start.fullResyncs, userReads: r.userReads - start.userReads,
 		},
 	}
 }

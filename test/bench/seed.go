@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+)
+
+// original is an organization that the manager has made, as Kubernetes and the simulator saw that happen.
+type original struct {
+	name, clientID string
+	// stored is the resource as JSON.
+	stored string
+	writes quaytest.Requests
+	// secret is nil through a connection.
+	secret *corev1.Secret
+}
+
+// makeOriginal needs trialOptions.keepRequests.
+func (t *trial) makeOriginal(ctx context.Context) (o original, err error) {
+	made, err := t.add(ctx, 1)
+	if err != nil {
+		return o, err
+	}
+	org, quay := made[0], t.quay.Simulator
+	if err := t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(org), org); err != nil {
+		return o, err
+	}
+	stored, err := json.Marshal(org)
+	o = original{name: org.Name, stored: string(stored)}
+	o.clientID, _ = quay.ApplicationCredentials(org.Name, org.Spec.QuayApplications[0].Name)
+	o.writes = quay.Requests().For(org.Name).Writes().Where(func(r quaytest.Request) bool { return r.Status < http.StatusMultipleChoices })
+	if ref := org.Spec.QuaySecret; err == nil && ref != nil {
+		o.secret = &corev1.Secret{}
+		err = t.cluster.Client.Get(ctx, client.ObjectKey{Namespace: org.Namespace, Name: ref.Name}, o.secret)
+	}
+	return o, err
+}
+
+// seed copies the originals in turn, straight into the simulator and the API server, while no manager runs.
+// The copies stay when the trial ends, and hold only what the tracker needs.
+func (t *trial) seed(ctx context.Context, count int, originals ...original) ([]*api.QuayOrganization, error) {
+	copies, originalOf := make([]*api.QuayOrganization, count), map[string]original{}
+	for i := range copies {
+		name := t.newName()
+		copies[i], originalOf[name] = &api.QuayOrganization{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name, Generation: 1}}, originals[i%len(originals)]
+	}
+	var seeded atomic.Int64
+	return copies, forEach(ctx, copies, func(ctx context.Context, org *api.QuayOrganization) error {
+		if done := seeded.Add(1); done%1000 == 0 {
+			progress("  %d of %d seeded", done, count)
+		}
+		return t.copyAs(ctx, originalOf[org.Name], org.Name)
+	})
+}
+
+func (t *trial) copyAs(ctx context.Context, from original, name string) error {
+	org, err := t.copyInQuay(from, name)
+	if err != nil {
+		return err
+	}
+	if err := t.cluster.CreateNamespace(ctx, name, nil); err != nil {
+		return err
+	}
+	c := t.cluster.Client
+	if from.secret != nil {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: from.secret.Name, Finalizers: from.secret.Finalizers}, Data: from.secret.Data}
+		if err := c.Create(ctx, secret); err != nil {
+			return err
+		}
+	}
+	status := org.Status
+	org.ObjectMeta, org.Status = metav1.ObjectMeta{Namespace: name, Name: name, Finalizers: org.Finalizers}, api.QuayOrganizationStatus{}
+	if err := c.Create(ctx, org); err != nil {
+		return err
+	}
+	status.ResourceUID = string(org.UID)
+	patch, err := json.Marshal(map[string]api.QuayOrganizationStatus{"status": status})
+	if err != nil {
+		return err
+	}
+	return c.Status().Patch(ctx, org, client.RawPatch(types.MergePatchType, patch))
+}
+
+// copyInQuay repeats the original's writes under another name, and returns the resource that describes the result.
+func (t *trial) copyInQuay(from original, name string) (*api.QuayOrganization, error) {
+	quay, rename := t.quay.Simulator, strings.NewReplacer(from.name, name)
+	for _, write := range from.writes {
+		if _, err := quay.Do(write.User, write.Method, rename.Replace(write.Path), rename.Replace(write.Body)); err != nil {
+			return nil, err
+		}
+	}
+	org := &api.QuayOrganization{}
+	if err := json.Unmarshal([]byte(rename.Replace(from.stored)), org); err != nil {
+		return nil, err
+	}
+	tokens := quay.RobotTokens(name)
+	for i, robot := range org.Status.Robots {
+		org.Status.Robots[i].TokenFingerprint = plan.Digest(tokens[robot.Name])
+	}
+	for i, entry := range org.Status.Inventory {
+		if entry.Note == from.clientID {
+			org.Status.Inventory[i].Note, _ = quay.ApplicationCredentials(name, org.Spec.QuayApplications[0].Name)
+		}
+	}
+	return org, nil
+}
