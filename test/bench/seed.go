@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -48,7 +47,7 @@ func (t *trial) makeOriginal(ctx context.Context) (o original, err error) {
 	return o, err
 }
 
-// seed copies the originals in turn, straight into the simulator and the API server, while no manager runs.
+// seed copies the originals in turn, straight into the simulator and the API server's store, while no manager runs.
 // The copies stay when the trial ends, and hold only what the tracker needs.
 func (t *trial) seed(ctx context.Context, count int, originals ...original) ([]*api.QuayOrganization, error) {
 	copies, originalOf := make([]*api.QuayOrganization, count), map[string]original{}
@@ -57,12 +56,16 @@ func (t *trial) seed(ctx context.Context, count int, originals ...original) ([]*
 		copies[i], originalOf[name] = &api.QuayOrganization{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name, Generation: 1}}, originals[i%len(originals)]
 	}
 	var seeded atomic.Int64
-	return copies, forEach(ctx, copies, func(ctx context.Context, org *api.QuayOrganization) error {
+	err := forEach(ctx, copies, func(ctx context.Context, org *api.QuayOrganization) error {
 		if done := seeded.Add(1); done%1000 == 0 {
 			progress("  %d of %d seeded", done, count)
 		}
 		return t.copyAs(ctx, originalOf[org.Name], org.Name)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return copies, t.tracker.await(ctx, copies, 0)
 }
 
 func (t *trial) copyAs(ctx context.Context, from original, name string) error {
@@ -73,24 +76,13 @@ func (t *trial) copyAs(ctx context.Context, from original, name string) error {
 	if err := t.cluster.CreateNamespace(ctx, name, nil); err != nil {
 		return err
 	}
-	c := t.cluster.Client
 	if from.secret != nil {
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: from.secret.Name, Finalizers: from.secret.Finalizers}, Data: from.secret.Data}
-		if err := c.Create(ctx, secret); err != nil {
+		if err := t.cluster.Client.Create(ctx, secret); err != nil {
 			return err
 		}
 	}
-	status := org.Status
-	org.ObjectMeta, org.Status = metav1.ObjectMeta{Namespace: name, Name: name, Finalizers: org.Finalizers}, api.QuayOrganizationStatus{}
-	if err := c.Create(ctx, org); err != nil {
-		return err
-	}
-	status.ResourceUID = string(org.UID)
-	patch, err := json.Marshal(map[string]api.QuayOrganizationStatus{"status": status})
-	if err != nil {
-		return err
-	}
-	return c.Status().Patch(ctx, org, client.RawPatch(types.MergePatchType, patch))
+	return t.cluster.Store(ctx, org)
 }
 
 // copyInQuay repeats the original's writes under another name, and returns the resource that describes the result.
