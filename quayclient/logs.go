@@ -67,6 +67,8 @@ type LogEntry struct {
 	Repository, Team, Robot, User, Application string
 	// Visibility is what a repository's was changed to.
 	Visibility string
+	// Field is the one of a repository's mirror that was changed. It is "sync_status" for a sync that was started or cancelled.
+	Field string
 }
 
 // LogPage is up to LogPageSize entries, the newest first.
@@ -91,6 +93,7 @@ type logEntryReply struct {
 		DelegateTeam looseString `json:"delegate_team"`
 		Application  looseString `json:"application_name"`
 		Visibility   looseString `json:"visibility"`
+		Changed      looseString `json:"changed"`
 	} `json:"metadata"`
 }
 
@@ -107,6 +110,7 @@ func (r logEntryReply) entry() LogEntry {
 	return LogEntry{
 		Kind: r.Kind, Time: at.UTC(), Performer: r.Performer.Name, Repository: string(about.Repository), Team: string(team),
 		Robot: string(about.Robot), User: string(user), Application: string(about.Application), Visibility: string(about.Visibility),
+		Field: string(about.Changed),
 	}
 }
 

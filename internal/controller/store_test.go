@@ -73,6 +73,8 @@ type store struct {
 	revision int
 	// maxBytes, if set, is etcd's limit on an object.
 	maxBytes int
+	// liveReads counts the reads that go past the cache.
+	liveReads int
 }
 
 func clone[T runtime.Object](object T) T { return object.DeepCopyObject().(T) }
@@ -206,6 +208,8 @@ func (c storeClient) read(stored client.Object) client.Object {
 	if c.cached {
 		_, err := toCacheForm(object)
 		utilruntime.Must(err)
+	} else {
+		c.store.liveReads++
 	}
 	return object
 }

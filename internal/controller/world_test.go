@@ -74,6 +74,8 @@ type world struct {
 	relay func(*http.Request) (*http.Response, error)
 	// concurrency is that of the next operator; 0 is the default.
 	concurrency int
+	// fullReadPeriod is that of the next operator too.
+	fullReadPeriod time.Duration
 	// cluster guards the store while requests to Quay are under way.
 	cluster sync.Mutex
 
@@ -84,19 +86,21 @@ type world struct {
 
 func inWorld(t *testing.T, options quaytest.Options, test func(*world)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		w := &world{T: t, store: &store{objects: map[objectID]client.Object{}}, quay: quaytest.New(options), rotations: map[string]int{}}
-		w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
-		for _, plural := range []string{"quayorganizations", "quayconnections", "quayteams", "quayrobots", "quayrepositories"} {
-			w.add(crd(plural))
-		}
-		for _, secret := range specs.Secrets(namespace) {
-			w.add(secret)
-		}
-		w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
-		w.restart()
-		test(w)
-	})
+	synctest.Test(t, func(t *testing.T) { test(newWorld(t, options)) })
+}
+
+func newWorld(t *testing.T, options quaytest.Options) *world {
+	w := &world{T: t, store: &store{objects: map[objectID]client.Object{}}, quay: quaytest.New(options), rotations: map[string]int{}, fullReadPeriod: fullReadPeriod}
+	w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	for _, plural := range []string{"quayorganizations", "quayconnections", "quayteams", "quayrobots", "quayrepositories"} {
+		w.add(crd(plural))
+	}
+	for _, secret := range specs.Secrets(namespace) {
+		w.add(secret)
+	}
+	w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
+	w.restart()
+	return w
 }
 
 // run is a subtest with a world of its own.
@@ -146,7 +150,7 @@ func (w *world) restart() {
 	})
 	w.crashed = crashed
 	w.operator = controller.New(storeClient{store: w.store, cached: true, around: around}, storeClient{store: w.store, around: around},
-		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, FullReadPeriod: fullReadPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
+		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, FullReadPeriod: w.fullReadPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
 }
 
 func (w *world) countRotation(robot, earlierToken string) {

@@ -111,7 +111,7 @@ func (e HandEdit) about(item Key) bool {
 // Only the last word on an item counts, since anything earlier has been overwritten.
 func Blame(org string, observed *Observed, repair *Change, entries []quayclient.LogEntry) (edit HandEdit, told bool) {
 	for _, entry := range entries {
-		if edit = editOf(org, entry); !edit.about(repair.Key) {
+		if edit = editOf(org, entry); !edit.about(repair.Key) || entry.Field == "sync_status" {
 			continue
 		}
 		// certain is set when the entry cannot be that of the operator's own earlier write.
@@ -125,6 +125,8 @@ func Blame(org string, observed *Observed, repair *Change, entries []quayclient.
 			fits, certain = edit.Verb == Remove || edit.Verb == Update && edit.Key.Name == "", edit.Verb == Remove && edit.Key.Name != ""
 		case repair.Verb == Remove:
 			certain = edit.Key.Name != ""
+		case edit.Key.Name == "":
+			fits = true
 		}
 		if edit.Key.Name != "" || repair.Key.Kind == api.KindOrganization {
 			edit.Key = repair.Key

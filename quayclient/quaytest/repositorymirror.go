@@ -113,7 +113,7 @@ func syncRepositoryMirror(c *call) *reply {
 		return notFound()
 	}
 	c.repo.mirror.Status = syncNow
-	c.log(mirrorChanged)
+	c.log(mirrorChanged, "changed", "sync_status")
 	return noContent()
 }
 

@@ -11,33 +11,50 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
-// Edit is something that an admin does in Quay by hand, as "METHOD path [body]". The path is below /api/v1. One
-// that ends in /* means the first item of that list, and "PUSH org repository" pushes a tag.
+// Edit is something that an admin does in Quay by hand, as "METHOD path [body]". The path is below /api/v1. A * in
+// it means the first item of that list, and "PUSH org repository" pushes a tag.
 type Edit string
 
-// Apply makes the edit.
+// Sender makes one request to Quay's API.
+type Sender func(method, path, body string) ([]byte, error)
+
+// Apply makes the edit as admin. It pushes only to a repository that exists.
 func (e Edit) Apply(quay *quaytest.Quay) error {
+	return e.Send(sender(quay, "admin"), func(org, repo string) error { return quay.PushTag(org, repo, "latest") })
+}
+
+// ApplyAs makes the edit as a user, whose push creates a missing repository.
+func (e Edit) ApplyAs(quay *quaytest.Quay, username string) error {
+	return e.Send(sender(quay, username), func(org, repo string) error { return quay.Push(username, org, repo, "latest") })
+}
+
+func sender(quay *quaytest.Quay, username string) Sender {
+	return func(method, path, body string) ([]byte, error) { return quay.Do(username, method, path, body) }
+}
+
+// Send makes the edit in any Quay.
+func (e Edit) Send(send Sender, push func(org, repo string) error) error {
 	method, rest, _ := strings.Cut(string(e), " ")
 	path, body, _ := strings.Cut(rest, " ")
 	if method == "PUSH" {
-		return quay.PushTag(path, body, "latest")
+		return push(path, body)
 	}
-	path = "/api/v1" + path
-	if list, first := strings.CutSuffix(path, "*"); first {
-		id, err := firstID(quay, list)
+	for path = "/api/v1" + path; strings.Contains(path, "*"); {
+		list, below, _ := strings.Cut(path, "*")
+		id, err := firstID(send, list)
 		if err != nil {
 			return err
 		}
-		path = list + id
+		path = list + id + below
 	}
-	_, err := quay.Do("admin", method, path, body)
+	_, err := send(method, path, body)
 	return err
 }
 
-func firstID(quay *quaytest.Quay, list string) (string, error) {
-	reply, err := quay.Do("admin", http.MethodGet, list, "")
-	if err != nil {
-		reply, _ = quay.Do("admin", http.MethodGet, strings.TrimSuffix(list, "/"), "")
+func firstID(send Sender, list string) (string, error) {
+	reply, err := send(http.MethodGet, list, "")
+	if err != nil || !json.Valid(reply) {
+		reply, _ = send(http.MethodGet, strings.TrimSuffix(list, "/"), "")
 	}
 	type item struct {
 		ID       json.RawMessage `json:"id"`
