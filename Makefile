@@ -59,14 +59,14 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 	go mod tidy -diff
 
 # These replay hundreds of long stories, and take eight times as long under the race detector. The sweeps run the same code under it.
-LONG_PROPERTIES := TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable
+LONG_PROPERTIES := TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestAQuietResyncNeverPasses|TestEveryEditByHand
 
 # -count=1, because go test's cache cannot see the manager that the e2e tests build.
 .PHONY: test
 test: c-compiler test-tools ## Run all tests, most with the race detector; QUAY_URL and QUAY_TOKEN select a real Quay
 	@echo "Running the unit and end-to-end tests (a few minutes; longer on the first compilation)"
 	@PATH="$(TEST_PATH):$$PATH" CGO_ENABLED=1 go test -race -count=1 -parallel=8 -timeout=30m -skip='$(LONG_PROPERTIES)' $(TEST_ARGS) ./...
-	@go test -count=1 -run='$(LONG_PROPERTIES)' $(TEST_ARGS) ./internal/controller
+	@go test -count=1 -timeout=30m -run='$(LONG_PROPERTIES)' $(TEST_ARGS) ./internal/controller
 
 .PHONY: bench
 bench: control-plane ## Measure the manager under load; flags go in BENCH_ARGS

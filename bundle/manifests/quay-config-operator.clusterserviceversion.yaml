@@ -733,6 +733,7 @@ spec:
                 - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
                 - --owner-id=$(OWNER_ID)
                 - --resync-period=$(RESYNC_PERIOD)
+                - --full-read-period=$(FULL_READ_PERIOD)
                 - --quay-concurrency=$(QUAY_CONCURRENCY)
                 - --quay-qps=$(QUAY_QPS)
                 - --quay-memory-mib=$(QUAY_MEMORY_MIB)
@@ -744,6 +745,8 @@ spec:
                 - name: OWNER_ID
                 - name: RESYNC_PERIOD
                   value: 5m
+                - name: FULL_READ_PERIOD
+                  value: 1h
                 - name: QUAY_CONCURRENCY
                   value: "8"
                 - name: QUAY_QPS

@@ -209,6 +209,9 @@ func (s *logStep) end(result status.Result, next followUp) {
 		s.remember(nil)
 	default:
 		s.next.version = result.Organization.ResourceVersion
+		if due := slices.DeleteFunc(append([]time.Time{s.next.deadline}, next.deadlines...), time.Time.IsZero); len(due) > 0 {
+			s.next.deadline = slices.MinFunc(due, time.Time.Compare)
+		}
 		s.remember(s.next)
 	}
 }

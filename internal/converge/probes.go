@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -37,9 +38,13 @@ func probesOfPeople(desired *plan.Desired, observed *plan.Observed) (probes []pr
 	}
 	// One member can take another's place, which matters in a synced team only if somebody is denied.
 	swaps := observed.Config.Features["USER_RENAME"]
-	for name, team := range observed.Teams {
+	for _, team := range observed.Teams {
 		swaps = swaps || team.IsSynced && len(desired.Denied) > 0
-		if invited := invitationsOf(team); len(invited) > 0 {
+	}
+	// A probe outlasts the memory budget, so there is none for an item that only Quay names.
+	for i := range desired.QuayTeams {
+		name := desired.QuayTeams[i].Name
+		if invited := invitationsOf(cmp.Or(observed.Teams[name], &plan.Team{})); len(invited) > 0 {
 			probes = append(probes, probeOf(invited, digestOfSet, func(client *quayclient.Client, ctx context.Context, org string) ([]string, error) {
 				all, err := client.GetTeamMembers(ctx, org, name)
 				now := &plan.Team{}
@@ -81,13 +86,14 @@ func namesPerson(permission quayclient.DefaultPermission) bool {
 // probesOfUsers covers the spec's users, whose changes Quay logs under their own names.
 func probesOfUsers(observed *plan.Observed) (probes []probe) {
 	for name, was := range observed.Users {
+		withEmail, email := was.Email != "", digestOf(was.Email)
 		probes = append(probes, func(ctx context.Context, client *quayclient.Client, _ string) bool {
-			if was.Email == "" {
+			if !withEmail {
 				exists, err := client.UserExists(ctx, name)
 				return err == nil && exists
 			}
 			now, err := client.GetUser(ctx, name)
-			return err == nil && now.Email == was.Email
+			return err == nil && digestOf(now.Email) == email
 		})
 	}
 	return probes

@@ -10,6 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
 func TestTheTeamOrganizationStaysWithinItsRequestBudget(t *testing.T) {
@@ -56,6 +57,24 @@ func TestOneResyncRepairsDriftAndSaysSo(t *testing.T) {
 	assert.Len(t, s.events("Applied"), 1)
 	assert.Equal(t, before.Status.Conditions, await(s, s.org(), api.ReasonConverged).Status.Conditions, "Ready does not flicker")
 	s.requireIdle()
+}
+
+func TestDriftRepairedNamesThePersonWhoMadeARepositoryPublic(t *testing.T) {
+	s := newDatabaseSpace(t)
+	person, password := s.name+"-pat", rig.UniqueName("password")
+	s.byHand(s.quay.EnsureUsers(t.Context(), person))
+	s.byHand(s.quay.Client.UpdateUser(t.Context(), person, quayclient.UserUpdate{Password: password}))
+	s.converge(`quayRepositories: [{name: web, visibility: private, perms: [{name: $org-pat, role: admin}]}]`)
+	asPerson := got(quayclient.New(quayclient.Options{URL: s.quay.URL, Username: person, Password: password}))(s)
+	s.byHand(asPerson.SetRepositoryVisibility(t.Context(), s.name, "web", true))
+
+	s.resync(api.ReasonConverged)
+
+	assert.False(t, s.repositories()["web"].Public)
+	notes := s.events("DriftRepaired")
+	require.Len(t, notes, 1)
+	assert.Regexp(t, `"`+person+`" changed visibility of repository "web" at 2\d{3}-\d\d-\d\d \d\d:\d\d:\d\d$`, notes[0])
+	t.Log(notes[0])
 }
 
 func TestAChangedPrunePolicyReplacesTheOldOneAndARemovedOneGoes(t *testing.T) {

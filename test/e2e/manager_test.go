@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,7 +18,7 @@ import (
 func TestManagersWithOtherFlags(t *testing.T) {
 	own := startOwnCluster(t, rig.ClusterOptions{})
 	watchForLeaks(t, own)
-	t.Run("resyncs repair drift unasked, and idle ones write nothing", func(t *testing.T) { periodicResyncs(t, own) })
+	t.Run("resyncs repair drift unasked, and idle ones are quiet", func(t *testing.T) { periodicResyncs(t, own) })
 	t.Run("a standby takes over from the leader", func(t *testing.T) { leaderHandOver(t, own) })
 	t.Run("a namespace's deletion outlives a crash", func(t *testing.T) { crashInNamespaceDeletion(t, own) })
 	t.Run("a Quay that is down holds a namespace only so long", func(t *testing.T) { namespaceDeletionWithQuayDown(t, own) })
@@ -29,6 +28,16 @@ func periodicResyncs(t *testing.T, own *rig.Cluster) {
 	m := startOwnManager(t, own, "--resync-period=1s")
 	s := newSpaceIn(t, own, quay, quay.NewProxy())
 	s.converge(`quayRobots: [{name: ci, secret: {name: ci-push, serviceAccounts: [default]}}], quayTeams: [{name: devs, members: [alice]}]`)
+	awaitQuiet := func() {
+		quiet := func(t require.TestingT) float64 {
+			metrics, err := m.Metrics(s.Context())
+			require.NoError(t, err)
+			count, _ := metrics.Sum("quay_operator_resyncs_total", map[string]string{"read": "quiet"})
+			return count
+		}
+		before := quiet(s)
+		s.eventually(func(c *assert.CollectT) { assert.Greater(c, quiet(c), before) })
+	}
 	// A resync reads the organization once, and only after the one before has ended.
 	awaitResyncs := func(n int) {
 		started := func() int {
@@ -38,16 +47,19 @@ func periodicResyncs(t *testing.T, own *rig.Cluster) {
 		s.eventually(func(c *assert.CollectT) { assert.GreaterOrEqual(c, started(), enough) })
 	}
 
+	awaitQuiet()
 	s.byHand(s.quay.Client.RemoveTeamMember(t.Context(), s.name, "devs", "alice"))
 	s.awaitSeries(m, "quay_operator_drift_repairs_total", map[string]string{"namespace": s.name}, 1)
 	assert.Equal(t, []string{"alice"}, s.members("devs"))
 	assert.Len(t, s.events("DriftRepaired"), 1)
 
+	awaitQuiet()
 	before := len(got(own.OperatorRequests())(s))
-	assert.Empty(t, s.during(func() { awaitResyncs(2) }).Writes())
-	idle := got(own.OperatorRequests())(s)[before:]
-	assert.NotEmpty(t, idle)
-	assert.Empty(t, slices.DeleteFunc(idle, func(r rig.KubeRequest) bool { return !r.IsWrite() }))
+	require.NotZero(t, before)
+	for _, request := range s.during(func() { awaitResyncs(2) }) {
+		assert.Regexp(t, "^GET /api/v1/organization/"+s.name+"(/aggregatelogs)?$", request.String())
+	}
+	assert.Empty(t, got(own.OperatorRequests())(s)[before:], "a quiet resync asks nothing of Kubernetes")
 	s.remove(s.org())
 }
 
