@@ -68,7 +68,7 @@ func ReadLog(ctx context.Context, conn *connection.Connection, org string, since
 // Blame returns the edits that the newest entries of the log give for these repairs, which must be yet to be made.
 // A log that cannot be read gives none.
 func Blame(ctx context.Context, conn *connection.Connection, seen Observation, repairs []*plan.Change) (edits []plan.HandEdit) {
-	repairs = slices.DeleteFunc(slices.Clone(repairs), func(repair *plan.Change) bool { return !repair.Logged() && !repair.Denial })
+	repairs = slices.DeleteFunc(slices.Clone(repairs), func(repair *plan.Change) bool { return !repair.Traceable() })
 	// The repairs wait for this, so all pages together get the time of one.
 	ctx, cancel := context.WithTimeout(budget.Open(ctx, budget.Declared{}), quayclient.LogTimeout)
 	defer cancel()

@@ -66,8 +66,14 @@ var editKinds = func() map[string]HandEdit {
 	return edits
 }()
 
-// Logged reports whether every Quay whose log works writes an entry for this change.
-func (c *Change) Logged() bool { return loggedAs[c.Key.Kind] != nil && !c.Denial }
+// Traceable reports whether Quay logs edits of the item that a change is about.
+func (c *Change) Traceable() bool { return loggedAs[c.Key.Kind] != nil }
+
+// Logged reports whether every Quay whose log works writes an entry for this change. A denial may take a route that
+// logs nothing, and giving up a robot that is kept sends no request.
+func (c *Change) Logged() bool {
+	return c.Traceable() && !c.Denial && (c.Key.Kind != api.KindRobot || c.Loss != LossAccess)
+}
 
 // editOf returns what an entry says. The key has no name where the log does not give one, as for a policy.
 func editOf(org string, entry quayclient.LogEntry) HandEdit {

@@ -124,8 +124,6 @@ func Driftings() []Drifting {
 			{Edits: `DELETE $REPOS/web/notification/*`, Repaired: `add notification "pushes"`},
 			{Edits: `POST $REPOS/web/notification/ {"title":"pushes","event":"repo_push",` + slack + `}`, Reported: "a second one"},
 			{Edits: `DELETE $REPOS/web`, Repaired: `add repository "web"`},
-			{Edits: newRepo, Reported: `repository "stray"`},
-			{Edits: `PUSH $org pushed`, Reported: `repository "pushed"`},
 		}},
 		{Name: "people", Needs: []string{"Database"}, Quay: database, Before: newUser,
 			Spec: `quayRepositories: [{name: web, perms: [{name: $org-eve, role: write}]}]`, Drifts: []Drift{
@@ -150,11 +148,12 @@ func Driftings() []Drifting {
 		{Name: "rules and Remove", Quay: database, Spec: `{unmanagedAccess: Remove, quayTeams: [{name: devs}], quayRepositories: [{name: web}],
 			quayRepositoryPerms: [{repositories: "*", name: devs, type: team}, {repositories: "*", name: carol}]}`, Drifts: []Drift{
 			{Edits: `DELETE $ORG/members/carol`, Repaired: `add grant "user/carol"`, Nameless: true},
-			{Edits: `PUSH $org pushed`, Reported: `add grant "team/devs" of repository "pushed"`},
+			{Edits: newRepo, Reported: `add grant "team/devs" of repository "stray"`},
 			{Edits: `PUT $REPOS/web/permissions/user/bob {"role":"read"}`, Repaired: `remove grant "user/bob"`},
 			{Edits: `PUT $ORG/robots/stray {}`, Repaired: `remove robot "stray"`},
 			{Edits: `PUT $ORG/team/stray {"role":"admin"}`, Repaired: `remove team "stray"`},
 			{Edits: `POST $ORG/prototypes {"role":"read","delegate":{"kind":"user","name":"bob"}}`, Repaired: `remove default permission "user/bob"`},
+			{Edits: `PUSH $org pushed`, Reported: `add grant "team/devs" of repository "pushed"`},
 		}},
 		{Name: "quota", Needs: []string{"QUOTA_MANAGEMENT"}, Quay: database, Spec: `quayQuota: {limit: 1Gi}`, Drifts: []Drift{
 			{Edits: `PUT /superuser$ORG/quota/* {"limit_bytes":1024}`, Repaired: "change quota", Nameless: true},
