@@ -59,7 +59,7 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 	go mod tidy -diff
 
 # These replay hundreds of long stories, and take eight times as long under the race detector. The sweeps run the same code under it.
-LONG_PROPERTIES := TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable
+LONG_PROPERTIES := TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver
 
 # -count=1, because go test's cache cannot see the manager that the e2e tests build.
 .PHONY: test

@@ -153,6 +153,13 @@ var accountContracts = []contract{
 		script: []exchange{{"DELETE /api/v1/organization/o/team/devs/members/a%20b%3F%23%252F%7Bx%7D", "", recorded("permissions", 25)}},
 	},
 	{
+		name: "RemoveOrganizationMember",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.RemoveOrganizationMember(ctx, "o", "alice")
+		},
+		script: []exchange{{"DELETE /api/v1/organization/o/members/alice", "", recorded("teams", 28)}},
+	},
+	{
 		name:   "ListTeamPermissions",
 		call:   func(ctx context.Context, c *Client) (any, error) { return c.ListTeamPermissions(ctx, "o", "devs") },
 		script: []exchange{{"GET /api/v1/organization/o/team/devs/permissions", "", recorded("permissions", 22)}},

@@ -60,6 +60,9 @@ func (c *canonicalizer) baseline(given *Baseline) Contents {
 		}
 	}
 	c.prunePolicies(b.QuayPrune, path.Child("quayPrune"))
+	if len(b.QuayPrune) == 0 {
+		b.QuayPrune = nil // Unlike an organization's, an empty list removes nothing.
+	}
 	if c.items > MaxBaselineItems {
 		c.refuse(path, "declares %d items, counting members; the limit is %d", c.items, MaxBaselineItems)
 	}

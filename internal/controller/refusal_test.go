@@ -168,7 +168,7 @@ func TestNoInvalidRefusedOrUnreadableAttachmentCausesADelete(t *testing.T) {
 	for _, access := range []api.UnmanagedAccess{api.UnmanagedReport, api.UnmanagedRemove} {
 		t.Run(string(access), func(t *testing.T) {
 			check(t, func(t *rapid.T) func(*world) {
-				whole := specs.Random(t, orgName, specs.Database())
+				whole := specs.WithRules(t, specs.Random(t, orgName, specs.Database()))
 				whole.Namespace = namespace
 				org, attachments := specs.Split(whole)
 				if len(attachments) == 0 {

@@ -31,7 +31,7 @@ type step struct {
 var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }}
 
 func scenarios() []scenario {
-	all := []scenario{deliveredSecrets(), selfService(), safeguarded(), takeOverFromAnsible()}
+	all := []scenario{deliveredSecrets(), selfService(), safeguarded(), platformPolicy(), takeOverFromAnsible()}
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)
 		if story.Name == "full" {
@@ -135,6 +135,26 @@ func safeguarded() scenario {
 		{name: "delete the other in its time", change: func(w *world) { w.sleepDays(8) }},
 		{name: "a deletion waits", waits: true, change: deletion.change},
 		{name: "approve the deletion", change: approve},
+	}}
+}
+
+func platformPolicy() scenario {
+	const (
+		tenant   = viaCentral + "quayRepositories: [{name: web, perms: [{name: bob}]}]\n"
+		baseline = `baseline: {quayTeams: [{name: security, members: [%s]}], quayRepositoryPerms: [{name: security, type: team, role: %s}],
+quayPrune: [{method: tags, value: 100}]}`
+	)
+	return scenario{name: "platform policy", quay: specs.Database(), steps: []step{
+		{name: "create", change: func(w *world) {
+			w.under(fmt.Sprintf(baseline, "alice", "write")).declare(tenant + "quayRepositoryPerms: [{name: carol}]\n" + ownPolicy)
+		}},
+		{name: "change the baseline, drop a rule and deny a user", change: func(w *world) {
+			w.under("deniedUsers: [bob], " + fmt.Sprintf(baseline, "carol", "read")).declare(tenant + ownPolicy)
+		}},
+		{name: "the baseline's prune policy waits", waits: true, change: func(w *world) { w.declare(tenant) }},
+		{name: "approve it", change: func(w *world) { w.approve() }},
+		{name: "drop the policy", change: func(w *world) { w.under("") }},
+		deletion,
 	}}
 }
 

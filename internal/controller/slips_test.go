@@ -36,7 +36,7 @@ func (w *world) holdings() holdings {
 
 // delivering draws an organization whose robots and applications all have Secrets.
 func delivering(t *rapid.T) *api.QuayOrganization {
-	org := specs.Random(t, orgName, specs.Database())
+	org := specs.WithRules(t, specs.Random(t, orgName, specs.Database()))
 	org.Namespace = namespace
 	for i := range org.Spec.QuayRobots {
 		robot := &org.Spec.QuayRobots[i]
@@ -211,8 +211,11 @@ func TestRestoringInAnyOrderLosesNothing(t *testing.T) {
 				org.Spec.AllowAttachments = &api.AttachmentRules{NamespaceSelector: &metav1.LabelSelector{}}
 				order := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "order"), 0))
 				withFinalizers := rapid.Bool().Draw(t, "finalizers")
+				baseline := specs.RandomBaseline(t)
 				return func(w *world) {
-					w.connect("allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections]")
+					central := w.connect("allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections]").DeepCopy()
+					central.Spec.Baseline = baseline
+					w.apply(central)
 					for _, attachment := range attachments {
 						w.apply(attachment)
 					}

@@ -185,8 +185,9 @@ func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organizat
 	require.Equal(w, []string{api.InUseFinalizer}, w.secret("quay").Finalizers)
 	for _, resource := range all[api.Resource](w.store) {
 		ready := resource.Progress().Condition(api.ConditionReady)
-		require.Equal(w, s.waits, ready.Reason == api.ReasonApprovalRequired, "%s: %s", resource.GetName(), ready.Message)
-		require.Equal(w, !s.waits, ready.Status == metav1.ConditionTrue, "%s: %s", resource.GetName(), ready.Message)
+		waits := s.waits && kindOf(resource) != "QuayConnection"
+		require.Equal(w, waits, ready.Reason == api.ReasonApprovalRequired, "%s: %s", resource.GetName(), ready.Message)
+		require.Equal(w, !waits, ready.Status == metav1.ConditionTrue, "%s: %s", resource.GetName(), ready.Message)
 		require.Equal(w, resource.GetGeneration(), resource.Progress().ObservedGeneration)
 		require.Equal(w, []string{api.Finalizer}, resource.GetFinalizers())
 	}

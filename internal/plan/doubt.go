@@ -28,8 +28,10 @@ func (c Claim) Contradictions(observed *Observed) []Contradiction {
 
 // contradictions lists those that would cost something if they were false: a dead token in a Secret, a duplicate
 // that Quay allows, or a forgotten removal. Anything else that is missing is simply made again.
-func (p *planner) contradictions(observed *Observed) []Contradiction {
-	found := p.untraced
+func (p *planner) contradictions(observed *Observed) (found []Contradiction) {
+	for rule := range p.untraced {
+		found = append(found, Contradiction{Key: rule})
+	}
 	for name, record := range p.Inventory.Tokens {
 		if robot := observed.Robots[name]; robot == nil && !p.Desired.frozen(RobotKey(name)) {
 			found = append(found, Contradiction{Key: RobotKey(name)})

@@ -90,7 +90,9 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 		case exists:
 			p.unlistedGrant(want.Name, grantee, role, ruling, defaults.roles[grantee])
 		case len(ruling.dropped) > 0 && ruling.role == "" && p.Observed.Has(key.Root()) && quayclient.RoutableRepository(want.Name):
-			p.untraced = append(p.untraced, Contradiction{Key: key})
+			for _, r := range ruling.dropped {
+				p.untraced[r.key] = true
+			}
 		}
 	}
 }

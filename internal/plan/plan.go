@@ -81,8 +81,8 @@ type planner struct {
 	anchor        anchor
 
 	activeRules, droppedRules []rule
-	// untraced are the grants that a dropped rule should have made, and that Quay does not show.
-	untraced []Contradiction
+	// untraced holds the dropped rules that should have made a grant which Quay does not show.
+	untraced map[Key]bool
 	// outsiders holds the members that a baseline's team must lose first, and infiltrated the teams that keep some for now.
 	outsiders   map[Grantee][]Key
 	infiltrated map[Grantee]bool
@@ -130,7 +130,7 @@ func newPlanner(in Input, waiting map[Key]bool) *planner {
 		Input: in, needed: neededGrantees(in), waiting: waiting,
 		Plan:     Plan{Intent: NewInventory(), Refusals: slices.Clone(in.Desired.Refusals), known: knownOf(in.Observed, in.Inventory), policy: map[Key]bool{}, retiring: map[Key][]Key{}},
 		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{}, leaving: map[Key]bool{}, kept: map[Key]bool{},
-		outsiders: map[Grantee][]Key{}, infiltrated: map[Grantee]bool{}, needConsent: map[Key]bool{},
+		outsiders: map[Grantee][]Key{}, infiltrated: map[Grantee]bool{}, needConsent: map[Key]bool{}, untraced: map[Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
 		if record.Baseline {

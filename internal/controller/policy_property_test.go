@@ -1,0 +1,139 @@
+package controller_test
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
+)
+
+const allowingAll = "allow: [PublicRepositories, AdminAccess, Adoption, Users, Quota, OutboundConnections]"
+
+func (w *world) impose(baseline *api.Baseline, denied []string, safeguards *api.Safeguards) *world {
+	central := w.connect(allowingAll).DeepCopy()
+	central.Spec.Baseline, central.Spec.DeniedUsers, central.Spec.Safeguards = baseline, denied, safeguards
+	w.apply(central)
+	return w
+}
+
+func randomTenant(t *rapid.T) *api.QuayOrganization {
+	org := specs.WithRules(t, specs.Random(t, orgName, specs.Database()))
+	org.Spec.ConnectionRef = &api.LocalReference{Name: "central"}
+	org.Spec.UnmanagedAccess = rapid.SampledFrom([]api.UnmanagedAccess{api.UnmanagedReport, api.UnmanagedRemove}).Draw(t, "access")
+	return org
+}
+
+// requireRules checks, without the planner's help, that each rule's grant is on each repository for which decides holds.
+func (w *world) requireRules(rules []api.RepositoryPermission, denied []string, decides func(repo string, rule api.Permission) bool) {
+	rank := func(role string) int { return slices.Index([]string{"read", "write", "admin"}, role) }
+	for _, rule := range rules {
+		name := rule.Name
+		if rule.Type == api.GranteeRobot {
+			name = api.RobotUsername(orgName, name)
+		}
+		have := w.rolesOf(name)
+		for repo := range w.inQuay().Repositories {
+			matches := slices.ContainsFunc(strings.Split(cmp.Or(rule.Repositories, "*"), ", "), func(glob string) bool {
+				matches, _ := path.Match(glob, strings.ReplaceAll(repo, "/", "-"))
+				return matches
+			})
+			if matches && !slices.Contains(denied, name) && decides(repo, rule.Permission) {
+				require.GreaterOrEqual(w, rank(have[repo]), rank(string(cmp.Or(rule.Role, api.RoleRead))), "%+v on %s: %s", rule, repo, w.ready().Message)
+			}
+		}
+	}
+}
+
+func TestNoSpecOrEditOutlastsThePolicy(t *testing.T) {
+	check(t, func(t *rapid.T) func(*world) {
+		type turn struct {
+			org      *api.QuayOrganization
+			baseline *api.Baseline
+			denied   []string
+			edits    []specs.Edit
+		}
+		var turns []turn
+		for range 3 {
+			denied := rapid.SampledFrom([][]string{nil, {"alice"}, {"bob"}, {"carol", "alice"}}).Draw(t, "denied")
+			turns = append(turns, turn{randomTenant(t), specs.RandomBaseline(t), denied, specs.RandomEdits(t, orgName)})
+		}
+		return func(w *world) {
+			for _, next := range turns {
+				for _, edit := range next.edits {
+					_ = edit.Apply(w.quay) // Quay refuses some.
+				}
+				w.impose(next.baseline, next.denied, nil).use(next.org).settle()
+				if w.org().Status.ApprovalCode != "" {
+					w.approve().settle()
+				}
+				have := w.inQuay()
+				for _, team := range next.baseline.QuayTeams {
+					members := slices.DeleteFunc(slices.Clone(team.Members), func(name string) bool { return slices.Contains(next.denied, name) })
+					require.ElementsMatch(w, members, have.Teams[team.Name].Members)
+					require.EqualValues(w, cmp.Or(team.Role, api.TeamMember), have.Teams[team.Name].Role)
+				}
+				for _, user := range next.denied {
+					require.Empty(w, w.accessOf(user))
+				}
+				w.requireRules(next.baseline.QuayRepositoryPerms, next.denied, func(string, api.Permission) bool { return true })
+				w.requireRules(next.org.Spec.QuayRepositoryPerms, next.denied, func(repo string, rule api.Permission) bool {
+					return !slices.ContainsFunc(next.org.Spec.QuayRepositories, func(own api.Repository) bool {
+						return own.Name == repo && (own.Mirror != nil && own.Mirror.Robot == rule.Name ||
+							slices.ContainsFunc(own.Perms, func(grant api.Permission) bool { return grant.Name == rule.Name }))
+					})
+				})
+				ofBaseline := slices.ContainsFunc(have.Prune, func(policy quaytest.PrunePolicy) bool { return policy.TagPattern == "^pr-" })
+				if len(next.baseline.QuayPrune) > 0 {
+					require.NotEmpty(w, have.Prune)
+				}
+				require.False(w, ofBaseline && (len(have.Prune) > 1 || len(next.baseline.QuayPrune) == 0), "%+v", have.Prune)
+				require.Empty(w, w.central().Status.LackingPolicy)
+				if w.ready().Reason == api.ReasonConverged {
+					// The first resync may find what a new repository has copied from undeclared default permissions.
+					require.Empty(w, w.forgetRequests().settle().quay.Requests().Writes())
+					w.requireIdle()
+				}
+			}
+		}
+	})
+}
+
+// cutConnections returns the connection with its spec cut off after each line, where the API server would take that.
+func cutConnections(whole *api.QuayConnection) (all []*api.QuayConnection) {
+	policy := struct {
+		Baseline   *api.Baseline   `json:"baseline"`
+		Safeguards *api.Safeguards `json:"safeguards"`
+	}{whole.Spec.Baseline, whole.Spec.Safeguards}
+	text, _ := yaml.Marshal(policy)
+	lines := strings.SplitAfter(string(text), "\n")
+	for n := range lines {
+		cut := whole.DeepCopy()
+		cut.Spec.Baseline, cut.Spec.Safeguards = nil, nil
+		if yaml.Unmarshal([]byte(strings.Join(lines[:n], "")), &cut.Spec) == nil && len(schema.Check(cut)) == 0 {
+			all = append(all, cut)
+		}
+	}
+	return all
+}
+
+func TestABadEditAndItsRevertOfABaselineCostNothing(t *testing.T) {
+	check(t, func(t *rapid.T) func(*world) {
+		org, baseline, where := randomTenant(t), specs.RandomBaseline(t), rapid.IntRange(0, 1000).Draw(t, "cut")
+		return func(w *world) {
+			whole := w.impose(baseline, nil, &api.Safeguards{MaxRemovals: new(int32(0))}).use(org).central().DeepCopy()
+			slips := cutConnections(whole)
+			before, after := w.slipAndRevert(func() { w.apply(slips[where*7%len(slips)]) }, func() { w.apply(whole) })
+			require.Equal(w, before, after, w.ready().Message)
+		}
+	})
+}

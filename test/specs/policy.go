@@ -1,0 +1,50 @@
+package specs
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"pgregory.net/rapid"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+)
+
+var globs = []string{"", "", "*", "web", "base*", "a??, stray"}
+
+func randomRules(t *rapid.T, grantees []api.Permission) []api.RepositoryPermission {
+	return some(t, slices.Concat(grantees, grantees), func(grant api.Permission) api.RepositoryPermission {
+		grant.Role = oneOf(t, roles...)
+		return api.RepositoryPermission{Permission: grant, Repositories: oneOf(t, globs...)}
+	})
+}
+
+// WithRules returns a copy of an organization with random quayRepositoryPerms for a user, and for its own teams and robots.
+func WithRules(t *rapid.T, original *api.QuayOrganization) *api.QuayOrganization {
+	org, grantees := original.DeepCopy(), []api.Permission{{Type: api.GranteeUser, Name: "bob"}}
+	for _, team := range org.Spec.QuayTeams {
+		grantees = append(grantees, api.Permission{Type: api.GranteeTeam, Name: team.Name})
+	}
+	for _, robot := range org.Spec.QuayRobots {
+		grantees = append(grantees, api.Permission{Type: api.GranteeRobot, Name: robot.Name})
+	}
+	org.Spec.QuayRepositoryPerms = randomRules(t, grantees)
+	return org
+}
+
+// RandomBaseline draws a valid baseline. One of its teams and one of its users are also among those that [Random] draws from.
+func RandomBaseline(t *rapid.T) *api.Baseline {
+	grantees := []api.Permission{{Type: api.GranteeUser, Name: "bob"}, {Type: api.GranteeUser, Name: "carol"}}
+	baseline := &api.Baseline{QuayTeams: some(t, []string{"security", "ops"}, func(name string) api.Team {
+		grantees = append(grantees, api.Permission{Type: api.GranteeTeam, Name: name})
+		return api.Team{Name: name, TeamSettings: api.TeamSettings{Role: oneOf(t, "", api.TeamCreator), Members: orOmitted(t, some(t, []string{"alice", "carol"}, itself))}}
+	})}
+	baseline.QuayRepositoryPerms = randomRules(t, grantees)
+	baseline.QuayDefaultPerms = some(t, grantees, func(grant api.Permission) api.DefaultPermission {
+		grant.Role = oneOf(t, roles...)
+		return api.DefaultPermission{Permission: grant}
+	})
+	baseline.QuayPrune = some(t, []string{"^pr-"}, func(pattern string) api.PrunePolicy {
+		return api.PrunePolicy{Method: api.PruneByDate, Value: intstr.FromString(oneOf(t, "30d", "60d")), TagPattern: &pattern}
+	})
+	return baseline
+}
