@@ -40,7 +40,10 @@ func (p *planner) contradictions(observed *Observed) (found []Contradiction) {
 		}
 	}
 	for _, change := range p.Changes {
-		if kind := change.Key.Kind; change.Verb == Add && p.Inventory.Has(change.Key) && (kind == api.KindDefaultPermission || kind == api.KindApplication || kind == api.KindUser) {
+		kind, note := change.Key.Kind, p.Inventory.Items[change.Key].Note
+		// A creation that Quay refuses leaves the cache's credentials unconfirmed, and only deleting it would confirm them.
+		confirmedCache := kind == api.KindProxyCache && note != "" && note != unconfirmed
+		if change.Verb == Add && p.Inventory.Has(change.Key) && (kind == api.KindDefaultPermission || kind == api.KindApplication || kind == api.KindUser || confirmedCache) {
 			found = append(found, Contradiction{Key: change.Key})
 		}
 	}

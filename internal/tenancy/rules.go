@@ -38,11 +38,11 @@ type audit struct {
 func (a *audit) need(privilege api.Privilege, path *field.Path, asked bool) {
 	if asked && !a.allows(privilege) {
 		a.lacking = append(a.lacking, privilege)
-		needed := string(privilege)
+		needed, lesser := privilege, ""
 		if privilege == api.AllowCreateRepositories {
-			needed += " or " + string(api.AllowAdminAccess)
+			needed, lesser = api.AllowAdminAccess, ", or only "+string(privilege)
 		}
-		a.faults = append(a.faults, field.Forbidden(path, fmt.Sprintf("needs %s in spec.allow of QuayConnection %q", needed, a.Connection.Name)))
+		a.faults = append(a.faults, field.Forbidden(path, fmt.Sprintf("needs %s in spec.allow of QuayConnection %q%s", needed, a.Connection.Name, lesser)))
 	}
 }
 

@@ -70,6 +70,7 @@ func TestEachPrivilegeIsNeededAndEnough(t *testing.T) {
 		{api.AllowAdminAccess, `quayTeams: [{name: owners, role: member}]`, "spec.quayTeams[0].role"},
 		{api.AllowAdminAccess, `quayDefaultPerms: [{name: bob, role: admin}]`, "spec.quayDefaultPerms[0].role"},
 		{api.AllowAdminAccess, `quayRepositories: [{name: web, perms: [{name: bob, role: admin}]}]`, "spec.quayRepositories[0].perms[0].role"},
+		{api.AllowAdminAccess, `quayRepositoryPerms: [{name: bob, role: admin}]`, "spec.quayRepositoryPerms[0].role"},
 		{api.AllowAdoption, `adoptionPolicy: Adopt`, "spec.adoptionPolicy"},
 		{api.AllowAdoption, `takeOverFrom: a/b/c`, "spec.takeOverFrom"},
 		{api.AllowUsers, `quayUsers: [{username: svc}]`, "spec.quayUsers"},

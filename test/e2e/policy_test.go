@@ -70,6 +70,7 @@ func TestPlatformPolicyReachesPushedRepositoriesAndATenantCannotUndoIt(t *testin
 	assert.False(t, n.pulls(deploy, scratch))
 	assert.Len(t, n.prunePolicies(""), 1)
 	assert.True(t, n.pulls(auditor, n.pushNew(leaver, "later")), "a default permission needs no resync")
+	assert.Empty(t, n.resync(api.ReasonConverged).Writes().Strings())
 	n.requireIdle()
 	assert.Empty(t, n.events("DriftRepaired"))
 

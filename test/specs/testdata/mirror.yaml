@@ -1,4 +1,5 @@
 quayRobots: [{name: sync}]
+quayRepositoryPerms: [{name: sync, type: robot, repositories: "app-*"}]
 quayMirror:
   type: quay
   url: https://registry.example.test
@@ -8,6 +9,7 @@ quayMirror:
   credentialsSecretRef: {name: first}
 ---
 quayRobots: [{name: copier}]
+quayRepositoryPerms: [{name: bob}]
 quayMirror:
   type: quay
   url: https://registry.example.test
