@@ -28,8 +28,10 @@ func (c Claim) Contradictions(observed *Observed) []Contradiction {
 
 // contradictions lists those that would cost something if they were false: a dead token in a Secret, a duplicate
 // that Quay allows, or a forgotten removal. Anything else that is missing is simply made again.
-func (p *planner) contradictions(observed *Observed) []Contradiction {
-	found := p.untraced
+func (p *planner) contradictions(observed *Observed) (found []Contradiction) {
+	for rule := range p.untraced {
+		found = append(found, Contradiction{Key: rule})
+	}
 	for name, record := range p.Inventory.Tokens {
 		if robot := observed.Robots[name]; robot == nil && !p.Desired.frozen(RobotKey(name)) {
 			found = append(found, Contradiction{Key: RobotKey(name)})
@@ -38,7 +40,10 @@ func (p *planner) contradictions(observed *Observed) []Contradiction {
 		}
 	}
 	for _, change := range p.Changes {
-		if kind := change.Key.Kind; change.Verb == Add && p.Inventory.Has(change.Key) && (kind == api.KindDefaultPermission || kind == api.KindApplication || kind == api.KindUser) {
+		kind, note := change.Key.Kind, p.Inventory.Items[change.Key].Note
+		// A creation that Quay refuses leaves the cache's credentials unconfirmed, and only deleting it would confirm them.
+		confirmedCache := kind == api.KindProxyCache && note != "" && note != unconfirmed
+		if change.Verb == Add && p.Inventory.Has(change.Key) && (kind == api.KindDefaultPermission || kind == api.KindApplication || kind == api.KindUser || confirmedCache) {
 			found = append(found, Contradiction{Key: change.Key})
 		}
 	}
