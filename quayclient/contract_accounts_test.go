@@ -64,13 +64,6 @@ var accountContracts = []contract{
 		want:   Organization{Name: "o"},
 	},
 	{
-		name: "RemoveOrganizationMember",
-		call: func(ctx context.Context, c *Client) (any, error) {
-			return nil, c.RemoveOrganizationMember(ctx, "o", "bob")
-		},
-		script: []exchange{{"DELETE /api/v1/organization/o/members/bob", "", recorded("logs", 36)}},
-	},
-	{
 		name: "CreateOrganization",
 		call: func(ctx context.Context, c *Client) (any, error) {
 			return nil, c.CreateOrganization(ctx, "o", "a@example.com")
@@ -175,6 +168,13 @@ var accountContracts = []contract{
 			return nil, c.RemoveTeamMember(ctx, "o", "devs", "a b?#%2F{x}")
 		},
 		script: []exchange{{"DELETE /api/v1/organization/o/team/devs/members/a%20b%3F%23%252F%7Bx%7D", "", recorded("permissions", 25)}},
+	},
+	{
+		name: "RemoveOrganizationMember",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.RemoveOrganizationMember(ctx, "o", "alice")
+		},
+		script: []exchange{{"DELETE /api/v1/organization/o/members/alice", "", recorded("teams", 28)}},
 	},
 	{
 		name:   "ListTeamPermissions",

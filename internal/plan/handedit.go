@@ -66,8 +66,14 @@ var editKinds = func() map[string]HandEdit {
 	return edits
 }()
 
-// Logged reports whether every Quay whose log works writes an entry for this change.
-func (c *Change) Logged() bool { return loggedAs[c.Key.Kind] != nil && !c.Denial }
+// Traceable reports whether Quay logs edits of the item that a change is about.
+func (c *Change) Traceable() bool { return loggedAs[c.Key.Kind] != nil }
+
+// Logged reports whether every Quay whose log works writes an entry for this change. A denial may take a route that
+// logs nothing, and giving up a robot that is kept sends no request.
+func (c *Change) Logged() bool {
+	return c.Traceable() && !c.Denial && (c.Key.Kind != api.KindRobot || c.Loss != LossAccess)
+}
 
 // editOf returns what an entry says. The key has no name where the log does not give one, as for a policy.
 func editOf(org string, entry quayclient.LogEntry) HandEdit {
@@ -111,7 +117,7 @@ func (e HandEdit) about(item Key) bool {
 // Only the last word on an item counts, since anything earlier has been overwritten.
 func Blame(org string, observed *Observed, repair *Change, entries []quayclient.LogEntry) (edit HandEdit, told bool) {
 	for _, entry := range entries {
-		if edit = editOf(org, entry); !edit.about(repair.Key) {
+		if edit = editOf(org, entry); !edit.about(repair.Key) || entry.Field == "sync_status" {
 			continue
 		}
 		// certain is set when the entry cannot be that of the operator's own earlier write.
@@ -125,6 +131,8 @@ func Blame(org string, observed *Observed, repair *Change, entries []quayclient.
 			fits, certain = edit.Verb == Remove || edit.Verb == Update && edit.Key.Name == "", edit.Verb == Remove && edit.Key.Name != ""
 		case repair.Verb == Remove:
 			certain = edit.Key.Name != ""
+		case edit.Key.Name == "":
+			fits = true
 		}
 		if edit.Key.Name != "" || repair.Key.Kind == api.KindOrganization {
 			edit.Key = repair.Key
