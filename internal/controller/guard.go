@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -46,6 +49,32 @@ func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Reques
 func holdsCredentials(org *api.QuayOrganization) bool {
 	removesItems := slices.Contains(org.Finalizers, api.Finalizer) && plan.Applies(org) && slices.ContainsFunc(org.Status.Inventory, plan.FromAttachment)
 	return removesItems || plan.Circumstances{}.DeletesOrganization(org)
+}
+
+// needChanged passes the changes of an organization that can give a Secret its finalizer, or take it away. Looking at a
+// shared Secret visits all its organizations, so the others would make a rollout's cost grow with its square.
+func (o *Operator) needChanged() predicate.Funcs {
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return o.lacksHold(e.Object.(*api.QuayOrganization)) },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			before, after := e.ObjectOld.(*api.QuayOrganization), e.ObjectNew.(*api.QuayOrganization)
+			if !ptr.Equal(before.Spec.QuaySecret, after.Spec.QuaySecret) || !ptr.Equal(before.Spec.ConnectionRef, after.Spec.ConnectionRef) {
+				return true
+			}
+			return holdsCredentials(before) && !holdsCredentials(after) ||
+				(before.Generation != after.Generation || !holdsCredentials(before)) && o.lacksHold(after)
+		},
+	}
+}
+
+// lacksHold reports whether an organization needs a Secret that is not known to have the finalizer.
+// If the finalizer is just being taken off, that event has the Secret looked at again.
+func (o *Operator) lacksHold(org *api.QuayOrganization) bool {
+	ctx := context.Background()
+	return holdsCredentials(org) && slices.ContainsFunc(o.credentialsOfOrganization(ctx, org), func(request reconcile.Request) bool {
+		secret := cluster.Metadata(cluster.SecretKind, request.NamespacedName)
+		return o.cluster.Get(ctx, request.NamespacedName, secret) != nil || !slices.Contains(secret.Finalizers, api.InUseFinalizer)
+	})
 }
 
 func secretOfConnection(conn *api.QuayConnection) types.NamespacedName {

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
@@ -31,6 +32,10 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, index.Object, index.Field, index.Extract); err != nil {
 			return err
 		}
+	}
+	// The other kinds fill the cache for their indexes. Namespaces would otherwise follow them, after the operator has become ready.
+	if _, err := mgr.GetCache().GetInformer(ctx, cluster.Metadata(cluster.NamespaceKind, types.NamespacedName{})); err != nil {
+		return err
 	}
 	return errors.Join(o.watchOrganizations(mgr), o.watchConnections(mgr), o.watchSecretChanges(mgr), o.watchHeldSecrets(mgr))
 }
@@ -87,12 +92,7 @@ func (o *Operator) watchHeldSecrets(mgr manager.Manager) error {
 			CreateFunc: func(e event.CreateEvent) bool { return held(e.Object) },
 			UpdateFunc: func(e event.UpdateEvent) bool { return held(e.ObjectOld) || held(e.ObjectNew) },
 		})).
-		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(o.credentialsOfOrganization), builder.WithPredicates(predicate.Funcs{
-			UpdateFunc: func(e event.UpdateEvent) bool {
-				before, after := e.ObjectOld.(*api.QuayOrganization), e.ObjectNew.(*api.QuayOrganization)
-				return before.Generation != after.Generation || holdsCredentials(before) != holdsCredentials(after)
-			},
-		})).
+		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(o.credentialsOfOrganization), builder.WithPredicates(o.needChanged())).
 		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, conn client.Object) []reconcile.Request {
 			return []reconcile.Request{{NamespacedName: secretOfConnection(conn.(*api.QuayConnection))}}
 		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).

@@ -212,9 +212,20 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 			}, "central"},
 		},
 		"secretguard": {
-			"a held Secret":                    {"Secret shop/second", held, "shop/second"},
-			"not any other Secret":             {"Secret shop/quay", written, ""},
-			"an organization's claim":          {"QuayOrganization shop/acme", claimed, "shop/quay"},
+			"a held Secret":           {"Secret shop/second", held, "shop/second"},
+			"not any other Secret":    {"Secret shop/quay", written, ""},
+			"an organization's claim": {"QuayOrganization shop/acme", claimed, "shop/quay"},
+			"not a claim, once that is held": {"QuayOrganization shop/acme", func(w *world, org client.Object) func(toolscache.ResourceEventHandler) {
+				held(w, w.objects[idOf(&corev1.Secret{ObjectMeta: named("quay")})])
+				return claimed(w, org)
+			}, ""},
+			"not a new organization":           {"QuayOrganization shop/acme", created, ""},
+			"one with a claim, found at start": {"QuayOrganization lab/beta", foundAtStart, "platform/root"},
+			"the end of a claim":               {"QuayOrganization lab/beta", isUpdated(func(o client.Object) { o.SetFinalizers(nil) }), "platform/root"},
+			"both Secrets of a change of credentials": {"QuayOrganization lab/beta", isUpdated(func(o client.Object) {
+				spec := &o.(*api.QuayOrganization).Spec
+				spec.ConnectionRef, spec.QuaySecret = nil, &api.LocalReference{Name: "own"}
+			}), "lab/own platform/root"},
 			"not the rest of its status":       {"QuayOrganization shop/acme", newStatus, ""},
 			"the end of a connection's user":   {"QuayOrganization lab/beta", isGone, "platform/root"},
 			"a connection's new spec":          {"QuayConnection central", newSpec, "platform/root"},
