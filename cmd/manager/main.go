@@ -25,6 +25,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
 )
 
@@ -69,6 +70,8 @@ func run(ctx context.Context, s *settings) error {
 		return err
 	}
 	ctrl.Log.Info("Starting", "version", version.Version, "ownerID", s.operator.OwnerID, "resyncPeriod", s.operator.ResyncPeriod.String())
+	// The CRD's rules compile while the cache fills, so that the first new organization does not wait for that.
+	go schema.Check(&api.QuayOrganization{})
 	return mgr.Start(ctx)
 }
 

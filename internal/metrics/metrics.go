@@ -2,11 +2,13 @@
 package metrics
 
 import (
+	"maps"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -162,11 +164,13 @@ func (m *Metrics) Collect(samples chan<- prometheus.Metric) {
 	samples <- prometheus.MustNewConstMetric(delayDesc, prometheus.GaugeValue, m.resyncDelay().Seconds())
 	samples <- prometheus.MustNewConstMetric(periodDesc, prometheus.GaugeValue, m.period.Seconds())
 
+	// A large fleet's series take long to collect, and no reconcile may wait for that.
 	m.mu.Lock()
-	defer m.mu.Unlock()
+	reports := maps.Clone(m.reports)
+	m.mu.Unlock()
 	// A resource that was made again for another organization is briefly in two reports.
 	seen := map[[3]string]bool{}
-	for key, report := range m.reports {
+	for key, report := range reports {
 		for _, r := range report.Resources {
 			if id := [3]string{r.Kind, r.Namespace, r.Name}; !seen[id] {
 				seen[id] = true
@@ -184,8 +188,9 @@ func (m *Metrics) Collect(samples chan<- prometheus.Metric) {
 }
 
 func (r Report) collect(key types.NamespacedName, samples chan<- prometheus.Metric) {
+	labels := prometheus.MakeLabelPairs(changesDesc, []string{key.Namespace, key.Name})
 	emit := func(desc *prometheus.Desc, valueType prometheus.ValueType, value int64) {
-		samples <- prometheus.MustNewConstMetric(desc, valueType, float64(value), key.Namespace, key.Name)
+		samples <- sample{desc, valueType, float64(value), labels}
 	}
 	emit(changesDesc, prometheus.CounterValue, int64(r.Changes))
 	emit(driftDesc, prometheus.CounterValue, int64(r.DriftRepairs))
@@ -198,6 +203,25 @@ func (r Report) collect(key types.NamespacedName, samples chan<- prometheus.Metr
 	if !r.OldestToken.IsZero() {
 		emit(oldestTokenDesc, prometheus.GaugeValue, r.OldestToken.Unix())
 	}
+}
+
+// sample is a constant metric that shares its labels with the organization's others. They are most of a scrape's memory.
+type sample struct {
+	desc      *prometheus.Desc
+	valueType prometheus.ValueType
+	value     float64
+	labels    []*dto.LabelPair
+}
+
+func (s sample) Desc() *prometheus.Desc { return s.desc }
+
+func (s sample) Write(out *dto.Metric) error {
+	if out.Label = s.labels; s.valueType == prometheus.CounterValue {
+		out.Counter = &dto.Counter{Value: new(s.value)}
+	} else {
+		out.Gauge = &dto.Gauge{Value: new(s.value)}
+	}
+	return nil
 }
 
 func number(set bool) float64 {

@@ -2,9 +2,8 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/version"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -58,8 +57,7 @@ func FeatureOf(key Key) *Feature { return kindOf(key).feature }
 
 // Enabled reports whether the feature's flags are on, in a Quay that is not known to be too old. One that hides its version may still lack it.
 func (f Feature) Enabled(config quayclient.Config) bool {
-	_, err := version.ParseGeneric(config.Version)
-	return len(f.flagsOff(config)) == 0 && (err != nil || knownToBeAtLeast(config, f.Since))
+	return len(f.flagsOff(config)) == 0 && (config.Version == "" || knownToBeAtLeast(config, f.Since))
 }
 
 func (f Feature) flagsOff(config quayclient.Config) (off []string) {
@@ -88,8 +86,18 @@ const upgradeOrDrop = "upgrade Quay, or drop it from the spec"
 
 // knownToBeAtLeast is false for a Quay that does not tell its version, as none before 3.16 does.
 func knownToBeAtLeast(config quayclient.Config, release string) bool {
-	running, err := version.ParseGeneric(config.Version)
-	return err == nil && running.AtLeast(version.MustParseGeneric(release))
+	running, wanted := majorAndMinor(config.Version), majorAndMinor(release)
+	return slices.Compare(running[:], wanted[:]) >= 0
+}
+
+// majorAndMinor is zero for an empty release. It is asked for each item, where a regular expression took most of a plan's time.
+func majorAndMinor(release string) (numbers [2]int) {
+	for i := range numbers {
+		var digits string
+		digits, release, _ = strings.Cut(release, ".")
+		numbers[i], _ = strconv.Atoi(digits)
+	}
+	return numbers
 }
 
 // single starts on an item of which its parent has at most one, and reports whether the spec declares it and Quay offers it.
