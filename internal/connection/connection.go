@@ -39,16 +39,28 @@ type Profile struct {
 	User    quayclient.Identity
 	Config  quayclient.Config
 	expires time.Time
+	// configExpires is later if Config has read it since.
+	configExpires time.Time
 }
 
 // Profile returns the profile, checked at most once in the pool's TTL. Concurrent callers share one reading
 // and its failure, but a failure is not kept for later ones.
 func (c *Connection) Profile(ctx context.Context) (Profile, error) {
+	return c.share(ctx, "profile", c.readProfile)
+}
+
+// Config is Profile for a caller that does not depend on the user. Its request carries no token for Quay to hash.
+func (c *Connection) Config(ctx context.Context) (quayclient.Config, error) {
+	profile, err := c.share(ctx, "config", c.readConfig)
+	return profile.Config, err
+}
+
+func (c *Connection) share(ctx context.Context, key string, read func(context.Context) (Profile, error)) (Profile, error) {
 	// The reading serves every waiter, so it outlives this one and goes ahead of other work.
-	reading := c.reads.DoChan("", func() (any, error) {
+	reading := c.reads.DoChan(key, func() (any, error) {
 		ctx, end := budget.Detach(ctx)
 		defer end()
-		return c.readProfile(Urgent(ctx))
+		return read(Urgent(ctx))
 	})
 	waiting, unbind := budget.Bind(ctx)
 	defer unbind()
@@ -77,13 +89,39 @@ func (c *Connection) readProfile(ctx context.Context) (Profile, error) {
 	if bare.Organizations = nil; !c.keepsOrganizations {
 		user = bare
 	}
-	if budget.SizeOf(bare).Cost()+budget.SizeOf(config).Cost() > maxProfileCost {
-		return Profile{}, &budget.TooLarge{Limit: fmt.Sprintf("its user and its /config take more memory than the limit of %d KiB", maxProfileCost>>10)}
+	if err := checkSize(bare, config); err != nil {
+		return Profile{}, err
 	}
-	profile := Profile{User: user, Config: config, expires: time.Now().Add(c.ttl)}
+	expires := time.Now().Add(c.ttl)
+	profile := Profile{User: user, Config: config, expires: expires, configExpires: expires}
 	c.profile.Store(&profile)
 	c.known.user = &profile.User
 	return profile, nil
+}
+
+func (c *Connection) readConfig(ctx context.Context) (profile Profile, err error) {
+	kept := c.profile.Load()
+	if kept == nil {
+		return c.Profile(ctx)
+	} else if profile = *kept; time.Now().Before(kept.configExpires) {
+		return profile, nil
+	}
+	if profile.Config, err = c.Client.GetConfig(ctx); err != nil {
+		return Profile{}, err
+	}
+	if err := checkSize(profile.User, profile.Config); err != nil {
+		return Profile{}, err
+	}
+	profile.configExpires = time.Now().Add(c.ttl)
+	c.profile.CompareAndSwap(kept, &profile)
+	return profile, nil
+}
+
+func checkSize(user quayclient.Identity, config quayclient.Config) error {
+	if budget.SizeOf(user).Cost()+budget.SizeOf(config).Cost() > maxProfileCost {
+		return &budget.TooLarge{Limit: fmt.Sprintf("its user and its /config take more memory than the limit of %d KiB", maxProfileCost>>10)}
+	}
+	return nil
 }
 
 // Forget makes the next Profile ask Quay again. Call it after a refusal.

@@ -38,6 +38,24 @@ func (a *account) answer(req *http.Request) (*http.Response, error) {
 	}
 }
 
+func TestConfigAloneSendsNoTokenAndLeavesTheUserToBeChecked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		quay := account{name: "ann"}
+		c := &Connection{ttl: time.Minute, Client: limitedClient(t, newLimiter(8, 0), quayclient.Options{Token: "token"}, quay.answer)}
+		for range 5 {
+			_, err := c.Config(t.Context())
+			require.NoError(t, err)
+			time.Sleep(time.Minute / 2)
+		}
+		assert.Equal(t, []string{"/user/", "/config", "/config", "/config"}, quay.requests)
+
+		quay.name = "anna"
+		profile, err := c.Profile(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, "anna", profile.User.Username)
+	})
+}
+
 func TestUserIsReadAgainOnlyOnceItHasChanged(t *testing.T) {
 	const name, rights, user, config = "/organization/ann/robots", "/superuser/users/ann", "/user/", "/config"
 	plain, promoted := account{name: "ann"}, account{name: "ann", superuser: true}

@@ -39,8 +39,8 @@ type Fingerprint struct {
 	org      string
 	declared budget.Declared
 	// log is from before the observation, so that an edit in the middle of it shows.
-	log              LogReading
-	profile, summary digest
+	log             LogReading
+	config, summary digest
 	// unlogged reads what can change without a log entry, and does not show in the organization's summary.
 	unlogged     []probe
 	repositories probe
@@ -63,7 +63,7 @@ func FingerprintOf(seen Observation, log LogReading) *Fingerprint {
 	}
 	options := quayclient.ListOptions{LastModified: observed.Listed.WithTags}
 	return &Fingerprint{
-		org: desired.Name, declared: seen.declared, log: log, profile: digestOfProfile(observed.Self, observed.Config), summary: digestOf(summary),
+		org: desired.Name, declared: seen.declared, log: log, config: digestOf(observed.Config), summary: digestOf(summary),
 		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed)),
 		repositories: probeOf(repositories, digestOfSet, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
 			ctx, cancel := context.WithTimeout(ctx, listingTime)
@@ -72,10 +72,6 @@ func FingerprintOf(seen Observation, log LogReading) *Fingerprint {
 		}),
 		growsUnlogged: observed.ProxyCache != nil || observed.Mirror != nil, mayBeCache: observed.Config.Features["PROXY_CACHE"],
 	}
-}
-
-func digestOfProfile(self string, config quayclient.Config) digest {
-	return digestOf(connection.Profile{User: quayclient.Identity{Username: self}, Config: config})
 }
 
 // Since is the day that the log must be read from for Holds.
@@ -87,8 +83,9 @@ func (f *Fingerprint) Holds(ctx context.Context, conn *connection.Connection, lo
 	if log.changes != f.log.changes {
 		return false
 	}
-	profile, err := conn.Profile(ctx)
-	if err != nil || digestOfProfile(profile.User.Username, profile.Config) != f.profile {
+	// The user's name needs no check: where it can change, the list of members is among the probes.
+	config, err := conn.Config(ctx)
+	if err != nil || digestOf(config) != f.config {
 		return false
 	}
 	ctx = withAccount(ctx, f.declared)
