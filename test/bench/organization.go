@@ -36,7 +36,9 @@ const fullReadTarget = 19
 var onRequestOnly = trialOptions{flags: []string{"--resync-period=24h"}}
 
 func (b *bench) countRequests(ctx context.Context) error {
-	return b.trial(ctx, onRequestOnly, func(t *trial) error {
+	// A full read asks for the log only if a quiet resync can follow it.
+	options := trialOptions{flags: append([]string{"--full-read-period=48h"}, onRequestOnly.flags...)}
+	return b.trial(ctx, options, func(t *trial) error {
 		if err := t.warmUp(ctx); err != nil {
 			return err
 		}
