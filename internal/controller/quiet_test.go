@@ -55,11 +55,21 @@ func (w *world) resync() (quiet bool) {
 	return w.quietResyncs() > before
 }
 
+// quietWithin resyncs until one is quiet, and reports whether one of so many was.
+func (w *world) quietWithin(resyncs int) bool {
+	for range resyncs {
+		if w.resync() {
+			return true
+		}
+	}
+	return false
+}
+
 // quieten converges, and resyncs until that is quiet.
 func (w *world) quieten() *world {
 	w.Helper()
 	w.converge()
-	require.True(w, w.resync() || w.resync(), "a resync is quiet")
+	require.True(w, w.quietWithin(2), "a resync is quiet")
 	return w
 }
 
@@ -203,14 +213,14 @@ func TestQuietResyncsHoldUpNothingThatIsDue(t *testing.T) {
 	run(t, "a mirror's status", func(w *world) {
 		w.declare("{quayRobots: [{name: sync}], quayRepositories: [{name: ubi, mirror: {source: example.test/ubi, tags: [v1], robot: sync}}]}").quieten()
 		require.NoError(w, w.quay.SetMirrorStatus(orgName, "ubi", "SYNCING"))
-		assert.False(w, w.resync() || w.resync() || w.resync(), "the run ends after its last entry")
+		assert.False(w, w.quietWithin(3), "the run ends after its last entry")
 		require.NoError(w, w.quay.SetMirrorStatus(orgName, "ubi", "FAIL"))
 		w.resync()
 		assert.Equal(w, "FAIL", w.org().Status.Mirrors[0].SyncStatus)
 	})
 	run(t, "a stalled organization", func(w *world) {
 		w.declare("quayTeams: [{name: devs, members: [nobody]}]").settle().requireReason(api.ReasonPartiallyApplied)
-		assert.False(w, w.resync() || w.resync())
+		assert.False(w, w.quietWithin(2))
 		assert.Zero(w, w.logRequests())
 		w.quay.AddUser("nobody")
 		w.resync()
@@ -263,7 +273,7 @@ func TestEachOrganizationIsReadInFullOnceInAPeriod(t *testing.T) {
 		w.fullReadPeriod = 0
 		w.restart()
 		w.declare(privateWeb).converge()
-		assert.False(w, w.resync() || w.resync())
+		assert.False(w, w.quietWithin(2))
 		assert.Zero(w, w.logRequests())
 	})
 }
@@ -330,7 +340,7 @@ func TestDriftThatTheLogHidesIsFoundInTimeAndEndsTheTrust(t *testing.T) {
 
 			w.quay.SetLog(quaytest.LogOptions{})
 			require.NoError(w, w.quay.Pull("admin", orgName, "web"))
-			assert.True(w, w.resync() || w.resync(), "the log has been seen to work again")
+			assert.True(w, w.quietWithin(2), "the log has been seen to work again")
 		})
 	}
 	run(t, "a little late", func(w *world) {
@@ -354,9 +364,9 @@ func TestADormantOrganizationBecomesQuietAfterARestart(t *testing.T) {
 	for days, quiet := range map[time.Duration]bool{10: true, 30: false} {
 		run(t, fmt.Sprint(int(days), " days"), func(w *world) {
 			w.declare(privateWeb).quieten().sleepDays(days)
-			assert.True(w, w.resync() || w.resync(), "trust outlasts the entries")
+			assert.True(w, w.quietWithin(2), "trust outlasts the entries")
 			w.restart()
-			assert.False(w, w.resync() || w.resync())
+			assert.False(w, w.quietWithin(2))
 			assert.Equal(w, quiet, w.resync())
 		})
 	}
