@@ -31,11 +31,11 @@ func drawPeriods(t *rapid.T) (periods []period) {
 	edits := slices.Concat(specs.RandomEdits(t, orgName), specs.RandomEdits(t, orgName),
 		specs.EditsOf(`DELETE $ORG/members/alice; DELETE $ORG/members/bob; PUT /superuser$ORG/quota/* {"limit_bytes":1024}; `+
 			`PUT $REPOS/web/mirror {"robot_username":"$org+ci"}; PUT /superuser/users/$org-dana {"email":"other@example.test"}`, orgName))
-	repositories := rapid.SampledFrom([]string{"", "", "web", "api", "new"})
+	repositories := rapid.SampledFrom([]string{"new", "newer", "", "web", "newest", "api"})
 	for range 24 {
 		next := period{wait: rapid.SampledFrom([]time.Duration{time.Second, resyncPeriod, resyncPeriod, 20 * time.Minute}).Draw(t, "wait")}
-		switch rapid.IntRange(0, 4).Draw(t, "activity") {
-		case 1:
+		switch rapid.IntRange(0, 5).Draw(t, "activity") {
+		case 1, 4:
 			next.pull, next.pushTo = repositories.Draw(t, "pull"), repositories.Draw(t, "push")
 		case 2:
 			next.midway = rapid.IntRange(1, 12).Draw(t, "midway")
@@ -78,15 +78,15 @@ func TestAQuietResyncNeverPassesWhatAFullReadWouldActOn(t *testing.T) {
 
 // live reports whether the period has ended with a quiet resync that began after all its edits.
 func (w *world) live(p period) (quiet bool) {
-	// Quay refuses many of the edits, and pulls of what is not there.
+	// Quay refuses many of the edits, and pulls of what is not there. Whoever creates a repository gets a grant, which is reported.
 	edit := func() {
 		for _, edit := range p.edits {
 			_ = edit.Apply(w.quay)
 		}
 	}
-	_ = w.quay.Pull("admin", orgName, p.pull)
+	_ = w.quay.Pull("carol", orgName, p.pull)
 	if p.pushTo != "" && w.inQuay().Mirror == nil {
-		require.NoError(w, w.quay.Push("admin", orgName, p.pushTo, "latest"))
+		require.NoError(w, w.quay.Push("carol", orgName, p.pushTo, "latest"))
 	}
 	var requests atomic.Int64
 	w.relay = func(request *http.Request) (*http.Response, error) {
