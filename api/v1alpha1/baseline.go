@@ -105,9 +105,10 @@ type PolicyStatus struct {
 	// The QuayConnection.
 	// +kubebuilder:validation:MaxLength=253
 	Connection string `json:"connection"`
-	// A digest of the baseline and the denied users that the operator last acted on.
+	// A digest of the baseline and the denied users that the operator last acted on; empty while a dropped policy is taken back.
+	// +optional
 	// +kubebuilder:validation:MaxLength=64
-	Digest string `json:"digest"`
+	Digest string `json:"digest,omitempty"`
 	// What the organization lacks of them, or why the operator cannot tell. Empty if it has all.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024

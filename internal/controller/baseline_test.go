@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
@@ -82,7 +84,7 @@ func TestABaselineComesAndGoesWithoutBeingDrift(t *testing.T) {
 	run(t, "under the safeguards", func(w *world) {
 		const guarded = "safeguards: {maxRemovals: 0}, "
 		w.under(guarded+securityBaseline+"}").declare(viaCentral).converge().pushedBy("admin", "web")
-		w.under(guarded + "deniedUsers: [bob]").requireWaiting(`team "security"`).requireLacking("waits for approval")
+		w.converge().under(guarded).requireWaiting(`team "security"`).requireLacking("waits for approval")
 		assert.NotContains(w, w.approve().converge().inQuay().Teams, "security")
 	})
 	run(t, "and is no reason to approve an organization's deletion", func(w *world) {
@@ -158,11 +160,56 @@ func TestATenantCannotWeakenOrJoinTheBaseline(t *testing.T) {
 	run(t, "nor does taking the team after it, while its admin grants wait", func(w *world) {
 		w.under("baseline: {quayTeams: [{name: security}], quayRepositoryPerms: [{name: security, type: team, role: admin}]}")
 		w.declare(viaCentral + limit(0) + "quayRepositories: [{name: web}]\nquayTeams: [{name: security, members: [bob]}]").settle()
-		w.under("").requireWaiting(`grant "team/security" of repository "web"`)
+		w.under("").requireWaiting(`team "security"`)
 		assert.Empty(w, w.inQuay().Teams["security"].Members)
 		w.approve().settle().converge()
 		assert.Equal(w, []string{"bob"}, w.inQuay().Teams["security"].Members)
 		assert.Empty(w, w.rolesOf("security"))
+	})
+}
+
+func TestWhatLeavesTheBaselineLeavesWhateverATenantApplies(t *testing.T) {
+	const mighty = "baseline: {quayTeams: [{name: security, role: admin, members: [carol]}], quayRepositoryPerms: [{name: carol, role: admin}]}"
+	for name, c := range map[string]struct{ spec, attached string }{
+		"an invalid QuayRepository":  {attached: "quayRepositories: [{name: web, perms: [{name: bob}, {name: bob}]}]"},
+		"a QuayTeam that asks more":  {attached: "quayTeams: [{name: security, role: admin}]"},
+		"a team that omits its role": {spec: "quayTeams: [{name: security}]"},
+	} {
+		run(t, name, func(w *world) {
+			w.under(mighty).declare(viaCentral).attach("quayRepositories: [{name: web}]").converge().declare(viaCentral + c.spec).attach(c.attached).settle()
+			assert.Empty(w, w.under("").converge().accessOf("carol"))
+			assert.NotEqual(w, "admin", w.inQuay().Teams["security"].Role)
+		})
+	}
+}
+
+func TestATeamThatWasThereBeforeTheBaseline(t *testing.T) {
+	const adminRule = "baseline: {quayTeams: [{name: security, members: [carol]}], quayRepositoryPerms: [{name: security, type: team, role: admin}]}"
+	run(t, "is as it was after a slip and its revert", func(w *world) {
+		const guarded = "safeguards: {maxRemovals: 1}, "
+		before := w.under(guarded).declare(viaCentral+"quayRepositories: [{name: web}]").converge().byHand(`PUT /organization/acme/team/security {"role":"creator"}`,
+			`PUT /organization/acme/team/security/members/alice`, `PUT /organization/acme/team/security/members/bob`,
+			`PUT /repository/acme/web/permissions/team/security {"role":"read"}`).inQuay()
+		w.under(guarded + adminRule).settle().requireReason(api.ReasonApprovalRequired)
+		assert.Equal(w, before, w.under(guarded).settle().converge().inQuay())
+	})
+	run(t, "goes back to its QuayTeam in another namespace", func(w *world) {
+		team := &api.QuayTeam{ObjectMeta: metav1.ObjectMeta{Namespace: "app", Name: "security"}}
+		team.Spec.OrganizationRef, team.Spec.Members = api.OrganizationReference{LocalReference: api.LocalReference{Name: orgName}, Namespace: namespace}, []string{"bob"}
+		w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "app"}})
+		w.add(team)
+		before := w.under("").declare(viaCentral + open + "quayRepositories: [{name: web}]").converge().inQuay()
+		assert.Empty(w, w.under(adminRule).converge().accessOf("bob"))
+		assert.Equal(w, before, w.under("").settle().settle().converge().inQuay())
+	})
+	t.Run("loses its members before it follows the baseline's group", func(t *testing.T) {
+		inWorld(t, specs.Directory(), func(w *world) {
+			w.under("").declare(viaCentral + limit(0) + "quayTeams: [{name: security, members: [bob]}]").converge()
+			w.under("baseline: {quayTeams: [{name: security, role: admin, sync: {groupDN: cn=one}}]}").requireWaiting(`member "bob" of team "security"`)
+			assert.Equal(w, quaytest.Team{Role: "member", Members: []string{"bob"}}, w.inQuay().Teams["security"])
+			w.approve().settle().settle().quay.SyncTeams()
+			assert.Equal(w, quaytest.Team{Role: "admin", Members: []string{"alice"}, SyncGroup: "cn=one"}, w.requireIdle().inQuay().Teams["security"])
+		})
 	})
 }
 
@@ -181,6 +228,9 @@ func TestTheConnectionNamesWhoLacksItsPolicy(t *testing.T) {
 			w.declare(viaCentral).converge().requireSecurity()
 		})
 	}
+	run(t, "an invalid connection", func(w *world) {
+		w.under("").declare(viaCentral).converge().under("deniedUsers: [bob], baseline: {quayDefaultPerms: [{name: none, type: team}]}").settle().requireLacking("NotAllowed")
+	})
 	run(t, "not reached yet", func(w *world) {
 		w.under("").declare(viaCentral).converge().under(securityBaseline + "}")
 		_, err := w.operator.ReconcileConnection(w.Context(), request("", "central"))
@@ -228,6 +278,14 @@ func TestTheBaselinesPrunePolicies(t *testing.T) {
 		assert.Equal(w, code, w.org().Status.ApprovalCode)
 		assert.Equal(w, []string{"30d"}, w.approve().converge().pruneValues())
 		assert.Equal(w, []string{"30d"}, w.byHand(`DELETE /organization/acme/autoprunepolicy/*`).converge().pruneValues(), "drift needs no second approval")
+	})
+	run(t, "go on waiting through a slip in the baseline", func(w *world) {
+		requireAsking(w.under(pruneBaseline).declare(viaCentral + ownPolicy).converge().declare(viaCentral))
+		requireAsking(w.under("").converge().under(pruneBaseline))
+	})
+	run(t, "wait under the safeguards when they lose their pattern", func(w *world) {
+		w.under(pruneBaseline).declare(viaCentral + limit(0)).converge().under("baseline: {quayPrune: [{method: date, value: 30d}]}").settle()
+		assert.Empty(w, w.requireReason(api.ReasonApprovalRequired).requireIdle().pruneValues())
 	})
 	run(t, "share one code with removals that wait", func(w *world) {
 		w.under(pruneBaseline).declare(viaCentral + limit(0) + devs + ownPolicy).converge().declare(viaCentral + limit(0)).settle()

@@ -63,11 +63,16 @@ func TestADeniedUserLosesEverythingAtOnce(t *testing.T) {
 		assert.Equal(w, []string{"default permission", "repository pushed", "repository web", "team devs"}, w.under(creating).converge().accessOf("bob"))
 	})
 	for name, obstruct := range map[string]func(*world){
-		"an invalid spec":        func(w *world) { w.declare(viaCentral + "quayRobots: [{name: other+ci}]") },
-		"a spec that asks more":  func(w *world) { w.declare(viaCentral + "quayQuota: {limit: 1Gi}") },
-		"an invalid attachment":  func(w *world) { w.attach("quayRepositories: [{name: web, perms: [{name: bob}, {name: bob}]}]") },
-		"removals that wait":     func(w *world) { w.declare(viaCentral) },
-		"a deletion that waits":  func(w *world) { w.remove(w.org()) },
+		"an invalid spec":       func(w *world) { w.declare(viaCentral + "quayRobots: [{name: other+ci}]") },
+		"a spec that asks more": func(w *world) { w.declare(viaCentral + "quayQuota: {limit: 1Gi}") },
+		"an invalid attachment": func(w *world) { w.attach("quayRepositories: [{name: web, perms: [{name: bob}, {name: bob}]}]") },
+		"removals that wait":    func(w *world) { w.declare(viaCentral) },
+		"a deletion that waits": func(w *world) { w.remove(w.org()) },
+		"a spec that asks more, restored without its status": func(w *world) {
+			org := w.declare(viaCentral + "quayQuota: {limit: 1Gi}").org()
+			delete(w.objects, idOf(org))
+			w.restore(org, false, false)
+		},
 		"too long a list":        func(w *world) { w.overflow(repositoryList) },
 		"that and a broken spec": func(w *world) { w.overflow(repositoryList).declare(viaCentral + "quayQuota: {limit: 1Gi}") },
 	} {

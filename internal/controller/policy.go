@@ -41,7 +41,11 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 func (o *Operator) deny(ctx context.Context, result status.Result, ending error) (status.Result, error) {
 	union, org := result.Union, result.Organization
 	stopped, _ := errors.AsType[*problem.Problem](ending)
-	if stopped == nil || len(union.Policy.Denied) == 0 || org.Status.Ownership == "" || org.Spec.Suspend || org.Spec.Mode == api.ModePlan {
+	if stopped == nil || len(union.Policy.Denied) == 0 || org.Spec.Suspend || org.Spec.Mode == api.ModePlan {
+		return result, ending
+	}
+	// A resource that has lost its status may still be the one that the marker names.
+	if org.Status.Ownership == "" && !union.MayUseConnection() {
 		return result, ending
 	}
 	// Any other problem either left the plan's own denials to go ahead, or would stop these too.

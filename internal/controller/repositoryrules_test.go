@@ -1,8 +1,10 @@
 package controller_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"testing"
@@ -87,6 +89,18 @@ func TestARuleOnlyRaises(t *testing.T) {
 	run(t, "a new repository keeps the higher role of a default permission", func(w *world) {
 		w.declare(devs + rule("role: read") + "quayDefaultPerms: [{name: devs, type: team, role: write}]\nquayRepositories: [{name: web}]").converge()
 		assert.Equal(w, roles{"web": "write"}, w.rolesOf("devs"))
+	})
+	run(t, "a push between two reads leaves its creator admin", func(w *world) {
+		w.declare("quayTeams: [{name: devs, role: creator, members: [bob]}]\nquayRepositoryPerms: [{name: bob}]").converge()
+		people, err := w.quay.Do("admin", http.MethodGet, orgPath+"/members", "")
+		require.NoError(w, err)
+		w.pushedBy("bob", "web").relay = func(request *http.Request) (*http.Response, error) {
+			if request.URL.Path == orgPath+"/members" {
+				return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(people))}, nil
+			}
+			return w.quay.RoundTrip(request)
+		}
+		assert.Equal(w, roles{"web": "admin"}, w.settle().rolesOf("bob"))
 	})
 	run(t, "moving from perms to a rule changes nothing", func(w *world) {
 		w.declare(limit(0) + devs + "quayRepositories: [{name: web, perms: [{name: devs, type: team, role: write}, {name: bob}]}]").converge().forgetRequests()

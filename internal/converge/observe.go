@@ -166,8 +166,10 @@ func (b *batch) teams(n needs) {
 		}
 	}
 	for name, team := range b.seen.Teams {
-		if team.RepoCount > 0 {
-			readItem(b, b.client.ListTeamPermissions, name, b.grantAll(plan.Grantee{Type: api.GranteeTeam, Name: name}))
+		grantee := plan.Grantee{Type: api.GranteeTeam, Name: name}
+		// The count may be older than a push, and a rule must not lower what that copied from a default permission.
+		if team.RepoCount > 0 || !n.everything && len(b.seen.Repositories) > 0 && n.union.Desired.GrantsByRule(grantee) {
+			readItem(b, b.client.ListTeamPermissions, name, b.grantAll(grantee))
 		}
 		// Nothing but this list shows invitations.
 		unsure[name] = unsure[name] || b.seen.Invites() && name != api.MarkerTeam

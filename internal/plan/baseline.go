@@ -46,26 +46,66 @@ func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
 	return teams
 }
 
-// findOutsiders notes who is in one of the baseline's teams without the baseline having put them there. The team gets
-// nothing new before they are out, or an organization could join by having a team of that name first.
-func (p *planner) findOutsiders(team api.Team) {
-	have, grantee := p.Observed.Teams[team.Name], Grantee{api.GranteeTeam, team.Name}
-	if have == nil {
-		return
+// takenOver starts the note of a baseline's team that was there before it. The attachment that held it follows, if one did.
+const takenOver = "taken over "
+
+// HeldBy reports whether an item is an attachment's, or was until the baseline took it over.
+func (r Record) HeldBy(source string) bool {
+	return r.Source == source || r.Baseline && r.Note == takenOver+source
+}
+
+// baselineTeam plans one of the baseline's teams. It gets nothing new before its outsiders are out, or an
+// organization could join by having a team of that name first.
+func (p *planner) baselineTeam(team api.Team) {
+	key, grantee, have := TeamKey(team.Name), Grantee{api.GranteeTeam, team.Name}, p.Observed.Teams[team.Name]
+	if have != nil {
+		p.findOutsiders(team, have)
 	}
-	sync := Scope(api.KindTeamSync, team.Name)
-	p.infiltrated[grantee] = have.IsSynced && team.Sync == nil && !p.Inventory.Has(sync)
+	if p.infiltrated[grantee] {
+		// Quay removes nobody from a synced team, so the sync waits too.
+		team.Role, team.Sync = "", nil
+		p.warn(key, "it gets no further access while it has members that the connection's baseline does not list")
+	}
+	p.declaredTeam(team)
+	if earlier := p.Inventory.Items[key]; have != nil && !earlier.Baseline {
+		p.Intent.Note(key, takenOver+earlier.Source)
+	} else if have == nil {
+		p.Intent.Note(key, "")
+	}
+}
+
+// findOutsiders notes who is in a team without the baseline having put them there, and whether any of them outlasts this plan.
+func (p *planner) findOutsiders(team api.Team, have *Team) {
+	grantee, sync := Grantee{api.GranteeTeam, team.Name}, Scope(api.KindTeamSync, team.Name)
+	sameGroup := team.Sync != nil && have.Sync != nil && *have.Sync == quayclient.TeamSync(*team.Sync)
+	followsBaseline := have.IsSynced && (sameGroup || p.Inventory.Items[sync].Baseline)
+	syncedByHand := have.IsSynced && !sameGroup && !p.Inventory.Has(sync)
+	p.infiltrated[grantee] = syncedByHand
 	for _, username := range sortedKeys(have.Members) {
 		key, member := MemberKey(team.Name, username), GranteeOf(p.Desired.Name, username)
-		if slices.Contains(team.Members, username) || username == p.Observed.Self || p.Inventory.Items[key].Baseline || team.Sync != nil && member.Type == api.GranteeUser {
+		fromDirectory := followsBaseline && member.Type == api.GranteeUser
+		if slices.Contains(team.Members, username) || username == p.Observed.Self || p.Inventory.Items[key].Baseline || fromDirectory {
 			continue
 		}
 		p.outsiders[grantee] = append(p.outsiders[grantee], key)
-		p.infiltrated[grantee] = p.infiltrated[grantee] || !p.denies(member) && p.waiting[p.countedAs(key, member.key())]
+		waits := !p.denies(member) && p.waiting[p.countedAs(key, member.key())]
+		p.infiltrated[grantee] = p.infiltrated[grantee] || waits || team.Sync != nil && !followsBaseline
 	}
-	if p.infiltrated[grantee] {
-		p.warn(grantee.key(), "it gets no further access while it has members that the connection's baseline does not list")
+}
+
+// notYetFor reports whether one of the baseline's items is new, and waits for a team to lose its outsiders.
+func (p *planner) notYetFor(grantee Grantee, item Key) bool {
+	return p.infiltrated[grantee] && !p.Inventory.Items[item].Baseline
+}
+
+// handBack reports whether a team that has left the baseline was there before it. Such a team loses only what the baseline
+// gave it, and is again its attachment's, or undeclared.
+func (p *planner) handBack(key Key) bool {
+	source, wasThere := strings.CutPrefix(p.Inventory.Items[key].Note, takenOver)
+	if wasThere = wasThere && p.Inventory.Items[key].Baseline; wasThere && source != "" {
+		p.Intent.Items[key] = Record{Source: source}
 	}
+	return wasThere
 }
 
 // ownPrune is the inventory entry which shows that the organization has a prune policy of its own, or had one
@@ -75,6 +115,8 @@ var ownPrune = Key{Kind: "own prune policy"}
 // baselinePrune declares the baseline's prune policies and returns them, unless the organization has its own or they wait for approval.
 func (p *planner) baselinePrune(have []quayclient.PrunePolicy) (wanted []quayclient.PrunePolicy) {
 	if len(p.Desired.Baseline.QuayPrune) == 0 || p.Observed.Partial {
+		// A slip in the baseline must not end a wait for approval.
+		p.retain(ownPrune)
 		return nil
 	}
 	offered := prunePoliciesOf(p.Desired.Baseline.QuayPrune)

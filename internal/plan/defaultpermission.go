@@ -129,7 +129,11 @@ func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBase
 	}
 	ofBaseline = map[Key]bool{}
 	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
-		if ofBaseline[keyOf(grant)] = true; !own[keyOf(grant)] {
+		if p.notYetFor(Grantee{grant.Type, grant.Name}, keyOf(grant)) {
+			continue
+		}
+		ofBaseline[keyOf(grant)] = true
+		if !own[keyOf(grant)] {
 			wanted = append(wanted, grant)
 		}
 	}

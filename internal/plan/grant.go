@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -46,21 +47,25 @@ func (d *Desired) RepositoriesWithUserRoles(observed *Observed, inventory Invent
 	}
 	byGrantee := func(r rule) Grantee { return r.grantee }
 	rules, dropped := GroupBy(d.rules(), byGrantee), GroupBy(d.droppedRules(inventory), byGrantee)
-	matters := func(repo string, user Grantee) bool {
-		var ruled api.Role
-		for _, r := range rules[user] {
-			if r.matches(repo) {
-				ruled = higherRole(ruled, r.role)
-			}
+	matters := func(repo string, user Grantee, granted bool) bool {
+		key, ruled := GrantKey(repo, user), highestRole(rules[user], repo)
+		switch {
+		case !granted:
+			// The list of people may be older than a push, and a rule must not lower the creator's grant.
+			return ruled != "" && !declared[key] && !d.Denies(user.Name)
+		case declared[key], roleRank[ruled] > roleRank[api.RoleRead], ruled != "" && inventory.Has(key):
+			return true
+		case user.Name == observed.Self:
+			return false
+		default:
+			// Any grant at all satisfies a rule that gives read.
+			return d.RemoveUnmanaged || byDefault[user] && ruled == "" || highestRole(dropped[user], repo) != ""
 		}
-		// Any grant at all satisfies a rule that gives read.
-		return declared[GrantKey(repo, user)] || roleRank[ruled] > roleRank[api.RoleRead] || ruled != "" && inventory.Has(GrantKey(repo, user)) ||
-			user.Name != observed.Self && (d.RemoveUnmanaged || byDefault[user] && ruled == "" || slices.ContainsFunc(dropped[user], func(r rule) bool { return r.matches(repo) }))
 	}
 	var names []string
 	for name, repo := range observed.Repositories {
-		for grantee := range repo.Grants {
-			if grantee.Type == api.GranteeUser && matters(name, grantee) {
+		for _, grantee := range slices.AppendSeq(slices.Collect(maps.Keys(repo.Grants)), maps.Keys(rules)) {
+			if _, granted := repo.Grants[grantee]; grantee.Type == api.GranteeUser && matters(name, grantee, granted) {
 				names = append(names, name)
 				break
 			}
@@ -97,11 +102,22 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 	}
 }
 
-// frozenGrants plans for the repository of a refused resource, which cannot keep the baseline out by being invalid.
+// frozenGrants plans for the repository of a refused resource, which follows the baseline all the same.
 func (p *planner) frozenGrants(have *Repository, defaults defaults) {
 	for grantee, ruling := range p.rulingsOn(have.Name) {
-		p.raiseByRule(have, grantee, ruling.due, defaults)
-		p.retireAfter(GrantKey(have.Name, grantee), have.Grants[grantee], ruling.dropped, withheld)
+		key, role := GrantKey(have.Name, grantee), have.Grants[grantee]
+		ofBaseline := slices.ContainsFunc(ruling.dropped, func(r rule) bool { return r.baseline && r.role == role })
+		switch {
+		case p.denies(grantee):
+		case p.raiseByRule(have, grantee, ruling.due, defaults):
+			p.retireAfter(key, role, ruling.dropped, goes)
+		case p.Inventory.Has(key):
+			// The resource's own perms gave it.
+		case ofBaseline:
+			p.unlistedGrant(have.Name, grantee, role, ruling, defaults.roles[grantee])
+		default:
+			p.retireAfter(key, role, ruling.dropped, withheld)
+		}
 	}
 }
 

@@ -68,7 +68,9 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 			p.remove(removal{Change: Change{Key: key}, on: unlisted}, deletion)
 			needs = append(needs, key)
 		default:
-			if p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deletion) == stays && repo == "" {
+			if p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deletion) != stays {
+				needs = append(needs, key)
+			} else if repo == "" {
 				p.report(key, "")
 			}
 		}

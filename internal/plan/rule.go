@@ -67,6 +67,22 @@ func (d *Desired) GranteesOfDroppedRules(inventory Inventory) map[Grantee]bool {
 	return grantees
 }
 
+// highestRole returns the highest that any of the rules gives on a repository.
+func highestRole(rules []rule, repo string) (role api.Role) {
+	for _, r := range rules {
+		if r.matches(repo) {
+			role = higherRole(role, r.role)
+		}
+	}
+	return role
+}
+
+// GrantsByRule reports whether a rule names a grantee.
+func (d *Desired) GrantsByRule(grantee Grantee) bool {
+	names := func(r api.RepositoryPermission) bool { return Grantee{r.Type, r.Name} == grantee }
+	return slices.ContainsFunc(d.QuayRepositoryPerms, names) || slices.ContainsFunc(d.Baseline.QuayRepositoryPerms, names)
+}
+
 // awaitsGrant reports whether some repository has yet to get a rule's grant.
 func (d *Desired) awaitsGrant(r rule, observed *Observed) bool {
 	decided := map[string]bool{}
@@ -94,7 +110,7 @@ func (r *Repository) grantsAtLeast(grantee Grantee, role api.Role) bool {
 // rules declares them. Their grants are planned with each repository.
 func (p *planner) rules() {
 	for _, r := range p.Desired.rules() {
-		if p.denies(r.grantee) || !p.declare(r.key) {
+		if p.denies(r.grantee) || r.baseline && p.notYetFor(r.grantee, r.key) || !p.declare(r.key) {
 			continue
 		}
 		if r.baseline {
@@ -123,8 +139,7 @@ type ruling struct {
 func (p *planner) rulingsOn(repo string) map[Grantee]ruling {
 	rulings := map[Grantee]ruling{}
 	for _, r := range p.activeRules {
-		// A refused resource's own perms would win over the organization's rules, and are not known.
-		if !r.matches(repo) || !r.baseline && p.Desired.frozen(RepositoryKey(repo)) {
+		if !r.matches(repo) {
 			continue
 		}
 		next := rulings[r.grantee]
@@ -133,7 +148,8 @@ func (p *planner) rulingsOn(repo string) map[Grantee]ruling {
 			next.floor = higherRole(next.floor, r.role)
 			p.policy[GrantKey(repo, r.grantee)] = true
 		}
-		if !r.paused {
+		// A refused resource's own perms would win over the organization's rules, and are not known.
+		if !r.paused && (r.baseline || !p.Desired.frozen(RepositoryKey(repo))) {
 			next.due = higherRole(next.due, r.role)
 		}
 		rulings[r.grantee] = next
@@ -176,14 +192,15 @@ func (p *planner) raiseByRule(have *Repository, grantee Grantee, due api.Role, d
 // retireAfter keeps the dropped rules that gave this role in the inventory until the grant has been changed.
 func (p *planner) retireAfter(key Key, role api.Role, dropped []rule, outcome verdict) {
 	for _, r := range dropped {
-		if _, retiring := p.retiring[r.key]; r.role != role {
+		if r.role != role {
 			continue
-		} else if outcome == withheld {
-			delete(p.retiring, r.key)
-		} else if retiring {
-			p.retiring[r.key] = append(p.retiring[r.key], key, key.Root())
 		}
 		p.policy[key] = p.policy[key] || r.baseline
+		if needs, retiring := p.retiring[r.key]; retiring && outcome != withheld {
+			p.retiring[r.key] = append(needs, key, key.Root())
+		} else {
+			delete(p.retiring, r.key)
+		}
 	}
 }
 

@@ -109,7 +109,7 @@ func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, n
 	}
 	if a.next.MaxRemovals == nil {
 		a.next.Recent, a.next.Approved = nil, nil
-		if len(desired.Baseline.QuayPrune) == 0 {
+		if len(desired.Baseline.QuayPrune) == 0 && !inventory.Has(ownPrune) {
 			a.next.UsedApprovals = nil
 		}
 	}

@@ -28,12 +28,12 @@ func declaredMembers(contents *api.Contents, add func(Declared)) {
 
 func (p *planner) teams() {
 	p.anchor = p.findAnchor()
-	for _, team := range p.Desired.Baseline.QuayTeams {
-		p.findOutsiders(team)
-	}
 	for _, team := range p.Desired.QuayTeams {
-		have := p.team(team)
-		p.members(team, have, p.teamSync(team, have))
+		if p.Desired.inBaseline(TeamKey(team.Name)) {
+			p.baselineTeam(team)
+		} else {
+			p.declaredTeam(team)
+		}
 	}
 	for _, name := range sortedKeys(p.Observed.Teams) {
 		key, have := TeamKey(name), p.Observed.Teams[name]
@@ -42,11 +42,21 @@ func (p *planner) teams() {
 		}
 		if name != api.OwnersTeam && name != api.MarkerTeam {
 			r := removal{Change: Change{Key: key}, on: leftSpec | undeclared}
+			if p.handBack(key) {
+				r.on = undeclared
+			}
 			r.obstacle = p.handOver(name, &r.Change)
-			p.remove(r, call1((*quay).DeleteTeam, name))
+			if p.Intent.Items[key].Source == "" {
+				p.remove(r, call1((*quay).DeleteTeam, name))
+			}
 		}
 		p.members(api.Team{Name: name}, have, p.teamSync(api.Team{Name: name}, have))
 	}
+}
+
+func (p *planner) declaredTeam(team api.Team) {
+	have := p.team(team)
+	p.members(team, have, p.teamSync(team, have))
 }
 
 // team plans the team's own settings, and returns the team as its members will find it.
@@ -68,10 +78,8 @@ func (p *planner) team(team api.Team) *Team {
 			p.warn(key, lastAdminTeam)
 			role = was
 		}
-	} else if grantee := (Grantee{api.GranteeTeam, team.Name}); p.infiltrated[grantee] {
-		role = was
 	} else {
-		update.Needs = p.outsiders[grantee]
+		update.Needs = p.outsiders[Grantee{api.GranteeTeam, team.Name}]
 	}
 	var changed differences
 	if role != was {

@@ -26,13 +26,13 @@ const (
 func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 	stored, planned := r.Organization.Status.Policy, r.Outcome != nil && r.Stopped == nil
 	switch {
-	case held == "" && !planned:
+	case held == "" && !planned && r.Denial == nil:
 		return api.PolicyStatus{}
 	case stored.Connection != "" && !(planned && r.applied()) && (r.Connection == nil || r.Connection.Name != stored.Connection):
 		// Pointing the resource elsewhere must not hide the organization from the connection that it was held through.
 		stored.Lacks = "the resource does not use this connection now, and has not moved to other credentials"
 		return stored
-	case r.Policy.Digest == "":
+	case r.Connection == nil, r.Policy.Digest == "" && stored.Connection == "":
 		return api.PolicyStatus{}
 	}
 	next := api.PolicyStatus{Connection: r.Connection.Name, Digest: r.Policy.Digest}
@@ -40,6 +40,9 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 		next.Lacks = "not kept up, because of " + r.Stopped.Reason
 	} else if gaps := r.Outcome.PolicyGaps(); len(gaps) > 0 {
 		next.Lacks = enumerate(lines(gaps), maxLineBytes)
+	} else if next.Digest == "" {
+		// The last of a dropped policy has gone.
+		return api.PolicyStatus{}
 	}
 	return next
 }
@@ -74,7 +77,7 @@ func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
 	fleet := Fleet{digest: digest, organizations: len(orgs)}
 	for _, org := range orgs {
 		switch name, policy := org.Namespace+"/"+org.Name, org.Status.Policy; {
-		case digest == "":
+		case digest == "" && policy.Connection != connection:
 		case policy.Connection == connection && policy.Lacks != "" && (policy.Digest == digest || org.Spec.ConnectionRef == nil || org.Spec.ConnectionRef.Name != connection):
 			fleet.lacking = append(fleet.lacking, Clip(name+": "+policy.Lacks, api.MaxLineLength))
 		case policy.Connection != connection || policy.Digest != digest:

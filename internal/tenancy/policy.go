@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -15,14 +16,16 @@ type Policy struct {
 	// Baseline is in canonical form, and Denied sorted and in lower case.
 	Baseline api.Contents
 	Denied   []string
-	// Digest tells one policy from the next. It is empty if nothing is imposed.
+	// Digest tells one policy from the next. It is empty if the connection asks for none.
 	Digest string
 }
 
 // PolicyOf returns that of a connection. One that is nil or not valid imposes nothing.
 func PolicyOf(connection *api.QuayConnection) Policy {
-	if connection == nil || connection.Spec.Baseline == nil && len(connection.Spec.DeniedUsers) == 0 || len(connection.Validate()) > 0 {
+	if connection == nil || connection.Spec.Baseline == nil && len(connection.Spec.DeniedUsers) == 0 {
 		return Policy{}
+	} else if len(connection.Validate()) > 0 {
+		return Policy{Digest: "invalid"}
 	}
 	policy := Policy{Baseline: connection.CanonicalBaseline()}
 	for _, name := range connection.Spec.DeniedUsers {
@@ -74,20 +77,32 @@ func (u *Union) impose() {
 	for _, name := range u.Policy.Denied {
 		desired.Denied[name] = true
 	}
-	refuses := func(key plan.Key, refusal *problem.Problem) bool {
-		desired.Refusals = append(desired.Refusals, plan.ItemProblem{Key: key, Problem: refusal})
-		return true
+	users, teams := desired.QuayUsers, desired.QuayTeams
+	desired.QuayUsers, desired.QuayTeams = nil, nil
+	for _, user := range users {
+		if u.Policy.namesUser(user.Username) {
+			desired.Refusals = append(desired.Refusals, plan.ItemProblem{Key: plan.UserKey(user.Username), Problem: baselineUser})
+		} else {
+			desired.QuayUsers = append(desired.QuayUsers, user)
+		}
 	}
-	desired.QuayUsers = slices.DeleteFunc(slices.Clone(desired.QuayUsers), func(user api.User) bool {
-		return u.Policy.namesUser(user.Username) && refuses(plan.UserKey(user.Username), baselineUser)
-	})
-	desired.QuayTeams = slices.DeleteFunc(desired.QuayTeams, func(team api.Team) bool {
-		return u.reserved[team.Name] != nil && refuses(plan.TeamKey(team.Name), u.reserved[team.Name])
-	})
-	for _, refusal := range desired.Refusals {
-		if refusal.Problem == formerBaselineTeam {
-			desired.Fates[refusal.Key] = plan.FateFrozen
+	for _, team := range teams {
+		if refusal := u.reserved[team.Name]; refusal != nil {
+			desired.Refusals = append(desired.Refusals, plan.ItemProblem{Key: plan.TeamKey(team.Name), Problem: refusal})
+		} else {
+			desired.QuayTeams = append(desired.QuayTeams, team)
 		}
 	}
 	desired.QuayTeams = append(desired.QuayTeams, u.Policy.Baseline.QuayTeams...)
 }
+
+// afterBaseline returns an organization's team as it applies. One that was the baseline's does not inherit its role.
+func (u *Union) afterBaseline(team api.Team) api.Team {
+	if u.Inventory.Items[plan.TeamKey(team.Name)].Baseline && team.Name != api.OwnersTeam {
+		team.Role = cmp.Or(team.Role, api.TeamMember)
+	}
+	return team
+}
+
+// MayUseConnection reports whether the connection admits the organization's namespace and name, whatever else its spec asks for.
+func (u *Union) MayUseConnection() bool { return u.Connection != nil && u.checkConnection() == nil }

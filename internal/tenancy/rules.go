@@ -132,7 +132,7 @@ func (a *audit) teams(d api.Declaration, observed *plan.Observed) {
 		if a.reserved[team.Name] != nil {
 			continue // That entry alone is refused.
 		}
-		role := roleAtStake(team, observed, a.Inventory.Has(plan.TeamKey(team.Name)))
+		role := roleAtStake(a.afterBaseline(team), observed, a.Inventory.Has(plan.TeamKey(team.Name)))
 		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin)
 		a.need(api.AllowCreateRepositories, d.Path("quayTeams", i).Child("role"), role == api.TeamCreator && !a.allows(api.AllowAdminAccess))
 		a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("sync"), team.Sync != nil)

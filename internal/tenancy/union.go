@@ -135,9 +135,13 @@ func (u Union) resolved() *Union {
 			desired.Fates[key] = record.FateWithoutResource(u.Inventory.Restoring(u.Time))
 		}
 	}
+	for i, team := range desired.QuayTeams {
+		desired.QuayTeams[i] = u.afterBaseline(team)
+	}
 	desired.UseAccounts(u.accounts)
 	declared := plan.Roots(&desired.Contents)
-	maps.DeleteFunc(desired.Fates, func(key plan.Key, _ plan.Fate) bool { return declared[key] })
+	// A refused resource cannot keep what has left the baseline.
+	maps.DeleteFunc(desired.Fates, func(key plan.Key, _ plan.Fate) bool { return declared[key] || u.Inventory.Items[key].Baseline })
 	u.Managed = u.Inventory.Without(desired.Fates)
 	return &u
 }

@@ -46,7 +46,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	if org == nil || org.DeletionTimestamp != nil {
 		return v
 	}
-	v.foreign, v.incumbent = namespace != org.Namespace, u.Inventory.Items[v.Item].Source == v.source
+	v.foreign, v.incumbent = namespace != org.Namespace, u.Inventory.Items[v.Item].HeldBy(v.source)
 	v.holds = v.incumbent
 	canonical, faults := attachment.Canonical(org.OrganizationName())
 	v.declaration = declaration{canonical, rotationRequests(attachment, canonical, name)}

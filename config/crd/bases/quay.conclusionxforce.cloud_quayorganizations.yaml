@@ -1756,7 +1756,8 @@ spec:
                     type: string
                   digest:
                     description: A digest of the baseline and the denied users that
-                      the operator last acted on.
+                      the operator last acted on; empty while a dropped policy is
+                      taken back.
                     maxLength: 64
                     type: string
                   lacks:
@@ -1766,7 +1767,6 @@ spec:
                     type: string
                 required:
                 - connection
-                - digest
                 type: object
               refusedChanges:
                 description: Changes that Quay did not keep, or that were undone when
