@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"sync"
@@ -84,8 +85,10 @@ func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, ob
 // reason, and keep that one's text.
 func (c *Client) RecordEvent(ctx context.Context, resource api.Resource, eventType, reason, note string) {
 	now, regarding := metav1.NowMicro(), c.KindOf(resource)
+	// Every Event needs a namespace, and kubectl looks in default for those of a cluster-scoped object.
+	namespace := cmp.Or(resource.GetNamespace(), metav1.NamespaceDefault)
 	err := c.Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: resource.GetNamespace(), GenerateName: string(resource.GetUID()) + "-"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: string(resource.GetUID()) + "-"},
 		EventTime:  now, Type: eventType, Reason: reason, Action: "Reconcile", Note: note,
 		ReportingController: api.Group + "/" + Name, ReportingInstance: Name,
 		Regarding: corev1.ObjectReference{
