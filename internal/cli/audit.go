@@ -16,19 +16,30 @@ import (
 
 func newAudit(process Process) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "audit ORG...|--all",
+		Use:   "audit ORG...|--all|--user NAME",
 		Short: "List who can read, write or administer what",
 		Long: `List who can read, write or administer what, with each team's members in place of the team.
 A public repository has a row for "anyone". The repository * stands for the whole organization,
 and (new) for repositories yet to be created.
 
-Exit status: 0, or 2 if any organization could not be read.`,
+--user lists what one person can reach, and (team) stands for a place in a team. Without ORG it implies --all.
+
+Exit status: 0, or 2 if any organization could not be read, or if there is no such user.`,
 		Example: `  kubectl quay audit payments
-  kubectl quay audit --all | grep -w alice
+  kubectl quay audit --user alice
   kubectl quay audit --all -o json | jq '.organizations[] | {organization, publicRepositories}'`,
 	}
+	user := command.Flags().String("user", "", "List only what this user, robot or e-mail address can reach")
 	selected, output := addSelection(command, process), addFormatFlag(command, "table", "json")
+	checkSelection := command.Args
+	command.Args = func(command *cobra.Command, names []string) error {
+		selected.all = selected.all || command.Flags().Changed("user") && len(names) == 0
+		return checkSelection(command, names)
+	}
 	command.RunE = func(command *cobra.Command, names []string) error {
+		if command.Flags().Changed("user") {
+			return selected.auditPerson(command.Context(), *user, names, output.chosen == "json", process.Stdout)
+		}
 		reports, failed := readEach(command.Context(), selected, names, converge.ObserveAccess, func(name string, observed *plan.Observed) (audit.Report, error) {
 			return audit.Organization(name, observed), nil
 		})

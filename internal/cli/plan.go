@@ -23,6 +23,7 @@ type planCommand struct {
 	previous  []string
 	noCluster bool
 	ownerID   string
+	detailed  bool
 
 	previousValid bool
 }
@@ -36,9 +37,13 @@ func newPlan(process Process) *cobra.Command {
 The operator removes only what an earlier spec had declared. That is known from the live resources
 if a cluster is configured, or from --previous. With neither, removals are unknown.
 
+A changed QuayConnection is planned for each of its organizations: those in the cluster or, with
+--previous or --no-cluster, those in the files.
+
 Exit status: 0 for no change, 1 for changes, 2 for an error or for something the operator would refuse.
 Writing the marker of an adopted organization is shown, and is not counted as a change.`,
 		Example: `  kubectl quay plan -f payments.yaml -n payments
+  kubectl quay plan -f connection.yaml
 
   # In a pull request, without a cluster:
   git worktree add ../base origin/main
@@ -51,6 +56,7 @@ Writing the marker of an adopted organization is shown, and is not counted as a 
 	flags.StringArrayVar(&p.previous, "previous", nil, "The earlier version of the same files, in place of the cluster; may be repeated")
 	flags.BoolVar(&p.noCluster, "no-cluster", false, "Do not look at the live resources, even if a cluster is configured")
 	flags.StringVar(&p.ownerID, "owner-id", "", "The operator's --owner-id (default: told from the live resource, or from the marker)")
+	flags.BoolVar(&p.detailed, "detailed", false, "List each organization of a changed connection by itself, however many there are")
 	command.RunE = func(command *cobra.Command, _ []string) error { return p.run(command.Context()) }
 	return command
 }
@@ -60,14 +66,18 @@ func (p *planCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result := planResult{Faults: faults, Organizations: []*preview.Report{}, RemovalsKnown: request.Cluster != nil || p.previousValid}
+	result := planResult{
+		Faults: faults, Connections: []*preview.ConnectionReport{}, Organizations: []*preview.Report{},
+		RemovalsKnown: request.Cluster != nil || p.previousValid, detailed: p.detailed,
+	}
 	if len(faults) == 0 {
-		result.Organizations = preview.Plan(ctx, request)
+		request.Connections = preview.Connections(ctx, request)
+		result.Connections, result.Organizations = request.Connections, preview.Plan(ctx, request)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if len(result.Organizations) == 0 {
-			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot or QuayRepository (subdirectories need -R)")
+		if len(result.Organizations)+len(result.Connections) == 0 {
+			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot, QuayRepository or QuayConnection (subdirectories need -R)")
 		}
 	}
 	result.count()

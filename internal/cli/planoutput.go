@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -19,13 +20,18 @@ type planResult struct {
 		Remove int `json:"remove"`
 		Errors int `json:"errors"`
 	} `json:"summary"`
-	RemovalsKnown bool              `json:"removalsKnown"`
-	Faults        []manifest.Fault  `json:"faults"`
-	Organizations []*preview.Report `json:"organizations"`
+	RemovalsKnown bool                        `json:"removalsKnown"`
+	Faults        []manifest.Fault            `json:"faults"`
+	Connections   []*preview.ConnectionReport `json:"connections"`
+	Organizations []*preview.Report           `json:"organizations"`
+
+	// detailed keeps a connection's organizations from being summed up.
+	detailed bool
 }
 
 const (
-	removalsUnknown = "Removals are unknown: what has left the spec can be told only with a cluster or a valid --previous."
+	removalsUnknown   = "Removals are unknown: what has left the spec can be told only with a cluster or a valid --previous."
+	invalidConnection = "note: a QuayConnection that is not valid removes nothing: its organizations stay as they are in Quay"
 	// maxUnmanagedLines keeps the undeclared access of an old organization from burying the changes. JSON has it all.
 	maxUnmanagedLines = 10
 	// markdownBudget keeps the output within the 65,536 characters of a comment on GitHub.
@@ -34,6 +40,9 @@ const (
 
 func (r *planResult) count() {
 	r.Summary.Errors = len(r.Faults)
+	for _, connection := range r.Connections {
+		r.Summary.Errors += len(connection.Errors)
+	}
 	tallies := map[plan.Verb]*int{plan.Add: &r.Summary.Add, plan.Update: &r.Summary.Change, plan.Remove: &r.Summary.Remove}
 	for _, report := range r.Organizations {
 		r.Summary.Errors += len(report.Errors)
@@ -93,11 +102,24 @@ func (r *planResult) sections() []section {
 	for _, fault := range r.Faults {
 		sections[0].lines = append(sections[0].lines, line{styleError, fault.String()})
 	}
+	if slices.ContainsFunc(r.Faults, func(fault manifest.Fault) bool { return strings.HasPrefix(fault.Resource, "QuayConnection/") }) {
+		sections[0].lines = append(sections[0].lines, line{styleRemark, invalidConnection})
+	}
 	if len(r.Faults) == 0 {
 		sections = nil
 	}
+	shown := map[*preview.Report]bool{}
+	for _, connection := range r.Connections {
+		section, summed := r.connectionSection(connection)
+		if len(section.lines) > 0 {
+			sections = append(sections, section)
+		}
+		for _, report := range summed {
+			shown[report] = true
+		}
+	}
 	for _, report := range r.Organizations {
-		if lines := linesOf(report); len(lines) > 0 {
+		if lines := linesOf(report); len(lines) > 0 && !shown[report] {
 			sections = append(sections, section{fmt.Sprintf("%s (%s)", report.Organization, report.Resource), lines})
 		}
 	}
@@ -114,6 +136,10 @@ func marksOf(change preview.Change) (marks string) {
 	return marks
 }
 
+func approvalAdvice(report *preview.Report) string {
+	return fmt.Sprintf("set the annotation %s: %s on the QuayOrganization", api.ApproveAnnotation, report.ApprovalCode)
+}
+
 func linesOf(report *preview.Report) []line {
 	var lines []line
 	for _, refusal := range report.Errors {
@@ -126,7 +152,7 @@ func linesOf(report *preview.Report) []line {
 		lines = append(lines, line{styleOfVerb[change.Action], change.Subject() + marksOf(change)})
 	}
 	if report.ApprovalRequired {
-		lines = append(lines, line{styleApproval, fmt.Sprintf("set the annotation %s: %s on the QuayOrganization", api.ApproveAnnotation, report.ApprovalCode)})
+		lines = append(lines, line{styleApproval, approvalAdvice(report)})
 	} else if report.ApprovalCode != "" {
 		lines = append(lines, line{styleRemark, "approved: the annotation has the code of these removals, " + report.ApprovalCode})
 	}

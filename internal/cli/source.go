@@ -55,6 +55,9 @@ func addSourceFlags(command *cobra.Command, process Process) *source {
 	// Anybody would take these two for Quay's, and send its password to the cluster.
 	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	if flags.Lookup(clientcmd.FlagAuthInfoName) != nil {
+		names.ContextOverrideFlags.AuthInfoName.LongName = "kubeconfig-user"
+	}
 	clientcmd.BindOverrideFlags(overrides, flags, names)
 	s.kubeconfig = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	return s

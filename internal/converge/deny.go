@@ -15,7 +15,16 @@ import (
 // Deny removes the denied users from an organization whose spec cannot be applied, and changes nothing else.
 // The outcome is nil unless Quay shows the claimant's marker.
 func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, stillWanted StillWanted) (*plan.Outcome, *problem.Problem) {
-	seen := Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
+	seen, ours, failure := ObserveForDenials(ctx, conn, union, claim)
+	if !ours {
+		return nil, failure
+	}
+	return Apply(ctx, conn, seen, plan.BuildDenials(seen.Input(union, time.Now())), stillWanted), nil
+}
+
+// ObserveForDenials reads what plan.BuildDenials needs. ours is false unless that worked, and Quay shows the claimant's marker.
+func ObserveForDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (seen Observation, ours bool, _ *problem.Problem) {
+	seen = Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
 	reading := withAccount(ctx, seen.declared)
 	look := func(read func(*observer, context.Context, *plan.Desired) error) (err error) {
 		seen.Observed, err = observe(reading, conn, union.Desired.Name, func(o *observer) error {
@@ -31,10 +40,10 @@ func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union
 		err = look((*observer).forSomeDenials)
 	}
 	if err != nil || !seen.marked {
-		return nil, explainIfAny(err, conn)
+		return seen, false, explainIfAny(err, conn)
 	}
 	seen.Marker, _ = claim.Proven(seen.Observed)
-	return Apply(ctx, conn, seen, plan.BuildDenials(seen.Input(union, time.Now())), stillWanted), nil
+	return seen, true, nil
 }
 
 func (o *observer) forDenials(ctx context.Context, _ *plan.Desired) error {

@@ -98,6 +98,15 @@ func WithShownAccounts(ctx context.Context, conn *connection.Connection, union *
 	return union.WithAccounts(accounts), nil
 }
 
+// ShownAccount returns the account of the directory's person of this name, or the name itself if Quay shows none. It only reads.
+func ShownAccount(ctx context.Context, conn *connection.Connection, name string) (string, error) {
+	profile, err := conn.Profile(ctx)
+	if err != nil || !slices.Contains(searchableDirectories, profile.Config.AuthenticationType) {
+		return name, err
+	}
+	return directory{client: conn.Client, searchable: true}.search(ctx, name)
+}
+
 func isUsualAccount(name string) bool { return plan.UsualAccount(name) == name }
 
 // CouldBeAccount reports whether Quay allows an account to have this name.

@@ -23,6 +23,8 @@ type Options struct {
 	Namespace string
 	// QuaySecret is used unless ConnectionRef is set.
 	QuaySecret, ConnectionRef string
+	// Connection is the one that ConnectionRef names, if it is known. It must be valid.
+	Connection *api.QuayConnection
 }
 
 // Result is an exported organization.
@@ -47,12 +49,14 @@ const (
 type exporter struct {
 	org      string
 	observed *plan.Observed
+	policy   tenancy.Policy
 	notes    []string
 }
 
 // Organization exports an organization that was observed whole.
 func Organization(name string, observed *plan.Observed, options Options) (Result, error) {
-	e := &exporter{org: name, observed: observed}
+	e := &exporter{org: name, policy: tenancy.PolicyOf(options.Connection)}
+	e.observed = e.withoutDenied(observed)
 	resource := &api.QuayOrganization{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: "QuayOrganization"},
 		ObjectMeta: metav1.ObjectMeta{Name: resourceName(name), Namespace: options.Namespace},
@@ -71,6 +75,12 @@ func Organization(name string, observed *plan.Observed, options Options) (Result
 	}
 	if err := e.fit(resource); err != nil {
 		return Result{}, err
+	}
+	if options.Connection != nil {
+		e.leaveToDefaultQuota(options.Connection, resource)
+		if err := e.confirmUnder(options.Connection, resource, observed); err != nil {
+			return Result{}, err
+		}
 	}
 	if options.ConnectionRef != "" {
 		e.noteNeeds(resource)
@@ -134,6 +144,7 @@ func (e *exporter) contents() api.Contents {
 	} else if len(e.observed.Repositories)+len(e.observed.Immutability) > 0 || e.observed.ProxyCache != nil {
 		e.note("left out repositories, immutability policies and any proxy cache: quayMirror excludes them")
 	}
+	e.leaveToBaseline(&contents)
 	return contents
 }
 

@@ -61,7 +61,7 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		return failure
 	}
 	// The rules of a spec that was refused are judged again below, as the operator does.
-	union, failure := p.merge(ctx, before, p.previous, inventory)
+	union, failure := p.merge(ctx, before, p.previous.connections, inventory)
 	if union == nil {
 		return failure
 	}

@@ -29,7 +29,14 @@ const organizationsAtOnce = 4
 // maxLines bounds what all reports list together, since they are printed only at the end. Past it, no further organization is begun.
 const maxLines = 50_000
 
-var tooLong = problem.Stall(ReasonPlanTooLong, "the plan lists more than %d changes and remarks", maxLines).Advise("plan fewer organizations at a time")
+// maxFleetLines is the same for the organizations that only their connection changes, since one rule makes a line for each repository.
+const maxFleetLines = 500_000
+
+var (
+	tooLong      = problem.Stall(ReasonPlanTooLong, "the plan lists more than %d changes and remarks", maxLines).Advise("plan fewer organizations at a time")
+	fleetTooLong = problem.Stall(ReasonPlanTooLong, "the connections cause more than %d changes and remarks", maxFleetLines).
+			Advise("plan the connection with some of its organizations' files and --previous")
+)
 
 // ReasonPlanTooLong is the plugin's own: the operator has no such condition.
 const ReasonPlanTooLong = "PlanTooLong"
@@ -42,6 +49,8 @@ type Request struct {
 	Cluster client.Reader
 	// Previous is an earlier version of Resources, which stands in for the cluster. What only it holds is being deleted.
 	Previous []api.Resource
+	// Connections is what the function of that name returned. It adds the organizations that a changed connection reaches.
+	Connections []*ConnectionReport
 	// OwnerID is the operator's --owner-id, if it is known.
 	OwnerID string
 	// GuessedNamespace is the namespace that was filled in for want of any, if one was.
@@ -55,28 +64,42 @@ type Request struct {
 	Progress func(total, done int)
 }
 
-// Plan returns a report for each organization that the resources declare or attach to, in order of namespace and name.
+// Plan returns a report for each organization that the resources declare, attach to or reach through a connection, in order of namespace and name.
 func Plan(ctx context.Context, request Request) []*Report {
 	current, previous := sortOut(request.Resources), sortOut(request.Previous)
-	keys := slices.Concat(slices.Collect(maps.Keys(current.groups)), slices.Collect(maps.Keys(previous.groups)))
+	affected := map[types.NamespacedName]string{}
+	for _, connection := range request.Connections {
+		for _, key := range connection.affected {
+			affected[key] = connection.Name
+		}
+	}
+	keys := slices.Concat(slices.Collect(maps.Keys(current.groups)), slices.Collect(maps.Keys(previous.groups)), slices.Collect(maps.Keys(affected)))
 	slices.SortFunc(keys, func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
 	keys = slices.Compact(keys)
 
 	request.Progress(len(keys), 0)
 	reports := make([]*Report, len(keys))
 	var running errgroup.Group
-	var lines atomic.Int64
+	var lines, fleetLines atomic.Int64
 	running.SetLimit(organizationsAtOnce)
 	for i, key := range keys {
 		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}, Withheld: []string{}}
+		reports[i].Connection, reports[i].ForConnection = affected[key], affected[key] != ""
 		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous}
 		running.Go(func() error {
 			if lines.Load() > maxLines {
 				p.fail(tooLong)
+			} else if p.ForConnection && fleetLines.Load() > maxFleetLines {
+				p.fail(fleetTooLong)
 			} else if failure := p.run(ctx); failure != nil {
 				p.fail(failure.Reworded(request.Advice))
 			}
-			lines.Add(int64(len(p.Changes) + len(p.Errors) + len(p.Notes)))
+			p.excuseStandingErrors()
+			if count := int64(len(p.Changes) + len(p.Errors) + len(p.Notes)); p.ForConnection {
+				fleetLines.Add(count)
+			} else {
+				lines.Add(count)
+			}
 			request.Progress(0, 1)
 			return nil
 		})
@@ -105,6 +128,8 @@ type previewer struct {
 	*Report
 	key               types.NamespacedName
 	current, previous resources
+	// standing is the reason that the live resource shows, if the files hold nothing of the organization.
+	standing string
 }
 
 func (p *previewer) run(ctx context.Context) *problem.Problem {
@@ -116,6 +141,9 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 			return failure
 		}
 	}
+	if p.Cluster != nil || p.Previous != nil {
+		p.ForConnection = p.ForConnection && !p.current.groups[p.key].edits(earlier)
+	}
 	org := cmp.Or(now.org, before.org)
 	if org == nil && len(now.attachments) == 0 {
 		return problem.Stall(api.ReasonOrganizationMissing, "resources that attached to QuayOrganization %s are gone", p.key).Advise("add that resource to -f and to --previous")
@@ -124,6 +152,12 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 		return problem.Stall(api.ReasonOrganizationMissing, "%s attaches to QuayOrganization %s", label(now.attachments[0]), p.key).Advise("add that resource with -f")
 	}
 	p.Organization = org.OrganizationName()
+	if ref := org.Spec.ConnectionRef; ref != nil {
+		p.Connection = ref.Name
+	}
+	if p.current.connections[p.Connection] == nil && p.previous.connections[p.Connection] != nil && !uses(before.org, p.Connection) {
+		return problem.Stall(api.ReasonConnectionMissing, "QuayConnection %q is being deleted, and takes no new organizations", p.Connection).Advise("if it stays, add it with -f")
+	}
 	if before.org != nil && before.org.OrganizationName() != p.Organization {
 		return renamed(before.org)
 	}
@@ -197,9 +231,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 		}
 		now.attachments = append(now.attachments, p.deleted(before.attachments, now.attachments)...)
 	}
-	union, failure := p.merge(ctx, now, p.current, inventory)
+	union, failure := p.merge(ctx, now, p.connectionsAfterwards(), inventory)
 	if failure != nil {
-		return failure
+		return p.refuse(ctx, conn, union, claim, failure)
 	}
 	seen, failure := converge.Observe(ctx, conn, union, claim)
 	if failure == nil {
@@ -208,9 +242,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	if failure != nil && failure.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
 		return failure.Advise(failure.Advice + "; if that owner is this resource, give its --owner-id and --namespace")
 	} else if failure != nil {
-		return failure
+		return p.refuse(ctx, conn, union, claim, failure)
 	}
-	in := p.withUnknownPasswords(seen.Input(seen.Union, time.Now()))
+	in := p.withKnownBaseline(p.withUnknownPasswords(seen.Input(seen.Union, time.Now())), seen.Union, before.org)
 	// What the operator only puts off after a restore is shown too.
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
 	p.record(plan.Build(in), seen.Observed.Exists)

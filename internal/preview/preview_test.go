@@ -76,7 +76,12 @@ func applied(t *testing.T, resources []api.Resource) *world {
 	org := resources[0].(*api.QuayOrganization).DeepCopy()
 	live := &snapshot.Snapshot{Organization: org}
 	for _, resource := range resources[1:] {
-		live.Attachments = append(live.Attachments, resource.DeepCopyObject().(api.Attachment))
+		if connection, is := resource.(*api.QuayConnection); is {
+			live.Connection = connection
+			w.cluster.WithObjects(connection.DeepCopy())
+		} else {
+			live.Attachments = append(live.Attachments, resource.DeepCopyObject().(api.Attachment))
+		}
 	}
 	seen, refusal := converge.Observe(t.Context(), w.conn, tenancy.Merge(live), plan.ClaimOf(org, ownerID))
 	require.Nil(t, refusal)
@@ -98,6 +103,7 @@ func (w *world) plan(request preview.Request) []*preview.Report {
 		return w.conn, true, nil
 	}
 	w.quay.ResetRequests()
+	request.Connections = preview.Connections(w.Context(), request)
 	reports := preview.Plan(w.Context(), request)
 	require.Empty(w, w.quay.Requests().Writes().Strings())
 	return reports

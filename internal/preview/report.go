@@ -17,6 +17,10 @@ type Report struct {
 	// Resource is the QuayOrganization, as <namespace>/<name>.
 	Resource string `json:"resource"`
 	Host     string `json:"host,omitempty"`
+	// Connection is the QuayConnection that the resource uses, if any.
+	Connection string `json:"connection,omitempty"`
+	// ForConnection is set when that may have changed, and the organization's own resources are not known to have.
+	ForConnection bool `json:"-"`
 	// Claims is set when the resource would take on an existing organization, which writes its marker.
 	Claims  bool     `json:"claims"`
 	Changes []Change `json:"changes"`
@@ -79,6 +83,10 @@ func (r *Report) note(format string, args ...any) {
 func (r *Report) record(planned *plan.Plan, exists bool) {
 	r.holds = true
 	r.Claims = exists && slices.ContainsFunc(planned.Changes, func(change *plan.Change) bool { return change.Key.Kind == api.KindMarker })
+	r.recordPlan(planned)
+}
+
+func (r *Report) recordPlan(planned *plan.Plan) {
 	r.recordChanges(planned.Changes, false)
 	r.recordChanges(planned.Waiting, true)
 	r.recordApproval(planned.Admission)

@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -59,6 +60,30 @@ func (g group) clone() group {
 	return clone
 }
 
+// edits reports whether the group, which is from the files, differs from the earlier version of its resources.
+func (g group) edits(earlier group) bool {
+	before := byIdentity(earlier.attachments)
+	return len(g.attachments) != len(before) || g.org != nil && (earlier.org == nil || !sameSpec(g.org, earlier.org)) ||
+		slices.ContainsFunc(g.attachments, func(a api.Attachment) bool { return before[label(a)] == nil || !sameSpec(a, before[label(a)]) })
+}
+
+func sameSpec(a, b api.Resource) bool {
+	spec := func(resource api.Resource) string {
+		var parts struct{ Spec json.RawMessage }
+		text, _ := json.Marshal(resource) // It was decoded from JSON.
+		_ = json.Unmarshal(text, &parts)
+		return string(parts.Spec)
+	}
+	return spec(a) == spec(b)
+}
+
+// connectionsAfterwards also holds the deleted ones, since a finalizer keeps each in force while an organization uses it.
+func (p *previewer) connectionsAfterwards() map[string]*api.QuayConnection {
+	connections := maps.Clone(p.previous.connections)
+	maps.Copy(connections, p.current.connections)
+	return connections
+}
+
 // label identifies a resource, as "Kind namespace/name".
 func label(resource api.Resource) string {
 	return cluster.KindName(resource) + " " + resource.GetNamespace() + "/" + resource.GetName()
@@ -105,7 +130,7 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	// What a suspended resource declares was applied before it was suspended.
 	earlier.org = earlier.org.DeepCopy()
 	earlier.org.Spec.Suspend = false
-	union, failure := quiet.merge(ctx, earlier, p.previous, plan.NewInventory())
+	union, failure := quiet.merge(ctx, earlier, p.previous.connections, plan.NewInventory())
 	if failure != nil {
 		p.note("the previous version was refused (%v), so it is taken to have put nothing in Quay", failure)
 		return plan.NewInventory(), nil
@@ -160,6 +185,9 @@ func (p *previewer) overlayLive(ctx context.Context, given *group) (replaced gro
 	case err != nil:
 		return replaced, unreadable(err)
 	case given.org == nil:
+		if len(given.attachments) == 0 {
+			p.standing = live.Status.Condition(api.ConditionReady).Reason
+		}
 		if invalid := tenancy.CheckStored(live); invalid != nil {
 			return replaced, invalid
 		}
@@ -206,8 +234,8 @@ func inherit(resource, live api.Resource) {
 }
 
 // merge gathers and merges as the operator does, less the rules whose inputs cannot be read. It names those in notes.
-func (p *previewer) merge(ctx context.Context, g group, files resources, inventory plan.Inventory) (*tenancy.Union, *problem.Problem) {
-	reader := overlay{p.Cluster, files.connections}
+func (p *previewer) merge(ctx context.Context, g group, connections map[string]*api.QuayConnection, inventory plan.Inventory) (*tenancy.Union, *problem.Problem) {
+	reader := overlay{p.Cluster, connections}
 	loader := snapshot.Loader{Cached: reader, Live: reader, Skip: func(ref snapshot.Reference, err error) bool {
 		return ref.Kind != snapshot.KindConnection || p.Cluster == nil || apierrors.IsForbidden(err)
 	}}
@@ -223,7 +251,7 @@ func (p *previewer) merge(ctx context.Context, g group, files resources, invento
 		case snapshot.KindSecret:
 			p.note("Secret %s/%s was not read (%v), so a change of its value is not shown", ref.Namespace, ref.Name, err)
 		case snapshot.KindConnection:
-			p.note("QuayConnection %q was not read (%v), so its rules and default quota are not part of this plan; -f can add it", ref.Name, err)
+			p.note("QuayConnection %q was not read (%v), so its rules, default quota and denied users, and any change of its baseline, are not part of this plan; -f can add it", ref.Name, err)
 			delete(gathered.Inventory.Items, plan.Key{Kind: api.KindQuota}) // It may be the connection's default, which would stay.
 		}
 	}
