@@ -31,6 +31,7 @@ var scenarios = []scenario{
 	{"failover", (*bench).failover},
 	{"hanging", (*bench).hangingHosts},
 	{"rollouts", (*bench).largeRollouts},
+	{"baseline", (*bench).changedBaseline},
 	{"churn", (*bench).churn},
 	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
