@@ -11,6 +11,7 @@ metadata:
             "name": "central"
           },
           "spec": {
+            "deniedUsers": [],
             "namespaceSelector": {
               "matchLabels": {
                 "quay": "enabled"
@@ -185,6 +186,28 @@ spec:
           and member teams.
         displayName: Privileges
         path: allow
+      - description: What every organization of this connection holds, beside what
+          it declares.
+        displayName: Baseline
+        path: baseline
+      - description: Teams that no organization can redeclare or join.
+        displayName: Teams
+        path: baseline.quayTeams
+      - description: For users and the baseline's teams. No organization can lower
+          them.
+        displayName: Grants on every repository
+        path: baseline.quayRepositoryPerms
+      - description: Grants that each new repository gets at once.
+        displayName: Default permissions
+        path: baseline.quayDefaultPerms
+      - description: Which tags Quay deletes, in each organization that has no policy
+          of its own.
+        displayName: Prune policies
+        path: baseline.quayPrune
+      - description: They lose every membership, grant and invitation in every organization,
+          without waiting for approval.
+        displayName: Denied users
+        path: deniedUsers
       - description: If more than this many things would be removed within ten minutes,
           all of them wait for approval.
         displayName: Removals without approval
@@ -223,6 +246,23 @@ spec:
         path: version
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: How many organizations use the connection.
+        displayName: Organizations
+        path: organizations
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: How many of them lack the baseline or a denial, or may.
+        displayName: Lacking the policy
+        path: lackingPolicyCount
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The first of them, each with the cause.
+        displayName: Organizations that lack the policy
+        path: lackingPolicy
+      - description: Entries of deniedUsers for which Quay has no account. They may
+          be misspelt.
+        displayName: Unknown denied users
+        path: unknownDeniedUsers
       version: v1alpha1
     - description: An organization with its teams, robots, repositories and policies.
       displayName: Quay Organization
@@ -262,6 +302,9 @@ spec:
       - description: Repositories, and who may use them.
         displayName: Repositories
         path: quayRepositories
+      - description: Rules that also reach the repositories which a push creates.
+        displayName: Grants on every repository
+        path: quayRepositoryPerms
       - description: If more than this many things would be removed within ten minutes,
           all of them wait for approval.
         displayName: Removals without approval
@@ -408,6 +451,11 @@ spec:
           go ahead.
         displayName: Approval code
         path: approvalCode
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: What the organization lacks of the baseline and the denials.
+        displayName: Lacks of the connection's policy
+        path: policy.lacks
         x-descriptors:
         - urn:alm:descriptor:text
       - description: The robots that were removed, and are kept without access.
@@ -604,6 +652,7 @@ spec:
 
     * Teams, robots with their pull Secrets, repositories, permissions, prune policies, quotas and mirrors.
     * A `QuayConnection` lets teams manage their own organization without seeing the admin token.
+      It can give every organization a baseline of access and pruning, and deny a person in all of them.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
     * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
 

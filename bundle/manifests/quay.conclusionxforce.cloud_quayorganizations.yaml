@@ -1216,6 +1216,49 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              quayRepositoryPerms:
+                description: Grants on every repository, whether it is declared or
+                  created by a push.
+                items:
+                  description: |-
+                    RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
+                    It only raises a role, and a repository's own perms win over it.
+                  properties:
+                    name:
+                      description: The user, team or robot. A robot may also be given
+                        as "<organization>+<name>" with type user.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: one name or e-mail address, without spaces or commas;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                      type: string
+                    repositories:
+                      description: |-
+                        Limits the rule to the repositories that match this glob, such as "release-*", or one of several, with commas.
+                        "*" also matches "/". The default is every repository.
+                      maxLength: 1024
+                      pattern: a glob that is not blank, such as release-* ^|\S
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                    type:
+                      description: The default is user.
+                      enum:
+                      - user
+                      - team
+                      - robot
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               quayRobots:
                 description: Robot accounts.
                 items:
@@ -1587,6 +1630,9 @@ spec:
                 items:
                   description: InventoryEntry lists items of one kind and one parent.
                   properties:
+                    baseline:
+                      description: Set if the connection's baseline declared them.
+                      type: boolean
                     kind:
                       description: The kind of the items.
                       maxLength: 64
@@ -1702,6 +1748,28 @@ spec:
                 description: The number of pending changes.
                 format: int32
                 type: integer
+              policy:
+                description: Set if the organization's connection has a baseline or
+                  denied users.
+                properties:
+                  connection:
+                    description: The QuayConnection.
+                    maxLength: 253
+                    type: string
+                  digest:
+                    description: A digest of the baseline and the denied users that
+                      the operator last acted on.
+                    maxLength: 64
+                    type: string
+                  lacks:
+                    description: What the organization lacks of them, or why the operator
+                      cannot tell. Empty if it has all.
+                    maxLength: 1024
+                    type: string
+                required:
+                - connection
+                - digest
+                type: object
               refusedChanges:
                 description: Changes that Quay did not keep, or that were undone when
                   it refused them. They are not tried at each resync.

@@ -36,6 +36,22 @@ spec:
               {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has {{ $value }} removals waiting,
               listed in status.pendingChanges. Revert the change, or approve it as the Ready condition says.
               Until then, the access that they would take away still works.
+        # Every organization counts as lacking when a rollout begins. The second clause gives one that still advances two hours.
+        - alert: QuayPolicyLacking
+          expr: >-
+            max by (name) (quay_operator_connection_organizations_lacking_policy) > 0
+            unless (
+              max by (name) (quay_operator_connection_organizations_lacking_policy)
+              < max by (name) (max_over_time(quay_operator_connection_organizations_lacking_policy[5m]))
+              unless max by (name) (min_over_time(quay_operator_connection_organizations_lacking_policy[2h])) > 0
+            )
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Organizations lack their connection's baseline or a denial.
+            description: >-
+              {{ $value }} organizations of QuayConnection {{ $labels.name }} lack its baseline or a denial, so a denied user
+              may still have access. Its status.lackingPolicy names them, each with the cause.
         - alert: QuayResyncsStretched
           expr: max(quay_operator_resync_delay_seconds) > max(quay_operator_resync_period_seconds)
           for: 15m

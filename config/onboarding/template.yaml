@@ -45,8 +45,13 @@ objects:
       quayTeams:
         - name: developers
           members: ${{MEMBERS}}
-      # A Template has no loops, so Quay gives these grants to each repository as it is created.
+      # Quay gives these to a new repository at once, however it is created.
       quayDefaultPerms:
+        - {name: developers, type: team, role: write}
+        - {name: push, type: robot, role: write}
+        - {name: pull, type: robot, role: read}
+      # The operator keeps these on every repository.
+      quayRepositoryPerms:
         - {name: developers, type: team, role: write}
         - {name: push, type: robot, role: write}
         - {name: pull, type: robot, role: read}

@@ -11,3 +11,12 @@ spec:
     matchLabels:
       quay: enabled
   safeguards: {maxRemovals: 5, keepRobotsFor: 7d}
+  # Whoever is listed here loses all access in every organization of this connection.
+  deniedUsers: []
+  # The rest gives access and deletes tags in every organization, so it is off until you choose it.
+  # allow: [CreateRepositories]
+  # baseline:
+  #   quayTeams: [{name: security, members: [carol]}]
+  #   quayRepositoryPerms: [{name: security, type: team, role: read}]
+  #   quayDefaultPerms: [{name: security, type: team, role: read}]
+  #   quayPrune: [{method: date, value: 30d, tagPattern: "^pr-"}]

@@ -1,11 +1,14 @@
 package release
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -124,6 +127,94 @@ func TestTemplateOnboardsATeamAsTheChartDoes(t *testing.T) {
 
 	apply(t, processTemplate(t, map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`}))
 	assertOnboarded(t, team, member)
+}
+
+// The team is first onboarded as it was before there were rules, and has a repository that no resource declares.
+func TestAnUpgradedTeamKeepsItsAccessAndItsGrantsArePutBack(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	member := newMember(t)
+	for name, render := range map[string]func(team string) string{
+		"chart": func(team string) string {
+			return chart(t, fmt.Sprintf("{team: %s, members: [%s], repositories: [api]}", team, member))
+		},
+		"template": func(team string) string {
+			return processTemplate(t, map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, quay, team := t.Context(), stack.Quay.Client, rig.UniqueName(name)
+			org := only[v1alpha1.QuayOrganization](t, render(team), "QuayOrganization")
+			rules := org.Spec.QuayRepositoryPerms
+			org.Spec.QuayRepositoryPerms, org.Spec.Safeguards = nil, &v1alpha1.Safeguards{MaxRemovals: new(int32(0))}
+			require.NoError(t, stack.Cluster.CreateNamespace(ctx, team, map[string]string{"quay": "enabled"}))
+			require.NoError(t, stack.Cluster.Client.Create(ctx, &org))
+			assertOnboarded(t, team, member)
+			require.NoError(t, quay.CreateRepository(ctx, team, "pushed", "", false))
+			before := grantsOf(t, team)
+			require.Len(t, before, 6)
+
+			earlier := org.DeepCopy()
+			org.Spec.QuayRepositoryPerms = rules
+			require.NoError(t, stack.Cluster.Client.Patch(ctx, &org, client.MergeFrom(earlier)))
+			assertOnboarded(t, team, member)
+			assert.Equal(t, before, grantsOf(t, team))
+
+			require.NoError(t, quay.DeleteTeamPermission(ctx, team, "pushed", "developers"))
+			kubectl(t, "annotate", "quayorganization/"+team, "--namespace="+team, v1alpha1.ReconcileAnnotation+"=now")
+			eventually(t, func(c *assert.CollectT) { assert.Equal(c, before, grantsOf(c, team)) })
+		})
+	}
+}
+
+// grantsOf returns the roles of a team's three grantees, by grantee and repository.
+func grantsOf(t require.TestingT, team string) map[string]string {
+	roles, quay := map[string]string{}, stack.Quay.Client
+	for grantee, list := range map[string]func(context.Context, string, string) ([]quayclient.RepositoryRole, error){
+		"developers": quay.ListTeamPermissions, "push": quay.ListRobotPermissions, "pull": quay.ListRobotPermissions,
+	} {
+		grants, err := list(context.Background(), team, grantee)
+		require.NoError(t, err)
+		for _, grant := range grants {
+			roles[grantee+" on "+grant.Repository] = grant.Role
+		}
+	}
+	return roles
+}
+
+func TestATeamCreatesByPushUnderTheWholeSampleConnection(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	ctx, team, member := t.Context(), rig.UniqueName("pusher"), newMember(t)
+	sample := regexp.MustCompile(`(?m)^  # ( *\w+:)`).ReplaceAllString(read(t, "config/samples/quay_v1alpha1_quayconnection.yaml"), "  $1")
+	apply(t, strings.NewReplacer("name: central", "name: "+team, "carol", member, "deniedUsers: []", "deniedUsers: ["+team+"-nobody]").Replace(sample))
+	apply(t, chart(t, fmt.Sprintf("{team: %s, connection: %[1]s, members: [%s], createByPush: true}", team, member)))
+	awaitReason(t, "QuayOrganization", team, team, v1alpha1.ReasonConverged)
+
+	if quay := stack.Quay; quay.Simulator != nil {
+		reply, err := quay.Simulator.Do(member, "POST", "/api/v1/repository", `{"namespace": "`+team+`", "repository": "pushed", "visibility": "private", "description": ""}`)
+		require.NoError(t, err, reply)
+	} else {
+		robot, err := quay.Client.GetRobot(ctx, team, "push")
+		require.NoError(t, err)
+		_, err = quay.Push(ctx, authn.Basic{Username: team + "+push", Password: robot.Token}, team, "pushed", "v1")
+		require.NoError(t, err)
+	}
+	grants := grantsOf(t, team)
+	assert.Equal(t, []string{"write", "read"}, []string{grants["developers on pushed"], grants["pull on pushed"]})
+	assert.Contains(t, []string{"write", "admin"}, grants["push on pushed"])
+	security, err := stack.Quay.Client.ListTeamPermissions(ctx, team, "security")
+	require.NoError(t, err)
+	assert.Len(t, security, 1)
+
+	t.Run("and the connection's Events are where the manual says", func(t *testing.T) {
+		eventually(t, func(c *assert.CollectT) {
+			events := kubectl(t, "events", "--namespace=default", "--for=quayconnection/"+team)
+			assert.Contains(c, events, "PolicyChanged")
+			assert.Contains(c, events, "UnknownUser")
+		})
+	})
 }
 
 func TestChartRefusesBadValuesByName(t *testing.T) {

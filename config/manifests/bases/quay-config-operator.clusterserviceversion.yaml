@@ -30,6 +30,7 @@ spec:
 
     * Teams, robots with their pull Secrets, repositories, permissions, prune policies, quotas and mirrors.
     * A `QuayConnection` lets teams manage their own organization without seeing the admin token.
+      It can give every organization a baseline of access and pruning, and deny a person in all of them.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
     * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
 
@@ -98,6 +99,9 @@ spec:
           - path: quayRepositories
             displayName: Repositories
             description: Repositories, and who may use them.
+          - path: quayRepositoryPerms
+            displayName: Grants on every repository
+            description: Rules that also reach the repositories which a push creates.
           - path: safeguards.maxRemovals
             displayName: Removals without approval
             description: If more than this many things would be removed within ten minutes, all of them wait for approval.
@@ -240,6 +244,11 @@ spec:
             description: The value of the approve annotation that lets the waiting removals go ahead.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: policy.lacks
+            displayName: Lacks of the connection's policy
+            description: What the organization lacks of the baseline and the denials.
+            x-descriptors:
+              - urn:alm:descriptor:text
           - path: keptRobots
             displayName: Kept robots
             description: The robots that were removed, and are kept without access.
@@ -271,6 +280,24 @@ spec:
           - path: allow
             displayName: Privileges
             description: What organizations may declare beyond private repositories, robots and member teams.
+          - path: baseline
+            displayName: Baseline
+            description: What every organization of this connection holds, beside what it declares.
+          - path: baseline.quayTeams
+            displayName: Teams
+            description: Teams that no organization can redeclare or join.
+          - path: baseline.quayRepositoryPerms
+            displayName: Grants on every repository
+            description: For users and the baseline's teams. No organization can lower them.
+          - path: baseline.quayDefaultPerms
+            displayName: Default permissions
+            description: Grants that each new repository gets at once.
+          - path: baseline.quayPrune
+            displayName: Prune policies
+            description: Which tags Quay deletes, in each organization that has no policy of its own.
+          - path: deniedUsers
+            displayName: Denied users
+            description: They lose every membership, grant and invitation in every organization, without waiting for approval.
           - path: safeguards.maxRemovals
             displayName: Removals without approval
             description: If more than this many things would be removed within ten minutes, all of them wait for approval.
@@ -307,6 +334,22 @@ spec:
             description: Known from Quay 3.16 on.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: organizations
+            displayName: Organizations
+            description: How many organizations use the connection.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: lackingPolicyCount
+            displayName: Lacking the policy
+            description: How many of them lack the baseline or a denial, or may.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: lackingPolicy
+            displayName: Organizations that lack the policy
+            description: The first of them, each with the cause.
+          - path: unknownDeniedUsers
+            displayName: Unknown denied users
+            description: Entries of deniedUsers for which Quay has no account. They may be misspelt.
       - name: quayrepositories.quay.conclusionxforce.cloud
         version: v1alpha1
         kind: QuayRepository

@@ -4,6 +4,8 @@ team: ""
 members: []
 # Each is a name, or {name, description, visibility}.
 repositories: []
+# Lets the members and the robot push create a repository by pushing to it. The connection must allow CreateRepositories.
+createByPush: false
 # The organization's address, for a Quay that demands one.
 email: ""
 # What offboarding does to the organization: DeleteIfEmpty, Delete or Orphan. Empty leaves it to the operator.

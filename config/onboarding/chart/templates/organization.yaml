@@ -34,8 +34,17 @@ spec:
   quayTeams:
     - name: developers
       members: {{ .Values.members | default list | toJson }}
-  # For repositories that the team adds later as QuayRepository resources.
+    {{- if .Values.createByPush }}
+    # A team of its own, so that turning the value off takes the right away again.
+    - name: creators
+      role: creator
+      members: {{ append (.Values.members | default list) (printf "%s+push" .Values.team) | toJson }}
+    {{- end }}
+  # Quay gives these to a new repository at once, however it is created.
   quayDefaultPerms:
+    {{- toYaml $grants | nindent 4 }}
+  # The operator keeps these on every repository. A rule only raises a role, so the listed ones also have perms, which are exact.
+  quayRepositoryPerms:
     {{- toYaml $grants | nindent 4 }}
   {{- with .Values.repositories }}
   quayRepositories:
