@@ -40,6 +40,12 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.organizations
+      name: Organizations
+      type: integer
+    - jsonPath: .status.lackingPolicyCount
+      name: Lacking
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -88,10 +94,241 @@ spec:
                   - Quota
                   - TeamSync
                   - OutboundConnections
+                  - CreateRepositories
                   type: string
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: set
+              baseline:
+                description: What every organization holds. Whatever leaves the baseline
+                  leaves them all, under their safeguards.
+                properties:
+                  quayDefaultPerms:
+                    description: Grants that Quay copies onto each new repository,
+                      which no organization can lower.
+                    items:
+                      description: DefaultPermission is a grant that Quay copies onto
+                        each new repository.
+                      properties:
+                        creator:
+                          description: Limits the grant to repositories that this
+                            user creates.
+                          maxLength: 255
+                          pattern: one name or e-mail address, without spaces or commas
+                            ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$
+                          type: string
+                        name:
+                          description: The user, team or robot. A robot may also be
+                            given as "<organization>+<name>" with type user.
+                          maxLength: 255
+                          minLength: 2
+                          pattern: one name or e-mail address, without spaces or commas;
+                            a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                          type: string
+                        role:
+                          description: The default is read.
+                          enum:
+                          - read
+                          - write
+                          - admin
+                          type: string
+                        type:
+                          description: The default is user.
+                          enum:
+                          - user
+                          - team
+                          - robot
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  quayPrune:
+                    description: |-
+                      Auto-prune policies for each organization that has none of its own. They delete tags, so they wait for
+                      approval in an organization that was adopted, or that has just lost its own.
+                    items:
+                      description: PrunePolicy has Quay delete old tags. Unknown and
+                        null keys are kept and reported, since dropping a pattern
+                        would widen the policy to every tag.
+                      properties:
+                        method:
+                          description: tags keeps the newest tags; date deletes tags
+                            older than a period.
+                          enum:
+                          - tags
+                          - date
+                          type: string
+                        tag_pattern:
+                          description: The Ansible role's spelling of tagPattern.
+                          maxLength: 1024
+                          nullable: true
+                          type: string
+                        tag_pattern_matches:
+                          description: The Ansible role's spelling of tagPatternMatches.
+                          nullable: true
+                          type: boolean
+                        tagPattern:
+                          description: Limits the policy to tags in which this regular
+                            expression is found.
+                          maxLength: 1024
+                          nullable: true
+                          type: string
+                        tagPatternMatches:
+                          description: false limits the policy to the tags that do
+                            not match. The default is true.
+                          nullable: true
+                          type: boolean
+                        value:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: For tags, how many to keep. For date, an age
+                            with one unit, such as 36h or 2 weeks.
+                          pattern: a number of tags above 0, such as 20, or an age
+                            with one unit of s, m, h, d, w or y, such as 36h or 2
+                            weeks ^|^ *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - method
+                      - value
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - fieldPath: .value
+                        message: method tags takes a number, and method date a period
+                          with its unit, such as 30d or 2w
+                        rule: '!has(self.method) || !has(self.value) || (self.method
+                          == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
+                          self.value.endsWith(u)))'
+                      - fieldPath: .value
+                        message: must keep at least one tag
+                        rule: '!has(self.value) || type(self.value) == string || self.value
+                          > 0'
+                      - message: 'tagPattern and tag_pattern are one field: give one'
+                        rule: '!has(self.tagPattern) || !has(self.tag_pattern)'
+                      - message: 'tagPatternMatches and tag_pattern_matches are one
+                          field: give one'
+                        rule: '!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)'
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  quayRepositoryPerms:
+                    description: Grants on every repository, which no organization
+                      can lower.
+                    items:
+                      description: |-
+                        RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
+                        It only raises a role, and a repository's own perms win over it.
+                      properties:
+                        name:
+                          description: The user, team or robot. A robot may also be
+                            given as "<organization>+<name>" with type user.
+                          maxLength: 255
+                          minLength: 2
+                          pattern: one name or e-mail address, without spaces or commas;
+                            a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                          type: string
+                        repositories:
+                          description: |-
+                            Limits the rule to the repositories that match this glob, such as "release-*", or one of several, with commas.
+                            "*" also matches "/". The default is every repository.
+                          maxLength: 1024
+                          pattern: a glob that is not blank, such as release-* ^|\S
+                          type: string
+                        role:
+                          description: The default is read.
+                          enum:
+                          - read
+                          - write
+                          - admin
+                          type: string
+                        type:
+                          description: The default is user.
+                          enum:
+                          - user
+                          - team
+                          - robot
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  quayTeams:
+                    description: Teams that no organization can redeclare. Role and
+                      members are always exact, and members are users.
+                    items:
+                      description: Team is a group of users and robots.
+                      properties:
+                        description:
+                          description: A description, in Markdown.
+                          maxLength: 16384
+                          type: string
+                        members:
+                          description: |-
+                            Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+                            When it is omitted, only members that the spec had added are removed.
+                          items:
+                            maxLength: 255
+                            minLength: 2
+                            pattern: one name or e-mail address, without spaces or
+                              commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                            type: string
+                          maxItems: 2000
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        name:
+                          description: The team's name.
+                          maxLength: 255
+                          minLength: 2
+                          pattern: one name of a-z and 0-9, with single dots, _ or
+                            - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: this team holds the operator's ownership marker
+                            optionalOldSelf: true
+                            rule: oldSelf.hasValue() || self != 'managed-by-kubernetes'
+                        role:
+                          description: A creator may create repositories, and an admin
+                            may do anything. A team is created as member.
+                          enum:
+                          - member
+                          - creator
+                          - admin
+                          type: string
+                        sync:
+                          description: Takes the team's users from a directory group;
+                            members may then list only robots.
+                          properties:
+                            groupDN:
+                              description: An LDAP group, relative to the base DN,
+                                such as "cn=devs,ou=groups".
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                            groupName:
+                              description: An OIDC group. Setting it removes the team's
+                                users until they next sign in.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: exactly one of groupDN and groupName is required
+                            rule: has(self.groupDN) != has(self.groupName)
+                      required:
+                      - name
+                      type: object
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               defaultQuota:
                 description: The quota of each organization that declares none.
                 properties:
@@ -130,6 +367,19 @@ spec:
                 required:
                 - limit
                 type: object
+              deniedUsers:
+                description: |-
+                  Users who lose every membership, grant and invitation in every organization, declared or not, without waiting for approval.
+                  Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
+                items:
+                  maxLength: 255
+                  minLength: 2
+                  pattern: one user's name or e-mail address, without spaces or commas;
+                    not a robot ^|^([A-Za-z0-9._'-]|[^\x00-\x7f])+(\+?([A-Za-z0-9._'+-]|[^\x00-\x7f])*@([A-Za-z0-9.-]|[^\x00-\x7f])+)?$
+                  type: string
+                maxItems: 5000
+                type: array
+                x-kubernetes-list-type: atomic
               namespaceSelector:
                 description: The namespaces that may use the connection. Omitted selects
                   none, and {} selects all.
@@ -303,6 +553,19 @@ spec:
                 description: The user that the credentials belong to.
                 maxLength: 255
                 type: string
+              lackingPolicy:
+                description: The first 100 organizations that lack the baseline or
+                  a denial, or may, each with the cause.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              lackingPolicyCount:
+                description: The number of such organizations.
+                format: int32
+                type: integer
               lastHandledReconcile:
                 description: The value of the reconcile annotation that was last acted
                   on.
@@ -313,6 +576,24 @@ spec:
                   it has.
                 format: int64
                 type: integer
+              organizations:
+                description: The number of organizations that use the connection.
+                format: int32
+                type: integer
+              policyDigest:
+                description: A digest of the baseline and the denied users; empty
+                  if there are none.
+                maxLength: 64
+                type: string
+              unknownDeniedUsers:
+                description: Those of the last 100 entries of deniedUsers for which
+                  Quay had no account when the spec last changed. They may be misspelt.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               version:
                 description: Quay's version, which it tells from 3.16 on.
                 maxLength: 255
@@ -1543,6 +1824,49 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              quayRepositoryPerms:
+                description: Grants on every repository, whether it is declared or
+                  created by a push.
+                items:
+                  description: |-
+                    RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
+                    It only raises a role, and a repository's own perms win over it.
+                  properties:
+                    name:
+                      description: The user, team or robot. A robot may also be given
+                        as "<organization>+<name>" with type user.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: one name or e-mail address, without spaces or commas;
+                        a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                      type: string
+                    repositories:
+                      description: |-
+                        Limits the rule to the repositories that match this glob, such as "release-*", or one of several, with commas.
+                        "*" also matches "/". The default is every repository.
+                      maxLength: 1024
+                      pattern: a glob that is not blank, such as release-* ^|\S
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                    type:
+                      description: The default is user.
+                      enum:
+                      - user
+                      - team
+                      - robot
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               quayRobots:
                 description: Robot accounts.
                 items:
@@ -1914,6 +2238,9 @@ spec:
                 items:
                   description: InventoryEntry lists items of one kind and one parent.
                   properties:
+                    baseline:
+                      description: Set if the connection's baseline declared them.
+                      type: boolean
                     kind:
                       description: The kind of the items.
                       maxLength: 64
@@ -2029,6 +2356,28 @@ spec:
                 description: The number of pending changes.
                 format: int32
                 type: integer
+              policy:
+                description: Set if the organization's connection has a baseline or
+                  denied users.
+                properties:
+                  connection:
+                    description: The QuayConnection.
+                    maxLength: 253
+                    type: string
+                  digest:
+                    description: A digest of the baseline and the denied users that
+                      the operator last acted on.
+                    maxLength: 64
+                    type: string
+                  lacks:
+                    description: What the organization lacks of them, or why the operator
+                      cannot tell. Empty if it has all.
+                    maxLength: 1024
+                    type: string
+                required:
+                - connection
+                - digest
+                type: object
               refusedChanges:
                 description: Changes that Quay did not keep, or that were undone when
                   it refused them. They are not tried at each resync.
