@@ -25,11 +25,11 @@ var accountContracts = []contract{
 		call: func(ctx context.Context, c *Client) (any, error) { return c.GetConfig(ctx) },
 		script: []exchange{
 			{"GET /config", "", literal(200, `{"version_number": "Quay v3.18.0", "registry_state": "normal", "features": {"AUTO_PRUNE": true, "MAILING": false, "ODD": null},
-				"config": {"AUTHENTICATION_TYPE": "LDAP", "TAG_EXPIRATION_OPTIONS": ["0s", "2w"]}}`)},
+				"config": {"AUTHENTICATION_TYPE": "LDAP", "SERVER_HOSTNAME": "quay.example:8443", "TAG_EXPIRATION_OPTIONS": ["0s", "2w"]}}`)},
 		},
 		want: Config{
 			Version: "3.18.0", RegistryState: "normal", Features: map[string]bool{"AUTO_PRUNE": true, "MAILING": false, "ODD": false},
-			AuthenticationType: "LDAP", TagExpirationOptions: []string{"0s", "2w"},
+			AuthenticationType: "LDAP", TagExpirationOptions: []string{"0s", "2w"}, ServerHostname: "quay.example:8443",
 		},
 	},
 	{

@@ -20,6 +20,8 @@ type Config struct {
 	TagExpirationOptions []string
 	// RegistryState is "normal" or "readonly".
 	RegistryState string
+	// ServerHostname is the host[:port] that the registry gives itself, and shows in image references.
+	ServerHostname string
 }
 
 type configReply struct {
@@ -28,6 +30,7 @@ type configReply struct {
 	State    string      `json:"registry_state"`
 	Config   struct {
 		AuthenticationType   string   `json:"AUTHENTICATION_TYPE"`
+		ServerHostname       string   `json:"SERVER_HOSTNAME"`
 		TagExpirationOptions []string `json:"TAG_EXPIRATION_OPTIONS"`
 	} `json:"config"`
 }
@@ -50,7 +53,7 @@ func (c *Client) GetConfig(ctx context.Context) (Config, error) {
 	}
 	return Config{
 		Version: strings.Clone(release.FindString(got.Version)), Features: features, RegistryState: got.State,
-		AuthenticationType: got.Config.AuthenticationType, TagExpirationOptions: got.Config.TagExpirationOptions,
+		AuthenticationType: got.Config.AuthenticationType, TagExpirationOptions: got.Config.TagExpirationOptions, ServerHostname: got.Config.ServerHostname,
 	}, nil
 }
 

@@ -18,8 +18,8 @@ const maxProfileCost = 96 << 10
 // Connection is one identity at one Quay. It is safe for concurrent use.
 type Connection struct {
 	Client *quayclient.Client
-	// Host and Registry are those of the Credentials.
-	Host, Registry string
+	// Host is that of the Credentials.
+	Host string
 
 	ttl time.Duration
 	// keepsOrganizations is off where profiles are many and long-lived.

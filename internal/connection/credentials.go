@@ -17,11 +17,14 @@ const (
 	KeyPassword      = "quayPassword"
 	KeyValidateCerts = "quayValidateCerts"
 	KeyCA            = "ca.crt"
+	KeyRegistryHosts = "quayRegistryHosts"
 )
 
 // Credentials says where a Quay is and how to sign in to it. Printing it shows only the host.
 type Credentials struct {
 	address address
+	// registryHosts are the further names that images give the registry.
+	registryHosts []string
 	// A function, because fmt cannot look inside one, even where it cannot call String.
 	access func() access
 }
@@ -35,9 +38,6 @@ type access struct {
 // Host identifies the Quay, as host[:port][/prefix]. All spellings of one address give the same value.
 func (c Credentials) Host() string { return c.address.registry + c.address.prefix }
 
-// Registry is host[:port], as image references and pull Secrets name it.
-func (c Credentials) Registry() string { return c.address.registry }
-
 func (c Credentials) String() string { return "credentials for " + c.Host() }
 
 // Names are what the settings are called where they come from.
@@ -48,6 +48,9 @@ func ParseSecret(data map[string][]byte) (Credentials, error) {
 	credentials, err := Names{KeyHost, KeyToken, KeyUser, KeyPassword, KeyValidateCerts, KeyCA}.Parse(data)
 	if err != nil {
 		return Credentials{}, fmt.Errorf("key %w", err)
+	}
+	if credentials.registryHosts, err = parseRegistryHosts(trim(data[KeyRegistryHosts])); err != nil {
+		return Credentials{}, fmt.Errorf("key %s %w", KeyRegistryHosts, err)
 	}
 	return credentials, nil
 }

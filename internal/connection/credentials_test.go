@@ -59,7 +59,7 @@ func TestHostSpellings(t *testing.T) {
 	for _, tt := range goodHosts {
 		got, err := ParseSecret(secret(KeyHost, tt.text, KeyToken, "t"))
 		require.NoError(t, err, tt.text)
-		assert.Equal(t, []string{tt.url, tt.host, tt.registry}, []string{got.address.url(), got.Host(), got.Registry()})
+		assert.Equal(t, []string{tt.url, tt.host, tt.registry}, []string{got.address.url(), got.Host(), got.Registries()[0]})
 	}
 }
 

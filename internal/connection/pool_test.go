@@ -34,7 +34,7 @@ func noContent(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.Stat
 func TestPoolSharesAConnectionOnlyBetweenEqualCredentials(t *testing.T) {
 	pool := NewPool(Options{})
 	first := connect(t, pool, "quay.example/reg")
-	assert.Equal(t, []string{"quay.example/reg", "quay.example"}, []string{first.Host, first.Registry})
+	assert.Equal(t, "quay.example/reg", first.Host)
 	assert.Same(t, first, connect(t, pool, "https://QUAY.example:443/reg/api/v1", KeyToken, "t0ken\n"))
 	assert.NotSame(t, first, connect(t, pool, "http://quay.example/reg"))
 	assert.NotSame(t, first, connect(t, pool, "quay.example"))

@@ -11,12 +11,14 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // bulkChanges is the most changes of a short job. A team's whole organization takes about half as many.
@@ -60,13 +62,20 @@ func awaited(org *api.QuayOrganization) bool {
 type access struct {
 	*connection.Connection
 	secret *corev1.Secret
+	// registries are the names that pull Secrets give the registry.
+	registries connection.Registries
 }
 
-func (a access) warnings() []plan.Finding {
-	if a.secret.DeletionTimestamp == nil {
-		return nil
+// warnings says what is wrong with the credentials, as far as that concerns an organization.
+func (a access) warnings(union *tenancy.Union, config quayclient.Config) (found []plan.Finding) {
+	key := plan.Key{Kind: "Secret", Name: a.secret.Name}
+	if a.secret.DeletionTimestamp != nil {
+		found = append(found, plan.Finding{Key: key, Detail: "it is being deleted, and is held until no organization's deletion would need it"})
 	}
-	return []plan.Finding{{Key: plan.Key{Kind: "Secret", Name: a.secret.Name}, Detail: "it is being deleted, and is held until no organization's deletion would need it"}}
+	if warning := a.registries.Warning(config.ServerHostname); warning != "" && delivery.HasPullSecrets(union) {
+		found = append(found, plan.Finding{Key: key, Detail: warning})
+	}
+	return found
 }
 
 // connect turns a credentials Secret into a connection. It sends nothing to Quay.
@@ -75,8 +84,8 @@ func (o *Operator) connect(ctx context.Context, name types.NamespacedName) (acce
 	if err != nil {
 		return access{}, err
 	}
-	quay := access{secret: secret}
 	credentials, err := connection.ParseSecret(secret.Data)
+	quay := access{secret: secret, registries: credentials.Registries()}
 	if err == nil {
 		quay.Connection, err = o.pool.Get(credentials)
 	}

@@ -31,7 +31,7 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 			result.Due = due
 			if result.Outcome != nil {
 				// Workloads go on pulling while a deletion waits. A foreground deletion has taken their Secrets already.
-				result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.Registry))
+				result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
 				return result, cmp.Or(err, error(obstacle))
 			}
 			return result, err

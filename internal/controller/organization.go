@@ -100,7 +100,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	union = seen.Union.Refuse(o.holdAttachments(ctx, seen.Union))
 	now := time.Now()
 	planned := plan.Build(seen.Input(union, now))
-	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.warnings()...)}
+	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.warnings(union, seen.Observed.Config)...)}
 	if org.Spec.Mode == api.ModePlan {
 		result.Outcome = planned.Unapplied()
 		return result, nil
@@ -119,7 +119,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
 	if result.Outcome.Marked {
-		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.Registry))
+		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
 	}
 	if err := cmp.Or(result.Outcome.Superseded, asError(result.Outcome.Halted), err); err != nil {
 		return result, err

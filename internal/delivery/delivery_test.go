@@ -66,7 +66,7 @@ func (s state) wanted() delivery.Wanted {
 	if s.lingering {
 		outcome.Inventory.Items[plan.Key{Kind: plan.KindPullSecret, Of: "ci", Name: "pull"}] = plan.Record{}
 	}
-	return delivery.Want(tenancy.Merge(gathered), outcome, "quay.example.test")
+	return delivery.Want(tenancy.Merge(gathered), outcome, []string{"quay.example.test"})
 }
 
 // world is a cluster whose service account builder has somebody else's Secret, and which refuses to create the Secret refused.

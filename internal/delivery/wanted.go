@@ -47,8 +47,8 @@ type Secret struct {
 	Lingering bool
 }
 
-// Want lists what to deliver for a registry. It does no I/O.
-func Want(union *tenancy.Union, outcome *plan.Outcome, registry string) Wanted {
+// Want lists what to deliver for a registry that has these names. It does no I/O.
+func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
 	org, desired, known := union.Organization, union.Desired, outcome.Known
 	wanted := Wanted{Organization: union.Name, owners: map[types.UID]plan.Key{org.UID: {}}, frozen: map[string]bool{}}
 	for key, fate := range desired.Fates {
@@ -56,7 +56,7 @@ func Want(union *tenancy.Union, outcome *plan.Outcome, registry string) Wanted {
 	}
 	if org.DeletionTimestamp != nil {
 		wanted.owners = nil
-		wanted.Secrets = lingering(union, outcome, registry, nil)
+		wanted.Secrets = lingering(union, outcome, registries, nil)
 		return wanted
 	}
 	attached := map[plan.Key]api.Resource{}
@@ -80,16 +80,16 @@ func Want(union *tenancy.Union, outcome *plan.Outcome, registry string) Wanted {
 	}
 	for _, robot := range desired.QuayRobots {
 		if robot.Secret != nil {
-			data := dockerConfig(registry, api.RobotUsername(desired.Name, robot.Name), known.Tokens[robot.Name])
+			data := dockerConfig(registries, api.RobotUsername(desired.Name, robot.Name), known.Tokens[robot.Name])
 			add(Secret{Item: plan.RobotKey(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts}, robot.Secret.Name)
 		}
 	}
-	wanted.Secrets = append(wanted.Secrets, lingering(union, outcome, registry, wanted.Secrets)...)
+	wanted.Secrets = append(wanted.Secrets, lingering(union, outcome, registries, wanted.Secrets)...)
 	return wanted
 }
 
 // lingering returns the Secrets that are still in the inventory, beyond the declared ones.
-func lingering(union *tenancy.Union, outcome *plan.Outcome, registry string, declared []Secret) (secrets []Secret) {
+func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string, declared []Secret) (secrets []Secret) {
 	asked, owners := map[[2]string]bool{}, map[string]api.Resource{}
 	for _, secret := range declared {
 		asked[[2]string{secret.Item.String(), secret.Name.Name}] = true
@@ -112,12 +112,17 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registry string, dec
 		if token := outcome.Tokens[item.Name]; item.Kind == api.KindApplication {
 			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[item.Name])
 		} else if union.MayHandOut(outcome.Inventory.Tokens[item.Name], token) {
-			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(registry, api.RobotUsername(union.Desired.Name, item.Name), token)
+			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(registries, api.RobotUsername(union.Desired.Name, item.Name), token)
 		}
 		secrets = append(secrets, secret)
 	}
 	slices.SortFunc(secrets, func(a, b Secret) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
 	return secrets
+}
+
+// HasPullSecrets reports whether any of an organization's resources asks for a pull Secret.
+func HasPullSecrets(union *tenancy.Union) bool {
+	return slices.ContainsFunc(union.Desired.QuayRobots, func(robot api.Robot) bool { return robot.Secret != nil })
 }
 
 // keeps reports whether an item still asks for the Secret that it holds, or is being left as it is.
@@ -132,7 +137,7 @@ func clientCredentials(app quayclient.Application) map[string][]byte {
 	return map[string][]byte{keyClientID: []byte(app.ClientID), keyClientSecret: []byte(app.ClientSecret)}
 }
 
-func dockerConfig(registry, username, token string) map[string][]byte {
+func dockerConfig(registries []string, username, token string) map[string][]byte {
 	type login struct {
 		Username string `json:"username"`
 		Password string `json:"password"`
@@ -141,6 +146,10 @@ func dockerConfig(registry, username, token string) map[string][]byte {
 	if token == "" {
 		return nil
 	}
-	config, _ := json.Marshal(map[string]map[string]login{"auths": {registry: {username, token, []byte(username + ":" + token)}}})
+	auths := map[string]login{}
+	for _, registry := range registries {
+		auths[registry] = login{username, token, []byte(username + ":" + token)}
+	}
+	config, _ := json.Marshal(map[string]map[string]login{"auths": auths})
 	return map[string][]byte{corev1.DockerConfigJsonKey: config}
 }

@@ -1,14 +1,20 @@
 package rig
 
 import (
+	"bytes"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
@@ -29,6 +35,8 @@ type Proxy struct {
 	mu          sync.Mutex
 	requests    quaytest.Requests
 	interceptor Interceptor
+	// showsQuaysName leaves SERVER_HOSTNAME as Quay gives it.
+	showsQuaysName atomic.Bool
 }
 
 // NewProxy starts a further proxy, for a test that wants its requests or its faults to itself. It ends with q.
@@ -40,13 +48,15 @@ func (q *Quay) NewTLSProxy() *Proxy { return q.startProxy((*httptest.Server).Sta
 func (q *Quay) startProxy(start func(*httptest.Server)) *Proxy {
 	// Refused handshakes and dropped connections are what tests ask for.
 	quiet := log.New(io.Discard, "", 0)
-	p := &Proxy{
-		login: q.login,
-		forward: &httputil.ReverseProxy{
-			Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(q.target) },
-			Transport: q.ledger,
-			ErrorLog:  quiet,
+	p := &Proxy{login: q.login}
+	p.forward = &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(q.target)
+			if isConfig(r.Out) {
+				r.Out.Header.Del("Accept-Encoding")
+			}
 		},
+		ModifyResponse: p.giveOwnName, Transport: q.ledger, ErrorLog: quiet,
 	}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.server.Config.ErrorLog = quiet
@@ -57,6 +67,30 @@ func (q *Quay) startProxy(start func(*httptest.Server)) *Proxy {
 	defer q.mu.Unlock()
 	q.proxies = append(q.proxies, p)
 	return p
+}
+
+// NewServiceProxy is NewProxy for an address that is not the name that Quay gives itself, as that of a Service is not.
+func (q *Quay) NewServiceProxy() *Proxy {
+	p := q.NewProxy()
+	p.showsQuaysName.Store(true)
+	return p
+}
+
+var serverHostname = regexp.MustCompile(`"SERVER_HOSTNAME":\s*"[^"]*"`)
+
+func isConfig(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/config") }
+
+// giveOwnName has Quay call itself by the proxy's address, as it does behind a real front end.
+func (p *Proxy) giveOwnName(reply *http.Response) error {
+	if !isConfig(reply.Request) || p.showsQuaysName.Load() {
+		return nil
+	}
+	body, err := io.ReadAll(reply.Body)
+	_ = reply.Body.Close()
+	body = serverHostname.ReplaceAllLiteral(body, fmt.Appendf(nil, `"SERVER_HOSTNAME":%q`, p.server.Listener.Addr()))
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	reply.Header.Set("Content-Length", strconv.Itoa(len(body)))
+	return err
 }
 
 // Credentials returns the content of a Secret that leads the operator here. The caller may change it.
