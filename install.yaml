@@ -1613,13 +1613,18 @@ spec:
                           pattern: one name of a-z and 0-9, with dots or - inside
                             ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
+                        scoped:
+                          description: Makes the Secret's entries <host>/<organization>,
+                            so that they do not collide with those of other Secrets
+                            for the same registry.
+                          type: boolean
                         serviceAccounts:
                           description: Service accounts to link the Secret to, now
-                            or whenever they appear.
+                            or whenever they appear. "*" is every account in the namespace.
                           items:
                             maxLength: 253
-                            pattern: one name of a-z and 0-9, with dots or - inside
-                              ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            pattern: one name of a-z and 0-9, with dots or - inside,
+                              or "*" for every account ^|^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
                             type: string
                           maxItems: 100
                           type: array
@@ -1627,6 +1632,54 @@ spec:
                       required:
                       - name
                       type: object
+                    shareWith:
+                      description: The other namespaces whose QuayPullSecrets may
+                        have the robot's token. Omitted selects none, and {} selects
+                        all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
                   required:
                   - name
                   type: object
@@ -2256,6 +2309,195 @@ spec:
           optionalOldSelf: true
           rule: oldSelf.hasValue() || !has(self.spec) || has(self.spec.quayOrgName)
             || (size(self.metadata.name) > 1 && !self.metadata.name.contains('--'))
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quaypullsecrets.quay.conclusionxforce.cloud
+spec:
+  group: quay.conclusionxforce.cloud
+  names:
+    categories:
+    - quay
+    kind: QuayPullSecret
+    listKind: QuayPullSecretList
+    plural: quaypullsecrets
+    shortNames:
+    - qpull
+    singular: quaypullsecret
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.organizationRef.name
+      name: Organization
+      type: string
+    - jsonPath: .spec.robot
+      name: Robot
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: QuayPullSecret keeps a robot's token in a pull Secret of the
+          same name and namespace.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: QuayPullSecretSpec asks for a robot's token.
+            properties:
+              organizationRef:
+                description: The organization that the robot belongs to.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Its namespace, if it is not this one.
+                    maxLength: 63
+                    pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: organizationRef cannot change
+                  rule: self == oldSelf
+              robot:
+                description: |-
+                  The robot's name in Quay, as "pull" or "<organization>+pull". Its shareWith must select this namespace,
+                  unless the resource that declares it is in this namespace.
+                maxLength: 255
+                minLength: 2
+                pattern: one name of a-z and 0-9, with single dots, _ or - inside;
+                  a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$
+                type: string
+              scoped:
+                description: Makes the Secret's entries <host>/<organization>, so
+                  that they do not collide with those of other Secrets for the same
+                  registry.
+                type: boolean
+              serviceAccounts:
+                description: Service accounts to link the Secret to, now or whenever
+                  they appear. "*" is every account in the namespace.
+                items:
+                  maxLength: 253
+                  pattern: one name of a-z and 0-9, with dots or - inside, or "*"
+                    for every account ^|^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: set
+            required:
+            - organizationRef
+            - robot
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: QuayPullSecretStatus is what the operator knows about a copy
+              of a robot's token.
+            properties:
+              conditions:
+                description: Ready is always present; Reconciling (a passing fault)
+                  and Stalled (one that needs a person) only while true.
+                items:
+                  description: Condition is one aspect of a resource's state. Unlike
+                    the standard type, it accepts the conditions that the Ansible
+                    operator left behind.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: What happened, and what to do about it.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deliveredRobot:
+                description: The robot whose token this namespace has been given;
+                  empty until then, and once consent is withdrawn.
+                maxLength: 255
+                type: string
+              lastHandledReconcile:
+                description: The value of the reconcile annotation that was last acted
+                  on.
+                maxLength: 256
+                type: string
+              observedGeneration:
+                description: The generation that the operator last acted on; -1 until
+                  it has.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
     served: true
     storage: true
     subresources:
@@ -3065,12 +3307,18 @@ spec:
                     maxLength: 253
                     pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
+                  scoped:
+                    description: Makes the Secret's entries <host>/<organization>,
+                      so that they do not collide with those of other Secrets for
+                      the same registry.
+                    type: boolean
                   serviceAccounts:
                     description: Service accounts to link the Secret to, now or whenever
-                      they appear.
+                      they appear. "*" is every account in the namespace.
                     items:
                       maxLength: 253
-                      pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      pattern: one name of a-z and 0-9, with dots or - inside, or
+                        "*" for every account ^|^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
                       type: string
                     maxItems: 100
                     type: array
@@ -3078,6 +3326,53 @@ spec:
                 required:
                 - name
                 type: object
+              shareWith:
+                description: The other namespaces whose QuayPullSecrets may have the
+                  robot's token. Omitted selects none, and {} selects all.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
             required:
             - organizationRef
             type: object
@@ -3482,11 +3777,20 @@ rules:
   resources:
   - quayconnections/status
   - quayorganizations/status
+  - quaypullsecrets/status
   - quayrepositories/status
   - quayrobots/status
   - quayteams/status
   verbs:
   - patch
+- apiGroups:
+  - quay.conclusionxforce.cloud
+  resources:
+  - quaypullsecrets
+  verbs:
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -3501,6 +3805,7 @@ rules:
   - quay.conclusionxforce.cloud
   resources:
   - quayorganizations
+  - quaypullsecrets
   - quayrepositories
   - quayrobots
   - quayteams
@@ -3559,6 +3864,7 @@ rules:
   resources:
   - quayconnections
   - quayorganizations
+  - quaypullsecrets
   - quayrepositories
   - quayrobots
   - quayteams

@@ -24,6 +24,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&QuayTeam{}, &QuayTeamList{},
 		&QuayRobot{}, &QuayRobotList{},
 		&QuayRepository{}, &QuayRepositoryList{},
+		&QuayPullSecret{}, &QuayPullSecretList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -37,6 +38,10 @@ type RobotSettings struct {
 	// +optional
 	Secret *PullSecret `json:"secret,omitempty"`
 
+	// The other namespaces whose QuayPullSecrets may have the robot's token. Omitted selects none, and {} selects all.
+	// +optional
+	ShareWith *metav1.LabelSelector `json:"shareWith,omitempty"`
+
 	// Replaces the token once it is this old. The old token stops working at once.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
@@ -59,13 +64,17 @@ type Federation struct {
 type PullSecret struct {
 	LocalReference `json:",inline"`
 
-	// Service accounts to link the Secret to, now or whenever they appear.
+	// Service accounts to link the Secret to, now or whenever they appear. "*" is every account in the namespace.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=253
-	// +kubebuilder:validation:items:Pattern=`one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:items:Pattern=`one name of a-z and 0-9, with dots or - inside, or "*" for every account ^|^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$`
 	ServiceAccounts []string `json:"serviceAccounts,omitempty"`
+
+	// Makes the Secret's entries <host>/<organization>, so that they do not collide with those of other Secrets for the same registry.
+	// +optional
+	Scoped bool `json:"scoped,omitempty"`
 }
 
 // RobotUsername returns the name that Quay knows a robot by.
@@ -84,6 +93,9 @@ func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
 	c.longDuration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
 	if robot.Secret != nil {
 		c.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
+	}
+	if _, err := metav1.LabelSelectorAsSelector(robot.ShareWith); err != nil {
+		c.refuse(path.Child("shareWith"), "%v", err)
 	}
 }
 

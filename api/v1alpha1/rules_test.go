@@ -73,7 +73,7 @@ func TestEveryListAndStringOfASpecIsBoundedAndEveryPatternGivesAdvice(t *testing
 			assert.Regexp(t, `^[a-z][^|()\[\]\\]+ \^\|`, props.Pattern, "%s: start the pattern with what to write, and then ' ^|'", path)
 		}
 		switch {
-		case strings.HasSuffix(path, ".namespaceSelector"): // Kubernetes' own type
+		case strings.HasSuffix(path, ".namespaceSelector"), strings.HasSuffix(path, ".shareWith"): // Kubernetes' own type
 		case props.Type == "string":
 			assert.True(t, props.MaxLength != nil || len(props.Enum) > 0, path)
 		case props.Type == "array":

@@ -32,6 +32,7 @@ const (
 	ReasonSuspended           = "Suspended"
 	ReasonApprovalRequired    = "ApprovalRequired"
 	ReasonInUse               = "InUse"
+	ReasonTokenPending        = "TokenPending"
 )
 
 // Condition is one aspect of a resource's state. Unlike the standard type, it accepts the conditions that the Ansible operator left behind.

@@ -12,6 +12,7 @@ rules:
   - quay.conclusionxforce.cloud
   resources:
   - quayorganizations
+  - quaypullsecrets
   - quayrepositories
   - quayrobots
   - quayteams

@@ -12,6 +12,7 @@ rules:
   resources:
   - quayconnections
   - quayorganizations
+  - quaypullsecrets
   - quayrepositories
   - quayrobots
   - quayteams

@@ -71,6 +71,23 @@ metadata:
         },
         {
           "apiVersion": "quay.conclusionxforce.cloud/v1alpha1",
+          "kind": "QuayPullSecret",
+          "metadata": {
+            "name": "payments-images"
+          },
+          "spec": {
+            "organizationRef": {
+              "name": "payments"
+            },
+            "robot": "deployer",
+            "scoped": true,
+            "serviceAccounts": [
+              "*"
+            ]
+          }
+        },
+        {
+          "apiVersion": "quay.conclusionxforce.cloud/v1alpha1",
           "kind": "QuayRepository",
           "metadata": {
             "name": "web"
@@ -414,6 +431,46 @@ spec:
         displayName: Kept robots
         path: keptRobots
       version: v1alpha1
+    - description: A pull Secret of this name, with the token of a robot that is shared
+        with this namespace.
+      displayName: Quay Pull Secret
+      kind: QuayPullSecret
+      name: quaypullsecrets.quay.conclusionxforce.cloud
+      resources:
+      - kind: Secret
+        name: ""
+        version: v1
+      specDescriptors:
+      - description: The QuayOrganization that has the robot.
+        displayName: Organization
+        path: organizationRef.name
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Its namespace, if not this one.
+        displayName: Organization namespace
+        path: organizationRef.namespace
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: The robot's name in Quay.
+        displayName: Robot
+        path: robot
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: The service accounts that pull with it; * is every account.
+        displayName: Service accounts
+        path: serviceAccounts
+      - description: Limits the Secret's entries to the robot's organization.
+        displayName: Scoped
+        path: scoped
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      statusDescriptors:
+      - description: Whether the Secret is there, and if not, why.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      version: v1alpha1
     - description: A repository, declared beside the application that uses it.
       displayName: Quay Repository
       kind: QuayRepository
@@ -530,9 +587,21 @@ spec:
         path: secret.name
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The service accounts that pull with it.
+      - description: The service accounts that pull with it; * is every account.
         displayName: Service accounts
         path: secret.serviceAccounts
+      - description: Limits the Secret's entries to this organization.
+        displayName: Scoped
+        path: secret.scoped
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: The other namespaces whose QuayPullSecrets may have the token.
+        displayName: Share with
+        path: shareWith
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:selector:core:v1:Namespace
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: How often the token is replaced, such as 30d.
         displayName: Rotate every
         path: rotateEvery
@@ -605,6 +674,7 @@ spec:
     * Teams, robots with their pull Secrets, repositories, permissions, prune policies, quotas and mirrors.
     * A `QuayConnection` lets teams manage their own organization without seeing the admin token.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
+    * A `QuayPullSecret` brings a robot's token to any namespace that its owner shares it with.
     * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
 
     ### Before you start
@@ -613,7 +683,7 @@ spec:
 
     ### Uninstalling
 
-    Delete the five CRDs first, while the operator still runs. That leaves everything in Quay as it is.
+    Delete the six CRDs first, while the operator still runs. That leaves everything in Quay as it is.
     **Do not choose "Delete all operand instances"**: that deletes each resource, and so applies its deletion policy in Quay.
   displayName: Quay Configuration Operator
   icon:
@@ -687,11 +757,20 @@ spec:
           resources:
           - quayconnections/status
           - quayorganizations/status
+          - quaypullsecrets/status
           - quayrepositories/status
           - quayrobots/status
           - quayteams/status
           verbs:
           - patch
+        - apiGroups:
+          - quay.conclusionxforce.cloud
+          resources:
+          - quaypullsecrets
+          verbs:
+          - get
+          - list
+          - watch
         - apiGroups:
           - authentication.k8s.io
           resources:

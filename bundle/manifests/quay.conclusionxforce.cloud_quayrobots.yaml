@@ -146,12 +146,18 @@ spec:
                     maxLength: 253
                     pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
+                  scoped:
+                    description: Makes the Secret's entries <host>/<organization>,
+                      so that they do not collide with those of other Secrets for
+                      the same registry.
+                    type: boolean
                   serviceAccounts:
                     description: Service accounts to link the Secret to, now or whenever
-                      they appear.
+                      they appear. "*" is every account in the namespace.
                     items:
                       maxLength: 253
-                      pattern: one name of a-z and 0-9, with dots or - inside ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      pattern: one name of a-z and 0-9, with dots or - inside, or
+                        "*" for every account ^|^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
                       type: string
                     maxItems: 100
                     type: array
@@ -159,6 +165,53 @@ spec:
                 required:
                 - name
                 type: object
+              shareWith:
+                description: The other namespaces whose QuayPullSecrets may have the
+                  robot's token. Omitted selects none, and {} selects all.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
             required:
             - organizationRef
             type: object

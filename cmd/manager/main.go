@@ -63,7 +63,7 @@ func run(ctx context.Context, s *settings) error {
 	}
 	operator := controller.New(mgr.GetClient(), mgr.GetAPIReader(), s.operator)
 	if err := operator.Register(ctx, mgr); err != nil {
-		return fmt.Errorf("watching the cluster (are all five CRDs installed?): %w", err)
+		return fmt.Errorf("watching the cluster (are all six CRDs installed?): %w", err)
 	}
 	if err := errors.Join(metrics.Registry.Register(operator.Metrics), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr))); err != nil {
 		return err

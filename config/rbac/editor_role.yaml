@@ -9,5 +9,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [quay.conclusionxforce.cloud]
-    resources: [quayorganizations, quayrepositories, quayrobots, quayteams]
+    resources: [quayorganizations, quaypullsecrets, quayrepositories, quayrobots, quayteams]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]

@@ -68,8 +68,17 @@ rules:
   resources:
   - quayconnections/status
   - quayorganizations/status
+  - quaypullsecrets/status
   - quayrepositories/status
   - quayrobots/status
   - quayteams/status
   verbs:
   - patch
+- apiGroups:
+  - quay.conclusionxforce.cloud
+  resources:
+  - quaypullsecrets
+  verbs:
+  - get
+  - list
+  - watch

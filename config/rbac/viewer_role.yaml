@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [quay.conclusionxforce.cloud]
-    resources: [quayconnections, quayorganizations, quayrepositories, quayrobots, quayteams]
+    resources: [quayconnections, quayorganizations, quaypullsecrets, quayrepositories, quayrobots, quayteams]
     verbs: [get, list, watch]

@@ -6,3 +6,4 @@ resources:
   - quay_v1alpha1_quayteam.yaml
   - quay_v1alpha1_quayrobot.yaml
   - quay_v1alpha1_quayrepository.yaml
+  - quay_v1alpha1_quaypullsecret.yaml

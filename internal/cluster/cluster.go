@@ -57,6 +57,12 @@ func Metadata(kind schema.GroupVersionKind, name types.NamespacedName) *metav1.P
 // KindName returns the kind of one of this API's resources.
 func KindName(resource api.Resource) string { return reflect.TypeOf(resource).Elem().Name() }
 
+// PullSecretKey stands for a QuayPullSecret wherever an organization's name would: in the record of writes, in
+// metrics and on service accounts. No organization has it, since it holds a slash.
+func PullSecretKey(name types.NamespacedName) types.NamespacedName {
+	return types.NamespacedName{Namespace: name.Namespace, Name: "QuayPullSecret/" + name.Name}
+}
+
 // KindOf must only be given kinds that are in the scheme.
 func (c *Client) KindOf(object client.Object) schema.GroupVersionKind {
 	kind, _ := c.GroupVersionKindFor(object)

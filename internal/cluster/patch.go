@@ -45,8 +45,11 @@ func (c *Client) SaveStatus(ctx context.Context, stored, next api.Resource) erro
 	}
 	have.Set(want)
 	stored.SetResourceVersion(reply.ResourceVersion)
-	if attachment, cached := stored.(api.Attachment); cached {
-		c.noteWrite(attachment.Organization(), stored)
+	switch cached := stored.(type) {
+	case api.Attachment:
+		c.noteWrite(cached.Organization(), stored)
+	case *api.QuayPullSecret:
+		c.noteWrite(PullSecretKey(client.ObjectKeyFromObject(cached)), stored)
 	}
 	return nil
 }

@@ -37,9 +37,9 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 			maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
 		}
 		if org, isOrg := object.(*api.QuayOrganization); isOrg {
-			// The contents are most of a fleet's memory, and the watches need only what they refer to.
+			// The contents are most of a fleet's memory, and the watches need only what they refer to and share.
 			metav1.SetMetaDataAnnotation(&org.ObjectMeta, referencesAnnotation, strings.Join(references(org), "\n"))
-			org.Spec.Contents, org.Status = api.Contents{}, claimOnly(org.Status)
+			org.Spec.Contents, org.Status = api.Contents{QuayRobots: snapshot.SharedRobots(org.Spec.QuayRobots)}, claimOnly(org.Status)
 		}
 		// Decoding drops the kind, which operator-lib's metric takes its labels from.
 		if _, ours := object.(api.Resource); ours {
@@ -52,11 +52,15 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 	return cache.Options{DefaultTransform: trim, NewInformer: pagingInformers(trim)}
 }
 
-// claimOnly keeps one entry of the inventory, which is enough to tell that there are attached items.
+// claimOnly keeps of the inventory who holds the robots, and one entry that is enough to tell that there are attached items.
 func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
-	if at := slices.IndexFunc(status.Inventory, plan.FromAttachment); at >= 0 {
-		claim.Inventory = []api.InventoryEntry{status.Inventory[at]}
+	claim.ResourceUID, claim.RestoredAt = status.ResourceUID, status.RestoredAt
+	attached := slices.IndexFunc(status.Inventory, plan.FromAttachment)
+	for i, entry := range status.Inventory {
+		if i == attached || plan.AboutRobots(entry) {
+			claim.Inventory = append(claim.Inventory, entry)
+		}
 	}
 	return claim
 }
@@ -78,6 +82,10 @@ func Indexes() []Index {
 		{&api.QuayConnection{}, indexReferences, references},
 		{cluster.Metadata(cluster.SecretKind, types.NamespacedName{}), snapshot.IndexOrganization, delivery.DeliveredFor},
 		{&corev1.ServiceAccount{}, snapshot.IndexOrganization, delivery.LinkedFor},
+		{&api.QuayPullSecret{}, indexReferences, references},
+		{&api.QuayPullSecret{}, snapshot.IndexOrganization, func(pullSecret client.Object) []string {
+			return []string{pullSecret.(*api.QuayPullSecret).Organization().String()}
+		}},
 	}
 	for _, kind := range attachmentKinds() {
 		indexes = append(indexes, Index{kind, indexReferences, references}, Index{kind, snapshot.IndexOrganization, func(attachment client.Object) []string {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
@@ -15,7 +16,8 @@ import (
 )
 
 // +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quayorganizations;quayconnections;quayteams;quayrobots;quayrepositories,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quayorganizations/status;quayconnections/status;quayteams/status;quayrobots/status;quayrepositories/status,verbs=patch
+// +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quaypullsecrets,verbs=get;list;watch
+// +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quayorganizations/status;quayconnections/status;quayteams/status;quayrobots/status;quayrepositories/status;quaypullsecrets/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
@@ -49,6 +51,11 @@ type Operator struct {
 	// turns are those of the organizations, and probes those of the connections, which have workers of their own.
 	turns, probes              *schedule.Turns
 	organizations, connections waker
+
+	offers      offers
+	pullSecrets waker
+	// copying gives a QuayPullSecret one reconcile at a time.
+	copying keymutex.KeyMutex
 }
 
 // New returns an Operator, which Register has a manager run. The cached client must be set up with CacheOptions and Indexes.
@@ -59,6 +66,7 @@ func New(cached client.Client, live client.Reader, options Options) *Operator {
 	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)
 	options.Quay.TTL, options.Quay.ObserveRequest = options.ResyncPeriod, o.Metrics.ObserveRequest
 	o.budget = cmp.Or(options.Budget, budget.New(budget.DefaultSize))
+	o.copying = keymutex.NewHashed(1024)
 	o.pool = connection.NewPool(options.Quay)
 	return o
 }

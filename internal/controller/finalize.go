@@ -40,7 +40,7 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 	} else if err != nil {
 		return status.Result{Union: union}, err
 	}
-	if err := delivery.Withdraw(ctx, o.cluster, union.Name); err != nil {
+	if err := errors.Join(delivery.Withdraw(ctx, o.cluster, union.Name), o.withdrawCopies(ctx, org)); err != nil {
 		return status.Result{Union: union}, err
 	}
 	return status.Result{Union: union}, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)

@@ -50,6 +50,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	}
 	union := tenancy.Merge(gathered)
 	o.releaseOrphans(work, union)
+	o.reviseOffer(work, union)
 	if union.Organization != nil && awaited(union.Organization) {
 		cause = schedule.Awaited
 	}
@@ -65,6 +66,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	default:
 		result, err = o.converge(connection.Routine(work), union)
 	}
+	o.retractOffer(ctx, result, err)
 	if !errors.Is(err, errNotOurTurn) {
 		o.timer.Spend(name, cause)
 	}
@@ -119,6 +121,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
 	if result.Outcome.Marked {
+		o.offer(ctx, union.Name, union.Offer(result.Outcome, quay.registries))
 		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
 	}
 	if err := cmp.Or(result.Outcome.Superseded, asError(result.Outcome.Halted), err); err != nil {

@@ -147,6 +147,15 @@ func (o *Operator) connectionsUsing(ctx context.Context, secret client.Object) [
 // referrers returns the resources in these lists that refer to an object. They are the cache's own, and must not be changed.
 func (o *Operator) referrers(ctx context.Context, kind snapshot.Kind, object client.Object, lists ...client.ObjectList) []api.Resource {
 	ref := snapshot.Reference{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+	resources := o.referrersTo(ctx, ref, lists)
+	if kind == snapshot.KindServiceAccount {
+		ref.Name = api.EveryServiceAccount
+		resources = append(resources, o.referrersTo(ctx, ref, lists)...)
+	}
+	return resources
+}
+
+func (o *Operator) referrersTo(ctx context.Context, ref snapshot.Reference, lists []client.ObjectList) []api.Resource {
 	resources, err := snapshot.List[api.Resource](ctx, o.cluster, lists, client.MatchingFields{indexReferences: ref.String()}, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", ref.String())

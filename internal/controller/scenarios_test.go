@@ -31,7 +31,7 @@ type step struct {
 var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }}
 
 func scenarios() []scenario {
-	all := []scenario{deliveredSecrets(), selfService(), safeguarded(), takeOverFromAnsible()}
+	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), takeOverFromAnsible()}
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)
 		if story.Name == "full" {
@@ -85,6 +85,25 @@ func deliveredSecrets() scenario {
 		}},
 		{name: "rotate on schedule", rotates: "ci", change: func(w *world) {
 			w.declare(`quayRobots: [{name: ci, rotateEvery: 30d, secret: {name: push, serviceAccounts: [deployer]}}]`).sleepDays(30)
+		}},
+		deletion,
+	}}
+}
+
+func copies() scenario {
+	dev, prod := func(w *world) consumer { return consumer{w, "dev"} }, func(w *world) consumer { return consumer{w, "prod"} }
+	return scenario{name: "copies", quay: specs.Database(), steps: []step{
+		{name: "share", change: func(w *world) {
+			w.declare(sharedRobot).consumer("dev").asks(`serviceAccounts: ["*"]`)
+			w.consumer("prod").asks("")
+		}},
+		{name: "withdraw from one, and rotate", rotates: "pull", change: func(w *world) {
+			dev(w).label("no")
+			w.annotate(w.org(), api.RotateAnnotation, "pull@1")
+		}},
+		{name: "share again, and delete the other", change: func(w *world) {
+			dev(w).label("enabled")
+			w.remove(prod(w).resource())
 		}},
 		deletion,
 	}}

@@ -157,6 +157,7 @@ func (w *world) take(s step, settle func()) outcome {
 		require.Empty(w, got.Organizations)
 		require.Empty(w, w.secret("quay").Finalizers, "the credentials are free")
 	}
+	w.requireCopies()
 	w.requireIdle()
 	return got
 }
@@ -168,7 +169,7 @@ func (w *world) outcomeOf(object client.Object) objectOutcome {
 	}
 	switch object := object.(type) {
 	case *corev1.ServiceAccount:
-		got.Links = slices.Sorted(slices.Values(w.linked(object.Name)))
+		got.Links = slices.Sorted(slices.Values(w.linksOf(object)))
 	case api.Resource:
 		ready := object.Progress().Condition(api.ConditionReady)
 		got.Ready = ready.Reason + ": " + ready.Message
@@ -184,6 +185,9 @@ func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organizat
 	require.Equal(w, want.Ownership(), org.Status.Ownership)
 	require.Equal(w, []string{api.InUseFinalizer}, w.secret("quay").Finalizers)
 	for _, resource := range all[api.Resource](w.store) {
+		if _, isCopy := resource.(*api.QuayPullSecret); isCopy {
+			continue
+		}
 		ready := resource.Progress().Condition(api.ConditionReady)
 		require.Equal(w, s.waits, ready.Reason == api.ReasonApprovalRequired, "%s: %s", resource.GetName(), ready.Message)
 		require.Equal(w, !s.waits, ready.Status == metav1.ConditionTrue, "%s: %s", resource.GetName(), ready.Message)
@@ -211,6 +215,19 @@ func (w *world) requireSecrets(org *api.QuayOrganization) {
 			id, secret := w.quay.ApplicationCredentials(orgName, app.Name)
 			require.Equal(w, map[string][]byte{"clientId": []byte(id), "clientSecret": []byte(secret)}, w.secret(app.Secret.Name).Data)
 		}
+	}
+}
+
+// requireCopies checks that each selected namespace has the current token, and that any other has nothing.
+func (w *world) requireCopies() {
+	for _, resource := range all[*api.QuayPullSecret](w.store) {
+		c := consumer{w, resource.Namespace}
+		if w.org() != nil && c.ownNamespace().GetLabels()["quay"] == "enabled" {
+			c.isServed()
+		} else {
+			c.hasNothing()
+		}
+		require.Empty(w, resource.Finalizers)
 	}
 }
 

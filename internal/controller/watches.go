@@ -32,7 +32,7 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 			return err
 		}
 	}
-	return errors.Join(o.watchOrganizations(mgr), o.watchConnections(mgr), o.watchSecretChanges(mgr), o.watchHeldSecrets(mgr))
+	return errors.Join(o.watchOrganizations(mgr), o.watchConnections(mgr), o.watchSecretChanges(mgr), o.watchHeldSecrets(mgr), o.watchPullSecrets(mgr))
 }
 
 func (o *Operator) watchOrganizations(mgr manager.Manager) error {

@@ -293,6 +293,9 @@ func (w *world) round() (retry time.Duration) {
 	if _, exists := w.objects[objectID{"QuayConnection", types.NamespacedName{Name: "central"}}]; exists {
 		note(w.operator.ReconcileConnection(w.Context(), request("", "central")))
 	}
+	for _, name := range w.pullSecretNames() {
+		note(w.operator.ReconcilePullSecret(w.Context(), reconcile.Request{NamespacedName: name}))
+	}
 	// The guard's regular look at a Secret that it holds is no retry.
 	_, err := w.operator.ReconcileSecret(w.Context(), request(namespace, "quay"))
 	note(reconcile.Result{}, err)
@@ -396,8 +399,12 @@ func (w *world) requireDelivered(name, robot string) {
 // linked returns the Secrets that a service account pulls with, which must also be those that it mounts.
 func (w *world) linked(account string) []string {
 	w.Helper()
+	return w.linksOf(find[*corev1.ServiceAccount](w, account))
+}
+
+func (w *world) linksOf(have *corev1.ServiceAccount) []string {
+	w.Helper()
 	var pulls, mounts []string
-	have := find[*corev1.ServiceAccount](w, account)
 	for _, ref := range have.ImagePullSecrets {
 		pulls = append(pulls, ref.Name)
 	}

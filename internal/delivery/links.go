@@ -23,7 +23,7 @@ import (
 // them, so a crash cannot leave a link that nobody will undo.
 const linksAnnotation = api.Group + "/linked-secrets"
 
-// links maps the name of a Secret to the organization that linked it.
+// links maps the name of a Secret to the organization that linked it, or to the key of its QuayPullSecret.
 type links map[string]string
 
 func linksOf(account client.Object) links {
@@ -62,7 +62,11 @@ func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 		wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
 	}
 	for _, secret := range s.delivered {
-		for _, name := range secret.ServiceAccounts {
+		names, err := s.accountsOf(ctx, secret)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
 			account := types.NamespacedName{Namespace: secret.Name.Namespace, Name: name}
 			wanted[account], items[account] = append(wanted[account], secret.Name.Name), secret.Item
 		}
@@ -74,6 +78,19 @@ func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// accountsOf returns the service accounts that a Secret names, or all those of its namespace.
+func (s *syncer) accountsOf(ctx context.Context, secret Secret) (names []string, _ error) {
+	if !slices.Contains(secret.ServiceAccounts, api.EveryServiceAccount) {
+		return secret.ServiceAccounts, nil
+	}
+	var accounts corev1.ServiceAccountList
+	err := s.List(ctx, &accounts, client.InNamespace(secret.Name.Namespace), client.UnsafeDisableDeepCopy)
+	for i := range accounts.Items {
+		names = append(names, accounts.Items[i].Name)
+	}
+	return names, err
 }
 
 func (s *syncer) link(ctx context.Context, name types.NamespacedName, secrets []string) error {

@@ -34,8 +34,11 @@ const (
 	outlivesAnnotation = api.Group + "/outlives-owner"
 )
 
-// DeliveredFor returns the organization that a Secret was delivered for, if any.
+// DeliveredFor returns the organization that a Secret was delivered for, if any. A copy gives the key of its QuayPullSecret.
 func DeliveredFor(secret client.Object) []string {
+	if IsCopy(secret) {
+		return []string{cluster.PullSecretKey(client.ObjectKeyFromObject(secret)).String()}
+	}
 	if annotations := secret.GetAnnotations(); annotations[deliveredAsAnnotation] == client.ObjectKeyFromObject(secret).String() {
 		return []string{annotations[organizationAnnotation]}
 	}
@@ -50,6 +53,8 @@ type syncer struct {
 	delivered []Secret
 	untouched map[types.NamespacedName]bool
 	problems  []plan.ItemProblem
+	// mayWrite, if set, has the last word before a Secret is written.
+	mayWrite func() error
 }
 
 // Sync makes the cluster hold what is wanted, and nothing else of the organization's. An object that cannot be
@@ -73,7 +78,7 @@ func Withdraw(ctx context.Context, c *cluster.Client, org types.NamespacedName) 
 		return err
 	}
 	clear(s.untouched)
-	return s.unlink(ctx)
+	return s.relink(ctx)
 }
 
 // Unlink undoes the links of an organization whose resource is not there. It may be about to come back from a backup,
@@ -87,10 +92,11 @@ func Unlink(ctx context.Context, c *cluster.Client, org types.NamespacedName) er
 	for i := range secrets {
 		s.untouched[client.ObjectKeyFromObject(&secrets[i])] = secrets[i].Annotations[outlivesAnnotation] != ""
 	}
-	return s.unlink(ctx)
+	return s.relink(ctx)
 }
 
-func (s *syncer) unlink(ctx context.Context) error {
+// relink is linkServiceAccounts for a caller that has no items to blame.
+func (s *syncer) relink(ctx context.Context) error {
 	if err := s.linkServiceAccounts(ctx); err != nil || len(s.problems) == 0 {
 		return err
 	}
@@ -122,7 +128,7 @@ func (s *syncer) deliver(ctx context.Context, secret Secret) {
 func (s *syncer) write(ctx context.Context, secret Secret) error {
 	have := &corev1.Secret{}
 	if err := s.Live.Get(ctx, secret.Name, have); apierrors.IsNotFound(err) && secret.Data != nil {
-		return s.create(ctx, secret)
+		return s.ifAllowed(func() error { return s.create(ctx, secret) })
 	} else if err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -139,6 +145,19 @@ func (s *syncer) write(ctx context.Context, secret Secret) error {
 	if equality.Semantic.DeepEqual(have, want) {
 		return nil
 	}
+	return s.ifAllowed(func() error { return s.update(ctx, secret, have, want) })
+}
+
+func (s *syncer) ifAllowed(write func() error) error {
+	if s.mayWrite != nil {
+		if err := s.mayWrite(); err != nil {
+			return err
+		}
+	}
+	return write()
+}
+
+func (s *syncer) update(ctx context.Context, secret Secret, have, want *corev1.Secret) error {
 	if have.Type != want.Type || ptr.Deref(have.Immutable, false) && !equality.Semantic.DeepEqual(have.Data, want.Data) {
 		if err := s.Delete(ctx, have, client.Preconditions{UID: &have.UID}); err != nil {
 			return err
@@ -153,6 +172,8 @@ func (s *syncer) write(ctx context.Context, secret Secret) error {
 func describeHolder(secret *corev1.Secret) string {
 	owner, organizations := metav1.GetControllerOf(secret), DeliveredFor(secret)
 	switch {
+	case IsCopy(secret):
+		return fmt.Sprintf("is held by QuayPullSecret %q", secret.Name)
 	case len(organizations) > 0 && owner != nil && owner.Kind != "QuayOrganization":
 		return fmt.Sprintf("is held by %s %q of QuayOrganization %s", owner.Kind, owner.Name, organizations[0])
 	case len(organizations) > 0:
@@ -185,7 +206,11 @@ func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
 		object.OwnerReferences = nil
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, outlivesAnnotation, "true")
 	}
-	metav1.SetMetaDataAnnotation(&object.ObjectMeta, organizationAnnotation, s.Organization.String())
+	if pullSecret, isCopy := secret.Owner.(*api.QuayPullSecret); isCopy {
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, copyOfAnnotation, pullSecret.Organization().String())
+	} else {
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, organizationAnnotation, s.Organization.String())
+	}
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, deliveredAsAnnotation, secret.Name.String())
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, itemAnnotation, secret.Item.String())
 	return object

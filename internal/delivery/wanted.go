@@ -80,7 +80,7 @@ func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string) Want
 	}
 	for _, robot := range desired.QuayRobots {
 		if robot.Secret != nil {
-			data := dockerConfig(registries, api.RobotUsername(desired.Name, robot.Name), known.Tokens[robot.Name])
+			data := dockerConfig(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), known.Tokens[robot.Name])
 			add(Secret{Item: plan.RobotKey(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts}, robot.Secret.Name)
 		}
 	}
@@ -112,7 +112,8 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 		if token := outcome.Tokens[item.Name]; item.Kind == api.KindApplication {
 			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[item.Name])
 		} else if union.MayHandOut(outcome.Inventory.Tokens[item.Name], token) {
-			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(registries, api.RobotUsername(union.Desired.Name, item.Name), token)
+			names := entries(registries, union.Desired.Name, outcome.Inventory.Scoped(key))
+			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(names, api.RobotUsername(union.Desired.Name, item.Name), token)
 		}
 		secrets = append(secrets, secret)
 	}
@@ -120,9 +121,9 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 	return secrets
 }
 
-// HasPullSecrets reports whether any of an organization's resources asks for a pull Secret.
+// HasPullSecrets reports whether any of an organization's resources asks for a pull Secret, or shares a robot.
 func HasPullSecrets(union *tenancy.Union) bool {
-	return slices.ContainsFunc(union.Desired.QuayRobots, func(robot api.Robot) bool { return robot.Secret != nil })
+	return slices.ContainsFunc(union.Desired.QuayRobots, func(robot api.Robot) bool { return robot.Secret != nil || union.Shares(robot) })
 }
 
 // keeps reports whether an item still asks for the Secret that it holds, or is being left as it is.
@@ -135,6 +136,18 @@ func clientCredentials(app quayclient.Application) map[string][]byte {
 		return nil
 	}
 	return map[string][]byte{keyClientID: []byte(app.ClientID), keyClientSecret: []byte(app.ClientSecret)}
+}
+
+// entries returns the names that a pull Secret has an entry for.
+func entries(registries []string, organization string, scoped bool) []string {
+	if !scoped {
+		return registries
+	}
+	names := make([]string, len(registries))
+	for i, registry := range registries {
+		names[i] = registry + "/" + organization
+	}
+	return names
 }
 
 func dockerConfig(registries []string, username, token string) map[string][]byte {

@@ -43,6 +43,7 @@ var kinds = []kind{
 	{name: api.KindRobot, loss: LossCredential, counted: true},
 	{name: kindKept, parent: api.KindRobot},
 	{name: KindPullSecret, parent: api.KindRobot, loss: LossAccess, counted: true},
+	{name: kindScoped, parent: api.KindRobot},
 	{name: kindLink, parent: api.KindRobot, loss: LossAccess},
 	{name: api.KindToken, parent: api.KindRobot},
 	{name: api.KindFederation, parent: api.KindRobot, feature: &featureFederation, loss: LossAccess, declared: declaredFederations,

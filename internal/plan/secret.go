@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -12,7 +13,14 @@ const (
 	KindPullSecret   api.ItemKind = "Secret"
 	KindClientSecret api.ItemKind = "client Secret"
 	kindLink         api.ItemKind = "link to service account"
+	// kindScoped marks a Secret as scoped, which it must stay while its removal waits.
+	kindScoped api.ItemKind = "scoped Secret"
 )
+
+func scopeOf(secret Key) Key { return Key{kindScoped, secret.Of, secret.Name} }
+
+// Scoped reports whether a pull Secret was last asked for with scoped entries.
+func (i Inventory) Scoped(secret Key) bool { return i.Has(scopeOf(secret)) }
 
 // IsSecret reports whether an item is a delivered Secret.
 func (k Key) IsSecret() bool { return k.Kind == KindPullSecret || k.Kind == KindClientSecret }
@@ -32,7 +40,11 @@ func (p *planner) secrets() {
 		namespace, _, _ := strings.Cut(p.Desired.Sources[key.Root()], "/")
 		p.declare(key)
 		p.Intent.Note(key, namespace)
-		linking[key.Root()] = true
+		if robot.Secret.Scoped {
+			p.declare(scopeOf(key))
+		}
+		// An account that is no longer named keeps its link under "*".
+		linking[key.Root()] = !slices.Contains(robot.Secret.ServiceAccounts, api.EveryServiceAccount)
 		for _, account := range robot.Secret.ServiceAccounts {
 			p.declare(Key{kindLink, robot.Name, account})
 		}
@@ -45,7 +57,12 @@ func (p *planner) secrets() {
 	for key := range p.Inventory.Items {
 		// A Secret that goes takes its links along.
 		if key.InCluster() && !p.declared[key] && !p.Desired.frozen(key) && (key.Kind != kindLink || linking[key.Root()]) {
-			p.remove(removal{Change: Change{Key: key, Stage: StageSecrets}, on: leftSpec}, func(ctx context.Context, run *Run) error { return run.StillWanted(ctx, key) })
+			change := Change{Key: key, Stage: StageSecrets}
+			if key.Kind == KindPullSecret && p.Inventory.Scoped(key) {
+				p.retain(scopeOf(key))
+				change.Forgets = []Key{scopeOf(key)}
+			}
+			p.remove(removal{Change: change, on: leftSpec}, func(ctx context.Context, run *Run) error { return run.StillWanted(ctx, key) })
 		}
 	}
 }

@@ -30,6 +30,7 @@ type definition struct {
 var definitions = map[string]func() (*definition, error){
 	"QuayConnection":   compileOnce("quayconnections"),
 	"QuayOrganization": compileOnce("quayorganizations"),
+	"QuayPullSecret":   compileOnce("quaypullsecrets"),
 	"QuayRepository":   compileOnce("quayrepositories"),
 	"QuayRobot":        compileOnce("quayrobots"),
 	"QuayTeam":         compileOnce("quayteams"),

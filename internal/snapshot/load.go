@@ -58,7 +58,11 @@ func (l Loader) Load(ctx context.Context, name types.NamespacedName) (*Snapshot,
 		}
 		attachments = append(attachments, unseen...)
 	}
-	return l.Complete(ctx, org, attachments)
+	pullSecrets, err := PullSecretsOf(ctx, l.Cached, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.Complete(ctx, org, attachments, pullSecrets...)
 }
 
 // dropsAnItem reports whether a new spec takes a team, robot or repository out of the organization's own lists.
@@ -76,14 +80,12 @@ func dropsAnItem(org *api.QuayOrganization) bool {
 }
 
 // Complete reads what the given resources refer to.
-func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachments []api.Attachment) (*Snapshot, error) {
+func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachments []api.Attachment, pullSecrets ...*api.QuayPullSecret) (*Snapshot, error) {
+	now := time.Now()
 	s := &Snapshot{
-		Name: client.ObjectKeyFromObject(org), Time: time.Now(), Organization: org, Inventory: plan.LoadInventory(&org.Status), Attachments: attachments,
+		Name: client.ObjectKeyFromObject(org), Time: now, Organization: org, Inventory: inventoryOf(org, now), Attachments: attachments, Asks: asksOf(pullSecrets),
 		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
 		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
-	}
-	if restored(org) {
-		s.Inventory.RestoredAt = metav1.NewTime(s.Time).Rfc3339Copy()
 	}
 	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.labels, l.lifecycle, l.secrets} {
 		if err := read(ctx, s); err != nil {
@@ -91,6 +93,14 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 		}
 	}
 	return s, nil
+}
+
+func inventoryOf(org *api.QuayOrganization, now time.Time) plan.Inventory {
+	inventory := plan.LoadInventory(&org.Status)
+	if restored(org) {
+		inventory.RestoredAt = metav1.NewTime(now).Rfc3339Copy()
+	}
+	return inventory
 }
 
 // restored reports whether a status was written for an earlier resource of this name. One without a UID shows that by its age.
@@ -141,17 +151,25 @@ func (l Loader) labels(ctx context.Context, s *Snapshot) error {
 		if selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
 			continue
 		}
-		key := types.NamespacedName{Name: name}
-		namespace := cluster.Metadata(cluster.NamespaceKind, key)
-		err := l.Cached.Get(ctx, key, namespace)
-		if apierrors.IsNotFound(err) {
-			err = l.Live.Get(ctx, key, namespace)
-		}
-		if !l.skips(s, Reference{Kind: KindNamespace, Name: name}, err) && client.IgnoreNotFound(err) != nil {
+		if err := l.ReadLabels(ctx, s, name); err != nil {
 			return err
 		}
-		s.Labels[name] = namespace.Labels
 	}
+	return nil
+}
+
+// ReadLabels adds a namespace's labels to a snapshot.
+func (l Loader) ReadLabels(ctx context.Context, s *Snapshot, name string) error {
+	key := types.NamespacedName{Name: name}
+	namespace := cluster.Metadata(cluster.NamespaceKind, key)
+	err := l.Cached.Get(ctx, key, namespace)
+	if apierrors.IsNotFound(err) {
+		err = l.Live.Get(ctx, key, namespace)
+	}
+	if !l.skips(s, Reference{Kind: KindNamespace, Name: name}, err) && client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	s.Labels[name] = namespace.Labels
 	return nil
 }
 

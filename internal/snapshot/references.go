@@ -48,6 +48,11 @@ func References(resource api.Resource) []Reference {
 		if ref := resource.Spec.ConnectionRef; ref != nil {
 			refs = append(refs, Reference{Kind: KindConnection, Name: ref.Name})
 		}
+	case *api.QuayPullSecret:
+		add(KindSecret, resource.Name)
+		for _, account := range resource.Spec.ServiceAccounts {
+			add(KindServiceAccount, account)
+		}
 	case api.Attachment:
 		declaration, _ := resource.Canonical("") // An invalid resource has its references too.
 		contents = declaration.Contents

@@ -24,6 +24,8 @@ type Snapshot struct {
 	Organization *api.QuayOrganization
 	Inventory    plan.Inventory
 	Attachments  []api.Attachment
+	// Asks holds what the organization's QuayPullSecrets ask for, whether or not they may have it.
+	Asks map[Ask]bool
 	// Connection is nil if the organization names none, or ConnectionProblem says why it cannot be used.
 	Connection        *api.QuayConnection
 	ConnectionProblem *problem.Problem

@@ -91,6 +91,7 @@ func holding(t *testing.T, objects ...client.Object) client.Reader {
 	for _, kind := range []client.Object{&api.QuayTeam{}, &api.QuayRobot{}, &api.QuayRepository{}} {
 		builder.WithIndex(kind, snapshot.IndexOrganization, func(o client.Object) []string { return []string{o.(api.Attachment).Organization().String()} })
 	}
+	builder.WithIndex(&api.QuayPullSecret{}, snapshot.IndexOrganization, func(o client.Object) []string { return []string{o.(*api.QuayPullSecret).Organization().String()} })
 	byName := map[types.NamespacedName]client.Object{}
 	for _, object := range append([]client.Object{
 		crd("quayorganizations"), crd("quayteams"), crd("quayrobots"), crd("quayrepositories"),

@@ -183,7 +183,7 @@ func (u *Union) exceedsIn(observed *plan.Observed, owner string, d declaration) 
 	a := audit{Union: u}
 	a.teams(d.Declaration, observed)
 	for i, robot := range d.QuayRobots {
-		if u.unproven(robot, d, observed, owner) {
+		if d.usesToken(robot) && u.Unproven(robot.Name, observed, owner) {
 			a.faults = append(a.faults, field.Forbidden(d.Path("quayRobots", i).Child("name"), fmt.Sprintf(
 				"robot %q was not created by this organization's resources, so secret, federations and rotation need %s in spec.allow of QuayConnection %q",
 				robot.Name, api.AllowAdoption, u.Connection.Name)))
@@ -192,7 +192,7 @@ func (u *Union) exceedsIn(observed *plan.Observed, owner string, d declaration) 
 	return a.faults
 }
 
-// UnprovenRobots returns the robots that Review would refuse, unless their metadata shows that they were created for the owner.
+// UnprovenRobots returns the robots whose token would be refused to a spec or a QuayPullSecret, unless their metadata shows that they were created for the owner.
 func (u *Union) UnprovenRobots(observed *plan.Observed, owner string) (names []string) {
 	declarations := []declaration{u.own}
 	for _, v := range u.Verdicts {
@@ -202,7 +202,7 @@ func (u *Union) UnprovenRobots(observed *plan.Observed, owner string) (names []s
 	}
 	for _, d := range declarations {
 		for _, robot := range d.QuayRobots {
-			if u.unproven(robot, d, observed, owner) {
+			if (d.usesToken(robot) || u.Shares(robot)) && u.Unproven(robot.Name, observed, owner) {
 				names = append(names, robot.Name)
 			}
 		}
@@ -210,11 +210,15 @@ func (u *Union) UnprovenRobots(observed *plan.Observed, owner string) (names []s
 	return names
 }
 
-// unproven reports whether a spec hands out the token of someone else's robot, gives another way to one, or replaces it.
-func (u *Union) unproven(robot api.Robot, d declaration, observed *plan.Observed, owner string) bool {
-	usesToken := robot.Secret != nil || len(robot.Federations) > 0 || robot.RotateEvery != "" || d.rotations[robot.Name] != ""
-	have := observed.Robots[robot.Name]
-	return usesToken && have != nil && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
+// usesToken reports whether a spec hands out a robot's token, gives another way to one, or replaces it.
+func (d declaration) usesToken(robot api.Robot) bool {
+	return robot.Secret != nil || len(robot.Federations) > 0 || robot.RotateEvery != "" || d.rotations[robot.Name] != ""
+}
+
+// Unproven reports whether a robot is someone else's, and the connection does not allow using its token.
+func (u *Union) Unproven(robot string, observed *plan.Observed, owner string) bool {
+	have := observed.Robots[robot]
+	return have != nil && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
 }
 
 // MayHandOut reports whether a token may go into a Secret that no spec asks for any more: it must be the one

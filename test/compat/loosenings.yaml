@@ -55,3 +55,7 @@
 - released: '^[a-z0-9]+([._-][a-z0-9]+)*$'
   current: '^([A-Za-z0-9._@''-]|[^\x00-\x7f])+$'
   why: The new class contains the old characters.
+
+- released: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'
+  current: '^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$'
+  why: A service account is spelt as before, or is "*".

@@ -48,7 +48,7 @@ var publicKeys = []string{"quayHost", "quayUser", "quayValidateCerts", "ca.crt",
 
 var watchedForLeaks = []schema.GroupVersionResource{
 	corev1.SchemeGroupVersion.WithResource("secrets"), eventsv1.SchemeGroupVersion.WithResource("events"),
-	api.GroupVersion.WithResource("quayorganizations"), api.GroupVersion.WithResource("quayconnections"),
+	api.GroupVersion.WithResource("quayorganizations"), api.GroupVersion.WithResource("quayconnections"), api.GroupVersion.WithResource("quaypullsecrets"),
 	api.GroupVersion.WithResource("quayteams"), api.GroupVersion.WithResource("quayrobots"), api.GroupVersion.WithResource("quayrepositories"),
 }
 

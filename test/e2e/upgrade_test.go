@@ -154,7 +154,7 @@ func uninstall(t *testing.T, own *rig.Cluster) {
 	before := len(s.proxy.Requests())
 
 	// One at a time, so that the team goes while its organization is live, and the other two after it.
-	for _, plural := range []string{"quayteams", "quayconnections", "quayorganizations", "quayrobots", "quayrepositories"} {
+	for _, plural := range []string{"quayteams", "quaypullsecrets", "quayconnections", "quayorganizations", "quayrobots", "quayrepositories"} {
 		s.remove(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: plural + "." + api.Group}})
 	}
 

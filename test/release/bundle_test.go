@@ -131,6 +131,6 @@ func TestOperatorConvergesEveryKindAsTheCSVRunsIt(t *testing.T) {
 	require.NoError(t, stack.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: name, Name: "payments-pull"}, &corev1.Secret{}))
 	require.NoError(t, stack.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: olmNamespace, Name: "quay-config-operator"}, &coordinationv1.Lease{}))
 
-	kubectl(t, "delete", "quayorganization,quayteam,quayrobot,quayrepository", "--all", "--namespace="+name, "--timeout=2m")
+	kubectl(t, "delete", "quayorganization,quayteam,quayrobot,quayrepository,quaypullsecret", "--all", "--namespace="+name, "--timeout=2m")
 	assertGoneFromQuay(t, name)
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
-var kinds = []string{"QuayConnection", "QuayOrganization", "QuayRepository", "QuayRobot", "QuayTeam"}
+var kinds = []string{"QuayConnection", "QuayOrganization", "QuayPullSecret", "QuayRepository", "QuayRobot", "QuayTeam"}
 
 // execute runs a program in the checkout, and returns its standard output. Its standard error is in the error.
 func execute(input, program string, args ...string) (string, error) {

@@ -72,7 +72,7 @@ func TestRolesGrantWhatTheySay(t *testing.T) {
 		user := rig.UniqueName(role)
 		kubectl(t, "create", "clusterrolebinding", user, "--clusterrole="+role, "--user="+role)
 	}
-	namespaced := []string{"quayorganizations", "quayrepositories", "quayrobots", "quayteams"}
+	namespaced := []string{"quayorganizations", "quaypullsecrets", "quayrepositories", "quayrobots", "quayteams"}
 	connections := []string{"quayconnections"}
 
 	for _, tc := range []struct {

@@ -131,7 +131,7 @@ func TestMetricsAsPrometheusSeesThem(t *testing.T) {
 		}
 	})
 	t.Run("go with their resource", func(t *testing.T) {
-		kubectl(t, "delete", "quayorganization,quayteam,quayrobot,quayrepository", "--all", "--namespace="+name, "--timeout=2m")
+		kubectl(t, "delete", "quayorganization,quayteam,quayrobot,quayrepository,quaypullsecret", "--all", "--namespace="+name, "--timeout=2m")
 		eventually(t, func(c *assert.CollectT) {
 			status, page := scrape(c, scraper)
 			assert.Equal(c, http.StatusOK, status)

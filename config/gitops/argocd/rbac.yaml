@@ -5,7 +5,7 @@ metadata:
   name: quay-config-operator-gitops
 rules:
   - apiGroups: [quay.conclusionxforce.cloud]
-    resources: [quayconnections, quayorganizations, quayrepositories, quayrobots, quayteams]
+    resources: [quayconnections, quayorganizations, quaypullsecrets, quayrepositories, quayrobots, quayteams]
     verbs: [get, list, watch, create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

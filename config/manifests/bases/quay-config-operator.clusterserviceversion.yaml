@@ -31,6 +31,7 @@ spec:
     * Teams, robots with their pull Secrets, repositories, permissions, prune policies, quotas and mirrors.
     * A `QuayConnection` lets teams manage their own organization without seeing the admin token.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
+    * A `QuayPullSecret` brings a robot's token to any namespace that its owner shares it with.
     * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
 
     ### Before you start
@@ -39,7 +40,7 @@ spec:
 
     ### Uninstalling
 
-    Delete the five CRDs first, while the operator still runs. That leaves everything in Quay as it is.
+    Delete the six CRDs first, while the operator still runs. That leaves everything in Quay as it is.
     **Do not choose "Delete all operand instances"**: that deletes each resource, and so applies its deletion policy in Quay.
   version: 0.0.0
   maturity: alpha
@@ -388,6 +389,43 @@ spec:
             description: Whether Quay matches the spec, and if not, why.
             x-descriptors:
               - urn:alm:descriptor:io.kubernetes.conditions
+      - name: quaypullsecrets.quay.conclusionxforce.cloud
+        version: v1alpha1
+        kind: QuayPullSecret
+        displayName: Quay Pull Secret
+        description: A pull Secret of this name, with the token of a robot that is shared with this namespace.
+        resources:
+          - {kind: Secret, name: "", version: v1}
+        specDescriptors:
+          - path: organizationRef.name
+            displayName: Organization
+            description: The QuayOrganization that has the robot.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+          - path: organizationRef.namespace
+            displayName: Organization namespace
+            description: Its namespace, if not this one.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+          - path: robot
+            displayName: Robot
+            description: The robot's name in Quay.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+          - path: serviceAccounts
+            displayName: Service accounts
+            description: The service accounts that pull with it; * is every account.
+          - path: scoped
+            displayName: Scoped
+            description: Limits the Secret's entries to the robot's organization.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        statusDescriptors:
+          - path: conditions
+            displayName: Conditions
+            description: Whether the Secret is there, and if not, why.
+            x-descriptors:
+              - urn:alm:descriptor:io.kubernetes.conditions
       - name: quayrobots.quay.conclusionxforce.cloud
         version: v1alpha1
         kind: QuayRobot
@@ -423,7 +461,19 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:text
           - path: secret.serviceAccounts
             displayName: Service accounts
-            description: The service accounts that pull with it.
+            description: The service accounts that pull with it; * is every account.
+          - path: secret.scoped
+            displayName: Scoped
+            description: Limits the Secret's entries to this organization.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: shareWith
+            displayName: Share with
+            description: The other namespaces whose QuayPullSecrets may have the token.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:selector:core:v1:Namespace
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: rotateEvery
             displayName: Rotate every
             description: How often the token is replaced, such as 30d.

@@ -10,6 +10,7 @@ configMapGenerator:
     files:
       - resource.customizations.health.quay.conclusionxforce.cloud_QuayConnection=health.lua
       - resource.customizations.health.quay.conclusionxforce.cloud_QuayOrganization=health.lua
+      - resource.customizations.health.quay.conclusionxforce.cloud_QuayPullSecret=health.lua
       - resource.customizations.health.quay.conclusionxforce.cloud_QuayRepository=health.lua
       - resource.customizations.health.quay.conclusionxforce.cloud_QuayRobot=health.lua
       - resource.customizations.health.quay.conclusionxforce.cloud_QuayTeam=health.lua

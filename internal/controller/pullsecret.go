@@ -1,0 +1,195 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+const (
+	pullSecretWorkers = 16
+	// pullSecretTimeout bounds one reconcile, which only talks to Kubernetes.
+	pullSecretTimeout = time.Minute
+	// behindRetry is the wait for a cache that is behind.
+	behindRetry = 200 * time.Millisecond
+)
+
+// copyJob is all that one reconcile of a QuayPullSecret decides by.
+type copyJob struct {
+	delivery.Copy
+	// have is its Secret, if it has one.
+	have    *metav1.PartialObjectMetadata
+	owner   *snapshot.Snapshot
+	consent tenancy.Consent
+	offer   tenancy.Offer
+}
+
+// delivered reports whether the namespace is known to have been given the token that it asks for. Unlike the Secret, status cannot be forged.
+func (j copyJob) delivered() bool { return j.Resource.Status.DeliveredRobot == j.Resource.RobotName() }
+
+// ReconcilePullSecret delivers, keeps or withdraws one copy of a robot's token. It has workers of its own, and writes
+// nothing but the resource's own namespace and an Event, so a consumer has no say in the organization.
+func (o *Operator) ReconcilePullSecret(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key := cluster.PullSecretKey(request.NamespacedName)
+	// An organization that is being deleted runs this too.
+	o.copying.LockKey(key.String())
+	defer func() { _ = o.copying.UnlockKey(key.String()) }()
+	ctx, cancel := context.WithTimeout(ctx, pullSecretTimeout)
+	defer cancel()
+	defer o.cluster.CatchUp(ctx, key)
+
+	secret, resource := delivery.Copy{Cluster: o.cluster, Name: request.NamespacedName}, &api.QuayPullSecret{}
+	if err := o.cluster.Get(ctx, secret.Name, resource); apierrors.IsNotFound(err) {
+		o.Metrics.Record(key, metrics.Report{})
+		return reconcile.Result{}, unlinkOnceGone(ctx, secret)
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	secret.Resource = resource
+	job, err := o.gatherCopy(ctx, secret)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	result, err := o.serve(ctx, job)
+	if errors.Is(err, snapshot.ErrBehind) {
+		return reconcile.Result{RequeueAfter: behindRetry}, nil
+	} else if apierrors.IsConflict(err) || ctx.Err() != nil {
+		return reconcile.Result{}, cmp.Or(err, ctx.Err())
+	} else if err != nil && result.Problem == nil {
+		result.Problem = &problem.Problem{Reason: api.ReasonPartiallyApplied, Cause: err.Error(), Advice: "the operator keeps trying", Transient: true}
+	}
+	err = errors.Join(err, client.IgnoreNotFound(o.cluster.SaveStatus(ctx, resource, status.PullSecret(resource, result))))
+	o.Metrics.Record(key, status.Metrics(metrics.Report{}, resource))
+	if err == nil && result.Undecided && job.owner.Inventory.Restoring(job.owner.Time) {
+		// No event marks the end of a restore.
+		return reconcile.Result{RequeueAfter: o.options.ResyncPeriod}, nil
+	}
+	return reconcile.Result{}, err
+}
+
+// unlinkOnceGone is for a resource that is not there. Its Secret goes with it, unless it was orphaned or is being restored, and the links go with the Secret.
+func unlinkOnceGone(ctx context.Context, secret delivery.Copy) error {
+	if have, err := secret.Find(ctx); err != nil || have != nil {
+		return err
+	}
+	return secret.Link(ctx, nil)
+}
+
+func (o *Operator) gatherCopy(ctx context.Context, secret delivery.Copy) (job copyJob, err error) {
+	job = copyJob{Copy: secret, offer: o.offers.of(secret.Resource.Organization())}
+	if job.have, err = secret.Find(ctx); err != nil {
+		return job, err
+	}
+	if job.owner, err = o.loader().LoadFor(ctx, secret.Resource); err != nil {
+		return job, err
+	}
+	job.consent = tenancy.ConsentTo(job.owner, secret.Resource)
+	return job, nil
+}
+
+func (o *Operator) serve(ctx context.Context, job copyJob) (status.Copy, error) {
+	org := job.owner.Organization
+	switch {
+	case job.offer.Ended(org):
+		return status.Copy{Problem: status.OrganizationMissing(job.Resource)}, removeCopy(ctx, job)
+	case job.consent.Answer == tenancy.Refused:
+		return o.withdraw(ctx, job)
+	case job.consent.Answer == tenancy.Undecided || job.Resource.DeletionTimestamp != nil:
+		return keepCopy(ctx, job, tenancy.Token{})
+	}
+	token := job.offer.Token(org, job.consent.Holder, job.Resource.RobotName())
+	if token.Unexamined {
+		// Only the robot's own namespace gets here, and the next reconcile examines the robot.
+		o.timer.Note(job.owner.Name, schedule.Outsider)
+		o.organizations.wake(job.owner.Name)
+	}
+	if token.Value == "" {
+		return keepCopy(ctx, job, token)
+	}
+	return o.deliverCopy(ctx, job, token.Value)
+}
+
+func (o *Operator) deliverCopy(ctx context.Context, job copyJob, token string) (status.Copy, error) {
+	writes := false
+	err := job.Write(ctx, job.offer, token, func() error {
+		if err := o.loader().Confirm(ctx, job.owner, job.Name.Namespace, job.consent.Holder); err != nil {
+			return err
+		}
+		// The record comes first, so that no crash keeps the owner from hearing of a withdrawal.
+		intended := *job.Resource
+		intended.Status.DeliveredRobot, writes = job.Resource.RobotName(), true
+		return o.cluster.SaveStatus(ctx, job.Resource, &intended)
+	})
+	if conflict, is := errors.AsType[*problem.Problem](err); is {
+		return status.Copy{Problem: conflict, Delivered: job.delivered()}, job.Link(ctx, nil)
+	}
+	if writes {
+		// A mirror may sign in with this Secret, and the watches pass over the operator's own writes.
+		for _, user := range o.prompt(ctx, o.usersOf(ctx, snapshot.KindSecret, cluster.Metadata(cluster.SecretKind, job.Name))) {
+			o.organizations.wake(user.NamespacedName)
+		}
+	}
+	if err != nil {
+		return status.Copy{Delivered: job.delivered()}, fmt.Errorf("writing Secret %q: %w", job.Name.Name, err)
+	}
+	return status.Copy{Delivered: true}, job.Link(ctx, job.Resource.Spec.ServiceAccounts)
+}
+
+// keepCopy leaves the Secret as it is, unless it is of a robot that the resource no longer asks for.
+func keepCopy(ctx context.Context, job copyJob, token tenancy.Token) (status.Copy, error) {
+	org, resource := job.owner.Organization, job.Resource
+	result := status.Copy{Delivered: job.delivered(), Undecided: job.consent.Answer == tenancy.Undecided}
+	switch {
+	case org == nil || org.DeletionTimestamp != nil:
+		result.Problem = status.OrganizationMissing(resource)
+	case result.Undecided && !result.Delivered:
+		result.Problem = status.NotShared(resource)
+	case token.Refusal != nil:
+		result.Problem = token.Refusal
+	case !job.HoldsAskedRobot(job.have) || !status.Settled(resource):
+		result.Problem = status.AwaitsToken(resource, org, cmp.Or[api.Resource](job.consent.Holder, org))
+	}
+	if !job.HoldsAskedRobot(job.have) {
+		return result, removeCopy(ctx, job)
+	}
+	return result, job.Link(ctx, resource.Spec.ServiceAccounts)
+}
+
+// withdraw tells the owner even if the Secret is gone already, since its token has been seen.
+func (o *Operator) withdraw(ctx context.Context, job copyJob) (status.Copy, error) {
+	if job.have != nil || job.delivered() {
+		if err := o.loader().Confirm(ctx, job.owner, job.Name.Namespace, job.consent.Holder); err != nil {
+			return status.Copy{Problem: status.NotShared(job.Resource), Delivered: job.delivered()}, err
+		}
+	}
+	if job.delivered() && job.consent.Holder != nil {
+		o.record(ctx, job.consent.Holder, status.ConsentWithdrawn(job.Resource))
+	}
+	return status.Copy{Problem: status.NotShared(job.Resource)}, removeCopy(ctx, job)
+}
+
+func removeCopy(ctx context.Context, job copyJob) error {
+	if job.have != nil {
+		if err := job.Delete(ctx, job.have); err != nil {
+			return err
+		}
+	}
+	return job.Link(ctx, nil)
+}

@@ -1,0 +1,99 @@
+package controller
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	libhandler "github.com/operator-framework/operator-lib/handler"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+)
+
+// watchPullSecrets needs no resync: all that a copy depends on is in Kubernetes, or arrives with an offer.
+func (o *Operator) watchPullSecrets(mgr manager.Manager) error {
+	mapped := handler.EnqueueRequestsFromMapFunc
+	return builder.ControllerManagedBy(mgr).Named("quaypullsecret").WithOptions(o.plainOptions(pullSecretWorkers)).
+		WatchesRawSource(&o.pullSecrets).
+		Watches(&api.QuayPullSecret{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
+		Watches(&api.QuayOrganization{}, mapped(o.copiesOfOrganization), builder.WithPredicates(afterStart, consentMayDiffer)).
+		Watches(&api.QuayRobot{}, mapped(o.copiesOfRobot), builder.WithPredicates(afterStart, consentMayDiffer)).
+		WatchesMetadata(&corev1.Namespace{}, mapped(o.copiesInNamespace), builder.WithPredicates(afterStart, predicate.LabelChangedPredicate{})).
+		WatchesMetadata(&corev1.Secret{}, mapped(o.copyOfSameName), builder.WithPredicates(afterStart)).
+		// At start-up, too: a link can be all that is left of a resource that was deleted meanwhile.
+		Watches(&corev1.ServiceAccount{}, mapped(o.copiesOfAccount), builder.WithPredicates(linksChanged)).
+		Complete(reconcile.Func(o.ReconcilePullSecret))
+}
+
+// consentMayDiffer passes the updates of an organization or robot that can change what a QuayPullSecret gets or shows.
+var consentMayDiffer = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	type standing struct {
+		uid, reason string
+		generation  int64
+		claim       api.QuayOrganizationStatus
+	}
+	of := func(object client.Object) standing {
+		s := standing{uid: string(object.GetUID()), generation: object.GetGeneration()}
+		if ready := object.(api.Resource).Progress().Condition(api.ConditionReady); ready.ObservedGeneration == s.generation && ready.Status == metav1.ConditionFalse {
+			s.reason = ready.Reason
+		}
+		if org, isOrg := object.(*api.QuayOrganization); isOrg {
+			s.claim = org.Status
+			s.claim.Progress = api.Progress{ObservedGeneration: org.Status.ObservedGeneration}
+		}
+		return s
+	}
+	return !reflect.DeepEqual(of(e.ObjectOld), of(e.ObjectNew))
+}}
+
+func (o *Operator) copiesOfOrganization(ctx context.Context, org client.Object) []reconcile.Request {
+	return o.pullSecretsOf(ctx, client.ObjectKeyFromObject(org), func(string) bool { return true })
+}
+
+func (o *Operator) copiesOfRobot(ctx context.Context, object client.Object) []reconcile.Request {
+	robot := object.(*api.QuayRobot)
+	if o.isOutsider(ctx, robot) && !slices.Contains(robot.Finalizers, api.Finalizer) {
+		// It has never held the robot, and must not be able to keep all copies busy.
+		return nil
+	}
+	_, name := robot.Item()
+	return o.pullSecretsOf(ctx, robot.Organization(), func(asked string) bool { return asked == name })
+}
+
+func (o *Operator) copiesInNamespace(ctx context.Context, namespace client.Object) []reconcile.Request {
+	return requestsFor(o.referrers(ctx, snapshot.KindNamespace, namespace, &api.QuayPullSecretList{}))
+}
+
+// copyOfSameName also hears of someone else's Secret, whose deletion ends a conflict.
+func (o *Operator) copyOfSameName(ctx context.Context, secret client.Object) []reconcile.Request {
+	if delivery.IsCopy(secret) {
+		return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(secret)}}
+	}
+	return requestsFor(o.referrers(ctx, snapshot.KindSecret, secret, &api.QuayPullSecretList{}))
+}
+
+func (o *Operator) copiesOfAccount(ctx context.Context, account client.Object) []reconcile.Request {
+	requests := requestsFor(o.referrers(ctx, snapshot.KindServiceAccount, account, &api.QuayPullSecretList{}))
+	for _, name := range delivery.CopiesLinkedTo(account) {
+		requests = append(requests, reconcile.Request{NamespacedName: name})
+	}
+	return requests
+}
+
+func requestsFor(resources []api.Resource) (requests []reconcile.Request) {
+	for _, resource := range resources {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
+	}
+	return requests
+}

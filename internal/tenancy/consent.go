@@ -1,0 +1,120 @@
+package tenancy
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+)
+
+// Answer is what a robot's owner says to a QuayPullSecret.
+type Answer int
+
+const (
+	// Refused takes the copy away.
+	Refused Answer = iota
+	// Undecided hands out nothing, and leaves a copy as it is.
+	Undecided
+	// Granted lets the namespace have the token that the holder offers.
+	Granted
+)
+
+// Consent is the answer to one QuayPullSecret. It depends only on what Kubernetes holds, so it can be withdrawn while Quay is down.
+type Consent struct {
+	Answer Answer
+	// Holder is the resource that declares the robot. If the robot is in Quay and none does, it is the organization.
+	// It is nil where there is no robot, and so no token to worry about.
+	Holder api.Resource
+}
+
+// ConsentTo answers a QuayPullSecret.
+func ConsentTo(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consent {
+	org := s.Organization
+	if org == nil {
+		// It may be about to come back from a backup. One that is deleted takes its copies away before it goes.
+		return Consent{Answer: Undecided}
+	}
+	consent := consentOfSpecs(s, pullSecret)
+	if consent.Answer == Refused && (org.Spec.Suspend || org.Spec.Mode == api.ModePlan || org.Spec.Malformed != "") {
+		consent.Answer = Undecided
+	}
+	return consent
+}
+
+func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consent {
+	org, robot := s.Organization, pullSecret.RobotName()
+	if asked := pullSecret.Spec.Robot; api.IsRobot(asked) && asked != api.RobotUsername(org.OrganizationName(), robot) {
+		return Consent{Answer: Refused}
+	}
+	claims := claimsTo(s, robot)
+	if record, held := s.Inventory.Items[plan.RobotKey(robot)]; held {
+		// Only the inventory shows whose claim has passed all the rules.
+		at := slices.IndexFunc(claims, func(c claim) bool { return c.source == record.Source })
+		switch {
+		case s.Inventory.GivenUp(robot):
+			return Consent{Refused, org}
+		case at < 0:
+			// Its removal is yet to be made or approved, it is moving to another resource, or its own is yet to be restored.
+			return Consent{Undecided, org}
+		default:
+			return Consent{claims[at].answer(s, pullSecret.Namespace), claims[at].resource}
+		}
+	}
+	for _, c := range claims {
+		// The organization's own list wins over any attachment.
+		if answer := c.answer(s, pullSecret.Namespace); c.source == "" || answer == Granted && s.MayAttach(c.resource.GetNamespace()) {
+			return Consent{answer, c.resource}
+		}
+	}
+	hasRun := org.Status.Ownership != "" || org.Status.Condition(api.ConditionReady).Status == metav1.ConditionTrue
+	switch {
+	case !hasRun, s.Inventory.Restoring(s.Time):
+		return Consent{Answer: Undecided}
+	case s.Inventory.Orphans[plan.RobotKey(robot)]:
+		return Consent{Refused, org}
+	default:
+		return Consent{Answer: Refused}
+	}
+}
+
+// claim is one resource's declaration of a robot.
+type claim struct {
+	resource api.Resource
+	// source is as in the inventory: empty for the organization.
+	source    string
+	shareWith *metav1.LabelSelector
+}
+
+// claimsTo returns the organization's claim first, then the attachments' in order of name.
+func claimsTo(s *snapshot.Snapshot, robot string) (claims []claim) {
+	for _, listed := range s.Organization.Spec.QuayRobots {
+		if api.ShortRobotName(listed.Name) == robot {
+			claims = append(claims, claim{s.Organization, "", listed.ShareWith})
+		}
+	}
+	for _, attachment := range s.Attachments {
+		if kind, name := attachment.Item(); kind == api.KindRobot && name == robot {
+			claims = append(claims, claim{attachment, client.ObjectKeyFromObject(attachment).String(), attachment.(*api.QuayRobot).Spec.ShareWith})
+		}
+	}
+	slices.SortStableFunc(claims, func(a, b claim) int { return strings.Compare(a.source, b.source) })
+	return claims
+}
+
+func (c claim) answer(s *snapshot.Snapshot, namespace string) Answer {
+	_, invalid := metav1.LabelSelectorAsSelector(c.shareWith)
+	switch {
+	case namespace == c.resource.GetNamespace(), s.Selects(c.shareWith, namespace):
+		return Granted
+	case invalid != nil:
+		// A typo selects nobody, and was not meant to.
+		return Undecided
+	default:
+		return Refused
+	}
+}

@@ -1,0 +1,148 @@
+package tenancy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+)
+
+// maxTokenBytes bounds what a host can have the operator keep in memory. Quay's tokens have 64.
+const maxTokenBytes = 256
+
+// Offer is the tokens that a reconcile has read for an organization, with the specs that it checked them against.
+// It holds secrets, and is never changed. The zero Offer has no tokens.
+type Offer struct {
+	// Name is the organization's in Quay, and Registries are the names of that Quay.
+	Name       string
+	Registries []string
+
+	organization, connection specVersion
+	robots                   map[string]offered
+	// ended is set once the organization's resource is about to go.
+	ended bool
+}
+
+type offered struct {
+	holder specVersion
+	Token
+}
+
+// Token is what an Offer has for one robot.
+type Token struct {
+	// Value is empty unless it may be handed out.
+	Value string
+	// Refusal says why the connection does not allow that.
+	Refusal *problem.Problem
+	// Unexamined is set if nobody had asked for it, so that it is not known whom the robot was created for.
+	Unexamined bool
+}
+
+// specVersion tells one spec from any other.
+type specVersion struct {
+	uid        types.UID
+	generation int64
+}
+
+func versionOf(resource api.Resource) specVersion {
+	return specVersion{resource.GetUID(), resource.GetGeneration()}
+}
+
+func (u *Union) connectionVersion() specVersion {
+	return versionOf(cmp.Or(u.Connection, &api.QuayConnection{}))
+}
+
+// holders returns the resource that declares each robot of Desired.
+func (u *Union) holders() map[string]api.Resource {
+	holders := map[string]api.Resource{}
+	for _, robot := range u.own.QuayRobots {
+		holders[robot.Name] = u.Organization
+	}
+	for _, verdict := range u.Verdicts {
+		if verdict.Active && verdict.Item.Kind == api.KindRobot {
+			holders[verdict.Item.Name] = verdict.Attachment
+		}
+	}
+	return holders
+}
+
+// Shares reports whether a QuayPullSecret could be given a robot's token: it has shareWith, or its own namespace asks.
+func (u *Union) Shares(robot api.Robot) bool {
+	namespace, _, _ := strings.Cut(u.Desired.Sources[plan.RobotKey(robot.Name)], "/")
+	return robot.ShareWith != nil || u.Asks[snapshot.Ask{Namespace: cmp.Or(namespace, u.Name.Namespace), Robot: robot.Name}]
+}
+
+// Offer returns the tokens of the declared robots. It needs only the outcome's Tokens and Inventory.Tokens.
+func (u *Union) Offer(outcome *plan.Outcome, registries []string) Offer {
+	offer := Offer{Name: u.Desired.Name, Registries: registries, organization: versionOf(u.Organization), connection: u.connectionVersion(), robots: map[string]offered{}}
+	holders := u.holders()
+	for _, robot := range u.Desired.QuayRobots {
+		entry := offered{holder: versionOf(holders[robot.Name])}
+		switch token := outcome.Tokens[robot.Name]; {
+		case token == "" || len(token) > maxTokenBytes:
+			continue
+		case u.allows(api.AllowAdoption) || u.MayHandOut(outcome.Inventory.Tokens[robot.Name], token):
+			entry.Value = token
+		case u.Shares(robot):
+			entry.Refusal = u.ForeignRobot(robot.Name)
+		default:
+			entry.Unexamined = true
+		}
+		offer.robots[robot.Name] = entry
+	}
+	return offer
+}
+
+// ForeignRobot is the refusal of a QuayPullSecret whose robot was found in Quay.
+func (u *Union) ForeignRobot(robot string) *problem.Problem {
+	return problem.Stall(api.ReasonNotAllowed, "spec.robot: robot %q was not created by its organization's resources, so its token needs %s in spec.allow of QuayConnection %q",
+		robot, api.AllowAdoption, u.Connection.Name)
+}
+
+// EndedOffer is the offer of an organization whose deletion nothing holds up any more.
+func EndedOffer(org *api.QuayOrganization) Offer {
+	return Offer{organization: versionOf(org), ended: true}
+}
+
+// Ended reports whether this organization has given up all its copies.
+func (o Offer) Ended(org *api.QuayOrganization) bool {
+	return o.ended && org != nil && o.organization.uid == org.UID
+}
+
+// Under returns what is left of an offer now that the resources are as in this union.
+func (o Offer) Under(u *Union) Offer {
+	if u.Organization == nil || u.Problem != nil || o.organization != versionOf(u.Organization) || o.connection != u.connectionVersion() {
+		return Offer{}
+	}
+	holders := u.holders()
+	o.robots = maps.Clone(o.robots)
+	maps.DeleteFunc(o.robots, func(robot string, entry offered) bool {
+		return holders[robot] == nil || versionOf(holders[robot]) != entry.holder
+	})
+	return o
+}
+
+// Empty reports whether there is nothing to remember.
+func (o Offer) Empty() bool { return len(o.robots) == 0 && !o.ended }
+
+// Token returns a robot's token, if it was read under exactly these specs.
+func (o Offer) Token(org *api.QuayOrganization, holder api.Resource, robot string) Token {
+	if entry := o.robots[robot]; o.organization == versionOf(org) && entry.holder == versionOf(holder) {
+		return entry.Token
+	}
+	return Token{}
+}
+
+// SameFor reports whether two offers mean the same for the copies of a robot.
+func (o Offer) SameFor(robot string, other Offer) bool {
+	a, b := o.robots[robot], other.robots[robot]
+	return o.organization == other.organization && o.ended == other.ended && slices.Equal(o.Registries, other.Registries) &&
+		a.holder == b.holder && a.Value == b.Value && a.Unexamined == b.Unexamined
+}
