@@ -41,7 +41,7 @@ type MirrorSettings struct {
 	// +optional
 	Proxy *MirrorProxy `json:"proxy,omitempty"`
 
-	// A Secret with the keys username and password. They are sent to Quay only when they change.
+	// A Secret with the keys username and password, or a pull Secret with an entry for the source. They are sent to Quay only when they change.
 	// +optional
 	CredentialsSecretRef *LocalReference `json:"credentialsSecretRef,omitempty"`
 }

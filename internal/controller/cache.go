@@ -68,6 +68,9 @@ func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 // indexReferences finds the resources that depend on an object, by its snapshot.Reference.
 const indexReferences = "references"
 
+// kindValueSecret finds, in that index, only the resources that take a value from a Secret.
+const kindValueSecret snapshot.Kind = "ValueSecret"
+
 // Index is a way to look objects up in the cache.
 type Index struct {
 	Object  client.Object
@@ -109,6 +112,9 @@ func references(object client.Object) []string {
 	var refs []string
 	for _, ref := range snapshot.References(object.(api.Resource)) {
 		refs = append(refs, ref.String())
+		if ref.HoldsValue {
+			refs = append(refs, snapshot.Reference{Kind: kindValueSecret, Namespace: ref.Namespace, Name: ref.Name}.String())
+		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(refs)))
 }

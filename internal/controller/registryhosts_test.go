@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
 func TestAQuayThatIsReachedUnderAnotherName(t *testing.T) {
@@ -32,5 +35,30 @@ func TestAQuayThatIsReachedUnderAnotherName(t *testing.T) {
 		login := config.Auths["quay.example.test"]
 		require.Equal(w, map[string]json.RawMessage{"quay.svc": login, "quay.example.test": login, "old.example.test": login}, config.Auths)
 		require.Empty(w, w.rotations)
+	})
+}
+
+func TestAMirrorFollowsADeliveredSecretAtOnce(t *testing.T) {
+	run(t, "though the operator wrote it", func(w *world) {
+		source := specs.Organization("source", "{quaySecret: {name: quay}, quayRobots: [{name: pull, secret: {name: pull}}]}")
+		source.Namespace = namespace
+		w.add(source)
+		r := w.declare(`{quayRobots: [{name: ci}], quayRepositories: [
+			{name: web, mirror: {source: quay.example.test/source/web, tags: ["*"], robot: ci, credentialsSecretRef: {name: pull}}}]}`).
+			settle().requireReason(api.ReasonSecretMissing).start()
+		for _, value := range []string{"pull@1", "pull@2"} {
+			before := w.secret("pull")
+			edit(r, source, func(org *api.QuayOrganization) { org.Annotations = map[string]string{api.RotateAnnotation: value} })
+			for _, handler := range r.handlers["Secret"] {
+				if before == nil {
+					handler.OnAdd(asCached(w.secret("pull")), false)
+				} else {
+					handler.OnUpdate(asCached(before), asCached(w.secret("pull")))
+				}
+			}
+			letPass(time.Second)
+			mirror := w.requireReason(api.ReasonConverged).inQuay().Repositories["web"].Mirror
+			require.Equal(w, []string{"source+pull", w.quay.RobotTokens("source")["pull"]}, []string{mirror.Username, mirror.Password})
+		}
 	})
 }

@@ -42,6 +42,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked, noting(o.promptItself))).
 		Watches(&api.QuayConnection{}, o.promptUsers(snapshot.KindConnection), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(cameOrWent, o.byOthers())).
+		WatchesMetadata(&corev1.Secret{}, o.promptUsers(kindValueSecret), builder.WithPredicates(afterStart, delivered)).
 		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers(), linksChanged)).
 		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(o.reselectedOrDeleted()))
 	for _, kind := range attachmentKinds() {
@@ -119,6 +120,8 @@ var (
 			return e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion()
 		},
 	}
+	// delivered passes the operator's own writes too, since a mirror may take its credentials from such a Secret.
+	delivered = predicate.NewPredicateFuncs(func(secret client.Object) bool { return len(delivery.DeliveredFor(secret)) > 0 })
 	// cameOrWent leaves the updates of Secrets to reconcileSecretChange.
 	cameOrWent   = predicate.Funcs{CreateFunc: afterStart.CreateFunc, UpdateFunc: func(event.UpdateEvent) bool { return false }}
 	linksChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {

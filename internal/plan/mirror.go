@@ -24,13 +24,13 @@ var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 
 func declaredRepositoryMirror(repo *api.Repository, add func(Declared)) {
 	if mirror := repo.Mirror; mirror != nil {
-		add(Declared{Scope(api.KindMirror, repo.Name), Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef), "mirror"})
+		add(Declared{Scope(api.KindMirror, repo.Name), Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef, mirror.Source), "mirror"})
 	}
 }
 
 func declaredOrganizationMirror(contents *api.Contents, add func(Declared)) {
 	if mirror := contents.QuayMirror; mirror != nil {
-		add(Declared{Key{Kind: api.KindMirror}, Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef), "quayMirror"})
+		add(Declared{Key{Kind: api.KindMirror}, Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef, mirror.URL+"/"+mirror.Namespace), "quayMirror"})
 	}
 }
 

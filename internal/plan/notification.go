@@ -37,7 +37,7 @@ func declaredNotification(parent string, notification api.Notification, list str
 	target := ptr.Deref(notification.Target, api.NotificationTarget{})
 	declared := Declared{
 		Key: NotificationKey(parent, notification.Title), Names: Grantee{api.GranteeType(target.Kind), target.Name},
-		Value: ValueSource{notification.URL, ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), isWebURL, "must be an http:// or https:// URL"},
+		Value: ValueSource{Literal: notification.URL, Secret: ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), Valid: isWebURL, Rule: "must be an http:// or https:// URL"},
 	}
 	if notification.Method != api.NotifyInQuay {
 		declared.Outbound = fmt.Sprintf("%s[%d].method", list, index)

@@ -12,7 +12,7 @@ import (
 
 func declaredProxyCache(contents *api.Contents, add func(Declared)) {
 	if cache := contents.QuayProxyCache; cache != nil {
-		add(Declared{Key: Key{Kind: api.KindProxyCache}, Value: credentialsIn(cache.CredentialsSecretRef), Outbound: "quayProxyCache"})
+		add(Declared{Key: Key{Kind: api.KindProxyCache}, Value: credentialsIn(cache.CredentialsSecretRef, cache.Registry), Outbound: "quayProxyCache"})
 	}
 }
 

@@ -24,7 +24,7 @@ const takenOn = "adopted"
 
 func declaredPasswords(contents *api.Contents, add func(Declared)) {
 	for _, user := range contents.QuayUsers {
-		value := ValueSource{user.Password, ptr.Deref(user.PasswordSecretRef, api.SecretKeyReference{}), api.ValidPassword, api.PasswordRule}
+		value := ValueSource{Literal: user.Password, Secret: ptr.Deref(user.PasswordSecretRef, api.SecretKeyReference{}), Valid: api.ValidPassword, Rule: api.PasswordRule}
 		add(Declared{Key: Scope(api.KindPassword, user.Username), Value: value})
 	}
 }

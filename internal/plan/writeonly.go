@@ -19,10 +19,12 @@ type ValueSource struct {
 	// Valid checks the value under a Key, and Rule says what it demands.
 	Valid func(string) bool
 	Rule  string
+	// Registry is where a username and password are for, as [scheme://]host[/path]. It picks the entry of a pull Secret.
+	Registry string
 }
 
-func credentialsIn(secret *api.LocalReference) ValueSource {
-	return ValueSource{Secret: api.SecretKeyReference{LocalReference: ptr.Deref(secret, api.LocalReference{})}}
+func credentialsIn(secret *api.LocalReference, registry string) ValueSource {
+	return ValueSource{Secret: api.SecretKeyReference{LocalReference: ptr.Deref(secret, api.LocalReference{})}, Registry: registry}
 }
 
 // WriteOnly is a secret value that the spec holds or refers to.

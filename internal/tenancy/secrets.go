@@ -29,7 +29,7 @@ func (u *Union) value(resource api.Resource, source plan.ValueSource) plan.Write
 	case secret.Problem != nil || secret.Secret == nil:
 		return plan.WriteOnly{Problem: cmp.Or(secret.Problem, problem.Retry("Secret %q was not read", source.Secret.Name))}
 	case source.Secret.Key == "":
-		return credentials(secret.Secret)
+		return credentials(secret.Secret, source.Registry)
 	default:
 		return word(secret.Secret, source)
 	}
@@ -48,13 +48,17 @@ func word(secret *corev1.Secret, source plan.ValueSource) plan.WriteOnly {
 	return sealed(secret.UID, "", value)
 }
 
-func credentials(secret *corev1.Secret) plan.WriteOnly {
+func credentials(secret *corev1.Secret, registry string) plan.WriteOnly {
 	username := strings.TrimSpace(text(secret.Data[corev1.BasicAuthUsernameKey]))
 	password := strings.TrimRight(text(secret.Data[corev1.BasicAuthPasswordKey]), "\r\n")
-	if username == "" || password == "" {
-		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "Secret %q needs the keys username and password", secret.Name)}
+	switch {
+	case username != "" && password != "":
+		return sealed(secret.UID, username, password)
+	case secret.Data[corev1.DockerConfigJsonKey] != nil:
+		return pullCredentials(secret, registry)
+	default:
+		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "Secret %q needs the keys username and password, or must be a pull Secret", secret.Name)}
 	}
-	return sealed(secret.UID, username, password)
 }
 
 // text drops the byte-order mark that a Windows editor puts before a value.
