@@ -130,6 +130,18 @@ spec:
                 required:
                 - limit
                 type: object
+              firstUser:
+                description: Creates the Secret's quayUser, with quayPassword, on
+                  a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE
+                  and database sign-in.
+                properties:
+                  email:
+                    description: The user's e-mail address, which a Quay with FEATURE_MAILING
+                      requires. It is used only when the user is created.
+                    maxLength: 255
+                    pattern: one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$
+                    type: string
+                type: object
               namespaceSelector:
                 description: The namespaces that may use the connection. Omitted selects
                   none, and {} selects all.
@@ -217,8 +229,8 @@ spec:
                       rule: self <= 1000000
                 type: object
               secretRef:
-                description: The Secret that holds quayHost and either quayToken or
-                  quayUser and quayPassword.
+                description: The Secret that holds quayHost and quayToken, quayUser
+                  with quayPassword, or token.json.
                 properties:
                   name:
                     description: Name of the object.
@@ -646,8 +658,9 @@ spec:
                   sets one up in an organization without repositories.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -779,8 +792,9 @@ spec:
                   registry.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -1130,8 +1144,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         credentialsSecretRef:
-                          description: A Secret with the keys username and password.
-                            They are sent to Quay only when they change.
+                          description: A Secret with the keys username and password,
+                            or a pull Secret with an entry for the source. They are
+                            sent to Quay only when they change.
                           properties:
                             name:
                               description: Name of the object.
@@ -1690,7 +1705,7 @@ spec:
                 x-kubernetes-list-type: map
               quaySecret:
                 description: The Secret, in this namespace, that holds quayHost and
-                  either quayToken or quayUser and quayPassword.
+                  quayToken, quayUser with quayPassword, or token.json.
                 properties:
                   name:
                     description: Name of the object.
@@ -2669,8 +2684,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.

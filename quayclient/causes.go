@@ -27,6 +27,10 @@ const (
 	CauseOtherAccount Cause = "other account"
 	// CauseSignInCrash (ErrUnavailable) means a 500 to a sign-in. Under OIDC, that is also how Quay refuses a password.
 	CauseSignInCrash Cause = "sign-in crash"
+	// CauseWrongPassword (ErrUnauthorized) means that Quay itself has said that it knows no such user with that password.
+	CauseWrongPassword Cause = "wrong password"
+	// CauseHasUsers (no kind) means that Quay takes no first user, because it has a user.
+	CauseHasUsers Cause = "has users"
 )
 
 // CauseOf returns the cause of a failed call, or "" if its kind says all that is known.
@@ -47,6 +51,7 @@ type causeFlags struct {
 	// Errors is the registry protocol's form, which the API takes on where one process serves both.
 	Errors     []readOnlyFlag `json:"errors"`
 	Unverified bool           `json:"needsEmailVerification"`
+	Invalid    bool           `json:"invalidCredentials"`
 }
 
 func findCause(r request, status int, flags causeFlags, text string) Cause {
@@ -57,6 +62,8 @@ func findCause(r request, status int, flags causeFlags, text string) Cause {
 		return CausePlanLimit
 	case status == http.StatusBadRequest && text == "Username is not available":
 		return CauseNameReserved
+	case r.route == firstUserRoute && strings.HasSuffix(text, "in a non-empty database"):
+		return CauseHasUsers
 	case r.route != signInRoute:
 		return ""
 	case flags.Unverified:
@@ -65,6 +72,8 @@ func findCause(r request, status int, flags causeFlags, text string) Cause {
 		return CauseOtherAccount
 	case status == http.StatusInternalServerError:
 		return CauseSignInCrash
+	case status == http.StatusForbidden && flags.Invalid:
+		return CauseWrongPassword
 	default:
 		return ""
 	}

@@ -45,6 +45,9 @@ func TestCauses(t *testing.T) {
 		{"a repository that turns private", "SetRepositoryVisibility", []answer{refusal(20)}, nil, CausePlanLimit},
 		{"a deleted name for an organization", "CreateOrganization", []answer{refusal(21)}, nil, CauseNameReserved},
 		{"a deleted name for a user", "CreateUser", []answer{refusal(22)}, nil, CauseNameReserved},
+		{"a second first user", "CreateFirstUser", []answer{recorded("first-user", 5)}, nil, CauseHasUsers},
+		{"a first user's short password", "CreateFirstUser", []answer{recorded("first-user", 1)}, nil, ""},
+		{"a first user without the feature", "CreateFirstUser", []answer{recorded("first-user-off", 0)}, ErrNoRoute, ""},
 		{"a taken address, outside a sign-in", "CreateOrganization", []answer{recorded("organizations", 18)}, nil, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

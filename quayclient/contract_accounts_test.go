@@ -273,6 +273,15 @@ var accountContracts = []contract{
 		want:   User{Username: "u", Email: "u@example.com", Enabled: true},
 	},
 	{
+		name: "CreateFirstUser",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.CreateFirstUser(ctx, "admin", "admin@example.com", "first-password")
+		},
+		script: []exchange{
+			{"POST /api/v1/user/initialize", `{"username": "admin", "email": "admin@example.com", "password": "first-password"}`, recorded("first-user", 4)},
+		},
+	},
+	{
 		name:   "CreateUser",
 		call:   func(ctx context.Context, c *Client) (any, error) { return nil, c.CreateUser(ctx, "u", "u@example.com") },
 		script: []exchange{{"POST /api/v1/superuser/users/", `{"username": "u", "email": "u@example.com"}`, recorded("users", 0)}},

@@ -117,7 +117,7 @@ func scripted(t *testing.T, script ...exchange) *Client {
 func assertRequest(t *testing.T, want exchange, req *http.Request) {
 	t.Helper()
 	assert.Equal(t, want.request, req.Method+" "+req.URL.RequestURI())
-	if req.URL.Path == "/config" {
+	if req.URL.Path == "/config" || req.URL.Path == firstUserRoute {
 		assert.Empty(t, req.Header.Get("Authorization"))
 	} else {
 		assert.Equal(t, "Bearer "+testToken, req.Header.Get("Authorization"))

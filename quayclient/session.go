@@ -79,6 +79,8 @@ type session struct {
 	refusal   error
 	notBefore time.Time
 	holdOff   time.Duration
+	// forgotten counts the calls of forgetRefusal.
+	forgotten atomic.Uint64
 }
 
 // do sends a request, and once more in a new session if Quay does not accept the present one.
@@ -117,7 +119,12 @@ func (s *session) login(ctx context.Context, stale *login) (*login, error) {
 		// The sign-in serves every waiter, so it outlives the one that started it.
 		ctx, end := budget.Detach(ctx)
 		defer end()
-		return s.record(s.signIn(ctx))
+		began := s.forgotten.Load()
+		fresh, err := s.signIn(ctx)
+		if err != nil && s.forgotten.Load() != began {
+			fresh, err = s.signIn(ctx) // The user may have been created since Quay looked.
+		}
+		return s.record(fresh, err)
 	})
 	select {
 	case <-ctx.Done():
@@ -144,6 +151,14 @@ func (s *session) known(stale *login) (*login, error) {
 	// A session that is known to be dead must not be used for the reads that succeed anonymously.
 	s.current = nil
 	return nil, nil
+}
+
+// forgetRefusal lets the next request sign in at once.
+func (s *session) forgetRefusal() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forgotten.Add(1)
+	s.refusal, s.notBefore, s.holdOff = nil, time.Time{}, 0
 }
 
 func (s *session) record(fresh *login, err error) (*login, error) {

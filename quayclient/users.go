@@ -7,6 +7,7 @@ import (
 
 const (
 	publicUserRoute = "/api/v1/users/{user}"
+	firstUserRoute  = "/api/v1/user/initialize"
 	superUsersRoute = "/api/v1/superuser/users/"
 )
 
@@ -42,6 +43,23 @@ func (c *Client) CreateUser(ctx context.Context, username, email string) error {
 		Username string `json:"username"`
 		Email    string `json:"email,omitempty"`
 	}{username, email}))
+	return err
+}
+
+// CreateFirstUser creates the first account of a Quay that has none, and needs no credentials. Without
+// FEATURE_USER_INITIALIZE the error is ErrNoRoute. email may be empty, unless Quay sends mail.
+// If it may have worked, a session that was refused signs in again at its next request.
+func (c *Client) CreateFirstUser(ctx context.Context, username, email, password string) error {
+	r := post(firstUserRoute).withBody(struct {
+		Username string `json:"username"`
+		Email    string `json:"email,omitempty"`
+		Password string `json:"password"`
+	}{username, email, password}, password)
+	r.anonymous = true
+	_, err := fetch[User](ctx, c, r)
+	if c.session != nil && (err == nil || errors.Is(err, ErrUnavailable)) {
+		c.session.forgetRefusal()
+	}
 	return err
 }
 

@@ -42,8 +42,12 @@ type SecretReference struct {
 
 // QuayConnectionSpec says who may use a set of credentials, and for what.
 type QuayConnectionSpec struct {
-	// The Secret that holds quayHost and either quayToken or quayUser and quayPassword.
+	// The Secret that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
 	SecretRef SecretReference `json:"secretRef"`
+
+	// Creates the Secret's quayUser, with quayPassword, on a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE and database sign-in.
+	// +optional
+	FirstUser *FirstUser `json:"firstUser,omitempty"`
 
 	// The namespaces that may use the connection. Omitted selects none, and {} selects all.
 	// +optional

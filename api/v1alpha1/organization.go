@@ -51,7 +51,7 @@ const (
 // An omitted field is not managed.
 // +kubebuilder:validation:XValidation:rule="has(self.quaySecret) != has(self.connectionRef)",message="exactly one of quaySecret and connectionRef is required"
 type QuayOrganizationSpec struct {
-	// The Secret, in this namespace, that holds quayHost and either quayToken or quayUser and quayPassword.
+	// The Secret, in this namespace, that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
 	// +optional
 	QuaySecret *LocalReference `json:"quaySecret,omitempty"`
 

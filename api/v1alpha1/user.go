@@ -53,3 +53,12 @@ func (c *canonicalizer) user(user *User, path *field.Path) {
 		c.refuse(path.Child("username"), "is the organization's name; users and organizations share one namespace")
 	}
 }
+
+// FirstUser is the first account of a Quay. Its name and password are in the connection's Secret.
+type FirstUser struct {
+	// The user's e-mail address, which a Quay with FEATURE_MAILING requires. It is used only when the user is created.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$`
+	Email string `json:"email,omitempty"`
+}

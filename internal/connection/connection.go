@@ -21,7 +21,10 @@ type Connection struct {
 	// Host is that of the Credentials.
 	Host string
 
-	ttl time.Duration
+	access func() access
+	// tried is set once Quay has been asked about the credentials.
+	tried atomic.Bool
+	ttl   time.Duration
 	// keepsOrganizations is off where profiles are many and long-lived.
 	keepsOrganizations bool
 	profile            atomic.Pointer[Profile]
@@ -60,7 +63,7 @@ func (c *Connection) readProfile(ctx context.Context) (Profile, error) {
 	if kept := c.profile.Load(); kept != nil && time.Now().Before(kept.expires) {
 		return *kept, nil
 	}
-	user, err := c.Client.CurrentUser(ctx)
+	user, err := c.currentUser(ctx)
 	if err != nil {
 		return Profile{}, err
 	}

@@ -2,6 +2,7 @@ package connection
 
 import (
 	"crypto/x509"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,6 +19,7 @@ const (
 	KeyValidateCerts = "quayValidateCerts"
 	KeyCA            = "ca.crt"
 	KeyRegistryHosts = "quayRegistryHosts"
+	KeyTokenFile     = "token.json"
 )
 
 // Credentials says where a Quay is and how to sign in to it. Printing it shows only the host.
@@ -33,6 +35,8 @@ type access struct {
 	token, username, password string
 	ca                        string
 	insecure                  bool
+	// bootstrap is set for a token that Quay itself wrote.
+	bootstrap bool
 }
 
 // Host identifies the Quay, as host[:port][/prefix]. All spellings of one address give the same value.
@@ -40,12 +44,12 @@ func (c Credentials) Host() string { return c.address.registry + c.address.prefi
 
 func (c Credentials) String() string { return "credentials for " + c.Host() }
 
-// Names are what the settings are called where they come from.
-type Names struct{ Host, Token, User, Password, ValidateCerts, CA string }
+// Names are what the settings are called where they come from. TokenFile is empty where there is none.
+type Names struct{ Host, Token, User, Password, ValidateCerts, CA, TokenFile string }
 
 // ParseSecret reads the data of a credentials Secret.
 func ParseSecret(data map[string][]byte) (Credentials, error) {
-	credentials, err := Names{KeyHost, KeyToken, KeyUser, KeyPassword, KeyValidateCerts, KeyCA}.Parse(data)
+	credentials, err := Names{KeyHost, KeyToken, KeyUser, KeyPassword, KeyValidateCerts, KeyCA, KeyTokenFile}.Parse(data)
 	if err != nil {
 		return Credentials{}, fmt.Errorf("key %w", err)
 	}
@@ -65,6 +69,12 @@ func (n Names) Parse(data map[string][]byte) (Credentials, error) {
 	if a.token == "" {
 		a.username, a.password = trim(data[n.User]), trimNewline(data[n.Password])
 	}
+	if file := trim(data[n.TokenFile]); a.token == "" && a.password == "" && file != "" {
+		a.username, a.bootstrap = "", true
+		if a.token, err = parseTokenFile(file); err != nil {
+			return Credentials{}, fmt.Errorf("%s %w", n.TokenFile, err)
+		}
+	}
 	if err := a.checkIdentity(n); err != nil {
 		return Credentials{}, err
 	}
@@ -83,10 +93,12 @@ func (n Names) Parse(data map[string][]byte) (Credentials, error) {
 
 func (a access) checkIdentity(n Names) error {
 	switch {
-	case strings.ContainsFunc(a.token, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !fitsAHeader(a.token):
 		return errors.New(n.Token + " must hold the token alone, without white space, control characters or non-ASCII text")
 	case a.token != "":
 		return nil
+	case a.username == "" && a.password == "" && n.TokenFile != "":
+		return fmt.Errorf("%s is missing or empty; set it, or both %s and %s, or have Quay write %s", n.Token, n.User, n.Password, n.TokenFile)
 	case a.username == "" && a.password == "":
 		return fmt.Errorf("%s is missing or empty; set it, or both %s and %s", n.Token, n.User, n.Password)
 	case a.username == "":
@@ -99,6 +111,23 @@ func (a access) checkIdentity(n Names) error {
 		return fmt.Errorf("%s must be UTF-8 text", n.Password)
 	}
 	return nil
+}
+
+func fitsAHeader(token string) bool {
+	return !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+// parseTokenFile reads what Quay writes under FEATURE_PROGRAMMATIC_BOOTSTRAP. The decoder's own error could quote the token.
+func parseTokenFile(text string) (string, error) {
+	var file struct {
+		Token string `json:"access_token"`
+	}
+	err := json.Unmarshal([]byte(text), &file)
+	token := strings.TrimSpace(file.Token)
+	if err != nil || token == "" || !fitsAHeader(token) {
+		return "", errors.New(`must hold {"access_token": "..."}, as Quay writes it; a bare token goes in ` + KeyToken)
+	}
+	return token, nil
 }
 
 // byteOrderMark starts the files that some Windows editors save.

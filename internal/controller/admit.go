@@ -125,5 +125,5 @@ func (o *Operator) takeTurn(ctx context.Context, union *tenancy.Union, refusal *
 	if urgent && o.memories.of(union.Name).failures.Unsupported {
 		quay.Forget()
 	}
-	return quay, nil
+	return quay, awaitFirstUser(ctx, union.Connection, quay.Connection)
 }

@@ -13,7 +13,6 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -86,9 +85,9 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	}
 	ctx, end := o.budget.Begin(ctx, secretOfConnection(resource).Namespace)
 	defer end()
-	profile, err := quay.Profile(ctx)
+	profile, err := o.signIn(ctx, resource, quay.Connection)
 	if err != nil {
-		return found, converge.Explain(err, quay.Connection)
+		return found, err
 	}
 	found.Identity, found.Version, found.Features = profile.User.Username, status.Clip(profile.Config.Version, 255), plan.EnabledFlags(profile.Config)
 	if quota := resource.Spec.DefaultQuota; quota != nil {

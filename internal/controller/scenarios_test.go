@@ -32,6 +32,7 @@ var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }
 
 func scenarios() []scenario {
 	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), takeOverFromAnsible()}
+	all = append(all, firstUserScenario())
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)
 		if story.Name == "full" {

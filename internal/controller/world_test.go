@@ -92,7 +92,9 @@ func inWorld(t *testing.T, options quaytest.Options, test func(*world)) {
 		for _, secret := range specs.Secrets(namespace) {
 			w.add(secret)
 		}
-		w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
+		if !options.NoUsers {
+			w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
+		}
 		w.restart()
 		test(w)
 	})

@@ -30,6 +30,10 @@ func Explain(err error, conn *connection.Connection) *problem.Problem {
 	if explained == nil {
 		explained = explainKind(err, conn.Host)
 	}
+	if explained.Advice == problem.RenewToken && conn.HasBootstrapToken() {
+		explained = problem.Stall(api.ReasonInvalidCredentials, "Quay at %s does not accept the token in %s: it has expired, or a renewal has replaced it (%v)", conn.Host, connection.KeyTokenFile, err).
+			Advise(renewBootstrapToken)
+	}
 	if reply, ok := errors.AsType[*quayclient.APIError](err); ok {
 		explained.Reply = fmt.Sprint(conn.Host, " ", reply.Status, " ", reply.Message)
 	}
@@ -64,6 +68,9 @@ func explainCause(err error, host string) *problem.Problem {
 		return nil
 	}
 }
+
+const renewBootstrapToken = "it lasts an hour unless Quay's BOOTSTRAP_TOKEN_EXPIRATION says more, and the operator never renews it. " +
+	"Renew an expired one from inside Quay's pod, with POST /api/v1/bootstrap/renew, or give the Secret other credentials"
 
 const newToken = "generate one with the scopes org:admin, repo:admin and user:admin"
 

@@ -36,6 +36,9 @@ type Options struct {
 	// Undeliverable are the e-mail addresses that the mail server refuses.
 	Undeliverable []string
 
+	// NoUsers starts with an empty database. The feature USER_INITIALIZE lets a first user in, who is a superuser if named admin.
+	NoUsers bool
+
 	// Authentication defaults to Database.
 	Authentication Authentication
 	// DirectoryUsers are the people whom LDAP knows, in the order in which it lists them. Quay has no account for them until they are linked.
@@ -74,6 +77,7 @@ const (
 	featureTagExpiration = "CHANGE_TAG_EXPIRATION"
 	featureDirectLogin   = "DIRECT_LOGIN"
 	featureEditQuota     = "EDIT_QUOTA"
+	featureFirstUser     = "USER_INITIALIZE"
 	featureNestedNames   = "EXTENDED_REPOSITORY_NAMES"
 	featureImmutableTags = "IMMUTABLE_TAGS"
 	featureMailing       = "MAILING"

@@ -63,6 +63,9 @@ func New(options Options) *Quay {
 		tokens:     map[string]*token{},
 		sessions:   map[string]*session{},
 	}
+	if options.NoUsers {
+		return q
+	}
 	for _, name := range []string{"admin", "other", "alice", "bob", "carol"} {
 		q.seedUser(name, name)
 	}

@@ -65,11 +65,12 @@ type scenario struct {
 		Groups map[string][]string
 	}
 	Undeliverable []string
+	Empty         bool
 	Steps         []step
 }
 
 func (s scenario) start(version string) *quaytest.Quay {
-	options := quaytest.Options{Version: version, Features: s.Features, Undeliverable: s.Undeliverable}
+	options := quaytest.Options{Version: version, Features: s.Features, Undeliverable: s.Undeliverable, NoUsers: s.Empty}
 	if s.Directory != nil {
 		options.Authentication, options.DirectoryUsers, options.DirectoryGroups = quaytest.LDAP, s.Directory.Users, s.Directory.Groups
 	}

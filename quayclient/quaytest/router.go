@@ -150,7 +150,7 @@ func (c *call) dispatch() *reply {
 }
 
 func (c *call) run(r route) *reply {
-	if c.method != get && !c.passesCSRF() {
+	if c.method != get && c.url.Path != firstUserPath && !c.passesCSRF() {
 		return answer(http.StatusForbidden, keyed("error", "CSRF token was invalid or missing."))
 	}
 	if c.readOnly && c.method != get && c.url.Path != signInPath {

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 )
 
 type user struct {
@@ -100,6 +98,7 @@ func userRoutes() []route {
 		onJSON(put, users+"{user}", existing, updateUser),
 		on(del, users+"{user}", existing, deleteUser),
 	),
+		onJSON(post, firstUserPath, anyone, createFirstUser),
 		on(get, api+"/user/", anyone, getCurrentUser),
 		on(get, api+"/users/{user}", anyone, getPublicUser),
 	)
@@ -234,8 +233,8 @@ func updateUser(c *call, in userUpdate) *reply {
 		if c.options.Authentication != Database {
 			return invalid("Cannot change password in non-database auth")
 		}
-		if len(*in.Password) < 8 || strings.ContainsFunc(*in.Password, unicode.IsSpace) {
-			return dataError("Invalid password, password must be at least 8 characters and contain no whitespace.")
+		if !validPassword(*in.Password) {
+			return dataError(invalidPassword)
 		}
 		u.password, u.generatedPassword, u.wrongPasswords = *in.Password, false, 0
 		c.endSessions(u)

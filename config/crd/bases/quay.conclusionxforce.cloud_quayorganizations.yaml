@@ -317,8 +317,9 @@ spec:
                   sets one up in an organization without repositories.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -450,8 +451,9 @@ spec:
                   registry.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -801,8 +803,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         credentialsSecretRef:
-                          description: A Secret with the keys username and password.
-                            They are sent to Quay only when they change.
+                          description: A Secret with the keys username and password,
+                            or a pull Secret with an entry for the source. They are
+                            sent to Quay only when they change.
                           properties:
                             name:
                               description: Name of the object.
@@ -1361,7 +1364,7 @@ spec:
                 x-kubernetes-list-type: map
               quaySecret:
                 description: The Secret, in this namespace, that holds quayHost and
-                  either quayToken or quayUser and quayPassword.
+                  quayToken, quayUser with quayPassword, or token.json.
                 properties:
                   name:
                     description: Name of the object.

@@ -260,6 +260,12 @@ spec:
             description: A Secret with quayHost and quayToken.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
+          - path: firstUser.email
+            displayName: First user's e-mail address
+            description: Creates the Secret's user, with this address, on a Quay that has no user yet.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: namespaceSelector
             displayName: Namespaces
             description: The namespaces that may use the connection. Omitted selects none.
