@@ -65,11 +65,14 @@ func (o *QuayOrganization) Canonical() (Declaration, field.ErrorList) {
 		return Declaration{}, c.errors
 	}
 	c.name(c.org, field.NewPath("spec", "quayOrgName"))
-	c.safeguards(o.Spec.Safeguards)
+	if !o.IsReference() {
+		c.safeguards(o.Spec.Safeguards)
+	}
 	if o.Spec.QuaySecret != nil {
 		c.unique("Secret", o.Spec.QuaySecret.Name, field.NewPath("spec", "quaySecret", "name"))
 	}
-	return c.canonicalize(Declaration{Contents: *o.Spec.Contents.DeepCopy()})
+	contents := o.ContentsInForce()
+	return c.canonicalize(Declaration{Contents: *contents.DeepCopy()})
 }
 
 // canonicalizer brings a declaration into canonical form and collects its faults.

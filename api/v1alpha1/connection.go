@@ -16,7 +16,7 @@ const (
 )
 
 // Privilege is something that a connection's users may do only if it is allowed.
-// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections
+// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections;Reference
 type Privilege string
 
 // The privileges.
@@ -28,6 +28,7 @@ const (
 	AllowQuota               Privilege = "Quota"
 	AllowTeamSync            Privilege = "TeamSync"
 	AllowOutboundConnections Privilege = "OutboundConnections"
+	AllowReference           Privilege = "Reference"
 )
 
 // SecretReference names a Secret in any namespace.

@@ -37,14 +37,15 @@ const (
 	UnmanagedRemove UnmanagedAccess = "Remove"
 )
 
-// Mode says whether changes are made or only listed.
-// +kubebuilder:validation:Enum=Apply;Plan
+// Mode says whether changes are made, only listed, or left to an owner elsewhere.
+// +kubebuilder:validation:Enum=Apply;Plan;Reference
 type Mode string
 
 // The modes.
 const (
-	ModeApply Mode = "Apply"
-	ModePlan  Mode = "Plan"
+	ModeApply     Mode = "Apply"
+	ModePlan      Mode = "Plan"
+	ModeReference Mode = "Reference"
 )
 
 // QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
@@ -83,7 +84,8 @@ type QuayOrganizationSpec struct {
 	// +optional
 	Safeguards *Safeguards `json:"safeguards,omitempty"`
 
-	// Plan lists the changes in status.pendingChanges and makes none. The default is Apply.
+	// Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
+	// changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 

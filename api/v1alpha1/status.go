@@ -31,6 +31,7 @@ const (
 	ReasonOrganizationMissing = "OrganizationMissing"
 	ReasonSuspended           = "Suspended"
 	ReasonApprovalRequired    = "ApprovalRequired"
+	ReasonIgnored             = "Ignored"
 	ReasonInUse               = "InUse"
 	ReasonTokenPending        = "TokenPending"
 )

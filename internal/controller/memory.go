@@ -25,8 +25,9 @@ type memory struct {
 	// doubts holds when each standing contradiction was first read.
 	doubts map[plan.Contradiction]time.Time
 	// made holds the attempts that the last reconcile made.
-	made     map[string]bool
-	refusals refusals
+	made       map[string]bool
+	refusals   refusals
+	referenced referenced
 	// stopped is the problem that ended the last reconcile, if it came from a reply.
 	stopped *problem.Problem
 }
@@ -43,7 +44,7 @@ func (m *memories) of(name types.NamespacedName) memory {
 func (m *memories) update(name types.NamespacedName, change func(*memory)) {
 	next := m.of(name)
 	change(&next)
-	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts) == 0 && next.stopped == nil {
+	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts)+len(next.referenced.tokens) == 0 && next.stopped == nil {
 		m.byName.Delete(name)
 	} else {
 		m.byName.Store(name, next)

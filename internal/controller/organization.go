@@ -89,6 +89,9 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	if err != nil {
 		return status.Result{Union: union}, err
 	}
+	if org.IsReference() {
+		return o.refer(ctx, union, quay)
+	}
 	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
 	if refusal == nil {
 		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))

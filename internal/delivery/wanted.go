@@ -123,7 +123,7 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 
 // HasPullSecrets reports whether any of an organization's resources asks for a pull Secret, or shares a robot.
 func HasPullSecrets(union *tenancy.Union) bool {
-	return slices.ContainsFunc(union.Desired.QuayRobots, func(robot api.Robot) bool { return robot.Secret != nil || union.Shares(robot) })
+	return slices.ContainsFunc(union.Desired.QuayRobots, union.WantsToken)
 }
 
 // keeps reports whether an item still asks for the Secret that it holds, or is being left as it is.

@@ -50,7 +50,7 @@ func Decide(claim Claim, name string, observed *Observed) (Marker, *problem.Prob
 		return adopted, nil
 	case marked && marker.Owner != claim.Owner:
 		return Marker{}, problem.Stall(api.ReasonOwnedElsewhere, "organization %q is owned by %q", name, marker.Owner).
-			Advise("choose another name, or set takeOverFrom to that owner to take it over")
+			Advise("choose another name, or set takeOverFrom to that owner to take it over; to only have its robots' Secrets here, set mode: Reference")
 	case claim.Adopt, !marked && (claim.Held == api.OwnershipCreated || claim.Held == api.OwnershipAdopted):
 		return adopted, nil
 	default:

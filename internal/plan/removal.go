@@ -92,7 +92,7 @@ func (c Circumstances) FateOf(attachment api.Attachment, org *api.QuayOrganizati
 
 // Applies reports whether an organization's plans are carried out. org may be nil.
 func Applies(org *api.QuayOrganization) bool {
-	return org != nil && org.DeletionTimestamp == nil && !org.Spec.Suspend && org.Spec.Mode != api.ModePlan
+	return org != nil && org.DeletionTimestamp == nil && !org.Spec.Suspend && org.Spec.Mode != api.ModePlan && !org.IsReference()
 }
 
 // grounds are the reasons that can justify removing an item which is in Quay and not in the spec.

@@ -92,3 +92,8 @@ func (r *Robot) CreatedFor(owner string, inventory Inventory) bool {
 	record := inventory.Tokens[r.Name]
 	return record.Created && record.TokenFingerprint == Digest(r.Token) || r.Metadata != nil && r.Metadata[creatorField] == owner
 }
+
+// CreatedByAnOperator is CreatedFor for any owner. known is the record of an earlier look, if there was one.
+func (r *Robot) CreatedByAnOperator(known api.RobotStatus) bool {
+	return known.Created && known.TokenFingerprint == Digest(r.Token) || r.Metadata[creatorField] != ""
+}

@@ -135,6 +135,9 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	if failure != nil {
 		return failure
 	}
+	if now.org.IsReference() {
+		return p.planReference(ctx, conn, now, earlier)
+	}
 	claim, marker, failure := p.claim(ctx, conn, org)
 	if failure != nil {
 		return failure
@@ -190,7 +193,8 @@ func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org 
 
 func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *problem.Problem {
 	inventory := plan.LoadInventory(&now.org.Status)
-	if before.org != nil {
+	// A reference has put nothing in Quay.
+	if before.org != nil && !before.org.IsReference() {
 		var failure *problem.Problem
 		if inventory, failure = p.inventoryOf(ctx, conn, before); failure != nil {
 			return failure

@@ -211,7 +211,7 @@ func (l Loader) lifecycle(ctx context.Context, s *Snapshot) (err error) {
 func (l Loader) secrets(ctx context.Context, s *Snapshot) error {
 	var refs []Reference
 	for _, resource := range s.Resources() {
-		if resource.GetDeletionTimestamp() == nil && !s.Organization.Spec.Suspend && s.MayAttach(resource.GetNamespace()) {
+		if resource.GetDeletionTimestamp() == nil && !s.Organization.Spec.Suspend && !s.Organization.IsReference() && s.MayAttach(resource.GetNamespace()) {
 			refs = append(refs, References(resource)...)
 		}
 	}

@@ -41,7 +41,7 @@ func References(resource api.Resource) []Reference {
 	case *api.QuayConnection:
 		return []Reference{{Kind: KindSecret, Namespace: resource.Spec.SecretRef.Namespace, Name: resource.Spec.SecretRef.Name}}
 	case *api.QuayOrganization:
-		contents = resource.Spec.Contents
+		contents = resource.ContentsInForce()
 		if ref := resource.Spec.QuaySecret; ref != nil {
 			add(KindSecret, ref.Name)
 		}

@@ -37,6 +37,8 @@ func (a Attachments) Problem(verdict tenancy.Verdict) *problem.Problem {
 		}
 	case verdict.Problem != nil:
 		return verdict.Problem
+	case r.Organization.IsReference():
+		return nil
 	case r.Stopped != nil:
 		return r.Stopped.About("QuayOrganization %s", r.Name)
 	case len(a.pending[verdict.Item]) > 0 && r.applied():
@@ -59,6 +61,9 @@ func (a Attachments) Showing(verdict tenancy.Verdict, shown *problem.Problem) ap
 		return next
 	}
 	*next.Progress() = Progress(next, whileDeleted(next, shown), readyMessage(item, a.warnings[item]))
+	if shown == nil && a.result.Organization.IsReference() {
+		*next.Progress() = ignored(next, a.result.Name)
+	}
 	switch next := next.(type) {
 	case *api.QuayRobot:
 		if verdict.Active && a.result.applied() {

@@ -129,6 +129,10 @@ func Metrics(report metrics.Report, resources ...api.Resource) metrics.Report {
 		})
 		if org, isOrg := resource.(*api.QuayOrganization); isOrg {
 			report.Organization, report.Unmanaged = true, int(org.Status.UnmanagedCount)
+			if org.IsReference() {
+				// What its status holds of tokens and removals is from its time as an owner.
+				continue
+			}
 			report.KeptRobots = len(org.Status.KeptRobots)
 			if org.Status.ApprovalCode != "" && org.Spec.Mode != api.ModePlan {
 				report.WaitingRemovals = int(org.Status.PendingChangesCount)

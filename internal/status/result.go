@@ -36,7 +36,9 @@ func (r Result) Exists() bool {
 	return r.Organization != nil && (r.Organization.DeletionTimestamp == nil || r.Stopped != nil)
 }
 
-func (r Result) applied() bool { return r.Outcome != nil && r.Organization.Spec.Mode != api.ModePlan }
+func (r Result) applied() bool {
+	return r.Outcome != nil && r.Organization.Spec.Mode != api.ModePlan && !r.Organization.IsReference()
+}
 
 // outcome is empty if there was no plan.
 func (r Result) outcome() *plan.Outcome { return cmp.Or(r.Outcome, &plan.Outcome{}) }
@@ -81,7 +83,7 @@ func Recorded(r Result) *api.QuayOrganization {
 	}
 	foreign := r.Outcome == nil && r.Stopped != nil && (r.Stopped.Reason == api.ReasonOwnedElsewhere || r.Stopped.Reason == api.ReasonAlreadyExists)
 	switch {
-	case foreign, r.applied() && r.Outcome.Ownership == "":
+	case foreign, (r.applied() || r.referred()) && r.Outcome.Ownership == "":
 		next.Status = api.QuayOrganizationStatus{Progress: next.Status.Progress, SpecDigest: next.Status.SpecDigest, UsedTakeOverFrom: next.Status.UsedTakeOverFrom}
 	case r.applied():
 		next.Status.Host, next.Status.Organization, next.Status.Ownership = r.Host, next.OrganizationName(), r.Outcome.Ownership
@@ -113,7 +115,7 @@ func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 		next.Status.Mirrors, next.Status.MirrorsCount = mirrors(r.Outcome.Mirrors)
 	}
 	shown := whileDeleted(next, cmp.Or(r.Stopped, itemsProblem(r)))
-	next.Status.Progress = Progress(next, shown, readyMessage(plan.Key{Kind: api.KindOrganization, Name: next.OrganizationName()}, warnings))
+	next.Status.Progress = Progress(next, shown, r.readyMessage(warnings))
 	return next, shown
 }
 
@@ -171,8 +173,12 @@ func mirrors(syncStatuses map[string]string) ([]api.MirrorStatus, int32) {
 }
 
 func readyMessage(item plan.Key, warnings []plan.Finding) string {
+	return except(item.String()+" matches the spec", warnings)
+}
+
+func except(message string, warnings []plan.Finding) string {
 	if len(warnings) == 0 {
-		return item.String() + " matches the spec"
+		return message
 	}
-	return item.String() + " matches the spec, except: " + enumerate(lines(warnings), maxMessageBytes/2)
+	return message + ", except: " + enumerate(lines(warnings), maxMessageBytes/2)
 }

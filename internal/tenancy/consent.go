@@ -65,6 +65,10 @@ func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consen
 			return Consent{claims[at].answer(s, pullSecret.Namespace), claims[at].resource}
 		}
 	}
+	if org.IsReference() && (len(claims) == 0 || claims[0].source != "") {
+		// Attachments do nothing here, and the robot's token lives on.
+		return Consent{Refused, org}
+	}
 	for _, c := range claims {
 		// The organization's own list wins over any attachment.
 		if answer := c.answer(s, pullSecret.Namespace); c.source == "" || answer == Granted && s.MayAttach(c.resource.GetNamespace()) {

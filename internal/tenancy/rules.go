@@ -52,7 +52,7 @@ func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 	}
 	own, faults := org.Canonical()
 	a := audit{Union: u}
-	a.adoption(org)
+	a.claim(org)
 	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
 	return declaration{own, rotationRequests(org, own, robotsToRotate(org)...)}, refusal
 }

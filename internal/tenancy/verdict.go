@@ -63,7 +63,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	v.shields = v.mayAdopt || slices.Contains(attachment.GetFinalizers(), api.Finalizer)
 	// So does its coming back with a restored organization that has no record of the item.
 	v.shields = v.shields || u.Inventory.Restoring(attachment.GetCreationTimestamp().Time) && !u.Inventory.Has(v.Item)
-	if u.Problem != nil {
+	if u.Problem != nil || org.IsReference() {
 		return v
 	}
 	v.refusal = cmp.Or(problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(u.exceeds(canonical), v.overreaches(nil)...)))
@@ -109,7 +109,7 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 		if v.holds && !taken {
 			holders[v.Item] = "the resource " + v.source
 		}
-	case u.Problem != nil, u.Organization.DeletionTimestamp != nil:
+	case u.Problem != nil, u.Organization.DeletionTimestamp != nil, u.Organization.IsReference():
 	case taken:
 		v.Problem = problem.Stall(api.ReasonConflict, "%s is declared by %s", v.Item, holder).Advise("remove it there, or choose another name")
 	default:

@@ -130,6 +130,8 @@ func TestHealthOfAResourceThatIsNotReady(t *testing.T) {
 		{v1alpha1.ReasonAlreadyExists, "QuayOrganization", works + "quayOrgName: " + handMade, "Degraded"},
 		{v1alpha1.ReasonInvalidSpec, "QuayOrganization", works + "quayDefaultPerms: [{name: a1, type: team}, {name: a1, type: team}]", "Degraded"},
 		{v1alpha1.ReasonPartiallyApplied, "QuayOrganization", works + "quayTeams: [{name: devs, members: [no-such-user]}]", "Degraded"},
+		{v1alpha1.ReasonOrganizationMissing, "QuayOrganization", works + "mode: Reference", "Progressing"},
+		{v1alpha1.ReasonConverged, "QuayOrganization", works + "mode: Reference, quayOrgName: " + handMade, "Healthy"},
 		{v1alpha1.ReasonChangesPending, "QuayOrganization", works + "mode: Plan", "Suspended"},
 	} {
 		t.Run(tc.reason, func(t *testing.T) {

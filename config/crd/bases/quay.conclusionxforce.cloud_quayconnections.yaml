@@ -79,6 +79,7 @@ spec:
                   - Quota
                   - TeamSync
                   - OutboundConnections
+                  - Reference
                   type: string
                 maxItems: 32
                 type: array

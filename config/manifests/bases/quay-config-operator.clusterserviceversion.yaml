@@ -132,10 +132,11 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: mode
             displayName: Mode
-            description: Plan lists the changes and makes none.
+            description: Plan lists the changes and makes none. Reference only delivers the Secrets of an organization that another cluster manages.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:select:Apply
               - urn:alm:descriptor:com.tectonic.ui:select:Plan
+              - urn:alm:descriptor:com.tectonic.ui:select:Reference
               - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: suspend
             displayName: Suspend

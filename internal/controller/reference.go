@@ -1,0 +1,66 @@
+package controller
+
+import (
+	"context"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// refer is the rest of converge in Reference mode. It has no plan, and so nothing that could write to Quay.
+func (o *Operator) refer(ctx context.Context, union *tenancy.Union, quay access) (status.Result, error) {
+	org, result := union.Organization, status.Result{Union: union}
+	earlier := o.memories.of(union.Name).referenced
+	found, refusal := converge.Refer(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID), earlier.tokens)
+	if refusal != nil {
+		return result, refusal
+	}
+	tokens := found.Outcome.Inventory.Tokens
+	if err := o.memories.believe(union.Name, append(found.Contradictions, earlier.revived(tokens)...), found.Began); err != nil {
+		return result, err
+	}
+	o.memories.update(union.Name, func(last *memory) { last.referenced = earlier.then(tokens) })
+	// The finalizer is for the links and the copies, which would otherwise outlive the resource.
+	if err := o.cluster.AddFinalizer(ctx, org, api.Finalizer); err != nil {
+		return result, finalizerRefused("this resource", err)
+	}
+	result.Host, result.Outcome, result.Remarks = quay.Host, found.Outcome, quay.warnings(union, found.Config)
+	o.offer(ctx, union.Name, union.Offer(found.Outcome, quay.registries))
+	undelivered, err := delivery.Sync(ctx, o.cluster, delivery.WantReferenced(union, found.Outcome, quay.registries))
+	result.Undelivered = undelivered
+	return result, err
+}
+
+// referenced is what a reference has read of its robots. Its maps are replaced, and never edited.
+type referenced struct {
+	tokens map[string]api.RobotStatus
+	// replaced holds the fingerprint of the token that each robot had before.
+	replaced map[string]string
+}
+
+// revived returns the robots that show their previous token again, as a lagging replica would. A new token is
+// believed at once: here that is an ordinary rotation, and the old one is dead.
+func (r referenced) revived(tokens map[string]api.RobotStatus) (found []plan.Contradiction) {
+	for robot, record := range tokens {
+		if r.replaced[robot] == record.TokenFingerprint {
+			found = append(found, plan.Contradiction{Key: plan.Scope(api.KindToken, robot), Found: record.TokenFingerprint})
+		}
+	}
+	return found
+}
+
+func (r referenced) then(tokens map[string]api.RobotStatus) referenced {
+	next := referenced{tokens: tokens, replaced: map[string]string{}}
+	for robot, record := range tokens {
+		if before := r.tokens[robot].TokenFingerprint; before != record.TokenFingerprint {
+			next.replaced[robot] = before
+		} else {
+			next.replaced[robot] = r.replaced[robot]
+		}
+	}
+	return next
+}

@@ -1,0 +1,26 @@
+package delivery
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// WantReferenced is Want in Reference mode. What the resource delivered as an owner is left as it is, since only
+// an owner's plan, under its safeguards, may take that away.
+func WantReferenced(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
+	tokens := maps.Clone(outcome.Tokens)
+	maps.DeleteFunc(tokens, func(robot, token string) bool { return !union.MayHandOut(outcome.Inventory.Tokens[robot], token) })
+	wanted := Want(union, &plan.Outcome{Known: plan.Known{Tokens: tokens}}, registries)
+	for _, app := range union.Organization.Spec.QuayApplications {
+		wanted.frozen[plan.ApplicationKey(app.Name).String()] = true
+	}
+	for key := range union.Inventory.Items {
+		if key.IsSecret() && !slices.ContainsFunc(wanted.Secrets, func(secret Secret) bool { return secret.Item == key.Root() && secret.Name.Name == key.Name }) {
+			wanted.frozen[key.Root().String()] = true
+		}
+	}
+	return wanted
+}

@@ -1,0 +1,56 @@
+package preview
+
+import (
+	"context"
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+// planReference shows what the operator would refuse in Reference mode, and the Secrets that it would take away.
+// What the owner has yet to create is only noted, since the same commit may create it.
+func (p *previewer) planReference(ctx context.Context, conn *connection.Connection, now, earlier group) *problem.Problem {
+	inventory := plan.LoadInventory(&now.org.Status)
+	union, failure := p.merge(ctx, now, p.current, inventory)
+	if failure != nil {
+		return failure
+	}
+	p.note("the resource has mode: Reference, so the operator would change nothing in Quay, and only deliver the Secrets of quayRobots")
+	p.reportAttachments(union.Verdicts)
+	if earlier.org.IsReference() {
+		p.recordDroppedSecrets(earlier.org, union.Desired.QuayRobots, inventory)
+	}
+	found, failure := converge.Refer(ctx, conn, union, plan.Claim{}, nil)
+	if failure != nil && failure.Reason == api.ReasonOrganizationMissing {
+		p.note("%v", failure)
+		return nil
+	} else if failure != nil {
+		return failure
+	}
+	for _, failure := range found.Outcome.Problems {
+		if about := failure.About("%s", failure.Key); about.Transient {
+			p.note("%v", about)
+		} else {
+			p.fail(about)
+		}
+	}
+	return nil
+}
+
+// recordDroppedSecrets leaves out those in the inventory, which stay until the resource is an owner again.
+func (p *previewer) recordDroppedSecrets(earlier *api.QuayOrganization, robots []api.Robot, inventory plan.Inventory) {
+	for _, was := range earlier.Spec.QuayRobots {
+		if was.Secret == nil {
+			continue
+		}
+		key := plan.Key{Kind: plan.KindPullSecret, Of: api.ShortRobotName(was.Name), Name: was.Secret.Name}
+		stays := slices.ContainsFunc(robots, func(robot api.Robot) bool { return robot.Secret != nil && robot.Secret.Name == key.Name })
+		if !stays && !inventory.Has(key) {
+			p.recordChanges([]*plan.Change{{Verb: plan.Remove, Key: key, Loss: plan.LossAccess}}, false)
+		}
+	}
+}
