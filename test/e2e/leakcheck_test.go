@@ -44,7 +44,7 @@ func newLeakCheck() *leakCheck {
 const shortestSecret = 9
 
 // publicKeys are those of a Secret whose values may be shown. All others count as secret.
-var publicKeys = []string{"quayHost", "quayUser", "quayValidateCerts", "ca.crt", "username", "clientId"}
+var publicKeys = []string{"quayHost", "quayRegistryHosts", "quayUser", "quayValidateCerts", "ca.crt", "username", "clientId"}
 
 var watchedForLeaks = []schema.GroupVersionResource{
 	corev1.SchemeGroupVersion.WithResource("secrets"), eventsv1.SchemeGroupVersion.WithResource("events"),
@@ -99,7 +99,7 @@ func (l *leakCheck) read(item any) {
 		for key, encoded := range data {
 			value, _ := base64.StdEncoding.DecodeString(encoded)
 			var pull map[string]any
-			if key == corev1.DockerConfigJsonKey && json.Unmarshal(value, &pull) == nil {
+			if (key == corev1.DockerConfigJsonKey || key == "token.json") && json.Unmarshal(value, &pull) == nil {
 				l.findSecrets(pull, where, "")
 			} else if !slices.Contains(publicKeys, key) {
 				l.addSecret(string(value), key+" of "+where)
@@ -125,7 +125,7 @@ func (l *leakCheck) findSecrets(value any, where, path string) {
 			l.findSecrets(item, where, path)
 		}
 	case string:
-		if strings.HasSuffix(path, ".password") || strings.HasSuffix(path, ".notifications.url") {
+		if strings.HasSuffix(path, ".password") || path == ".access_token" || strings.HasSuffix(path, ".notifications.url") {
 			l.addSecret(value, path+" of "+where)
 		} else if basic, err := base64.StdEncoding.DecodeString(value); err == nil && strings.HasSuffix(path, ".auth") {
 			_, token, _ := strings.Cut(string(basic), ":")
@@ -179,10 +179,11 @@ func TestTheLeakCheckFindsEachKindOfSecret(t *testing.T) {
 	const secret = "https://hooks.example.test/T0/B0/s3cr3t"
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	for name, source := range map[string]string{
-		"token":       `{kind: Secret, data: {quayToken: "` + encode(secret+"\n") + `"}}`,
-		"robot token": `{kind: Secret, data: {.dockerconfigjson: "` + encode(`{"auths": {"quay": {"auth": "`+encode("acme+ci:"+secret)+`"}}}`) + `"}}`,
-		"password":    `{kind: QuayOrganization, spec: {quayUsers: [{password: "` + secret + `"}]}}`,
-		"webhook URL": `{kind: QuayRepository, spec: {notifications: [{url: "` + secret + `"}]}}`,
+		"token":        `{kind: Secret, data: {quayToken: "` + encode(secret+"\n") + `"}}`,
+		"robot token":  `{kind: Secret, data: {.dockerconfigjson: "` + encode(`{"auths": {"quay": {"auth": "`+encode("acme+ci:"+secret)+`"}}}`) + `"}}`,
+		"Quay's token": `{kind: Secret, data: {token.json: "` + encode(`{"access_token": "`+secret+`"}`) + `"}}`,
+		"password":     `{kind: QuayOrganization, spec: {quayUsers: [{password: "` + secret + `"}]}}`,
+		"webhook URL":  `{kind: QuayRepository, spec: {notifications: [{url: "` + secret + `"}]}}`,
 	} {
 		for _, leak := range []string{`{kind: Event, note: "sent ` + secret + `"}`, `{kind: QuayTeam, status: {conditions: [{message: "` + secret + `"}]}}`} {
 			objects, err := rig.DecodeManifests("---\n" + source + "\n---\n" + leak)

@@ -39,10 +39,11 @@ type Quay struct {
 // login is a token, or else a user and a password.
 type login struct{ token, username, password string }
 
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
 // StartQuay connects to the Quay at QUAY_URL, with QUAY_TOKEN or else QUAY_USERNAME and QUAY_PASSWORD.
 // Without QUAY_URL it starts a simulator with these options.
 func StartQuay(ctx context.Context, options quaytest.Options) (*Quay, error) {
-	env := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 	address := env("QUAY_URL")
 	login := login{env("QUAY_TOKEN"), env("QUAY_USERNAME"), os.Getenv("QUAY_PASSWORD")}
 	if address == "" {
@@ -51,11 +52,8 @@ func StartQuay(ctx context.Context, options quaytest.Options) (*Quay, error) {
 	if login.token == "" && (login.username == "" || login.password == "") {
 		return nil, errors.New("QUAY_URL is set, so QUAY_TOKEN, or QUAY_USERNAME and QUAY_PASSWORD, must be set too")
 	}
-	if !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
 	q := &Quay{login: login}
-	if err := q.connect(ctx, strings.TrimSuffix(strings.TrimRight(address, "/"), "/api/v1")); err != nil {
+	if err := q.connect(ctx, address); err != nil {
 		return nil, fmt.Errorf("cannot use the Quay at QUAY_URL: %w", err)
 	}
 	return q, nil
@@ -63,36 +61,58 @@ func StartQuay(ctx context.Context, options quaytest.Options) (*Quay, error) {
 
 // StartSimulator starts a simulator whatever the environment says, for a test that needs its controls.
 func StartSimulator(ctx context.Context, options quaytest.Options) (*Quay, error) {
-	simulator := quaytest.New(options)
-	q := &Quay{Simulator: simulator, server: simulator.Start(), login: login{token: simulator.AdminToken()}}
-	if err := q.connect(ctx, q.server.URL); err != nil {
+	q := &Quay{}
+	address := q.simulate(options)
+	q.login.token = q.Simulator.AdminToken()
+	if err := q.connect(ctx, address); err != nil {
 		q.server.Close()
 		return nil, err
 	}
 	return q, nil
 }
 
-func (q *Quay) connect(ctx context.Context, address string) (err error) {
-	q.ledger = newLedger()
-	q.Client, err = quayclient.New(quayclient.Options{
-		URL: address, Token: q.login.token, Username: q.login.username, Password: q.login.password, Transport: q.ledger,
-	})
-	if err != nil {
-		return err
-	}
-	if q.target, err = url.Parse(address); err != nil {
+func (q *Quay) simulate(options quaytest.Options) (address string) {
+	q.Simulator = quaytest.New(options)
+	q.server = q.Simulator.Start()
+	return q.server.URL
+}
+
+func (q *Quay) connect(ctx context.Context, address string) error {
+	if err := q.reach(ctx, address); err != nil {
 		return err
 	}
 	identity, err := q.Client.CurrentUser(ctx)
 	if err != nil {
+		q.Close()
+	}
+	q.Username = identity.Username
+	return err
+}
+
+// reach is the part of connect that needs no credentials.
+func (q *Quay) reach(ctx context.Context, address string) (err error) {
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	if q.target, err = url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/api/v1")); err != nil {
+		return err
+	}
+	q.ledger = newLedger()
+	if err := q.newClient(); err != nil {
 		return err
 	}
 	if q.Config, err = q.Client.GetConfig(ctx); err != nil {
 		return err
 	}
-	q.Username = identity.Username
 	q.Proxy = q.NewProxy()
 	return nil
+}
+
+func (q *Quay) newClient() (err error) {
+	q.Client, err = quayclient.New(quayclient.Options{
+		URL: q.target.String(), Token: q.login.token, Username: q.login.username, Password: q.login.password, Transport: q.ledger,
+	})
+	return err
 }
 
 // String says which Quay this is, and whether it is simulated.
