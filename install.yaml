@@ -88,6 +88,7 @@ spec:
                   - Quota
                   - TeamSync
                   - OutboundConnections
+                  - Reference
                   type: string
                 maxItems: 32
                 type: array
@@ -497,11 +498,13 @@ spec:
                 - Orphan
                 type: string
               mode:
-                description: Plan lists the changes in status.pendingChanges and makes
-                  none. The default is Apply.
+                description: |-
+                  Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
+                  changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
                 enum:
                 - Apply
                 - Plan
+                - Reference
                 type: string
               quayApplications:
                 description: OAuth applications. Removing one revokes the tokens that

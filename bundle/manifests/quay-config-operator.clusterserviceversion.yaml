@@ -188,6 +188,13 @@ spec:
         path: secretRef.name
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Creates the Secret's user, with this address, on a Quay that
+          has no user yet.
+        displayName: First user's e-mail address
+        path: firstUser.email
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The namespaces that may use the connection. Omitted selects none.
         displayName: Namespaces
         path: namespaceSelector
@@ -314,12 +321,14 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:select:Report
         - urn:alm:descriptor:com.tectonic.ui:select:Remove
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Plan lists the changes and makes none.
+      - description: Plan lists the changes and makes none. Reference only delivers
+          the Secrets of an organization that another cluster manages.
         displayName: Mode
         path: mode
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:select:Apply
         - urn:alm:descriptor:com.tectonic.ui:select:Plan
+        - urn:alm:descriptor:com.tectonic.ui:select:Reference
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: Stops all work on the organization.
         displayName: Suspend

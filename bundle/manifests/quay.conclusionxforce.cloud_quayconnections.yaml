@@ -81,6 +81,7 @@ spec:
                   - Quota
                   - TeamSync
                   - OutboundConnections
+                  - Reference
                   type: string
                 maxItems: 32
                 type: array
@@ -122,6 +123,18 @@ spec:
                       rule: type(self) in [string] || self >= 1 && self <= 100
                 required:
                 - limit
+                type: object
+              firstUser:
+                description: Creates the Secret's quayUser, with quayPassword, on
+                  a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE
+                  and database sign-in.
+                properties:
+                  email:
+                    description: The user's e-mail address, which a Quay with FEATURE_MAILING
+                      requires. It is used only when the user is created.
+                    maxLength: 255
+                    pattern: one e-mail address, such as team@example.com ^|^\s*([^@\s]+@[^@\s]+)?\s*$
+                    type: string
                 type: object
               namespaceSelector:
                 description: The namespaces that may use the connection. Omitted selects
@@ -210,8 +223,8 @@ spec:
                       rule: self <= 1000000
                 type: object
               secretRef:
-                description: The Secret that holds quayHost and either quayToken or
-                  quayUser and quayPassword.
+                description: The Secret that holds quayHost and quayToken, quayUser
+                  with quayPassword, or token.json.
                 properties:
                   name:
                     description: Name of the object.

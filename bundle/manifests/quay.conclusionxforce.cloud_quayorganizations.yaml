@@ -158,11 +158,13 @@ spec:
                 - Orphan
                 type: string
               mode:
-                description: Plan lists the changes in status.pendingChanges and makes
-                  none. The default is Apply.
+                description: |-
+                  Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
+                  changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
                 enum:
                 - Apply
                 - Plan
+                - Reference
                 type: string
               quayApplications:
                 description: OAuth applications. Removing one revokes the tokens that
@@ -319,8 +321,9 @@ spec:
                   sets one up in an organization without repositories.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -452,8 +455,9 @@ spec:
                   registry.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -803,8 +807,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         credentialsSecretRef:
-                          description: A Secret with the keys username and password.
-                            They are sent to Quay only when they change.
+                          description: A Secret with the keys username and password,
+                            or a pull Secret with an entry for the source. They are
+                            sent to Quay only when they change.
                           properties:
                             name:
                               description: Name of the object.
@@ -1363,7 +1368,7 @@ spec:
                 x-kubernetes-list-type: map
               quaySecret:
                 description: The Secret, in this namespace, that holds quayHost and
-                  either quayToken or quayUser and quayPassword.
+                  quayToken, quayUser with quayPassword, or token.json.
                 properties:
                   name:
                     description: Name of the object.

@@ -165,8 +165,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
