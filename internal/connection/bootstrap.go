@@ -12,7 +12,7 @@ import (
 const commitTime = time.Second
 
 // HasBootstrapToken reports whether the credentials are the token that Quay wrote to token.json.
-func (c *Connection) HasBootstrapToken() bool { return c.access().bootstrap }
+func (c *Connection) HasBootstrapToken() bool { return c.bootstrap }
 
 // Username is the user who signs in with a password. It is empty for a token.
 func (c *Connection) Username() string { return c.access().username }

@@ -21,7 +21,8 @@ type Connection struct {
 	// Host is that of the Credentials.
 	Host string
 
-	access func() access
+	access    func() access
+	bootstrap bool
 	// tried is set once Quay has been asked about the credentials.
 	tried atomic.Bool
 	ttl   time.Duration

@@ -143,7 +143,10 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", credentials.Host(), err)
 	}
-	return &Connection{Client: client, Host: credentials.Host(), access: credentials.access, ttl: p.opts.TTL, keepsOrganizations: p.opts.KeepOrganizations}, nil
+	return &Connection{
+		Client: client, Host: credentials.Host(), access: credentials.access, bootstrap: access.bootstrap,
+		ttl: p.opts.TTL, keepsOrganizations: p.opts.KeepOrganizations,
+	}, nil
 }
 
 func (p *Pool) transport(key trust) (http.RoundTripper, error) {
