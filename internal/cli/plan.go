@@ -67,7 +67,7 @@ func (p *planCommand) run(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		if len(result.Organizations) == 0 {
-			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot or QuayRepository (subdirectories need -R)")
+			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot, QuayRepository or QuayPullSecret (subdirectories need -R)")
 		}
 	}
 	result.count()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -28,7 +29,7 @@ const (
 	unsharedRobot = "quayRobots: [{name: pull}]\n"
 )
 
-var registry = strings.TrimPrefix(quaytest.URL, "https://")
+var registryHost = strings.TrimPrefix(quaytest.URL, "https://")
 
 // pullSecretNames returns all that the watches would have reconciled: the resources, and what is left of deleted ones.
 func (w *world) pullSecretNames() []types.NamespacedName {
@@ -149,6 +150,22 @@ func (c consumer) hasNothing() {
 // withdrawals returns the Events that tell an owner to rotate.
 func (w *world) withdrawals() []*eventsv1.Event {
 	return slices.DeleteFunc(all[*eventsv1.Event](w.store), func(event *eventsv1.Event) bool { return event.Reason != status.ReasonConsentWithdrawn })
+}
+
+// kindsInMetrics returns the kind of each resource whose readiness is exported.
+func (w *world) kindsInMetrics() (kinds []string) {
+	registry := prometheus.NewRegistry()
+	require.NoError(w, registry.Register(w.operator.Metrics))
+	families, err := registry.Gather()
+	require.NoError(w, err)
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			if family.GetName() == "quay_operator_resource_ready" {
+				kinds = append(kinds, series.GetLabel()[0].GetValue())
+			}
+		}
+	}
+	return kinds
 }
 
 // serveCopies runs only the controller of the QuayPullSecrets.

@@ -54,8 +54,7 @@ type Operator struct {
 
 	offers      offers
 	pullSecrets waker
-	// copying gives a QuayPullSecret one reconcile at a time.
-	copying keymutex.KeyMutex
+	copying     keymutex.KeyMutex
 }
 
 // New returns an Operator, which Register has a manager run. The cached client must be set up with CacheOptions and Indexes.

@@ -43,15 +43,18 @@ func TestACopyFollowsItsResource(t *testing.T) {
 		dev.asks(`robot: acme+pull, scoped: true, serviceAccounts: ["*"]`)
 		w.add(&corev1.ServiceAccount{ObjectMeta: dev.named("later")})
 		w.annotate(w.org(), api.RotateAnnotation, "pull").converge()
-		assert.Equal(w, map[string]string{registry + "/acme": "acme+pull:" + w.token("pull")}, w.logins(dev.secret()))
+		assert.Equal(w, map[string]string{registryHost + "/acme": "acme+pull:" + w.token("pull")}, w.logins(dev.secret()))
 		assert.Equal(w, []string{copyName}, dev.links("later"))
 
 		dev.asks("")
 		w.converge()
 		assert.Empty(w, dev.links("later"))
 
+		assert.ElementsMatch(w, []string{"QuayOrganization", "QuayPullSecret"}, w.kindsInMetrics())
+
 		w.remove(dev.resource())
 		w.converge()
+		assert.Equal(w, []string{"QuayOrganization"}, w.kindsInMetrics())
 		dev.hasNothing()
 		assert.Empty(w, in[*corev1.ServiceAccount](dev, "ServiceAccount", "default").Annotations)
 	})
@@ -313,10 +316,12 @@ func TestCopiesGoWithTheirRobot(t *testing.T) {
 	for _, policy := range []string{"Delete", "Orphan"} {
 		run(t, "an organization that is deleted under "+policy, func(w *world) {
 			dev := w.served("deletionPolicy: " + policy + "\n")
+			w.refuse("patch", "ServiceAccount", errRefused)
 			w.remove(w.org())
 			w.reconcile()
-			require.Nil(w, w.org())
-			dev.hasNothing()
+			require.Nil(w, w.org(), "a consumer's links do not hold it up")
+			require.Nil(w, dev.secret())
+			w.intercept = nil
 			w.settle()
 			dev.shows(api.ReasonOrganizationMissing).hasNothing()
 		})
@@ -480,9 +485,12 @@ func TestFiveHundredCopiesCostQuayNoFurtherRequest(t *testing.T) {
 			}
 			dev := w.consumer("dev")
 			cost(func() {
-				for i := range copies {
-					r.arrive(dev.draft(fmt.Sprint("copy", i), "serviceAccounts: []"))
+				drafts, draft := make([]client.Object, copies), dev.draft("", "serviceAccounts: []")
+				for i := range drafts {
+					drafts[i] = draft.DeepCopy()
+					drafts[i].SetName(fmt.Sprint("copy", i))
 				}
+				r.arrive(drafts...)
 			})
 			require.Equal(w, before, w.org(), "the organization is not written")
 			cost(func() {
@@ -490,7 +498,7 @@ func TestFiveHundredCopiesCostQuayNoFurtherRequest(t *testing.T) {
 			})
 			require.Equal(w, 1, w.rotations["pull"])
 			for i := range copies {
-				require.Equal(w, map[string]string{registry: "acme+pull:" + w.token("pull")}, w.logins(in[*corev1.Secret](dev, "Secret", fmt.Sprint("copy", i))))
+				require.Equal(w, map[string]string{registryHost: "acme+pull:" + w.token("pull")}, w.logins(in[*corev1.Secret](dev, "Secret", fmt.Sprint("copy", i))))
 			}
 		})
 		return requests
@@ -538,7 +546,7 @@ func TestARobotsOwnSecretTakesScopedAndEveryAccount(t *testing.T) {
 		events := w.events()
 		w.declare(scoped).converge()
 		assert.Equal(w, events, w.events())
-		assert.Equal(w, []string{registry + "/acme"}, entries(w))
+		assert.Equal(w, []string{registryHost + "/acme"}, entries(w))
 
 		w.start().arrive(&corev1.ServiceAccount{ObjectMeta: named("later")})
 		assert.Equal(w, []string{"push"}, w.linked("later"))
@@ -549,7 +557,7 @@ func TestARobotsOwnSecretTakesScopedAndEveryAccount(t *testing.T) {
 		for _, rest := range []string{"quayRobots: [{name: ci}]", ""} {
 			w.addAccounts("for" + fmt.Sprint(len(rest))).declare(guarded + scoped).converge()
 			w.declare(guarded + rest).settle().requireReason(api.ReasonApprovalRequired).requireIdle()
-			assert.Equal(w, []string{registry + "/acme"}, entries(w))
+			assert.Equal(w, []string{registryHost + "/acme"}, entries(w))
 			w.approve()
 			w.converge()
 			assert.Nil(w, w.secret("push"))

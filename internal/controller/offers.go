@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -70,8 +71,14 @@ func (o *Operator) withdrawCopies(ctx context.Context, org *api.QuayOrganization
 	running.SetLimit(pullSecretWorkers)
 	for _, pullSecret := range pullSecrets {
 		running.Go(func() error {
-			_, err := o.ReconcilePullSecret(ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pullSecret)})
-			return err
+			// The links and the status are left to its own reconcile, so that a consumer cannot hold this one up.
+			secret := delivery.Copy{Cluster: o.cluster, Name: client.ObjectKeyFromObject(pullSecret), Resource: pullSecret}
+			defer o.lockCopy(secret.Name)()
+			have, err := secret.Find(ctx)
+			if have == nil {
+				return err
+			}
+			return secret.Delete(ctx, have)
 		})
 	}
 	if err = running.Wait(); err != nil && ctx.Err() == nil && time.Since(org.DeletionTimestamp.Time) > o.options.OrphanAfter {

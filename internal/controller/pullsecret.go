@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -48,9 +49,7 @@ func (j copyJob) delivered() bool { return j.Resource.Status.DeliveredRobot == j
 // nothing but the resource's own namespace and an Event, so a consumer has no say in the organization.
 func (o *Operator) ReconcilePullSecret(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := cluster.PullSecretKey(request.NamespacedName)
-	// An organization that is being deleted runs this too.
-	o.copying.LockKey(key.String())
-	defer func() { _ = o.copying.UnlockKey(key.String()) }()
+	defer o.lockCopy(request.NamespacedName)()
 	ctx, cancel := context.WithTimeout(ctx, pullSecretTimeout)
 	defer cancel()
 	defer o.cluster.CatchUp(ctx, key)
@@ -82,6 +81,12 @@ func (o *Operator) ReconcilePullSecret(ctx context.Context, request reconcile.Re
 		return reconcile.Result{RequeueAfter: o.options.ResyncPeriod}, nil
 	}
 	return reconcile.Result{}, err
+}
+
+// lockCopy keeps an organization's deletion from overlooking a Secret that is being written.
+func (o *Operator) lockCopy(name types.NamespacedName) (unlock func()) {
+	o.copying.LockKey(name.String())
+	return func() { _ = o.copying.UnlockKey(name.String()) }
 }
 
 // unlinkOnceGone is for a resource that is not there. Its Secret goes with it, unless it was orphaned or is being restored, and the links go with the Secret.

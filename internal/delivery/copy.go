@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,7 +79,11 @@ func (c Copy) Write(ctx context.Context, offer tenancy.Offer, token string, mayW
 func (c Copy) Delete(ctx context.Context, have *metav1.PartialObjectMetadata) error {
 	log.FromContext(ctx).Info("Deleting a Secret", "secret", c.Name.String())
 	// A precondition on its version would let whoever keeps editing it keep it.
-	return client.IgnoreNotFound(c.Cluster.Delete(ctx, cluster.Metadata(cluster.SecretKind, c.Name), client.Preconditions{UID: &have.UID}))
+	err := c.Cluster.Delete(ctx, cluster.Metadata(cluster.SecretKind, c.Name), client.Preconditions{UID: &have.UID})
+	if apierrors.IsConflict(err) {
+		return nil // It is gone, and another has its name.
+	}
+	return client.IgnoreNotFound(err)
 }
 
 // Link links the Secret to these service accounts, and undoes its other links.

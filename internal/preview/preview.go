@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -55,7 +56,7 @@ type Request struct {
 	Progress func(total, done int)
 }
 
-// Plan returns a report for each organization that the resources declare or attach to, in order of namespace and name.
+// Plan returns a report for each organization that the resources declare, attach to or ask, in order of namespace and name.
 func Plan(ctx context.Context, request Request) []*Report {
 	current, previous := sortOut(request.Resources), sortOut(request.Previous)
 	keys := slices.Concat(slices.Collect(maps.Keys(current.groups)), slices.Collect(maps.Keys(previous.groups)))
@@ -66,10 +67,11 @@ func Plan(ctx context.Context, request Request) []*Report {
 	reports := make([]*Report, len(keys))
 	var running errgroup.Group
 	var lines atomic.Int64
+	served := sync.OnceValues(func() ([]*api.QuayPullSecret, error) { return servedPullSecrets(ctx, request.Cluster) })
 	running.SetLimit(organizationsAtOnce)
 	for i, key := range keys {
 		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}, Withheld: []string{}}
-		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous}
+		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous, served: served}
 		running.Go(func() error {
 			if lines.Load() > maxLines {
 				p.fail(tooLong)
@@ -105,10 +107,17 @@ type previewer struct {
 	*Report
 	key               types.NamespacedName
 	current, previous resources
+	// served is servedPullSecrets, read once for all organizations.
+	served func() ([]*api.QuayPullSecret, error)
 }
 
 func (p *previewer) run(ctx context.Context) *problem.Problem {
 	now, before := p.current.groups[p.key].clone(), p.previous.groups[p.key].clone()
+	p.recordDeletedPullSecrets(before.pullSecrets, now.pullSecrets)
+	if cmp.Or(now.org, before.org) == nil && len(now.attachments)+len(before.attachments) == 0 {
+		p.planConsumers(ctx, now.pullSecrets)
+		return nil
+	}
 	earlier := before.clone()
 	if p.Cluster != nil {
 		var failure *problem.Problem
@@ -135,6 +144,7 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	if failure != nil {
 		return failure
 	}
+	p.recordSharing(earlier, p.current.groups[p.key])
 	if now.org.IsReference() {
 		return p.planReference(ctx, conn, now, earlier)
 	}
@@ -143,10 +153,13 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 		return failure
 	}
 	if now.org == nil {
+		for _, pullSecret := range now.pullSecrets {
+			p.recordLostCopy(pullSecret, false)
+		}
 		return p.planDeletion(ctx, conn, before, claim)
 	}
 	p.recordPolicies(earlier, now, marker.Ownership())
-	return p.planChanges(ctx, conn, now, before, claim)
+	return p.planChanges(ctx, conn, now, before, earlier, claim)
 }
 
 func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *problem.Problem) {
@@ -191,7 +204,7 @@ func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org 
 	return claim, marker, nil
 }
 
-func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *problem.Problem {
+func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before, earlier group, claim plan.Claim) *problem.Problem {
 	inventory := plan.LoadInventory(&now.org.Status)
 	// A reference has put nothing in Quay.
 	if before.org != nil && !before.org.IsReference() {
@@ -217,7 +230,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	in := p.withUnknownPasswords(seen.Input(seen.Union, time.Now()))
 	// What the operator only puts off after a restore is shown too.
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
-	p.record(plan.Build(in), seen.Observed.Exists)
+	planned := plan.Build(in)
+	p.record(planned, seen.Observed.Exists)
+	p.recordCopies(ctx, seen, planned, earlier, claim.Owner)
 	p.reportAttachments(seen.Union.Verdicts)
 	if now.org.Spec.Mode == api.ModePlan {
 		p.note("the resource has mode: Plan, so the operator would only list these changes")

@@ -24,6 +24,7 @@ func (p *previewer) planReference(ctx context.Context, conn *connection.Connecti
 	if earlier.org.IsReference() {
 		p.recordDroppedSecrets(earlier.org, union.Desired.QuayRobots, inventory)
 	}
+	p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
 	found, failure := converge.Refer(ctx, conn, union, plan.Claim{}, nil)
 	if failure != nil && failure.Reason == api.ReasonOrganizationMissing {
 		p.note("%v", failure)

@@ -32,6 +32,8 @@ type resources struct {
 type group struct {
 	org         *api.QuayOrganization
 	attachments []api.Attachment
+	// pullSecrets only ask, and are never changed.
+	pullSecrets []*api.QuayPullSecret
 }
 
 func sortOut(all []api.Resource) resources {
@@ -42,17 +44,21 @@ func sortOut(all []api.Resource) resources {
 			sorted.connections[resource.Name] = resource
 		case *api.QuayOrganization:
 			key := types.NamespacedName{Namespace: resource.Namespace, Name: resource.Name}
-			sorted.groups[key] = group{resource, sorted.groups[key].attachments}
+			found := sorted.groups[key]
+			sorted.groups[key] = group{resource, found.attachments, found.pullSecrets}
+		case *api.QuayPullSecret:
+			found := sorted.groups[resource.Organization()]
+			sorted.groups[resource.Organization()] = group{found.org, found.attachments, append(found.pullSecrets, resource)}
 		case api.Attachment:
 			found := sorted.groups[resource.Organization()]
-			sorted.groups[resource.Organization()] = group{found.org, append(found.attachments, resource)}
+			sorted.groups[resource.Organization()] = group{found.org, append(found.attachments, resource), found.pullSecrets}
 		}
 	}
 	return sorted
 }
 
 func (g group) clone() group {
-	clone := group{org: g.org.DeepCopy()}
+	clone := group{org: g.org.DeepCopy(), pullSecrets: g.pullSecrets}
 	for _, attachment := range g.attachments {
 		clone.attachments = append(clone.attachments, attachment.DeepCopyObject().(api.Attachment))
 	}
@@ -211,7 +217,7 @@ func (p *previewer) merge(ctx context.Context, g group, files resources, invento
 	loader := snapshot.Loader{Cached: reader, Live: reader, Skip: func(ref snapshot.Reference, err error) bool {
 		return ref.Kind != snapshot.KindConnection || p.Cluster == nil || apierrors.IsForbidden(err)
 	}}
-	gathered, err := loader.Complete(ctx, g.org, g.attachments)
+	gathered, err := loader.Complete(ctx, g.org, g.attachments, g.pullSecrets...)
 	if err != nil {
 		return nil, unreadable(err)
 	}

@@ -32,6 +32,7 @@ var scenarios = []scenario{
 	{"hanging", (*bench).hangingHosts},
 	{"rollouts", (*bench).largeRollouts},
 	{"churn", (*bench).churn},
+	{"copies", (*bench).copies},
 	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
 	// Last, since it leaves large Secrets in the cluster.

@@ -21,6 +21,10 @@ func (s *space) quayRepository(name string) *api.QuayRepository {
 	return named(s, name, &api.QuayRepository{})
 }
 
+func (s *space) quayPullSecret(name string) *api.QuayPullSecret {
+	return named(s, name, &api.QuayPullSecret{})
+}
+
 // quayConnection returns an empty QuayConnection with the space's name.
 func (s *space) quayConnection() *api.QuayConnection {
 	return &api.QuayConnection{ObjectMeta: metav1.ObjectMeta{Name: s.name}}

@@ -92,7 +92,7 @@ func TestHealthOfEveryKindFollowsItsGeneration(t *testing.T) {
 		require.NoError(t, stack.Cluster.Client.Create(t.Context(), fresh, client.DryRunAll))
 		assertHealth(t, "Progressing", fresh)
 
-		change := map[string]string{"QuayConnection": `"organizationNames": "Any"`, "QuayOrganization": `"deletionPolicy": "Orphan"`}[resource.GetKind()]
+		change := map[string]string{"QuayConnection": `"organizationNames": "Any"`, "QuayOrganization": `"deletionPolicy": "Orphan"`, "QuayPullSecret": `"scoped": false`}[resource.GetKind()]
 		if change == "" {
 			change = `"description": "Changed"`
 		}
@@ -124,6 +124,7 @@ func TestHealthOfAResourceThatIsNotReady(t *testing.T) {
 		{v1alpha1.ReasonSecretMissing, "QuayOrganization", "quaySecret: {name: absent}", "Degraded"},
 		{v1alpha1.ReasonConnectionMissing, "QuayOrganization", "connectionRef: {name: absent}", "Degraded"},
 		{v1alpha1.ReasonOrganizationMissing, "QuayRobot", "organizationRef: {name: absent}, name: ci", "Progressing"},
+		{v1alpha1.ReasonOrganizationMissing, "QuayPullSecret", "organizationRef: {name: absent}, robot: ci", "Progressing"},
 		{v1alpha1.ReasonInvalidSecret, "QuayOrganization", "quaySecret: {name: hostless}", "Degraded"},
 		{v1alpha1.ReasonInvalidCredentials, "QuayOrganization", "quaySecret: {name: dead-token}", "Degraded"},
 		{v1alpha1.ReasonNotAllowed, "QuayOrganization", "connectionRef: {name: central}", "Degraded"},
