@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/preview"
@@ -37,7 +38,7 @@ func TestPlanningAReference(t *testing.T) {
 	assert.Empty(t, report.Changes, "the reference did not create the robot")
 
 	_, err := w.byHand.CreateRobot(t.Context(), "acme", "scanner", "", nil)
-	assert.NoError(t, err)
+	require.NoError(t, err)
 	for manifest, needs := range map[string]string{
 		reference + robot + strings.Replace(central, "[Reference]", "[]", 1): "needs Reference",
 		reference + strings.Replace(robot, "ci", "scanner", 1) + central:     "needs Adoption",

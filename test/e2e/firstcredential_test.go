@@ -16,7 +16,7 @@ import (
 
 // sharedImages is an organization's contents: one robot pushes, and every namespace may ask for the other.
 const sharedImages = `quayRobots: [{name: ci, secret: {name: push}}, {name: pull, shareWith: {}}],
-	quayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}, {name: pull, type: robot, role: read}]}]`
+	quayRepositories: [{name: base, perms: [{name: ci, type: robot, role: write}, {name: pull, type: robot, role: read}]}]`
 
 // newEmptySpace is a namespace without a Secret, for a Quay that only this test uses.
 func newEmptySpace(t *testing.T, registry *rig.Quay, through *rig.Proxy) *space {
@@ -59,7 +59,7 @@ func TestManifestsAloneLeadFromAnEmptyQuayToAPulledImage(t *testing.T) {
 	assert.Empty(t, s.events(api.ReasonInvalidCredentials), "it waited for the first user")
 	assert.Equal(t, "admin", await(s, s.quayConnection(), api.ReasonConverged).Status.Identity)
 	await(consumer, pullSecret, api.ReasonConverged)
-	assert.True(t, s.pulls(consumer.loginForImages("images"), s.push(s.loginForImages("push"), "web")))
+	assert.True(t, s.pulls(consumer.loginForImages("images"), s.push(s.loginForImages("push"), "base")))
 
 	s.patch(named(s, secretName, &corev1.Secret{}), `{"stringData": {"quayUser": "second", "quayRegistryHosts": ""}}`)
 	assert.Contains(t, ready(await(s, s.quayConnection(), api.ReasonInvalidCredentials)).Message, "Quay already has a user")

@@ -20,7 +20,7 @@ func TestASecondClusterPullsAndFollowsARotation(t *testing.T) {
 	first := newSpaceIn(t, cluster, quay, quay.NewProxy())
 	const spec = `deletionPolicy: Delete, ` + sharedImages
 	first.converge(spec)
-	pushed, marker := first.push(first.deliveredLogin("push"), "web"), first.marker()
+	pushed, marker := first.push(first.deliveredLogin("push"), "base"), first.marker()
 
 	second := &space{T: t, cluster: own, quay: quay, proxy: quay.NewProxy(), name: first.name}
 	require.NoError(t, own.CreateNamespace(t.Context(), second.name, nil))
