@@ -42,6 +42,8 @@ func TestPlanningAReference(t *testing.T) {
 	for manifest, needs := range map[string]string{
 		reference + robot + strings.Replace(central, "[Reference]", "[]", 1): "needs Reference",
 		reference + strings.Replace(robot, "ci", "scanner", 1) + central:     "needs Adoption",
+		reference + "  quayRobots: [{name: scanner}]\n" + central + "---\napiVersion: quay.conclusionxforce.cloud/v1alpha1\nkind: QuayPullSecret\n" +
+			"metadata: {name: copy, namespace: team}\nspec: {organizationRef: {name: acme}, robot: scanner}\n": "QuayPullSecret team/copy: spec.robot",
 	} {
 		out := w.run(manifest, "plan", "-f", "-")
 		assert.NotZero(t, out.status)

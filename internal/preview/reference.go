@@ -24,7 +24,8 @@ func (p *previewer) planReference(ctx context.Context, conn *connection.Connecti
 	if earlier.org.IsReference() {
 		p.recordDroppedSecrets(earlier.org, union.Desired.QuayRobots, inventory)
 	}
-	p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
+	p.recordSharing(earlier, group{org: p.current.groups[p.key].org})
+	granted := p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
 	found, failure := converge.Refer(ctx, conn, union, plan.Claim{}, nil)
 	if failure != nil && failure.Reason == api.ReasonOrganizationMissing {
 		p.note("%v", failure)
@@ -37,6 +38,12 @@ func (p *previewer) planReference(ctx context.Context, conn *connection.Connecti
 			p.note("%v", about)
 		} else {
 			p.fail(about)
+		}
+	}
+	for _, pullSecret := range granted {
+		robot := pullSecret.RobotName()
+		if token := found.Outcome.Tokens[robot]; token != "" && !union.MayHandOut(found.Outcome.Inventory.Tokens[robot], token) {
+			p.fail(union.ForeignRobot(robot).About("%s", label(pullSecret)))
 		}
 	}
 	return nil
