@@ -25,11 +25,11 @@ var accountContracts = []contract{
 		call: func(ctx context.Context, c *Client) (any, error) { return c.GetConfig(ctx) },
 		script: []exchange{
 			{"GET /config", "", literal(200, `{"version_number": "Quay v3.18.0", "registry_state": "normal", "features": {"AUTO_PRUNE": true, "MAILING": false, "ODD": null},
-				"config": {"AUTHENTICATION_TYPE": "LDAP", "TAG_EXPIRATION_OPTIONS": ["0s", "2w"]}}`)},
+				"config": {"AUTHENTICATION_TYPE": "LDAP", "SERVER_HOSTNAME": "quay.example:8443", "TAG_EXPIRATION_OPTIONS": ["0s", "2w"]}}`)},
 		},
 		want: Config{
 			Version: "3.18.0", RegistryState: "normal", Features: map[string]bool{"AUTO_PRUNE": true, "MAILING": false, "ODD": false},
-			AuthenticationType: "LDAP", TagExpirationOptions: []string{"0s", "2w"},
+			AuthenticationType: "LDAP", TagExpirationOptions: []string{"0s", "2w"}, ServerHostname: "quay.example:8443",
 		},
 	},
 	{
@@ -278,6 +278,15 @@ var accountContracts = []contract{
 		call:   func(ctx context.Context, c *Client) (any, error) { return c.GetUser(ctx, "u") },
 		script: []exchange{{"GET /api/v1/superuser/users/u", "", recorded("users", 1)}},
 		want:   User{Username: "u", Email: "u@example.com", Enabled: true},
+	},
+	{
+		name: "CreateFirstUser",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.CreateFirstUser(ctx, "admin", "admin@example.com", "first-password")
+		},
+		script: []exchange{
+			{"POST /api/v1/user/initialize", `{"username": "admin", "email": "admin@example.com", "password": "first-password"}`, recorded("first-user", 4)},
+		},
 	},
 	{
 		name:   "CreateUser",

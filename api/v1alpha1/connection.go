@@ -16,7 +16,7 @@ const (
 )
 
 // Privilege is something that a connection's users may do only if it is allowed.
-// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections;CreateRepositories
+// +kubebuilder:validation:Enum=PublicRepositories;AdminAccess;Adoption;Users;Quota;TeamSync;OutboundConnections;CreateRepositories;Reference
 type Privilege string
 
 // The privileges.
@@ -29,6 +29,7 @@ const (
 	AllowTeamSync            Privilege = "TeamSync"
 	AllowOutboundConnections Privilege = "OutboundConnections"
 	AllowCreateRepositories  Privilege = "CreateRepositories"
+	AllowReference           Privilege = "Reference"
 )
 
 // SecretReference names a Secret in any namespace.
@@ -43,8 +44,12 @@ type SecretReference struct {
 
 // QuayConnectionSpec says who may use a set of credentials, and for what.
 type QuayConnectionSpec struct {
-	// The Secret that holds quayHost and either quayToken or quayUser and quayPassword.
+	// The Secret that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
 	SecretRef SecretReference `json:"secretRef"`
+
+	// Creates the Secret's quayUser, with quayPassword, on a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE and database sign-in.
+	// +optional
+	FirstUser *FirstUser `json:"firstUser,omitempty"`
 
 	// The namespaces that may use the connection. Omitted selects none, and {} selects all.
 	// +optional

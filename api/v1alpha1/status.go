@@ -31,7 +31,9 @@ const (
 	ReasonOrganizationMissing = "OrganizationMissing"
 	ReasonSuspended           = "Suspended"
 	ReasonApprovalRequired    = "ApprovalRequired"
+	ReasonIgnored             = "Ignored"
 	ReasonInUse               = "InUse"
+	ReasonTokenPending        = "TokenPending"
 )
 
 // Condition is one aspect of a resource's state. Unlike the standard type, it accepts the conditions that the Ansible operator left behind.

@@ -158,11 +158,13 @@ spec:
                 - Orphan
                 type: string
               mode:
-                description: Plan lists the changes in status.pendingChanges and makes
-                  none. The default is Apply.
+                description: |-
+                  Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
+                  changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
                 enum:
                 - Apply
                 - Plan
+                - Reference
                 type: string
               quayApplications:
                 description: OAuth applications. Removing one revokes the tokens that
@@ -319,8 +321,9 @@ spec:
                   sets one up in an organization without repositories.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -452,8 +455,9 @@ spec:
                   registry.
                 properties:
                   credentialsSecretRef:
-                    description: A Secret with the keys username and password. They
-                      are sent to Quay only when they change.
+                    description: A Secret with the keys username and password, or
+                      a pull Secret with an entry for the source. They are sent to
+                      Quay only when they change.
                     properties:
                       name:
                         description: Name of the object.
@@ -803,8 +807,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         credentialsSecretRef:
-                          description: A Secret with the keys username and password.
-                            They are sent to Quay only when they change.
+                          description: A Secret with the keys username and password,
+                            or a pull Secret with an entry for the source. They are
+                            sent to Quay only when they change.
                           properties:
                             name:
                               description: Name of the object.
@@ -1329,13 +1334,18 @@ spec:
                           pattern: one name of a-z and 0-9, with dots or - inside
                             ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           type: string
+                        scoped:
+                          description: Makes the Secret's entries <host>/<organization>,
+                            so that they do not collide with those of other Secrets
+                            for the same registry.
+                          type: boolean
                         serviceAccounts:
                           description: Service accounts to link the Secret to, now
-                            or whenever they appear.
+                            or whenever they appear. "*" is every account in the namespace.
                           items:
                             maxLength: 253
-                            pattern: one name of a-z and 0-9, with dots or - inside
-                              ^|^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            pattern: one name of a-z and 0-9, with dots or - inside,
+                              or "*" for every account ^|^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
                             type: string
                           maxItems: 100
                           type: array
@@ -1343,6 +1353,54 @@ spec:
                       required:
                       - name
                       type: object
+                    shareWith:
+                      description: The other namespaces whose QuayPullSecrets may
+                        have the robot's token. Omitted selects none, and {} selects
+                        all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
                   required:
                   - name
                   type: object
@@ -1353,7 +1411,7 @@ spec:
                 x-kubernetes-list-type: map
               quaySecret:
                 description: The Secret, in this namespace, that holds quayHost and
-                  either quayToken or quayUser and quayPassword.
+                  quayToken, quayUser with quayPassword, or token.json.
                 properties:
                   name:
                     description: Name of the object.
@@ -1758,7 +1816,8 @@ spec:
                     type: string
                   digest:
                     description: A digest of the baseline and the denied users that
-                      the operator last acted on.
+                      the operator last acted on; empty while a dropped policy is
+                      taken back.
                     maxLength: 64
                     type: string
                   lacks:
@@ -1768,7 +1827,6 @@ spec:
                     type: string
                 required:
                 - connection
-                - digest
                 type: object
               refusedChanges:
                 description: Changes that Quay did not keep, or that were undone when

@@ -77,7 +77,7 @@ func (p *planCommand) run(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		if len(result.Organizations)+len(result.Connections) == 0 {
-			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot, QuayRepository or QuayConnection (subdirectories need -R)")
+			return errors.New("the input holds no QuayOrganization, QuayTeam, QuayRobot, QuayRepository, QuayPullSecret or QuayConnection (subdirectories need -R)")
 		}
 	}
 	result.count()

@@ -218,6 +218,7 @@ func TestTheConnectionNamesWhoLacksItsPolicy(t *testing.T) {
 		"suspended":         {viaCentral + "suspend: true", "Suspended"},
 		"in Plan mode":      {viaCentral + "mode: Plan", "Plan mode"},
 		"not allowed":       {viaCentral + "quayQuota: {limit: 1Gi}", "NotAllowed"},
+		"in Reference mode": {viaCentral + "mode: Reference", "Reference mode"},
 		"pointed elsewhere": {"connectionRef: {name: none}", "does not use this connection now"},
 	} {
 		run(t, name, func(w *world) {

@@ -107,6 +107,7 @@ func TestWhereADenialDoesNotReach(t *testing.T) {
 	for name, spare := range map[string]func(*world){
 		"a suspended organization":    func(w *world) { w.declare(withBob + "suspend: true") },
 		"one in Plan mode":            func(w *world) { w.declare(withBob + "mode: Plan") },
+		"a reference":                 func(w *world) { w.declare(withBob + "mode: Reference") },
 		"an invalid one in Plan mode": func(w *world) { w.declare(viaCentral + "mode: Plan\nquayQuota: {limit: 1Gi}") },
 		"an invalid one that was taken over": func(w *world) {
 			require.NoError(w, w.declare(viaCentral+"quayQuota: {limit: 1Gi}").takenOver())

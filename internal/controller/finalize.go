@@ -31,7 +31,7 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 			result.Due = due
 			if result.Outcome != nil {
 				// Workloads go on pulling while a deletion waits. A foreground deletion has taken their Secrets already.
-				result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.Registry))
+				result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
 				return result, cmp.Or(err, error(obstacle))
 			}
 			return result, err
@@ -40,7 +40,7 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 	} else if err != nil {
 		return status.Result{Union: union}, err
 	}
-	if err := delivery.Withdraw(ctx, o.cluster, union.Name); err != nil {
+	if err := errors.Join(delivery.Withdraw(ctx, o.cluster, union.Name), o.withdrawCopies(ctx, org)); err != nil {
 		return status.Result{Union: union}, err
 	}
 	return status.Result{Union: union}, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)

@@ -50,6 +50,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	}
 	union := tenancy.Merge(gathered)
 	o.releaseOrphans(work, union)
+	o.reviseOffer(work, union)
 	if union.Organization != nil && awaited(union.Organization) {
 		cause = schedule.Awaited
 	}
@@ -69,6 +70,7 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	default:
 		result, err = o.converge(work, union)
 	}
+	o.retractOffer(ctx, result, err)
 	result, err = o.deny(work, result, err)
 	if !errors.Is(err, errNotOurTurn) {
 		o.timer.Spend(name, cause)
@@ -92,6 +94,9 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	if err != nil {
 		return status.Result{Union: union}, err
 	}
+	if org.IsReference() {
+		return o.refer(ctx, union, quay)
+	}
 	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
 	if refusal == nil {
 		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))
@@ -105,7 +110,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	union = seen.Union.Refuse(o.holdAttachments(ctx, seen.Union))
 	now := time.Now()
 	planned := plan.Build(seen.Input(union, now))
-	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.warnings()...)}
+	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.warnings(union, seen.Observed.Config)...)}
 	if org.Spec.Mode == api.ModePlan {
 		result.Outcome = planned.Unapplied()
 		return result, nil
@@ -124,7 +129,8 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union) (status.R
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
 	if result.Outcome.Marked {
-		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.Registry))
+		o.offer(ctx, union.Name, union.Offer(result.Outcome, quay.registries))
+		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
 	}
 	if err := cmp.Or(result.Outcome.Superseded, asError(result.Outcome.Halted), err); err != nil {
 		return result, err

@@ -31,11 +31,11 @@ func (p *previewer) refuse(ctx context.Context, conn *connection.Connection, uni
 }
 
 func (p *previewer) planDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) *problem.Problem {
-	if union.Policy.Digest == "" {
+	if union.Policy.Digest == "" || union.Organization.IsReference() {
 		return nil
 	}
 	p.note("until the resource can be applied, the connection's baseline is not kept up; denied users are removed all the same")
-	if len(union.Policy.Denied) == 0 || union.Organization.Spec.Mode == api.ModePlan {
+	if !union.EnforcesDenials() {
 		return nil
 	}
 	seen, ours, failure := converge.ObserveForDenials(ctx, conn, union, claim)

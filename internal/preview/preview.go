@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -64,7 +65,7 @@ type Request struct {
 	Progress func(total, done int)
 }
 
-// Plan returns a report for each organization that the resources declare, attach to or reach through a connection, in order of namespace and name.
+// Plan returns a report for each organization that the resources declare, attach to, ask, or reach through a connection, in order of namespace and name.
 func Plan(ctx context.Context, request Request) []*Report {
 	current, previous := sortOut(request.Resources), sortOut(request.Previous)
 	affected := map[types.NamespacedName]string{}
@@ -81,11 +82,12 @@ func Plan(ctx context.Context, request Request) []*Report {
 	reports := make([]*Report, len(keys))
 	var running errgroup.Group
 	var lines, fleetLines atomic.Int64
+	served := sync.OnceValues(func() ([]*api.QuayPullSecret, error) { return servedPullSecrets(ctx, request.Cluster) })
 	running.SetLimit(organizationsAtOnce)
 	for i, key := range keys {
 		reports[i] = &Report{Organization: key.Name, Resource: key.String(), Changes: []Change{}, Errors: []Error{}, Notes: []string{}, Unmanaged: []string{}, Withheld: []string{}}
 		reports[i].Connection, reports[i].ForConnection = affected[key], affected[key] != ""
-		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous}
+		p := &previewer{Request: request, Report: reports[i], key: key, current: current, previous: previous, served: served}
 		running.Go(func() error {
 			if lines.Load() > maxLines {
 				p.fail(tooLong)
@@ -130,10 +132,17 @@ type previewer struct {
 	current, previous resources
 	// standing is the reason that the live resource shows, if the files hold nothing of the organization.
 	standing string
+	// served is servedPullSecrets, read once for all organizations.
+	served func() ([]*api.QuayPullSecret, error)
 }
 
 func (p *previewer) run(ctx context.Context) *problem.Problem {
 	now, before := p.current.groups[p.key].clone(), p.previous.groups[p.key].clone()
+	p.recordDeletedPullSecrets(before.pullSecrets, now.pullSecrets)
+	if cmp.Or(now.org, before.org) == nil && len(now.attachments)+len(before.attachments) == 0 {
+		p.planConsumers(ctx, now.pullSecrets)
+		return nil
+	}
 	earlier := before.clone()
 	if p.Cluster != nil {
 		var failure *problem.Problem
@@ -169,15 +178,22 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	if failure != nil {
 		return failure
 	}
+	p.recordSharing(earlier, p.current.groups[p.key])
+	if now.org.IsReference() {
+		return p.planReference(ctx, conn, now, earlier)
+	}
 	claim, marker, failure := p.claim(ctx, conn, org)
 	if failure != nil {
 		return failure
 	}
 	if now.org == nil {
+		for _, pullSecret := range now.pullSecrets {
+			p.recordLostCopy(pullSecret, false)
+		}
 		return p.planDeletion(ctx, conn, before, claim)
 	}
 	p.recordPolicies(earlier, now, marker.Ownership())
-	return p.planChanges(ctx, conn, now, before, claim)
+	return p.planChanges(ctx, conn, now, before, earlier, claim)
 }
 
 func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *problem.Problem) {
@@ -222,9 +238,10 @@ func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org 
 	return claim, marker, nil
 }
 
-func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before group, claim plan.Claim) *problem.Problem {
+func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before, earlier group, claim plan.Claim) *problem.Problem {
 	inventory := plan.LoadInventory(&now.org.Status)
-	if before.org != nil {
+	// A reference has put nothing in Quay.
+	if before.org != nil && !before.org.IsReference() {
 		var failure *problem.Problem
 		if inventory, failure = p.inventoryOf(ctx, conn, before); failure != nil {
 			return failure
@@ -247,7 +264,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	in := p.withKnownBaseline(p.withUnknownPasswords(seen.Input(seen.Union, time.Now())), seen.Union, before.org)
 	// What the operator only puts off after a restore is shown too.
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
-	p.record(plan.Build(in), seen.Observed.Exists)
+	planned := plan.Build(in)
+	p.record(planned, seen.Observed.Exists)
+	p.recordCopies(ctx, seen, planned, earlier, claim.Owner)
 	p.reportAttachments(seen.Union.Verdicts)
 	if now.org.Spec.Mode == api.ModePlan {
 		p.note("the resource has mode: Plan, so the operator would only list these changes")

@@ -41,12 +41,17 @@ func References(resource api.Resource) []Reference {
 	case *api.QuayConnection:
 		return []Reference{{Kind: KindSecret, Namespace: resource.Spec.SecretRef.Namespace, Name: resource.Spec.SecretRef.Name}}
 	case *api.QuayOrganization:
-		contents = resource.Spec.Contents
+		contents = resource.ContentsInForce()
 		if ref := resource.Spec.QuaySecret; ref != nil {
 			add(KindSecret, ref.Name)
 		}
 		if ref := resource.Spec.ConnectionRef; ref != nil {
 			refs = append(refs, Reference{Kind: KindConnection, Name: ref.Name})
+		}
+	case *api.QuayPullSecret:
+		add(KindSecret, resource.Name)
+		for _, account := range resource.Spec.ServiceAccounts {
+			add(KindServiceAccount, account)
 		}
 	case api.Attachment:
 		declaration, _ := resource.Canonical("") // An invalid resource has its references too.

@@ -24,7 +24,7 @@ const (
 
 // policyOf says how far an organization, which holds its claim as given, follows its connection's policy.
 func policyOf(r Result, held api.Ownership) api.PolicyStatus {
-	stored, planned := r.Organization.Status.Policy, r.Outcome != nil && r.Stopped == nil
+	stored, planned := r.Organization.Status.Policy, r.Outcome != nil && r.Stopped == nil && !r.Organization.IsReference()
 	switch {
 	case held == "" && !planned && r.Denial == nil:
 		return api.PolicyStatus{}
@@ -36,7 +36,9 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 		return api.PolicyStatus{}
 	}
 	next := api.PolicyStatus{Connection: r.Connection.Name, Digest: r.Policy.Digest}
-	if !planned {
+	if r.Organization.IsReference() {
+		next.Lacks = "not kept up, because its owner has switched to Reference mode"
+	} else if !planned {
 		next.Lacks = "not kept up, because of " + r.Stopped.Reason
 	} else if gaps := r.Outcome.PolicyGaps(); len(gaps) > 0 {
 		next.Lacks = enumerate(lines(gaps), maxLineBytes)

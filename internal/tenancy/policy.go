@@ -104,5 +104,12 @@ func (u *Union) afterBaseline(team api.Team) api.Team {
 	return team
 }
 
-// MayUseConnection reports whether the connection admits the organization's namespace and name, whatever else its spec asks for.
-func (u *Union) MayUseConnection() bool { return u.Connection != nil && u.checkConnection() == nil }
+// EnforcesDenials reports whether denied users are to be removed, whatever is wrong with the rest of the spec.
+// A resource that has lost its status may still be the one that the marker names.
+func (u *Union) EnforcesDenials() bool {
+	org := u.Organization
+	if len(u.Policy.Denied) == 0 || org.Spec.Suspend || org.Spec.Mode == api.ModePlan || org.IsReference() {
+		return false
+	}
+	return org.Status.Ownership != "" || u.checkConnection() == nil
+}

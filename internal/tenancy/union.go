@@ -115,7 +115,9 @@ func (u Union) resolved() *Union {
 		desired.QuayQuota = cmp.Or(desired.QuayQuota, u.Connection.Spec.DefaultQuota)
 	}
 	u.add(org, u.own)
-	u.impose()
+	if !org.IsReference() {
+		u.impose()
+	}
 	holders, items := map[plan.Key]string{}, u.own.Items
 	for key := range plan.Roots(&desired.Contents) {
 		holders[key] = "QuayOrganization " + u.Name.String()

@@ -33,6 +33,7 @@ var scenarios = []scenario{
 	{"rollouts", (*bench).largeRollouts},
 	{"baseline", (*bench).changedBaseline},
 	{"churn", (*bench).churn},
+	{"copies", (*bench).copies},
 	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
 	// Last, since it leaves large Secrets in the cluster.
