@@ -178,10 +178,10 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	if failure != nil {
 		return failure
 	}
-	p.recordSharing(earlier, p.current.groups[p.key])
 	if now.org.IsReference() {
 		return p.planReference(ctx, conn, now, earlier)
 	}
+	p.recordSharing(earlier, p.current.groups[p.key])
 	claim, marker, failure := p.claim(ctx, conn, org)
 	if failure != nil {
 		return failure
