@@ -42,6 +42,8 @@ func (r Registries) Warning(serverHostname string) string {
 // parseRegistryHosts reads a list of names. Like parseAddress, it never quotes the text.
 func parseRegistryHosts(text string) ([]string, error) {
 	names := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	// People write the names as a YAML list, too.
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "-" })
 	if len(names) > maxRegistryHosts {
 		return nil, fmt.Errorf("holds more than %d names", maxRegistryHosts)
 	}

@@ -18,6 +18,7 @@ func TestRegistryHostSpellings(t *testing.T) {
 		"a.example,b.example:8443":               {"a.example", "b.example:8443"},
 		"\ufeffA.Example ,\r\n\tb.example:8443,": {"a.example", "b.example:8443"},
 		"https://a.example:443/ a.example":       {"a.example"},
+		"- a.example\n- b.example\n":             {"a.example", "b.example"},
 		"a.example a.example:443":                {"a.example", "a.example:443"},
 		"quay.svc [2001:DB8::1]:443":             {"[2001:db8::1]:443"},
 	} {

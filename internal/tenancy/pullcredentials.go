@@ -82,6 +82,7 @@ func (l location) String() string { return path.Join(l.host, l.path) }
 
 // covers takes "*" for one label of a host's name, as the kubelet does.
 func (l location) covers(other location) bool {
-	sameHost, _ := path.Match(strings.ReplaceAll(l.host, ".", "/"), strings.ReplaceAll(other.host, ".", "/"))
-	return sameHost && (l.path == "" || strings.HasPrefix(other.path+"/", l.path+"/"))
+	matches, _ := path.Match(strings.ReplaceAll(l.host, ".", "/"), strings.ReplaceAll(other.host, ".", "/"))
+	// As a pattern, an IPv6 address in its brackets does not match itself.
+	return (matches || l.host == other.host) && (l.path == "" || strings.HasPrefix(other.path+"/", l.path+"/"))
 }

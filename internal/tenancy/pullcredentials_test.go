@@ -29,6 +29,7 @@ func TestTheEntryOfAPullSecretThatFitsBestIsTaken(t *testing.T) {
 		"for the organization":     {entry("quay.example", "a:b") + "," + entry("quay.example/acme", right) + "," + entry("quay.example/acme/w", "c:d"), "quay.example/acme/web"},
 		"for a mirrored namespace": {entry("quay.example/acme", right), "https://Quay.example:443/acme"},
 		"as docker login wrote it": {entry("https://index.docker.io/v1/", right), "docker.io/library/nginx"},
+		"for an IPv6 address":      {entry("[2001:db8::1]:8443", right), "https://[2001:db8::1]:8443/acme"},
 		"with a wildcard":          {entry("*.example", right), "quay.example/acme/web"},
 		"before a wildcard":        {entry("*.example", "a:b") + "," + entry("q.example", right), "q.example/acme/web"},
 	} {
