@@ -174,6 +174,22 @@ func TestWithdrawnConsentDeletesTheCopyAndTellsTheOwner(t *testing.T) {
 	})
 }
 
+func TestAWithdrawalNamesAWayToRotateThatWorks(t *testing.T) {
+	const keeps = "safeguards: {keepRobotsFor: 7d}\n"
+	for name, tc := range map[string]struct{ spec, advice string }{
+		"a declared robot": {keeps + unsharedRobot, "rotate it with the annotation"},
+		"a kept robot":     {keeps, "regenerate it in Quay"},
+		"a reference":      {reference + unsharedRobot, "rotate it in the cluster that owns the organization"},
+	} {
+		run(t, name, func(w *world) {
+			w.served(keeps)
+			w.declare(tc.spec).converge()
+			require.Len(w, w.withdrawals(), 1)
+			assert.Contains(w, w.withdrawals()[0].Note, tc.advice)
+		})
+	}
+}
+
 func TestASlipCostsNoCopyAndHandsOutNoToken(t *testing.T) {
 	const guarded = "safeguards: {maxRemovals: 0}\n"
 	for name, tc := range map[string]struct{ spec, newcomer string }{

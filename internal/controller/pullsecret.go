@@ -185,7 +185,7 @@ func (o *Operator) withdraw(ctx context.Context, job copyJob) (status.Copy, erro
 		}
 	}
 	if job.delivered() && job.consent.Holder != nil {
-		o.record(ctx, job.consent.Holder, status.ConsentWithdrawn(job.Resource))
+		o.record(ctx, job.consent.Holder, status.ConsentWithdrawn(job.Resource, job.owner.Organization, job.consent.Declared))
 	}
 	return status.Copy{Problem: status.NotShared(job.Resource)}, removeCopy(ctx, job)
 }

@@ -189,6 +189,31 @@ func TestAnOwnerThatBecomesAReference(t *testing.T) {
 		require.Empty(w, w.org().Status.Inventory)
 		w.requireDelivered("pull", "pull")
 	})
+	run(t, "keeps the copies of a QuayRobot after that, until its consent is withdrawn", func(w *world) {
+		dev := w.consumer("dev").asks("")
+		w.declare("").attach(sharedRobot).converge().declare(reference).converge()
+		w.byHand(markFor(plan.Marker{Owner: "second/shop/acme", Adopted: true})).converge()
+		require.Empty(w, w.org().Status.Inventory)
+		require.Empty(w, w.withdrawals())
+		dev.isServed()
+
+		prod := w.consumer("prod").asks("")
+		w.converge()
+		prod.shows(api.ReasonNotAllowed).hasNothing()
+
+		w.attach(unsharedRobot).converge()
+		dev.shows(api.ReasonNotAllowed).hasNothing()
+		require.Len(w, w.withdrawals(), 1)
+	})
+	run(t, "shares a QuayRobot's robot by quayRobots, once that lists it", func(w *world) {
+		dev := w.consumer("dev").asks("")
+		w.declare("").attach(sharedRobot).converge().declare(reference + sharedRobot).converge()
+		w.byHand(regenerateByHand).converge()
+		dev.isServed()
+
+		w.declare(reference + unsharedRobot).converge()
+		dev.shows(api.ReasonNotAllowed).hasNothing()
+	})
 }
 
 func TestAReferenceRecoversFromEveryFault(t *testing.T) {

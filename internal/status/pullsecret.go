@@ -74,8 +74,14 @@ func AwaitsToken(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, hold
 }
 
 // ConsentWithdrawn returns the Event for the owner of a robot whose token a namespace may no longer have.
-func ConsentWithdrawn(pullSecret *api.QuayPullSecret) Event {
+func ConsentWithdrawn(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, declared bool) Event {
+	advice := "rotate it with the annotation " + api.RotateAnnotation
+	if org.IsReference() {
+		advice = "rotate it in the cluster that owns the organization"
+	} else if !declared {
+		advice = "regenerate it in Quay, since no resource declares the robot"
+	}
 	return Event{corev1.EventTypeWarning, ReasonConsentWithdrawn, Clip(fmt.Sprintf(
-		"Robot %q is no longer shared with namespace %q, whose Secret %q is deleted. Whoever read it still knows the token: rotate it with the annotation %s",
-		pullSecret.RobotName(), pullSecret.Namespace, pullSecret.Name, api.RotateAnnotation), maxNoteBytes)}
+		"Robot %q is no longer shared with namespace %q, whose Secret %q is deleted. Whoever read it still knows the token: %s",
+		pullSecret.RobotName(), pullSecret.Namespace, pullSecret.Name, advice), maxNoteBytes)}
 }

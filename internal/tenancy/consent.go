@@ -30,6 +30,8 @@ type Consent struct {
 	// Holder is the resource that declares the robot. If the robot is in Quay and none does, it is the organization.
 	// It is nil where there is no robot, and so no token to worry about.
 	Holder api.Resource
+	// Declared is set if the holder declares the robot.
+	Declared bool
 }
 
 // ConsentTo answers a QuayPullSecret.
@@ -52,27 +54,30 @@ func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consen
 		return Consent{Answer: Refused}
 	}
 	claims := claimsTo(s, robot)
+	if org.IsReference() && len(claims) > 0 && claims[0].source == "" {
+		// A reference goes by its own list, whatever its inventory says from its time as an owner.
+		return claims[0].consent(s, pullSecret.Namespace)
+	}
 	if record, held := s.Inventory.Items[plan.RobotKey(robot)]; held {
 		// Only the inventory shows whose claim has passed all the rules.
 		at := slices.IndexFunc(claims, func(c claim) bool { return c.source == record.Source })
 		switch {
 		case s.Inventory.GivenUp(robot):
-			return Consent{Refused, org}
+			return Consent{Answer: Refused, Holder: org}
 		case at < 0:
 			// Its removal is yet to be made or approved, it is moving to another resource, or its own is yet to be restored.
-			return Consent{Undecided, org}
+			return Consent{Answer: Undecided, Holder: org}
 		default:
-			return Consent{claims[at].answer(s, pullSecret.Namespace), claims[at].resource}
+			return claims[at].consent(s, pullSecret.Namespace)
 		}
 	}
-	if org.IsReference() && (len(claims) == 0 || claims[0].source != "") {
-		// Attachments do nothing here, and the robot's token lives on.
-		return Consent{Refused, org}
+	if org.IsReference() {
+		return consentOfIgnored(s, claims, pullSecret.Namespace)
 	}
 	for _, c := range claims {
 		// The organization's own list wins over any attachment.
-		if answer := c.answer(s, pullSecret.Namespace); c.source == "" || answer == Granted && s.MayAttach(c.resource.GetNamespace()) {
-			return Consent{answer, c.resource}
+		if consent := c.consent(s, pullSecret.Namespace); c.source == "" || consent.Answer == Granted && s.MayAttach(c.resource.GetNamespace()) {
+			return consent
 		}
 	}
 	hasRun := org.Status.Ownership != "" || org.Status.Condition(api.ConditionReady).Status == metav1.ConditionTrue
@@ -80,10 +85,23 @@ func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consen
 	case !hasRun, s.Inventory.Restoring(s.Time):
 		return Consent{Answer: Undecided}
 	case s.Inventory.Orphans[plan.RobotKey(robot)]:
-		return Consent{Refused, org}
+		return Consent{Answer: Refused, Holder: org}
 	default:
 		return Consent{Answer: Refused}
 	}
+}
+
+// consentOfIgnored is for the attachments of a reference, which hand out nothing. One that has held its robot,
+// as its finalizer shows, keeps the copies that it still consents to, just as it keeps its own Secret.
+func consentOfIgnored(s *snapshot.Snapshot, claims []claim, namespace string) Consent {
+	for _, c := range claims {
+		hasHeld := slices.Contains(c.resource.GetFinalizers(), api.Finalizer)
+		if hasHeld && s.MayAttach(c.resource.GetNamespace()) && c.answer(s, namespace) != Refused {
+			return Consent{Answer: Undecided, Holder: c.resource, Declared: true}
+		}
+	}
+	// The robot's token lives on.
+	return Consent{Answer: Refused, Holder: s.Organization}
 }
 
 // claim is one resource's declaration of a robot.
@@ -108,6 +126,10 @@ func claimsTo(s *snapshot.Snapshot, robot string) (claims []claim) {
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return strings.Compare(a.source, b.source) })
 	return claims
+}
+
+func (c claim) consent(s *snapshot.Snapshot, namespace string) Consent {
+	return Consent{Answer: c.answer(s, namespace), Holder: c.resource, Declared: true}
 }
 
 func (c claim) answer(s *snapshot.Snapshot, namespace string) Answer {
