@@ -97,7 +97,9 @@ func (t *trial) watchCopies(ctx context.Context) (copyWatch, error) {
 	if err != nil {
 		return copyWatch{}, err
 	}
-	events, err := watcher.Watch(ctx, &corev1.SecretList{}, client.MatchingFields{"metadata.name": copyName})
+	// Any version will do as the start, since none of the Secrets exists yet.
+	start := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	events, err := watcher.Watch(ctx, &corev1.SecretList{}, start, client.MatchingFields{"metadata.name": copyName})
 	return copyWatch{events, map[string]string{}}, err
 }
 
@@ -110,7 +112,7 @@ func (w copyWatch) awaitNewData(ctx context.Context) error {
 		case event := <-w.ResultChan():
 			secret, is := event.Object.(*corev1.Secret)
 			if !is {
-				return fmt.Errorf("the watch on Secrets ended after %d of %d", len(done), copyCount)
+				return fmt.Errorf("the watch on Secrets ended after %d of %d: %v", len(done), copyCount, event.Object)
 			}
 			if data := string(secret.Data[corev1.DockerConfigJsonKey]); data != w.contents[secret.Namespace] {
 				w.contents[secret.Namespace], done[secret.Namespace] = data, true
