@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// EveryServiceAccount, in a list of service accounts, stands for all those of the namespace.
+// EveryServiceAccount stands, in a list of service accounts, for all those of the namespace.
 const EveryServiceAccount = "*"
 
 // SharingOrganization names the QuayOrganization that has a shared robot.

@@ -67,11 +67,12 @@ func (o *Operator) ReconcilePullSecret(ctx context.Context, request reconcile.Re
 		return reconcile.Result{}, err
 	}
 	result, err := o.serve(ctx, job)
-	if errors.Is(err, snapshot.ErrBehind) {
+	switch {
+	case errors.Is(err, snapshot.ErrBehind):
 		return reconcile.Result{RequeueAfter: behindRetry}, nil
-	} else if apierrors.IsConflict(err) || ctx.Err() != nil {
+	case apierrors.IsConflict(err), ctx.Err() != nil:
 		return reconcile.Result{}, cmp.Or(err, ctx.Err())
-	} else if err != nil && result.Problem == nil {
+	case err != nil && result.Problem == nil:
 		result.Problem = &problem.Problem{Reason: api.ReasonPartiallyApplied, Cause: err.Error(), Advice: "the operator keeps trying", Transient: true}
 	}
 	err = errors.Join(err, client.IgnoreNotFound(o.cluster.SaveStatus(ctx, resource, status.PullSecret(resource, result))))

@@ -31,8 +31,8 @@ func TestACopyPullsInAnotherNamespaceUntilConsentIsWithdrawn(t *testing.T) {
 	n := s.tenant("edit")
 	n.asks(s, `robot: pull, serviceAccounts: ["*"]`, api.ReasonOrganizationMissing)
 	s.converge(`quayRobots: [{name: ci, secret: {name: push}}, {name: pull, ` + shareWithCustomers + `}],
-		quayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}, {name: pull, type: robot}]}]`)
-	pushed := s.push(s.deliveredLogin("push"), "web")
+		quayRepositories: [{name: base, perms: [{name: ci, type: robot, role: write}, {name: pull, type: robot}]}]`)
+	pushed := s.push(s.deliveredLogin("push"), "base")
 
 	first := n.deliveredLogin("images")
 	assert.True(t, s.pulls(first, pushed))
