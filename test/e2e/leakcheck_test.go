@@ -69,7 +69,12 @@ func (l *leakCheck) watch(ctx context.Context, in *rig.Cluster) (stop func(), er
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	factory.Start(ctx.Done())
-	factory.WaitForCacheSync(ctx.Done())
+	for _, resource := range watchedForLeaks {
+		// A release's cluster lacks the newer kinds, whose watches begin once it is upgraded.
+		if _, err := client.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1}); err == nil {
+			cache.WaitForCacheSync(ctx.Done(), factory.ForResource(resource).Informer().HasSynced)
+		}
+	}
 	return func() {
 		// The watches may be behind.
 		for _, resource := range watchedForLeaks {
