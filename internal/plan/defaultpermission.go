@@ -87,7 +87,7 @@ func (p *planner) defaultPermissions() defaults {
 		result.roles[grantee] = higherRole(result.roles[grantee], want.Role)
 		copies(grantee, want.Role, want.Creator)
 		p.Intent.Note(key, string(want.Role))
-		if have, exists := take(key, string(want.Role), p.Inventory.Items[key].Note); p.present(grantee, key) && !(ofBaseline[key] && p.infiltrated[grantee]) {
+		if have, exists := take(key, string(want.Role), p.Inventory.Items[key].Note); p.present(grantee, key) && (!ofBaseline[key] || !p.infiltrated[grantee]) {
 			p.defaultPermission(key, want, have, exists)
 		}
 	}

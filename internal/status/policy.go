@@ -28,7 +28,7 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 	switch {
 	case held == "" && !planned && r.Denial == nil:
 		return api.PolicyStatus{}
-	case stored.Connection != "" && !(planned && r.applied()) && (r.Connection == nil || r.Connection.Name != stored.Connection):
+	case stored.Connection != "" && (!planned || !r.applied()) && (r.Connection == nil || r.Connection.Name != stored.Connection):
 		// Pointing the resource elsewhere must not hide the organization from the connection that it was held through.
 		stored.Lacks = "the resource does not use this connection now, and has not moved to other credentials"
 		return stored

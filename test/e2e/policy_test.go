@@ -35,13 +35,13 @@ func (s *space) pushNew(as registryLogin, repository string) image {
 	return image{repository: repository}
 }
 
-// awaitFleet waits until the space's connection has counted its organizations under its present spec.
-func (s *space) awaitFleet(organizations, lacking int) api.QuayConnectionStatus {
+// awaitFleet waits until the space's connection has counted its one organization under its present spec.
+func (s *space) awaitFleet(lacking int) api.QuayConnectionStatus {
 	s.Helper()
 	var status api.QuayConnectionStatus
 	s.eventually(func(c *assert.CollectT) {
 		status = await(s, s.quayConnection(), api.ReasonConverged).Status
-		assert.EqualValues(c, organizations, status.Organizations)
+		assert.EqualValues(c, 1, status.Organizations)
 		assert.Len(c, status.LackingPolicy, lacking)
 	})
 	return status
@@ -63,7 +63,7 @@ func TestPlatformPolicyReachesPushedRepositoriesAndATenantCannotUndoIt(t *testin
 	baseline := `baseline: {quayTeams: [{name: security, members: [` + auditor.Username + `]}], quayRepositoryPerms: [{name: security, type: team, role: write}],
 		quayDefaultPerms: [{name: security, type: team, role: write}], quayPrune: [{method: date, value: 30d, tagPattern: "^pr-"}]}, `
 	s.offer(creating + baseline)
-	s.awaitFleet(1, 0)
+	s.awaitFleet(0)
 	deploy := n.deliveredLogin("deploy")
 	assert.True(t, n.pulls(auditor, scratch))
 	assert.True(t, n.pulls(deploy, release))
@@ -86,7 +86,7 @@ func TestPlatformPolicyReachesPushedRepositoriesAndATenantCannotUndoIt(t *testin
 		n.gets(n.org(), own+`quayTeams: [`+devs+`], quayQuota: {limit: 1Gi}`, api.ReasonNotAllowed)
 	})
 
-	assert.Contains(t, s.awaitFleet(1, 1).LackingPolicy[0], n.name+"/"+n.name+": ")
+	assert.Contains(t, s.awaitFleet(1).LackingPolicy[0], n.name+"/"+n.name+": ")
 	s.offer(creating + baseline + `deniedUsers: [` + leaver.Username + `]`)
 	n.eventually(func(c *assert.CollectT) { assert.NotEmpty(c, n.events("UserDenied")) })
 	assert.False(t, n.pulls(leaver, scratch), "though the spec is not allowed")
@@ -94,10 +94,10 @@ func TestPlatformPolicyReachesPushedRepositoriesAndATenantCannotUndoIt(t *testin
 	assert.Equal(t, map[string]string{"security": "write"}, n.teamGrants("scratch"))
 	assert.Contains(t, n.gets(n.org(), own+`quayTeams: [`+devs+`]`, api.ReasonConverged), "deniedUsers")
 	assert.Empty(t, n.members("devs"))
-	s.awaitFleet(1, 0)
+	s.awaitFleet(0)
 
 	s.offer(creating + `deniedUsers: [` + leaver.Username + `]`)
-	s.awaitFleet(1, 0)
+	s.awaitFleet(0)
 	assert.False(t, n.pulls(auditor, scratch))
 	assert.Empty(t, n.prunePolicies(""))
 	assert.True(t, n.pulls(deploy, release))
@@ -114,7 +114,7 @@ func TestADeniedUserLosesAGrantThatNoRouteReaches(t *testing.T) {
 
 	s.offer(`allow: [CreateRepositories], deniedUsers: [` + leaver.Username + `]`)
 
-	s.awaitFleet(1, 0)
+	s.awaitFleet(0)
 	assert.Empty(t, got(n.quay.Client.ListCollaborators(t.Context(), n.name))(n))
 	assert.Empty(t, n.members("devs"))
 	n.requireIdle()
