@@ -11,6 +11,7 @@ metadata:
             "name": "central"
           },
           "spec": {
+            "deniedUsers": [],
             "namespaceSelector": {
               "matchLabels": {
                 "quay": "enabled"
@@ -66,6 +67,23 @@ metadata:
                 "description": "Builds the payments services",
                 "name": "developers"
               }
+            ]
+          }
+        },
+        {
+          "apiVersion": "quay.conclusionxforce.cloud/v1alpha1",
+          "kind": "QuayPullSecret",
+          "metadata": {
+            "name": "payments-images"
+          },
+          "spec": {
+            "organizationRef": {
+              "name": "payments"
+            },
+            "robot": "deployer",
+            "scoped": true,
+            "serviceAccounts": [
+              "*"
             ]
           }
         },
@@ -171,6 +189,13 @@ spec:
         path: secretRef.name
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Creates the Secret's user, with this address, on a Quay that
+          has no user yet.
+        displayName: First user's e-mail address
+        path: firstUser.email
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The namespaces that may use the connection. Omitted selects none.
         displayName: Namespaces
         path: namespaceSelector
@@ -185,6 +210,28 @@ spec:
           and member teams.
         displayName: Privileges
         path: allow
+      - description: What every organization of this connection holds, beside what
+          it declares.
+        displayName: Baseline
+        path: baseline
+      - description: Teams that no organization can redeclare or join.
+        displayName: Teams
+        path: baseline.quayTeams
+      - description: For users and the baseline's teams. No organization can lower
+          them.
+        displayName: Grants on every repository
+        path: baseline.quayRepositoryPerms
+      - description: Grants that each new repository gets at once.
+        displayName: Default permissions
+        path: baseline.quayDefaultPerms
+      - description: Which tags Quay deletes, in each organization that has no policy
+          of its own.
+        displayName: Prune policies
+        path: baseline.quayPrune
+      - description: They lose every membership, grant and invitation in every organization,
+          without waiting for approval.
+        displayName: Denied users
+        path: deniedUsers
       - description: If more than this many things would be removed within ten minutes,
           all of them wait for approval.
         displayName: Removals without approval
@@ -223,6 +270,23 @@ spec:
         path: version
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: How many organizations use the connection.
+        displayName: Organizations
+        path: organizations
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: How many of them lack the baseline or a denial, or may.
+        displayName: Lacking the policy
+        path: lackingPolicyCount
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The first of them, each with the cause.
+        displayName: Organizations that lack the policy
+        path: lackingPolicy
+      - description: Entries of deniedUsers for which Quay has no account. They may
+          be misspelt.
+        displayName: Unknown denied users
+        path: unknownDeniedUsers
       version: v1alpha1
     - description: An organization with its teams, robots, repositories and policies.
       displayName: Quay Organization
@@ -262,6 +326,9 @@ spec:
       - description: Repositories, and who may use them.
         displayName: Repositories
         path: quayRepositories
+      - description: Rules that also reach the repositories which a push creates.
+        displayName: Grants on every repository
+        path: quayRepositoryPerms
       - description: If more than this many things would be removed within ten minutes,
           all of them wait for approval.
         displayName: Removals without approval
@@ -297,12 +364,14 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:select:Report
         - urn:alm:descriptor:com.tectonic.ui:select:Remove
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Plan lists the changes and makes none.
+      - description: Plan lists the changes and makes none. Reference only delivers
+          the Secrets of an organization that another cluster manages.
         displayName: Mode
         path: mode
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:select:Apply
         - urn:alm:descriptor:com.tectonic.ui:select:Plan
+        - urn:alm:descriptor:com.tectonic.ui:select:Reference
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: Stops all work on the organization.
         displayName: Suspend
@@ -410,9 +479,54 @@ spec:
         path: approvalCode
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: What the organization lacks of the baseline and the denials.
+        displayName: Lacks of the connection's policy
+        path: policy.lacks
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: The robots that were removed, and are kept without access.
         displayName: Kept robots
         path: keptRobots
+      version: v1alpha1
+    - description: A pull Secret of this name, with the token of a robot that is shared
+        with this namespace.
+      displayName: Quay Pull Secret
+      kind: QuayPullSecret
+      name: quaypullsecrets.quay.conclusionxforce.cloud
+      resources:
+      - kind: Secret
+        name: ""
+        version: v1
+      specDescriptors:
+      - description: The QuayOrganization that has the robot.
+        displayName: Organization
+        path: organizationRef.name
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Its namespace, if not this one.
+        displayName: Organization namespace
+        path: organizationRef.namespace
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: The robot's name in Quay.
+        displayName: Robot
+        path: robot
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: The service accounts that pull with it; * is every account.
+        displayName: Service accounts
+        path: serviceAccounts
+      - description: Limits the Secret's entries to the robot's organization.
+        displayName: Scoped
+        path: scoped
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      statusDescriptors:
+      - description: Whether the Secret is there, and if not, why.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
       version: v1alpha1
     - description: A repository, declared beside the application that uses it.
       displayName: Quay Repository
@@ -530,9 +644,21 @@ spec:
         path: secret.name
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The service accounts that pull with it.
+      - description: The service accounts that pull with it; * is every account.
         displayName: Service accounts
         path: secret.serviceAccounts
+      - description: Limits the Secret's entries to this organization.
+        displayName: Scoped
+        path: secret.scoped
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: The other namespaces whose QuayPullSecrets may have the token.
+        displayName: Share with
+        path: shareWith
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:selector:core:v1:Namespace
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: How often the token is replaced, such as 30d.
         displayName: Rotate every
         path: rotateEvery
@@ -604,7 +730,9 @@ spec:
 
     * Teams, robots with their pull Secrets, repositories, permissions, prune policies, quotas and mirrors.
     * A `QuayConnection` lets teams manage their own organization without seeing the admin token.
+      It can give every organization a baseline of access and pruning, and deny a person in all of them.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
+    * A `QuayPullSecret` brings a robot's token to any namespace that its owner shares it with.
     * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
 
     ### Before you start
@@ -613,7 +741,7 @@ spec:
 
     ### Uninstalling
 
-    Delete the five CRDs first, while the operator still runs. That leaves everything in Quay as it is.
+    Delete the six CRDs first, while the operator still runs. That leaves everything in Quay as it is.
     **Do not choose "Delete all operand instances"**: that deletes each resource, and so applies its deletion policy in Quay.
   displayName: Quay Configuration Operator
   icon:
@@ -687,11 +815,20 @@ spec:
           resources:
           - quayconnections/status
           - quayorganizations/status
+          - quaypullsecrets/status
           - quayrepositories/status
           - quayrobots/status
           - quayteams/status
           verbs:
           - patch
+        - apiGroups:
+          - quay.conclusionxforce.cloud
+          resources:
+          - quaypullsecrets
+          verbs:
+          - get
+          - list
+          - watch
         - apiGroups:
           - authentication.k8s.io
           resources:

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"sync"
@@ -57,6 +58,12 @@ func Metadata(kind schema.GroupVersionKind, name types.NamespacedName) *metav1.P
 // KindName returns the kind of one of this API's resources.
 func KindName(resource api.Resource) string { return reflect.TypeOf(resource).Elem().Name() }
 
+// PullSecretKey stands for a QuayPullSecret wherever an organization's name would: in the record of writes, in
+// metrics and on service accounts. No organization has it, since it holds a slash.
+func PullSecretKey(name types.NamespacedName) types.NamespacedName {
+	return types.NamespacedName{Namespace: name.Namespace, Name: "QuayPullSecret/" + name.Name}
+}
+
 // KindOf must only be given kinds that are in the scheme.
 func (c *Client) KindOf(object client.Object) schema.GroupVersionKind {
 	kind, _ := c.GroupVersionKindFor(object)
@@ -84,8 +91,10 @@ func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, ob
 // reason, and keep that one's text.
 func (c *Client) RecordEvent(ctx context.Context, resource api.Resource, eventType, reason, note string) {
 	now, regarding := metav1.NowMicro(), c.KindOf(resource)
+	// Every Event needs a namespace, and kubectl looks in default for those of a cluster-scoped object.
+	namespace := cmp.Or(resource.GetNamespace(), metav1.NamespaceDefault)
 	err := c.Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: resource.GetNamespace(), GenerateName: string(resource.GetUID()) + "-"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: string(resource.GetUID()) + "-"},
 		EventTime:  now, Type: eventType, Reason: reason, Action: "Reconcile", Note: note,
 		ReportingController: api.Group + "/" + Name, ReportingInstance: Name,
 		Regarding: corev1.ObjectReference{

@@ -18,13 +18,17 @@ const maxProfileCost = 96 << 10
 // Connection is one identity at one Quay. It is safe for concurrent use.
 type Connection struct {
 	Client *quayclient.Client
-	// Host and Registry are those of the Credentials.
-	Host, Registry string
+	// Host is that of the Credentials.
+	Host string
 
 	// pooled is guarded by the pool.
 	pooled *entry
 
-	ttl time.Duration
+	access    func() access
+	bootstrap bool
+	// tried is set once Quay has been asked about the credentials.
+	tried atomic.Bool
+	ttl   time.Duration
 	// keepsOrganizations is off where profiles are many and long-lived.
 	keepsOrganizations bool
 	profile            atomic.Pointer[Profile]
@@ -76,7 +80,7 @@ func (c *Connection) readProfile(ctx context.Context) (Profile, error) {
 	if kept := c.profile.Load(); kept != nil && time.Now().Before(kept.expires) {
 		return *kept, nil
 	}
-	user, err := c.known.read(ctx, c.Client, c.Client.CurrentUser)
+	user, err := c.known.read(ctx, c.Client, c.currentUser)
 	if err != nil {
 		return Profile{}, err
 	}

@@ -59,7 +59,7 @@ func TestHostSpellings(t *testing.T) {
 	for _, tt := range goodHosts {
 		got, err := ParseSecret(secret(KeyHost, tt.text, KeyToken, "t"))
 		require.NoError(t, err, tt.text)
-		assert.Equal(t, []string{tt.url, tt.host, tt.registry}, []string{got.address.url(), got.Host(), got.Registry()})
+		assert.Equal(t, []string{tt.url, tt.host, tt.registry}, []string{got.address.url(), got.Host(), got.Registries()[0]})
 	}
 }
 
@@ -109,6 +109,13 @@ func TestSecretKeys(t *testing.T) {
 		{name: "blank token", pairs: []string{KeyToken, "\n", KeyUser, " u\n", KeyPassword, "p"}, want: access{username: "u", password: "p"}},
 		{name: "password keeps spaces", pairs: []string{KeyUser, "u", KeyPassword, " p w \n"}, want: access{username: "u", password: " p w "}},
 		{name: "password from Windows", pairs: []string{KeyUser, "u", KeyPassword, "\ufeffp\r\n"}, want: access{username: "u", password: "p"}},
+		{name: "token that Quay wrote", pairs: []string{KeyTokenFile, `{"access_token": "t"}`, KeyToken, "\n", KeyUser, "u"}, want: access{token: "t", bootstrap: true}},
+		{name: "that token from an editor", pairs: []string{KeyTokenFile, "\ufeff{\r\n \"access_token\": \"t\", \"more\": 1\r\n}\r\n"}, want: access{token: "t", bootstrap: true}},
+		{name: "token before Quay's", pairs: []string{KeyTokenFile, "{", KeyToken, "t"}, want: access{token: "t"}},
+		{name: "password before Quay's token", pairs: []string{KeyTokenFile, "{", KeyUser, "u", KeyPassword, "p"}, want: access{username: "u", password: "p"}},
+		{name: "bare token in token.json", pairs: []string{KeyTokenFile, "hunter2"}, wantErr: "token.json must hold"},
+		{name: "other JSON in token.json", pairs: []string{KeyTokenFile, `{"token": "hunter2"}`}, wantErr: "token.json must hold"},
+		{name: "two lines in token.json", pairs: []string{KeyTokenFile, `{"access_token": "hunter2\nx"}`}, wantErr: "token.json must hold"},
 		{name: "no identity", wantErr: "quayToken is missing"},
 		{name: "no password", pairs: []string{KeyUser, "hunter2", KeyPassword, "\n"}, wantErr: "quayPassword is missing"},
 		{name: "no user", pairs: []string{KeyPassword, "hunter2"}, wantErr: "quayUser is missing"},

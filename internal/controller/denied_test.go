@@ -63,11 +63,16 @@ func TestADeniedUserLosesEverythingAtOnce(t *testing.T) {
 		assert.Equal(w, []string{"default permission", "repository pushed", "repository web", "team devs"}, w.under(creating).converge().accessOf("bob"))
 	})
 	for name, obstruct := range map[string]func(*world){
-		"an invalid spec":        func(w *world) { w.declare(viaCentral + "quayRobots: [{name: other+ci}]") },
-		"a spec that asks more":  func(w *world) { w.declare(viaCentral + "quayQuota: {limit: 1Gi}") },
-		"an invalid attachment":  func(w *world) { w.attach("quayRepositories: [{name: web, perms: [{name: bob}, {name: bob}]}]") },
-		"removals that wait":     func(w *world) { w.declare(viaCentral) },
-		"a deletion that waits":  func(w *world) { w.remove(w.org()) },
+		"an invalid spec":       func(w *world) { w.declare(viaCentral + "quayRobots: [{name: other+ci}]") },
+		"a spec that asks more": func(w *world) { w.declare(viaCentral + "quayQuota: {limit: 1Gi}") },
+		"an invalid attachment": func(w *world) { w.attach("quayRepositories: [{name: web, perms: [{name: bob}, {name: bob}]}]") },
+		"removals that wait":    func(w *world) { w.declare(viaCentral) },
+		"a deletion that waits": func(w *world) { w.remove(w.org()) },
+		"a spec that asks more, restored without its status": func(w *world) {
+			org := w.declare(viaCentral + "quayQuota: {limit: 1Gi}").org()
+			delete(w.objects, idOf(org))
+			w.restore(org, false, false)
+		},
 		"too long a list":        func(w *world) { w.overflow(repositoryList) },
 		"that and a broken spec": func(w *world) { w.overflow(repositoryList).declare(viaCentral + "quayQuota: {limit: 1Gi}") },
 	} {
@@ -102,6 +107,7 @@ func TestWhereADenialDoesNotReach(t *testing.T) {
 	for name, spare := range map[string]func(*world){
 		"a suspended organization":    func(w *world) { w.declare(withBob + "suspend: true") },
 		"one in Plan mode":            func(w *world) { w.declare(withBob + "mode: Plan") },
+		"a reference":                 func(w *world) { w.declare(withBob + "mode: Reference") },
 		"an invalid one in Plan mode": func(w *world) { w.declare(viaCentral + "mode: Plan\nquayQuota: {limit: 1Gi}") },
 		"an invalid one that was taken over": func(w *world) {
 			require.NoError(w, w.declare(viaCentral+"quayQuota: {limit: 1Gi}").takenOver())

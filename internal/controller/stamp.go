@@ -76,6 +76,8 @@ func (s *stamper) follow(ctx context.Context, resource api.Resource) {
 			object = &corev1.ServiceAccount{}
 		case snapshot.KindConnection:
 			object = &api.QuayConnection{}
+		case kindValueSecret:
+			continue // It is listed as a Secret too.
 		default:
 			s.err = fmt.Errorf("the cache holds no %s", ref.Kind)
 			continue

@@ -98,7 +98,9 @@ func newWorld(t *testing.T, options quaytest.Options) *world {
 	for _, secret := range specs.Secrets(namespace) {
 		w.add(secret)
 	}
-	w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
+	if !options.NoUsers {
+		w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
+	}
 	w.restart()
 	return w
 }
@@ -298,6 +300,9 @@ func (w *world) round() (retry time.Duration) {
 	if _, exists := w.objects[objectID{"QuayConnection", types.NamespacedName{Name: "central"}}]; exists {
 		note(w.operator.ReconcileConnection(w.Context(), request("", "central")))
 	}
+	for _, name := range w.pullSecretNames() {
+		note(w.operator.ReconcilePullSecret(w.Context(), reconcile.Request{NamespacedName: name}))
+	}
 	// The guard's regular look at a Secret that it holds is no retry.
 	_, err := w.operator.ReconcileSecret(w.Context(), request(namespace, "quay"))
 	note(reconcile.Result{}, err)
@@ -401,8 +406,12 @@ func (w *world) requireDelivered(name, robot string) {
 // linked returns the Secrets that a service account pulls with, which must also be those that it mounts.
 func (w *world) linked(account string) []string {
 	w.Helper()
+	return w.linksOf(find[*corev1.ServiceAccount](w, account))
+}
+
+func (w *world) linksOf(have *corev1.ServiceAccount) []string {
+	w.Helper()
 	var pulls, mounts []string
-	have := find[*corev1.ServiceAccount](w, account)
 	for _, ref := range have.ImagePullSecrets {
 		pulls = append(pulls, ref.Name)
 	}

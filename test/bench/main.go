@@ -31,7 +31,9 @@ var scenarios = []scenario{
 	{"failover", (*bench).failover},
 	{"hanging", (*bench).hangingHosts},
 	{"rollouts", (*bench).largeRollouts},
+	{"baseline", (*bench).changedBaseline},
 	{"churn", (*bench).churn},
+	{"copies", (*bench).copies},
 	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
 	// Last, since they leave large Secrets, and a whole fleet, in the cluster.

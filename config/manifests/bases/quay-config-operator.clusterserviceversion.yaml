@@ -30,7 +30,9 @@ spec:
 
     * Teams, robots with their pull Secrets, repositories, permissions, prune policies, quotas and mirrors.
     * A `QuayConnection` lets teams manage their own organization without seeing the admin token.
+      It can give every organization a baseline of access and pruning, and deny a person in all of them.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
+    * A `QuayPullSecret` brings a robot's token to any namespace that its owner shares it with.
     * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
 
     ### Before you start
@@ -39,7 +41,7 @@ spec:
 
     ### Uninstalling
 
-    Delete the five CRDs first, while the operator still runs. That leaves everything in Quay as it is.
+    Delete the six CRDs first, while the operator still runs. That leaves everything in Quay as it is.
     **Do not choose "Delete all operand instances"**: that deletes each resource, and so applies its deletion policy in Quay.
   version: 0.0.0
   maturity: alpha
@@ -98,6 +100,9 @@ spec:
           - path: quayRepositories
             displayName: Repositories
             description: Repositories, and who may use them.
+          - path: quayRepositoryPerms
+            displayName: Grants on every repository
+            description: Rules that also reach the repositories which a push creates.
           - path: safeguards.maxRemovals
             displayName: Removals without approval
             description: If more than this many things would be removed within ten minutes, all of them wait for approval.
@@ -131,10 +136,11 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: mode
             displayName: Mode
-            description: Plan lists the changes and makes none.
+            description: Plan lists the changes and makes none. Reference only delivers the Secrets of an organization that another cluster manages.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:select:Apply
               - urn:alm:descriptor:com.tectonic.ui:select:Plan
+              - urn:alm:descriptor:com.tectonic.ui:select:Reference
               - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: suspend
             displayName: Suspend
@@ -240,6 +246,11 @@ spec:
             description: The value of the approve annotation that lets the waiting removals go ahead.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: policy.lacks
+            displayName: Lacks of the connection's policy
+            description: What the organization lacks of the baseline and the denials.
+            x-descriptors:
+              - urn:alm:descriptor:text
           - path: keptRobots
             displayName: Kept robots
             description: The robots that were removed, and are kept without access.
@@ -259,6 +270,12 @@ spec:
             description: A Secret with quayHost and quayToken.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
+          - path: firstUser.email
+            displayName: First user's e-mail address
+            description: Creates the Secret's user, with this address, on a Quay that has no user yet.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: namespaceSelector
             displayName: Namespaces
             description: The namespaces that may use the connection. Omitted selects none.
@@ -271,6 +288,24 @@ spec:
           - path: allow
             displayName: Privileges
             description: What organizations may declare beyond private repositories, robots and member teams.
+          - path: baseline
+            displayName: Baseline
+            description: What every organization of this connection holds, beside what it declares.
+          - path: baseline.quayTeams
+            displayName: Teams
+            description: Teams that no organization can redeclare or join.
+          - path: baseline.quayRepositoryPerms
+            displayName: Grants on every repository
+            description: For users and the baseline's teams. No organization can lower them.
+          - path: baseline.quayDefaultPerms
+            displayName: Default permissions
+            description: Grants that each new repository gets at once.
+          - path: baseline.quayPrune
+            displayName: Prune policies
+            description: Which tags Quay deletes, in each organization that has no policy of its own.
+          - path: deniedUsers
+            displayName: Denied users
+            description: They lose every membership, grant and invitation in every organization, without waiting for approval.
           - path: safeguards.maxRemovals
             displayName: Removals without approval
             description: If more than this many things would be removed within ten minutes, all of them wait for approval.
@@ -307,6 +342,22 @@ spec:
             description: Known from Quay 3.16 on.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: organizations
+            displayName: Organizations
+            description: How many organizations use the connection.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: lackingPolicyCount
+            displayName: Lacking the policy
+            description: How many of them lack the baseline or a denial, or may.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: lackingPolicy
+            displayName: Organizations that lack the policy
+            description: The first of them, each with the cause.
+          - path: unknownDeniedUsers
+            displayName: Unknown denied users
+            description: Entries of deniedUsers for which Quay has no account. They may be misspelt.
       - name: quayrepositories.quay.conclusionxforce.cloud
         version: v1alpha1
         kind: QuayRepository
@@ -388,6 +439,43 @@ spec:
             description: Whether Quay matches the spec, and if not, why.
             x-descriptors:
               - urn:alm:descriptor:io.kubernetes.conditions
+      - name: quaypullsecrets.quay.conclusionxforce.cloud
+        version: v1alpha1
+        kind: QuayPullSecret
+        displayName: Quay Pull Secret
+        description: A pull Secret of this name, with the token of a robot that is shared with this namespace.
+        resources:
+          - {kind: Secret, name: "", version: v1}
+        specDescriptors:
+          - path: organizationRef.name
+            displayName: Organization
+            description: The QuayOrganization that has the robot.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+          - path: organizationRef.namespace
+            displayName: Organization namespace
+            description: Its namespace, if not this one.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+          - path: robot
+            displayName: Robot
+            description: The robot's name in Quay.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+          - path: serviceAccounts
+            displayName: Service accounts
+            description: The service accounts that pull with it; * is every account.
+          - path: scoped
+            displayName: Scoped
+            description: Limits the Secret's entries to the robot's organization.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        statusDescriptors:
+          - path: conditions
+            displayName: Conditions
+            description: Whether the Secret is there, and if not, why.
+            x-descriptors:
+              - urn:alm:descriptor:io.kubernetes.conditions
       - name: quayrobots.quay.conclusionxforce.cloud
         version: v1alpha1
         kind: QuayRobot
@@ -423,7 +511,19 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:text
           - path: secret.serviceAccounts
             displayName: Service accounts
-            description: The service accounts that pull with it.
+            description: The service accounts that pull with it; * is every account.
+          - path: secret.scoped
+            displayName: Scoped
+            description: Limits the Secret's entries to this organization.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: shareWith
+            displayName: Share with
+            description: The other namespaces whose QuayPullSecrets may have the token.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:selector:core:v1:Namespace
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: rotateEvery
             displayName: Rotate every
             description: How often the token is replaced, such as 30d.
