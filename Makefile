@@ -58,8 +58,8 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 	go vet ./...
 	go mod tidy -diff
 
-# These replay hundreds of long stories, and take eight times as long under the race detector. The sweeps run the same code under it.
-LONG_PROPERTIES := TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver
+# These replay hundreds of long stories, and take eight times as long under the race detector. The race sweep and the other tests run the same code under it.
+LONG_PROPERTIES := TestCrashSweep|TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver
 
 # -count=1, because go test's cache cannot see the manager that the e2e tests build.
 .PHONY: test

@@ -49,11 +49,13 @@ func TestAMirrorFollowsADeliveredSecretAtOnce(t *testing.T) {
 		for _, value := range []string{"pull@1", "pull@2"} {
 			before := w.secret("pull")
 			edit(r, source, func(org *api.QuayOrganization) { org.Annotations = map[string]string{api.RotateAnnotation: value} })
+			// The first handler sets the operator to work, and the store must not be read beside it.
+			after := w.secret("pull")
 			for _, handler := range r.handlers["Secret"] {
 				if before == nil {
-					handler.OnAdd(asCached(w.secret("pull")), false)
+					handler.OnAdd(asCached(after), false)
 				} else {
-					handler.OnUpdate(asCached(before), asCached(w.secret("pull")))
+					handler.OnUpdate(asCached(before), asCached(after))
 				}
 			}
 			letPass(time.Second)

@@ -139,7 +139,7 @@ type previewer struct {
 func (p *previewer) run(ctx context.Context) *problem.Problem {
 	now, before := p.current.groups[p.key].clone(), p.previous.groups[p.key].clone()
 	p.recordDeletedPullSecrets(before.pullSecrets, now.pullSecrets)
-	if cmp.Or(now.org, before.org) == nil && len(now.attachments)+len(before.attachments) == 0 {
+	if cmp.Or(now.org, before.org) == nil && len(now.attachments)+len(before.attachments) == 0 && !p.ForConnection {
 		p.planConsumers(ctx, now.pullSecrets)
 		return nil
 	}
