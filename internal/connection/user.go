@@ -12,8 +12,8 @@ import (
 // A token's scopes never change, so only the name and the rights of a superuser are checked again.
 type knownUser struct {
 	// user needs no lock, since a connection has one reading at a time.
-	user             *quayclient.Identity
-	followsSuperuser atomic.Bool
+	user                      *quayclient.Identity
+	followsSuperuser, doubted atomic.Bool
 }
 
 // FollowSuperuser keeps the profile's User.SuperUser up to date from now on. That takes one more request in each TTL.
@@ -23,8 +23,15 @@ func (c *Connection) FollowSuperuser() {
 	}
 }
 
+// DoubtUser has the user read anew when the profile next expires. The cheap checks miss a superuser's new name, and
+// a read-only superuser's promotion.
+func (c *Connection) DoubtUser() { c.known.doubted.Store(true) }
+
 // read returns the known user if Quay confirms it, and otherwise what readAnew finds.
 func (k *knownUser) read(ctx context.Context, client *quayclient.Client, readAnew func(context.Context) (quayclient.Identity, error)) (quayclient.Identity, error) {
+	if k.doubted.Swap(false) {
+		k.user = nil
+	}
 	if k.user != nil {
 		switch same, err := k.unchanged(ctx, client); {
 		case same:

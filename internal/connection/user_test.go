@@ -61,13 +61,14 @@ func TestUserIsReadAgainOnlyOnceItHasChanged(t *testing.T) {
 	plain, promoted := account{name: "ann"}, account{name: "ann", superuser: true}
 	tests := map[string]struct {
 		before, after account
-		follow        bool
+		follow, doubt bool
 		requests      []string
 		failure       error
 	}{
 		"nothing changed":            {before: promoted, after: promoted, requests: []string{name, config}},
 		"still a superuser":          {before: promoted, after: promoted, follow: true, requests: []string{name, rights, config}},
 		"still no superuser":         {before: plain, after: plain, follow: true, requests: []string{name, rights, config}},
+		"doubted":                    {before: promoted, after: promoted, doubt: true, requests: []string{user, config}},
 		"renamed":                    {before: plain, after: account{name: "anna"}, requests: []string{name, user, config}},
 		"made a superuser":           {before: plain, after: promoted, follow: true, requests: []string{name, rights, user, config}},
 		"no longer a superuser":      {before: promoted, after: plain, follow: true, requests: []string{name, rights, user, config}},
@@ -86,6 +87,9 @@ func TestUserIsReadAgainOnlyOnceItHasChanged(t *testing.T) {
 				require.NoError(t, err)
 				require.Equal(t, []string{user, config}, quay.requests)
 
+				if test.doubt {
+					c.DoubtUser()
+				}
 				quay = test.after
 				time.Sleep(time.Minute)
 				profile, err := c.Profile(t.Context())

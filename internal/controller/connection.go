@@ -99,6 +99,7 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 		quay.FollowSuperuser()
 	}
 	if status.ReconcileRequest(resource) != resource.Status.LastHandledReconcile {
+		quay.DoubtUser()
 		quay.Forget()
 	}
 	ctx, end := o.budget.Begin(ctx, secretOfConnection(resource).Namespace)
@@ -111,7 +112,11 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	if found.UnknownDeniedUsers, err = unknownDeniedUsers(ctx, quay, resource); err != nil {
 		return found, err
 	}
-	return found, asError(obstacleAt(profile, resource))
+	obstacle := obstacleAt(profile, resource)
+	if obstacle != nil && profile.User.ReadOnlySuperUser {
+		quay.DoubtUser()
+	}
+	return found, asError(obstacle)
 }
 
 // obstacleAt returns the first part of a connection's spec that this Quay or this user cannot carry out. The rest still applies.

@@ -27,6 +27,8 @@ type logMemory struct {
 	uid    types.UID
 	trust  trust
 	latest converge.LogReading
+	// failing is set if the log was last paused for being down or slow, so that repairs do not wait for its pages either.
+	failing bool
 	// idle is nil unless the last full read found nothing to do.
 	idle *idleRead
 }
@@ -154,8 +156,9 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 		// All else could be read, so the fault is the log's own.
 		log.FromContext(ctx).Info("Quay's log cannot be read, so the organization is read in full", "cause", s.logErr.Error())
 		s.memory.trust.pausedUntil = time.Now().Add(s.options.FullReadPeriod)
-	case len(drift) > 0 && s.logHid(ctx, conn, seen.Union.Desired.Name):
-		log.FromContext(ctx).Info("Quay's log did not show this drift, so the organization is read in full", "change", drift[0].String())
+		s.memory.failing = errors.Is(s.logErr, quayclient.ErrUnavailable)
+	case (len(drift) > 0 || differsUnrepaired(result.Organization, planned)) && s.logHid(ctx, conn, seen.Union.Desired.Name):
+		log.FromContext(ctx).Info("Quay's log did not show some drift, so the organization is read in full")
 		s.Metrics.HiddenDrift.Inc()
 		s.memory.trust = trust{pausedUntil: time.Now().Add(s.options.FullReadPeriod)}.doubted(s.memory.latest)
 	case len(planned.Changes) == 0 && s.memory.trust.believed && s.reading != nil && s.cached != nil && !seen.Observed.Partial:
@@ -164,10 +167,16 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 			expires: s.began.Add(s.lifetime()), deadline: result.Desired.NextDeadline(planned.Intent, s.began),
 		}
 	}
-	if !plan.Applies(result.Organization) {
+	if !plan.Applies(result.Organization) || s.memory.failing && s.began.Before(s.memory.trust.pausedUntil) {
 		return nil
 	}
 	return converge.Blame(ctx, conn, seen, drift)
+}
+
+// differsUnrepaired reports whether Quay has changed in a way that takes no write there: a new token, or other undeclared access.
+func differsUnrepaired(org *api.QuayOrganization, planned *plan.Plan) bool {
+	return int(org.Status.UnmanagedCount) != len(planned.Unmanaged) ||
+		slices.ContainsFunc(planned.Contradictions, func(c plan.Contradiction) bool { return c.Key.Kind == api.KindToken })
 }
 
 // logHid reports whether a quiet resync would pass even now. The reading from before cannot tell, as the edit may have come since.

@@ -241,6 +241,14 @@ func TestQuietResyncsHoldUpNothingThatIsDue(t *testing.T) {
 			assert.Equal(w, map[string]string{"devs": "read"}, w.inQuay().Repositories["nginx"].TeamGrants)
 		})
 	}
+	t.Run("the grant of a person who is removed, and synced back", func(t *testing.T) {
+		inWorld(t, specs.Directory(), func(w *world) {
+			w.declare("{quayTeams: [{name: devs, sync: {groupDN: cn=one}}], quayRepositories: [{name: web, perms: [{name: alice}]}]}").converge().quay.SyncTeams()
+			w.quieten().byHand(`DELETE /organization/acme/members/alice`).quay.SyncTeams()
+			w.resync()
+			assert.Equal(w, roles{"web": "read"}, w.rolesOf("alice"))
+		})
+	})
 	t.Run("a denied user who takes another's place in a synced team", func(t *testing.T) {
 		options := specs.Directory()
 		inWorld(t, options, func(w *world) {
@@ -302,6 +310,9 @@ func TestALogThatDoesNotWorkHidesNothing(t *testing.T) {
 			w.byHand(makePublic).resync()
 			assert.False(w, w.webIsPublic())
 			w.requireReason(api.ReasonConverged)
+			if name == "too slow" {
+				assert.Zero(w, w.logRequests(), "a repair does not wait for it")
+			}
 		}
 		run(t, name+" from the start", func(w *world) {
 			test.spoil(w)
@@ -341,6 +352,17 @@ func TestDriftThatTheLogHidesIsFoundInTimeAndEndsTheTrust(t *testing.T) {
 			w.quay.SetLog(quaytest.LogOptions{})
 			require.NoError(w, w.quay.Pull("admin", orgName, "web"))
 			assert.True(w, w.quietWithin(2), "the log has been seen to work again")
+		})
+	}
+	for name, edit := range map[string]specs.Edit{
+		"a new token":       `POST /organization/acme/robots/ci/regenerate`,
+		"undeclared access": `PUT /organization/acme/robots/stray {}`,
+	} {
+		run(t, name+", which takes no write", func(w *world) {
+			w.declare(robots("ci")).quieten().quay.SetLog(quaytest.LogOptions{Silenced: []string{orgName}})
+			w.byHand(edit).elapse(fullReadPeriod)
+			assert.EqualValues(w, 1, w.metric("hidden_drift_total", ""))
+			assert.False(w, w.quietWithin(3))
 		})
 	}
 	run(t, "a little late", func(w *world) {
@@ -399,4 +421,14 @@ func TestDriftRepairedNamesWhoAndWhen(t *testing.T) {
 			assert.Equal(w, 1+test.pages, w.logRequests())
 		})
 	}
+}
+
+func TestDriftRepairedDoesNotNameWhoChangedSomethingElse(t *testing.T) {
+	run(t, "another setting", func(w *world) {
+		w.declare("{quayTagExpiration: 1d, quayTeams: [{name: leads, role: admin, members: [alice, bob]}]}").quieten()
+		require.NoError(w, specs.Edit(`PUT /organization/acme {"tag_expiration_s":604800}`).ApplyAs(w.quay, "bob"))
+		require.NoError(w, specs.Edit(`PUT /organization/acme {"email":"new@example.test"}`).ApplyAs(w.quay, "alice"))
+		w.resync()
+		assert.Contains(w, w.lastNote(), `"bob" changed`)
+	})
 }

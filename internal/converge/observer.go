@@ -34,7 +34,11 @@ func observe(ctx context.Context, conn *connection.Connection, org string, more 
 	if err != nil {
 		return nil, err
 	}
-	return observeAs(ctx, conn, profile.User.Username, profile.Config, org, more)
+	observed, err := observeAs(ctx, conn, profile.User.Username, profile.Config, org, more)
+	if refusal, is := errors.AsType[*problem.Problem](err); is && refusal.Reason == api.ReasonForbidden && profile.User.SuperUser {
+		conn.DoubtUser()
+	}
+	return observed, err
 }
 
 func observeAs(ctx context.Context, conn *connection.Connection, self string, config quayclient.Config, org string, more func(*observer) error) (*plan.Observed, error) {

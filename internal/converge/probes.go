@@ -41,6 +41,11 @@ func probesOfPeople(desired *plan.Desired, observed *plan.Observed) (probes []pr
 	for _, team := range observed.Teams {
 		swaps = swaps || team.IsSynced && len(desired.Denied) > 0
 	}
+	// Someone who is removed from the organization loses their grants, and a sync then puts them back in the team.
+	for _, person := range members {
+		synced := slices.ContainsFunc(person.Teams, func(name string) bool { return observed.Teams[name] != nil && observed.Teams[name].IsSynced })
+		swaps = swaps || synced && len(person.Repositories) > 0
+	}
 	// A probe outlasts the memory budget, so there is none for an item that only Quay names.
 	for i := range desired.QuayTeams {
 		name := desired.QuayTeams[i].Name

@@ -110,14 +110,19 @@ func editOf(org string, entry quayclient.LogEntry) HandEdit {
 
 // about reports whether an edit may be one of this item. A default permission's key goes on to name its creator.
 func (e HandEdit) about(item Key) bool {
-	return e.Key.Kind == item.Kind && e.Key.Of == item.Of && (e.Key.Name == "" || strings.HasPrefix(item.Name+" ", e.Key.Name+" "))
+	name := item.Name
+	if item.Kind == api.KindDefaultPermission {
+		name, _, _ = strings.Cut(name, " ")
+	}
+	return e.Key.Kind == item.Kind && e.Key.Of == item.Of && (e.Key.Name == "" || e.Key.Name == name)
 }
 
 // Blame returns the edit that made a repair necessary, if these entries tell it. They are the newest first, and from before the repair.
 // Only the last word on an item counts, since anything earlier has been overwritten.
 func Blame(org string, observed *Observed, repair *Change, entries []quayclient.LogEntry) (edit HandEdit, told bool) {
 	for _, entry := range entries {
-		if edit = editOf(org, entry); !edit.about(repair.Key) || entry.Field == "sync_status" {
+		otherSetting := repair.Key.Kind == api.KindOrganization && (entry.Kind == "org_change_email") != (repair.Stage == stageEmail)
+		if edit = editOf(org, entry); !edit.about(repair.Key) || otherSetting || entry.Field == "sync_status" {
 			continue
 		}
 		// certain is set when the entry cannot be that of the operator's own earlier write.

@@ -52,9 +52,11 @@ func (p *planner) tagExpiration() {
 	}
 }
 
+const stageEmail = StagePrincipals
+
 // setting plans one request for each setting, in stages of their own: Quay saves the whole row, so two at once could undo each other.
 func (p *planner) setting(detail string, update quayclient.OrganizationUpdate) {
-	stage := StagePrincipals
+	stage := stageEmail
 	if update.Email == "" {
 		stage = StageMembers
 	}
