@@ -6,30 +6,29 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
-const baselineTeam = "bench-security"
+const (
+	baselineTeam = "bench-security"
+	// baselineRepositories is fewer than a team has, to keep the benchmark short.
+	baselineRepositories = 5
+)
 
 // changedBaseline gives a fleet's connection a baseline, and times a tenant's own changes while that rolls out.
 func (b *bench) changedBaseline(ctx context.Context) error {
-	return b.trial(ctx, onRequestOnly, func(t *trial) (err error) {
+	return b.trial(ctx, onRequestOnly, func(t *trial) error {
 		progress("  %d organizations of one connection", b.organizations)
-		orgs, err := t.draft(ctx, b.organizations, teamRepositories)
+		t.throughConnection = true
+		orgs, err := t.draft(ctx, b.organizations, baselineRepositories)
 		if err != nil {
 			return err
 		}
-		connection, err := t.connect(ctx, orgs)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, t.disconnect(ctx, connection)) }()
-		if _, err := t.converge(ctx, orgs...); err != nil {
+		connection := t.connection.DeepCopy()
+		if err := t.convergeUntimed(ctx, orgs); err != nil {
 			return err
 		}
 		// Two tenants, so that neither spends more than its allowance of changes.
@@ -41,8 +40,8 @@ func (b *bench) changedBaseline(ctx context.Context) error {
 		if err := t.setBaseline(ctx, connection); err != nil {
 			return err
 		}
-		// The changes are spread over less than half of the rollout, in which each repository takes a request.
-		busy, err := t.timeChanges(ctx, orgs[len(orgs)/2], floor(float64(len(orgs)*teamRepositories), t.latency, t.concurrency)/(2*changes))
+		// The changes are spread over less than half of the rollout, in which each organization takes more requests than a full read.
+		busy, err := t.timeChanges(ctx, orgs[len(orgs)/2], floor(float64(len(orgs))*fullReadTarget, t.latency, t.concurrency)/(2*changes))
 		if err != nil {
 			return err
 		}
@@ -70,26 +69,14 @@ func (b *bench) changedBaseline(ctx context.Context) error {
 	})
 }
 
-// connect creates a connection, and points the drafted organizations at it.
-func (t *trial) connect(ctx context.Context, orgs []*api.QuayOrganization) (*api.QuayConnection, error) {
-	connection := &api.QuayConnection{ObjectMeta: metav1.ObjectMeta{Name: t.prefix}, Spec: api.QuayConnectionSpec{
-		SecretRef:         api.SecretReference{Namespace: orgs[0].Namespace, LocalReference: *orgs[0].Spec.QuaySecret},
-		NamespaceSelector: &metav1.LabelSelector{},
-		Allow:             []api.Privilege{api.AllowAdminAccess, api.AllowPublicRepositories, api.AllowQuota, api.AllowOutboundConnections},
-	}}
-	for _, org := range orgs {
-		org.Spec.QuaySecret, org.Spec.ConnectionRef = nil, &api.LocalReference{Name: connection.Name}
+// convergeUntimed has the simulator answer at once meanwhile.
+func (t *trial) convergeUntimed(ctx context.Context, orgs []*api.QuayOrganization) error {
+	if t.quay.Simulator != nil {
+		t.quay.Simulator.SetLatency(0)
+		defer t.quay.Simulator.SetLatency(t.latency)
 	}
-	return connection, t.cluster.Client.Create(ctx, connection)
-}
-
-// disconnect leaves no connection behind for the next manager. The finalizer goes last, or this one would put it back.
-func (t *trial) disconnect(ctx context.Context, connection *api.QuayConnection) error {
-	err := t.cluster.Client.Delete(ctx, connection)
-	if err == nil {
-		err = t.cluster.Client.Patch(ctx, connection, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
-	}
-	return client.IgnoreNotFound(err)
+	_, err := t.converge(ctx, orgs...)
+	return err
 }
 
 func (t *trial) setBaseline(ctx context.Context, connection *api.QuayConnection) error {
@@ -115,8 +102,8 @@ func (t *trial) rolledOut(ctx context.Context, connection *api.QuayConnection) b
 // checkBaseline asks Quay, so that the figure does not rest on the operator's word.
 func (t *trial) checkBaseline(ctx context.Context, org *api.QuayOrganization) error {
 	grants, err := t.quay.Client.ListTeamPermissions(ctx, org.OrganizationName(), baselineTeam)
-	if err == nil && len(grants) != teamRepositories {
-		return fmt.Errorf("%s has the baseline's grant on %d of %d repositories", org.Name, len(grants), teamRepositories)
+	if err == nil && len(grants) != baselineRepositories {
+		return fmt.Errorf("%s has the baseline's grant on %d of %d repositories", org.Name, len(grants), baselineRepositories)
 	}
 	return err
 }
