@@ -60,12 +60,16 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 
 # These replay hundreds of long stories, and take eight times as long under the race detector. The race sweep and the other tests run the same code under it.
 LONG_PROPERTIES := TestCrashSweep|TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver|TestAQuietResyncNeverPasses|TestEveryEditByHand
+# So do these packages. They start no goroutine, or the controller's tests run their code under the detector.
+LONG_PACKAGES := api/v1alpha1 internal/converge internal/export internal/manifest
 
 # -count=1, because go test's cache cannot see the manager that the e2e tests build.
 .PHONY: test
 test: c-compiler test-tools ## Run all tests, most with the race detector; QUAY_URL and QUAY_TOKEN select a real Quay
 	@echo "Running the unit and end-to-end tests (a few minutes; longer on the first compilation)"
-	@PATH="$(TEST_PATH):$$PATH" CGO_ENABLED=1 go test -race -count=1 -parallel=8 -timeout=30m -skip='$(LONG_PROPERTIES)' $(TEST_ARGS) ./...
+	@PATH="$(TEST_PATH):$$PATH" CGO_ENABLED=1 go test -race -count=1 -parallel=8 -timeout=30m -skip='$(LONG_PROPERTIES)' $(TEST_ARGS) \
+		$$(go list ./... | grep -v $(LONG_PACKAGES:%=-e '/%$$'))
+	@go test -count=1 -timeout=30m $(TEST_ARGS) $(LONG_PACKAGES:%=./%)
 	@go test -count=1 -timeout=30m -run='$(LONG_PROPERTIES)' $(TEST_ARGS) ./internal/controller
 
 .PHONY: bench
