@@ -60,8 +60,8 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 
 # These replay hundreds of long stories, and take eight times as long under the race detector. The race sweep and the other tests run the same code under it.
 LONG_PROPERTIES := TestCrashSweep|TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver|TestAQuietResyncNeverPasses|TestEveryEditByHand
-# So do these packages. They start no goroutine, or the controller's tests run their code under the detector.
-LONG_PACKAGES := api/v1alpha1 internal/converge internal/export internal/manifest
+# These packages are as slow under it. Other tests run their concurrent code under the detector.
+LONG_PACKAGES := api/v1alpha1 internal/cli internal/converge internal/export internal/manifest
 
 # -count=1, because go test's cache cannot see the manager that the e2e tests build.
 .PHONY: test
