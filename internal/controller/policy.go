@@ -119,7 +119,7 @@ func (o *Operator) fleetOf(ctx context.Context, resource *api.QuayConnection) (s
 	return status.FleetOf(resource.Name, tenancy.PolicyOf(resource).Digest, orgs), err
 }
 
-// unknownDeniedUsers returns the first entries that name no account. Quay is asked only about a new spec, or on request.
+// unknownDeniedUsers returns those of the latest entries that name no account. Quay is asked only about a new spec, or on request.
 func unknownDeniedUsers(ctx context.Context, quay access, resource *api.QuayConnection) ([]string, error) {
 	ready := resource.Status.Condition(api.ConditionReady)
 	if ready.ObservedGeneration == resource.Generation && resource.Status.Condition(api.ConditionReconciling).Type == "" &&

@@ -114,7 +114,7 @@ func (o *Operator) serve(ctx context.Context, job copyJob) (status.Copy, error) 
 	org := job.owner.Organization
 	switch {
 	case job.offer.Ended(org):
-		return status.Copy{Problem: status.OrganizationMissing(job.Resource)}, removeCopy(ctx, job)
+		return status.Copy{Problem: status.OrganizationMissing(job.Resource.Organization())}, removeCopy(ctx, job)
 	case job.consent.Answer == tenancy.Refused:
 		return o.withdraw(ctx, job)
 	case job.consent.Answer == tenancy.Undecided || job.Resource.DeletionTimestamp != nil:
@@ -164,7 +164,7 @@ func keepCopy(ctx context.Context, job copyJob, token tenancy.Token) (status.Cop
 	result := status.Copy{Delivered: job.delivered(), Undecided: job.consent.Answer == tenancy.Undecided}
 	switch {
 	case org == nil || org.DeletionTimestamp != nil:
-		result.Problem = status.OrganizationMissing(resource)
+		result.Problem = status.OrganizationMissing(resource.Organization())
 	case result.Undecided && !result.Delivered:
 		result.Problem = status.NotShared(resource)
 	case token.Refusal != nil:

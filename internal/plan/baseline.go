@@ -33,15 +33,17 @@ func (p *planner) markBaseline(key Key) {
 
 // TeamsWithBaselineAdmin returns the teams to which a baseline, present or past, has given admin on repositories.
 func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
-	for key, record := range i.Items {
-		if !record.Baseline {
-			continue
+	note := func(grant api.Permission) {
+		if grant.Type == api.GranteeTeam && grant.Role == api.RoleAdmin {
+			teams = append(teams, grant.Name)
 		}
-		grantee, _, _ := strings.Cut(key.Name, " ")
-		admin := key.Kind == api.KindRepositoryRule && ruleOf(key, true).role == api.RoleAdmin || key.Kind == api.KindDefaultPermission && record.Note == string(api.RoleAdmin)
-		if named := parseGrantee(grantee); admin && named.Type == api.GranteeTeam {
-			teams = append(teams, named.Name)
-		}
+	}
+	recorded := i.BaselineGrants()
+	for _, r := range recorded.QuayRepositoryPerms {
+		note(r.Permission)
+	}
+	for _, grant := range recorded.QuayDefaultPerms {
+		note(grant.Permission)
 	}
 	return teams
 }

@@ -27,10 +27,13 @@ func DefaultGrantee(org string, permission quayclient.DefaultPermission) Grantee
 	return GranteeOf(org, permission.Name)
 }
 
+// createdBy parts the grantee from the creator in the name of a default permission.
+const createdBy = " when created by "
+
 func defaultPermissionKey(grantee Grantee, creator string) Key {
 	key := Key{Kind: api.KindDefaultPermission, Name: grantee.String()}
 	if creator != "" {
-		key.Name += " when created by " + creator
+		key.Name += createdBy + creator
 	}
 	return key
 }

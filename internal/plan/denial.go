@@ -37,12 +37,8 @@ func (p *planner) denials() {
 	}
 	for name, repo := range p.Observed.Repositories {
 		for grantee := range repo.Grants {
-			if r := (removal{Change: Change{Key: GrantKey(name, grantee)}}); p.denies(grantee) && quayclient.RoutableRepository(name) {
-				p.deny(r, p.deleteGrant(name, grantee))
-			} else if p.denies(grantee) {
-				// No route reaches this grant alone. This one takes all the user's, and Quay does not log it, so it goes last.
-				r.Stage = StageHandover
-				p.deny(r, call1((*quay).RemoveOrganizationMember, grantee.Name))
+			if p.denies(grantee) {
+				p.denyGrant(name, grantee)
 			}
 		}
 	}
@@ -58,6 +54,15 @@ func (p *planner) denials() {
 func (p *planner) deny(r removal, op Op) {
 	r.on, r.Detail, r.Denial, p.policy[r.Key] = denied, "denied", true, true
 	p.remove(r, op)
+}
+
+func (p *planner) denyGrant(repo string, user Grantee) {
+	r, op := removal{Change: Change{Key: GrantKey(repo, user)}}, p.deleteGrant(repo, user)
+	if !quayclient.RoutableRepository(repo) {
+		// No route reaches this grant alone. This one takes all the user's, and Quay does not log it, so it goes last.
+		r.Stage, op = StageHandover, call1((*quay).RemoveOrganizationMember, user.Name)
+	}
+	p.deny(r, op)
 }
 
 func (p *planner) denyMembers(name string, team *Team) {

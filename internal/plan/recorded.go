@@ -7,7 +7,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// BaselineGrants reads the baseline's rules and default permissions back, for whoever may not read the connection.
+// BaselineGrants reads the baseline's rules and default permissions back, as they were when the inventory was written.
 func (i Inventory) BaselineGrants() (baseline api.Contents) {
 	for key, record := range i.Items {
 		switch {
@@ -17,7 +17,7 @@ func (i Inventory) BaselineGrants() (baseline api.Contents) {
 			grant := api.Permission{Name: r.grantee.Name, Type: r.grantee.Type, Role: r.role}
 			baseline.QuayRepositoryPerms = append(baseline.QuayRepositoryPerms, api.RepositoryPermission{Permission: grant, Repositories: r.globs})
 		case key.Kind == api.KindDefaultPermission:
-			name, creator, _ := strings.Cut(key.Name, " when created by ")
+			name, creator, _ := strings.Cut(key.Name, createdBy)
 			grantee := parseGrantee(name)
 			grant := api.Permission{Name: grantee.Name, Type: grantee.Type, Role: api.Role(record.Note)}
 			baseline.QuayDefaultPerms = append(baseline.QuayDefaultPerms, api.DefaultPermission{Permission: grant, Creator: creator})

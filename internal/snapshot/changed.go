@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,8 +30,8 @@ func (l Loader) Unchanged(ctx context.Context, s *Snapshot, item plan.Key) error
 		}
 	}
 	for _, then := range deciding {
-		now := cluster.Metadata(api.GroupVersion.WithKind(cluster.KindName(then)), client.ObjectKeyFromObject(then))
-		if err := l.Live.Get(ctx, client.ObjectKeyFromObject(then), now); err != nil {
+		now, err := l.liveMetadata(ctx, then)
+		if err != nil {
 			return err
 		}
 		if now.UID != then.GetUID() || now.Generation != then.GetGeneration() || now.Annotations[api.ApproveAnnotation] != then.GetAnnotations()[api.ApproveAnnotation] {
@@ -55,6 +56,12 @@ func (l Loader) Unchanged(ctx context.Context, s *Snapshot, item plan.Key) error
 		}
 	}
 	return nil
+}
+
+func (l Loader) liveMetadata(ctx context.Context, resource api.Resource) (*metav1.PartialObjectMetadata, error) {
+	key := client.ObjectKeyFromObject(resource)
+	now := cluster.Metadata(api.GroupVersion.WithKind(cluster.KindName(resource)), key)
+	return now, l.Live.Get(ctx, key, now)
 }
 
 func changed(resource api.Resource) error {

@@ -69,8 +69,7 @@ func (l Loader) Confirm(ctx context.Context, s *Snapshot, namespace string, hold
 		deciding = append(deciding, robot)
 	}
 	for _, then := range deciding {
-		now := cluster.Metadata(api.GroupVersion.WithKind(cluster.KindName(then)), client.ObjectKeyFromObject(then))
-		if err := l.Live.Get(ctx, client.ObjectKeyFromObject(then), now); client.IgnoreNotFound(err) != nil {
+		if now, err := l.liveMetadata(ctx, then); client.IgnoreNotFound(err) != nil {
 			return err
 		} else if now.UID != then.GetUID() || now.Generation != then.GetGeneration() {
 			return ErrBehind

@@ -3,6 +3,8 @@ package status
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -27,14 +29,19 @@ func OfAttachments(r Result) Attachments {
 	}
 }
 
+// OrganizationMissing is for an attachment or a QuayPullSecret whose organization is not there.
+func OrganizationMissing(org types.NamespacedName) *problem.Problem {
+	return &problem.Problem{
+		Reason: api.ReasonOrganizationMissing, Transient: true,
+		Cause: fmt.Sprintf("QuayOrganization %s does not exist, or is being deleted; this resource waits for it", org),
+	}
+}
+
 // Problem returns what is wrong with an attachment, if anything.
 func (a Attachments) Problem(verdict tenancy.Verdict) *problem.Problem {
 	switch r := a.result; {
 	case r.Organization == nil || r.Organization.DeletionTimestamp != nil:
-		return &problem.Problem{
-			Reason: api.ReasonOrganizationMissing, Transient: true,
-			Cause: fmt.Sprintf("QuayOrganization %s does not exist, or is being deleted; this resource waits for it", r.Name),
-		}
+		return OrganizationMissing(r.Name)
 	case verdict.Problem != nil:
 		return verdict.Problem
 	case r.Organization.IsReference():

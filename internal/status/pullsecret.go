@@ -42,14 +42,6 @@ func NotShared(pullSecret *api.QuayPullSecret) *problem.Problem {
 		Advise("check the name, or ask the robot's owner to select this namespace in its shareWith")
 }
 
-// OrganizationMissing is for a QuayPullSecret whose organization is not there.
-func OrganizationMissing(pullSecret *api.QuayPullSecret) *problem.Problem {
-	return &problem.Problem{
-		Reason: api.ReasonOrganizationMissing, Transient: true,
-		Cause: fmt.Sprintf("QuayOrganization %s does not exist, or is being deleted; this resource waits for it", pullSecret.Organization()),
-	}
-}
-
 // AwaitsToken is for a QuayPullSecret whose token is not at hand. It passes on the reason that the robot's resource
 // shows, and never the message, which is for the owner.
 func AwaitsToken(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, holder api.Resource) *problem.Problem {
