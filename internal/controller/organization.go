@@ -60,22 +60,8 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	if union.Organization != nil && awaited(union.Organization) {
 		cause = schedule.Awaited
 	}
-
-	if cause == schedule.Awaited {
-		work = connection.Urgent(work)
-	} else {
-		work = connection.Routine(work)
-	}
-
-	var result status.Result
-	switch org := union.Organization; {
-	case org == nil:
-		result, err = status.Result{Union: union}, delivery.Unlink(work, o.cluster, name)
-	case org.DeletionTimestamp != nil:
-		result, err = o.finalize(work, union)
-	default:
-		result, err = o.converge(work, union, logStep)
-	}
+	work = withPriority(work, cause)
+	result, err := o.act(work, union, logStep)
 	o.retractOffer(ctx, result, err)
 	result, err = o.deny(work, result, err)
 	if !errors.Is(err, errNotOurTurn) {
@@ -88,6 +74,26 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	next := o.report(ctx, result, err)
 	logStep.end(result, next)
 	return o.requeue(ctx, name, cause, next), nil
+}
+
+// withPriority lets the requests of a reconcile that somebody waits for go ahead at the host's limiter.
+func withPriority(ctx context.Context, cause schedule.Cause) context.Context {
+	if cause == schedule.Awaited {
+		return connection.Urgent(ctx)
+	}
+	return connection.Routine(ctx)
+}
+
+// act cleans up after an organization that is gone, finalizes one that is being deleted, and converges any other.
+func (o *Operator) act(ctx context.Context, union *tenancy.Union, logStep *logStep) (status.Result, error) {
+	switch org := union.Organization; {
+	case org == nil:
+		return status.Result{Union: union}, delivery.Unlink(ctx, o.cluster, union.Name)
+	case org.DeletionTimestamp != nil:
+		return o.finalize(ctx, union)
+	default:
+		return o.converge(ctx, union, logStep)
+	}
 }
 
 // converge observes, plans, records the intent, applies and delivers. Its error is a *problem.Problem for the
@@ -106,15 +112,9 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 		return o.refer(ctx, union, quay)
 	}
 	logStep.beforeReading(ctx, quay.Connection, union)
-	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
-	if refusal == nil {
-		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))
-	}
-	if refusal != nil && len(seen.Contradictions) > 0 {
-		err = o.memories.believe(union.Name, seen.Contradictions, seen.Began)
-	}
-	if refusal != nil {
-		return status.Result{Union: seen.Union}, cmp.Or(err, error(refusal))
+	seen, err := o.observe(ctx, union, quay)
+	if err != nil {
+		return status.Result{Union: seen.Union}, err
 	}
 	union = seen.Union.Refuse(o.holdAttachments(ctx, seen.Union))
 	now := time.Now()
@@ -139,14 +139,33 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 	o.memories.noteRefusals(union.Name, quay.Connection, applied)
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
-	if result.Outcome.Marked {
-		o.offer(ctx, union.Name, union.Offer(result.Outcome, quay.registries))
-		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
+	return o.deliver(ctx, result, quay)
+}
+
+// observe reads the organization. A refusal that rests on a doubtful reply counts only once a later read agrees.
+func (o *Operator) observe(ctx context.Context, union *tenancy.Union, quay access) (converge.Observation, error) {
+	org := union.Organization
+	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
+	if refusal == nil {
+		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))
 	}
-	if err := cmp.Or(result.Outcome.Superseded, asError(result.Outcome.Halted), err); err != nil {
+	if refusal != nil && len(seen.Contradictions) > 0 {
+		return seen, cmp.Or(o.memories.believe(union.Name, seen.Contradictions, seen.Began), error(refusal))
+	}
+	return seen, asError(refusal)
+}
+
+// deliver writes the Secrets of an applied plan. If all went well, it ends the takeover from the Ansible operator.
+func (o *Operator) deliver(ctx context.Context, result status.Result, quay access) (_ status.Result, err error) {
+	union, outcome := result.Union, result.Outcome
+	if outcome.Marked {
+		o.offer(ctx, union.Name, union.Offer(outcome, quay.registries))
+		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, outcome, quay.registries))
+	}
+	if err := cmp.Or(outcome.Superseded, asError(outcome.Halted), err); err != nil {
 		return result, err
 	}
-	return result, o.cluster.RemoveFinalizers(ctx, org, api.AnsibleFinalizer)
+	return result, o.cluster.RemoveFinalizers(ctx, union.Organization, api.AnsibleFinalizer)
 }
 
 func (o *Operator) loader() snapshot.Loader {

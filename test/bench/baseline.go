@@ -20,17 +20,14 @@ const (
 
 // changedBaseline gives a fleet's connection a baseline, and times a tenant's own changes while that rolls out.
 func (b *bench) changedBaseline(ctx context.Context) error {
-	return b.trial(ctx, onRequestOnly, func(t *trial) error {
+	return b.trial(ctx, seededOnRequestOnly, func(t *trial) error {
 		progress("  %d organizations of one connection", b.organizations)
 		t.throughConnection = true
-		orgs, err := t.draft(ctx, b.organizations, baselineRepositories)
+		orgs, err := t.addFleet(ctx, b.organizations, baselineRepositories)
 		if err != nil {
 			return err
 		}
 		connection := t.connection.DeepCopy()
-		if err := t.convergeUntimed(ctx, orgs); err != nil {
-			return err
-		}
 		// Two tenants, so that neither spends more than its allowance of changes.
 		idle, err := t.timeChanges(ctx, orgs[0], 100*time.Millisecond)
 		if err != nil {
@@ -67,16 +64,6 @@ func (b *bench) changedBaseline(ctx context.Context) error {
 		)
 		return nil
 	})
-}
-
-// convergeUntimed has the simulator answer at once meanwhile.
-func (t *trial) convergeUntimed(ctx context.Context, orgs []*api.QuayOrganization) error {
-	if t.quay.Simulator != nil {
-		t.quay.Simulator.SetLatency(0)
-		defer t.quay.Simulator.SetLatency(t.latency)
-	}
-	_, err := t.converge(ctx, orgs...)
-	return err
 }
 
 func (t *trial) setBaseline(ctx context.Context, connection *api.QuayConnection) error {

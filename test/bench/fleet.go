@@ -28,8 +28,6 @@ type rollout struct {
 	took, floor time.Duration
 	cost        reading
 	samples     []sample
-	// alone is the time that one organization takes on the idle operator, and latency that of one request.
-	alone, latency time.Duration
 }
 
 type sample struct {
@@ -37,7 +35,7 @@ type sample struct {
 	usage
 }
 
-// fleet rolls out a tenth of the fleet and then, with a fresh manager, all of it, which it goes on to overload.
+// fleet rolls out a tenth of the fleet and then, with a fresh manager, all of it.
 func (b *bench) fleet(ctx context.Context) error {
 	if err := b.addUnrelatedSecrets(ctx); err != nil {
 		return err
@@ -69,13 +67,10 @@ func (b *bench) fleet(ctx context.Context) error {
 		)
 		b.report.add(linear("organizations", sizes, [2]reading{small.cost, large.cost}, fleetNoise)...)
 		total, err := t.read(ctx)
-		if err != nil {
-			return err
-		}
-		if !b.ownUsers {
+		if err == nil && !b.ownUsers {
 			b.report.add(userReads(total))
 		}
-		return t.overload(ctx, large)
+		return err
 	})
 }
 
@@ -95,7 +90,12 @@ func (b *bench) compareWithConnection(ctx context.Context, own rollout) error {
 	})
 }
 
+// addUnrelatedSecrets does its work once in a run.
 func (b *bench) addUnrelatedSecrets(ctx context.Context) error {
+	if b.hasUnrelatedSecrets {
+		return nil
+	}
+	b.hasUnrelatedSecrets = true
 	progress("  %d unrelated Secrets", b.secrets)
 	data := make([]byte, 1_000_000)
 	rand.Read(data)
@@ -115,7 +115,6 @@ func (t *trial) rollOut(ctx context.Context, count int) (r rollout, err error) {
 	if err != nil {
 		return r, err
 	}
-	r.alone, r.latency = one.took, t.latency
 	// What the namespaces and Secrets cost the manager is part of the fleet's cost, but not of its time.
 	r.cost, err = t.costOf(ctx, func() (err error) {
 		if r.orgs, err = t.draft(ctx, count, teamRepositories); err != nil {
@@ -126,12 +125,17 @@ func (t *trial) rollOut(ctx context.Context, count int) (r rollout, err error) {
 	if err != nil {
 		return r, err
 	}
-	if t.quay.Simulator == nil {
-		r.latency = time.Duration(r.cost.waited / r.cost.requests * float64(time.Second))
-	}
 	// By the requests of one organization alone, so that any which a fleet wastes count against it.
-	r.floor = floor(float64(count)*one.cost.requests, r.latency, t.concurrency)
+	r.floor = floor(float64(count)*one.cost.requests, t.latencyIn(r.cost), t.concurrency)
 	return r, nil
+}
+
+// latencyIn returns the time of a request: the simulator's setting, or what a real Quay took on average.
+func (t *trial) latencyIn(cost reading) time.Duration {
+	if t.quay.Simulator != nil {
+		return t.latency
+	}
+	return time.Duration(cost.waited / cost.requests * float64(time.Second))
 }
 
 // floor is the least time that requests can take.

@@ -48,7 +48,7 @@ func (b *bench) large(ctx context.Context) error {
 func (f *largeFleet) seedAndRestart(ctx context.Context) error {
 	var originals []original
 	for _, f.throughConnection = range []bool{false, true} {
-		made, err := f.makeOriginal(ctx)
+		made, err := f.makeOriginal(ctx, teamRepositories)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,6 @@ func (f *largeFleet) seedAndRestart(ctx context.Context) error {
 	if f.alone, err = f.timeUrgentWork(ctx, own); err != nil {
 		return err
 	}
-	f.manager.Kill()
 	if f.seeded, err = f.seed(ctx, f.seededOrganizations, originals...); err != nil {
 		return err
 	}

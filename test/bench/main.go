@@ -38,6 +38,7 @@ var scenarios = []scenario{
 	{"quaycpu", (*bench).quayCPU},
 	// Last, since they leave large Secrets, and a whole fleet, in the cluster.
 	{"fleet", (*bench).fleet},
+	{"overload", (*bench).overload},
 	{"large", (*bench).large},
 }
 
@@ -49,6 +50,8 @@ type bench struct {
 	kubeconfig string
 	tracker    *tracker
 	report     report
+
+	hasUnrelatedSecrets bool
 }
 
 func main() {

@@ -10,13 +10,34 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
-// overload restarts the manager with a period that holds about a quarter of the fleet's resyncs, and has each read in full.
-func (t *trial) overload(ctx context.Context, fleet rollout) error {
-	one, err := t.costOf(ctx, func() error { return t.resync(ctx, fleet.orgs[0]) })
+func (b *bench) overload(ctx context.Context) error {
+	if err := b.addUnrelatedSecrets(ctx); err != nil {
+		return err
+	}
+	return b.trial(ctx, seededOnRequestOnly, func(t *trial) error {
+		if err := t.warmUp(ctx); err != nil {
+			return err
+		}
+		alone, err := t.medianNewcomer(ctx)
+		if err != nil {
+			return err
+		}
+		orgs, err := t.addFleet(ctx, b.organizations, teamRepositories)
+		if err != nil {
+			return err
+		}
+		return t.restartOverloaded(ctx, orgs, alone.took)
+	})
+}
+
+// restartOverloaded gives the manager a period that holds about a quarter of the fleet's resyncs, and has each read in full.
+// alone is the time of a new organization on the idle operator.
+func (t *trial) restartOverloaded(ctx context.Context, orgs []*api.QuayOrganization, alone time.Duration) error {
+	one, err := t.costOf(ctx, func() error { return t.resync(ctx, orgs[0]) })
 	if err != nil {
 		return err
 	}
-	round := floor(float64(len(fleet.orgs))*one.requests/one.resyncs, fleet.latency, t.concurrency)
+	round := floor(float64(len(orgs))*one.requests/one.resyncs, t.latencyIn(one), t.concurrency)
 	period := max(time.Second, (round / 4).Round(time.Second))
 	progress("  a restart, then resyncs every %s where a round of them needs %s", period, round.Round(time.Second))
 
@@ -34,7 +55,7 @@ func (t *trial) overload(ctx context.Context, fleet rollout) error {
 		return err
 	}
 	history := syncHistory{syncs: map[string][]float64{}}
-	cost, err := t.costOf(ctx, func() error { return t.followResyncs(ctx, fleet.orgs, max(period/2, time.Second), &history) })
+	cost, err := t.costOf(ctx, func() error { return t.followResyncs(ctx, orgs, 2, max(period/2, time.Second), &history) })
 	if err != nil {
 		return err
 	}
@@ -43,11 +64,11 @@ func (t *trial) overload(ctx context.Context, fleet rollout) error {
 		return err
 	}
 
-	shortest, median, longest := history.intervals(fleet.orgs)
+	shortest, median, longest := history.intervals(orgs)
 	t.report.add(
 		observed("Restart with that fleet, until the readiness probe passes", "%.1f s", startUp.Seconds()),
-		slowdown("A new organization at that moment", afterRestart, fleet.alone),
-		slowdown("A new organization while the fleet resyncs", busy.took, fleet.alone),
+		slowdown("A new organization at that moment", afterRestart, alone),
+		slowdown("A new organization while the fleet resyncs", busy.took, alone),
 		atMost(fmt.Sprintf("Overload at `--resync-period=%s`: longest time between two resyncs, over the median", period), longest/median, 1.25, "%.2f×").
 			noting("%.0f s to %.0f s, median %.0f s", shortest, longest, median),
 		row{
@@ -60,20 +81,20 @@ func (t *trial) overload(ctx context.Context, fleet rollout) error {
 	return nil
 }
 
-// followResyncs scrapes the manager until each organization has been resynced twice.
-func (t *trial) followResyncs(ctx context.Context, orgs []*api.QuayOrganization, pause time.Duration, history *syncHistory) error {
+// followResyncs scrapes the manager until each organization has been synced so many times.
+func (t *trial) followResyncs(ctx context.Context, orgs []*api.QuayOrganization, syncs int, pause time.Duration, history *syncHistory) error {
 	waiting := slices.Clone(orgs)
 	for len(waiting) > 0 {
 		if err := sleep(ctx, pause); err != nil {
-			return fmt.Errorf("%w, with %d organizations yet to resync twice", err, len(waiting))
+			return fmt.Errorf("%w, with %d organizations yet to sync %d times", err, len(waiting), syncs)
 		}
 		metrics, err := t.manager.Metrics(ctx)
 		if err != nil {
 			return err
 		}
 		history.note(metrics)
-		waiting = slices.DeleteFunc(waiting, func(org *api.QuayOrganization) bool { return len(history.syncs[org.Name]) >= 2 })
-		progress("  %d of %d resynced twice", len(orgs)-len(waiting), len(orgs))
+		waiting = slices.DeleteFunc(waiting, func(org *api.QuayOrganization) bool { return len(history.syncs[org.Name]) >= syncs })
+		progress("  round %d: %d of %d synced", syncs, len(orgs)-len(waiting), len(orgs))
 	}
 	return nil
 }

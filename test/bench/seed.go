@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +17,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
+
+// seededOnRequestOnly is onRequestOnly for a trial that seeds a fleet.
+var seededOnRequestOnly = trialOptions{flags: onRequestOnly.flags, keepRequests: true}
 
 // original is an organization that the manager has made, as Kubernetes and the simulator saw that happen.
 type original struct {
@@ -27,8 +32,8 @@ type original struct {
 }
 
 // makeOriginal needs trialOptions.keepRequests.
-func (t *trial) makeOriginal(ctx context.Context) (o original, err error) {
-	made, err := t.add(ctx, 1)
+func (t *trial) makeOriginal(ctx context.Context, repositories int) (o original, err error) {
+	made, err := t.addSized(ctx, 1, repositories)
 	if err != nil {
 		return o, err
 	}
@@ -47,9 +52,39 @@ func (t *trial) makeOriginal(ctx context.Context) (o original, err error) {
 	return o, err
 }
 
-// seed copies the originals in turn, straight into the simulator and the API server's store, while no manager runs.
+// addFleet returns Ready organizations that the manager has just read. With the simulator it seeds them, which is several times faster.
+// It needs trialOptions.keepRequests.
+func (t *trial) addFleet(ctx context.Context, count, repositories int) ([]*api.QuayOrganization, error) {
+	if t.quay.Simulator == nil || t.ownUsers {
+		return t.addSized(ctx, count, repositories)
+	}
+	first, err := t.makeOriginal(ctx, repositories)
+	if err != nil {
+		return nil, err
+	}
+	copies, err := t.seed(ctx, count-1, first)
+	if err != nil {
+		return nil, err
+	}
+	t.orgs = append(t.orgs, copies...)
+	orgs := slices.Clone(t.orgs[len(t.orgs)-count:])
+	if err := forEach(ctx, copies, func(ctx context.Context, org *api.QuayOrganization) error {
+		return t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(org), org)
+	}); err != nil {
+		return nil, err
+	}
+	t.quay.Simulator.SetLatency(0)
+	defer t.quay.Simulator.SetLatency(t.latency)
+	if err := t.manager.Start(ctx); err != nil {
+		return nil, err
+	}
+	return orgs, t.followResyncs(ctx, orgs, 1, time.Second, &syncHistory{syncs: map[string][]float64{}})
+}
+
+// seed stops the manager, and copies the originals in turn, straight into the simulator and the API server's store.
 // The copies stay when the trial ends, and hold only what the tracker needs.
 func (t *trial) seed(ctx context.Context, count int, originals ...original) ([]*api.QuayOrganization, error) {
+	t.manager.Kill()
 	copies, originalOf := make([]*api.QuayOrganization, count), map[string]original{}
 	for i := range copies {
 		name := t.newName()

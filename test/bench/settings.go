@@ -14,7 +14,7 @@ import (
 )
 
 // onRequest are the scenarios that a plain run leaves out, to keep it short.
-var onRequest = []string{"plugin", "ratelimit", "failover", "large"}
+var onRequest = []string{"plugin", "ratelimit", "failover", "overload", "large"}
 
 // growth is how many times larger the second of two sizes is, where a scenario shows how a cost grows.
 const growth = 10
@@ -47,7 +47,7 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 	}
 
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	chosen := flags.String("scenarios", "", "Some of "+strings.Join(known, ",")+". The default is all but plugin, ratelimit, failover and large, and quaycpu only with --quay-pids.")
+	chosen := flags.String("scenarios", "", "Some of "+strings.Join(known, ",")+". The default is all but "+strings.Join(onRequest, ",")+", and quaycpu only with --quay-pids.")
 	flags.IntVar(&s.organizations, "organizations", s.organizations, "The size of the fleet, which is compared with a tenth of it.")
 	flags.IntVar(&s.seededOrganizations, "seeded-organizations", 10_000, "The size of the fleet in the scenario large.")
 	flags.BoolVar(&s.connected, "connection", false, "Have the scenario fleet go through a QuayConnection.")

@@ -154,7 +154,11 @@ func (t *trial) converge(ctx context.Context, orgs ...*api.QuayOrganization) (ti
 
 // add is draft and converge for team organizations.
 func (t *trial) add(ctx context.Context, count int) ([]*api.QuayOrganization, error) {
-	orgs, err := t.draft(ctx, count, teamRepositories)
+	return t.addSized(ctx, count, teamRepositories)
+}
+
+func (t *trial) addSized(ctx context.Context, count, repositories int) ([]*api.QuayOrganization, error) {
+	orgs, err := t.draft(ctx, count, repositories)
 	if err == nil {
 		_, err = t.converge(ctx, orgs...)
 	}
