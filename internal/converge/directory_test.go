@@ -80,7 +80,7 @@ func TestANameNeverStandsForAnotherPerson(t *testing.T) {
 	const (
 		linkDotted      = specs.Edit("POST /entities/link/gus.lee")
 		linkUnderscored = specs.Edit("POST /entities/link/gus_lee")
-		notTheSame      = `Conflict: member "gus_lee" of team "devs": Quay's account "gus_lee" is not that of the directory's "gus_lee"; ` +
+		notTheSame      = `Conflict: member "gus_lee" of team "devs": the Quay account "gus_lee" and the directory user "gus_lee" are different people; ` +
 			"for the account's owner, write the name that the directory has; for the other person, write "
 	)
 	for name, tc := range map[string]struct {

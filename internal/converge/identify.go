@@ -235,7 +235,7 @@ func exactMatches(name string, found []quayclient.Entity) (isAccount bool, peopl
 }
 
 func twoPeople(name, account string) *problem.Problem {
-	return problem.Stall(api.ReasonConflict, "Quay's account %q is not that of the directory's %q", name, name).
+	return problem.Stall(api.ReasonConflict, "the Quay account %q and the directory user %q are different people", name, name).
 		Advise(problem.Advice(fmt.Sprintf("for the account's owner, write the name that the directory has; for the other person, write %.255s", account)))
 }
 

@@ -52,7 +52,7 @@ func (p *planner) proxyCache() {
 		return
 	}
 	if repo, found := p.mayHoldImmutableTags(); found && have != nil {
-		p.raise(key, problem.Stall(api.ReasonConflict, "its %s would change, but Quay can only delete and create a cache, and creates none beside immutable tags, which repository %q may hold", changed, repo).
+		p.raise(key, problem.Stall(api.ReasonConflict, "to change its %s, the cache must be created again, which Quay refuses if repository %q has immutable tags", changed, repo).
 			Advise("if no tag is immutable, delete the cache in Quay, and the operator creates it anew"))
 		return
 	}

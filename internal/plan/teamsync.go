@@ -50,7 +50,7 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 	case have.Sync != nil && *have.Sync == want:
 		p.declare(key)
 	case have.Sync != nil && *have.Sync == quayclient.TeamSync{}:
-		p.raise(key, problem.Stall(api.ReasonForbidden, "Quay does not show which group it follows").Advise("that needs a superuser with the scope super:user"))
+		p.raise(key, problem.Stall(api.ReasonForbidden, "Quay does not show which directory group this team is synced with").Advise("that needs a superuser with the scope super:user"))
 	case p.handOver(team.Name, &change) == nil:
 		// Once the team is synced, Quay no longer lets the operator's user leave it.
 		if change.Stage == StageHandover {

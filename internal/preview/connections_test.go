@@ -48,7 +48,7 @@ func connected(spec, connection string) []api.Resource {
 }
 
 func TestAChangedConnectionIsPlannedForItsOrganizations(t *testing.T) {
-	const notKeptUp = "note: until the resource can be applied, the connection's baseline is not kept up; denied users are removed all the same"
+	const notEnforced = "note: until the resource can be applied, the connection's baseline is not enforced, but denied users are still removed"
 	for name, c := range map[string]struct {
 		spec, before, after string
 		want                []string
@@ -72,7 +72,7 @@ func TestAChangedConnectionIsPlannedForItsOrganizations(t *testing.T) {
 		"a denied user where the spec is no longer allowed": {
 			spec: "quayTeams: [{name: devs, role: creator, members: [bob]}]", before: "allow: [CreateRepositories]", after: securityTeam + "deniedUsers: [bob]",
 			want: []string{
-				`remove member "bob" of team "devs" (denied), losing access`, "error: NotAllowed", notKeptUp,
+				`remove member "bob" of team "devs" (denied), losing access`, "error: NotAllowed", notEnforced,
 				`note: user "bob": a spec names this user, who is in the connection's deniedUsers and gets no access`,
 			},
 		},

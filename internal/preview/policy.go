@@ -34,7 +34,7 @@ func (p *previewer) planDenials(ctx context.Context, conn *connection.Connection
 	if union.Policy.Digest == "" || union.Organization.IsReference() {
 		return nil
 	}
-	p.note("until the resource can be applied, the connection's baseline is not kept up; denied users are removed all the same")
+	p.note("until the resource can be applied, the connection's baseline is not enforced, but denied users are still removed")
 	if !union.EnforcesDenials() {
 		return nil
 	}

@@ -37,9 +37,9 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 	}
 	next := api.PolicyStatus{Connection: r.Connection.Name, Digest: r.Policy.Digest}
 	if r.Organization.IsReference() {
-		next.Lacks = "not kept up, because its owner has switched to Reference mode"
+		next.Lacks = "not enforced, because its owner has switched to Reference mode"
 	} else if !planned {
-		next.Lacks = "not kept up, because of " + r.Stopped.Reason
+		next.Lacks = "not enforced, because the organization shows " + r.Stopped.Reason
 	} else if gaps := r.Outcome.PolicyGaps(); len(gaps) > 0 {
 		next.Lacks = enumerate(lines(gaps), maxLineBytes)
 	} else if next.Digest == "" {

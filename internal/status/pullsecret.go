@@ -27,7 +27,7 @@ func PullSecret(stored *api.QuayPullSecret, result Copy) *api.QuayPullSecret {
 	next := *stored
 	message := fmt.Sprintf("Secret %q holds the token of robot %q", stored.Name, stored.RobotName())
 	if result.Undecided {
-		message += ", and is left as it is: the robot's owner has paused, broken or removed its declaration"
+		message += ", but is not updated: the robot's resource is suspended, invalid or missing"
 	}
 	next.Status = api.QuayPullSecretStatus{Progress: Progress(stored, result.Problem, message)}
 	if result.Delivered {
@@ -59,7 +59,7 @@ func AwaitsToken(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, hold
 	default:
 		return waiting
 	}
-	return waiting.Advise("the cause is on the side of the robot's owner, whose resource tells more")
+	return waiting.Advise("ask the robot's owner to check the Ready condition of its resource")
 }
 
 // ConsentWithdrawn returns the Event for the owner of a robot whose token a namespace may no longer have.

@@ -34,5 +34,5 @@ func (u *Union) ReferencedOriginMatters() bool { return !u.allows(api.AllowAdopt
 
 // HandMadeRobot is the refusal of a referenced robot that no operator has created.
 func (u *Union) HandMadeRobot() *problem.Problem {
-	return problem.Stall(api.ReasonNotAllowed, "spec.quayRobots: no operator has created it, so its token needs %s in spec.allow of QuayConnection %q", api.AllowAdoption, u.Connection.Name)
+	return problem.Stall(api.ReasonNotAllowed, "spec.quayRobots: this robot was not created by an operator, so its token needs %s in spec.allow of QuayConnection %q", api.AllowAdoption, u.Connection.Name)
 }

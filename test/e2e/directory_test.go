@@ -70,7 +70,7 @@ func TestANameThatFitsTwoPeopleGetsNothing(t *testing.T) {
 
 	s.declare(`quayTeams: [{name: devs, members: [gus_lee]}]`)
 
-	assert.Contains(t, ready(await(s, s.org(), api.ReasonConflict)).Message, `Quay's account "gus_lee" is not that of the directory's "gus_lee"`)
+	assert.Contains(t, ready(await(s, s.org(), api.ReasonConflict)).Message, `the Quay account "gus_lee" and the directory user "gus_lee" are different people`)
 	assert.Empty(t, s.members("devs"))
 }
 
