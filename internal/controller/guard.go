@@ -73,7 +73,7 @@ func (o *Operator) lacksHold(org *api.QuayOrganization) bool {
 	ctx := context.Background()
 	return holdsCredentials(org) && slices.ContainsFunc(o.credentialsOfOrganization(ctx, org), func(request reconcile.Request) bool {
 		secret := cluster.Metadata(cluster.SecretKind, request.NamespacedName)
-		return o.cluster.Get(ctx, request.NamespacedName, secret) != nil || !slices.Contains(secret.Finalizers, api.InUseFinalizer)
+		return o.cluster.Get(ctx, request.NamespacedName, secret, client.UnsafeDisableDeepCopy) != nil || !slices.Contains(secret.Finalizers, api.InUseFinalizer)
 	})
 }
 

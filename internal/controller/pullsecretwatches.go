@@ -31,10 +31,15 @@ func (o *Operator) watchPullSecrets(mgr manager.Manager) error {
 		Watches(&api.QuayRobot{}, mapped(o.copiesOfRobot), builder.WithPredicates(afterStart, consentMayDiffer)).
 		WatchesMetadata(&corev1.Namespace{}, mapped(o.copiesInNamespace), builder.WithPredicates(afterStart, predicate.LabelChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, mapped(o.copyOfSameName), builder.WithPredicates(afterStart)).
-		// At start-up, too: a link can be all that is left of a resource that was deleted meanwhile.
-		Watches(&corev1.ServiceAccount{}, mapped(o.copiesOfAccount), builder.WithPredicates(linksChanged)).
+		Watches(&corev1.ServiceAccount{}, mapped(o.copiesOfAccount), builder.WithPredicates(linksChanged, linkedAtStart)).
 		Complete(reconcile.Func(o.ReconcilePullSecret))
 }
+
+// linkedAtStart passes, of the service accounts found at start-up, those that have a link to a copy.
+// The link can be all that is left of a resource that was deleted meanwhile.
+var linkedAtStart = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
+	return !e.IsInInitialList || len(delivery.CopiesLinkedTo(e.Object)) > 0
+}}
 
 // consentMayDiffer passes the updates of an organization or robot that can change what a QuayPullSecret gets or shows.
 var consentMayDiffer = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {

@@ -41,10 +41,14 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 }
 
 func (o *Operator) watchOrganizations(mgr manager.Manager) error {
+	itself := &staggered{
+		EventHandler: &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{},
+		urgent:       func(org client.Object) bool { return awaited(org.(*api.QuayOrganization)) },
+	}
 	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
 		WithOptions(controller.Options{MaxConcurrentReconciles: o.turns.Workers()}).
 		WatchesRawSource(&o.organizations).
-		Watches(&api.QuayOrganization{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked, noting(o.promptItself))).
+		Watches(&api.QuayOrganization{}, itself, builder.WithPredicates(asked, noting(o.promptItself))).
 		Watches(&api.QuayConnection{}, o.onConnection(), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(cameOrWent, o.byOthers())).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(kindValueSecret), builder.WithPredicates(afterStart, delivered)).
@@ -63,13 +67,7 @@ func (o *Operator) watchConnections(mgr manager.Manager) error {
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) []reconcile.Request {
 			return o.prompt(ctx, o.connectionsUsing(ctx, secret))
 		}), builder.WithPredicates(cameOrWent)).
-		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, org client.Object) []reconcile.Request {
-			key, conn := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
-			if key.Name == "" || o.cluster.Get(ctx, key, conn) != nil || conn.DeletionTimestamp == nil {
-				return nil
-			}
-			return []reconcile.Request{{NamespacedName: key}}
-		})).
+		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(o.deletedConnectionOf), builder.WithPredicates(afterStart)).
 		Watches(&api.QuayOrganization{}, recount).
 		Complete(reconcile.Func(o.ReconcileConnection))
 }
@@ -88,8 +86,9 @@ func (o *Operator) watchSecretChanges(mgr manager.Manager) error {
 
 func (o *Operator) watchHeldSecrets(mgr manager.Manager) error {
 	held := func(secret client.Object) bool { return slices.Contains(secret.GetFinalizers(), api.InUseFinalizer) }
+	itself := &staggered{EventHandler: &handler.EnqueueRequestForObject{}, urgent: func(secret client.Object) bool { return secret.GetDeletionTimestamp() != nil }}
 	return builder.ControllerManagedBy(mgr).Named("secretguard").WithOptions(o.plainOptions(4)).
-		WatchesMetadata(&corev1.Secret{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
+		WatchesMetadata(&corev1.Secret{}, itself, builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(e event.CreateEvent) bool { return held(e.Object) },
 			UpdateFunc: func(e event.UpdateEvent) bool { return held(e.ObjectOld) || held(e.ObjectNew) },
 		})).
@@ -166,13 +165,22 @@ func organizationOf(_ context.Context, attachment client.Object) []reconcile.Req
 	return []reconcile.Request{{NamespacedName: attachment.(api.Attachment).Organization()}}
 }
 
+// deletedConnectionOf returns the connection whose deletion may be waiting for this organization.
+func (o *Operator) deletedConnectionOf(ctx context.Context, org client.Object) []reconcile.Request {
+	key, conn := types.NamespacedName{Name: heldThrough(org.(*api.QuayOrganization))}, &api.QuayConnection{}
+	if key.Name == "" || o.cluster.Get(ctx, key, conn, client.UnsafeDisableDeepCopy) != nil || conn.DeletionTimestamp == nil {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: key}}
+}
+
 func (o *Operator) credentialsOfOrganization(ctx context.Context, object client.Object) []reconcile.Request {
 	org := object.(*api.QuayOrganization)
 	var conn *api.QuayConnection
 	if ref := org.Spec.ConnectionRef; ref != nil {
 		// Once a connection is gone, its own event has had its Secret looked at.
 		conn = &api.QuayConnection{}
-		if o.cluster.Get(ctx, types.NamespacedName{Name: ref.Name}, conn) != nil {
+		if o.cluster.Get(ctx, types.NamespacedName{Name: ref.Name}, conn, client.UnsafeDisableDeepCopy) != nil {
 			return nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -239,6 +240,28 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestARestartQueuesEditedOrganizationsAtOnceAndTheOthersInSteps(t *testing.T) {
+	run(t, "three organizations", func(w *world) {
+		r := startWatches(w)
+		for _, name := range []string{"first", "second", "edited"} {
+			org := specs.Organization(name, "")
+			org.Namespace, org.Generation, org.Status.ObservedGeneration = namespace, 2, 2
+			if name == "edited" {
+				org.Generation++
+			}
+			for _, handler := range r.handlers["QuayOrganization"] {
+				handler.OnAdd(asCached(org), true)
+			}
+		}
+		want := []string{"shop/edited", "shop/first", "shop/second"}
+		for steps := range want {
+			synctest.Wait()
+			assert.Equal(w, want[:steps+1], r.enqueued["quayorganization"])
+			letPass(time.Millisecond)
+		}
+	})
 }
 
 func TestTheOperatorsOwnWritesEnqueueNoOrganization(t *testing.T) {
