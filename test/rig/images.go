@@ -25,7 +25,7 @@ func (q *Quay) PushTag(ctx context.Context, org, repo, tag string) error {
 	return err
 }
 
-// Push pushes a tiny image to a real Quay, and returns its digest.
+// Push pushes a tiny image as a container client does, and returns its digest.
 func (q *Quay) Push(ctx context.Context, as authn.Basic, org, repo, tag string) (string, error) {
 	reference, err := q.reference(org, repo, tag)
 	if err != nil {
@@ -42,7 +42,7 @@ func (q *Quay) Push(ctx context.Context, as authn.Basic, org, repo, tag string) 
 	return digest.String(), remote.Write(reference, image, remote.WithAuth(&as), remote.WithContext(ctx))
 }
 
-// Pull unpacks an image from a real Quay, and returns its digest.
+// Pull unpacks an image that Push has stored, and returns its digest.
 func (q *Quay) Pull(ctx context.Context, as authn.Basic, org, repo, tag string) (string, error) {
 	reference, err := q.reference(org, repo, tag)
 	if err != nil {

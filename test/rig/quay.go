@@ -73,7 +73,7 @@ func StartSimulator(ctx context.Context, options quaytest.Options) (*Quay, error
 
 func (q *Quay) simulate(options quaytest.Options) (address string) {
 	q.Simulator = quaytest.New(options)
-	q.server = q.Simulator.Start()
+	q.server = httptest.NewServer(withImages(q.Simulator))
 	return q.server.URL
 }
 
@@ -122,6 +122,9 @@ func (q *Quay) String() string {
 	}
 	return "the real Quay at " + q.target.String()
 }
+
+// DirectURL is Quay's own address, which container clients need. Stop does not delete what is created through it.
+func (q *Quay) DirectURL() string { return q.target.String() }
 
 // UniqueName returns prefix with a random ending, valid in both Kubernetes and Quay if prefix is.
 func UniqueName(prefix string) string {
