@@ -44,7 +44,7 @@ func run(keep bool) (err error) {
 	}()
 
 	t := &tour{Stack: stack}
-	steps := []func(context.Context) error{t.apply, t.showQuay, t.repairDrift}
+	steps := []func(context.Context) error{t.apply, t.showQuay, t.repairDrift, t.holdBadCommit}
 	if !keep {
 		steps = append(steps, t.delete)
 	}

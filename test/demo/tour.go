@@ -41,15 +41,12 @@ func (t *tour) apply(ctx context.Context) error {
 	if err := t.Cluster.CreateSecret(ctx, secret, t.Quay.Credentials()); err != nil {
 		return err
 	}
-	fmt.Println("$ kubectl apply -f -")
-	output, err := t.Cluster.Apply(ctx, manifest)
-	if err != nil {
+	if err := t.kubectlApply(ctx, "-", manifest); err != nil {
 		return err
 	}
-	fmt.Print(output)
 
 	heading("Waiting for the resource to turn Ready")
-	if err := t.awaitReady(ctx, ""); err != nil {
+	if err := t.await(ctx, v1alpha1.ReasonConverged); err != nil {
 		return err
 	}
 	return t.kubectl(ctx, "get", "quayorganizations")
@@ -99,11 +96,10 @@ func (t *tour) repairDrift(ctx context.Context) error {
 	fmt.Print(drifted)
 
 	heading("Asking for a resync now, instead of waiting five minutes, and waiting for the repair")
-	const request = "demo"
-	if err := t.kubectl(ctx, "annotate", "quayorganization", org, v1alpha1.ReconcileAnnotation+"="+request); err != nil {
+	if err := t.kubectl(ctx, "annotate", "quayorganization", org, v1alpha1.ReconcileAnnotation+"=demo"); err != nil {
 		return err
 	}
-	if err := t.awaitReady(ctx, request); err != nil {
+	if err := t.await(ctx, v1alpha1.ReasonConverged); err != nil {
 		return err
 	}
 	repaired, err := describeOrganization(ctx, quay, org)
@@ -118,7 +114,10 @@ func (t *tour) repairDrift(ctx context.Context) error {
 }
 
 func (t *tour) delete(ctx context.Context) error {
-	heading("Deleting the resource, and waiting for its finalizer to delete the organization")
+	heading("Deleting the resource. The organization now holds an image, so it goes only with deletionPolicy: Delete")
+	if err := t.kubectl(ctx, "patch", "quayorganization", t.sample.Name, "--type=merge", "--patch", `{"spec":{"deletionPolicy":"Delete"}}`); err != nil {
+		return err
+	}
 	if err := t.kubectl(ctx, "delete", "quayorganization", t.sample.Name, "--timeout="+patience.String()); err != nil {
 		return err
 	}
@@ -135,7 +134,11 @@ func (t *tour) delete(ctx context.Context) error {
 func (t *tour) invite() {
 	heading("Staying up until Ctrl-C. In another terminal:")
 	fmt.Printf("export KUBECONFIG=%s\n", t.Cluster.Kubeconfig)
-	fmt.Printf("export PATH=\"$PATH\":%s   # if you have no kubectl\n", os.Getenv("KUBEBUILDER_ASSETS"))
+	fmt.Printf("export PATH=\"$PATH\":%s\n", os.Getenv("KUBEBUILDER_ASSETS")) // for those who have no kubectl
+	if simulator := t.Quay.Simulator; simulator != nil {
+		fmt.Printf("export QUAY_HOST=%s QUAY_TOKEN=%s\n", t.Quay.URL, simulator.AdminToken())
+		fmt.Println("\nThen follow docs/tutorial.md from step 2, or try:")
+	}
 	fmt.Printf("kubectl edit quayorganization %s\n", t.sample.Name)
 	fmt.Printf("kubectl explain quayorganization.spec\n")
 	fmt.Printf("tail -f %s\n", t.Manager.LogPath)
@@ -147,38 +150,63 @@ func (t *tour) invite() {
 	fmt.Println("\nCtrl-C deletes each organization, images included, and each user that was created from here.")
 }
 
-// awaitReady waits until the sample is Ready and that value of the reconcile annotation is handled.
-// It prints the Ready condition whenever it changes.
-func (t *tour) awaitReady(ctx context.Context, request string) error {
+func (t *tour) organization(ctx context.Context) (*v1alpha1.QuayOrganization, error) {
+	var org v1alpha1.QuayOrganization
+	return &org, t.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: t.sample.Name}, &org)
+}
+
+// await waits until the operator has acted on the present spec and reconcile annotation, and the Ready condition has that reason.
+// It prints the condition whenever it changes.
+func (t *tour) await(ctx context.Context, reason string) error {
 	var shown string
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		var org v1alpha1.QuayOrganization
-		if err := t.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: t.sample.Name}, &org); err != nil {
+		org, err := t.organization(ctx)
+		if err != nil {
 			return false, err
 		}
 		ready := org.Status.Condition(v1alpha1.ConditionReady)
-		if ready.Type == "" || org.Status.LastHandledReconcile != request {
+		if ready.ObservedGeneration != org.Generation || org.Status.LastHandledReconcile != org.Annotations[v1alpha1.ReconcileAnnotation] {
 			return false, nil
 		}
 		if line := fmt.Sprintf("Ready=%s (%s): %s", ready.Status, ready.Reason, ready.Message); line != shown {
 			fmt.Println(line)
 			shown = line
 		}
-		if org.Status.Condition(v1alpha1.ConditionStalled).Status == metav1.ConditionTrue {
+		if ready.Reason != reason && org.Status.Condition(v1alpha1.ConditionStalled).Status == metav1.ConditionTrue {
 			return false, errors.New("it is stalled, for the reason above")
 		}
-		return ready.Status == metav1.ConditionTrue, nil
+		return ready.Reason == reason, nil
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for %s to be Ready: %w", t.sample.Name, err)
+		return fmt.Errorf("waiting for %s to show %s: %w", t.sample.Name, reason, err)
 	}
 	return nil
 }
 
 // kubectl shows a command and its output.
 func (t *tour) kubectl(ctx context.Context, args ...string) error {
-	fmt.Println("$ kubectl", strings.Join(args, " "))
+	showCommand("kubectl", args)
 	output, err := t.Cluster.Kubectl(ctx, args...)
 	fmt.Print(output)
 	return err
+}
+
+// kubectlApply shows how the content of a file is applied.
+func (t *tour) kubectlApply(ctx context.Context, file, manifest string) error {
+	showCommand("kubectl", []string{"apply", "-f", file})
+	output, err := t.Cluster.Apply(ctx, manifest)
+	fmt.Print(output)
+	return err
+}
+
+// showCommand prints a command as one would type it.
+func showCommand(program string, args []string) {
+	line := "$ " + program
+	for _, arg := range args {
+		if strings.ContainsAny(arg, ` "{`) {
+			arg = "'" + arg + "'"
+		}
+		line += " " + arg
+	}
+	fmt.Println(line)
 }
