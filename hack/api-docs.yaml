@@ -2,6 +2,7 @@
 processor:
   ignoreTypes:
     - '\.Quay[A-Za-z]*List$'
+    - '\.Declaration$'
   ignoreFields:
     - "TypeMeta$"
 render:
