@@ -13,6 +13,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
 func TestOtherToolsSpellingsMeanTheSameAsTheCleanOnes(t *testing.T) {
@@ -31,7 +32,7 @@ func TestOtherToolsSpellingsMeanTheSameAsTheCleanOnes(t *testing.T) {
 }
 
 func TestTextThatQuayMightNormalizeCausesNoIdleWrite(t *testing.T) {
-	s := newSpace(t)
+	s := newSpaceIf(t, quay.Config.Features["IMMUTABLE_TAGS"], quaytest.Options{})
 	const text = `"\x1f\u00a0 Cafe\u0301 <b>&amp;\r\n\U0001F600\u2028\t\x1c "`
 	const notify = `method: quay_notification, target: {kind: team, name: owners}`
 	s.converge(strings.ReplaceAll(`quayOrgEmail: " $org@Example.TEST\u00a0", quayTeams: [{name: devs, description: TEXT}],
