@@ -33,18 +33,24 @@ func newValidate(process Process) *cobra.Command {
 		Long: `Check resources with the CRDs' own schemas and CEL rules, as the API server does on a create,
 and with the checks that the operator makes before any write. Other kinds are skipped.
 
+With --stored, check resources from a cluster as OLM does before it installs or upgrades the CRDs.
+OLM uses only the schemas, but it also refuses a null value and checks the status.
+
 Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read or holds none.`,
 		Example: `  kubectl quay validate -f payments.yaml
-  helm template onboarding ./chart | kubectl quay validate -f -`,
+  helm template onboarding ./chart | kubectl quay validate -f -
+  kubectl get quayorganizations -A -o yaml | kubectl quay validate --stored -f -`,
 	}
 	addFileFlags(command, &input)
+	command.Flags().BoolVar(&input.Stored, "stored", false, "Check resources from a cluster as OLM does before an installation or upgrade")
 	output := addFormatFlag(command, "text", "json")
 	command.RunE = func(*cobra.Command, []string) error {
 		set, err := manifest.Load(input)
 		if err != nil {
 			return err
 		}
-		if len(set.Resources)+len(set.Faults) == 0 {
+		valid := len(set.Resources) + set.Stored
+		if valid+len(set.Faults) == 0 {
 			return errNoResources
 		}
 		if output.chosen == "json" {
@@ -52,12 +58,12 @@ Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read 
 				Valid   int              `json:"valid"`
 				Skipped int              `json:"skipped"`
 				Faults  []manifest.Fault `json:"faults"`
-			}{len(set.Resources), set.Skipped, append([]manifest.Fault{}, set.Faults...)})
+			}{valid, set.Skipped, append([]manifest.Fault{}, set.Faults...)})
 		} else {
 			for _, fault := range set.Faults {
 				fmt.Fprintln(process.Stdout, printable(fault.String()))
 			}
-			summary := status.Count(len(set.Resources), "valid resource") + ", " + status.Count(len(set.Faults), "fault")
+			summary := status.Count(valid, "valid resource") + ", " + status.Count(len(set.Faults), "fault")
 			if set.Skipped > 0 {
 				summary += ", " + status.Count(set.Skipped, "other document") + " skipped"
 			}

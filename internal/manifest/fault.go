@@ -20,7 +20,7 @@ type Fault struct {
 	File string `json:"file"`
 	// Line is that of the field or, if it is missing, of its nearest parent; 0 if unknown.
 	Line int `json:"line,omitempty"`
-	// Resource is kind/name; empty if the document could not be parsed.
+	// Resource is kind/name, or namespace/kind/name for a stored one; empty if the document could not be parsed.
 	Resource string `json:"resource,omitempty"`
 	Field    string `json:"field,omitempty"`
 	Message  string `json:"message"`
@@ -97,6 +97,7 @@ var typeAdvice = strings.NewReplacer(
 	`must be of type integer: "string"`, `must be of type integer: write a whole number, without quotes or a unit`,
 	`must be of type array: "string"`, `must be of type array: write a list, such as [one, two]`,
 	`must be of type integer,string: "number"`, `must be a whole number, or have a unit`,
+	`: "null"`, `, not null: give it a value or remove it`,
 )
 
 // locator finds the lines of faults. It keeps the last tree, which the resources of a List share.

@@ -28,12 +28,16 @@ type Input struct {
 	Stdin     io.Reader
 	// Namespace is that of the resources that name none.
 	Namespace string
+	// Stored says that the resources come from a cluster, and are to be checked as OLM checks them before it installs a CRD.
+	Stored bool
 }
 
 // Set is what the input held.
 type Set struct {
 	// Resources are the valid ones, in the order of the input.
 	Resources []Resource
+	// Stored counts the resources that OLM would accept. They are not in Resources, since the operator may still refuse them.
+	Stored int
 	// Faults are sorted by file and line. Past schema.MaxFaults, the last one says that there may be more.
 	Faults []Fault
 	// Skipped counts the documents of other APIs.
@@ -54,7 +58,7 @@ func Load(input Input) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	loader := loader{namespace: input.Namespace}
+	loader := loader{namespace: input.Namespace, asStored: input.Stored}
 	for _, file := range files {
 		text, err := readText(file, input.Stdin)
 		if err != nil {
@@ -123,6 +127,7 @@ func readText(file string, stdin io.Reader) ([]byte, error) {
 type loader struct {
 	Set
 	namespace string
+	asStored  bool
 	// kept is the size of the resources so far, parsed that of their documents, and foreign that of the other documents.
 	kept, parsed, foreign size
 	lines                 locator
@@ -182,8 +187,12 @@ func (l *loader) document(source *document) {
 		return
 	}
 	for _, found := range own {
-		if !l.full() {
-			l.admit(found.object, Resource{source: source, prefix: found.prefix})
+		switch resource := (Resource{source: source, prefix: found.prefix}); {
+		case l.full():
+		case l.asStored:
+			l.checkStored(found.object, resource)
+		default:
+			l.admit(found.object, resource)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -50,6 +51,17 @@ func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
 		resource.SetNamespace(cmp.Or(resource.GetNamespace(), l.namespace, metav1.NamespaceDefault))
 	}
 	l.Resources, l.kept = append(l.Resources, resource), l.kept.plus(sizeOf(encoded))
+}
+
+// checkStored names the namespace too, since the input is usually a list from all namespaces.
+func (l *loader) checkStored(object *unstructured.Unstructured, resource Resource) {
+	faults := schema.CheckStored(object)
+	if len(faults) == 0 {
+		l.Stored++
+		return
+	}
+	label := shorten(path.Join(object.GetNamespace(), object.GetKind(), object.GetName()))
+	l.Faults = append(l.Faults, l.lines.locate(resource, label, faults)...)
 }
 
 func typed(object *unstructured.Unstructured) (v1alpha1.Resource, error) {

@@ -33,6 +33,16 @@ const MaxResourceBytes = 1536 << 10
 // in stable order and at most MaxFaults. It leaves the object as the server would store it: pruned and with defaults.
 // No fault quotes a password or a URL.
 func Admit(object *unstructured.Unstructured) field.ErrorList {
+	return judge(object, (*definition).admit)
+}
+
+// CheckStored returns the faults for which OLM would refuse to install the CRD over a stored object, in the form of Admit's.
+// OLM runs the OpenAPI schema alone, on the object as it is: with its status, its nulls and no defaults.
+func CheckStored(object *unstructured.Unstructured) field.ErrorList {
+	return judge(object, (*definition).checkOpenAPI)
+}
+
+func judge(object *unstructured.Unstructured, check func(*definition, map[string]any) field.ErrorList) field.ErrorList {
 	if version := v1alpha1.GroupVersion.String(); object.GetAPIVersion() != version {
 		return field.ErrorList{field.NotSupported(field.NewPath("apiVersion"), object.GetAPIVersion(), []string{version})}
 	}
@@ -44,7 +54,7 @@ func Admit(object *unstructured.Unstructured) field.ErrorList {
 	if err != nil {
 		return field.ErrorList{field.InternalError(field.NewPath("kind"), fmt.Errorf("compiling the CRD: %w", err))}
 	}
-	faults := definition.admit(object.Object)
+	faults := check(definition, object.Object)
 	faults = faults[:min(len(faults), MaxFaults)]
 	for _, fault := range faults {
 		redact(fault)
@@ -85,7 +95,7 @@ func (d *definition) admit(object map[string]any) field.ErrorList {
 	delete(object, "status")
 
 	faults := d.checkMetadata(meta)
-	faults = append(faults, validation.ValidateCustomResource(nil, object, &openAPIRun{schema: d.openAPI})...)
+	faults = append(faults, d.checkOpenAPI(object)...)
 	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, d.structural, object)...)
 	if !slices.ContainsFunc(faults, blocksRules) {
 		broken, _ := d.rules.Validate(context.Background(), nil, d.structural, object, nil, celconfig.RuntimeCELCostBudget)
@@ -95,6 +105,10 @@ func (d *definition) admit(object map[string]any) field.ErrorList {
 		faults = append(faults, field.Forbidden(field.NewPath(path), "unknown field"))
 	}
 	return faults
+}
+
+func (d *definition) checkOpenAPI(object map[string]any) field.ErrorList {
+	return validation.ValidateCustomResource(nil, object, &openAPIRun{schema: d.openAPI})
 }
 
 // checkMetadata first fills in what kubectl and the server would.
