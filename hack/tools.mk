@@ -18,6 +18,13 @@ $(eval $(call go-tool,GOLANGCI_LINT,golangci-lint,github.com/golangci/golangci-l
 $(eval $(call go-tool,HELM,helm,helm.sh/helm/v4/cmd/helm,v4.3.2))
 $(eval $(call go-tool,KUSTOMIZE,kustomize,sigs.k8s.io/kustomize/kustomize/v5,v5.8.2))
 
+# The version applies only where promtool has to be built; see hack/promtool.sh.
+PROMTOOL_VERSION := v0.316.0
+PROMTOOL := $(TOOLS_DIR)/promtool/promtool
+
+$(PROMTOOL):
+	@hack/promtool.sh $@ $(PROMTOOL_VERSION)
+
 # Where the control plane comes from unless KUBEBUILDER_ASSETS names one: conda or source.
 CONTROL_PLANE ?= $(if $(shell command -v micromamba),conda,source)
 CONDA_KUBERNETES := 1.34.3
@@ -35,5 +42,5 @@ override KUBEBUILDER_ASSETS := $(abspath $(or $(KUBEBUILDER_ASSETS),$(ASSETS_$(C
 export KUBEBUILDER_ASSETS
 
 # Tests find these programs, and the control plane's kubectl, on the path.
-TEST_TOOLS := $(ACTIONLINT) $(HELM) $(KUSTOMIZE)
+TEST_TOOLS := $(ACTIONLINT) $(HELM) $(KUSTOMIZE) $(PROMTOOL)
 TEST_PATH := $(subst / ,:,$(dir $(TEST_TOOLS)) )$(KUBEBUILDER_ASSETS)

@@ -23,7 +23,7 @@ spec:
           annotations:
             summary: A Quay resource is not ready.
             description: >-
-              {{ $labels.kind }} {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }}
+              {{ $labels.kind }} {{ if ne $labels.kind "QuayConnection" }}{{ or $labels.exported_namespace $labels.namespace }}/{{ end }}{{ $labels.name }}
               has not been ready for 15 minutes. Its Ready condition says why, and what to do.
         # The wait leaves time for a revert, or for an approval that is already on its way.
         - alert: QuayApprovalRequired
