@@ -52,10 +52,9 @@ spec:
       syncPolicy:
         automated:
           selfHeal: true
-        # On a new cluster the CRD may come later than the teams.
         syncOptions:
           - ServerSideApply=true
-          - SkipDryRunOnMissingResource=true
+        # On a new cluster the CRD may come later than the teams.
         retry:
           limit: 20
           backoff:

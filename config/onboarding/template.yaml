@@ -14,6 +14,9 @@ parameters:
   - name: REPOSITORIES
     description: The repositories, as JSON, such as [{"name":"api"}].
     value: "[]"
+  - name: EMAIL
+    description: The organization's e-mail address. Quay 3.12 to 3.17 demands one if it sends mail.
+    value: ""
   - name: CONNECTION
     description: The QuayConnection to use.
     value: central
@@ -32,6 +35,7 @@ objects:
     spec:
       connectionRef:
         name: ${CONNECTION}
+      quayOrgEmail: "${EMAIL}"
       quayRobots:
         - name: push
           description: Pushes from the team's pipelines

@@ -124,6 +124,8 @@ func TestTemplateOnboardsATeamAsTheChartDoes(t *testing.T) {
 	want := spec(chart(t, "team: "+team))
 	want.QuayRepositories = []v1alpha1.Repository{}
 	assert.Equal(t, want, spec(processTemplate(t, map[string]string{"TEAM": team})))
+	want.QuayOrgEmail = "payments@example.com"
+	assert.Equal(t, want, spec(processTemplate(t, map[string]string{"TEAM": team, "EMAIL": want.QuayOrgEmail})))
 
 	apply(t, processTemplate(t, map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`}))
 	assertOnboarded(t, team, member)
@@ -207,6 +209,9 @@ func TestATeamCreatesByPushUnderTheWholeSampleConnection(t *testing.T) {
 	security, err := stack.Quay.Client.ListTeamPermissions(ctx, team, "security")
 	require.NoError(t, err)
 	assert.Len(t, security, 1)
+	quota := only[v1alpha1.QuayConnection](t, sample, "QuayConnection").Spec.DefaultQuota
+	require.NotNil(t, quota)
+	assert.NotZero(t, quota.RejectPercent, "without it, the quota blocks no push")
 
 	t.Run("and the connection's Events are where the manual says", func(t *testing.T) {
 		eventually(t, func(c *assert.CollectT) {
@@ -257,4 +262,14 @@ func TestExampleTeamsRender(t *testing.T) {
 		manifests := run(t, "helm", "template", "quay-team", "config/onboarding/chart", "--values="+file)
 		assert.Equal(t, "central", only[v1alpha1.QuayOrganization](t, manifests, "QuayOrganization").Spec.ConnectionRef.Name)
 	}
+}
+
+// Argo CD reads this option from an Application only since 3.1, but from a resource's annotation in every version.
+func TestArgoCDIsToldOnTheResourceThatItsCRDMayComeLater(t *testing.T) {
+	t.Parallel()
+	const option = "SkipDryRunOnMissingResource=true"
+	organization := only[v1alpha1.QuayOrganization](t, chart(t, "team: ab"), "QuayOrganization")
+	assert.Equal(t, option, organization.Annotations["argocd.argoproj.io/sync-options"])
+	assert.NotContains(t, read(t, "config/onboarding/applicationset.yaml"), option)
+	assert.NotContains(t, read(t, "config/gitops/argocd/application.yaml"), option)
 }

@@ -7,6 +7,9 @@ kind: QuayOrganization
 metadata:
   name: {{ quote .Values.team }}
   namespace: {{ quote .Values.team }}
+  annotations:
+    # On a new cluster the CRD may come later than the teams. Before Argo CD 3.1, this option works only as an annotation.
+    argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true
 spec:
   {{- if .Values.quaySecret }}
   quaySecret:
