@@ -633,6 +633,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayOrganization
     listKind: QuayOrganizationList
     plural: quayorganizations
@@ -2694,6 +2695,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayPullSecret
     listKind: QuayPullSecretList
     plural: quaypullsecrets
@@ -2883,6 +2885,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayRepository
     listKind: QuayRepositoryList
     plural: quayrepositories
@@ -3541,6 +3544,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayRobot
     listKind: QuayRobotList
     plural: quayrobots
@@ -3834,6 +3838,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayTeam
     listKind: QuayTeamList
     plural: quayteams
@@ -4075,6 +4080,25 @@ rules:
   - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quay-config-operator-trusted-ca
+  namespace: quay-config-operator
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - quay-config-operator-trusted-ca
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - patch
+  - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   labels:
@@ -4258,6 +4282,22 @@ subjects:
   namespace: quay-config-operator
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: quay-config-operator
+  name: quay-config-operator-trusted-ca
+  namespace: quay-config-operator
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: quay-config-operator-trusted-ca
+subjects:
+- kind: ServiceAccount
+  name: quay-config-operator
+  namespace: quay-config-operator
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
@@ -4341,6 +4381,8 @@ spec:
         - --metrics-secure
         - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
         - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
+        - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
+        - --keep-configmap=$(POD_NAMESPACE)/quay-config-operator-trusted-ca
         - --owner-id=$(OWNER_ID)
         - --resync-period=$(RESYNC_PERIOD)
         - --full-read-period=$(FULL_READ_PERIOD)
@@ -4368,7 +4410,7 @@ spec:
         - configMapRef:
             name: quay-config-operator-proxy
             optional: true
-        image: quay.io/conclusionxforce/quay-config-operator:v0.1.0
+        image: quay.io/conclusionxforce/quay-config-operator:v0.2.0
         livenessProbe:
           httpGet:
             path: /healthz
@@ -4406,6 +4448,9 @@ spec:
         - mountPath: /etc/quay-config-operator/trusted-ca
           name: trusted-ca
           readOnly: true
+        - mountPath: /etc/quay-config-operator/injected-ca
+          name: injected-ca
+          readOnly: true
       nodeSelector:
         kubernetes.io/os: linux
       securityContext:
@@ -4422,3 +4467,7 @@ spec:
           name: quay-config-operator-trusted-ca
           optional: true
         name: trusted-ca
+      - configMap:
+          name: quay-config-operator-injected-ca
+          optional: true
+        name: injected-ca

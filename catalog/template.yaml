@@ -11,7 +11,7 @@ entries:
     package: quay-config-operator
     name: stable
     entries:
-      - name: quay-config-operator.v0.1.0
-        skipRange: "<0.1.0"
+      - name: quay-config-operator.v0.2.0
+        skipRange: "<0.2.0"
   - schema: olm.bundle
-    image: quay.io/conclusionxforce/quay-config-operator-bundle:v0.1.0
+    image: quay.io/conclusionxforce/quay-config-operator-bundle:v0.2.0

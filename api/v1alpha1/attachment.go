@@ -125,7 +125,7 @@ type QuayRepositoryStatus struct {
 // QuayTeam declares one team of a QuayOrganization.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:shortName=qteam,categories=quay
+// +kubebuilder:resource:shortName=qteam,categories=quay;quay-tenant
 // +kubebuilder:printcolumn:name="Organization",type=string,JSONPath=`.spec.organizationRef.name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
@@ -170,7 +170,7 @@ func (t *QuayTeam) Canonical(org string) (Declaration, field.ErrorList) {
 // QuayRobot declares one robot of a QuayOrganization.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:shortName=qrobot,categories=quay
+// +kubebuilder:resource:shortName=qrobot,categories=quay;quay-tenant
 // +kubebuilder:printcolumn:name="Organization",type=string,JSONPath=`.spec.organizationRef.name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
@@ -217,7 +217,7 @@ func (r *QuayRobot) Canonical(org string) (Declaration, field.ErrorList) {
 // QuayRepository declares one repository of a QuayOrganization.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:shortName=qrepo,categories=quay
+// +kubebuilder:resource:shortName=qrepo,categories=quay;quay-tenant
 // +kubebuilder:printcolumn:name="Organization",type=string,JSONPath=`.spec.organizationRef.name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`

@@ -218,7 +218,7 @@ type Contents struct {
 // QuayOrganization keeps an organization in Quay as declared.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:shortName=qorg,categories=quay
+// +kubebuilder:resource:shortName=qorg,categories=quay;quay-tenant
 // +kubebuilder:printcolumn:name="Organization",type=string,JSONPath=`.status.organization`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`

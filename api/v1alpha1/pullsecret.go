@@ -58,7 +58,7 @@ type QuayPullSecretStatus struct {
 // QuayPullSecret keeps a robot's token in a pull Secret of the same name and namespace.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:shortName=qpull,categories=quay
+// +kubebuilder:resource:shortName=qpull,categories=quay;quay-tenant
 // +kubebuilder:printcolumn:name="Organization",type=string,JSONPath=`.spec.organizationRef.name`
 // +kubebuilder:printcolumn:name="Robot",type=string,JSONPath=`.spec.robot`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`

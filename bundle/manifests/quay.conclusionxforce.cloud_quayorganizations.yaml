@@ -12,6 +12,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayOrganization
     listKind: QuayOrganizationList
     plural: quayorganizations

@@ -12,6 +12,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayPullSecret
     listKind: QuayPullSecretList
     plural: quaypullsecrets

@@ -5,13 +5,9 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"os"
 	"regexp"
 	"strings"
 	"time"
-
-	"golang.org/x/time/rate"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
@@ -30,7 +26,8 @@ type settings struct {
 	metricsAddress          string
 	metricsSecure           bool
 	metricsCertDir          string
-	caBundle                string
+	caBundles               []string
+	keptConfigMap           string
 	quayMemoryMiB           int64
 	showVersion             bool
 }
@@ -43,18 +40,25 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.IntVar(&s.operator.Quay.Concurrency, "quay-concurrency", connection.DefaultConcurrency, "The most requests in flight to one Quay.")
 	flags.Float64Var(&s.operator.Quay.QPS, "quay-qps", 0, "The most requests a second to one Quay; 0 is no limit.")
 	flags.Int64Var(&s.quayMemoryMiB, "quay-memory-mib", budget.DefaultSize/budget.MiB, "The memory for replies from all Quays together. One organization may take half.")
-	flags.StringVar(&s.caBundle, "ca-bundle", "", "A PEM file of CAs to trust besides the system's. It may be absent, and may change.")
+	flags.Func("ca-bundle", "A `string` that names a PEM file of CAs to trust besides the system's. The file may be absent, and may change. The flag may be repeated.", func(path string) error {
+		s.caBundles = append(s.caBundles, path)
+		return nil
+	})
+	flags.StringVar(&s.keptConfigMap, "keep-configmap", "", "A ConfigMap, as NAMESPACE/NAME, that OLM must not delete with an older version of the operator. It may be absent.")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Work only while holding a Lease, so that replicas can stand by.")
 	flags.StringVar(&s.leaderElectionNamespace, "leader-election-namespace", "", "The namespace of the Lease. The default is the pod's.")
 	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz; 0 turns them off.")
 	flags.StringVar(&s.metricsAddress, "metrics-bind-address", "0", "Where to serve /metrics; 0 turns it off.")
 	flags.BoolVar(&s.metricsSecure, "metrics-secure", true, "Serve metrics over HTTPS, and only to callers that RBAC allows.")
-	flags.StringVar(&s.metricsCertDir, "metrics-cert-dir", "", "A directory with tls.crt and tls.key for the metrics. Without them, the certificate is self-signed.")
+	flags.StringVar(&s.metricsCertDir, "metrics-cert-dir", "", "A directory with tls.crt and tls.key for the metrics. Until they appear, the certificate is self-signed.")
 	flags.StringVar(&s.pprofAddress, "pprof-bind-address", "0", "Where to serve Go's profiles, with no authentication; 0 turns them off.")
 	flags.BoolVar(&s.showVersion, "version", false, "Print the version and exit.")
 }
 
-var ownerIDShape = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
+var (
+	ownerIDShape   = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
+	objectKeyShape = regexp.MustCompile(`^[-a-z0-9]+/[-.a-z0-9]+$`)
+)
 
 // complete checks the parsed flags and the arguments left over, and fills in what follows from them.
 func (s *settings) complete(args []string) error {
@@ -77,19 +81,13 @@ func (s *settings) complete(args []string) error {
 		return errors.New("--quay-qps must be 0 or more")
 	case s.quayMemoryMiB < 16, s.quayMemoryMiB > 1<<20:
 		return errors.New("--quay-memory-mib must be from 16 to 1048576")
+	case s.keptConfigMap != "" && !objectKeyShape.MatchString(s.keptConfigMap):
+		return fmt.Errorf("--keep-configmap %q must be NAMESPACE/NAME", s.keptConfigMap)
 	}
 	s.operator.Budget = budget.New(s.quayMemoryMiB * budget.MiB).TuneCollector()
 	quay.UserAgent = cluster.Name + "/" + version.Version
-	if s.caBundle != "" {
-		complaints := &rate.Sometimes{Interval: time.Minute}
-		quay.ExtraCAs = func() []byte {
-			// OpenShift injects the bundle some time after the pod starts, and other clusters never do.
-			bundle, err := os.ReadFile(s.caBundle)
-			if err != nil && !errors.Is(err, os.ErrNotExist) {
-				complaints.Do(func() { log.Log.Error(err, "--ca-bundle cannot be read, so its CAs are not trusted") })
-			}
-			return bundle
-		}
+	if len(s.caBundles) > 0 {
+		quay.ExtraCAs = readCABundles(s.caBundles)
 	}
 	return nil
 }

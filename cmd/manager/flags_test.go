@@ -42,6 +42,7 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 	for _, arg := range []string{
 		"--owner-id=two words", "--owner-id=prod]", "--owner-id=prüfung", "--owner-id=" + strings.Repeat("x", 254),
 		"--resync-period=0", "--resync-period=999ms", "--full-read-period=-1s", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN", "--quay-memory-mib=0",
+		"--keep-configmap=ca", "--keep-configmap=/ca", "--keep-configmap=$(POD_NAMESPACE)/ca",
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		_, err := parse(t, arg)
@@ -72,4 +73,17 @@ func TestTheCABundleMayComeLater(t *testing.T) {
 	require.Empty(t, got.operator.Quay.ExtraCAs())
 	require.NoError(t, os.WriteFile(path, []byte("bundle"), 0o600))
 	require.Equal(t, "bundle", string(got.operator.Quay.ExtraCAs()))
+}
+
+func TestEveryCABundleIsTrusted(t *testing.T) {
+	dir := t.TempDir()
+	var args []string
+	for _, name := range []string{"own", "absent", "injected"} {
+		args = append(args, "--ca-bundle="+filepath.Join(dir, name))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "own"), []byte("no newline at the end"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "injected"), []byte("second"), 0o600))
+	got, err := parse(t, args...)
+	require.NoError(t, err)
+	require.Equal(t, "no newline at the end\nsecond", string(got.operator.Quay.ExtraCAs()))
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -62,6 +63,11 @@ func run(ctx context.Context, s *settings) error {
 		}
 		s.operator.OwnerID = string(system.UID)
 	}
+	if namespace, name, given := strings.Cut(s.keptConfigMap, "/"); given {
+		if err := keepConfigMap(ctx, mgr.GetAPIReader(), mgr.GetClient(), client.ObjectKey{Namespace: namespace, Name: name}); err != nil {
+			return err
+		}
+	}
 	operator := controller.New(mgr.GetClient(), mgr.GetAPIReader(), s.operator)
 	if err := operator.Register(ctx, mgr); err != nil {
 		return fmt.Errorf("watching the cluster (are all six CRDs installed?): %w", err)
@@ -84,9 +90,16 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster (see --kubeconfig): %w", err)
 	}
-	metricsOptions := metricsserver.Options{BindAddress: s.metricsAddress, SecureServing: s.metricsSecure, CertDir: s.metricsCertDir}
+	metricsOptions := metricsserver.Options{BindAddress: s.metricsAddress, SecureServing: s.metricsSecure}
 	if s.metricsSecure {
 		metricsOptions.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	if s.metricsSecure && s.metricsCertDir != "" {
+		certificate, err := newMetricsCertificate(s.metricsCertDir)
+		if err != nil {
+			return nil, err
+		}
+		metricsOptions.TLSOpts = append(metricsOptions.TLSOpts, certificate.configure)
 	}
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme: scheme, Cache: controller.CacheOptions(scheme), Metrics: metricsOptions, HealthProbeBindAddress: s.probeAddress,

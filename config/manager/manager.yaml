@@ -27,7 +27,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: manager
-          image: quay.io/conclusionxforce/quay-config-operator:v0.1.0
+          image: quay.io/conclusionxforce/quay-config-operator:v0.2.0
           args:
             - --leader-elect
             - --leader-election-namespace=$(POD_NAMESPACE)
@@ -36,6 +36,8 @@ spec:
             - --metrics-secure
             - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
             - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
+            - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
+            - --keep-configmap=$(POD_NAMESPACE)/quay-config-operator-trusted-ca
             - --owner-id=$(OWNER_ID)
             - --resync-period=$(RESYNC_PERIOD)
             - --full-read-period=$(FULL_READ_PERIOD)
@@ -100,6 +102,9 @@ spec:
             - name: trusted-ca
               mountPath: /etc/quay-config-operator/trusted-ca
               readOnly: true
+            - name: injected-ca
+              mountPath: /etc/quay-config-operator/injected-ca
+              readOnly: true
       volumes:
         # Without this Secret the metrics server signs its own certificate.
         - name: metrics-tls
@@ -109,4 +114,9 @@ spec:
         - name: trusted-ca
           configMap:
             name: quay-config-operator-trusted-ca
+            optional: true
+        # Only the OLM bundle has this ConfigMap.
+        - name: injected-ca
+          configMap:
+            name: quay-config-operator-injected-ca
             optional: true

@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -105,6 +106,33 @@ func TestRolesGrantWhatTheySay(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestATenantListsAllTheirKindsWithOneCommand(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	namespace, samples := convergeSamples(t)
+	kubectl(t, "create", "rolebinding", "tenant", "--clusterrole=edit", "--user="+namespace, "--namespace="+namespace)
+	kubeconfig, err := stack.Cluster.UserKubeconfig(namespace)
+	require.NoError(t, err)
+	get := func(category string) (string, error) {
+		return stack.Cluster.Kubectl(t.Context(), "get", category, "--kubeconfig="+kubeconfig, "--namespace="+namespace, "--output=name")
+	}
+	var want []string
+	for _, sample := range samples {
+		if sample.GetNamespace() != "" {
+			want = append(want, strings.ToLower(sample.GetKind())+"."+v1alpha1.Group+"/"+sample.GetName())
+		}
+	}
+	require.Len(t, want, len(kinds)-1)
+
+	eventually(t, func(c *assert.CollectT) {
+		listed, err := get("quay-tenant")
+		require.NoError(c, err)
+		assert.ElementsMatch(c, want, strings.Fields(listed))
+	})
+	_, err = get("quay")
+	require.ErrorContains(t, err, "quayconnections."+v1alpha1.Group+" is forbidden")
 }
 
 func TestShippedNamesCannotCollideWithAnotherOperators(t *testing.T) {

@@ -94,12 +94,16 @@ func startOperator(ctx context.Context) (err error) {
 	if err := grant(ctx, install, pod.ServiceAccountName); err != nil {
 		return err
 	}
+	if err := stack.Cluster.Client.Create(ctx, caLeftByOLM()); err != nil {
+		return err
+	}
 	kubeconfig, err := stack.Cluster.ServiceAccountKubeconfig(ctx, olmNamespace, pod.ServiceAccountName)
 	if err != nil {
 		return err
 	}
 	// The rig picks free ports in place of the pod's.
 	flags := slices.DeleteFunc(arguments(pod.Containers[0]), func(flag string) bool { return strings.Contains(flag, "-bind-address=") })
+	flags = append(flags, "--metrics-cert-dir="+metricsCertDir())
 	stack.Manager, err = stack.Cluster.StartManager(ctx, rig.ManagerOptions{Binary: binary, Kubeconfig: kubeconfig, Flags: flags})
 	if err != nil {
 		return err

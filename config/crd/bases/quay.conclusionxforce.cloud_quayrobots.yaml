@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - quay
+    - quay-tenant
     kind: QuayRobot
     listKind: QuayRobotList
     plural: quayrobots

@@ -4,4 +4,4 @@ metadata:
   labels:
     app.kubernetes.io/name: quay-config-operator
     config.openshift.io/inject-trusted-cabundle: "true"
-  name: quay-config-operator-trusted-ca
+  name: quay-config-operator-injected-ca
