@@ -13,9 +13,7 @@ spec:
   safeguards: {maxRemovals: 5, keepRobotsFor: 7d}
   # Whoever is listed here loses all access in every organization of this connection.
   deniedUsers: []
-  # The rest blocks pushes, gives access and deletes tags in every organization, so it is off until you choose it.
-  # A quota blocks no push without rejectPercent.
-  # defaultQuota: {limit: 50Gi, warningPercent: 80, rejectPercent: 100}
+  # The rest gives access and deletes tags in every organization, so it is off until you choose it.
   # allow: [CreateRepositories]
   # baseline:
   #   quayTeams: [{name: security, members: [carol]}]

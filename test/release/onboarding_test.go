@@ -209,9 +209,6 @@ func TestATeamCreatesByPushUnderTheWholeSampleConnection(t *testing.T) {
 	security, err := stack.Quay.Client.ListTeamPermissions(ctx, team, "security")
 	require.NoError(t, err)
 	assert.Len(t, security, 1)
-	quota := only[v1alpha1.QuayConnection](t, sample, "QuayConnection").Spec.DefaultQuota
-	require.NotNil(t, quota)
-	assert.NotZero(t, quota.RejectPercent, "without it, the quota blocks no push")
 
 	t.Run("and the connection's Events are where the manual says", func(t *testing.T) {
 		eventually(t, func(c *assert.CollectT) {
