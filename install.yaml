@@ -4395,7 +4395,6 @@ spec:
             fieldRef:
               fieldPath: metadata.namespace
         - name: OWNER_ID
-          value: ""
         - name: RESYNC_PERIOD
           value: 5m
         - name: FULL_READ_PERIOD

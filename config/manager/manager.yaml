@@ -50,8 +50,8 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
-            - name: OWNER_ID # empty: the UID of kube-system
-              value: ""
+            # Empty means the UID of kube-system. No value is given, so that applying a new version keeps the one that was set.
+            - name: OWNER_ID
             - name: RESYNC_PERIOD
               value: 5m
             - name: FULL_READ_PERIOD # 0: read in full at each resync

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
@@ -88,6 +89,23 @@ func TestAPrivateCAOutlivesTheCSVThatShippedItsConfigMap(t *testing.T) {
 	require.NoError(t, stack.Cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(before), after))
 	assert.Equal(t, before.OwnerReferences[1:], after.OwnerReferences)
 	assert.Equal(t, before.Data, after.Data)
+}
+
+// With another owner ID, every organization would show OwnedElsewhere.
+func TestApplyingInstallYAMLAgainKeepsTheOwnerID(t *testing.T) {
+	needCluster(t)
+	t.Parallel()
+	objects := decode(t, read(t, "install.yaml"))
+	deployment := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "Deployment" })]
+	deployment.SetNamespace(newNamespace(t, nil))
+	manifest, err := deployment.MarshalJSON()
+	require.NoError(t, err)
+	setEnv := []string{"set", "env", "deployment/" + deployment.GetName(), "--namespace=" + deployment.GetNamespace()}
+
+	apply(t, string(manifest), "--server-side")
+	kubectl(t, append(setEnv, "OWNER_ID=prod-eu")...)
+	apply(t, string(manifest), "--server-side", "--force-conflicts")
+	assert.Contains(t, kubectl(t, append(setEnv, "--list")...), "OWNER_ID=prod-eu\n")
 }
 
 // OLM leaves the bundle's cluster-scoped objects behind.
