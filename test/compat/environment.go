@@ -2,7 +2,6 @@ package compat
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -36,8 +35,13 @@ func managerVariables(installYAML string) (Surface, error) {
 
 func (s Surface) addVariables(container corev1.Container) {
 	for _, variable := range container.Env {
-		uses := slices.DeleteFunc(slices.Clone(container.Args), func(arg string) bool { return !strings.Contains(arg, "$("+variable.Name+")") })
-		s["manager variable "+variable.Name] = fmt.Sprintf("default %q, in %s", variable.Value, strings.Join(uses, " "))
+		thing := "manager variable " + variable.Name
+		s[thing] = fmt.Sprintf("default %q", variable.Value)
+		for _, arg := range container.Args {
+			if strings.Contains(arg, "$("+variable.Name+")") {
+				s[thing+" in "+arg] = ""
+			}
+		}
 	}
 	for _, source := range container.EnvFrom {
 		if source.ConfigMapRef != nil {
