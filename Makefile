@@ -61,16 +61,20 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 # These replay hundreds of long stories, and take eight times as long under the race detector. The race sweep and the other tests run the same code under it.
 LONG_PROPERTIES := TestCrashSweep|TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver|TestAQuietResyncNeverPasses|TestEveryEditByHand
 # These packages are as slow under it. Other tests run their concurrent code under the detector.
-LONG_PACKAGES := api/v1alpha1 internal/cli internal/converge internal/export internal/manifest
+LONG_PACKAGES := api/v1alpha1 internal/cli internal/converge internal/export internal/manifest \
+	test/bench test/compat test/docs test/docs/tutorial test/e2e test/release
+# These end-to-end tests run under it all the same. Together they keep every controller of one manager busy.
+RACE_STORIES := TestATenantWithNoSecret|TestACopyPulls|TestPlatformPolicyReaches|TestOneResyncRepairs|TestNoOrderOfDeletion|TestA429Holds|TestOneSessionServes|TestEachChangeToTheSecret|TestAFileThatIsCutOff|TestManifestsAlone|TestServiceAccountsAreLinked
+GO_TEST = PATH="$(TEST_PATH):$$PATH" go test -count=1 -parallel=8 -timeout=30m
 
 # -count=1, because go test's cache cannot see the manager that the e2e tests build.
 .PHONY: test
-test: c-compiler test-tools ## Run all tests, most with the race detector; QUAY_URL and QUAY_TOKEN select a real Quay
+test: c-compiler test-tools ## Run all tests, the quick ones with the race detector; QUAY_URL and QUAY_TOKEN select a real Quay
 	@echo "Running the unit and end-to-end tests (a few minutes; longer on the first compilation)"
-	@PATH="$(TEST_PATH):$$PATH" CGO_ENABLED=1 go test -race -count=1 -parallel=8 -timeout=30m -skip='$(LONG_PROPERTIES)' $(TEST_ARGS) \
-		$$(go list ./... | grep -v $(LONG_PACKAGES:%=-e '/%$$'))
-	@go test -count=1 -timeout=30m $(TEST_ARGS) $(LONG_PACKAGES:%=./%)
-	@go test -count=1 -timeout=30m -run='$(LONG_PROPERTIES)' $(TEST_ARGS) ./internal/controller
+	@CGO_ENABLED=1 $(GO_TEST) -race -skip='$(LONG_PROPERTIES)' $(TEST_ARGS) $$(go list ./... | grep -v $(LONG_PACKAGES:%=-e '/%$$'))
+	@CGO_ENABLED=1 $(GO_TEST) -race -run='$(RACE_STORIES)' $(TEST_ARGS) ./test/e2e
+	@$(GO_TEST) -skip='$(RACE_STORIES)' $(TEST_ARGS) $(LONG_PACKAGES:%=./%)
+	@$(GO_TEST) -run='$(LONG_PROPERTIES)' $(TEST_ARGS) ./internal/controller
 
 .PHONY: bench
 bench: control-plane ## Measure the manager under load; flags go in BENCH_ARGS
