@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/audit"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // onePerson takes a name as it is pasted from a chat or a mail: with white space, a leading "@", or as "Name <address>".
@@ -38,7 +38,7 @@ func (s *selection) auditPerson(ctx context.Context, typed string, names []strin
 		public += len(report.PublicRepositories)
 	}
 	if public > 0 {
-		s.tell("note", fmt.Sprintf("anyone can also read the public repositories, of which these organizations have %d", public))
+		s.tell("note", fmt.Sprintf("public repositories in these organizations, which anyone can read: %d", public))
 	}
 	reports = slices.DeleteFunc(reports, func(report audit.Report) bool { return len(report.Access) == 0 })
 	switch {
@@ -94,8 +94,12 @@ func (s *selection) identify(ctx context.Context, typed string) (person audit.Pe
 // accountOf returns the account that has a name, or else that of the directory's person of that name, or else "".
 func accountOf(ctx context.Context, conn *connection.Connection, name string) (string, error) {
 	lower := strings.ToLower(name)
-	if api.IsRobot(lower) && !strings.Contains(lower, "@") {
-		return lower, nil // Only its organization shows whether it exists.
+	if org, robot, isRobot := strings.Cut(lower, "+"); isRobot && !strings.Contains(lower, "@") {
+		// Any other failure is reported when the organization is read.
+		if _, err := conn.Client.GetRobot(ctx, org, robot); errors.Is(err, quayclient.ErrNotFound) {
+			return "", nil
+		}
+		return lower, nil
 	}
 	if converge.CouldBeAccount(lower) {
 		if exists, err := conn.Client.UserExists(ctx, lower); exists || err != nil {

@@ -55,7 +55,7 @@ Writing the marker of an adopted organization is shown, and is not counted as a 
 	flags := command.Flags()
 	flags.StringArrayVar(&p.previous, "previous", nil, "The earlier version of the same files, in place of the cluster; may be repeated")
 	flags.BoolVar(&p.noCluster, "no-cluster", false, "Do not look at the live resources, even if a cluster is configured")
-	flags.StringVar(&p.ownerID, "owner-id", "", "The operator's --owner-id (default: told from the live resource, or from the marker)")
+	flags.StringVar(&p.ownerID, "owner-id", "", "The operator's --owner-id (default: worked out from the cluster or the marker)")
 	flags.BoolVar(&p.detailed, "detailed", false, "List each organization of a changed connection by itself, however many there are")
 	command.RunE = func(command *cobra.Command, _ []string) error { return p.run(command.Context()) }
 	return command
@@ -101,7 +101,7 @@ func (p *planCommand) run(ctx context.Context) error {
 	}
 }
 
-// request reads the files, and the cluster's address only if they are valid.
+// request reads the files. Only if they are valid does it set up the cluster client and check the credentials.
 func (p *planCommand) request(ctx context.Context) (request preview.Request, faults []manifest.Fault, err error) {
 	if slices.Contains(p.input.Paths, "-") && slices.Contains(p.previous, "-") {
 		return request, nil, errors.New("-f and --previous cannot both read standard input")
@@ -134,7 +134,7 @@ func (p *planCommand) request(ctx context.Context) (request preview.Request, fau
 	}
 	if err == nil && p.source.given() {
 		_, err = p.source.credentials(ctx, nil)
-	} else if !hasCluster {
+	} else if !hasCluster && !onlyPullSecrets(slices.Concat(request.Resources, request.Previous)) {
 		err = errNoCredentials
 	}
 	request.Connect = func(ctx context.Context, org *v1alpha1.QuayOrganization) (*connection.Connection, bool, error) {
@@ -142,6 +142,15 @@ func (p *planCommand) request(ctx context.Context) (request preview.Request, fau
 		return conn, !p.source.given(), err
 	}
 	return request, faults, err
+}
+
+func onlyPullSecrets(resources []v1alpha1.Resource) bool {
+	for _, resource := range resources {
+		if _, is := resource.(*v1alpha1.QuayPullSecret); !is {
+			return false
+		}
+	}
+	return len(resources) > 0
 }
 
 // load returns lists that are not nil.

@@ -249,3 +249,23 @@ func TestCommandLines(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAttachmentCannotMoveToAnotherOrganization(t *testing.T) {
+	const head = "---\napiVersion: quay.conclusionxforce.cloud/v1alpha1\n"
+	files := func(target string) string {
+		return head + "kind: QuayOrganization\nmetadata: {name: acme}\nspec: {quaySecret: {name: quay}}\n" +
+			head + "kind: QuayOrganization\nmetadata: {name: shop}\nspec: {quaySecret: {name: quay}}\n" +
+			head + "kind: QuayRepository\nmetadata: {name: web}\nspec: {organizationRef: {name: " + target + "}}\n"
+	}
+	out := newWorld(t, quaytest.Options{}).run(files("shop"), "plan", "-f", "-", "--previous", tempFile(t, files("acme")))
+	assert.Equal(t, 2, out.status)
+	assert.Contains(t, out.stderr, "spec.organizationRef cannot change")
+}
+
+func TestAPlanOfPullSecretsAloneNeedsNoCredentials(t *testing.T) {
+	w := newWorld(t, quaytest.Options{})
+	clear(w.env)
+	out := w.run("apiVersion: quay.conclusionxforce.cloud/v1alpha1\nkind: QuayPullSecret\nmetadata: {name: copy}\nspec: {organizationRef: {name: acme}, robot: ci}\n", "plan", "-f", "-", "--no-cluster")
+	assert.Equal(t, 0, out.status, out.stderr)
+	assert.Contains(t, out.stdout, "it is not known whether its robots are shared")
+}

@@ -71,7 +71,7 @@ func TestAConnectionThatCannotBePlannedSaysWhy(t *testing.T) {
 	w := newWorld(t, quaytest.Options{})
 	alone := w.run(central("deniedUsers: [bob]"), "plan", "-f", "-")
 	assert.Equal(t, 2, alone.status)
-	assert.Contains(t, alone.stderr, "none of its organizations can be known")
+	assert.Contains(t, alone.stderr, "the files hold none of its organizations")
 
 	invalid := central("baseline: {quayRepositoryPerms: [{name: devs, type: team}, {name: ci, type: robot}]}")
 	assert.Contains(t, w.run(invalid, "plan", "-f", "-").stdout, "not valid removes nothing")
@@ -94,7 +94,7 @@ func TestAuditAnswersWhatOnePersonCanReach(t *testing.T) {
 		require.NoError(t, edit.Apply(w.quay))
 	}
 
-	want := outcome{stderr: "note: anyone can also read the public repositories, of which these organizations have 1\n", stdout: `ORGANIZATION   REPOSITORY   TYPE   NAME    ROLE      THROUGH
+	want := outcome{stderr: "note: public repositories in these organizations, which anyone can read: 1\n", stdout: `ORGANIZATION   REPOSITORY   TYPE   NAME    ROLE      THROUGH
 acme           (team)       user   alice   creator   team devs
 acme           (team)       user   alice   member    team idle
 acme           (new)        user   alice   read      grant
@@ -118,6 +118,7 @@ shop           *            user   alice   admin     team owners, once invitatio
 		"acme+ci":                   {0, "acme+ci   write"},
 		"Eve <eve+ci@example.test>": {0, "team idle, once invitation is accepted"},
 		"alice@example.test":        {0, "give the account's name"},
+		"acme+cii":                  {2, `there is no user "acme+cii"`},
 		"alicia":                    {2, `there is no user "alicia"`},
 		"acme":                      {2, `there is no user "acme"`},
 		"alice.":                    {2, `but there is a user "alice"`},

@@ -18,12 +18,10 @@ func WithLastLook(ctx context.Context, look func(context.Context) error) context
 	return context.WithValue(ctx, lastLookKey{}, look)
 }
 
-func (l *limiter) takeLastLook(req *http.Request) error {
+func takeLastLook(req *http.Request) error {
 	look, _ := req.Context().Value(lastLookKey{}).(func(context.Context) error)
 	if look == nil || req.Method == http.MethodGet || quayclient.IsSignIn(req) {
 		return nil
 	}
-	l.looks.Add(1)
-	defer l.looks.Add(-1)
 	return look(context.WithValue(req.Context(), lookingKey{}, true))
 }

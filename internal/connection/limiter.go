@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -20,8 +19,6 @@ const (
 type limiter struct {
 	slots    semaphore
 	throttle throttle
-	// looks counts the last looks that are under way.
-	looks atomic.Int32
 }
 
 func newLimiter(concurrency int, qps float64) *limiter {
@@ -39,17 +36,14 @@ type limitedTransport struct {
 }
 
 func (t *limitedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	asking := jobOf(req.Context())
-	if quayclient.IsSignIn(req) {
-		asking = &job{urgent: true} // All of an identity's requests wait for it.
-	}
 	if req.Body != nil {
 		defer func() { _ = req.Body.Close() }() // Each attempt sends a copy.
 	}
-	// A last look sends its reads in the slot of its write. It may need a sign-in, which must then not wait for a slot either.
-	if req.Context().Value(lookingKey{}) != nil || quayclient.IsSignIn(req) && t.looks.Load() > 0 {
+	// A last look sends its reads in the slot of its write. A sign-in takes no slot, since last looks that wait for it may hold them all.
+	if req.Context().Value(lookingKey{}) != nil || quayclient.IsSignIn(req) {
 		return t.sendUntilAccepted(req, true)
 	}
+	asking := jobOf(req.Context())
 	if err := t.slots.acquire(req.Context(), asking); err != nil {
 		return nil, err
 	}
@@ -69,7 +63,7 @@ func (t *limitedTransport) sendUntilAccepted(req *http.Request, urgent bool) (*h
 		if err != nil {
 			return nil, err
 		}
-		if err := t.takeLastLook(req); err != nil {
+		if err := takeLastLook(req); err != nil {
 			return nil, err
 		}
 		resp, err := t.sendCopy(req)

@@ -245,3 +245,22 @@ func TestThrottledSignInIsNotRepeatedAndHoldsNobodyBack(t *testing.T) {
 		assert.Equal(t, latency, writeAll(t, limitedClient(t, l, quayclient.Options{}, accept), 1, 1, nil))
 	})
 }
+
+func TestASignInDoesNotWaitForAWriteThatHoldsTheLastSlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLimiter(1, 0)
+		var signedIn atomic.Bool
+		client := limitedClient(t, l, quayclient.Options{Username: "u", Password: "p"}, func(req *http.Request) (*http.Response, error) {
+			if req.Method == http.MethodPost {
+				signedIn.Store(true)
+			}
+			return respond(http.StatusOK, `{"csrf_token": "csrf", "success": true}`)
+		})
+		require.NoError(t, l.slots.acquire(t.Context(), &job{}))
+		go writeAll(t, client, 1, 1, nil)
+		time.Sleep(10 * latency)
+		assert.True(t, signedIn.Load())
+		l.slots.release()
+		time.Sleep(10 * latency)
+	})
+}

@@ -24,7 +24,7 @@ func (c Credentials) Registries() Registries {
 	return names
 }
 
-// Warning says that the name which Quay gives itself is missing. It is empty if the name is there, or is no host's.
+// Warning says that the name which Quay gives itself is missing. It is empty if the name is listed, or is not a valid host name.
 func (r Registries) Warning(serverHostname string) string {
 	own, err := parseAddress(serverHostname)
 	if err != nil {

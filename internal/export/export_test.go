@@ -74,6 +74,15 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 				o.QuotaNotifications = []quayclient.Notification{{Title: "odd", Event: "quota_error", Method: "email", EventConfig: quayclient.NotificationEventConfig{Days: 3}}}
 			},
 			"", `left out notification "odd": it has settings`},
+		"an architecture that the API does not know": {
+			func(o *plan.Observed) {
+				addRepositories(o, 1, "")
+				o.Repositories["r0"].State = "MIRROR"
+				o.Repositories["r0"].Mirror = &quayclient.RepositoryMirror{
+					ExternalReference: "registry.example.test/app", Tags: []string{"v1"}, Architectures: []string{"amd64", "riscv64"},
+				}
+			},
+			"  quayRepositories:\n    - name: r0\n", `left out quayRepositories["r0"].mirror`},
 		"a quota of nothing": {func(o *plan.Observed) { o.Quota = &quayclient.Quota{} }, "", "left out quayQuota"},
 		"a period with a space": {
 			func(o *plan.Observed) {

@@ -18,7 +18,7 @@ import (
 
 var (
 	// indivisibleFields go as a whole: what is left of one would be taken for all that Quay should hold.
-	indivisibleFields = []string{"members", "federations", "prune", "quayPrune", "tags", "repositories", "proxy", "sync"}
+	indivisibleFields = []string{"members", "federations", "prune", "quayPrune", "tags", "architectures", "repositories", "proxy", "sync"}
 	// The items of a list whose name ends in one of indivisibleItems go as a whole: without one of its fields, an item would be another.
 	indivisibleItems = []string{"perms", "notifications", "immutability"}
 )

@@ -115,7 +115,7 @@ func planUnder(connection *api.QuayConnection, resource *api.QuayOrganization, o
 	return plan.Build(plan.Input{Desired: union.Desired, Observed: observed, Marker: plan.Marker{Adopted: true}})
 }
 
-// leaveToDefaultQuota drops a quota that the connection gives anyway, and would refuse.
+// leaveToDefaultQuota drops a quota that equals the connection's default, if the connection does not allow declaring one.
 func (e *exporter) leaveToDefaultQuota(connection *api.QuayConnection, resource *api.QuayOrganization) {
 	if resource.Spec.QuayQuota == nil || connection.Spec.DefaultQuota == nil || slices.Contains(connection.Spec.Allow, api.AllowQuota) {
 		return

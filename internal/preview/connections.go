@@ -123,7 +123,7 @@ func (r *ConnectionReport) compare(before, now *api.QuayConnection, known bool) 
 	default:
 		r.State = ConnectionChanged
 		if !now.Spec.Safeguards.Stricter(nil).AsStrictAs(before.Spec.Safeguards.Stricter(nil)) {
-			r.Notes = append(r.Notes, "its safeguards get looser, in each organization after ten minutes in which nothing is removed or waits")
+			r.Notes = append(r.Notes, "its safeguards get looser; each organization follows after ten minutes with no removal made or waiting")
 		}
 		if now.Spec.SecretRef != before.Spec.SecretRef {
 			r.Notes = append(r.Notes, "its secretRef changes, and this plan does not try the new Secret")
@@ -161,7 +161,7 @@ func (s survey) organizationsInFiles(connection string) (orgs []*api.QuayOrganiz
 func (s survey) organizationsInCluster(ctx context.Context, connection string) (orgs []*api.QuayOrganization, gap *problem.Problem) {
 	unknown := "its effect on organizations that are not in the files is unknown"
 	if len(s.organizationsInFiles(connection)) == 0 {
-		unknown = "none of its organizations can be known: the files hold none"
+		unknown = "the files hold none of its organizations"
 	}
 	if s.Cluster == nil {
 		return nil, problem.Stall(ReasonOrganizationsUnknown, "%s, and this plan does not look at a cluster", unknown).

@@ -164,7 +164,7 @@ func TestWhatAPlanSaysOfTheConnectionItself(t *testing.T) {
 		"in the files": {
 			request: preview.Request{Resources: after, Previous: before}, state: "changed", orgs: []string{"shop/acme"}, notes: "not in the files is unknown",
 		},
-		"alone in the files": {request: preview.Request{Resources: after[1:]}, state: "unknown", errorSays: "none of its organizations can be known"},
+		"alone in the files": {request: preview.Request{Resources: after[1:]}, state: "unknown", errorSays: "the files hold none of its organizations"},
 		"no right to list":   {request: preview.Request{Resources: after, Cluster: noList}, state: "changed", orgs: []string{"shop/acme"}, errorSays: "you may not list QuayOrganizations"},
 	} {
 		t.Run(name, func(t *testing.T) {

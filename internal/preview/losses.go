@@ -22,7 +22,7 @@ const (
 
 // recordPolicies shows a changed deletion policy, and safeguards that get looser. earlier is the live or previous version.
 func (p *previewer) recordPolicies(earlier, now group, held api.Ownership) {
-	if earlier.org == nil {
+	if earlier.org == nil || now.org == nil {
 		return
 	}
 	declared := func(org *api.QuayOrganization) api.DeletionPolicy {
@@ -41,6 +41,11 @@ func (p *previewer) recordPolicies(earlier, now group, held api.Ownership) {
 	if !now.org.Spec.Safeguards.Stricter(nil).AsStrictAs(earlier.org.Spec.Safeguards.Stricter(nil)) {
 		p.Changes = append(p.Changes, Change{Action: plan.Update, Kind: kindSafeguards, Detail: "looser, after ten minutes in which nothing is removed or waits"})
 	}
+}
+
+// assumedOwnership is for a plan that does not read the marker. Adopted has the mildest default policy, so no harsher one goes unshown.
+func assumedOwnership(org *api.QuayOrganization) api.Ownership {
+	return cmp.Or(org.Status.Ownership, api.OwnershipAdopted)
 }
 
 func (p *previewer) recordPolicy(repository string, was, is api.DeletionPolicy) {

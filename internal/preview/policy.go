@@ -97,7 +97,7 @@ func forgetUnappliedPrune(in plan.Input) {
 func (p *previewer) withRecordedBaseline(in plan.Input) plan.Input {
 	desired, recorded := in.Desired, in.Inventory.Items
 	desired.Baseline, desired.Fates = in.Inventory.BaselineGrants(), maps.Clone(desired.Fates)
-	// The record has the organization's role where that is higher, so it is no floor.
+	// If the organization declares the same grant, the recorded role may be its own, so it is not used as the baseline's minimum.
 	desired.Baseline.QuayDefaultPerms = slices.DeleteFunc(desired.Baseline.QuayDefaultPerms, func(grant api.DefaultPermission) bool {
 		return slices.ContainsFunc(desired.QuayDefaultPerms, func(own api.DefaultPermission) bool {
 			return own.Type == grant.Type && own.Name == grant.Name && own.Creator == grant.Creator

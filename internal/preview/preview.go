@@ -172,6 +172,9 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	}
 	if org.Spec.Suspend || org.DeletionTimestamp != nil {
 		p.note("the resource is suspended or being deleted, so the operator would not apply it")
+		// The edit that resumes it will not show these, since they are then in the earlier version too.
+		p.recordSharing(earlier, p.current.groups[p.key])
+		p.recordPolicies(earlier, now, assumedOwnership(org))
 		return nil
 	}
 	conn, failure := p.connect(ctx, org)
@@ -225,7 +228,7 @@ func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org 
 		namesake = namesake || org.Namespace == p.GuessedNamespace && strings.HasSuffix(marker.Owner, "/"+org.Name)
 		if namesake && marker.Owner != claim.TakeOverFrom {
 			claim.Owner = marker.Owner
-			p.note("taken to be the owner %s that the marker names; --owner-id checks that", marker.Owner)
+			p.note("the marker names the owner %s, and this plan assumes that is this resource; give --owner-id to check", marker.Owner)
 		}
 	case namesake && claim.Held != "":
 		claim.Owner = marker.Owner
@@ -246,7 +249,7 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 		if inventory, failure = p.inventoryOf(ctx, conn, before); failure != nil {
 			return failure
 		}
-		now.attachments = append(now.attachments, p.deleted(before.attachments, now.attachments)...)
+		now.attachments = append(now.attachments, p.deleted(before.attachments)...)
 	}
 	union, failure := p.merge(ctx, now, p.connectionsAfterwards(), inventory)
 	if failure != nil {

@@ -25,6 +25,7 @@ func (p *previewer) planReference(ctx context.Context, conn *connection.Connecti
 		p.recordDroppedSecrets(earlier.org, union.Desired.QuayRobots, inventory)
 	}
 	p.recordSharing(earlier, group{org: p.current.groups[p.key].org})
+	p.recordPolicies(earlier, now, assumedOwnership(now.org))
 	granted := p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
 	found, failure := converge.Refer(ctx, conn, union, plan.Claim{}, nil)
 	if failure != nil && failure.Reason == api.ReasonOrganizationMissing {

@@ -19,7 +19,7 @@ type Report struct {
 	Host     string `json:"host,omitempty"`
 	// Connection is the QuayConnection that the resource uses, if any.
 	Connection string `json:"connection,omitempty"`
-	// ForConnection is set when that may have changed, and the organization's own resources are not known to have.
+	// ForConnection is set when the organization is planned only because its connection may have changed.
 	ForConnection bool `json:"-"`
 	// Claims is set when the resource would take on an existing organization, which writes its marker.
 	Claims  bool     `json:"claims"`

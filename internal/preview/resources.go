@@ -27,6 +27,8 @@ import (
 type resources struct {
 	groups      map[types.NamespacedName]group
 	connections map[string]*api.QuayConnection
+	// attachments holds those of every group, by label.
+	attachments map[string]api.Attachment
 }
 
 // group is the resources that declare one organization. org may be nil.
@@ -38,7 +40,7 @@ type group struct {
 }
 
 func sortOut(all []api.Resource) resources {
-	sorted := resources{groups: map[types.NamespacedName]group{}, connections: map[string]*api.QuayConnection{}}
+	sorted := resources{groups: map[types.NamespacedName]group{}, connections: map[string]*api.QuayConnection{}, attachments: map[string]api.Attachment{}}
 	for _, resource := range all {
 		switch resource := resource.(type) {
 		case *api.QuayConnection:
@@ -51,6 +53,7 @@ func sortOut(all []api.Resource) resources {
 			found := sorted.groups[resource.Organization()]
 			sorted.groups[resource.Organization()] = group{found.org, found.attachments, append(found.pullSecrets, resource)}
 		case api.Attachment:
+			sorted.attachments[label(resource)] = resource
 			found := sorted.groups[resource.Organization()]
 			sorted.groups[resource.Organization()] = group{found.org, append(found.attachments, resource), found.pullSecrets}
 		}
@@ -112,10 +115,9 @@ func (p *previewer) checkIdentity(before, now api.Attachment) {
 }
 
 // deleted returns the earlier attachments that are gone, as the operator would meet them.
-func (p *previewer) deleted(before, now []api.Attachment) []api.Attachment {
-	remaining := byIdentity(now)
+func (p *previewer) deleted(before []api.Attachment) []api.Attachment {
 	return slices.DeleteFunc(before, func(attachment api.Attachment) bool {
-		if successor := remaining[label(attachment)]; successor != nil {
+		if successor := p.current.attachments[label(attachment)]; successor != nil {
 			p.checkIdentity(attachment, successor)
 			return true
 		}
