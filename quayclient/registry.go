@@ -24,6 +24,9 @@ type Config struct {
 	ServerHostname string
 }
 
+// HasDirectory reports whether users come from outside Quay's database, so that no account can be created.
+func (c Config) HasDirectory() bool { return c.AuthenticationType != "Database" }
+
 type configReply struct {
 	Version  string      `json:"version_number"`
 	Features looseObject `json:"features"`

@@ -123,7 +123,7 @@ func (c *Client) postRepositoryMirror(ctx context.Context, org, repo string, mir
 		return err
 	}
 
-	// Quay 3.14 fails in the same harmful way on a timeout, which later versions harmlessly ask for.
+	// Try without the timeout first: Quay 3.14 fails on that field in the same harmful way. Later versions require it, and refuse without harm.
 	body := mirror.body(&credentials)
 	body.Start, body.Timeout = cmp.Or(body.Start, startNow()), 0
 	err := c.write(ctx, r.withBody(body, mirror.secrets(&credentials)...))

@@ -5,7 +5,7 @@ import "k8s.io/apimachinery/pkg/util/validation/field"
 // MaxBaselineItems bounds a baseline, since every organization's inventory has to hold it beside its own items.
 const MaxBaselineItems = 1000
 
-// Baseline is what every organization of a connection holds, beside what it declares itself. It is not held to allow.
+// Baseline is what every organization of a connection holds, beside what it declares itself. The connection's allow list does not limit it.
 // It grants only to users and to its own teams.
 type Baseline struct {
 	// Teams that no organization can redeclare. Role and members are always exact, and members are users.

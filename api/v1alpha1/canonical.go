@@ -164,7 +164,7 @@ func (c *canonicalizer) duration(d Duration, least time.Duration, path *field.Pa
 	}
 }
 
-// longDuration is for a period that people count in days. A small number alone is then no number of seconds.
+// longDuration is for a period that people count in days. It refuses a number below 3600 without a unit, which is unlikely to mean seconds.
 func (c *canonicalizer) longDuration(d Duration, least time.Duration, path *field.Path) {
 	if count, err := strconv.Atoi(strings.TrimSpace(string(d))); err == nil && 0 < count && count < 3600 {
 		c.refuse(path, "%[1]d has no unit: write %[1]dd for days, %[1]dh for hours or %[1]ds for seconds", count)

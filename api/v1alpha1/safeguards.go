@@ -60,7 +60,7 @@ type SafeguardsStatus struct {
 	// +optional
 	WaitingSince metav1.Time `json:"waitingSince,omitzero"`
 
-	// Since when few enough have been waiting. They go ahead shortly after, unless a revert takes them back too.
+	// When the number of waiting removals fell to maxRemovals or below. They go ahead shortly after, unless a revert takes them back too.
 	// +optional
 	FewSince metav1.Time `json:"fewSince,omitzero"`
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,9 @@ func readCABundles(paths []string) func() []byte {
 		for _, path := range paths {
 			// OpenShift injects its bundle some time after the pod starts, and other clusters never do.
 			bundle, err := os.ReadFile(path)
+			if len(bundle) > 0 && !bytes.Contains(bundle, []byte("-----BEGIN CERTIFICATE-----")) {
+				err = fmt.Errorf("%s holds no PEM certificate", path)
+			}
 			if err != nil && !errors.Is(err, os.ErrNotExist) {
 				complaints.Do(func() { log.Log.Error(err, "--ca-bundle cannot be read, so its CAs are not trusted") })
 			}
@@ -37,7 +41,7 @@ func readCABundles(paths []string) func() []byte {
 
 // keepConfigMap removes OLM's owner reference from the ConfigMap that holds the administrator's CAs.
 // The bundle of 0.1.0 shipped that ConfigMap, so Kubernetes would delete it with the old ClusterServiceVersion.
-// OLM deletes that only once the new pod is ready, which is after this call.
+// OLM deletes the old version only once the new pod is ready, so this call is in time.
 func keepConfigMap(ctx context.Context, reader client.Reader, writer client.Writer, key client.ObjectKey) error {
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		stored := &corev1.ConfigMap{}

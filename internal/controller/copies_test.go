@@ -150,6 +150,20 @@ func TestASlipCostsNoCopyAndHandsOutNoToken(t *testing.T) {
 			assert.Empty(w, w.withdrawals())
 		})
 	}
+	run(t, "a removal that waits, of a robot that a mirror names", func(w *world) {
+		const mirrored = guarded + "quayRepositories: [{name: base, mirror: {source: registry.example.test/base, tags: [v1], robot: pull}}]\n"
+		dev := w.consumer("dev").asks("")
+		w.declare(guarded).attach(sharedRobot).converge()
+		w.declare(mirrored).converge()
+		before := dev.secret()
+		w.remove(find[*api.QuayRobot](w, "acme-pull"))
+		w.settle().requireReason(api.ReasonApprovalRequired)
+		assert.Equal(w, before, dev.secret())
+
+		w.attach(sharedRobot).converge()
+		assert.Equal(w, before, dev.secret())
+		dev.isServed()
+	})
 	run(t, "an organization that has become someone else's", func(w *world) {
 		dev := w.served("")
 		w.byHand(specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, plan.Marker{Owner: "other/shop/acme"})))

@@ -80,7 +80,7 @@ func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union) (stat
 	return result, quay, nil
 }
 
-// mustGiveUp reports whether a deletion that meets an obstacle orphans, so as not to trap its namespace. If it is yet to, due says when.
+// mustGiveUp reports whether to orphan a blocked deletion, so that its namespace can be deleted. If that is for later, due says when.
 func (o *Operator) mustGiveUp(ctx context.Context, union *tenancy.Union, resource api.Resource, obstacle *problem.Problem) (giveUp bool, due time.Time) {
 	if !union.Terminating[resource.GetNamespace()] {
 		return false, time.Time{}
@@ -125,7 +125,7 @@ func (o *Operator) releaseOrphans(ctx context.Context, union *tenancy.Union) {
 func (o *Operator) mayRelease(ctx context.Context, result status.Result, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
 	union := result.Union
 	if deleted := verdict.Attachment.GetDeletionTimestamp() != nil; deleted && verdict.Item.Kind == api.KindRobot && deletesInQuay(union) && result.Stopped != nil && result.Outcome == nil {
-		// Its Secret would go with it, and has yet to be made to outlive it.
+		// Its Secret still has the owner reference, so Kubernetes would delete the Secret with this resource.
 		return o.mustGiveUp(ctx, union, verdict.Attachment, result.Stopped)
 	}
 	if !verdict.Leaving || obstacle == nil || union.Organization.Status.Ownership == "" {

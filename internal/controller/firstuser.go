@@ -40,9 +40,7 @@ func (o *Operator) signIn(ctx context.Context, resource *api.QuayConnection, con
 	}
 	if first != nil && resource.Status.Identity == "" {
 		// Its organizations may have given up until their next resync.
-		for _, org := range o.prompt(ctx, o.usersOf(ctx, snapshot.KindConnection, resource)) {
-			o.organizations.wake(org.NamespacedName)
-		}
+		o.wakeUsers(ctx, snapshot.KindConnection, resource)
 	}
 	return profile, nil
 }

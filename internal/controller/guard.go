@@ -82,7 +82,7 @@ func secretOfConnection(conn *api.QuayConnection) types.NamespacedName {
 	return secret
 }
 
-// holdSecret does not mind losing the race to add the finalizer, which all the Secret's organizations run.
+// holdSecret adds the finalizer. All organizations that use the Secret try that, so it is no error if another was first.
 func (o *Operator) holdSecret(ctx context.Context, secret client.Object) error {
 	err := o.cluster.AddFinalizer(ctx, secret, api.InUseFinalizer)
 	if err == nil {
@@ -117,7 +117,7 @@ func (o *Operator) secretNeeded(ctx context.Context, from view, secret types.Nam
 	return len(users) > 0, err
 }
 
-// view finds resources in the cache, whose own they stay, or page by page in the API server.
+// view lists resources from the cache, or page by page from the API server. Callers must not change them.
 type view struct {
 	reader   client.Reader
 	pageSize client.Limit

@@ -32,7 +32,7 @@ func (o *offers) of(org types.NamespacedName) tenancy.Offer {
 	return offer
 }
 
-// offer replaces an organization's offer, and wakes the QuayPullSecrets for which that is news.
+// offer replaces an organization's offer, and wakes the QuayPullSecrets whose robot is affected.
 func (o *Operator) offer(ctx context.Context, org types.NamespacedName, next tenancy.Offer) {
 	earlier := o.offers.of(org)
 	if next.Empty() {

@@ -37,7 +37,7 @@ const (
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // deny removes the connection's denied users from an organization that has stalled, so that no spec can keep them in.
-// It takes and returns how the reconcile has ended.
+// ending is the reconcile's error so far, and is returned unless the denial must wait for a turn.
 func (o *Operator) deny(ctx context.Context, result status.Result, ending error) (status.Result, error) {
 	union, org := result.Union, result.Organization
 	stopped, _ := errors.AsType[*problem.Problem](ending)
@@ -96,7 +96,7 @@ func connectionsOf(org *api.QuayOrganization) []string {
 	return slices.DeleteFunc([]string{heldThrough(org), org.Status.Policy.Connection}, func(name string) bool { return name == "" })
 }
 
-// recount has a connection count its organizations again when one comes, goes, or stands differently towards its policy.
+// recount reconciles a connection when one of its organizations is created or deleted, or changes its status.policy.
 var recount = handler.Funcs{
 	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { recountFor(q, e.Object) },
 	DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { recountFor(q, e.Object) },
@@ -119,7 +119,7 @@ func (o *Operator) fleetOf(ctx context.Context, resource *api.QuayConnection) (s
 	return status.FleetOf(resource.Name, tenancy.PolicyOf(resource).Digest, orgs), err
 }
 
-// unknownDeniedUsers returns those of the latest entries that name no account. Quay is asked only about a new spec, or on request.
+// unknownDeniedUsers returns the recent entries of deniedUsers that have no account. It asks Quay only after an edit or a reconcile annotation.
 func unknownDeniedUsers(ctx context.Context, quay access, resource *api.QuayConnection) ([]string, error) {
 	ready := resource.Status.Condition(api.ConditionReady)
 	if ready.ObservedGeneration == resource.Generation && resource.Status.Condition(api.ConditionReconciling).Type == "" &&

@@ -54,10 +54,15 @@ func (o *Operator) reconcileSecretChange(ctx context.Context, request reconcile.
 		o.connections.wake(conn.NamespacedName)
 	}
 	// The users are looked up again, for any that has come and read the Secret's earlier state meanwhile.
-	for _, org := range o.prompt(ctx, o.usersOf(ctx, snapshot.KindSecret, secret)) {
+	o.wakeUsers(ctx, snapshot.KindSecret, secret)
+	return reconcile.Result{}, nil
+}
+
+// wakeUsers is promptUsers for a change that no watch reports.
+func (o *Operator) wakeUsers(ctx context.Context, kind snapshot.Kind, object client.Object) {
+	for _, org := range o.prompt(ctx, o.usersOf(ctx, kind, object)) {
 		o.organizations.wake(org.NamespacedName)
 	}
-	return reconcile.Result{}, nil
 }
 
 // promptUsers reconciles the organizations that depend on an object.

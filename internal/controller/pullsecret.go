@@ -148,9 +148,7 @@ func (o *Operator) deliverCopy(ctx context.Context, job copyJob, token string) (
 	}
 	if writes {
 		// A mirror may sign in with this Secret, and the watches pass over the operator's own writes.
-		for _, user := range o.prompt(ctx, o.usersOf(ctx, snapshot.KindSecret, cluster.Metadata(cluster.SecretKind, job.Name))) {
-			o.organizations.wake(user.NamespacedName)
-		}
+		o.wakeUsers(ctx, snapshot.KindSecret, cluster.Metadata(cluster.SecretKind, job.Name))
 	}
 	if err != nil {
 		return status.Copy{Delivered: job.delivered()}, fmt.Errorf("writing Secret %q: %w", job.Name.Name, err)

@@ -53,10 +53,10 @@ type logStep struct {
 	began    time.Time
 	memory   logMemory
 
-	// cached is the cache's own, and nil unless it is Ready and has been stamped.
+	// cached is the organization in the cache, and must not be changed. It is nil unless it is Ready and has a stamp.
 	cached *api.QuayOrganization
 	stamp  stamp
-	// overdue is an idleRead that nothing but its age speaks against.
+	// overdue is the last idleRead, if it has expired and would otherwise still be valid.
 	overdue *idleRead
 	// reading is from before the full read. It is nil if the log was not asked, or failed with logErr.
 	reading *converge.LogReading
@@ -124,7 +124,7 @@ func (s *logStep) readLog(ctx context.Context, conn *connection.Connection, org 
 	}
 }
 
-// beforeReading notes where the log stands, unless somebody waits for an edit or no quiet resync can follow.
+// beforeReading reads the log's counts before a full read. It skips that for an edited spec, or if no quiet resync can follow.
 func (s *logStep) beforeReading(ctx context.Context, conn *connection.Connection, union *tenancy.Union) {
 	org := union.Organization
 	if s.periodic && !connection.IsUrgent(ctx) {

@@ -137,7 +137,7 @@ func (o *Operator) requeue(ctx context.Context, name types.NamespacedName, cause
 	}
 	wait := timer(name)
 	if !retry && len(next.remaining) == 0 {
-		// No further reconcile will come to take this one's writes off the record.
+		// This is the last reconcile, so it must clear the record of its own writes itself.
 		o.cluster.CatchUp(ctx, name)
 		return reconcile.Result{}
 	}

@@ -5,16 +5,17 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// staggerStep lets in far more objects than Quay can be asked about, so no full read starts later for it.
+// staggerStep is much shorter than a full read, so staggering does not slow the reading of a fleet.
 const staggerStep = time.Millisecond
 
-// staggered queues the objects that are found at start-up one step apart. A large fleet, queued all at once,
-// would take the CPU from the first changes. Objects that somebody is waiting for are queued at once.
+// staggered queues the objects that are found at start-up one step apart, at a low priority. A large fleet, queued all
+// at once, would take the CPU from the first changes. An object that somebody is waiting for is queued like a new one.
 type staggered struct {
 	handler.EventHandler
 	urgent func(client.Object) bool
@@ -23,16 +24,20 @@ type staggered struct {
 }
 
 func (s *staggered) Create(ctx context.Context, e event.CreateEvent, q queue) {
-	if e.IsInInitialList && !s.urgent(e.Object) {
+	e.IsInInitialList = e.IsInInitialList && !s.urgent(e.Object)
+	if prioritized, can := q.(priorityqueue.PriorityQueue[reconcile.Request]); can && e.IsInInitialList {
 		s.delay += staggerStep
-		q = delayingQueue{q, s.delay}
+		q = delayingQueue{prioritized, s.delay}
 	}
 	s.EventHandler.Create(ctx, e, q)
 }
 
 type delayingQueue struct {
-	queue
+	priorityqueue.PriorityQueue[reconcile.Request]
 	delay time.Duration
 }
 
-func (q delayingQueue) Add(request reconcile.Request) { q.AddAfter(request, q.delay) }
+func (q delayingQueue) AddWithOpts(options priorityqueue.AddOpts, requests ...reconcile.Request) {
+	options.After = q.delay
+	q.PriorityQueue.AddWithOpts(options, requests...)
+}

@@ -45,9 +45,13 @@ func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 // reading reads an organization's contents for a plan, and returns the marker that it is to carry.
 type reading func(*observer, context.Context, *tenancy.Union, plan.Claim) (plan.Marker, error)
 
+func beginObservation(union *tenancy.Union, claim plan.Claim) Observation {
+	return Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
+}
+
 // observeReviewed reads until the review of the resources asks for nothing more.
 func observeReviewed(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, read reading) (Observation, error) {
-	seen := Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
+	seen := beginObservation(union, claim)
 	ctx = withAccount(ctx, seen.declared)
 	seen.account = budget.Of(ctx)
 	for reobserve := true; reobserve && seen.Union.Problem == nil; {

@@ -15,7 +15,7 @@ import (
 // PlanDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay.
 // With listAll, it also names the applications that go with it where no limit counts them.
 func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
-	seen, policy := Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}, api.DeletionOrphan
+	seen, policy := beginObservation(union, claim), api.DeletionOrphan
 	ctx = withAccount(ctx, seen.declared)
 	look := func(partial bool) (err error) {
 		seen.Observed, err = observe(ctx, conn, union.Desired.Name, func(o *observer) error {

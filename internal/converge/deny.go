@@ -24,7 +24,7 @@ func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union
 
 // ObserveForDenials reads what plan.BuildDenials needs. ours is false unless that worked, and Quay shows the claimant's marker.
 func ObserveForDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (seen Observation, ours bool, _ *problem.Problem) {
-	seen = Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
+	seen = beginObservation(union, claim)
 	reading := withAccount(ctx, seen.declared)
 	look := func(read func(*observer, context.Context, *plan.Desired) error) (err error) {
 		seen.Observed, err = observe(reading, conn, union.Desired.Name, func(o *observer) error {

@@ -26,7 +26,7 @@ func CreateFirstUser(ctx context.Context, conn *connection.Connection, user api.
 		return problem.Stall(reason, "user %q cannot sign in to Quay at %s, and spec.firstUser cannot create it: %s", conn.Username(), conn.Host, why).Advise(advice)
 	}
 	switch {
-	case config.AuthenticationType != "Database":
+	case config.HasDirectory():
 		return refused(api.ReasonUnsupported, "Quay's AUTHENTICATION_TYPE is not Database", "give the Secret a user and password that the directory knows, or a token")
 	case !config.Features["USER_INITIALIZE"]:
 		return refused(api.ReasonUnsupported, "FEATURE_USER_INITIALIZE is off", "if Quay has no user yet, turn that on and restart Quay; otherwise correct quayUser and quayPassword")

@@ -135,7 +135,7 @@ func (p *planner) baselinePrune(have []quayclient.PrunePolicy) (wanted []quaycli
 			p.needConsent[key] = true
 		}
 		if p.needConsent[key] && p.waiting[key] {
-			p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+			p.awaitApproval(key)
 			p.declare(ownPrune)
 		} else if p.declare(key) {
 			p.markBaseline(key)

@@ -27,7 +27,7 @@ func DefaultGrantee(org string, permission quayclient.DefaultPermission) Grantee
 	return GranteeOf(org, permission.Name)
 }
 
-// createdBy parts the grantee from the creator in the name of a default permission.
+// createdBy separates the grantee from the creator in the name of a default permission.
 const createdBy = " when created by "
 
 func defaultPermissionKey(grantee Grantee, creator string) Key {

@@ -103,7 +103,7 @@ func (p *planner) warnOfDeniedNames() {
 
 // warnOfLookalikes is for a person who is denied by the directory's name. The usual account for that name may be someone else's.
 func (p *planner) warnOfLookalikes() {
-	if p.Observed.Config.AuthenticationType == databaseAuthentication {
+	if !p.Observed.Config.HasDirectory() {
 		return
 	}
 	present := map[Grantee]bool{}

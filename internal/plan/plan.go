@@ -43,7 +43,7 @@ type Plan struct {
 	Unmanaged []Finding
 	// Withheld lists the removals that are asked for and not made, each with the reason.
 	Withheld []Finding
-	// Waiting holds the removals that are withheld until they are approved. Admission has the reckoning.
+	// Waiting holds the removals that are withheld until they are approved. Admission has the counts and the code.
 	Waiting   []*Change
 	Admission Admission
 	// Contradictions must be believed before the plan is applied.
@@ -88,6 +88,8 @@ type planner struct {
 	infiltrated map[Grantee]bool
 	// needConsent holds the baseline's prune policies that wait for approval whatever the safeguards say.
 	needConsent map[Key]bool
+	// givingUp holds the robots that Quay will not delete. Their copies go all the same, so they count as removals.
+	givingUp map[Key]bool
 }
 
 // Build plans the changes. It does not change its input.
@@ -96,7 +98,7 @@ func Build(in Input) *Plan {
 		in.Inventory.RestoredAt = metav1.NewTime(in.Now).Rfc3339Copy()
 	}
 	p := draft(in, nil)
-	counted := map[Key]bool{}
+	counted := maps.Clone(p.givingUp)
 	for _, change := range p.Changes {
 		if change.Counts != (Key{}) && !p.needConsent[change.Counts] {
 			counted[change.Counts] = true
@@ -130,7 +132,7 @@ func newPlanner(in Input, waiting map[Key]bool) *planner {
 		Input: in, needed: neededGrantees(in), waiting: waiting,
 		Plan:     Plan{Intent: NewInventory(), Refusals: slices.Clone(in.Desired.Refusals), known: knownOf(in.Observed, in.Inventory), policy: map[Key]bool{}, retiring: map[Key][]Key{}},
 		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{}, leaving: map[Key]bool{}, kept: map[Key]bool{},
-		outsiders: map[Grantee][]Key{}, infiltrated: map[Grantee]bool{}, needConsent: map[Key]bool{}, untraced: map[Key]bool{},
+		outsiders: map[Grantee][]Key{}, infiltrated: map[Grantee]bool{}, needConsent: map[Key]bool{}, untraced: map[Key]bool{}, givingUp: map[Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
 		if record.Baseline {

@@ -90,7 +90,7 @@ const kindWidening api.ItemKind = "widening prune policy"
 func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs []Key) {
 	change := Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}
 	everyTag := pruneKey(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
-	// A line that is cut off can take a policy's pattern along, and the policy would then delete tags that it had spared.
+	// A truncated file can lose a policy's tagPattern. The policy would then delete tags that it had spared.
 	widening := Key{kindWidening, key.Of, fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
 	if p.needConsent[key] {
 		change.Counts, change.Detail = key, "from the connection's baseline"
@@ -99,7 +99,7 @@ func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs [
 		p.declare(widening)
 	}
 	if p.waiting[change.Counts] {
-		p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+		p.awaitApproval(key)
 		return
 	}
 	if policy.TagPattern == "" {

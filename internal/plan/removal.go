@@ -26,7 +26,7 @@ const (
 	FateDelete
 )
 
-// departures are the notes of an item whose attachment has been let go while its removal waits, or while the robot is kept.
+// departures are the inventory notes for an item whose attachment is gone, while its removal waits or the robot is kept.
 var departures = map[Fate]string{FateUsual: "departed", FateDeleteIfEmpty: "departed", FateDelete: "departed with images"}
 
 // Departed reports whether an item's attachment was let go before its removal was made.
@@ -197,10 +197,14 @@ type obstacle struct {
 
 func failing(cause *problem.Problem) *obstacle { return &obstacle{why: cause.Cause, problem: cause} }
 
+func (p *planner) awaitApproval(key Key) {
+	p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+}
+
 // remove is the only way for a removal into the plan. The item stays in the inventory until the removal is confirmed.
 func (p *planner) remove(r removal, op Op) verdict {
 	key := r.Key
-	// Where the spec declares the key, or cannot have, the inventory's entry stands for a namesake.
+	// If the key is declared, or the grounds are only undeclared, the inventory's entry is for another item of the same name.
 	if !p.declared[key] && r.on != undeclared {
 		p.retain(key)
 		r.Forgets = append(r.Forgets, key)
@@ -231,7 +235,7 @@ func (p *planner) remove(r removal, op Op) verdict {
 		p.withhold(key, *r.obstacle)
 		return withheld
 	case verdict == goes && p.waiting[r.Counts]:
-		p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+		p.awaitApproval(key)
 		if !p.Desired.Terminating[key] {
 			p.hold(key)
 		}

@@ -170,7 +170,8 @@ func (p *planner) removeRobot(key Key, use mirrorUse) {
 	}
 	verdict, _ := p.judge(key, r.on)
 	switch {
-	case verdict != goes:
+	// An obstacle would hand the robot over to the organization, and a revert could not take it back.
+	case verdict != goes, p.waiting[key]:
 	case noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since):
 		r.obstacle = failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
 	case pushesMirror && (want == nil && !p.removable(mirrorKey, leftSpec) || want != nil && want.Robot == key.Name):
@@ -179,6 +180,9 @@ func (p *planner) removeRobot(key Key, use mirrorUse) {
 		return
 	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(refusalLasts)):
 		r.obstacle = &obstacle{why: RobotInUse}
+		if p.Inventory.Has(key) && !p.Inventory.GivenUp(key.Name) {
+			p.givingUp[key] = true
+		}
 		p.Intent.noteRefusal(key.Name, p.Now)
 		p.retain(refusal)
 	}

@@ -81,7 +81,7 @@ func (d *Desired) inForce(inventory Inventory) api.Safeguards {
 }
 
 // admit decides which of the counted removals wait. An earlier approval lasts for those that are still asked for.
-// prunes need approval in any case, but make no removal wait.
+// prunes are baseline prune policies. They always need approval, and do not count toward maxRemovals.
 func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, now time.Time, prunes ...Key) Admission {
 	stored, stamp := inventory.Safeguards, metav1.NewTime(now).Rfc3339Copy()
 	a := Admission{next: api.SafeguardsStatus{
@@ -119,7 +119,7 @@ func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, n
 	return a
 }
 
-// consent lets prune policies share the code of the removals that need one, so that there is only ever one code.
+// consent makes prune policies wait for approval. If removals wait too, one code approves both.
 func (a *Admission) consent(desired *Desired, prunes []Key) {
 	if a.Code == "" {
 		if a.Code = approvalCode(desired.Name, digests(prunes), a.next.UsedApprovals); a.Code == desired.Approval {

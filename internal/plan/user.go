@@ -10,9 +10,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// databaseAuthentication is the only kind under which Quay has no directory and accounts can be created.
-const databaseAuthentication = "Database"
-
 // ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
 func (d *Desired) ManagesUser(name string, inventory Inventory) bool {
 	record, has := inventory.Items[UserKey(name)]
@@ -42,7 +39,7 @@ func (p *planner) users() {
 			p.retain(password)
 			p.raise(key, refusal)
 			continue
-		case !exists && p.Observed.Config.AuthenticationType != databaseAuthentication:
+		case !exists && p.Observed.Config.HasDirectory():
 			p.raise(key, problem.Stall(api.ReasonUnsupported, "Quay creates users only with AUTHENTICATION_TYPE Database, and this one has %s",
 				p.Observed.Config.AuthenticationType).Advise("drop it from quayUsers"))
 			continue

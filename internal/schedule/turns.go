@@ -78,7 +78,7 @@ type shares struct {
 	byNamespace map[string]int
 }
 
-// admits lets a namespace that holds no turn go past the limit, unless as many namespaces hold one. So it takes that
+// admits gives a namespace its first turn even past the limit, unless `limit` namespaces already hold one. So it takes that
 // many of them to keep it out, and there are always fewer than twice as many turns.
 func (s shares) admits(namespace string, limit int) bool {
 	if s.byNamespace[namespace] == 0 {

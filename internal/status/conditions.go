@@ -85,9 +85,14 @@ func enumerate(texts []string, maxBytes int) string {
 	return joined
 }
 
-// listed returns the lines that status has room for, and the number of all.
+// capped returns the items that status has room for, and the number of all.
+func capped[T any](items []T) ([]T, int32) {
+	return items[:min(len(items), api.MaxListed)], int32(len(items))
+}
+
 func listed[T fmt.Stringer](items []T) ([]string, int32) {
-	return lines(items[:min(len(items), api.MaxListed)]), int32(len(items))
+	shown, count := capped(items)
+	return lines(shown), count
 }
 
 func lines[T fmt.Stringer](items []T) []string {

@@ -93,9 +93,8 @@ func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
 
 // Store writes the counts to a connection's status. The organizations that need a person come first.
 func (f Fleet) Store(status *api.QuayConnectionStatus) {
-	all := slices.Concat(f.lacking, f.behind)
 	status.Organizations, status.PolicyDigest = int32(f.organizations), f.digest
-	status.LackingPolicy, status.LackingPolicyCount = all[:min(len(all), api.MaxListed)], int32(len(all))
+	status.LackingPolicy, status.LackingPolicyCount = capped(slices.Concat(f.lacking, f.behind))
 }
 
 // Events returns those for what a connection's stored status does not show yet.
@@ -105,8 +104,8 @@ func (f Fleet) Events(stored api.QuayConnectionStatus) (events []Event) {
 	if changed {
 		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyChanged, "The baseline or deniedUsers has changed, for " + organizations})
 	}
-	listed := f.lacking[:min(len(f.lacking), api.MaxListed)]
-	if fresh := slices.DeleteFunc(slices.Clone(listed), func(line string) bool { return slices.Contains(stored.LackingPolicy, line) }); len(fresh) > 0 {
+	shown, _ := capped(f.lacking)
+	if fresh := slices.DeleteFunc(slices.Clone(shown), func(line string) bool { return slices.Contains(stored.LackingPolicy, line) }); len(fresh) > 0 {
 		summary := fmt.Sprintf("The baseline or a denial is lacking in %d of %s: ", len(f.lacking), organizations)
 		events = append(events, Event{corev1.EventTypeWarning, ReasonPolicyLacking, summary + enumerate(fresh, maxNoteBytes-len(summary))})
 	}

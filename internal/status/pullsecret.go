@@ -27,7 +27,7 @@ func PullSecret(stored *api.QuayPullSecret, result Copy) *api.QuayPullSecret {
 	next := *stored
 	message := fmt.Sprintf("Secret %q holds the token of robot %q", stored.Name, stored.RobotName())
 	if result.Undecided {
-		message += ", but is not updated: the robot's resource is suspended, invalid or missing"
+		message += ", but is not updated: the robot's resource is suspended, in Plan mode, invalid or missing, or the robot's removal waits for approval"
 	}
 	next.Status = api.QuayPullSecretStatus{Progress: Progress(stored, result.Problem, message)}
 	if result.Delivered {

@@ -174,7 +174,7 @@ func mirrors(syncStatuses map[string]string) ([]api.MirrorStatus, int32) {
 	}
 	rank := func(m api.MirrorStatus) string { return fmt.Sprint(m.SyncStatus != "FAIL", m.Repository) }
 	slices.SortFunc(all, func(a, b api.MirrorStatus) int { return cmp.Compare(rank(a), rank(b)) })
-	return all[:min(len(all), api.MaxListed)], int32(len(all))
+	return capped(all)
 }
 
 func readyMessage(item plan.Key, warnings []plan.Finding) string {

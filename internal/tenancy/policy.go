@@ -70,7 +70,7 @@ func (u *Union) reservedTeams() map[string]*problem.Problem {
 	return reserved
 }
 
-// impose puts the policy into Desired, in place of the entries that would take a part in it.
+// impose adds the policy to Desired, and refuses the spec's teams and users that the baseline reserves.
 func (u *Union) impose() {
 	desired := u.Desired
 	desired.Baseline, desired.Denied = u.Policy.Baseline, map[string]bool{}

@@ -61,7 +61,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	v.mayAdopt = !v.foreign || org.Spec.AllowAttachments.AdoptionPolicy == api.AdoptionAdopt
 	// The finalizer shows that it has held its item, even if the organization's status has since been lost.
 	v.shields = v.mayAdopt || slices.Contains(attachment.GetFinalizers(), api.Finalizer)
-	// So does its coming back with a restored organization that has no record of the item.
+	// The item is also left alone if the attachment was created during a restore, and the inventory lacks the item.
 	v.shields = v.shields || u.Inventory.Restoring(attachment.GetCreationTimestamp().Time) && !u.Inventory.Has(v.Item)
 	if u.Problem != nil || org.IsReference() {
 		return v
