@@ -2548,8 +2548,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   fewSince:
-                    description: Since when few enough have been waiting. They go
-                      ahead shortly after, unless a revert takes them back too.
+                    description: When the number of waiting removals fell to maxRemovals
+                      or below. They go ahead shortly after, unless a revert takes
+                      them back too.
                     format: date-time
                     type: string
                   keepRobotsFor:
