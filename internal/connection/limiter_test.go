@@ -254,7 +254,9 @@ func TestASignInDoesNotWaitForAWriteThatHoldsTheLastSlot(t *testing.T) {
 			if req.Method == http.MethodPost {
 				signedIn.Store(true)
 			}
-			return respond(http.StatusOK, `{"csrf_token": "csrf", "success": true}`)
+			resp := httpmock.NewStringResponse(http.StatusOK, `{"csrf_token": "csrf", "success": true}`)
+			resp.Header = http.Header{"Set-Cookie": {"_csrf_token=session"}, "X-Next-Csrf-Token": {"next"}}
+			return resp, nil
 		})
 		require.NoError(t, l.slots.acquire(t.Context(), &job{}))
 		go writeAll(t, client, 1, 1, nil)

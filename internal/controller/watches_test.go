@@ -258,7 +258,9 @@ func TestARestartQueuesEditedOrganizationsAtOnceAndTheOthersInSteps(t *testing.T
 		want := []string{"shop/edited", "shop/first", "shop/second"}
 		for steps := range want {
 			synctest.Wait()
+			r.noting.Lock()
 			assert.Equal(w, want[:steps+1], r.enqueued["quayorganization"])
+			r.noting.Unlock()
 			letPass(time.Millisecond)
 		}
 	})
