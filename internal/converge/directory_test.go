@@ -119,7 +119,7 @@ func TestAnAccountNameThatIsGivenOutAgainGetsNothing(t *testing.T) {
 func TestAMemberDoesNotPassForANamesakeWhoIsListedToo(t *testing.T) {
 	w := withDirectory(t, "gus.lee", "gus_lee")
 	w.declare(devsWith("gus.lee")).converge()
-	requireProblems(t, w.declare(devsWith("gus.lee, gus_lee")).reconcile(), `Conflict: member "gus_lee" of team "devs": Quay's account`)
+	requireProblems(t, w.declare(devsWith("gus.lee, gus_lee")).reconcile(), `Conflict: member "gus_lee" of team "devs": the Quay account`)
 	assert.Equal(t, []string{"gus_lee"}, w.devs())
 }
 

@@ -74,15 +74,19 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 				o.QuotaNotifications = []quayclient.Notification{{Title: "odd", Event: "quota_error", Method: "email", EventConfig: quayclient.NotificationEventConfig{Days: 3}}}
 			},
 			"", `left out notification "odd": it has settings`},
-		"an architecture that the API does not know": {
+		"an unknown architecture takes the whole filter along": {
 			func(o *plan.Observed) {
 				addRepositories(o, 1, "")
-				o.Repositories["r0"].State = "MIRROR"
-				o.Repositories["r0"].Mirror = &quayclient.RepositoryMirror{
+				repo := o.Repositories["r0"]
+				repo.State, repo.Grants[plan.GranteeOf("acme", "acme+sync")] = "MIRROR", api.RoleWrite
+				repo.Mirror = &quayclient.RepositoryMirror{
 					ExternalReference: "registry.example.test/app", Tags: []string{"v1"}, Architectures: []string{"amd64", "riscv64"},
+					MirrorSettings: quayclient.MirrorSettings{Robot: "acme+sync", Enabled: true, IntervalSeconds: 86400},
 				}
 			},
-			"  quayRepositories:\n    - name: r0\n", `left out quayRepositories["r0"].mirror`},
+			"  quayRepositories:\n    - name: r0\n      repoState: MIRROR\n      perms:\n        - {name: sync, type: robot, role: write}\n" +
+				"      mirror:\n        source: registry.example.test/app\n        tags:\n          - v1\n        robot: sync\n",
+			`left out quayRepositories["r0"].mirror.architectures`},
 		"a quota of nothing": {func(o *plan.Observed) { o.Quota = &quayclient.Quota{} }, "", "left out quayQuota"},
 		"a period with a space": {
 			func(o *plan.Observed) {
