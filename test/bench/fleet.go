@@ -36,13 +36,14 @@ type sample struct {
 }
 
 // fleet rolls out a tenth of the fleet and then, with a fresh manager, all of it.
+// Periodic resyncs are off, since only the longer rollout would last until the first ones.
 func (b *bench) fleet(ctx context.Context) error {
 	if err := b.addUnrelatedSecrets(ctx); err != nil {
 		return err
 	}
 	sizes := [2]int{b.organizations / growth, b.organizations}
 	var small rollout
-	err := b.trial(ctx, trialOptions{}, func(t *trial) (err error) {
+	err := b.trial(ctx, onRequestOnly, func(t *trial) (err error) {
 		small, err = t.rollOut(ctx, sizes[0])
 		return err
 	})
@@ -52,7 +53,7 @@ func (b *bench) fleet(ctx context.Context) error {
 	if err := b.compareWithConnection(ctx, small); err != nil {
 		return err
 	}
-	return b.trial(ctx, trialOptions{}, func(t *trial) error {
+	return b.trial(ctx, onRequestOnly, func(t *trial) error {
 		large, err := t.rollOut(ctx, sizes[1])
 		if err != nil {
 			return err
@@ -79,7 +80,7 @@ func (b *bench) compareWithConnection(ctx context.Context, own rollout) error {
 	if b.connected {
 		return nil
 	}
-	return b.trial(ctx, trialOptions{}, func(t *trial) error {
+	return b.trial(ctx, onRequestOnly, func(t *trial) error {
 		t.throughConnection = true
 		through, err := t.rollOut(ctx, len(own.orgs))
 		if err == nil {
