@@ -25,7 +25,7 @@ func (b *bench) churn(ctx context.Context) error {
 	const (
 		annotate = `{"metadata":{"annotations":{"example.test/note":"%d"}}}`
 		brief    = 3 * time.Second
-		long     = 5 * schedule.Pace / 2
+		long     = 3 * schedule.Pace / 2
 		// paced is what the allowance and the pace admit in the long time.
 		paced = requestsOfAChange * (schedule.Allowance + float64(long/schedule.Pace))
 	)
