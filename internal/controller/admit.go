@@ -54,8 +54,12 @@ func (o *Operator) makeRoom(org *api.QuayOrganization, quay access, planned *pla
 }
 
 // awaited reports whether somebody has asked something of a resource that the operator has yet to answer.
-func awaited(org *api.QuayOrganization) bool {
-	return org.Generation != org.Status.ObservedGeneration || status.ReconcileRequest(org) != org.Status.LastHandledReconcile || org.DeletionTimestamp != nil
+func awaited(resource api.Resource) bool {
+	return resource.GetGeneration() != resource.Progress().ObservedGeneration || reconcileAsked(resource) || resource.GetDeletionTimestamp() != nil
+}
+
+func reconcileAsked(resource api.Resource) bool {
+	return status.ReconcileRequest(resource) != resource.Progress().LastHandledReconcile
 }
 
 // access is a connection to Quay, with the Secret that it came from.

@@ -98,7 +98,7 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	if resource.Spec.DefaultQuota != nil {
 		quay.FollowSuperuser()
 	}
-	if status.ReconcileRequest(resource) != resource.Status.LastHandledReconcile {
+	if reconcileAsked(resource) {
 		quay.DoubtUser()
 		quay.Forget()
 	}

@@ -123,7 +123,7 @@ func (o *Operator) fleetOf(ctx context.Context, resource *api.QuayConnection) (s
 func unknownDeniedUsers(ctx context.Context, quay access, resource *api.QuayConnection) ([]string, error) {
 	ready := resource.Status.Condition(api.ConditionReady)
 	if ready.ObservedGeneration == resource.Generation && resource.Status.Condition(api.ConditionReconciling).Type == "" &&
-		resource.Status.Identity != "" && status.ReconcileRequest(resource) == resource.Status.LastHandledReconcile {
+		resource.Status.Identity != "" && !reconcileAsked(resource) {
 		return resource.Status.UnknownDeniedUsers, nil
 	}
 	// The list only grows, and each name costs a request, so only the latest entries are checked.

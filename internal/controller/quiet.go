@@ -56,8 +56,8 @@ type logStep struct {
 	// cached is the organization in the cache, and must not be changed. It is nil unless it is Ready and has a stamp.
 	cached *api.QuayOrganization
 	stamp  stamp
-	// overdue is the last idleRead, if it has expired and would otherwise still be valid.
-	overdue *idleRead
+	// previous is the last idleRead, if it would still be valid but for its age or the reconcile annotation.
+	previous *idleRead
 	// reading is from before the full read. It is nil if the log was not asked, or failed with logErr.
 	reading *converge.LogReading
 	logErr  error
@@ -91,12 +91,15 @@ func (o *Operator) beginLogStep(ctx context.Context, name types.NamespacedName, 
 func (s *logStep) quietly(ctx context.Context) (next *followUp, done bool) {
 	idle, org := s.memory.idle, s.cached
 	s.memory.idle = nil
-	if idle == nil || !s.periodic || org == nil || s.stamp != idle.cluster || org.ResourceVersion != idle.version ||
+	if idle == nil || org == nil || s.stamp != idle.cluster ||
 		!idle.deadline.IsZero() && !s.began.Before(idle.deadline) || !countable(idle.quay.Since(), s.began) || !s.pool.Keeps(idle.conn) {
 		return nil, false
 	}
-	if s.began.Add(s.longestWait()).After(idle.expires) {
-		s.overdue = idle
+	untouched := s.periodic && org.ResourceVersion == idle.version
+	if reconcileAsked(org) || untouched && s.began.Add(s.longestWait()).After(idle.expires) {
+		s.previous = idle
+	}
+	if s.previous != nil || !untouched {
 		return nil, false
 	}
 	if !s.turns.Enter(s.name, target(org.Namespace, org.Status.Host, org.OrganizationName()), schedule.Resync) {
@@ -135,8 +138,7 @@ func (s *logStep) beforeReading(ctx context.Context, conn *connection.Connection
 	}
 	// An adopted organization's old entries must not pass for a sign that its log works now.
 	adopting := org.Status.Ownership == "" && org.Spec.AdoptionPolicy == api.AdoptionAdopt && org.Status.ObservedGeneration != org.Generation
-	asked := status.ReconcileRequest(org) != org.Status.LastHandledReconcile
-	worthIt := adopting || s.cached != nil && status.Settled(org) && (asked || !connection.IsUrgent(ctx))
+	worthIt := adopting || s.cached != nil && status.Settled(org) && (reconcileAsked(org) || !connection.IsUrgent(ctx))
 	if !s.mayBeQuiet() || !worthIt || s.logErr != nil || s.began.Before(s.memory.trust.pausedUntil) {
 		return
 	}
@@ -181,18 +183,18 @@ func differsUnrepaired(org *api.QuayOrganization, planned *plan.Plan) bool {
 
 // logHid reports whether a quiet resync would pass even now. The reading from before cannot tell, as the edit may have come since.
 func (s *logStep) logHid(ctx context.Context, conn *connection.Connection, org string) bool {
-	if s.overdue == nil || s.reading == nil {
+	if s.previous == nil || s.reading == nil {
 		return false
 	}
-	now, err := converge.ReadLog(ctx, conn, org, s.overdue.quay.Since())
-	return err == nil && s.overdue.quay.Holds(ctx, conn, now)
+	now, err := converge.ReadLog(ctx, conn, org, s.previous.quay.Since())
+	return err == nil && s.previous.quay.Holds(ctx, conn, now)
 }
 
 // lifetime is the full-read period, or at first between a half and all of it. A restart or a new policy has a whole fleet
 // read at once, which must not repeat in each period.
 func (s *logStep) lifetime() time.Duration {
 	period := s.options.FullReadPeriod
-	if s.overdue != nil {
+	if s.previous != nil && s.periodic {
 		return period
 	}
 	share := float64(crc32.ChecksumIEEE([]byte(s.name.String()))) / math.MaxUint32
@@ -213,7 +215,7 @@ func (s *logStep) end(result status.Result, next followUp) {
 	}
 	switch {
 	case next.doubted:
-		s.remember(s.overdue)
+		s.remember(s.previous)
 	case s.next == nil, next.err != nil, next.retry, result.Outcome == nil, !result.Outcome.Idle(), len(next.remaining) == 0, slices.ContainsFunc(next.remaining, unready):
 		s.remember(nil)
 	default:

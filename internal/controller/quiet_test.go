@@ -365,6 +365,16 @@ func TestDriftThatTheLogHidesIsFoundInTimeAndEndsTheTrust(t *testing.T) {
 			assert.False(w, w.quietWithin(3))
 		})
 	}
+	run(t, "found through the reconcile annotation", func(w *world) {
+		w.declare(robots("ci")).quieten().annotate(w.org(), api.ReconcileAnnotation, "nothing is wrong").reconcile()
+		require.True(w, w.resync())
+		require.Zero(w, w.metric("hidden_drift_total", ""))
+
+		w.quay.SetLog(quaytest.LogOptions{Silenced: []string{orgName}})
+		w.byHand(`PUT /organization/acme/robots/stray {}`).annotate(w.org(), api.ReconcileAnnotation, "look again").reconcile()
+		assert.EqualValues(w, 1, w.metric("hidden_drift_total", ""))
+		assert.False(w, w.quietWithin(3))
+	})
 	run(t, "a little late", func(w *world) {
 		w.declare(privateWeb).quieten().quay.SetLog(quaytest.LogOptions{Delay: resyncPeriod + time.Second})
 		assert.True(w, w.byHand(makePublic).resync())

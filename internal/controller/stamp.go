@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +19,8 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
-// stamp changes with anything in the cluster that a reconcile of an organization reads, except the organization's status.
+// stamp changes with anything in the cluster that a reconcile of an organization reads, except the organization's status
+// and its reconcile annotation, neither of which changes what is declared.
 // It is taken from the cache before the reconcile reads, so a cache that lags can only cause one more full read.
 type stamp [sha256.Size]byte
 
@@ -31,7 +33,9 @@ type stamper struct {
 }
 
 func (o *Operator) stampOf(ctx context.Context, org *api.QuayOrganization) (stamp, error) {
-	s := &stamper{cached: o.cluster, seen: map[string]bool{}, lines: []string{fmt.Sprint(org.UID, org.Generation, org.Annotations, org.Finalizers)}}
+	annotations := maps.Clone(org.Annotations)
+	delete(annotations, api.ReconcileAnnotation)
+	s := &stamper{cached: o.cluster, seen: map[string]bool{}, lines: []string{fmt.Sprint(org.UID, org.Generation, annotations, org.Finalizers)}}
 	s.follow(ctx, org)
 
 	ofOrganization := []client.ListOption{client.MatchingFields{snapshot.IndexOrganization: client.ObjectKeyFromObject(org).String()}, client.UnsafeDisableDeepCopy}
