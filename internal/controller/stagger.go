@@ -11,11 +11,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// staggerStep is much shorter than a full read, so staggering does not slow the reading of a fleet.
-const staggerStep = time.Millisecond
+const (
+	// headStart is for the changes that have piled up while the operator was down. The workers of a large fleet
+	// start some tenths of a second into it.
+	headStart = time.Second
+	// staggerStep is much shorter than a full read, so staggering does not slow the reading of a fleet.
+	staggerStep = time.Millisecond
+)
 
-// staggered queues the objects that are found at start-up one step apart, at a low priority. A large fleet, queued all
-// at once, would take the CPU from the first changes. An object that somebody is waiting for is queued like a new one.
+// staggered queues the objects that are found at start-up after a head start, one step apart, at a low priority. A large
+// fleet, queued all at once, would take the CPU from the first changes. An object that somebody is waiting for is
+// queued like a new one.
 type staggered struct {
 	handler.EventHandler
 	urgent func(client.Object) bool
@@ -27,7 +33,7 @@ func (s *staggered) Create(ctx context.Context, e event.CreateEvent, q queue) {
 	e.IsInInitialList = e.IsInInitialList && !s.urgent(e.Object)
 	if prioritized, can := q.(priorityqueue.PriorityQueue[reconcile.Request]); can && e.IsInInitialList {
 		s.delay += staggerStep
-		q = delayingQueue{prioritized, s.delay}
+		q = delayingQueue{prioritized, headStart + s.delay}
 	}
 	s.EventHandler.Create(ctx, e, q)
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -41,14 +42,10 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 }
 
 func (o *Operator) watchOrganizations(mgr manager.Manager) error {
-	itself := &staggered{
-		EventHandler: &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{},
-		urgent:       func(org client.Object) bool { return awaited(org.(*api.QuayOrganization)) },
-	}
 	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
 		WithOptions(controller.Options{MaxConcurrentReconciles: o.turns.Workers()}).
 		WatchesRawSource(&o.organizations).
-		Watches(&api.QuayOrganization{}, itself, builder.WithPredicates(asked, noting(o.promptItself))).
+		Watches(&api.QuayOrganization{}, enqueueResource(), builder.WithPredicates(asked, noting(o.promptItself))).
 		Watches(&api.QuayConnection{}, o.onConnection(), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(cameOrWent, o.byOthers())).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(kindValueSecret), builder.WithPredicates(afterStart, delivered)).
@@ -63,7 +60,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 func (o *Operator) watchConnections(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("quayconnection").WithOptions(o.plainOptions(o.probes.Workers())).
 		WatchesRawSource(&o.connections).
-		Watches(&api.QuayConnection{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked, noting(o.promptItself))).
+		Watches(&api.QuayConnection{}, enqueueResource(), builder.WithPredicates(asked, noting(o.promptItself))).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) []reconcile.Request {
 			return o.prompt(ctx, o.connectionsUsing(ctx, secret))
 		}), builder.WithPredicates(cameOrWent)).
@@ -95,8 +92,19 @@ func (o *Operator) watchHeldSecrets(mgr manager.Manager) error {
 		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(o.credentialsOfOrganization), builder.WithPredicates(o.needChanged())).
 		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, conn client.Object) []reconcile.Request {
 			return []reconcile.Request{{NamespacedName: secretOfConnection(conn.(*api.QuayConnection))}}
-		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		}), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
 		Complete(reconcile.Func(o.ReconcileSecret))
+}
+
+// enqueueResource reconciles the resource that an event is about.
+func enqueueResource() handler.EventHandler {
+	return &staggered{EventHandler: &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, urgent: mayBeAwaited}
+}
+
+// mayBeAwaited also counts the annotations of which the cache cannot tell whether they have been answered.
+func mayBeAwaited(resource client.Object) bool {
+	annotations := resource.GetAnnotations()
+	return awaited(resource.(api.Resource)) || cmp.Or(annotations[api.RotateAnnotation], annotations[api.ApproveAnnotation], annotations[api.SyncAnnotation]) != ""
 }
 
 // plainOptions caps the back-off after an error, which by default reaches 1,000 seconds.
@@ -148,14 +156,16 @@ func (o *Operator) reselectedOrDeleted() predicate.Funcs {
 	}
 }
 
-// noting passes every event, and tells note of those that come after the start.
+// noting passes every event, and tells note of it, unless it is about an unedited resource found at start-up.
 func noting(note func(context.Context, api.Resource)) predicate.Funcs {
 	pass := func(resource client.Object) bool {
 		note(context.Background(), resource.(api.Resource))
 		return true
 	}
 	return predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return e.IsInInitialList || pass(e.Object) },
+		CreateFunc: func(e event.CreateEvent) bool {
+			return e.IsInInitialList && !awaited(e.Object.(api.Resource)) || pass(e.Object)
+		},
 		UpdateFunc: func(e event.UpdateEvent) bool { return pass(e.ObjectNew) },
 		DeleteFunc: func(e event.DeleteEvent) bool { return pass(e.Object) },
 	}

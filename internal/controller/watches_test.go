@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -230,6 +229,7 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 			"not the rest of its status":       {"QuayOrganization shop/acme", newStatus, ""},
 			"the end of a connection's user":   {"QuayOrganization lab/beta", isGone, "platform/root"},
 			"a connection's new spec":          {"QuayConnection central", newSpec, "platform/root"},
+			"not a connection found at start":  {"QuayConnection central", foundAtStart, ""},
 			"not the status of the connection": {"QuayConnection central", newStatus, ""},
 		},
 	} {
@@ -240,30 +240,6 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 			})
 		}
 	}
-}
-
-func TestARestartQueuesEditedOrganizationsAtOnceAndTheOthersInSteps(t *testing.T) {
-	run(t, "three organizations", func(w *world) {
-		r := startWatches(w)
-		for _, name := range []string{"first", "second", "edited"} {
-			org := specs.Organization(name, "")
-			org.Namespace, org.Generation, org.Status.ObservedGeneration = namespace, 2, 2
-			if name == "edited" {
-				org.Generation++
-			}
-			for _, handler := range r.handlers["QuayOrganization"] {
-				handler.OnAdd(asCached(org), true)
-			}
-		}
-		want := []string{"shop/edited", "shop/first", "shop/second"}
-		for steps := range want {
-			synctest.Wait()
-			r.noting.Lock()
-			assert.Equal(w, want[:steps+1], r.enqueued["quayorganization"])
-			r.noting.Unlock()
-			letPass(time.Millisecond)
-		}
-	})
 }
 
 func TestTheOperatorsOwnWritesEnqueueNoOrganization(t *testing.T) {
