@@ -40,15 +40,30 @@ func TestFloorIsRequestsTimesLatencyOverConcurrency(t *testing.T) {
 func TestReportJudgesEachFigureByItsTarget(t *testing.T) {
 	var r report
 	r.add(atMost("At the limit", 18, 18, "%.0f"), atMost("Just over", 1.251, 1.25, "%.3f×").noting("%d s", 5), observed("Plain", "%.1f s", 2))
-	r.add(linear("things", [2]int{10, 100}, [2]reading{{usage: usage{cpu: 1}, added: 2}, {usage: usage{cpu: 10}, added: 24}}, noise)...)
+	r.add(linear("CPU", "things", [2]int{10, 100}, 10, noise), linearMemory("things", [2]int{10, 100}, reading{added: 2}, reading{added: 24}))
 
 	assert.Equal(t, 2, r.missed())
 	assert.Contains(t, r.markdown(), `| At the limit | 18 | at most 18 | met |
 | Just over | 1.251× (5 s) | at most 1.250× | MISSED |
 | Plain | 2.0 s |  |  |
-| CPU from 10 to 100 things | 10.0× (1.00 s to 10.00 s) | at most 11.0× | met |
+| CPU from 10 to 100 things | 10.0× | at most 11.0× | met |
 | Added memory from 10 to 100 things | 12.0× (2.0 MiB to 24.0 MiB) | at most 11.0× | MISSED |
 `)
+}
+
+func TestTheFleetsGrowthDoesNotDependOnTheMachinesSpeed(t *testing.T) {
+	rolled := func(size int, cpu float64, yardstick time.Duration) rollout {
+		return rollout{orgs: make([]*api.QuayOrganization, size), cost: reading{usage: usage{cpu: cpu}}, yardstick: yardstick * time.Microsecond}
+	}
+	before, after := rolled(100, 4, 100), rolled(100, 6, 150)
+
+	slowMachine := fleetGrowth(before, rolled(1000, 60, 150), after)[0]
+	assert.Equal(t, met, slowMachine.verdict)
+	assert.Equal(t, "10.0× (4.00 s and 6.00 s to 60.00 s, which is 12.0× by the clock; the yardstick took 100, 150 and 150 µs)", slowMachine.figure)
+
+	fastMachine := fleetGrowth(before, rolled(1000, 45, 100), after)[0]
+	assert.Equal(t, missed, fastMachine.verdict)
+	assert.Contains(t, fastMachine.figure, "11.2× (4.00 s and 6.00 s to 45.00 s, which is 9.0× by the clock")
 }
 
 func TestTrafficCountsAllButReadsAsWrites(t *testing.T) {

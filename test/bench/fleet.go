@@ -26,7 +26,9 @@ const (
 type rollout struct {
 	orgs        []*api.QuayOrganization
 	took, floor time.Duration
-	cost        reading
+	// cost is the rollout's own, and total the manager's since its start.
+	cost, total reading
+	yardstick   time.Duration
 	samples     []sample
 }
 
@@ -35,60 +37,50 @@ type sample struct {
 	usage
 }
 
-// fleet rolls out a tenth of the fleet and then, with a fresh manager, all of it.
-// Periodic resyncs are off, since only the longer rollout would last until the first ones.
+// fleet rolls out a tenth of the fleet, all of it, and a tenth again, each with a fresh manager.
+// Periodic resyncs are off, since only the long rollout would last until the first ones.
 func (b *bench) fleet(ctx context.Context) error {
 	if err := b.addUnrelatedSecrets(ctx); err != nil {
 		return err
 	}
-	sizes := [2]int{b.organizations / growth, b.organizations}
-	var small rollout
-	err := b.trial(ctx, onRequestOnly, func(t *trial) (err error) {
-		small, err = t.rollOut(ctx, sizes[0])
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if err := b.compareWithConnection(ctx, small); err != nil {
-		return err
-	}
-	return b.trial(ctx, onRequestOnly, func(t *trial) error {
-		large, err := t.rollOut(ctx, sizes[1])
+	tenth := b.organizations / growth
+	var rollouts [3]rollout
+	for i, size := range []int{tenth, b.organizations, tenth} {
+		err := b.trial(ctx, onRequestOnly, func(t *trial) (err error) {
+			rollouts[i], err = t.rollOut(ctx, size)
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		b.report.rollout = large
-		b.report.add(
-			atMost(fmt.Sprintf("%d organizations from nothing, over the floor", sizes[1]), large.took.Seconds()/large.floor.Seconds(), 1.25, "%.2f×").
-				noting("%.0f s over %.0f s", large.took.Seconds(), large.floor.Seconds()),
-			observed("Requests in flight in that rollout, on average", "%.1f", large.cost.waited/large.took.Seconds()).
-				noting("of %d; each took %.1f ms", b.concurrency, 1000*large.cost.waited/large.cost.requests),
-			atMost(fmt.Sprintf("Peak resident memory in that rollout, beside %d Secrets of 1 MB", b.secrets), large.cost.peak, memoryTarget, "%.0f MiB"),
-		)
-		b.report.add(linear("organizations", sizes, [2]reading{small.cost, large.cost}, fleetNoise)...)
-		total, err := t.read(ctx)
-		if err == nil && !b.ownUsers {
-			b.report.add(userReads(total))
-		}
-		return err
-	})
+	}
+	before, large, after := rollouts[0], rollouts[1], rollouts[2]
+	b.report.rollout = large
+	b.report.add(
+		atMost(fmt.Sprintf("%d organizations from nothing, over the floor", b.organizations), large.took.Seconds()/large.floor.Seconds(), 1.25, "%.2f×").
+			noting("%.0f s over %.0f s", large.took.Seconds(), large.floor.Seconds()),
+		observed("Requests in flight in that rollout, on average", "%.1f", large.cost.waited/large.took.Seconds()).
+			noting("of %d; each took %.1f ms", b.concurrency, 1000*large.cost.waited/large.cost.requests),
+		atMost(fmt.Sprintf("Peak resident memory in that rollout, beside %d Secrets of 1 MB", b.secrets), large.cost.peak, memoryTarget, "%.0f MiB"),
+	)
+	b.report.add(fleetGrowth(before, large, after)...)
+	if !b.ownUsers {
+		b.report.add(userReads(large.total))
+	}
+	return nil
 }
 
-// compareWithConnection repeats a rollout through a connection.
-func (b *bench) compareWithConnection(ctx context.Context, own rollout) error {
-	if b.connected {
-		return nil
+// fleetGrowth holds a large rollout against the small ones before and after it.
+func fleetGrowth(before, large, after rollout) []row {
+	sizes := [2]int{len(before.orgs), len(large.orgs)}
+	work := func(r rollout) float64 { return r.cost.cpu / r.yardstick.Seconds() }
+	return []row{
+		linear("CPU by the yardstick", "organizations", sizes, 2*work(large)/(work(before)+work(after)), fleetNoise).
+			noting("%.2f s and %.2f s to %.2f s, which is %.1f× by the clock; the yardstick took %d, %d and %d µs",
+				before.cost.cpu, after.cost.cpu, large.cost.cpu, 2*large.cost.cpu/(before.cost.cpu+after.cost.cpu),
+				before.yardstick.Microseconds(), after.yardstick.Microseconds(), large.yardstick.Microseconds()),
+		linearMemory("organizations", sizes, before.cost, large.cost),
 	}
-	return b.trial(ctx, onRequestOnly, func(t *trial) error {
-		t.throughConnection = true
-		through, err := t.rollOut(ctx, len(own.orgs))
-		if err == nil {
-			b.report.add(observed(fmt.Sprintf("CPU for %d organizations through a connection, over that with a Secret each", len(own.orgs)), "%.2f×", through.cost.cpu/own.cost.cpu).
-				noting("%.2f s over %.2f s; Ready in %.0f s and %.0f s", through.cost.cpu, own.cost.cpu, through.took.Seconds(), own.took.Seconds()))
-		}
-		return err
-	})
 }
 
 // addUnrelatedSecrets does its work once in a run.
@@ -121,14 +113,16 @@ func (t *trial) rollOut(ctx context.Context, count int) (r rollout, err error) {
 		if r.orgs, err = t.draft(ctx, count, teamRepositories); err != nil {
 			return err
 		}
-		return t.convergeAndSample(ctx, &r)
+		r.yardstick, err = withYardstick(ctx, func() error { return t.convergeAndSample(ctx, &r) })
+		return err
 	})
 	if err != nil {
 		return r, err
 	}
 	// By the requests of one organization alone, so that any which a fleet wastes count against it.
 	r.floor = floor(float64(count)*one.cost.requests, t.latencyIn(r.cost), t.concurrency)
-	return r, nil
+	r.total, err = t.read(ctx)
+	return r, err
 }
 
 // latencyIn returns the time of a request: the simulator's setting, or what a real Quay took on average.

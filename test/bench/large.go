@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
@@ -36,7 +34,7 @@ type largeFleet struct {
 func (b *bench) large(ctx context.Context) error {
 	return b.trial(ctx, trialOptions{keepRequests: true}, func(t *trial) error {
 		f := &largeFleet{trial: t, history: syncHistory{syncs: map[string][]float64{}}}
-		for _, step := range []func(context.Context) error{f.seedAndRestart, f.firstRound, f.steadyRound} {
+		for _, step := range []func(context.Context) error{f.prepare, f.restart, f.firstRound, f.steadyRound} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -45,7 +43,8 @@ func (b *bench) large(ctx context.Context) error {
 	})
 }
 
-func (f *largeFleet) seedAndRestart(ctx context.Context) error {
+// prepare times urgent work on the idle operator, and then seeds the fleet.
+func (f *largeFleet) prepare(ctx context.Context) error {
 	var originals []original
 	for _, f.throughConnection = range []bool{false, true} {
 		made, err := f.makeOriginal(ctx, teamRepositories)
@@ -58,24 +57,41 @@ func (f *largeFleet) seedAndRestart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.alone, err = f.timeUrgentWork(ctx, own); err != nil {
+	if err := f.timeUrgentWork(ctx, own, &f.alone); err != nil {
 		return err
 	}
-	if f.seeded, err = f.seed(ctx, f.seededOrganizations, originals...); err != nil {
-		return err
+	f.seeded, err = f.seed(ctx, f.seededOrganizations, originals...)
+	return err
+}
+
+// restart times the first urgent work of several fresh managers, and leaves the last one running.
+func (f *largeFleet) restart(ctx context.Context) error {
+	var starts durations
+	var first, next urgentTimes
+	for range newcomers {
+		f.manager.Kill()
+		started := time.Now()
+		if err := f.manager.Start(ctx); err != nil {
+			return err
+		}
+		starts = append(starts, time.Since(started))
+		// The first pair has the manager's head start, and the next meets the queueing of the fleet.
+		for _, times := range []*urgentTimes{&first, &next} {
+			if err := f.timeUrgentWork(ctx, f.take(1), times); err != nil {
+				return err
+			}
+		}
 	}
-	started := time.Now()
-	if err := f.manager.Start(ctx); err != nil {
-		return err
-	}
-	f.report.add(observed(fmt.Sprintf("Restart with %d organizations, until the readiness probe passes", len(f.seeded)), "%.1f s", time.Since(started).Seconds()))
-	return f.reportUrgentWork(ctx, "just after the restart", 1)
+	f.report.add(observed(fmt.Sprintf("Restart with %d organizations, until the readiness probe passes", f.seededOrganizations), "%.1f s", starts.median().Seconds()))
+	f.compare("just after a restart", first)
+	f.compare("next, while the fleet is being queued", next)
+	return nil
 }
 
 // firstRound times the start of the full reads that follow a restart. For the rest the simulator answers at once, which
 // saves minutes, and only packs the next round tighter.
 func (f *largeFleet) firstRound(ctx context.Context) error {
-	if err := f.reportUrgentWork(ctx, "while the whole fleet waits for a full read", newcomers); err != nil {
+	if err := f.reportUrgentWork(ctx, "while the whole fleet waits for a full read"); err != nil {
 		return err
 	}
 	span := min(scrapeInterval, floor(float64(len(f.seeded))*fullReadTarget, f.latency, f.concurrency)/4)
@@ -108,7 +124,7 @@ func (f *largeFleet) steadyRound(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := f.reportUrgentWork(ctx, "once the fleet is quiet", newcomers); err != nil {
+	if err := f.reportUrgentWork(ctx, "once the fleet is quiet"); err != nil {
 		return err
 	}
 	total, err := f.read(ctx)
@@ -154,45 +170,26 @@ func (f *largeFleet) follow(ctx context.Context, syncs int) error {
 	}
 }
 
-// urgentTimes are the median times until Ready of a revocation and of a new organization.
-type urgentTimes struct{ revocation, newcomer time.Duration }
-
-// timeUrgentWork takes a member out of a team in each of these organizations, and adds as many new ones.
-// It scrapes nothing, since that would count against the work.
-func (t *trial) timeUrgentWork(ctx context.Context, orgs []*api.QuayOrganization) (urgentTimes, error) {
-	var revocations, arrivals []time.Duration
-	for _, known := range orgs {
-		org := &api.QuayOrganization{}
-		if err := t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(known), org); err != nil {
-			return urgentTimes{}, err
-		}
-		start := time.Now()
-		if err := t.edit(ctx, org, func() { org.Spec.QuayTeams[0].Members = org.Spec.QuayTeams[0].Members[1:] }); err != nil {
-			return urgentTimes{}, err
-		}
-		revocations = append(revocations, time.Since(start))
-		fresh, err := t.draft(ctx, 1, teamRepositories)
-		if err != nil {
-			return urgentTimes{}, err
-		}
-		took, err := t.converge(ctx, fresh...)
-		if err != nil {
-			return urgentTimes{}, err
-		}
-		arrivals = append(arrivals, took)
-	}
-	slices.Sort(revocations)
-	slices.Sort(arrivals)
-	return urgentTimes{revocations[len(orgs)/2], arrivals[len(orgs)/2]}, nil
+// take removes organizations from the fleet for an edit, since a change is no periodic resync.
+func (f *largeFleet) take(count int) []*api.QuayOrganization {
+	rest := len(f.seeded) - count
+	taken := f.seeded[rest:]
+	f.seeded = f.seeded[:rest]
+	return taken
 }
 
-// reportUrgentWork takes its organizations out of the fleet, since a change is no periodic resync.
-func (f *largeFleet) reportUrgentWork(ctx context.Context, when string, count int) error {
-	rest := len(f.seeded) - count
-	busy, err := f.timeUrgentWork(ctx, f.seeded[rest:])
+func (f *largeFleet) reportUrgentWork(ctx context.Context, when string) error {
+	var busy urgentTimes
+	err := f.timeUrgentWork(ctx, f.take(newcomers), &busy)
 	if err == nil {
-		f.seeded = f.seeded[:rest]
-		f.report.add(slowdown("A revocation "+when, busy.revocation, f.alone.revocation), slowdown("A new organization "+when, busy.newcomer, f.alone.newcomer))
+		f.compare(when, busy)
 	}
 	return err
+}
+
+func (f *largeFleet) compare(when string, busy urgentTimes) {
+	against := func(work string, took, alone durations) row {
+		return slowdown(work+" "+when, took.median(), alone.median()).noting("the slowest of %d took %.2f s", len(took), slices.Max(took).Seconds())
+	}
+	f.report.add(against("A revocation", busy.revocations, f.alone.revocations), against("A new organization", busy.arrivals, f.alone.arrivals))
 }

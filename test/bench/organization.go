@@ -101,6 +101,9 @@ func (b *bench) growRepositories(ctx context.Context) error {
 			return err
 		}
 	}
-	b.report.add(linear("repositories", sizes, costs, noise)...)
+	b.report.add(
+		linear("CPU", "repositories", sizes, costs[1].cpu/costs[0].cpu, noise).noting("%.2f s to %.2f s", costs[0].cpu, costs[1].cpu),
+		linearMemory("repositories", sizes, costs[0], costs[1]),
+	)
 	return nil
 }

@@ -42,14 +42,13 @@ func (r row) noting(format string, args ...any) row {
 // noise is how far two runs of the same work may lie apart. A cost that is exactly linear would fail half the time without it.
 const noise = 1.1
 
-// linear holds the growth of CPU and memory against that of the size. The CPU has a noise of its own.
-func linear(items string, sizes [2]int, costs [2]reading, cpuNoise float64) []row {
-	grown := float64(sizes[1]) / float64(sizes[0])
-	span := fmt.Sprintf(" from %d to %d %s", sizes[0], sizes[1], items)
-	return []row{
-		atMost("CPU"+span, costs[1].cpu/costs[0].cpu, cpuNoise*grown, "%.1f×").noting("%.2f s to %.2f s", costs[0].cpu, costs[1].cpu),
-		atMost("Added memory"+span, costs[1].added/costs[0].added, noise*grown, "%.1f×").noting("%.1f MiB to %.1f MiB", costs[0].added, costs[1].added),
-	}
+// linear holds the growth of a cost against that of the size.
+func linear(cost, items string, sizes [2]int, grown, noise float64) row {
+	return atMost(fmt.Sprintf("%s from %d to %d %s", cost, sizes[0], sizes[1], items), grown, noise*float64(sizes[1])/float64(sizes[0]), "%.1f×")
+}
+
+func linearMemory(items string, sizes [2]int, small, large reading) row {
+	return linear("Added memory", items, sizes, large.added/small.added, noise).noting("%.1f MiB to %.1f MiB", small.added, large.added)
 }
 
 func slowdown(measure string, took, alone time.Duration) row {

@@ -82,7 +82,7 @@ func (t *trial) addFleet(ctx context.Context, count, repositories int) ([]*api.Q
 }
 
 // seed stops the manager, and copies the originals in turn, straight into the simulator and the API server's store.
-// The copies stay when the trial ends, and hold only what the tracker needs.
+// The copies that it returns hold only what the tracker needs.
 func (t *trial) seed(ctx context.Context, count int, originals ...original) ([]*api.QuayOrganization, error) {
 	t.manager.Kill()
 	copies, originalOf := make([]*api.QuayOrganization, count), map[string]original{}

@@ -17,7 +17,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -186,8 +188,14 @@ func (t *trial) resync(ctx context.Context, org *api.QuayOrganization) error {
 	return t.edit(ctx, org, func() { org.Annotations = map[string]string{api.ReconcileAnnotation: rig.UniqueName("now")} })
 }
 
+// removeAll also releases the organizations' Secrets, which the next manager would otherwise spend its measured CPU on.
 func (t *trial) removeAll(ctx context.Context) error {
-	err := forEach(ctx, t.orgs, func(ctx context.Context, org *api.QuayOrganization) error { return t.remove(ctx, org) })
+	err := errors.Join(t.cluster.DropOrganizations(ctx), forEach(ctx, t.orgs, func(ctx context.Context, org *api.QuayOrganization) error {
+		if secret, own := snapshot.Credentials(org, nil); own {
+			return t.release(ctx, cluster.Metadata(cluster.SecretKind, secret))
+		}
+		return nil
+	}))
 	if err == nil && t.connection != nil {
 		err = t.remove(ctx, t.connection)
 	}
@@ -195,11 +203,14 @@ func (t *trial) removeAll(ctx context.Context) error {
 }
 
 func (t *trial) remove(ctx context.Context, resource api.Resource) error {
-	err := t.cluster.Client.Patch(ctx, resource, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
-	if err == nil {
-		err = t.cluster.Client.Delete(ctx, resource)
+	if err := t.release(ctx, resource); err != nil {
+		return err
 	}
-	return client.IgnoreNotFound(err)
+	return client.IgnoreNotFound(t.cluster.Client.Delete(ctx, resource))
+}
+
+func (t *trial) release(ctx context.Context, object client.Object) error {
+	return client.IgnoreNotFound(t.cluster.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 }
 
 // forEach works on a few items at a time, as a GitOps tool would.
