@@ -51,19 +51,19 @@ func TestReportJudgesEachFigureByItsTarget(t *testing.T) {
 `)
 }
 
-func TestTheFleetsGrowthDoesNotDependOnTheMachinesSpeed(t *testing.T) {
-	rolled := func(size int, cpu float64, yardstick time.Duration) rollout {
-		return rollout{orgs: make([]*api.QuayOrganization, size), cost: reading{usage: usage{cpu: cpu}}, yardstick: yardstick * time.Microsecond}
+func TestTheFleetsGrowthIsOverTheMeanOfBothSmallRollouts(t *testing.T) {
+	rolled := func(size int, cpu float64) rollout {
+		return rollout{orgs: make([]*api.QuayOrganization, size), cost: reading{usage: usage{cpu: cpu}}}
 	}
-	before, after := rolled(100, 4, 100), rolled(100, 6, 150)
+	before, after := rolled(100, 4), rolled(100, 6)
 
-	slowMachine := fleetGrowth(before, rolled(1000, 60, 150), after)[0]
-	assert.Equal(t, met, slowMachine.verdict)
-	assert.Equal(t, "10.0× (4.00 s and 6.00 s to 60.00 s, which is 12.0× by the clock; the yardstick took 100, 150 and 150 µs)", slowMachine.figure)
+	even := fleetGrowth(before, rolled(1000, 50), after)[0]
+	assert.Equal(t, met, even.verdict)
+	assert.Equal(t, "10.0× (4.00 s and 6.00 s to 50.00 s)", even.figure)
 
-	fastMachine := fleetGrowth(before, rolled(1000, 45, 100), after)[0]
-	assert.Equal(t, missed, fastMachine.verdict)
-	assert.Contains(t, fastMachine.figure, "11.2× (4.00 s and 6.00 s to 45.00 s, which is 9.0× by the clock")
+	steep := fleetGrowth(before, rolled(1000, 53), after)[0]
+	assert.Equal(t, missed, steep.verdict)
+	assert.Equal(t, "10.6× (4.00 s and 6.00 s to 53.00 s)", steep.figure)
 }
 
 func TestTrafficCountsAllButReadsAsWrites(t *testing.T) {

@@ -28,7 +28,6 @@ type rollout struct {
 	took, floor time.Duration
 	// cost is the rollout's own, and total the manager's since its start.
 	cost, total reading
-	yardstick   time.Duration
 	samples     []sample
 }
 
@@ -70,15 +69,12 @@ func (b *bench) fleet(ctx context.Context) error {
 	return nil
 }
 
-// fleetGrowth holds a large rollout against the small ones before and after it.
+// fleetGrowth holds a large rollout against the mean of the small ones before and after it, since the speed of a virtual core drifts.
 func fleetGrowth(before, large, after rollout) []row {
 	sizes := [2]int{len(before.orgs), len(large.orgs)}
-	work := func(r rollout) float64 { return r.cost.cpu / r.yardstick.Seconds() }
 	return []row{
-		linear("CPU by the yardstick", "organizations", sizes, 2*work(large)/(work(before)+work(after)), fleetNoise).
-			noting("%.2f s and %.2f s to %.2f s, which is %.1f× by the clock; the yardstick took %d, %d and %d µs",
-				before.cost.cpu, after.cost.cpu, large.cost.cpu, 2*large.cost.cpu/(before.cost.cpu+after.cost.cpu),
-				before.yardstick.Microseconds(), after.yardstick.Microseconds(), large.yardstick.Microseconds()),
+		linear("CPU", "organizations", sizes, 2*large.cost.cpu/(before.cost.cpu+after.cost.cpu), fleetNoise).
+			noting("%.2f s and %.2f s to %.2f s", before.cost.cpu, after.cost.cpu, large.cost.cpu),
 		linearMemory("organizations", sizes, before.cost, large.cost),
 	}
 }
@@ -113,8 +109,7 @@ func (t *trial) rollOut(ctx context.Context, count int) (r rollout, err error) {
 		if r.orgs, err = t.draft(ctx, count, teamRepositories); err != nil {
 			return err
 		}
-		r.yardstick, err = withYardstick(ctx, func() error { return t.convergeAndSample(ctx, &r) })
-		return err
+		return t.convergeAndSample(ctx, &r)
 	})
 	if err != nil {
 		return r, err
