@@ -22,7 +22,10 @@ import (
 )
 
 // observeWithin observes under a budget so small that the test needs little data to pass it.
+// Call it in a synctest bubble. There, the latency has each round of replies decoded before the next arrives.
+// Otherwise the scheduler decides how many are held at once, and they alone could pass so small a limit.
 func (w *world) observeWithin(t *testing.T, accountLimit int64) *problem.Problem {
+	w.quay.SetLatency(time.Millisecond)
 	ctx, end := budget.New(2*accountLimit).Begin(t.Context(), namespace)
 	defer end()
 	_, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim())
@@ -30,30 +33,34 @@ func (w *world) observeWithin(t *testing.T, accountLimit int64) *problem.Problem
 }
 
 func TestLongDescriptionsTakeNoMemoryAndAreStillCompared(t *testing.T) {
-	w, long := newWorld(t, specs.Database()), strings.Repeat("😀", 4000)
-	for i := range 22 {
-		name := fmt.Sprint("item", i)
-		w.org.Spec.QuayRepositories = append(w.org.Spec.QuayRepositories, api.Repository{Name: name, RepositorySettings: api.RepositorySettings{Description: &long}})
-		w.org.Spec.QuayTeams = append(w.org.Spec.QuayTeams, api.Team{Name: name, TeamSettings: api.TeamSettings{Description: &long}})
-	}
-	w.converge()
-	w.org.Spec.QuayRepositories[3].Description, w.org.Spec.QuayTeams[4].Description = new(long+"!"), new(long+"?")
-	assert.ElementsMatch(t, []string{`change repository "item3" (description)`, `change team "item4" (description)`}, w.converge().changes())
-	assert.Equal(t, long+"!", w.state().Repositories["item3"].Description)
+	synctest.Test(t, func(t *testing.T) {
+		w, long := newWorld(t, specs.Database()), strings.Repeat("😀", 4000)
+		for i := range 22 {
+			name := fmt.Sprint("item", i)
+			w.org.Spec.QuayRepositories = append(w.org.Spec.QuayRepositories, api.Repository{Name: name, RepositorySettings: api.RepositorySettings{Description: &long}})
+			w.org.Spec.QuayTeams = append(w.org.Spec.QuayTeams, api.Team{Name: name, TeamSettings: api.TeamSettings{Description: &long}})
+		}
+		w.converge()
+		w.org.Spec.QuayRepositories[3].Description, w.org.Spec.QuayTeams[4].Description = new(long+"!"), new(long+"?")
+		assert.ElementsMatch(t, []string{`change repository "item3" (description)`, `change team "item4" (description)`}, w.converge().changes())
+		assert.Equal(t, long+"!", w.state().Repositories["item3"].Description)
 
-	assert.Nil(t, w.declare("{}").observeWithin(t, budget.MiB), "also once no spec holds them")
+		assert.Nil(t, w.declare("{}").observeWithin(t, budget.MiB), "also once no spec holds them")
+	})
 }
 
 func TestTheSpecsOwnTextIsAllowedOnTopOfTheLimit(t *testing.T) {
-	w := newWorld(t, specs.Database())
-	hook := api.Notification{Title: "hook", Event: "repo_push", Method: "webhook", URL: "https://hooks.example.test", Template: `"` + strings.Repeat("x", 16000) + `"`}
-	for i := range 100 {
-		w.org.Spec.QuayRepositories = append(w.org.Spec.QuayRepositories,
-			api.Repository{Name: fmt.Sprint("r", i), RepositorySettings: api.RepositorySettings{Notifications: []api.Notification{hook}}})
-	}
-	requireProblems(t, w.reconcile())
-	assert.Nil(t, w.observeWithin(t, 3*budget.MiB/2))
-	assert.ErrorContains(t, w.declare("{}").observeWithin(t, 3*budget.MiB/2), "more memory than the limit")
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, specs.Database())
+		hook := api.Notification{Title: "hook", Event: "repo_push", Method: "webhook", URL: "https://hooks.example.test", Template: `"` + strings.Repeat("x", 16000) + `"`}
+		for i := range 100 {
+			w.org.Spec.QuayRepositories = append(w.org.Spec.QuayRepositories,
+				api.Repository{Name: fmt.Sprint("r", i), RepositorySettings: api.RepositorySettings{Notifications: []api.Notification{hook}}})
+		}
+		requireProblems(t, w.reconcile())
+		assert.Nil(t, w.observeWithin(t, 3*budget.MiB/2))
+		assert.ErrorContains(t, w.declare("{}").observeWithin(t, 3*budget.MiB/2), "more memory than the limit")
+	})
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)
