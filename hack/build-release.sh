@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: build-release.sh DIRECTORY COMMIT
-# Puts the files of a released commit into DIRECTORY, and its programs into DIRECTORY/bin.
+# Puts the files of a released commit into DIRECTORY, and its manager into DIRECTORY/bin.
 # The directory appears by one rename, so an interrupted run leaves nothing there.
 set -euo pipefail
 
@@ -18,6 +18,6 @@ mkdir "$staging/release"
 
 echo "Building the released commit into $directory (once)" >&2
 git archive "$commit" | tar -x -C "$staging/release"
-GOWORK=off go build -C "$staging/release" -buildvcs=false -ldflags=-w -o bin/ ./cmd/...
+GOWORK=off go build -C "$staging/release" -buildvcs=false -ldflags=-w -o bin/ ./cmd/manager
 # A run beside this one may have finished first.
 [ -d "$directory" ] || mv "$staging/release" "$directory"

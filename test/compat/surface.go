@@ -1,7 +1,7 @@
-// Package compat finds what this code breaks of a release. It reads both sides in the same way, from
-// their programs, manifests and source, so nothing here lists what a release has.
+// Package compat finds what this code breaks of a release: its CRDs, what it stored, its Events and its metrics.
+// It reads both sides in the same way, so nothing here lists what a release has.
 //
-// Its own tests compare all that needs no cluster. The upgrade test in test/e2e compares the rest.
+// Its own tests compare the CRDs. The upgrade test in test/e2e compares the rest.
 package compat
 
 import (
@@ -10,8 +10,8 @@ import (
 	"slices"
 )
 
-// Surface is what users can rely on. It maps a thing, such as a flag, to the details that must not
-// change, such as the flag's default. The details are empty if the thing only has to exist.
+// Surface is what users can rely on. It maps a thing, such as a metric, to the details that must not
+// change, such as the metric's labels. The details are empty if the thing only has to exist.
 type Surface map[string]string
 
 // Breaks returns a line for each thing that is gone or has changed. New things are no break.

@@ -61,7 +61,7 @@ type upgrade struct {
 func startRelease(t *testing.T, release rig.Release) *upgrade {
 	own := startOwnCluster(t, rig.ClusterOptions{Tree: release.Tree})
 	watchForLeaks(t, own)
-	released, err := own.StartManager(t.Context(), rig.ManagerOptions{Binary: release.Program("manager")})
+	released, err := own.StartManager(t.Context(), rig.ManagerOptions{Binary: release.Manager()})
 	require.NoError(t, err)
 	registry := quay
 	if !quay.HasOwnUsers() {

@@ -25,8 +25,8 @@ type Release struct {
 	Commit string
 }
 
-// Program returns the path of one of the release's programs, such as "manager".
-func (r Release) Program(name string) string { return r.Path("bin", name) }
+// Manager returns the path of the release's manager.
+func (r Release) Manager() string { return r.Path("bin", "manager") }
 
 // Releases returns the releases that hack/compat.mk lists.
 func Releases() ([]Release, error) {
