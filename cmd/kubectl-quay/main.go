@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/cli"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/cli"
 )
 
 // softMemoryLimit has garbage collected early when a large file is read. It stops nothing that needs more.

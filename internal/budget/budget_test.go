@@ -25,7 +25,7 @@ func begin(t *testing.T, b *budget.Budget, tenant string, mebibytes int64) job {
 	require.NoError(t, budget.Of(ctx).Take(ctx, mebibytes*budget.MiB))
 	requests, _ := budget.Bind(ctx)
 	t.Cleanup(end)
-	return job{requests, end}
+	return job{requests: requests, end: end}
 }
 
 // endsOnceEvicted is what a reconcile does, since its requests fail.

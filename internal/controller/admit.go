@@ -12,6 +12,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
@@ -71,13 +72,13 @@ type access struct {
 }
 
 // warnings says what is wrong with the credentials, as far as that concerns an organization.
-func (a access) warnings(union *tenancy.Union, config quayclient.Config) (found []plan.Finding) {
-	key := plan.Key{Kind: "Secret", Name: a.secret.Name}
+func (a access) warnings(union *tenancy.Union, config quayclient.Config) (found []item.Finding) {
+	key := item.Key{Kind: "Secret", Name: a.secret.Name}
 	if a.secret.DeletionTimestamp != nil {
-		found = append(found, plan.Finding{Key: key, Detail: "it is being deleted, and is held until no organization's deletion would need it"})
+		found = append(found, item.Finding{Key: key, Detail: "it is being deleted, and is held until no organization's deletion would need it"})
 	}
 	if warning := a.registries.Warning(config.ServerHostname); warning != "" && delivery.HasPullSecrets(union) {
-		found = append(found, plan.Finding{Key: key, Detail: warning})
+		found = append(found, item.Finding{Key: key, Detail: warning})
 	}
 	return found
 }

@@ -20,7 +20,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
@@ -56,9 +56,9 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
 	claim.ResourceUID, claim.RestoredAt, claim.Policy = status.ResourceUID, status.RestoredAt, status.Policy
-	attached := slices.IndexFunc(status.Inventory, plan.FromAttachment)
+	attached := slices.IndexFunc(status.Inventory, inventory.FromAttachment)
 	for i, entry := range status.Inventory {
-		if i == attached || plan.AboutRobots(entry) {
+		if i == attached || inventory.AboutRobots(entry) {
 			claim.Inventory = append(claim.Inventory, entry)
 		}
 	}

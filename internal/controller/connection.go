@@ -14,6 +14,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -108,7 +109,7 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 	if err != nil {
 		return found, err
 	}
-	found.Identity, found.Version, found.Features = profile.User.Username, status.Clip(profile.Config.Version, 255), plan.EnabledFlags(profile.Config)
+	found.Identity, found.Version, found.Features = profile.User.Username, status.Clip(profile.Config.Version, 255), item.EnabledFlags(profile.Config)
 	if found.UnknownDeniedUsers, err = unknownDeniedUsers(ctx, quay, resource); err != nil {
 		return found, err
 	}
@@ -126,7 +127,7 @@ func obstacleAt(profile connection.Profile, resource *api.QuayConnection) *probl
 		return problem.Stall(api.ReasonInvalidSpec, "spec.deniedUsers: %q is the operator's own user, and cannot be denied", profile.User.Username).
 			Advise("drop it, or first give the Secret another user's credentials")
 	}
-	if prune := plan.FeatureOf(plan.Scope(api.KindPrunePolicy, "")); len(policy.Baseline.QuayPrune) > 0 && !prune.Enabled(profile.Config) {
+	if prune := item.FeatureOf(item.Scope(api.KindPrunePolicy, "")); len(policy.Baseline.QuayPrune) > 0 && !prune.Enabled(profile.Config) {
 		return prune.Unsupported(profile.Config).About("spec.baseline.quayPrune")
 	}
 	if quota := resource.Spec.DefaultQuota; quota != nil {

@@ -133,7 +133,7 @@ type behind struct {
 }
 
 func (b behind) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
-	if (objectID{kindOf(into), key}) != idOf(b.stale) {
+	if (objectID{kind: kindOf(into), NamespacedName: key}) != idOf(b.stale) {
 		return b.storeClient.Get(ctx, key, into, options...)
 	}
 	assign(into, b.read(b.stale))
@@ -143,7 +143,7 @@ func (b behind) Get(ctx context.Context, key client.ObjectKey, into client.Objec
 func TestACacheThatIsBehindNeitherGivesNorTakesACopy(t *testing.T) {
 	lagging := func(w *world) *behind {
 		direct := func(_ call, carryOut func() error) error { return carryOut() }
-		cache := &behind{storeClient{store: w.store, cached: true, around: direct}, &corev1.Secret{}}
+		cache := &behind{storeClient: storeClient{store: w.store, cached: true, around: direct}, stale: &corev1.Secret{}}
 		w.operator = controller.New(cache, storeClient{store: w.store, around: direct},
 			controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, Quay: connection.Options{Transport: w.quay}})
 		return cache

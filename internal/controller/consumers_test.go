@@ -54,14 +54,14 @@ type consumer struct {
 
 // consumer adds a selected namespace, with the service account "default".
 func (w *world) consumer(name string) consumer {
-	c := consumer{w, name}
+	c := consumer{w: w, name: name}
 	w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"quay": "enabled"}}})
 	w.add(&corev1.ServiceAccount{ObjectMeta: c.named("default")})
 	return c
 }
 
 // owner is the organization's own namespace.
-func (w *world) owner() consumer { return consumer{w, namespace} }
+func (w *world) owner() consumer { return consumer{w: w, name: namespace} }
 
 func (c consumer) named(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: c.name, Name: name}
@@ -81,7 +81,7 @@ func (c consumer) asks(fields string) consumer {
 }
 
 func (c consumer) ownNamespace() client.Object {
-	return clone(c.w.objects[objectID{"Namespace", types.NamespacedName{Name: c.name}}])
+	return clone(c.w.objects[objectID{kind: "Namespace", NamespacedName: types.NamespacedName{Name: c.name}}])
 }
 
 func (c consumer) label(value string) {
@@ -91,7 +91,7 @@ func (c consumer) label(value string) {
 }
 
 func in[T client.Object](c consumer, kind, name string) (found T) {
-	if stored, exists := c.w.objects[objectID{kind, types.NamespacedName{Namespace: c.name, Name: name}}]; exists {
+	if stored, exists := c.w.objects[objectID{kind: kind, NamespacedName: types.NamespacedName{Namespace: c.name, Name: name}}]; exists {
 		found = clone(stored).(T)
 	}
 	return found

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -166,7 +166,7 @@ func TestASlipCostsNoCopyAndHandsOutNoToken(t *testing.T) {
 	})
 	run(t, "an organization that has become someone else's", func(w *world) {
 		dev := w.served("")
-		w.byHand(specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, plan.Marker{Owner: "other/shop/acme"})))
+		w.byHand(specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, ownership.Marker{Owner: "other/shop/acme"})))
 		w.settle().requireReason(api.ReasonOwnedElsewhere)
 		prod := w.consumer("prod").asks("")
 		w.settle()

@@ -12,8 +12,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -47,7 +48,7 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 }
 
 func deletesInQuay(union *tenancy.Union) bool {
-	circumstances := plan.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
+	circumstances := removal.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
 	return union.Organization != nil && union.Organization.DeletionTimestamp != nil && circumstances.DeletesOrganization(union.Organization)
 }
 
@@ -61,7 +62,7 @@ func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union) (stat
 	if err != nil {
 		return result, quay, err
 	}
-	seen, deletion, failure := converge.PlanDeletion(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID), false)
+	seen, deletion, failure := converge.PlanDeletion(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), false)
 	if failure != nil {
 		return result, quay, failure
 	}
@@ -102,7 +103,7 @@ func (o *Operator) markReleased(ctx context.Context, conn *connection.Connection
 	}
 	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
-	if failure := converge.ReleaseOrganization(ctx, conn, org.OrganizationName(), plan.ClaimOf(org, o.options.OwnerID)); failure != nil {
+	if failure := converge.ReleaseOrganization(ctx, conn, org.OrganizationName(), ownership.ClaimOf(org, o.options.OwnerID)); failure != nil {
 		log.FromContext(ctx).Info("The orphaned organization's marker still names this resource", "message", failure.Error())
 	}
 }

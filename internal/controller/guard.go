@@ -14,7 +14,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
@@ -47,8 +48,8 @@ func (o *Operator) ReconcileSecret(ctx context.Context, request reconcile.Reques
 
 // holdsCredentials reports whether deleting an organization, or a resource attached to it, would need Quay.
 func holdsCredentials(org *api.QuayOrganization) bool {
-	removesItems := slices.Contains(org.Finalizers, api.Finalizer) && plan.Applies(org) && slices.ContainsFunc(org.Status.Inventory, plan.FromAttachment)
-	return removesItems || plan.Circumstances{}.DeletesOrganization(org)
+	removesItems := slices.Contains(org.Finalizers, api.Finalizer) && removal.Applies(org) && slices.ContainsFunc(org.Status.Inventory, inventory.FromAttachment)
+	return removesItems || removal.Circumstances{}.DeletesOrganization(org)
 }
 
 // needChanged passes the changes of an organization that can give a Secret its finalizer, or take it away. Looking at a

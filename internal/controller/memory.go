@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -23,7 +24,7 @@ const maxAttemptsKept = 1000
 type memory struct {
 	failures status.Failures
 	// doubts holds when each standing contradiction was first read.
-	doubts map[plan.Contradiction]time.Time
+	doubts map[ownership.Contradiction]time.Time
 	// made holds the attempts that the last reconcile made.
 	made       map[string]bool
 	refusals   refusals
@@ -60,10 +61,10 @@ func (doubted) Error() string {
 }
 
 // believe fails until each contradiction has stood for a while. An item that could not be made is known to be missing.
-func (m *memories) believe(name types.NamespacedName, contradictions []plan.Contradiction, readAt time.Time) error {
+func (m *memories) believe(name types.NamespacedName, contradictions []ownership.Contradiction, readAt time.Time) error {
 	var until time.Time
 	m.update(name, func(last *memory) {
-		standing := map[plan.Contradiction]time.Time{}
+		standing := map[ownership.Contradiction]time.Time{}
 		for _, contradiction := range contradictions {
 			if contradiction.Found != "" || !last.failures.Stalled(contradiction.Key) {
 				standing[contradiction] = cmp.Or(last.doubts[contradiction], time.Now())

@@ -15,8 +15,11 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -138,16 +141,16 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.stillWanted(union))
 	o.memories.noteRefusals(union.Name, quay.Connection, applied)
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
-	result.Due = union.Desired.NextDeadline(result.Outcome.Inventory, now)
+	result.Due = plan.NextDeadline(union.Desired, result.Outcome.Inventory, now)
 	return o.deliver(ctx, result, quay)
 }
 
 // observe reads the organization. A refusal that rests on a doubtful reply counts only once a later read agrees.
 func (o *Operator) observe(ctx context.Context, union *tenancy.Union, quay access) (converge.Observation, error) {
 	org := union.Organization
-	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID))
+	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID))
 	if refusal == nil {
-		seen, refusal = converge.Identify(ctx, quay.Connection, seen, plan.Applies(org))
+		seen, refusal = converge.Identify(ctx, quay.Connection, seen, removal.Applies(org))
 	}
 	if refusal != nil && len(seen.Contradictions) > 0 {
 		return seen, cmp.Or(o.memories.believe(union.Name, seen.Contradictions, seen.Began), error(refusal))
@@ -173,7 +176,7 @@ func (o *Operator) loader() snapshot.Loader {
 }
 
 func (o *Operator) stillWanted(union *tenancy.Union) converge.StillWanted {
-	return func(ctx context.Context, item plan.Key) error { return o.loader().Unchanged(ctx, union.Snapshot, item) }
+	return func(ctx context.Context, item item.Key) error { return o.loader().Unchanged(ctx, union.Snapshot, item) }
 }
 
 // asError keeps a nil problem from becoming an error that is not nil.
@@ -186,10 +189,10 @@ func asError(failure *problem.Problem) error {
 
 // holdAttachments gives a finalizer to each attachment that is about to be applied. It returns the items of those
 // that the API server refused it, as a webhook may.
-func (o *Operator) holdAttachments(ctx context.Context, union *tenancy.Union) map[plan.Key]*problem.Problem {
-	refused := map[plan.Key]*problem.Problem{}
+func (o *Operator) holdAttachments(ctx context.Context, union *tenancy.Union) map[item.Key]*problem.Problem {
+	refused := map[item.Key]*problem.Problem{}
 	for _, verdict := range union.Verdicts {
-		if verdict.Active && plan.Applies(union.Organization) {
+		if verdict.Active && removal.Applies(union.Organization) {
 			if err := o.cluster.AddFinalizer(ctx, verdict.Attachment, api.Finalizer); err != nil {
 				refused[verdict.Item] = finalizerRefused("this resource", err)
 			}

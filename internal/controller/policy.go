@@ -20,7 +20,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -54,7 +54,7 @@ func (o *Operator) deny(ctx context.Context, result status.Result, ending error)
 		return result, err
 	} else if err == nil {
 		var failure *problem.Problem
-		result.Denial, failure = converge.Deny(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID), o.stillWanted(union))
+		result.Denial, failure = converge.Deny(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), o.stillWanted(union))
 		err = asError(failure)
 	}
 	if err != nil {

@@ -65,7 +65,7 @@ func TestNoSpecOrEditOutlastsThePolicy(t *testing.T) {
 		var turns []turn
 		for range 3 {
 			denied := rapid.SampledFrom([][]string{nil, {"alice"}, {"bob"}, {"carol", "alice"}}).Draw(t, "denied")
-			turns = append(turns, turn{randomTenant(t), specs.RandomBaseline(t), denied, specs.RandomEdits(t, orgName)})
+			turns = append(turns, turn{org: randomTenant(t), baseline: specs.RandomBaseline(t), denied: denied, edits: specs.RandomEdits(t, orgName)})
 		}
 		return func(w *world) {
 			for _, next := range turns {

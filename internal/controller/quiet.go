@@ -15,7 +15,9 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -166,10 +168,10 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 	case len(planned.Changes) == 0 && s.memory.trust.believed && s.reading != nil && s.cached != nil && !seen.Observed.Partial:
 		s.next = &idleRead{
 			conn: conn, quay: converge.FingerprintOf(seen, *s.reading), cluster: s.stamp,
-			expires: s.began.Add(s.lifetime()), deadline: result.Desired.NextDeadline(planned.Intent, s.began),
+			expires: s.began.Add(s.lifetime()), deadline: plan.NextDeadline(result.Desired, planned.Intent, s.began),
 		}
 	}
-	if !plan.Applies(result.Organization) || s.memory.failing && s.began.Before(s.memory.trust.pausedUntil) {
+	if !removal.Applies(result.Organization) || s.memory.failing && s.began.Before(s.memory.trust.pausedUntil) {
 		return nil
 	}
 	return converge.Blame(ctx, conn, seen, drift)
@@ -178,7 +180,7 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 // differsUnrepaired reports whether Quay has changed in a way that takes no write there: a new token, or other undeclared access.
 func differsUnrepaired(org *api.QuayOrganization, planned *plan.Plan) bool {
 	return int(org.Status.UnmanagedCount) != len(planned.Unmanaged) ||
-		slices.ContainsFunc(planned.Contradictions, func(c plan.Contradiction) bool { return c.Key.Kind == api.KindToken })
+		slices.ContainsFunc(planned.Contradictions, func(c ownership.Contradiction) bool { return c.Key.Kind == api.KindToken })
 }
 
 // logHid reports whether a quiet resync would pass even now. The reading from before cannot tell, as the edit may have come since.

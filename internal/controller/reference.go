@@ -6,7 +6,8 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -15,7 +16,7 @@ import (
 func (o *Operator) refer(ctx context.Context, union *tenancy.Union, quay access) (status.Result, error) {
 	org, result := union.Organization, status.Result{Union: union}
 	earlier := o.memories.of(union.Name).referenced
-	found, refusal := converge.Refer(ctx, quay.Connection, union, plan.ClaimOf(org, o.options.OwnerID), earlier.tokens)
+	found, refusal := converge.Refer(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), earlier.tokens)
 	if refusal != nil {
 		return result, refusal
 	}
@@ -44,10 +45,10 @@ type referenced struct {
 
 // revived returns the robots that show their previous token again, as a lagging replica would. A new token is
 // believed at once: here that is an ordinary rotation, and the old one is dead.
-func (r referenced) revived(tokens map[string]api.RobotStatus) (found []plan.Contradiction) {
+func (r referenced) revived(tokens map[string]api.RobotStatus) (found []ownership.Contradiction) {
 	for robot, record := range tokens {
 		if r.replaced[robot] == record.TokenFingerprint {
-			found = append(found, plan.Contradiction{Key: plan.Scope(api.KindToken, robot), Found: record.TokenFingerprint})
+			found = append(found, ownership.Contradiction{Key: item.Scope(api.KindToken, robot), Found: record.TokenFingerprint})
 		}
 	}
 	return found

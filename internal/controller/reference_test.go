@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -22,14 +22,14 @@ const (
 	regenerateByHand specs.Edit = "POST /organization/acme/robots/pull/regenerate"
 )
 
-func markFor(marker plan.Marker) specs.Edit {
+func markFor(marker ownership.Marker) specs.Edit {
 	return specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, marker))
 }
 
 // ownElsewhere makes the organization as another cluster's operator would, with the robot pull.
 func (w *world) ownElsewhere() *world {
 	const owner = "first/shop/acme"
-	return w.addAccounts("builder").byHand(createByHand, markFor(plan.Marker{Owner: owner}),
+	return w.addAccounts("builder").byHand(createByHand, markFor(ownership.Marker{Owner: owner}),
 		`PUT /organization/acme/robots/pull {"unstructured_metadata":{"createdFor":"`+owner+`"}}`)
 }
 
@@ -144,7 +144,7 @@ quayRobots: [{name: pull, rotateEvery: 1s, secret: {name: pull}}, {name: unused}
 		dev.isServed()
 	})
 	runReadOnly(t, "gets a released organization only with credentials of its own", func(w *world) {
-		w.ownElsewhere().byHand(markFor(plan.Marker{Owner: "first/shop/acme", Released: true})).connect("allow: [Reference, Adoption]")
+		w.ownElsewhere().byHand(markFor(ownership.Marker{Owner: "first/shop/acme", Released: true})).connect("allow: [Reference, Adoption]")
 		require.Nil(w, w.declare(central+reference+referredRobot).settle().requireReason(api.ReasonNotAllowed).secret("pull"))
 		w.declare(reference+referredRobot).converge().requireDelivered("pull", "pull")
 	})
@@ -182,7 +182,7 @@ func TestAnOwnerThatBecomesAReference(t *testing.T) {
 	})
 	run(t, "gives up its claim once another has taken over", func(w *world) {
 		w.addAccounts("builder").declare(referredRobot).converge().declare(reference + referredRobot).converge()
-		w.byHand(markFor(plan.Marker{Owner: "second/shop/acme", Adopted: true})).reconcile()
+		w.byHand(markFor(ownership.Marker{Owner: "second/shop/acme", Adopted: true})).reconcile()
 		require.Equal(w, api.OwnershipCreated, w.org().Status.Ownership, "one reply is not enough")
 		time.Sleep(10 * time.Second)
 		require.Empty(w, w.converge().org().Status.Ownership)
@@ -192,7 +192,7 @@ func TestAnOwnerThatBecomesAReference(t *testing.T) {
 	run(t, "keeps the copies of a QuayRobot after that, until its consent is withdrawn", func(w *world) {
 		dev := w.consumer("dev").asks("")
 		w.declare("").attach(sharedRobot).converge().declare(reference).converge()
-		w.byHand(markFor(plan.Marker{Owner: "second/shop/acme", Adopted: true})).converge()
+		w.byHand(markFor(ownership.Marker{Owner: "second/shop/acme", Adopted: true})).converge()
 		require.Empty(w, w.org().Status.Inventory)
 		require.Empty(w, w.withdrawals())
 		dev.isServed()

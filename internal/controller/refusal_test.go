@@ -36,7 +36,7 @@ func readyOf(resource api.Resource) api.Condition {
 // refuseObject has a webhook refuse one kind of write to one object.
 func (w *world) refuseObject(verb string, object client.Object) *world {
 	w.intercept = func(c call, carryOut func() error) error {
-		if c == (call{verb, idOf(object)}) {
+		if c == (call{verb: verb, objectID: idOf(object)}) {
 			return errWebhook
 		}
 		return carryOut()

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
@@ -50,7 +51,7 @@ func TestWhatQuayRefusesCostsNoWriteAtAResync(t *testing.T) {
 
 func TestARefusedCreationIsTriedAtEachResync(t *testing.T) {
 	const spec, robot = "quayRobots: [{name: ci, secret: {name: push}}]", orgPath + "/robots/ci"
-	recorded := func(w *world) bool { return plan.LoadInventory(&w.org().Status).Has(plan.RobotKey("ci")) }
+	recorded := func(w *world) bool { return inventory.Load(&w.org().Status).Has(item.Robot("ci")) }
 	for name, path := range map[string]string{"a robot": robot, "the organization": "/api/v1/organization/"} {
 		run(t, name+" is made once Quay allows it", func(w *world) {
 			fault := w.refuseInQuay(writeTo(path))

@@ -15,7 +15,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -92,7 +92,7 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 	return next
 }
 
-func transient(failure plan.ItemProblem) bool { return failure.Transient }
+func transient(failure item.Problem) bool { return failure.Transient }
 
 func (o *Operator) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
 	next, shown := status.Organization(result)

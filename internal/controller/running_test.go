@@ -39,7 +39,7 @@ func (w *world) startWith(prepare func(controller manager.Runnable)) *running {
 		stop()
 		controllers.Wait()
 	})
-	require.NoError(w, w.operator.Register(ctx, runningManager{cache: runningCache{&informertest.FakeInformers{}, r}, add: func(controller manager.Runnable) {
+	require.NoError(w, w.operator.Register(ctx, runningManager{cache: runningCache{Cache: &informertest.FakeInformers{}, running: r}, add: func(controller manager.Runnable) {
 		prepare(controller)
 		controllers.Go(func() { assert.NoError(w, controller.Start(ctx)) })
 	}}))
@@ -112,7 +112,7 @@ func (runningCache) IndexField(context.Context, client.Object, string, client.In
 }
 
 func (c runningCache) GetInformer(_ context.Context, object client.Object, _ ...cache.InformerGetOption) (cache.Informer, error) {
-	return runningInformer{controllertest.NewFakeInformer(controllertest.Synced), c.running, kindOf(object)}, nil
+	return runningInformer{FakeInformer: controllertest.NewFakeInformer(controllertest.Synced), running: c.running, kind: kindOf(object)}, nil
 }
 
 type runningInformer struct {

@@ -91,7 +91,7 @@ func deliveredSecrets() scenario {
 }
 
 func copies() scenario {
-	dev, prod := func(w *world) consumer { return consumer{w, "dev"} }, func(w *world) consumer { return consumer{w, "prod"} }
+	dev, prod := func(w *world) consumer { return consumer{w: w, name: "dev"} }, func(w *world) consumer { return consumer{w: w, name: "prod"} }
 	return scenario{name: "copies", quay: specs.Database(), steps: []step{
 		{name: "share", change: func(w *world) {
 			w.declare(sharedRobot).consumer("dev").asks(`serviceAccounts: ["*"]`)

@@ -31,7 +31,7 @@ type holdings struct {
 }
 
 func (w *world) holdings() holdings {
-	return holdings{w.inQuay(), w.quay.RobotTokens(orgName), w.secretData(), slices.Sorted(slices.Values(w.linked("builder")))}
+	return holdings{Quay: w.inQuay(), Tokens: w.quay.RobotTokens(orgName), Secrets: w.secretData(), Links: slices.Sorted(slices.Values(w.linked("builder")))}
 }
 
 // delivering draws an organization whose robots and applications all have Secrets.

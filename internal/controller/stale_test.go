@@ -49,7 +49,7 @@ func (r *replica) serve(quay *quaytest.Quay, request *http.Request) (*http.Respo
 	body, err := io.ReadAll(response.Body)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	uri, given := request.URL.RequestURI(), reply{response.StatusCode, string(body)}
+	uri, given := request.URL.RequestURI(), reply{status: response.StatusCode, body: string(body)}
 	if !slices.Contains(r.history[uri], given) {
 		r.history[uri] = append(r.history[uri], given)
 	}
@@ -65,7 +65,7 @@ func (r *replica) staleReads() (all []staleRead) {
 	for _, uri := range slices.Sorted(maps.Keys(r.reads)) {
 		for occurrence := range r.reads[uri] {
 			for version := range len(r.history[uri]) - 1 {
-				all = append(all, staleRead{uri, occurrence + 1, version})
+				all = append(all, staleRead{uri: uri, occurrence: occurrence + 1, version: version})
 			}
 		}
 	}
@@ -212,7 +212,7 @@ func (w *world) replaying(part string) (arm func()) {
 		mu.Lock()
 		defer mu.Unlock()
 		if first == nil {
-			first = &reply{response.StatusCode, string(body)}
+			first = &reply{status: response.StatusCode, body: string(body)}
 		} else if armed {
 			armed, body, response.StatusCode = false, []byte(first.body), first.status
 		}

@@ -17,7 +17,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -60,7 +60,7 @@ func TestEachStateReadsRightInKstatus(t *testing.T) {
 		{api.ReasonAlreadyExists, func(w *world) { w.byHand(createByHand) }, failed},
 		{api.ReasonConnectionMissing, declare("connectionRef: {name: central}"), failed},
 		{api.ReasonOwnedElsewhere, func(w *world) {
-			w.byHand(createByHand, specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, plan.Marker{Owner: "a/b/c"})))
+			w.byHand(createByHand, specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, ownership.Marker{Owner: "a/b/c"})))
 		}, failed},
 		{api.ReasonHostChanged, func(w *world) {
 			w.converge().setSecret("quay", connection.KeyHost, "other.example.test", connection.KeyToken, w.quay.AdminToken())

@@ -57,7 +57,7 @@ type objectID struct {
 }
 
 func idOf(object client.Object) objectID {
-	return objectID{kindOf(object), client.ObjectKeyFromObject(object)}
+	return objectID{kind: kindOf(object), NamespacedName: client.ObjectKeyFromObject(object)}
 }
 
 func (id objectID) String() string { return id.kind + " " + id.NamespacedName.String() }
@@ -215,8 +215,8 @@ func (c storeClient) read(stored client.Object) client.Object {
 }
 
 func (c storeClient) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	id := objectID{kindOf(into), key}
-	return c.around(call{"get", id}, func() error {
+	id := objectID{kind: kindOf(into), NamespacedName: key}
+	return c.around(call{verb: "get", objectID: id}, func() error {
 		if c.store.objects[id] == nil {
 			return id.notFound()
 		}
@@ -228,7 +228,7 @@ func (c storeClient) Get(_ context.Context, key client.ObjectKey, into client.Ob
 func (c storeClient) List(_ context.Context, list client.ObjectList, options ...client.ListOption) error {
 	kind, where := kindOf(list), new(client.ListOptions).ApplyOptions(options)
 	kind = kind[:len(kind)-len("List")]
-	return c.around(call{"list", objectID{kind: kind}}, func() error {
+	return c.around(call{verb: "list", objectID: objectID{kind: kind}}, func() error {
 		var items []runtime.Object
 		for id, stored := range c.store.objects {
 			if id.kind != kind || where.Namespace != "" && where.Namespace != id.Namespace {
@@ -258,15 +258,15 @@ func (c storeClient) indexed(object client.Object, where *client.ListOptions) bo
 }
 
 func (c storeClient) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
-	return c.around(call{"create", idOf(object)}, func() error { return c.store.create(object) })
+	return c.around(call{verb: "create", objectID: idOf(object)}, func() error { return c.store.create(object) })
 }
 
 func (c storeClient) Patch(_ context.Context, object client.Object, patch client.Patch, _ ...client.PatchOption) error {
-	return c.around(call{"patch", idOf(object)}, func() error { return c.store.patch(object, patch) })
+	return c.around(call{verb: "patch", objectID: idOf(object)}, func() error { return c.store.patch(object, patch) })
 }
 
 func (c storeClient) Delete(_ context.Context, object client.Object, _ ...client.DeleteOption) error {
-	return c.around(call{"delete", idOf(object)}, func() error { return c.store.delete(idOf(object)) })
+	return c.around(call{verb: "delete", objectID: idOf(object)}, func() error { return c.store.delete(idOf(object)) })
 }
 
 func (c storeClient) Status() client.SubResourceWriter { return statusClient{parent: c} }
@@ -277,5 +277,5 @@ type statusClient struct {
 }
 
 func (c statusClient) Patch(_ context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
-	return c.parent.around(call{"status", idOf(object)}, func() error { return c.parent.store.patch(object, patch) })
+	return c.parent.around(call{verb: "status", objectID: idOf(object)}, func() error { return c.parent.store.patch(object, patch) })
 }

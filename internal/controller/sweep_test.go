@@ -16,7 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
@@ -53,7 +55,7 @@ func (w *world) points() []point {
 	add := func(toQuay bool, requests []string) {
 		for _, request := range slices.Sorted(slices.Values(requests)) {
 			seen[request]++
-			points = append(points, point{toQuay, request, seen[request]})
+			points = append(points, point{toQuay: toQuay, request: request, occurrence: seen[request]})
 		}
 	}
 	var requests []string
@@ -112,7 +114,7 @@ type outcome struct {
 	// NewTokens names the robots whose token the step has set, and Rotations counts its rotations.
 	NewTokens []string
 	Rotations map[string]int
-	Inventory map[plan.Key]string
+	Inventory map[item.Key]string
 	Objects   map[string]objectOutcome
 }
 
@@ -132,7 +134,7 @@ func (w *world) take(s step, settle func()) outcome {
 
 	got := outcome{
 		Organizations: w.quay.Organizations(), Users: w.quay.Users(), Rotations: maps.Clone(w.rotations),
-		Inventory: map[plan.Key]string{}, Objects: map[string]objectOutcome{},
+		Inventory: map[item.Key]string{}, Objects: map[string]objectOutcome{},
 	}
 	got.Quay, _ = w.quay.Snapshot(orgName)
 	for robot, token := range w.quay.RobotTokens(orgName) {
@@ -148,7 +150,7 @@ func (w *world) take(s step, settle func()) outcome {
 	}
 	require.Equal(w, s.rotates, strings.Join(slices.Collect(maps.Keys(w.rotations)), ","))
 	if org := w.org(); org != nil {
-		for key, record := range plan.LoadInventory(&org.Status).Items {
+		for key, record := range inventory.Load(&org.Status).Items {
 			got.Inventory[key] = record.Source
 		}
 		w.requireHeld(org, got.Quay, s)
@@ -179,8 +181,8 @@ func (w *world) outcomeOf(object client.Object) objectOutcome {
 
 // requireHeld checks that the organization is owned and guarded, and that every resource is Ready unless it waits.
 func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organization, s step) {
-	want := plan.Marker{Owner: "cluster/shop/acme", Adopted: s.adopted}
-	marker, _ := plan.ParseMarker(inQuay.Teams[api.MarkerTeam].Description)
+	want := ownership.Marker{Owner: "cluster/shop/acme", Adopted: s.adopted}
+	marker, _ := ownership.ParseMarker(inQuay.Teams[api.MarkerTeam].Description)
 	require.Equal(w, want, marker)
 	require.Equal(w, want.Ownership(), org.Status.Ownership)
 	require.Equal(w, []string{api.InUseFinalizer}, w.secret("quay").Finalizers)
@@ -222,7 +224,7 @@ func (w *world) requireSecrets(org *api.QuayOrganization) {
 // requireCopies checks that each selected namespace has the current token, and that any other has nothing.
 func (w *world) requireCopies() {
 	for _, resource := range all[*api.QuayPullSecret](w.store) {
-		c := consumer{w, resource.Namespace}
+		c := consumer{w: w, name: resource.Namespace}
 		if w.org() != nil && c.ownNamespace().GetLabels()["quay"] == "enabled" {
 			c.isServed()
 		} else {

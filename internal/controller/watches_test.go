@@ -84,7 +84,7 @@ func isUpdated(edit func(client.Object)) watchEvent {
 // send passes on an event of "Kind namespace/name", and returns what one controller has been asked to reconcile.
 func (r *watchRig) send(object string, event watchEvent, controller string) []string {
 	kind, path, _ := strings.Cut(object, " ")
-	id := objectID{kind, types.NamespacedName{Name: path}}
+	id := objectID{kind: kind, NamespacedName: types.NamespacedName{Name: path}}
 	if namespace, name, namespaced := strings.Cut(path, "/"); namespaced {
 		id.NamespacedName = types.NamespacedName{Namespace: namespace, Name: name}
 	}
@@ -160,77 +160,77 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 	}
 	for controller, cases := range map[string]map[string]watchCase{
 		"quayorganization": {
-			"an organization found at start":  {"QuayOrganization shop/acme", foundAtStart, acme},
-			"its new spec":                    {"QuayOrganization shop/acme", newSpec, acme},
-			"its reconcile annotation":        {"QuayOrganization shop/acme", annotated(api.ReconcileAnnotation), acme},
-			"its successor of the same name":  {"QuayOrganization shop/acme", replaced, acme},
-			"its end":                         {"QuayOrganization shop/acme", isGone, acme},
-			"not its status":                  {"QuayOrganization shop/acme", newStatus, ""},
-			"not its finalizer and claim":     {"QuayOrganization shop/acme", claimed, ""},
-			"not its labels":                  {"QuayOrganization shop/acme", relabelled, ""},
-			"not another tool's annotation":   {"QuayOrganization shop/acme", annotated("example.test/note"), ""},
-			"a new QuayTeam":                  {"QuayTeam app/devs", created, acme},
-			"a QuayTeam found at start":       {"QuayTeam app/devs", foundAtStart, acme},
-			"a QuayRobot's rotate annotation": {"QuayRobot app/deploy", annotated(api.RotateAnnotation), acme},
-			"a QuayRepository's new spec":     {"QuayRepository app/web", newSpec, acme},
-			"an attachment's end":             {"QuayRepository app/web", isGone, acme},
-			"not an attachment's status":      {"QuayRobot app/deploy", newStatus, ""},
+			"an organization found at start":  {object: "QuayOrganization shop/acme", event: foundAtStart, want: acme},
+			"its new spec":                    {object: "QuayOrganization shop/acme", event: newSpec, want: acme},
+			"its reconcile annotation":        {object: "QuayOrganization shop/acme", event: annotated(api.ReconcileAnnotation), want: acme},
+			"its successor of the same name":  {object: "QuayOrganization shop/acme", event: replaced, want: acme},
+			"its end":                         {object: "QuayOrganization shop/acme", event: isGone, want: acme},
+			"not its status":                  {object: "QuayOrganization shop/acme", event: newStatus, want: ""},
+			"not its finalizer and claim":     {object: "QuayOrganization shop/acme", event: claimed, want: ""},
+			"not its labels":                  {object: "QuayOrganization shop/acme", event: relabelled, want: ""},
+			"not another tool's annotation":   {object: "QuayOrganization shop/acme", event: annotated("example.test/note"), want: ""},
+			"a new QuayTeam":                  {object: "QuayTeam app/devs", event: created, want: acme},
+			"a QuayTeam found at start":       {object: "QuayTeam app/devs", event: foundAtStart, want: acme},
+			"a QuayRobot's rotate annotation": {object: "QuayRobot app/deploy", event: annotated(api.RotateAnnotation), want: acme},
+			"a QuayRepository's new spec":     {object: "QuayRepository app/web", event: newSpec, want: acme},
+			"an attachment's end":             {object: "QuayRepository app/web", event: isGone, want: acme},
+			"not an attachment's status":      {object: "QuayRobot app/deploy", event: newStatus, want: ""},
 
-			"a connection's new spec":           {"QuayConnection central", newSpec, beta},
-			"a new connection":                  {"QuayConnection central", created, beta},
-			"a connection's end":                {"QuayConnection central", isGone, beta},
-			"not a connection's status":         {"QuayConnection central", newStatus, ""},
-			"not a connection found at start":   {"QuayConnection central", foundAtStart, ""},
-			"its credentials":                   {"Secret shop/quay", written, acme},
-			"its connection's credentials":      {"Secret platform/root", written, beta},
-			"a Secret that holds a value":       {"Secret shop/first", created, acme},
-			"an attachment's Secret":            {"Secret app/hook", written, acme},
-			"a delivered Secret's end":          {"Secret shop/pull", isGone, acme},
-			"not a Secret that nothing names":   {"Secret shop/second", written, ""},
-			"not a namesake Secret elsewhere":   {"Secret app/quay", written, ""},
-			"not a Secret found at start":       {"Secret shop/quay", foundAtStart, ""},
-			"not the cache's own resync":        {"Secret shop/quay", isResynced, ""},
-			"a service account to link":         {"ServiceAccount shop/builder", created, acme},
-			"an attachment's service account":   {"ServiceAccount app/default", replaced, acme},
-			"not another service account":       {"ServiceAccount shop/default", replaced, ""},
-			"its namespace's labels":            {"Namespace lab", relabelled, beta},
-			"an attachment's namespace's label": {"Namespace app", relabelled, acme},
-			"its namespace's deletion":          {"Namespace shop", terminating, acme},
-			"not another change to that":        {"Namespace shop", annotated(api.ReconcileAnnotation), ""},
-			"not labels that nothing selects":   {"Namespace shop", relabelled, ""},
-			"not another namespace's labels":    {"Namespace platform", relabelled, ""},
+			"a connection's new spec":           {object: "QuayConnection central", event: newSpec, want: beta},
+			"a new connection":                  {object: "QuayConnection central", event: created, want: beta},
+			"a connection's end":                {object: "QuayConnection central", event: isGone, want: beta},
+			"not a connection's status":         {object: "QuayConnection central", event: newStatus, want: ""},
+			"not a connection found at start":   {object: "QuayConnection central", event: foundAtStart, want: ""},
+			"its credentials":                   {object: "Secret shop/quay", event: written, want: acme},
+			"its connection's credentials":      {object: "Secret platform/root", event: written, want: beta},
+			"a Secret that holds a value":       {object: "Secret shop/first", event: created, want: acme},
+			"an attachment's Secret":            {object: "Secret app/hook", event: written, want: acme},
+			"a delivered Secret's end":          {object: "Secret shop/pull", event: isGone, want: acme},
+			"not a Secret that nothing names":   {object: "Secret shop/second", event: written, want: ""},
+			"not a namesake Secret elsewhere":   {object: "Secret app/quay", event: written, want: ""},
+			"not a Secret found at start":       {object: "Secret shop/quay", event: foundAtStart, want: ""},
+			"not the cache's own resync":        {object: "Secret shop/quay", event: isResynced, want: ""},
+			"a service account to link":         {object: "ServiceAccount shop/builder", event: created, want: acme},
+			"an attachment's service account":   {object: "ServiceAccount app/default", event: replaced, want: acme},
+			"not another service account":       {object: "ServiceAccount shop/default", event: replaced, want: ""},
+			"its namespace's labels":            {object: "Namespace lab", event: relabelled, want: beta},
+			"an attachment's namespace's label": {object: "Namespace app", event: relabelled, want: acme},
+			"its namespace's deletion":          {object: "Namespace shop", event: terminating, want: acme},
+			"not another change to that":        {object: "Namespace shop", event: annotated(api.ReconcileAnnotation), want: ""},
+			"not labels that nothing selects":   {object: "Namespace shop", event: relabelled, want: ""},
+			"not another namespace's labels":    {object: "Namespace platform", event: relabelled, want: ""},
 		},
 		"quayconnection": {
-			"its new spec":                         {"QuayConnection central", newSpec, "central"},
-			"not its status":                       {"QuayConnection central", newStatus, ""},
-			"its credentials":                      {"Secret platform/root", written, "central"},
-			"not other credentials":                {"Secret shop/quay", written, ""},
-			"not its user's end, while it is kept": {"QuayOrganization lab/beta", isGone, ""},
-			"its user's end, once it is deleted": {"QuayOrganization lab/beta", func(w *world, org client.Object) func(toolscache.ResourceEventHandler) {
+			"its new spec":                         {object: "QuayConnection central", event: newSpec, want: "central"},
+			"not its status":                       {object: "QuayConnection central", event: newStatus, want: ""},
+			"its credentials":                      {object: "Secret platform/root", event: written, want: "central"},
+			"not other credentials":                {object: "Secret shop/quay", event: written, want: ""},
+			"not its user's end, while it is kept": {object: "QuayOrganization lab/beta", event: isGone, want: ""},
+			"its user's end, once it is deleted": {object: "QuayOrganization lab/beta", event: func(w *world, org client.Object) func(toolscache.ResourceEventHandler) {
 				terminating(w, w.objects[idOf(&api.QuayConnection{ObjectMeta: metav1.ObjectMeta{Name: "central"}})])
 				return isGone(w, org)
-			}, "central"},
+			}, want: "central"},
 		},
 		"secretguard": {
-			"a held Secret":           {"Secret shop/second", held, "shop/second"},
-			"not any other Secret":    {"Secret shop/quay", written, ""},
-			"an organization's claim": {"QuayOrganization shop/acme", claimed, "shop/quay"},
-			"not a claim, once that is held": {"QuayOrganization shop/acme", func(w *world, org client.Object) func(toolscache.ResourceEventHandler) {
+			"a held Secret":           {object: "Secret shop/second", event: held, want: "shop/second"},
+			"not any other Secret":    {object: "Secret shop/quay", event: written, want: ""},
+			"an organization's claim": {object: "QuayOrganization shop/acme", event: claimed, want: "shop/quay"},
+			"not a claim, once that is held": {object: "QuayOrganization shop/acme", event: func(w *world, org client.Object) func(toolscache.ResourceEventHandler) {
 				held(w, w.objects[idOf(&corev1.Secret{ObjectMeta: named("quay")})])
 				return claimed(w, org)
-			}, ""},
-			"not a new organization":           {"QuayOrganization shop/acme", created, ""},
-			"one with a claim, found at start": {"QuayOrganization lab/beta", foundAtStart, "platform/root"},
-			"the end of a claim":               {"QuayOrganization lab/beta", isUpdated(func(o client.Object) { o.SetFinalizers(nil) }), "platform/root"},
-			"both Secrets of a change of credentials": {"QuayOrganization lab/beta", isUpdated(func(o client.Object) {
+			}, want: ""},
+			"not a new organization":           {object: "QuayOrganization shop/acme", event: created, want: ""},
+			"one with a claim, found at start": {object: "QuayOrganization lab/beta", event: foundAtStart, want: "platform/root"},
+			"the end of a claim":               {object: "QuayOrganization lab/beta", event: isUpdated(func(o client.Object) { o.SetFinalizers(nil) }), want: "platform/root"},
+			"both Secrets of a change of credentials": {object: "QuayOrganization lab/beta", event: isUpdated(func(o client.Object) {
 				spec := &o.(*api.QuayOrganization).Spec
 				spec.ConnectionRef, spec.QuaySecret = nil, &api.LocalReference{Name: "own"}
-			}), "lab/own platform/root"},
-			"not the rest of its status":       {"QuayOrganization shop/acme", newStatus, ""},
-			"the end of a connection's user":   {"QuayOrganization lab/beta", isGone, "platform/root"},
-			"a connection's new spec":          {"QuayConnection central", newSpec, "platform/root"},
-			"not a connection found at start":  {"QuayConnection central", foundAtStart, ""},
-			"not the status of the connection": {"QuayConnection central", newStatus, ""},
+			}), want: "lab/own platform/root"},
+			"not the rest of its status":       {object: "QuayOrganization shop/acme", event: newStatus, want: ""},
+			"the end of a connection's user":   {object: "QuayOrganization lab/beta", event: isGone, want: "platform/root"},
+			"a connection's new spec":          {object: "QuayConnection central", event: newSpec, want: "platform/root"},
+			"not a connection found at start":  {object: "QuayConnection central", event: foundAtStart, want: ""},
+			"not the status of the connection": {object: "QuayConnection central", event: newStatus, want: ""},
 		},
 	} {
 		for name, c := range cases {

@@ -173,7 +173,7 @@ func (w *world) add(object client.Object) {
 // find returns a copy of an object in the organization's namespace, or nil.
 func find[T client.Object](w *world, name string) (found T) {
 	kind := kindOf(reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T))
-	if stored, exists := w.objects[objectID{kind, types.NamespacedName{Namespace: namespace, Name: name}}]; exists {
+	if stored, exists := w.objects[objectID{kind: kind, NamespacedName: types.NamespacedName{Namespace: namespace, Name: name}}]; exists {
 		found = clone(stored).(T)
 	}
 	return found
@@ -297,7 +297,7 @@ func (w *world) round() (retry time.Duration) {
 		}
 	}
 	note(w.reconcile(), nil)
-	if _, exists := w.objects[objectID{"QuayConnection", types.NamespacedName{Name: "central"}}]; exists {
+	if _, exists := w.objects[objectID{kind: "QuayConnection", NamespacedName: types.NamespacedName{Name: "central"}}]; exists {
 		note(w.operator.ReconcileConnection(w.Context(), request("", "central")))
 	}
 	for _, name := range w.pullSecretNames() {

@@ -14,6 +14,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -32,8 +33,8 @@ type applier struct {
 	// irreversible lets such requests go one at a time, so that a change of mind saves all but the one under way.
 	irreversible *semaphore.Weighted
 
-	failed       map[plan.Key]*problem.Problem
-	waiting      []plan.ItemProblem
+	failed       map[item.Key]*problem.Problem
+	waiting      []item.Problem
 	faultsInARow int
 	// haltedByRefusal is set when the outcome's Halted is Quay's no, and not a mishap.
 	haltedByRefusal bool
@@ -42,7 +43,7 @@ type applier struct {
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
 func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan, stillWanted StillWanted) *plan.Outcome {
 	outcome, look := planned.Unapplied(), newLastLook(conn, seen, stillWanted)
-	a := &applier{conn: conn, seen: seen, look: look, irreversible: semaphore.NewWeighted(1), failed: map[plan.Key]*problem.Problem{}, run: &plan.Run{
+	a := &applier{conn: conn, seen: seen, look: look, irreversible: semaphore.NewWeighted(1), failed: map[item.Key]*problem.Problem{}, run: &plan.Run{
 		Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome, StillWanted: look.atCluster,
 		LookFirst: func(ctx context.Context) context.Context { return look.before(ctx, &plan.Change{}, nil) },
 	}}
@@ -63,9 +64,9 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 	}
 	_ = stage.Wait()
 	slices.SortStableFunc(outcome.Made, plan.CompareChanges)
-	slices.SortFunc(outcome.Problems, plan.ItemProblem.Compare)
-	slices.SortFunc(a.waiting, plan.ItemProblem.Compare)
-	slices.SortFunc(outcome.Warnings, plan.Finding.Compare)
+	slices.SortFunc(outcome.Problems, item.Problem.Compare)
+	slices.SortFunc(a.waiting, item.Problem.Compare)
+	slices.SortFunc(outcome.Warnings, item.Finding.Compare)
 	slices.SortFunc(outcome.Inventory.Refused, plan.CompareRefused)
 	outcome.Problems, outcome.Pending = append(outcome.Problems, a.waiting...), nil
 	if outcome.Halted == nil && outcome.Superseded == nil {
@@ -102,7 +103,7 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 		case errors.Is(err, plan.ErrKept):
 		case errors.Is(err, ErrSuperseded):
 			outcome.Superseded = err
-		case err == nil, change.Verb == plan.Remove && errors.Is(err, quayclient.ErrNotFound):
+		case err == nil, change.Verb == item.Remove && errors.Is(err, quayclient.ErrNotFound):
 			log.Info("Changed Quay", "loss", change.Loss)
 			a.succeed(outcome, change)
 		default:
@@ -141,7 +142,7 @@ func (a *applier) waits(change *plan.Change) bool {
 	for i, key := range slices.Concat(change.Needs, change.Prefers) {
 		if cause := a.failed[key]; cause != nil && (i < len(change.Needs) || cause.Transient) {
 			a.failed[change.Key] = &problem.Problem{Reason: cause.Reason, Cause: "waits for " + key.String(), Transient: cause.Transient}
-			a.waiting = append(a.waiting, plan.ItemProblem{Key: change.Key, Problem: a.failed[change.Key]})
+			a.waiting = append(a.waiting, item.Problem{Key: change.Key, Problem: a.failed[change.Key]})
 			return true
 		}
 	}
@@ -152,7 +153,7 @@ func (a *applier) waits(change *plan.Change) bool {
 // have been created. If someone else makes one of that name, it must not pass for the spec's.
 func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change, refused bool) {
 	switch kind := change.Key.Kind; {
-	case change.Verb != plan.Add, a.seen.Union.Managed.Has(change.Key):
+	case change.Verb != item.Add, a.seen.Union.Managed.Has(change.Key):
 	case kind == api.KindUser, kind == api.KindRobot, kind == api.KindTeam, kind == api.KindRepository, kind == api.KindApplication:
 		delete(outcome.Inventory.Items, change.Key)
 		if refused {
@@ -166,7 +167,7 @@ func (a *applier) succeed(outcome *plan.Outcome, change *plan.Change) {
 	if change.Stage == plan.StageMark {
 		outcome.Marked, outcome.Ownership = true, a.seen.Marker.Ownership()
 	}
-	outcome.Inventory.Done(change)
+	plan.Done(&outcome.Inventory, change)
 	for _, key := range change.Forgets {
 		delete(outcome.Inventory.Items, key)
 	}
@@ -178,9 +179,9 @@ func (a *applier) succeed(outcome *plan.Outcome, change *plan.Change) {
 func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.Change, err error) *problem.Problem {
 	failure := a.explain(change, err)
 	if _, futile := errors.AsType[plan.Futile](err); futile && !failure.Transient {
-		failure = outcome.Inventory.Refuse(change, failure, time.Now())
+		failure = plan.Refuse(&outcome.Inventory, change, failure, time.Now())
 	}
-	a.failed[change.Key], outcome.Problems = failure, append(outcome.Problems, plan.ItemProblem{Key: change.Key, Problem: failure})
+	a.failed[change.Key], outcome.Problems = failure, append(outcome.Problems, item.Problem{Key: change.Key, Problem: failure})
 	if failure.Transient {
 		a.faultsInARow++
 	}
@@ -221,10 +222,10 @@ func Verify(ctx context.Context, conn *connection.Connection, union *tenancy.Uni
 	verified.Inventory, verified.Problems = outcome.Inventory.Clone(), slices.Clone(outcome.Problems)
 	for _, due := range plan.Build(again.Input(again.Union, time.Now())).Changes {
 		if slices.ContainsFunc(repeated, func(made *plan.Change) bool { return made.Attempt == due.Attempt }) {
-			verified.Problems = append(verified.Problems, plan.ItemProblem{Key: due.Key, Problem: verified.Inventory.Refuse(due, plan.ReadsBackDifferently(""), time.Now())})
+			verified.Problems = append(verified.Problems, item.Problem{Key: due.Key, Problem: plan.Refuse(&verified.Inventory, due, plan.ReadsBackDifferently(""), time.Now())})
 		}
 	}
-	slices.SortFunc(verified.Problems, plan.ItemProblem.Compare)
+	slices.SortFunc(verified.Problems, item.Problem.Compare)
 	slices.SortFunc(verified.Inventory.Refused, plan.CompareRefused)
 	return &verified
 }

@@ -8,8 +8,12 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -17,14 +21,14 @@ import (
 type Observation struct {
 	// Union is the one that was given, once it has been reviewed against Quay.
 	Union    *tenancy.Union
-	Observed *plan.Observed
+	Observed *model.Observed
 	// Marker is the one that the organization must carry.
-	Marker plan.Marker
+	Marker ownership.Marker
 	// Contradictions are those of the claim. They are known even if the organization is refused.
-	Contradictions []plan.Contradiction
+	Contradictions []ownership.Contradiction
 	// Began is a time before the first read.
 	Began time.Time
-	claim plan.Claim
+	claim ownership.Claim
 	// marked is set if the organization carries the claimant's marker.
 	marked   bool
 	declared budget.Declared
@@ -37,20 +41,20 @@ type Observation struct {
 }
 
 // Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
-func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (Observation, *problem.Problem) {
+func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) (Observation, *problem.Problem) {
 	seen, err := observeReviewed(ctx, conn, union, claim, (*observer).forPlan)
 	return seen, explainIfAny(err, conn)
 }
 
 // reading reads an organization's contents for a plan, and returns the marker that it is to carry.
-type reading func(*observer, context.Context, *tenancy.Union, plan.Claim) (plan.Marker, error)
+type reading func(*observer, context.Context, *tenancy.Union, ownership.Claim) (ownership.Marker, error)
 
-func beginObservation(union *tenancy.Union, claim plan.Claim) Observation {
+func beginObservation(union *tenancy.Union, claim ownership.Claim) Observation {
 	return Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
 }
 
 // observeReviewed reads until the review of the resources asks for nothing more.
-func observeReviewed(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, read reading) (Observation, error) {
+func observeReviewed(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, read reading) (Observation, error) {
 	seen := beginObservation(union, claim)
 	ctx = withAccount(ctx, seen.declared)
 	seen.account = budget.Of(ctx)
@@ -74,67 +78,67 @@ func observeReviewed(ctx context.Context, conn *connection.Connection, union *te
 }
 
 // noteClaim keeps what the organization says about the claim, which holds even if its contents cannot be read.
-func (o *Observation) noteClaim(observed *plan.Observed) {
-	_, marked := observed.Marker()
+func (o *Observation) noteClaim(observed *model.Observed) {
+	_, marked := ownership.MarkerIn(observed)
 	_, ours := o.claim.Proven(observed)
 	o.Contradictions, o.marked = o.claim.Contradictions(observed), marked && ours
 }
 
 // Input returns what the planner takes. The union is the observation's own, or one that refuses more.
 func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
-	_, marked := o.Observed.Marker()
-	resumed := marked && o.claim.Held == "" && plan.Applies(union.Organization)
+	_, marked := ownership.MarkerIn(o.Observed)
+	resumed := marked && o.claim.Held == "" && removal.Applies(union.Organization)
 	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified, Now: now, Resumed: resumed}
 }
 
 // forPlan reads no further than it may: an organization that is someone else's costs one request.
-func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim plan.Claim) (plan.Marker, error) {
-	if _, refusal := plan.Decide(claim, o.org, o.seen); refusal != nil {
-		return plan.Marker{}, refusal
+func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim ownership.Claim) (ownership.Marker, error) {
+	if _, refusal := ownership.Decide(claim, o.org, o.seen); refusal != nil {
+		return ownership.Marker{}, refusal
 	}
 	if !o.seen.Exists {
 		if taken, err := o.client.UserExists(ctx, o.org); err != nil {
-			return plan.Marker{}, err
+			return ownership.Marker{}, err
 		} else if taken {
-			return plan.Marker{}, problem.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay", o.org).Advise("choose another name")
+			return ownership.Marker{}, problem.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay", o.org).Advise("choose another name")
 		}
 	}
-	n := needs{union: union, owner: claim.Owner, scopes: union.Desired.Scopes(union.Managed)}
+	n := needs{union: union, owner: claim.Owner, scopes: plan.Scopes(union.Desired, union.Managed)}
 	if claim.Held == api.OwnershipCreating {
-		n.scopes[plan.Scope(api.KindApplication, "")] = true
+		n.scopes[item.Scope(api.KindApplication, "")] = true
 	}
 	if err := o.contents(ctx, n); err != nil {
-		return plan.Marker{}, err
+		return ownership.Marker{}, err
 	}
-	marker, refusal := plan.Decide(claim, o.org, o.seen)
+	marker, refusal := ownership.Decide(claim, o.org, o.seen)
 	if refusal != nil {
-		return plan.Marker{}, refusal
+		return ownership.Marker{}, refusal
 	}
 	return marker, nil
 }
 
 // ObserveAll reads everything about an organization, whoever owns it, at a few requests for each repository.
 // Check Exists on the result.
-func ObserveAll(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *problem.Problem) {
+func ObserveAll(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
 	return observeEverything(budget.Open(ctx, anySpec), conn, name, needs{everything: true})
 }
 
 // ObserveAccess is ObserveAll for who has access to what, at one request for each repository.
-func ObserveAccess(ctx context.Context, conn *connection.Connection, name string) (*plan.Observed, *problem.Problem) {
+func ObserveAccess(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
 	return observeEverything(withAccount(ctx, anySpec), conn, name, needs{everything: true, accessOnly: true})
 }
 
-func observeEverything(ctx context.Context, conn *connection.Connection, name string, n needs) (*plan.Observed, *problem.Problem) {
+func observeEverything(ctx context.Context, conn *connection.Connection, name string, n needs) (*model.Observed, *problem.Problem) {
 	observed, err := observe(ctx, conn, name, func(o *observer) error { return o.contents(ctx, n) })
 	return observed, explainIfAny(err, conn)
 }
 
 // ReadMarker returns an organization's marker, or the zero Marker if it has none or does not exist.
-func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (plan.Marker, *problem.Problem) {
+func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (ownership.Marker, *problem.Problem) {
 	observed, err := observe(withAccount(ctx, anySpec), conn, name, func(*observer) error { return nil })
 	if err != nil {
-		return plan.Marker{}, Explain(err, conn)
+		return ownership.Marker{}, Explain(err, conn)
 	}
-	marker, _ := observed.Marker()
+	marker, _ := ownership.MarkerIn(observed)
 	return marker, nil
 }

@@ -7,6 +7,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -14,7 +16,7 @@ import (
 
 // PlanDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay.
 // With listAll, it also names the applications that go with it where no limit counts them.
-func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
+func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
 	seen, policy := beginObservation(union, claim), api.DeletionOrphan
 	ctx = withAccount(ctx, seen.declared)
 	look := func(partial bool) (err error) {
@@ -26,7 +28,7 @@ func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenan
 			case partial && seen.marked && policy == api.DeletionDelete:
 				return o.forDeletionWithImages(ctx, union)
 			default:
-				return o.forDeletion(ctx, union, claim, listAll || union.Desired.CountsDeletion(union.Managed, policy))
+				return o.forDeletion(ctx, union, claim, listAll || plan.CountsDeletion(union.Desired, union.Managed, policy))
 			}
 		})
 		return err
@@ -48,19 +50,19 @@ func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenan
 	return seen, plan.BuildDeletion(seen.Input(union, time.Now()), policy, claim.Held), nil
 }
 
-func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim plan.Claim, withApplications bool) error {
+func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim ownership.Claim, withApplications bool) error {
 	if err := (&batch{observer: o}).runWithCore(ctx, true); err != nil {
 		return err
 	}
 	// Without a marker, only being untouched makes it ours, so every sign of use is looked for.
-	_, marked := o.seen.Marker()
+	_, marked := ownership.MarkerIn(o.seen)
 	for key := range union.Managed.Items {
 		// The Secret is kept up for as long as the deletion waits.
-		withApplications = withApplications || key.Kind == plan.KindClientSecret
+		withApplications = withApplications || key.Kind == item.KindClientSecret
 	}
 	details := &batch{observer: o}
 	details.robotOrigins(union, claim.Owner)
-	details.scopes(needs{scopes: map[plan.Key]bool{plan.Scope(api.KindApplication, ""): withApplications || !marked, plan.Scope(api.KindPrunePolicy, ""): !marked}})
+	details.scopes(needs{scopes: map[item.Key]bool{item.Scope(api.KindApplication, ""): withApplications || !marked, item.Scope(api.KindPrunePolicy, ""): !marked}})
 	if !marked {
 		details.defaultPermissions()
 	}
@@ -74,7 +76,7 @@ func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen O
 	if deletion.Policy != api.DeletionDelete {
 		images = look.organizationIsEmpty
 	}
-	err := conn.Client.DeleteOrganization(look.before(ctx, &plan.Change{Loss: plan.LossData}, images), seen.Union.Desired.Name)
+	err := conn.Client.DeleteOrganization(look.before(ctx, &plan.Change{Loss: item.LossData}, images), seen.Union.Desired.Name)
 	if err == nil || errors.Is(err, ErrSuperseded) {
 		return err
 	}
@@ -83,7 +85,7 @@ func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen O
 
 // ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
 // the resource's name does not inherit it.
-func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim plan.Claim) *problem.Problem {
+func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim) *problem.Problem {
 	marker, failure := ReadMarker(ctx, conn, name)
 	if failure != nil || marker.Owner != claim.Owner || marker.Released {
 		return failure

@@ -6,6 +6,10 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -14,7 +18,7 @@ import (
 
 // Deny removes the denied users from an organization whose spec cannot be applied, and changes nothing else.
 // The outcome is nil unless Quay shows the claimant's marker.
-func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, stillWanted StillWanted) (*plan.Outcome, *problem.Problem) {
+func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, stillWanted StillWanted) (*plan.Outcome, *problem.Problem) {
 	seen, ours, failure := ObserveForDenials(ctx, conn, union, claim)
 	if !ours {
 		return nil, failure
@@ -23,10 +27,10 @@ func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union
 }
 
 // ObserveForDenials reads what plan.BuildDenials needs. ours is false unless that worked, and Quay shows the claimant's marker.
-func ObserveForDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (seen Observation, ours bool, _ *problem.Problem) {
+func ObserveForDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) (seen Observation, ours bool, _ *problem.Problem) {
 	seen = beginObservation(union, claim)
 	reading := withAccount(ctx, seen.declared)
-	look := func(read func(*observer, context.Context, *plan.Desired) error) (err error) {
+	look := func(read func(*observer, context.Context, *model.Desired) error) (err error) {
 		seen.Observed, err = observe(reading, conn, union.Desired.Name, func(o *observer) error {
 			if seen.noteClaim(o.seen); !seen.marked {
 				return nil
@@ -46,7 +50,7 @@ func ObserveForDenials(ctx context.Context, conn *connection.Connection, union *
 	return seen, true, nil
 }
 
-func (o *observer) forDenials(ctx context.Context, _ *plan.Desired) error {
+func (o *observer) forDenials(ctx context.Context, _ *model.Desired) error {
 	lists := &batch{observer: o}
 	lists.defaultPermissions()
 	if err := lists.runWithCore(ctx, false); err != nil {
@@ -54,22 +58,22 @@ func (o *observer) forDenials(ctx context.Context, _ *plan.Desired) error {
 	}
 	// Nothing but a team's own list shows invitations.
 	details := &batch{observer: o}
-	details.membersOf(func(team *plan.Team) bool { return o.seen.Invites() && team.Name != api.MarkerTeam })
+	details.membersOf(func(team *model.Team) bool { return o.seen.Invites() && team.Name != api.MarkerTeam })
 	return details.run(ctx)
 }
 
 // forSomeDenials reads what it can of an organization that is too large to read.
-func (o *observer) forSomeDenials(ctx context.Context, desired *plan.Desired) error {
-	o.seen.AssumeInventory(plan.NewInventory())
+func (o *observer) forSomeDenials(ctx context.Context, desired *model.Desired) error {
+	o.seen.AssumeInventory(inventory.New())
 	lists := &batch{observer: o}
-	lists.membersOf(func(*plan.Team) bool { return true })
+	lists.membersOf(func(*model.Team) bool { return true })
 	lists.defaultPermissions()
 	lists.grantsOfDenied(desired)
 	return lists.runOptional(ctx)
 }
 
 // grantsOfDenied finds those on any repository, without the list of repositories.
-func (b *batch) grantsOfDenied(desired *plan.Desired) {
+func (b *batch) grantsOfDenied(desired *model.Desired) {
 	if len(desired.Denied) == 0 {
 		return
 	}
@@ -80,7 +84,7 @@ func (b *batch) grantsOfDenied(desired *plan.Desired) {
 			}
 			for _, repo := range person.Repositories {
 				b.seen.AssumeRepository(repo)
-				b.grant(repo, plan.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
+				b.grant(repo, item.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -50,7 +50,7 @@ func TestAPersonCanBeNamedAsTheDirectorySpellsIt(t *testing.T) {
 			assert.Empty(t, w.devs())
 			assert.NotContains(t, w.state().Repositories["web"].UserGrants, account)
 			assert.Empty(t, w.state().DefaultPermissions)
-			assert.Empty(t, plan.LoadInventory(&w.org.Status).Accounts(), "the account is forgotten with the name")
+			assert.Empty(t, inventory.Load(&w.org.Status).Accounts(), "the account is forgotten with the name")
 		})
 	}
 }

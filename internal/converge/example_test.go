@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -25,7 +25,7 @@ func example(t require.TestingT, manifest string) *api.QuayOrganization {
 func TestAnAnsibleResourceGivesWhatTheRoleGave(t *testing.T) {
 	want, wantUsers, err := specs.BlogStyleResult(strings.NewReplacer())
 	require.NoError(t, err)
-	want.Teams[api.MarkerTeam] = quaytest.Team{Role: "member", Description: plan.Marker{Owner: "cluster/shop/payments"}.String()}
+	want.Teams[api.MarkerTeam] = quaytest.Team{Role: "member", Description: ownership.Marker{Owner: "cluster/shop/payments"}.String()}
 
 	for _, version := range []string{quaytest.Version318, quaytest.Version314} {
 		t.Run(version, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -100,14 +101,14 @@ func explainKind(err error, host string) *problem.Problem {
 // explain turns a change's failure into a problem of its item.
 func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
 	_, isProblem := errors.AsType[*problem.Problem](err)
-	switch feature := plan.FeatureOf(change.Key); {
+	switch feature := item.FeatureOf(change.Key); {
 	case feature != nil && errors.Is(err, quayclient.ErrNoRoute):
 		return feature.Unsupported(a.seen.Observed.Config)
 	case change.Stage == plan.StageCreate && errors.Is(err, quayclient.ErrAlreadyExists):
 		return problem.Stall(api.ReasonAlreadyExists, "the name was taken while the operator was creating it")
 	case errors.Is(err, quayclient.ErrAlreadyExists) && change.Key.Kind != api.KindUser, errors.Is(err, quayclient.ErrNotFound):
 		return problem.Retry("Quay changed while the operator was at work (%v); it reads the organization again", err)
-	case errors.Is(err, quayclient.ErrUnknownUser) && change.Verb == plan.Add:
+	case errors.Is(err, quayclient.ErrUnknownUser) && change.Verb == item.Add:
 		return noSuchUser
 	case isProblem, quayclient.CauseOf(err) != "", slices.ContainsFunc(notAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
 		return Explain(err, a.conn)

@@ -23,9 +23,11 @@ type facts map[fact]string
 // anyValue is the value of a declared fact that only has to exist.
 const anyValue = "*"
 
-func item(name string) fact { return fact{kind: "item", name: name} }
+func exists(name string) fact { return fact{kind: "item", name: name} }
 
-func (f facts) set(kind, of, name string, value any) { f[fact{kind, of, name}] = fmt.Sprint(value) }
+func (f facts) set(kind, of, name string, value any) {
+	f[fact{kind: kind, of: of, name: name}] = fmt.Sprint(value)
+}
 
 // given sets a field that a spec may omit.
 func given[T comparable](f facts, declared bool, kind, of, name string, value T) {
@@ -60,7 +62,7 @@ func factsOf(org quaytest.Organization) facts {
 	f.set("setting", "", "expiration", org.TagExpirationSeconds)
 	for name, team := range org.Teams {
 		of := "team/" + name
-		f[item(of)] = ""
+		f[exists(of)] = ""
 		f.set("setting", of, "role", team.Role)
 		f.set("setting", of, "description", team.Description)
 		given(f, team.SyncGroup != "", "sync", of, "", team.SyncGroup)
@@ -69,7 +71,7 @@ func factsOf(org quaytest.Organization) facts {
 		}
 	}
 	for name, robot := range org.Robots {
-		f[item("robot/"+name)] = ""
+		f[exists("robot/"+name)] = ""
 		for _, federation := range robot.Federations {
 			f.set("federation", "robot/"+name, federation.Subject, federation.Issuer)
 		}
@@ -114,7 +116,7 @@ func factsOf(org quaytest.Organization) facts {
 }
 
 func (f facts) repository(of string, repo quaytest.Repository) {
-	f[item(of)] = ""
+	f[exists(of)] = ""
 	f.set("setting", of, "public", repo.Public)
 	f.set("setting", of, "description", repo.Description)
 	f.set("setting", of, "state", repo.State)
@@ -144,7 +146,7 @@ func (f facts) notifications(of string, all []quaytest.Notification) {
 		if err := json.Unmarshal([]byte(n.Config), &config); err != nil {
 			panic(err)
 		}
-		f[fact{"notification", of, n.Title}] += n.Event + " " + n.Method + " " + config.URL + config.Target.Name
+		f[fact{kind: "notification", of: of, name: n.Title}] += n.Event + " " + n.Method + " " + config.URL + config.Target.Name
 	}
 }
 
@@ -179,7 +181,7 @@ type declaration struct {
 func (w *world) declaration(org *api.QuayOrganization) declaration {
 	spec, faults := org.Canonical()
 	require.Empty(w.t, faults)
-	d := declaration{facts{}, map[fact]bool{}, map[string]map[string][]byte{}}
+	d := declaration{facts: facts{}, exact: map[fact]bool{}, secrets: map[string]map[string][]byte{}}
 	for _, secret := range w.secrets {
 		d.secrets[secret.Name] = secret.Data
 	}
@@ -187,7 +189,7 @@ func (w *world) declaration(org *api.QuayOrganization) declaration {
 	given(d.facts, spec.QuayTagExpiration != "", "setting", "", "expiration", spec.QuayTagExpiration.Seconds())
 	for _, team := range spec.QuayTeams {
 		of := "team/" + team.Name
-		d.facts[item(of)], d.exact[fact{kind: "member", of: of}] = "", team.Members != nil
+		d.facts[exists(of)], d.exact[fact{kind: "member", of: of}] = "", team.Members != nil
 		given(d.facts, team.Role != "", "setting", of, "role", team.Role)
 		givenPointer(d.facts, "setting", of, "description", team.Description)
 		given(d.facts, team.Sync != nil, "sync", of, "", ptr.Deref(team.Sync, api.TeamSync{}).GroupDN)
@@ -197,7 +199,7 @@ func (w *world) declaration(org *api.QuayOrganization) declaration {
 	}
 	for _, robot := range spec.QuayRobots {
 		of := "robot/" + robot.Name
-		d.facts[item(of)], d.exact[fact{kind: "federation", of: of}] = "", robot.Federations != nil
+		d.facts[exists(of)], d.exact[fact{kind: "federation", of: of}] = "", robot.Federations != nil
 		for _, federation := range robot.Federations {
 			d.set("federation", of, federation.Subject, federation.Issuer)
 		}
@@ -238,7 +240,7 @@ func (w *world) declaration(org *api.QuayOrganization) declaration {
 }
 
 func (d declaration) repository(of string, repo api.RepositorySettings) {
-	d.facts[item(of)] = ""
+	d.facts[exists(of)] = ""
 	given(d.facts, repo.Visibility != "", "setting", of, "public", repo.Visibility == api.VisibilityPublic)
 	given(d.facts, repo.RepoState != "", "setting", of, "state", repo.RepoState)
 	givenPointer(d.facts, "setting", of, "description", repo.Description)
@@ -311,7 +313,7 @@ func (f fact) subject() fact {
 		return fact{kind: "application", name: f.of}
 	case "default role":
 		creator, _, _ := strings.Cut(f.name, "/")
-		return fact{"default", f.of, creator}
+		return fact{kind: "default", of: f.of, name: creator}
 	default:
 		return f
 	}

@@ -16,6 +16,8 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -37,7 +39,7 @@ var noSuchUser = problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such u
 // Only linking a person makes Quay tell the account, which it creates if need be. Without mayLink nothing is
 // written, and a person whose account does not show keeps the name that the spec gives.
 func Identify(ctx context.Context, conn *connection.Connection, seen Observation, mayLink bool) (Observation, *problem.Problem) {
-	known, newcomers := seen.Union.Desired.Accounts, seen.Union.Desired.Newcomers(seen.Observed)
+	known, newcomers := seen.Union.Desired.Accounts, plan.Newcomers(seen.Union.Desired, seen.Observed)
 	lookups, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
 	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(lookups, slices.Sorted(maps.Keys(newcomers)), known)
@@ -59,16 +61,16 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 		if seen, failure = observe(ctx, conn, seen.Union.WithAccounts(accounts), seen.claim); failure != nil {
 			return seen, failure
 		}
-		newcomers = seen.Union.Desired.Newcomers(seen.Observed)
+		newcomers = plan.Newcomers(seen.Union.Desired, seen.Observed)
 	}
-	seen.unidentified = plan.Unidentified{Problems: map[plan.Key]*problem.Problem{}, Unanswered: map[plan.Key]plan.Key{}}
+	seen.unidentified = plan.Unidentified{Problems: map[item.Key]*problem.Problem{}, Unanswered: map[item.Key]item.Key{}}
 	for _, name := range slices.Sorted(maps.Keys(failures)) {
 		cause, answered := explainLookup(name, failures[name], conn)
-		for _, item := range newcomers[name] {
-			seen.unidentified.Problems[item] = cause
+		for _, key := range newcomers[name] {
+			seen.unidentified.Problems[key] = cause
 			// A name that no account can have is most likely a slip for one that is there.
 			if !CouldBeAccount(name) || !answered && (known[name] != "" || !isUsualAccount(name)) {
-				seen.unidentified.Unanswered[plan.Scope(item.Kind, item.Of)] = item
+				seen.unidentified.Unanswered[item.Scope(key.Kind, key.Of)] = key
 			}
 		}
 	}
@@ -76,16 +78,16 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 }
 
 // usersOfRules returns the newcomers whom a rule names, except those that the plan creates itself.
-func usersOfRules(desired *plan.Desired, newcomers map[string][]plan.Key) []string {
+func usersOfRules(desired *model.Desired, newcomers map[string][]item.Key) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(newcomers)), func(name string) bool {
-		return !slices.ContainsFunc(newcomers[name], func(item plan.Key) bool { return item.Kind == api.KindRepositoryRule }) ||
+		return !slices.ContainsFunc(newcomers[name], func(item item.Key) bool { return item.Kind == api.KindRepositoryRule }) ||
 			slices.ContainsFunc(desired.QuayUsers, func(user api.User) bool { return user.Username == name })
 	})
 }
 
 // WithShownAccounts returns a union that has no record of its accounts with those that Quay shows. It only reads.
-func WithShownAccounts(ctx context.Context, conn *connection.Connection, union *tenancy.Union, empty *plan.Observed) (*tenancy.Union, *problem.Problem) {
-	respelt := slices.DeleteFunc(slices.Sorted(maps.Keys(union.Desired.Newcomers(empty))), isUsualAccount)
+func WithShownAccounts(ctx context.Context, conn *connection.Connection, union *tenancy.Union, empty *model.Observed) (*tenancy.Union, *problem.Problem) {
+	respelt := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Newcomers(union.Desired, empty))), isUsualAccount)
 	accounts, failures := directoryOf(conn, empty, false).accountsOf(ctx, respelt, nil)
 	for _, name := range respelt {
 		if failures[name] == nil {
@@ -107,7 +109,7 @@ func ShownAccount(ctx context.Context, conn *connection.Connection, name string)
 	return directory{client: conn.Client, searchable: true}.search(ctx, name)
 }
 
-func isUsualAccount(name string) bool { return plan.UsualAccount(name) == name }
+func isUsualAccount(name string) bool { return item.UsualAccount(name) == name }
 
 // CouldBeAccount reports whether Quay allows an account to have this name.
 func CouldBeAccount(name string) bool {
@@ -134,13 +136,13 @@ type directory struct {
 	searchable, mayLink bool
 }
 
-func directoryOf(conn *connection.Connection, observed *plan.Observed, mayLink bool) directory {
+func directoryOf(conn *connection.Connection, observed *model.Observed, mayLink bool) directory {
 	return directory{conn.Client, slices.Contains(searchableDirectories, observed.Config.AuthenticationType), mayLink}
 }
 
 // accountsOf returns the known accounts with those of these names brought up to date. A name that fails keeps what it had.
-func (d directory) accountsOf(ctx context.Context, names []string, known plan.Accounts) (plan.Accounts, map[string]error) {
-	accounts, failures := plan.Accounts{}, map[string]error{}
+func (d directory) accountsOf(ctx context.Context, names []string, known item.Accounts) (item.Accounts, map[string]error) {
+	accounts, failures := item.Accounts{}, map[string]error{}
 	maps.Copy(accounts, known)
 	var mu sync.Mutex
 	// Whoever is linked first gets a contested name, so a person who has it in the directory goes first.
@@ -249,7 +251,7 @@ func (d directory) shownAccount(ctx context.Context, name string, found, people 
 		return name, nil
 	}
 	person := people[0]
-	candidates, err := d.client.SearchUsers(ctx, plan.UsualAccount(person.Name))
+	candidates, err := d.client.SearchUsers(ctx, item.UsualAccount(person.Name))
 	for _, candidate := range candidates {
 		if candidate.Kind != quayclient.EntityExternal && person.Avatar.Hash != "" && candidate.Avatar == person.Avatar {
 			return candidate.Name, nil

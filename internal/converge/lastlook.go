@@ -10,6 +10,8 @@ import (
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -22,7 +24,7 @@ const markerLifetime = 2 * time.Second
 var ErrSuperseded = errors.New("the resources or the marker have changed since the reconcile began")
 
 // StillWanted fails unless the resources are as the reconcile found them. item is what is about to be destroyed.
-type StillWanted func(ctx context.Context, item plan.Key) error
+type StillWanted func(ctx context.Context, item item.Key) error
 
 // lastLook checks, just before a request that destroys something, that the reasons for it still hold.
 // Quay has no conditional delete, so what changes after that look goes unnoticed.
@@ -50,7 +52,7 @@ func (l *lastLook) before(ctx context.Context, change *plan.Change, images func(
 	})
 }
 
-func (l *lastLook) atCluster(ctx context.Context, item plan.Key) error {
+func (l *lastLook) atCluster(ctx context.Context, item item.Key) error {
 	if err := l.stillWanted(ctx, item); err != nil {
 		return fmt.Errorf("%w: %s", ErrSuperseded, err.Error())
 	}
@@ -110,9 +112,9 @@ func (l *lastLook) organizationIsEmpty(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	repositories := make([]*plan.Repository, len(listed))
+	repositories := make([]*model.Repository, len(listed))
 	for i, repo := range listed {
-		repositories[i] = &plan.Repository{Repository: repo}
+		repositories[i] = &model.Repository{Repository: repo}
 	}
 	if images := plan.ImagesIn(repositories); images != nil {
 		return images

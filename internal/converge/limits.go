@@ -9,7 +9,8 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -27,13 +28,13 @@ var anySpec = budget.Declared{Items: api.MaxItems}
 func declaredBy(union *tenancy.Union) budget.Declared {
 	return budget.Declared{
 		Text:  budget.SizeOf(union.Desired.Contents).Text,
-		Items: max(len(plan.Roots(&union.Desired.Contents)), len(union.Inventory.Items)),
+		Items: max(len(item.Roots(&union.Desired.Contents)), len(union.Inventory.Items)),
 	}
 }
 
 // withAccount returns the context of an observation that has no use for whole descriptions.
 func withAccount(ctx context.Context, declared budget.Declared) context.Context {
-	return quayclient.WithAbridger(budget.Open(ctx, declared), plan.Abridge)
+	return quayclient.WithAbridger(budget.Open(ctx, declared), model.Abridge)
 }
 
 // chargeKeys pays for a name that the plan repeats in the keys of so many items. A host can make one name as long as a reply.

@@ -6,6 +6,8 @@ import (
 	"errors"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -21,10 +23,10 @@ type needs struct {
 	// union is nil when everything is read.
 	union  *tenancy.Union
 	owner  string
-	scopes map[plan.Key]bool
+	scopes map[item.Key]bool
 }
 
-func (n needs) has(scope plan.Key) bool { return n.everything && !n.accessOnly || n.scopes[scope] }
+func (n needs) has(scope item.Key) bool { return n.everything && !n.accessOnly || n.scopes[scope] }
 
 // contents reads by team and by robot, not by repository, since each request costs Quay a password hash.
 func (o *observer) contents(ctx context.Context, n needs) error {
@@ -36,16 +38,16 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 		return lists.run(ctx)
 	}
 	lists.defaultPermissions()
-	if err := lists.runWithCore(ctx, n.everything || n.union.Desired.DependsOnTags(o.seen, n.union.Managed)); err != nil {
+	if err := lists.runWithCore(ctx, n.everything || plan.DependsOnTags(n.union.Desired, o.seen, n.union.Managed)); err != nil {
 		return err
 	}
-	if !n.everything && n.union.Desired.MayRemove(api.KindRobot, o.seen, n.union.Managed) {
+	if !n.everything && plan.MayRemove(n.union.Desired, api.KindRobot, o.seen, n.union.Managed) {
 		// Quay silently deletes the organization's mirror with its robot.
-		n.scopes[plan.Scope(api.KindMirror, "")] = true
+		n.scopes[item.Scope(api.KindMirror, "")] = true
 	}
 	if !n.everything {
-		for _, robot := range n.union.Desired.RobotsToKeep(o.seen, n.union.Managed) {
-			n.scopes[plan.Scope(api.KindFederation, robot)] = true
+		for _, robot := range plan.RobotsToKeep(n.union.Desired, o.seen, n.union.Managed) {
+			n.scopes[item.Scope(api.KindFederation, robot)] = true
 		}
 	}
 	details := &batch{observer: o}
@@ -81,10 +83,10 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 	}
 	b.seen.Listed.People, b.seen.Listed.WithTags = people, withTags
 	for _, repo := range repositories {
-		b.seen.Repositories[repo.Name] = &plan.Repository{Repository: repo, Grants: map[plan.Grantee]api.Role{}}
+		b.seen.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
 	}
 	for _, robot := range robots {
-		b.seen.Robots[robot.Name] = &plan.Robot{Robot: robot}
+		b.seen.Robots[robot.Name] = &model.Robot{Robot: robot}
 		if err := b.join(ctx, api.RobotUsername(b.org, robot.Name), robot.Teams); err != nil {
 			return err
 		}
@@ -94,7 +96,7 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 			return err
 		}
 		for _, repo := range person.Repositories {
-			b.grant(repo, plan.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
+			b.grant(repo, item.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
 		}
 	}
 	return cmp.Or(b.checkSelfIsAdmin(), robotsErr)
@@ -125,20 +127,20 @@ func (o *observer) listRepositories(ctx context.Context, withTags bool) ([]quayc
 func (o *observer) join(ctx context.Context, username string, teams []string) error {
 	for _, name := range teams {
 		if team := o.seen.Teams[name]; team != nil {
-			team.Members[username] = plan.Membership{Joined: true}
+			team.Members[username] = model.Membership{Joined: true}
 		}
 	}
 	return chargeKeys(ctx, username, int64(len(teams)))
 }
 
 // grant ignores the grants that linger on deleted repositories.
-func (o *observer) grant(repository string, grantee plan.Grantee, role string) {
+func (o *observer) grant(repository string, grantee item.Grantee, role string) {
 	if repo := o.seen.Repositories[repository]; repo != nil {
 		repo.Grants[grantee] = api.Role(role)
 	}
 }
 
-func (o *observer) grantAll(grantee plan.Grantee) func([]quayclient.RepositoryRole) {
+func (o *observer) grantAll(grantee item.Grantee) func([]quayclient.RepositoryRole) {
 	return func(grants []quayclient.RepositoryRole) {
 		for _, grant := range grants {
 			o.grant(grant.Repository, grantee, grant.Role)
@@ -167,21 +169,21 @@ func (b *batch) teams(n needs) {
 		}
 	}
 	for name, team := range b.seen.Teams {
-		grantee := plan.Grantee{Type: api.GranteeTeam, Name: name}
+		grantee := item.Grantee{Type: api.GranteeTeam, Name: name}
 		// The count may be older than a push, and a rule must not lower what that copied from a default permission.
-		if team.RepoCount > 0 || !n.everything && len(b.seen.Repositories) > 0 && n.union.Desired.GrantsByRule(grantee) {
+		if team.RepoCount > 0 || !n.everything && len(b.seen.Repositories) > 0 && plan.GrantsByRule(n.union.Desired, grantee) {
 			readItem(b, b.client.ListTeamPermissions, name, b.grantAll(grantee))
 		}
 		// Nothing but this list shows invitations.
 		unsure[name] = unsure[name] || b.seen.Invites() && name != api.MarkerTeam
-		if n.everything || unsure[name] || team.MemberCount != len(team.Members) || team.IsSynced && n.has(plan.Scope(api.KindTeamSync, name)) {
+		if n.everything || unsure[name] || team.MemberCount != len(team.Members) || team.IsSynced && n.has(item.Scope(api.KindTeamSync, name)) {
 			readItem(b, b.client.GetTeamMembers, name, func(all quayclient.TeamMembers) { keepMembers(team, all) })
 		}
 	}
 }
 
-func keepMembers(team *plan.Team, all quayclient.TeamMembers) {
-	team.Members, team.Sync = map[string]plan.Membership{}, all.Sync
+func keepMembers(team *model.Team, all quayclient.TeamMembers) {
+	team.Members, team.Sync = map[string]model.Membership{}, all.Sync
 	team.InvitedAddresses = map[string]int{}
 	for _, email := range all.InvitedAddresses {
 		team.InvitedAddresses[email]++
@@ -200,7 +202,7 @@ func keepMembers(team *plan.Team, all quayclient.TeamMembers) {
 func (b *batch) robots(n needs) {
 	for name, robot := range b.seen.Robots {
 		if len(robot.Repositories) > 0 {
-			readItem(b, b.client.ListRobotPermissions, name, b.grantAll(plan.Grantee{Type: api.GranteeRobot, Name: name}))
+			readItem(b, b.client.ListRobotPermissions, name, b.grantAll(item.Grantee{Type: api.GranteeRobot, Name: name}))
 		}
 	}
 	if !n.everything {
@@ -222,7 +224,7 @@ func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 func (b *batch) repositories(n needs) {
 	withRoles := map[string]bool{}
 	if !n.everything {
-		for _, name := range n.union.Desired.RepositoriesWithUserRoles(b.seen, n.union.Managed) {
+		for _, name := range plan.RepositoriesWithUserRoles(n.union.Desired, b.seen, n.union.Managed) {
 			withRoles[name] = true
 		}
 	}
@@ -236,7 +238,7 @@ func (b *batch) repositories(n needs) {
 func (b *batch) userRoles(repo string) {
 	readItem(b, b.client.ListRepositoryUserPermissions, repo, func(grants []quayclient.Permission) {
 		for _, grant := range grants {
-			b.grant(repo, plan.GranteeOf(b.org, grant.Name), grant.Role)
+			b.grant(repo, item.GranteeOf(b.org, grant.Name), grant.Role)
 		}
 	})
 }
@@ -248,13 +250,13 @@ func (b *batch) users(n needs) {
 		b.reads = append(b.reads, func(ctx context.Context) error {
 			user := quayclient.User{Username: name}
 			exists, err := b.client.UserExists(ctx, name)
-			if exists && want.Email != "" && n.union.Desired.ManagesUser(name, n.union.Managed) {
+			if exists && want.Email != "" && plan.ManagesUser(n.union.Desired, name, n.union.Managed) {
 				user, err = b.client.GetUser(ctx, name)
 			}
 			b.mu.Lock()
 			defer b.mu.Unlock()
 			if exists && errors.Is(err, quayclient.ErrForbidden) {
-				b.seen.Unreadable[plan.UserKey(name)] = problem.Stall(api.ReasonForbidden, "managing a user needs a superuser with the scope super:user")
+				b.seen.Unreadable[item.User(name)] = problem.Stall(api.ReasonForbidden, "managing a user needs a superuser with the scope super:user")
 				return nil
 			}
 			if exists {

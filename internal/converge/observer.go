@@ -10,7 +10,8 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -24,12 +25,12 @@ type observer struct {
 	org    string
 	// mu guards seen while a batch runs.
 	mu   sync.Mutex
-	seen *plan.Observed
+	seen *model.Observed
 }
 
 // observe reads the organization itself, then whatever more reads. A dead session reads as an empty
 // organization, so an observation during which anyone signed in again is thrown away. It replaces what the context's account held.
-func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*plan.Observed, error) {
+func observe(ctx context.Context, conn *connection.Connection, org string, more func(*observer) error) (*model.Observed, error) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
 		return nil, err
@@ -41,12 +42,12 @@ func observe(ctx context.Context, conn *connection.Connection, org string, more 
 	return observed, err
 }
 
-func observeAs(ctx context.Context, conn *connection.Connection, self string, config quayclient.Config, org string, more func(*observer) error) (*plan.Observed, error) {
+func observeAs(ctx context.Context, conn *connection.Connection, self string, config quayclient.Config, org string, more func(*observer) error) (*model.Observed, error) {
 	const attempts = 3
 	budget.Of(ctx).Clear()
 	for range attempts {
 		signIns := conn.Client.SignIns()
-		o := &observer{client: conn.Client, org: org, seen: plan.NewObserved(self, config)}
+		o := &observer{client: conn.Client, org: org, seen: model.NewObserved(self, config)}
 		err := o.organization(ctx)
 		if err == nil {
 			err = more(o)
@@ -80,7 +81,7 @@ func (o *observer) organization(ctx context.Context) error {
 	o.seen.Exists, o.seen.Email, o.seen.TagExpirationSeconds = true, org.Email, org.TagExpirationSeconds
 	o.seen.Listed.Quotas = org.Quotas
 	for _, team := range org.Teams {
-		o.seen.Teams[team.Name] = &plan.Team{Team: team, Members: map[string]plan.Membership{}}
+		o.seen.Teams[team.Name] = &model.Team{Team: team, Members: map[string]model.Membership{}}
 	}
 	return nil
 }
@@ -121,7 +122,7 @@ func (b *batch) scopes(n needs) {
 		}
 		b.reads = append(b.reads, func(ctx context.Context) error {
 			err := read(ctx, b.client, b.org, scope.Of, b.seen)
-			if feature := plan.FeatureOf(scope); feature != nil && errors.Is(err, quayclient.ErrNoRoute) {
+			if feature := item.FeatureOf(scope); feature != nil && errors.Is(err, quayclient.ErrNoRoute) {
 				b.mu.Lock()
 				defer b.mu.Unlock()
 				b.seen.Unreadable[scope] = feature.Unsupported(b.seen.Config)

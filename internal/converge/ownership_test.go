@@ -10,7 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -138,7 +138,7 @@ func TestATakeoverBetweenPlanAndDeletionSavesTheRepository(t *testing.T) {
 	w := newWorld(t, specs.Database())
 	w.declare(`quayRepositories: [{name: web}]`).converge()
 	prepared, _ := w.declare(`{}`).prepare()
-	w.byHand(markAs(plan.Marker{Owner: "elsewhere/shop/acme"}))
+	w.byHand(markAs(ownership.Marker{Owner: "elsewhere/shop/acme"}))
 	require.ErrorIs(t, prepared.Apply(t.Context()).Superseded, converge.ErrSuperseded)
 	assert.Empty(t, w.quay.Requests().Writes())
 }

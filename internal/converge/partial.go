@@ -11,17 +11,21 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // ObserveToApply is Observe for a plan that is carried out if the resource says so. Of its own organization
 // that is too large to read, it reads only what it takes to revoke access.
-func ObserveToApply(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim) (Observation, *problem.Problem) {
+func ObserveToApply(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) (Observation, *problem.Problem) {
 	seen, err := observeReviewed(ctx, conn, union, claim, (*observer).forPlan)
-	if !isTooLarge(err) || !seen.marked || !plan.Applies(union.Organization) {
+	if !isTooLarge(err) || !seen.marked || !removal.Applies(union.Organization) {
 		return seen, explainIfAny(err, conn)
 	}
 	partial, partialErr := observeReviewed(ctx, conn, union, claim, (*observer).forRevocations)
@@ -46,10 +50,10 @@ func (o Observation) partialProblem(outcome *plan.Outcome) *problem.Problem {
 }
 
 // forRevocations reads item by item what the resources name, and leaves out the organization's long lists.
-func (o *observer) forRevocations(ctx context.Context, union *tenancy.Union, claim plan.Claim) (plan.Marker, error) {
-	marker, marked := o.seen.Marker()
+func (o *observer) forRevocations(ctx context.Context, union *tenancy.Union, claim ownership.Claim) (ownership.Marker, error) {
+	marker, marked := ownership.MarkerIn(o.seen)
 	if _, ours := claim.Proven(o.seen); !ours || !marked {
-		return plan.Marker{}, problem.Retry("the marker of organization %q has just changed; the operator reads it again", o.org)
+		return ownership.Marker{}, problem.Retry("the marker of organization %q has just changed; the operator reads it again", o.org)
 	}
 	o.seen.AssumeInventory(union.Managed)
 	first := &batch{observer: o}
@@ -60,11 +64,11 @@ func (o *observer) forRevocations(ctx context.Context, union *tenancy.Union, cla
 	}
 
 	// Mirrors spare their robots, and a robot that is about to be kept has its federations read only this once.
-	required, optional := map[plan.Key]bool{plan.Scope(api.KindMirror, ""): union.Desired.MayRemove(api.KindRobot, o.seen, union.Managed)}, map[plan.Key]bool{}
-	for _, robot := range union.Desired.RobotsToKeep(o.seen, union.Managed) {
-		required[plan.Scope(api.KindFederation, robot)] = true
+	required, optional := map[item.Key]bool{item.Scope(api.KindMirror, ""): plan.MayRemove(union.Desired, api.KindRobot, o.seen, union.Managed)}, map[item.Key]bool{}
+	for _, robot := range plan.RobotsToKeep(union.Desired, o.seen, union.Managed) {
+		required[item.Scope(api.KindFederation, robot)] = true
 	}
-	for scope := range union.Desired.Scopes(union.Managed) {
+	for scope := range plan.Scopes(union.Desired, union.Managed) {
 		required[scope] = required[scope] || scope.Kind == api.KindMirror
 		optional[scope] = !required[scope] && (scope.Kind == api.KindApplication || scope.Kind == api.KindFederation)
 	}
@@ -75,7 +79,7 @@ func (o *observer) forRevocations(ctx context.Context, union *tenancy.Union, cla
 	}
 
 	lists := &batch{observer: o}
-	lists.membersOf(func(*plan.Team) bool { return true })
+	lists.membersOf(func(*model.Team) bool { return true })
 	lists.defaultPermissions()
 	lists.scopes(needs{scopes: optional})
 	lists.grantsOfRemovedRobots(union)
@@ -101,7 +105,7 @@ func (o *observer) forDeletionWithImages(ctx context.Context, union *tenancy.Uni
 		return err
 	}
 	lists := &batch{observer: o}
-	lists.membersOf(func(team *plan.Team) bool { return team.Role != string(api.TeamMember) })
+	lists.membersOf(func(team *model.Team) bool { return team.Role != string(api.TeamMember) })
 	return lists.runOptional(ctx)
 }
 
@@ -128,23 +132,23 @@ func (b *batch) runOptional(ctx context.Context) error {
 
 // namedRobots reads those that the resources declare, refer to, or have put in Quay.
 func (b *batch) namedRobots(union *tenancy.Union) {
-	named := plan.Roots(&union.Desired.Contents)
+	named := item.Roots(&union.Desired.Contents)
 	for key := range union.Managed.Items {
 		named[key.Root()] = true
 	}
-	plan.EachDeclared(&union.Desired.Contents, func(item plan.Declared) {
-		if item.Names.Type == api.GranteeRobot {
-			named[plan.RobotKey(item.Names.Name)] = true
+	item.EachDeclared(&union.Desired.Contents, func(declared item.Declared) {
+		if declared.Names.Type == api.GranteeRobot {
+			named[item.Robot(declared.Names.Name)] = true
 		}
 	})
 	for key := range named {
 		if key.Kind == api.KindRobot {
-			readIfThere(b, b.client.GetRobot, key.Name, func(robot quayclient.Robot) { b.seen.Robots[key.Name] = &plan.Robot{Robot: robot} })
+			readIfThere(b, b.client.GetRobot, key.Name, func(robot quayclient.Robot) { b.seen.Robots[key.Name] = &model.Robot{Robot: robot} })
 		}
 	}
 }
 
-func (b *batch) membersOf(chosen func(*plan.Team) bool) {
+func (b *batch) membersOf(chosen func(*model.Team) bool) {
 	for name, team := range b.seen.Teams {
 		if chosen(team) {
 			readItem(b, b.client.GetTeamMembers, name, func(all quayclient.TeamMembers) { keepMembers(team, all) })
@@ -154,25 +158,25 @@ func (b *batch) membersOf(chosen func(*plan.Team) bool) {
 
 // grantsOfRemovedRobots finds those on any repository, since a kept robot loses them all.
 func (b *batch) grantsOfRemovedRobots(union *tenancy.Union) {
-	removed := union.Desired.RobotsToKeep(b.seen, union.Managed)
+	removed := plan.RobotsToKeep(union.Desired, b.seen, union.Managed)
 	for _, kept := range union.Managed.KeptRobots() {
 		removed = append(removed, kept.Name)
 	}
 	for _, name := range removed {
-		b.grantsAnywhere(plan.Grantee{Type: api.GranteeRobot, Name: name})
+		b.grantsAnywhere(item.Grantee{Type: api.GranteeRobot, Name: name})
 	}
 }
 
 // grantsOfDroppedRules leaves out those of users, whose roles only the repositories tell.
 func (b *batch) grantsOfDroppedRules(union *tenancy.Union) {
-	for grantee := range union.Desired.GranteesOfDroppedRules(union.Managed) {
+	for grantee := range plan.GranteesOfDroppedRules(union.Desired, union.Managed) {
 		if grantee.Type != api.GranteeUser {
 			b.grantsAnywhere(grantee)
 		}
 	}
 }
 
-func (b *batch) grantsAnywhere(grantee plan.Grantee) {
+func (b *batch) grantsAnywhere(grantee item.Grantee) {
 	list := b.client.ListRobotPermissions
 	if grantee.Type == api.GranteeTeam {
 		list = b.client.ListTeamPermissions
@@ -186,7 +190,7 @@ func (b *batch) grantsAnywhere(grantee plan.Grantee) {
 }
 
 // declaredAccess reads the roles and visibilities that the spec may have lowered.
-func (b *batch) declaredAccess(desired *plan.Desired) {
+func (b *batch) declaredAccess(desired *model.Desired) {
 	for i := range desired.QuayRepositories {
 		want := &desired.QuayRepositories[i]
 		have := b.seen.Repositories[want.Name]
@@ -199,7 +203,7 @@ func (b *batch) declaredAccess(desired *plan.Desired) {
 		if slices.ContainsFunc(want.Perms, func(grant api.Permission) bool { return grant.Type == api.GranteeTeam }) {
 			readItem(b, b.client.ListRepositoryTeamPermissions, want.Name, func(grants []quayclient.Permission) {
 				for _, grant := range grants {
-					b.grant(want.Name, plan.Grantee{Type: api.GranteeTeam, Name: grant.Name}, grant.Role)
+					b.grant(want.Name, item.Grantee{Type: api.GranteeTeam, Name: grant.Name}, grant.Role)
 				}
 			})
 		}

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -24,7 +25,7 @@ func probeOf[T any](was T, sum func(T) digest, read func(*quayclient.Client, con
 
 // probesOfPeople covers a person who is removed from the organization, deleted, renamed, or moved by a directory.
 // A team's member who goes needs none, since the summary counts members.
-func probesOfPeople(desired *plan.Desired, observed *plan.Observed) (probes []probe) {
+func probesOfPeople(desired *model.Desired, observed *model.Observed) (probes []probe) {
 	var members, collaborators []quayclient.Member
 	for _, person := range observed.Listed.People {
 		if len(person.Teams) == 0 {
@@ -49,10 +50,10 @@ func probesOfPeople(desired *plan.Desired, observed *plan.Observed) (probes []pr
 	// A probe outlasts the memory budget, so there is none for an item that only Quay names.
 	for i := range desired.QuayTeams {
 		name := desired.QuayTeams[i].Name
-		if invited := invitationsOf(cmp.Or(observed.Teams[name], &plan.Team{})); len(invited) > 0 {
+		if invited := invitationsOf(cmp.Or(observed.Teams[name], &model.Team{})); len(invited) > 0 {
 			probes = append(probes, probeOf(invited, digestOfSet, func(client *quayclient.Client, ctx context.Context, org string) ([]string, error) {
 				all, err := client.GetTeamMembers(ctx, org, name)
-				now := &plan.Team{}
+				now := &model.Team{}
 				keepMembers(now, all)
 				return invitationsOf(now), err
 			}))
@@ -75,7 +76,7 @@ func digestOfPeople(people []quayclient.Member) digest {
 	return digestOfSet(sorted)
 }
 
-func invitationsOf(team *plan.Team) (invited []string) {
+func invitationsOf(team *model.Team) (invited []string) {
 	for username, membership := range team.Members {
 		if membership.Invitations > 0 {
 			invited = append(invited, username)
@@ -89,7 +90,7 @@ func namesPerson(permission quayclient.DefaultPermission) bool {
 }
 
 // probesOfUsers covers the spec's users, whose changes Quay logs under their own names.
-func probesOfUsers(observed *plan.Observed) (probes []probe) {
+func probesOfUsers(observed *model.Observed) (probes []probe) {
 	for name, was := range observed.Users {
 		withEmail, email := was.Email != "", digestOf(was.Email)
 		probes = append(probes, func(ctx context.Context, client *quayclient.Client, _ string) bool {
@@ -106,14 +107,14 @@ func probesOfUsers(observed *plan.Observed) (probes []probe) {
 
 // probesOfMirrors covers a repository's mirror that gets another robot. Quay logs neither that, nor the grant that it gives the robot.
 // The list of robots shows such a grant, so a mirror is read itself only if another robot has one already.
-func probesOfMirrors(org string, observed *plan.Observed) (probes []probe) {
+func probesOfMirrors(org string, observed *model.Observed) (probes []probe) {
 	mirrors := false
 	for name, repo := range observed.Repositories {
 		if mirrors = mirrors || repo.Mirror != nil || repo.State == string(api.StateMirror); repo.Mirror == nil {
 			continue
 		}
 		robot := repo.Mirror.Robot
-		if slices.ContainsFunc(slices.Collect(maps.Keys(repo.Grants)), func(other plan.Grantee) bool { return other.Type == api.GranteeRobot && other.QuayName(org) != robot }) {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(repo.Grants)), func(other item.Grantee) bool { return other.Type == api.GranteeRobot && other.QuayName(org) != robot }) {
 			probes = append(probes, func(ctx context.Context, client *quayclient.Client, org string) bool {
 				now, err := client.GetRepositoryMirror(ctx, org, name)
 				return err == nil && now != nil && now.Robot == robot

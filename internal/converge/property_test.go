@@ -10,7 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -71,21 +72,21 @@ func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) {
 
 // excused reports whether the run named the item that a fact belongs to as one that it could not bring in line.
 func (s step) excused(f fact) bool {
-	concerns := func(key plan.Key) bool {
+	concerns := func(key item.Key) bool {
 		it := key.Root()
 		name := string(it.Kind) + "/" + it.Name
-		return name == f.of || item(name) == f || f.of == "" && key.Of == "" && strings.HasPrefix(string(key.Kind), f.kind)
+		return name == f.of || exists(name) == f || f.of == "" && key.Of == "" && strings.HasPrefix(string(key.Kind), f.kind)
 	}
-	return slices.ContainsFunc(s.outcome.Problems, func(p plan.ItemProblem) bool { return concerns(p.Key) }) ||
-		slices.ContainsFunc(s.outcome.Warnings, func(w plan.Finding) bool {
-			return concerns(w.Key) && w.Key.Kind != api.KindRobot || f == item("robot/"+w.Key.Name)
+	return slices.ContainsFunc(s.outcome.Problems, func(p item.Problem) bool { return concerns(p.Key) }) ||
+		slices.ContainsFunc(s.outcome.Warnings, func(w item.Finding) bool {
+			return concerns(w.Key) && w.Key.Kind != api.KindRobot || f == exists("robot/"+w.Key.Name)
 		})
 }
 
 func (s step) requireDeclared(t *rapid.T) {
 	for _, problem := range s.outcome.Problems {
 		// Things made by hand, or kept for their tags, can stand in the way of an organization's mirror.
-		mirror := problem.Key == plan.Key{Kind: api.KindMirror} || problem.Cause == "waits for mirror"
+		mirror := problem.Key == item.Key{Kind: api.KindMirror} || problem.Cause == "waits for mirror"
 		require.True(t, mirror || strings.Contains(problem.Error(), "proxy cache: immutable tags exist"), "%s", problem.Error())
 	}
 	for _, f := range s.declared.unmet(s.after) {
@@ -106,7 +107,7 @@ func (s step) requireNothingLost(t *rapid.T) {
 	}
 	require.Empty(t, s.requests.Where(func(r quaytest.Request) bool { return r.Status == 403 }))
 	for f := range s.after {
-		if f.kind == "member" && f.name == "user/admin" && s.after[fact{"setting", f.of, "role"}] == "admin" {
+		if f.kind == "member" && f.name == "user/admin" && s.after[fact{kind: "setting", of: f.of, name: "role"}] == "admin" {
 			return
 		}
 	}
@@ -114,7 +115,7 @@ func (s step) requireNothingLost(t *rapid.T) {
 }
 
 func (s step) wentWithParent(f fact) bool {
-	gone := func(name string) bool { return s.before.has(item(name)) && !s.after.has(item(name)) }
+	gone := func(name string) bool { return s.before.has(exists(name)) && !s.after.has(exists(name)) }
 	if quota := (fact{kind: "quota"}); f.kind == "notification" && f.of == "" {
 		return s.before.has(quota) && !s.after.has(quota)
 	}
@@ -152,12 +153,12 @@ func TestUnderRemoveNoUndeclaredAccessIsLeft(t *testing.T) {
 			for f, value := range s.after {
 				switch {
 				case !slices.Contains([]string{"item", "member", "grant", "default role"}, f.kind), s.declared.has(f):
-				case f == item("team/"+api.OwnersTeam), f == item("team/"+api.MarkerTeam), f.name == "user/admin":
+				case f == exists("team/"+api.OwnersTeam), f == exists("team/"+api.MarkerTeam), f.name == "user/admin":
 				case f.kind == "item" && (strings.HasPrefix(f.name, "repository/") || s.excused(f)):
-				case f == item(s.after[fact{"mirror", "", "robot"}]):
+				case f == exists(s.after[fact{kind: "mirror", of: "", name: "robot"}]):
 				case f.kind == "member" && s.after.has(fact{kind: "sync", of: f.of}) && strings.HasPrefix(f.name, "user/"):
 				case f.kind == "grant" && byDefault(f):
-				case f.kind == "grant" && value == "admin" && !s.declared.has(item(f.of)) && !strings.HasPrefix(f.name, "team/"):
+				case f.kind == "grant" && value == "admin" && !s.declared.has(exists(f.of)) && !strings.HasPrefix(f.name, "team/"):
 				default:
 					t.Fatalf("%v is left", f)
 				}
@@ -234,7 +235,7 @@ func TestAForeignMarkerMeansNoWrite(t *testing.T) {
 		options := randomQuay(t)
 		w := newWorld(t, options)
 		w.use(specs.Random(t, "acme", options)).converge()
-		foreign := plan.Marker{Owner: "elsewhere/shop/acme", Adopted: rapid.Bool().Draw(t, "adopted"), Released: rapid.Bool().Draw(t, "released")}
+		foreign := ownership.Marker{Owner: "elsewhere/shop/acme", Adopted: rapid.Bool().Draw(t, "adopted"), Released: rapid.Bool().Draw(t, "released")}
 		w.byHand(markAs(foreign)).editAtRandom(t)
 		w.use(specs.Random(t, "acme", options))
 		w.org.Spec.AdoptionPolicy, w.org.Spec.UnmanagedAccess, w.org.Spec.DeletionPolicy = api.AdoptionAdopt, api.UnmanagedRemove, api.DeletionDelete

@@ -7,6 +7,10 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -20,7 +24,7 @@ type Reference struct {
 	Outcome *plan.Outcome
 	Config  quayclient.Config
 	// Contradictions has an entry if the resource once held the organization, and another has taken it over.
-	Contradictions []plan.Contradiction
+	Contradictions []ownership.Contradiction
 	// Began is a time before the first read.
 	Began time.Time
 }
@@ -35,14 +39,14 @@ var (
 
 // Refer reads the robots that a resource in Reference mode lists. It only reads from Quay. known holds the records
 // of an earlier read, which save asking again who created a robot.
-func Refer(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim plan.Claim, known map[string]api.RobotStatus) (Reference, *problem.Problem) {
+func Refer(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, known map[string]api.RobotStatus) (Reference, *problem.Problem) {
 	ctx, began := withAccount(ctx, declaredBy(union)), time.Now()
 	observed, err := observe(ctx, conn, union.Desired.Name, func(o *observer) error { return o.forReference(ctx, union, known) })
 	if err != nil {
 		return Reference{}, Explain(err, conn)
 	}
 	found := Reference{Outcome: referencedRobots(union, observed, known), Config: observed.Config, Began: began}
-	if marker, marked := observed.Marker(); marked && marker.Owner != claim.Owner {
+	if marker, marked := ownership.MarkerIn(observed); marked && marker.Owner != claim.Owner {
 		found.Contradictions = claim.Contradictions(observed)
 	} else {
 		found.Outcome.Ownership = claim.Held
@@ -65,7 +69,7 @@ func (o *observer) forReference(ctx context.Context, union *tenancy.Union, known
 		return err
 	}
 	for _, robot := range robots {
-		o.seen.Robots[robot.Name] = &plan.Robot{Robot: robot}
+		o.seen.Robots[robot.Name] = &model.Robot{Robot: robot}
 	}
 	origins := &batch{observer: o}
 	for _, listed := range union.Desired.QuayRobots {
@@ -77,8 +81,8 @@ func (o *observer) forReference(ctx context.Context, union *tenancy.Union, known
 	return origins.run(ctx)
 }
 
-func referencedRobots(union *tenancy.Union, observed *plan.Observed, known map[string]api.RobotStatus) *plan.Outcome {
-	outcome := &plan.Outcome{Inventory: plan.NewInventory(), Known: plan.Known{Tokens: map[string]string{}}}
+func referencedRobots(union *tenancy.Union, observed *model.Observed, known map[string]api.RobotStatus) *plan.Outcome {
+	outcome := &plan.Outcome{Inventory: inventory.New(), Known: model.Known{Tokens: map[string]string{}}}
 	for _, listed := range union.Desired.QuayRobots {
 		var failure *problem.Problem
 		switch have := observed.Robots[listed.Name]; {
@@ -87,7 +91,7 @@ func referencedRobots(union *tenancy.Union, observed *plan.Observed, known map[s
 		case have.Token == "":
 			failure = hiddenToken
 		default:
-			record := api.RobotStatus{Name: listed.Name, TokenFingerprint: plan.Digest(have.Token), Created: have.CreatedByAnOperator(known[listed.Name])}
+			record := api.RobotStatus{Name: listed.Name, TokenFingerprint: item.Digest(have.Token), Created: have.CreatedByAnOperator(known[listed.Name])}
 			outcome.Tokens[listed.Name], outcome.Inventory.Tokens[listed.Name] = have.Token, record
 			// A QuayPullSecret shows its own refusal.
 			if listed.Secret != nil && !union.MayHandOut(record, have.Token) {
@@ -95,7 +99,7 @@ func referencedRobots(union *tenancy.Union, observed *plan.Observed, known map[s
 			}
 		}
 		if failure != nil && union.WantsToken(listed) {
-			outcome.Problems = append(outcome.Problems, plan.ItemProblem{Key: plan.RobotKey(listed.Name), Problem: failure})
+			outcome.Problems = append(outcome.Problems, item.Problem{Key: item.Robot(listed.Name), Problem: failure})
 		}
 	}
 	return outcome

@@ -21,8 +21,12 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
@@ -117,12 +121,12 @@ func (w *world) state() quaytest.Organization {
 	return org
 }
 
-func (w *world) claim() plan.Claim { return plan.ClaimOf(w.org, "cluster") }
+func (w *world) claim() ownership.Claim { return ownership.ClaimOf(w.org, "cluster") }
 
 func (w *world) merge() *tenancy.Union {
 	gathered := &snapshot.Snapshot{
 		Name: client.ObjectKeyFromObject(w.org), Organization: w.org, Connection: w.connection, Attachments: w.attachments,
-		Inventory: plan.LoadInventory(&w.org.Status), Secrets: map[types.NamespacedName]snapshot.Secret{},
+		Inventory: inventory.Load(&w.org.Status), Secrets: map[types.NamespacedName]snapshot.Secret{},
 	}
 	for _, resource := range gathered.Resources() {
 		for _, ref := range snapshot.References(resource) {
@@ -158,14 +162,14 @@ func (w *world) prepare() (prepared, *problem.Problem) {
 	w.quay.ResetRequests()
 	seen, refusal := converge.Observe(context.Background(), w.conn, w.merge(), w.claim())
 	if refusal == nil {
-		seen, refusal = converge.Identify(context.Background(), w.conn, seen, plan.Applies(w.org))
+		seen, refusal = converge.Identify(context.Background(), w.conn, seen, removal.Applies(w.org))
 	}
 	if refusal != nil {
 		return prepared{}, refusal
 	}
 	in := seen.Input(seen.Union, w.now)
 	planned := plan.Build(in)
-	return prepared{in, planned, func(ctx context.Context) *plan.Outcome {
+	return prepared{Input: in, Plan: planned, Apply: func(ctx context.Context) *plan.Outcome {
 		return converge.Apply(ctx, w.conn, seen, planned, alwaysWanted)
 	}}, nil
 }
@@ -228,7 +232,7 @@ func (w *world) delete() (bool, *problem.Problem) {
 
 func isLink(r quaytest.Request) bool { return strings.HasPrefix(r.Path, "/api/v1/entities/link/") }
 
-func alwaysWanted(context.Context, plan.Key) error { return nil }
+func alwaysWanted(context.Context, item.Key) error { return nil }
 
 func (r run) changes() []string  { return texts(r.Changes) }
 func (r run) warnings() []string { return texts(r.outcome.Warnings) }
@@ -265,6 +269,6 @@ func (w *world) release() *problem.Problem {
 	return converge.ReleaseOrganization(context.Background(), w.conn, w.org.Name, w.claim())
 }
 
-func markAs(marker plan.Marker) specs.Edit {
+func markAs(marker ownership.Marker) specs.Edit {
 	return specs.Edit(fmt.Sprintf(`PUT /organization/acme/team/%s {"role":"member","description":%q}`, api.MarkerTeam, marker))
 }

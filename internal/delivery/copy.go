@@ -12,7 +12,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -61,7 +61,7 @@ func (c Copy) Find(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
 // HoldsAskedRobot reports whether a Secret that Find returned is of the robot that the resource asks for now. It may be nil.
 func (c Copy) HoldsAskedRobot(have *metav1.PartialObjectMetadata) bool {
 	return have != nil && have.Annotations[copyOfAnnotation] == c.Resource.Organization().String() &&
-		have.Annotations[itemAnnotation] == plan.RobotKey(c.Resource.RobotName()).String()
+		have.Annotations[itemAnnotation] == item.Robot(c.Resource.RobotName()).String()
 }
 
 // Write makes the Secret hold a token. If that takes a write, mayWrite is asked first. A Secret that is someone
@@ -70,7 +70,7 @@ func (c Copy) Write(ctx context.Context, offer tenancy.Offer, token string, mayW
 	s, robot := c.syncer(), c.Resource.RobotName()
 	s.mayWrite = mayWrite
 	return s.write(ctx, Secret{
-		Item: plan.RobotKey(robot), Owner: c.Resource, Name: c.Name, Type: corev1.SecretTypeDockerConfigJson,
+		Item: item.Robot(robot), Owner: c.Resource, Name: c.Name, Type: corev1.SecretTypeDockerConfigJson,
 		Data: dockerConfig(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), api.RobotUsername(offer.Name, robot), token),
 	})
 }

@@ -19,6 +19,8 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -58,13 +60,13 @@ func (s state) wanted() delivery.Wanted {
 	if s.deleted {
 		gathered.Organization.DeletionTimestamp = new(metav1.Now())
 	}
-	outcome := &plan.Outcome{Inventory: plan.NewInventory()}
+	outcome := &plan.Outcome{Inventory: inventory.New()}
 	if !s.noToken {
 		outcome.Tokens = map[string]string{"ci": "TOKEN", "cd": "OTHER"}
 		outcome.Applications = map[string]quayclient.Application{"portal": {ClientID: "ID", ClientSecret: "HUSH"}}
 	}
 	if s.lingering {
-		outcome.Inventory.Items[plan.Key{Kind: plan.KindPullSecret, Of: "ci", Name: "pull"}] = plan.Record{}
+		outcome.Inventory.Items[item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}] = inventory.Record{}
 	}
 	return delivery.Want(tenancy.Merge(gathered), outcome, []string{"quay.example.test"})
 }
@@ -92,7 +94,7 @@ func newWorld(t *testing.T) world {
 			object.SetUID(types.UID("uid-" + object.GetName()))
 			return c.Create(ctx, object, options...)
 		}}).Build()
-	return world{t, cluster.New(c, c)}
+	return world{T: t, client: cluster.New(c, c)}
 }
 
 func (w world) sync(s state) (problems []string) {

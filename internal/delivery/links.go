@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
@@ -57,7 +57,7 @@ func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 	if err := s.List(ctx, &linked, client.MatchingFields{snapshot.IndexOrganization: s.Organization.String()}); err != nil {
 		return err
 	}
-	wanted, items := map[types.NamespacedName][]string{}, map[types.NamespacedName]plan.Key{}
+	wanted, items := map[types.NamespacedName][]string{}, map[types.NamespacedName]item.Key{}
 	for i := range linked.Items {
 		wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
 	}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -13,9 +15,9 @@ import (
 func WantReferenced(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
 	tokens := maps.Clone(outcome.Tokens)
 	maps.DeleteFunc(tokens, func(robot, token string) bool { return !union.MayHandOut(outcome.Inventory.Tokens[robot], token) })
-	wanted := Want(union, &plan.Outcome{Known: plan.Known{Tokens: tokens}}, registries)
+	wanted := Want(union, &plan.Outcome{Known: model.Known{Tokens: tokens}}, registries)
 	for _, app := range union.Organization.Spec.QuayApplications {
-		wanted.frozen[plan.ApplicationKey(app.Name).String()] = true
+		wanted.frozen[item.Application(app.Name).String()] = true
 	}
 	for key := range union.Inventory.Items {
 		if key.IsSecret() && !slices.ContainsFunc(wanted.Secrets, func(secret Secret) bool { return secret.Item == key.Root() && secret.Name.Name == key.Name }) {

@@ -18,7 +18,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
@@ -52,14 +52,14 @@ type syncer struct {
 	// delivered are the Secrets that are now as wanted. The links of the untouched ones stay as they are.
 	delivered []Secret
 	untouched map[types.NamespacedName]bool
-	problems  []plan.ItemProblem
+	problems  []item.Problem
 	// mayWrite, if set, has the last word before a Secret is written.
 	mayWrite func() error
 }
 
 // Sync makes the cluster hold what is wanted, and nothing else of the organization's. An object that cannot be
 // written is a problem of its item alone.
-func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]plan.ItemProblem, error) {
+func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem, error) {
 	s := &syncer{Client: c, Wanted: wanted, untouched: map[types.NamespacedName]bool{}}
 	for _, secret := range wanted.Secrets {
 		s.deliver(ctx, secret)
@@ -103,8 +103,8 @@ func (s *syncer) relink(ctx context.Context) error {
 	return errors.New(s.problems[0].Cause)
 }
 
-func (s *syncer) fail(item plan.Key, failure *problem.Problem) {
-	s.problems = append(s.problems, plan.ItemProblem{Key: item, Problem: failure})
+func (s *syncer) fail(key item.Key, failure *problem.Problem) {
+	s.problems = append(s.problems, item.Problem{Key: key, Problem: failure})
 }
 
 func (s *syncer) deliver(ctx context.Context, secret Secret) {
@@ -249,12 +249,12 @@ func (s *syncer) deleteUnwanted(ctx context.Context) error {
 }
 
 // blame makes a failed write a problem of its item. It returns a conflict, which only means that the cache is behind.
-func (s *syncer) blame(item plan.Key, err error, doing, name string) error {
+func (s *syncer) blame(key item.Key, err error, doing, name string) error {
 	if apierrors.IsConflict(err) {
 		return err
 	}
 	if client.IgnoreNotFound(err) != nil {
-		s.fail(cmp.Or(item, plan.Key{Kind: api.KindOrganization}), problem.Retry("%s %q: %v", doing, name, err))
+		s.fail(cmp.Or(key, item.Key{Kind: api.KindOrganization}), problem.Retry("%s %q: %v", doing, name, err))
 	}
 	return nil
 }

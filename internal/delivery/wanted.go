@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -28,14 +29,14 @@ type Wanted struct {
 	Secrets      []Secret
 	// owners holds the resources whose other Secrets are to go, with their items. Those of any other, such as
 	// an attachment that has turned invalid, are left as they are.
-	owners map[types.UID]plan.Key
+	owners map[types.UID]item.Key
 	// frozen holds the items that keep whatever Secret they have, by the text in its annotation.
 	frozen map[string]bool
 }
 
 // Secret is one that a spec asks for.
 type Secret struct {
-	Item  plan.Key
+	Item  item.Key
 	Owner api.Resource
 	Name  types.NamespacedName
 	Type  corev1.SecretType
@@ -50,16 +51,16 @@ type Secret struct {
 // Want lists what to deliver for a registry that has these names. It does no I/O.
 func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
 	org, desired, known := union.Organization, union.Desired, outcome.Known
-	wanted := Wanted{Organization: union.Name, owners: map[types.UID]plan.Key{org.UID: {}}, frozen: map[string]bool{}}
+	wanted := Wanted{Organization: union.Name, owners: map[types.UID]item.Key{org.UID: {}}, frozen: map[string]bool{}}
 	for key, fate := range desired.Fates {
-		wanted.frozen[key.String()] = fate == plan.FateFrozen
+		wanted.frozen[key.String()] = fate == item.FateFrozen
 	}
 	if org.DeletionTimestamp != nil {
 		wanted.owners = nil
 		wanted.Secrets = lingering(union, outcome, registries, nil)
 		return wanted
 	}
-	attached := map[plan.Key]api.Resource{}
+	attached := map[item.Key]api.Resource{}
 	for _, verdict := range union.Verdicts {
 		if verdict.Active || verdict.Leaving {
 			wanted.owners[verdict.Attachment.GetUID()] = verdict.Item
@@ -75,13 +76,13 @@ func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string) Want
 	}
 	for _, app := range desired.QuayApplications {
 		if app.Secret != nil {
-			add(Secret{Item: plan.ApplicationKey(app.Name), Type: corev1.SecretTypeOpaque, Data: clientCredentials(known.Applications[app.Name])}, app.Secret.Name)
+			add(Secret{Item: item.Application(app.Name), Type: corev1.SecretTypeOpaque, Data: clientCredentials(known.Applications[app.Name])}, app.Secret.Name)
 		}
 	}
 	for _, robot := range desired.QuayRobots {
 		if robot.Secret != nil {
 			data := dockerConfig(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), known.Tokens[robot.Name])
-			add(Secret{Item: plan.RobotKey(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts}, robot.Secret.Name)
+			add(Secret{Item: item.Robot(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts}, robot.Secret.Name)
 		}
 	}
 	wanted.Secrets = append(wanted.Secrets, lingering(union, outcome, registries, wanted.Secrets)...)
@@ -96,24 +97,24 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 	}
 	for _, attachment := range union.Attachments {
 		if kind, name := attachment.Item(); kind == api.KindRobot && union.MayAttach(attachment.GetNamespace()) &&
-			union.Inventory.Items[plan.RobotKey(name)].Source == client.ObjectKeyFromObject(attachment).String() {
+			union.Inventory.Items[item.Robot(name)].Source == client.ObjectKeyFromObject(attachment).String() {
 			owners[attachment.GetNamespace()+"/"+name] = attachment
 		}
 	}
 	for key, record := range outcome.Inventory.Items {
-		item := key.Root()
-		if !key.IsSecret() || asked[[2]string{item.String(), key.Name}] || union.Desired.Fates[item] == plan.FateFrozen {
+		subject := key.Root()
+		if !key.IsSecret() || asked[[2]string{subject.String(), key.Name}] || union.Desired.Fates[subject] == item.FateFrozen {
 			continue
 		}
-		secret := Secret{Item: item, Owner: union.Organization, Name: types.NamespacedName{Namespace: cmp.Or(record.Note, union.Name.Namespace), Name: key.Name}, Lingering: true}
+		secret := Secret{Item: subject, Owner: union.Organization, Name: types.NamespacedName{Namespace: cmp.Or(record.Note, union.Name.Namespace), Name: key.Name}, Lingering: true}
 		if record.Note != "" {
-			secret.Owner = owners[record.Note+"/"+item.Name]
+			secret.Owner = owners[record.Note+"/"+subject.Name]
 		}
-		if token := outcome.Tokens[item.Name]; item.Kind == api.KindApplication {
-			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[item.Name])
-		} else if union.MayHandOut(outcome.Inventory.Tokens[item.Name], token) {
+		if token := outcome.Tokens[subject.Name]; subject.Kind == api.KindApplication {
+			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[subject.Name])
+		} else if union.MayHandOut(outcome.Inventory.Tokens[subject.Name], token) {
 			names := entries(registries, union.Desired.Name, outcome.Inventory.Scoped(key))
-			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(names, api.RobotUsername(union.Desired.Name, item.Name), token)
+			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(names, api.RobotUsername(union.Desired.Name, subject.Name), token)
 		}
 		secrets = append(secrets, secret)
 	}

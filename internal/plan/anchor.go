@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 )
 
 // anchor says how the operator's own user stays an admin of the organization throughout a plan.
@@ -11,7 +13,7 @@ type anchor struct {
 	// adminTeams are the admin teams that it is in now.
 	adminTeams []string
 	// successor are the changes that must succeed before it may lose those.
-	successor []Key
+	successor []item.Key
 	// protected is the team that stays as it is, because the spec would leave the user with none.
 	protected string
 }
@@ -36,7 +38,7 @@ func (p *planner) findAnchor() anchor {
 		admin := want.Role == api.TeamAdmin || want.Role == "" && have != nil && have.Role == string(api.TeamAdmin)
 		promoted := have != nil && have.Members[self].Joined && p.lasts(have, want, true)
 		if admin && (promoted || slices.Contains(want.Members, self)) {
-			found.successor = []Key{TeamKey(name), MemberKey(name, self)}
+			found.successor = []item.Key{item.Team(name), item.Member(name, self)}
 			return found
 		}
 	}
@@ -57,13 +59,13 @@ func (p *planner) findAnchor() anchor {
 }
 
 // lasts reports whether an admin team will still be one after the plan, with the operator's user in it.
-func (p *planner) lasts(have *Team, want api.Team, declared bool) bool {
-	key, self := TeamKey(have.Name), p.Observed.Self
-	stays := slices.Contains(want.Members, self) || want.Members == nil && !p.Inventory.Has(MemberKey(have.Name, self))
+func (p *planner) lasts(have *model.Team, want api.Team, declared bool) bool {
+	key, self := item.Team(have.Name), p.Observed.Self
+	stays := slices.Contains(want.Members, self) || want.Members == nil && !p.Inventory.Has(item.Member(have.Name, self))
 	switch {
-	case p.Desired.frozen(key):
+	case p.Desired.IsFrozen(key):
 		return !have.IsSynced
-	case want.Sync != nil, have.IsSynced && !p.Inventory.Has(Scope(api.KindTeamSync, have.Name)):
+	case want.Sync != nil, have.IsSynced && !p.Inventory.Has(item.Scope(api.KindTeamSync, have.Name)):
 		// The user may be in it only because Quay has yet to compare it with its group.
 		return false
 	case !declared:

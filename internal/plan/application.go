@@ -5,31 +5,29 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// ApplicationKey identifies an application. Names are not unique in Quay, so its note is its client id.
-func ApplicationKey(name string) Key { return Key{Kind: api.KindApplication, Name: name} }
-
 func (p *planner) applications() {
-	namesakes := GroupBy(p.Observed.Applications, func(have quayclient.Application) string { return have.Name })
+	namesakes := item.GroupBy(p.Observed.Applications, func(have quayclient.Application) string { return have.Name })
 	for _, want := range p.Desired.QuayApplications {
 		p.application(want, namesakes[want.Name])
 	}
 	for name, all := range namesakes {
-		key := ApplicationKey(name)
+		key := item.Application(name)
 		clientID := p.Inventory.Items[key].Note
 		for _, have := range all {
 			// Without a client id, the operator stopped right after creating it.
 			if !p.declared[key] && (have.ClientID == clientID || clientID == "" && len(all) == 1) {
-				p.remove(removal{Change: Change{Key: key}, on: leftSpec}, call1((*quay).DeleteApplication, have.ClientID))
+				p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, call1((*quay).DeleteApplication, have.ClientID))
 			}
 		}
 	}
 }
 
 func (p *planner) application(want api.Application, namesakes []quayclient.Application) {
-	key := ApplicationKey(want.Name)
+	key := item.Application(want.Name)
 	p.declare(key)
 	settle := func(app quayclient.Application) (quayclient.Application, differences) {
 		var changed differences
@@ -43,7 +41,7 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	if len(namesakes) == 0 {
 		app, _ := settle(quayclient.Application{Name: want.Name})
 		p.Intent.Note(key, "")
-		p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals}, createApplication(app))
+		p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, createApplication(app))
 		return
 	}
 	at := slices.IndexFunc(namesakes, func(have quayclient.Application) bool { return have.ClientID == p.Inventory.Items[key].Note })
@@ -57,7 +55,7 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	p.Intent.Note(key, app.ClientID)
 	p.known.Applications[want.Name] = namesakes[at]
 	if len(changed) > 0 {
-		p.change(Change{Verb: Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, call1((*quay).UpdateApplication, app))
+		p.change(Change{Verb: item.Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, call1((*quay).UpdateApplication, app))
 	}
 }
 
@@ -67,7 +65,7 @@ func createApplication(app quayclient.Application) Op {
 		if err == nil {
 			run.Update(func(o *Outcome) {
 				o.Applications[app.Name] = created
-				o.Inventory.Note(ApplicationKey(app.Name), created.ClientID)
+				o.Inventory.Note(item.Application(app.Name), created.ClientID)
 			})
 		}
 		return err

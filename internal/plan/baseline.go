@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -15,30 +18,25 @@ func BelowBaseline(floor api.Role) *problem.Problem {
 }
 
 // refuse reports an entry of the spec that gives way to the baseline. Unlike raise, it holds back no change of that item.
-func (p *planner) refuse(key Key, cause *problem.Problem) {
-	p.Refusals = append(p.Refusals, ItemProblem{key, cause})
-}
-
-// inBaseline reports whether an item is one of the baseline's teams, or belongs to one.
-func (d *Desired) inBaseline(key Key) bool {
-	return slices.ContainsFunc(d.Baseline.QuayTeams, func(team api.Team) bool { return TeamKey(team.Name) == key.Root() })
+func (p *planner) refuse(key item.Key, cause *problem.Problem) {
+	p.Refusals = append(p.Refusals, item.Problem{Key: key, Problem: cause})
 }
 
 // markBaseline records that a declared item is the baseline's.
-func (p *planner) markBaseline(key Key) {
+func (p *planner) markBaseline(key item.Key) {
 	record := p.Intent.Items[key]
 	record.Baseline = true
 	p.Intent.Items[key], p.policy[key] = record, true
 }
 
 // TeamsWithBaselineAdmin returns the teams to which a baseline, present or past, has given admin on repositories.
-func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
+func TeamsWithBaselineAdmin(i inventory.Inventory) (teams []string) {
 	note := func(grant api.Permission) {
 		if grant.Type == api.GranteeTeam && grant.Role == api.RoleAdmin {
 			teams = append(teams, grant.Name)
 		}
 	}
-	recorded := i.BaselineGrants()
+	recorded := BaselineGrants(i)
 	for _, r := range recorded.QuayRepositoryPerms {
 		note(r.Permission)
 	}
@@ -48,18 +46,10 @@ func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
 	return teams
 }
 
-// takenOver starts the note of a baseline's team that was there before it. The attachment that held it follows, if one did.
-const takenOver = "taken over "
-
-// HeldBy reports whether an item is an attachment's, or was until the baseline took it over.
-func (r Record) HeldBy(source string) bool {
-	return r.Source == source || r.Baseline && r.Note == takenOver+source
-}
-
 // baselineTeam plans one of the baseline's teams. It gets nothing new before its outsiders are out, or an
 // organization could join by having a team of that name first.
 func (p *planner) baselineTeam(team api.Team) {
-	key, grantee, have := TeamKey(team.Name), Grantee{api.GranteeTeam, team.Name}, p.Observed.Teams[team.Name]
+	key, grantee, have := item.Team(team.Name), item.Grantee{Type: api.GranteeTeam, Name: team.Name}, p.Observed.Teams[team.Name]
 	if have != nil {
 		p.findOutsiders(team, have)
 	}
@@ -70,49 +60,49 @@ func (p *planner) baselineTeam(team api.Team) {
 	}
 	p.declaredTeam(team)
 	if earlier := p.Inventory.Items[key]; have != nil && !earlier.Baseline {
-		p.Intent.Note(key, takenOver+earlier.Source)
+		p.Intent.Note(key, inventory.TakenOver+earlier.Source)
 	} else if have == nil {
 		p.Intent.Note(key, "")
 	}
 }
 
 // findOutsiders notes who is in a team without the baseline having put them there, and whether any of them outlasts this plan.
-func (p *planner) findOutsiders(team api.Team, have *Team) {
-	grantee, sync := Grantee{api.GranteeTeam, team.Name}, Scope(api.KindTeamSync, team.Name)
+func (p *planner) findOutsiders(team api.Team, have *model.Team) {
+	grantee, sync := item.Grantee{Type: api.GranteeTeam, Name: team.Name}, item.Scope(api.KindTeamSync, team.Name)
 	sameGroup := team.Sync != nil && have.Sync != nil && *have.Sync == quayclient.TeamSync(*team.Sync)
 	followsBaseline := have.IsSynced && (sameGroup || p.Inventory.Items[sync].Baseline)
 	syncedByHand := have.IsSynced && !sameGroup && !p.Inventory.Has(sync)
 	p.infiltrated[grantee] = syncedByHand
 	for _, username := range sortedKeys(have.Members) {
-		key, member := MemberKey(team.Name, username), GranteeOf(p.Desired.Name, username)
+		key, member := item.Member(team.Name, username), item.GranteeOf(p.Desired.Name, username)
 		fromDirectory := followsBaseline && member.Type == api.GranteeUser
 		if slices.Contains(team.Members, username) || username == p.Observed.Self || p.Inventory.Items[key].Baseline || fromDirectory {
 			continue
 		}
 		p.outsiders[grantee] = append(p.outsiders[grantee], key)
-		waits := !p.denies(member) && p.waiting[p.countedAs(key, member.key())]
+		waits := !p.denies(member) && p.waiting[p.countedAs(key, member.Key())]
 		p.infiltrated[grantee] = p.infiltrated[grantee] || waits || team.Sync != nil && !followsBaseline
 	}
 }
 
 // notYetFor reports whether one of the baseline's items is new, and waits for a team to lose its outsiders.
-func (p *planner) notYetFor(grantee Grantee, item Key) bool {
+func (p *planner) notYetFor(grantee item.Grantee, item item.Key) bool {
 	return p.infiltrated[grantee] && !p.Inventory.Items[item].Baseline
 }
 
 // handBack reports whether a team that has left the baseline was there before it. Such a team loses only what the baseline
 // gave it, and is again its attachment's, or undeclared.
-func (p *planner) handBack(key Key) bool {
-	source, wasThere := strings.CutPrefix(p.Inventory.Items[key].Note, takenOver)
+func (p *planner) handBack(key item.Key) bool {
+	source, wasThere := strings.CutPrefix(p.Inventory.Items[key].Note, inventory.TakenOver)
 	if wasThere = wasThere && p.Inventory.Items[key].Baseline; wasThere && source != "" {
-		p.Intent.Items[key] = Record{Source: source}
+		p.Intent.Items[key] = inventory.Record{Source: source}
 	}
 	return wasThere
 }
 
 // ownPrune is the inventory entry which shows that the organization has a prune policy of its own, or had one
 // that the baseline's have yet to replace.
-var ownPrune = Key{Kind: "own prune policy"}
+var ownPrune = item.Key{Kind: "own prune policy"}
 
 // baselinePrune declares the baseline's prune policies and returns them, unless the organization has its own or they wait for approval.
 func (p *planner) baselinePrune(have []quayclient.PrunePolicy) (wanted []quayclient.PrunePolicy) {
@@ -128,9 +118,9 @@ func (p *planner) baselinePrune(have []quayclient.PrunePolicy) (wanted []quaycli
 		return nil
 	}
 	for _, policy := range offered {
-		key := pruneKey("", policy)
+		key := item.PrunePolicy("", policy)
 		p.policy[key] = true
-		agreed := p.Inventory.Items[key].Baseline || slices.ContainsFunc(have, func(there quayclient.PrunePolicy) bool { return pruneKey("", there) == key })
+		agreed := p.Inventory.Items[key].Baseline || slices.ContainsFunc(have, func(there quayclient.PrunePolicy) bool { return item.PrunePolicy("", there) == key })
 		if !agreed && (hadOwn || p.Marker.Adopted) {
 			p.needConsent[key] = true
 		}
@@ -151,11 +141,11 @@ func (p *planner) ownPrunePolicies(have, offered []quayclient.PrunePolicy) (has,
 	restoring := p.Inventory.Restoring(p.Now)
 	has, had = len(p.Desired.QuayPrune) > 0, restoring || p.Inventory.Has(ownPrune)
 	for key, record := range p.Inventory.Items {
-		had = had || Scope(key.Kind, key.Of) == Scope(api.KindPrunePolicy, "") && !record.Baseline
+		had = had || item.Scope(key.Kind, key.Of) == item.Scope(api.KindPrunePolicy, "") && !record.Baseline
 	}
 	for _, policy := range have {
-		key := pruneKey("", policy)
-		if p.Inventory.Has(key) || restoring && slices.ContainsFunc(offered, func(o quayclient.PrunePolicy) bool { return pruneKey("", o) == key }) {
+		key := item.PrunePolicy("", policy)
+		if p.Inventory.Has(key) || restoring && slices.ContainsFunc(offered, func(o quayclient.PrunePolicy) bool { return item.PrunePolicy("", o) == key }) {
 			continue
 		}
 		// A given list is exact, so it takes a policy that was made by hand away.
@@ -165,13 +155,13 @@ func (p *planner) ownPrunePolicies(have, offered []quayclient.PrunePolicy) (has,
 }
 
 // PolicyGaps lists what the organization still lacks of its connection's baseline and denials.
-func (o *Outcome) PolicyGaps() []Finding {
+func (o *Outcome) PolicyGaps() []item.Finding {
 	gaps := slices.Concat(o.withheld, o.Warnings)
 	for _, failure := range o.Problems {
-		gaps = append(gaps, Finding{failure.Key, failure.Cause})
+		gaps = append(gaps, item.Finding{Key: failure.Key, Detail: failure.Cause})
 	}
 	for _, change := range o.Pending {
-		gaps = append(gaps, Finding{change.Key, "the organization is in Plan mode"})
+		gaps = append(gaps, item.Finding{Key: change.Key, Detail: "the organization is in Plan mode"})
 	}
-	return slices.DeleteFunc(gaps, func(gap Finding) bool { return !o.policy[gap.Key] && !o.policy[gap.Key.Root()] })
+	return slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.policy[gap.Key] && !o.policy[gap.Key.Root()] })
 }

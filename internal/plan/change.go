@@ -4,17 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-)
-
-// Verb says what a change does to its item.
-type Verb string
-
-// The verbs.
-const (
-	Add    Verb = "add"
-	Update Verb = "change"
-	Remove Verb = "remove"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 // Stage orders changes. Those of one stage are independent of each other.
@@ -47,34 +37,21 @@ const (
 	StageSecrets
 )
 
-// Loss says what a change takes away; it is empty for nothing.
-type Loss string
-
-// The losses. Reverting the spec brings access back, but neither a credential nor data.
-const (
-	LossAccess     Loss = "access"
-	LossCredential Loss = "credential"
-	LossData       Loss = "data"
-)
-
-// Irreversible reports whether reverting the spec leaves the loss as it is.
-func (l Loss) Irreversible() bool { return l == LossCredential || l == LossData }
-
 // Change is one step of a plan.
 type Change struct {
-	Verb Verb
-	Key  Key
+	Verb item.Verb
+	Key  item.Key
 	// Detail says more about the change, and never holds a secret.
 	Detail string
-	Loss   Loss
+	Loss   item.Loss
 	Op     Op
 	Stage  Stage
 	// Needs are the items whose failure holds this change back.
-	Needs []Key
+	Needs []item.Key
 	// Prefers are the items whose failure holds it back only if another try may succeed.
-	Prefers []Key
+	Prefers []item.Key
 	// Forgets leave the inventory once the change is made.
-	Forgets []Key
+	Forgets []item.Key
 	// Note, if set, becomes the item's note once the change is made.
 	Note *string
 	// Routine marks a change that repairs no drift, such as a rotation.
@@ -86,7 +63,7 @@ type Change struct {
 	// SparesImages marks a repository's deletion, whose last look must also find no tag.
 	SparesImages bool
 	// Counts is the item that the safeguards count a removal as; the zero Key if they do not.
-	Counts Key
+	Counts item.Key
 	// Attempt identifies any other change, together with the spec that asks for it.
 	Attempt string
 }
@@ -96,37 +73,6 @@ func (c *Change) String() string {
 		return fmt.Sprintf("%s %s", c.Verb, c.Key)
 	}
 	return fmt.Sprintf("%s %s (%s)", c.Verb, c.Key, c.Detail)
-}
-
-// Finding is a remark about an item.
-type Finding struct {
-	Key    Key
-	Detail string
-}
-
-func (f Finding) String() string {
-	if f.Detail == "" {
-		return f.Key.String()
-	}
-	return f.Key.String() + ": " + f.Detail
-}
-
-// Compare orders findings.
-func (f Finding) Compare(other Finding) int {
-	return cmp.Or(f.Key.Compare(other.Key), cmp.Compare(f.Detail, other.Detail))
-}
-
-// ItemProblem is a problem of one item.
-type ItemProblem struct {
-	Key Key
-	*problem.Problem
-}
-
-func (p ItemProblem) Error() string { return Finding{p.Key, p.Problem.Error()}.String() }
-
-// Compare orders problems.
-func (p ItemProblem) Compare(other ItemProblem) int {
-	return cmp.Or(p.Key.Compare(other.Key), cmp.Compare(p.Cause, other.Cause))
 }
 
 // CompareChanges orders changes as they are made.

@@ -6,53 +6,29 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // defaults is what the default permissions mean for repositories.
 type defaults struct {
 	// roles holds the highest role that a declared one gives each grantee.
-	roles map[Grantee]api.Role
+	roles map[item.Grantee]api.Role
 	// copied holds the role that Quay gives each grantee on a repository that the operator creates.
-	copied map[Grantee]api.Role
+	copied map[item.Grantee]api.Role
 	// changing are those that this plan changes. A repository copies them only once, so it waits for them.
-	changing []Key
-}
-
-// DefaultGrantee returns whom an observed default permission is for.
-func DefaultGrantee(org string, permission quayclient.DefaultPermission) Grantee {
-	if permission.Kind == string(api.GranteeTeam) {
-		return Grantee{api.GranteeTeam, permission.Name}
-	}
-	return GranteeOf(org, permission.Name)
-}
-
-// createdBy separates the grantee from the creator in the name of a default permission.
-const createdBy = " when created by "
-
-func defaultPermissionKey(grantee Grantee, creator string) Key {
-	key := Key{Kind: api.KindDefaultPermission, Name: grantee.String()}
-	if creator != "" {
-		key.Name += createdBy + creator
-	}
-	return key
-}
-
-func declaredDefaultPermissions(contents *api.Contents, add func(Declared)) {
-	for _, grant := range contents.QuayDefaultPerms {
-		add(Declared{Key: Key{Kind: api.KindDefaultPermission}, Names: Grantee{grant.Type, grant.Name}})
-	}
+	changing []item.Key
 }
 
 func (p *planner) defaultPermissions() defaults {
 	// Quay allows namesakes. The spec accounts for one of them, the one with its role if there is one.
 	allowed := slices.DeleteFunc(slices.Clone(p.Observed.DefaultPermissions), func(have quayclient.DefaultPermission) bool {
-		return p.denies(DefaultGrantee(p.Desired.Name, have))
+		return p.denies(item.DefaultGrantee(p.Desired.Name, have))
 	})
-	namesakes := GroupBy(allowed, func(have quayclient.DefaultPermission) Key {
-		return defaultPermissionKey(DefaultGrantee(p.Desired.Name, have), have.Creator)
+	namesakes := item.GroupBy(allowed, func(have quayclient.DefaultPermission) item.Key {
+		return item.DefaultPermission(item.DefaultGrantee(p.Desired.Name, have), have.Creator)
 	})
-	take := func(key Key, roles ...string) (quayclient.DefaultPermission, bool) {
+	take := func(key item.Key, roles ...string) (quayclient.DefaultPermission, bool) {
 		all := namesakes[key]
 		if len(all) == 0 {
 			return quayclient.DefaultPermission{}, false
@@ -70,16 +46,16 @@ func (p *planner) defaultPermissions() defaults {
 	}
 
 	first := len(p.Changes)
-	result := defaults{roles: map[Grantee]api.Role{}, copied: map[Grantee]api.Role{{api.GranteeUser, p.Observed.Self}: api.RoleAdmin}}
-	copies := func(grantee Grantee, role api.Role, creator string) {
+	result := defaults{roles: map[item.Grantee]api.Role{}, copied: map[item.Grantee]api.Role{{Type: api.GranteeUser, Name: p.Observed.Self}: api.RoleAdmin}}
+	copies := func(grantee item.Grantee, role api.Role, creator string) {
 		if creator == "" || creator == p.Observed.Self {
 			result.copied[grantee] = higherRole(result.copied[grantee], role)
 		}
 	}
 	wanted, ofBaseline := p.defaultsWithBaseline()
 	for _, want := range wanted {
-		grantee := Grantee{want.Type, want.Name}
-		key := defaultPermissionKey(grantee, want.Creator)
+		grantee := item.Grantee{Type: want.Type, Name: want.Name}
+		key := item.DefaultPermission(grantee, want.Creator)
 		if !p.declare(key) {
 			p.raise(key, namedTwice)
 			continue
@@ -101,24 +77,24 @@ func (p *planner) defaultPermissions() defaults {
 		}
 		for _, have := range namesakes[key] {
 			if p.removeDefaultPermission(key, have, undeclared) != goes {
-				copies(DefaultGrantee(p.Desired.Name, have), api.Role(have.Role), have.Creator)
+				copies(item.DefaultGrantee(p.Desired.Name, have), api.Role(have.Role), have.Creator)
 			}
 		}
 	}
 	for _, change := range p.Changes[first:] {
 		result.changing = append(result.changing, change.Key)
 	}
-	slices.SortFunc(result.changing, Key.Compare)
+	slices.SortFunc(result.changing, item.Key.Compare)
 	return result
 }
 
 // defaultsWithBaseline returns the baseline's default permissions and the organization's, which may only raise them.
 // One for a certain creator takes the place of a general one in Quay, so it may be no lower either.
-func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBaseline map[Key]bool) {
-	keyOf := func(grant api.DefaultPermission) Key {
-		return defaultPermissionKey(Grantee{grant.Type, grant.Name}, grant.Creator)
+func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBaseline map[item.Key]bool) {
+	keyOf := func(grant api.DefaultPermission) item.Key {
+		return item.DefaultPermission(item.Grantee{Type: grant.Type, Name: grant.Name}, grant.Creator)
 	}
-	floors, own := map[Key]api.Role{}, map[Key]bool{}
+	floors, own := map[item.Key]api.Role{}, map[item.Key]bool{}
 	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
 		floors[keyOf(grant)] = grant.Role
 	}
@@ -130,9 +106,9 @@ func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBase
 			wanted, own[keyOf(grant)] = append(wanted, grant), true
 		}
 	}
-	ofBaseline = map[Key]bool{}
+	ofBaseline = map[item.Key]bool{}
 	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
-		if p.notYetFor(Grantee{grant.Type, grant.Name}, keyOf(grant)) {
+		if p.notYetFor(item.Grantee{Type: grant.Type, Name: grant.Name}, keyOf(grant)) {
 			continue
 		}
 		ofBaseline[keyOf(grant)] = true
@@ -140,11 +116,13 @@ func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBase
 			wanted = append(wanted, grant)
 		}
 	}
-	return slices.DeleteFunc(wanted, func(grant api.DefaultPermission) bool { return p.denies(Grantee{grant.Type, grant.Name}) }), ofBaseline
+	return slices.DeleteFunc(wanted, func(grant api.DefaultPermission) bool {
+		return p.denies(item.Grantee{Type: grant.Type, Name: grant.Name})
+	}), ofBaseline
 }
 
-func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have quayclient.DefaultPermission, exists bool) {
-	grantee, was := Grantee{want.Type, want.Name}, api.Role(have.Role)
+func (p *planner) defaultPermission(key item.Key, want api.DefaultPermission, have quayclient.DefaultPermission, exists bool) {
+	grantee, was := item.Grantee{Type: want.Type, Name: want.Name}, api.Role(have.Role)
 	switch {
 	case !exists:
 		permission := quayclient.DefaultPermission{Kind: string(api.GranteeTeam), Name: grantee.QuayName(p.Desired.Name), Role: string(want.Role), Creator: want.Creator}
@@ -154,10 +132,10 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 		add := func(ctx context.Context, run *Run) error {
 			return dropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
 		}
-		needs := append(p.created(grantee.key(), UserKey(want.Creator)), p.outsiders[grantee]...)
-		p.change(Change{Verb: Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: needs}, add)
+		needs := append(p.created(grantee.Key(), item.User(want.Creator)), p.outsiders[grantee]...)
+		p.change(Change{Verb: item.Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: needs}, add)
 	case was != want.Role:
-		change := Change{Verb: Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
+		change := Change{Verb: item.Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
 		if change.Stage != StageRevoke {
 			change.Needs = p.outsiders[grantee]
 		}
@@ -165,7 +143,7 @@ func (p *planner) defaultPermission(key Key, want api.DefaultPermission, have qu
 	}
 }
 
-func (p *planner) removeDefaultPermission(key Key, have quayclient.DefaultPermission, on grounds) verdict {
-	return p.remove(removal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: DefaultGrantee(p.Desired.Name, have).key()},
+func (p *planner) removeDefaultPermission(key item.Key, have quayclient.DefaultPermission, on grounds) verdict {
+	return p.remove(proposal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: item.DefaultGrantee(p.Desired.Name, have).Key()},
 		call1((*quay).DeleteDefaultPermission, have.ID))
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -23,14 +26,14 @@ type Deletion struct {
 }
 
 // CountsDeletion reports whether deleting the organization is held against a limit, so that its applications must be observed.
-func (d *Desired) CountsDeletion(inventory Inventory, policy api.DeletionPolicy) bool {
-	return policy != api.DeletionDelete && d.inForce(inventory).MaxRemovals != nil
+func CountsDeletion(d *model.Desired, inventory inventory.Inventory, policy api.DeletionPolicy) bool {
+	return policy != api.DeletionDelete && inForce(d, inventory).MaxRemovals != nil
 }
 
 // BuildDeletion plans the deletion of an organization under a policy other than Orphan.
 func BuildDeletion(in Input, policy api.DeletionPolicy, held api.Ownership) *Deletion {
-	d := &Deletion{Policy: policy, Outcome: &Outcome{Ownership: held, Inventory: in.Inventory.Clone(), Known: knownOf(in.Observed, in.Inventory)}}
-	counted := in.Observed.roots()
+	d := &Deletion{Policy: policy, Outcome: &Outcome{Ownership: held, Inventory: in.Inventory.Clone(), Known: model.KnownOf(in.Observed, in.Inventory)}}
+	counted := roots(in.Observed)
 	for key, record := range in.Inventory.Items {
 		// The baseline would make its items anew, so nothing is lost with them.
 		if record.Baseline {
@@ -38,13 +41,13 @@ func BuildDeletion(in Input, policy api.DeletionPolicy, held api.Ownership) *Del
 			continue
 		}
 		// A default permission of a team or robot goes with it.
-		ofUser := key.Kind == api.KindDefaultPermission && strings.HasPrefix(key.Name, Grantee{Type: api.GranteeUser}.String())
+		ofUser := key.Kind == api.KindDefaultPermission && strings.HasPrefix(key.Name, item.Grantee{Type: api.GranteeUser}.String())
 		if key.Of == "" && (ofUser || key.Kind == api.KindProxyCache || key.Kind == api.KindMirror || key.Kind == api.KindNotification) {
 			counted[key] = true
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(counted), Key.Compare) {
-		d.Lost = append(d.Lost, &Change{Verb: Remove, Key: key, Loss: kindOf(key).loss, Counts: key})
+	for _, key := range slices.SortedFunc(maps.Keys(counted), item.Key.Compare) {
+		d.Lost = append(d.Lost, &Change{Verb: item.Remove, Key: key, Loss: item.KindOf(key).Loss, Counts: key})
 	}
 	if foreign := in.Observed.ForeignRobots; len(foreign) > 0 {
 		d.Obstacle = problem.Stall(api.ReasonConflict, `Quay takes the "_" in %q for a wildcard, and would delete robots of other organizations with it, such as %s`,
@@ -52,7 +55,7 @@ func BuildDeletion(in Input, policy api.DeletionPolicy, held api.Ownership) *Del
 	} else if policy != api.DeletionDelete {
 		d.Obstacle = ImagesIn(slices.Collect(maps.Values(in.Observed.Repositories)))
 	}
-	if in.Desired.CountsDeletion(in.Inventory, policy) {
+	if CountsDeletion(in.Desired, in.Inventory, policy) {
 		d.Admission = admit(in.Desired, in.Inventory, counted, counted, in.Now)
 	}
 	if d.Obstacle != nil {
@@ -66,27 +69,27 @@ func BuildDeletion(in Input, policy api.DeletionPolicy, held api.Ownership) *Del
 }
 
 // roots returns the teams, robots, repositories and applications that somebody has put in the organization.
-func (o *Observed) roots() map[Key]bool {
-	roots := map[Key]bool{}
+func roots(o *model.Observed) map[item.Key]bool {
+	roots := map[item.Key]bool{}
 	for name := range o.Teams {
 		if name != api.OwnersTeam && name != api.MarkerTeam {
-			roots[TeamKey(name)] = true
+			roots[item.Team(name)] = true
 		}
 	}
 	for name := range o.Robots {
-		roots[RobotKey(name)] = true
+		roots[item.Robot(name)] = true
 	}
 	for name := range o.Repositories {
-		roots[RepositoryKey(name)] = true
+		roots[item.Repository(name)] = true
 	}
 	for _, app := range o.Applications {
-		roots[ApplicationKey(app.Name)] = true
+		roots[item.Application(app.Name)] = true
 	}
 	return roots
 }
 
 // ImagesIn returns the obstacle to deleting an organization with these repositories under DeleteIfEmpty, if there is one.
-func ImagesIn(repositories []*Repository) *problem.Problem {
+func ImagesIn(repositories []*model.Repository) *problem.Problem {
 	var tagged []string
 	for _, repo := range repositories {
 		if repo.HasTags {

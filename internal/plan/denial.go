@@ -2,19 +2,15 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// Denies reports whether a user's name or an e-mail address is denied. Case makes no difference.
-func (d *Desired) Denies(name string) bool {
-	return len(d.Denied) > 0 && d.Denied[strings.ToLower(name)]
-}
-
 // denies is false for the operator's own user, who would lock the operator out.
-func (p *planner) denies(grantee Grantee) bool {
+func (p *planner) denies(grantee item.Grantee) bool {
 	return grantee.Type == api.GranteeUser && grantee.Name != p.Observed.Self && p.Desired.Denies(grantee.Name)
 }
 
@@ -43,21 +39,21 @@ func (p *planner) denials() {
 		}
 	}
 	for _, have := range p.Observed.DefaultPermissions {
-		if grantee := DefaultGrantee(p.Desired.Name, have); p.denies(grantee) {
-			p.deny(removal{Change: Change{Key: defaultPermissionKey(grantee, have.Creator)}}, call1((*quay).DeleteDefaultPermission, have.ID))
+		if grantee := item.DefaultGrantee(p.Desired.Name, have); p.denies(grantee) {
+			p.deny(proposal{Change: Change{Key: item.DefaultPermission(grantee, have.Creator)}}, call1((*quay).DeleteDefaultPermission, have.ID))
 		}
 	}
 	p.warnOfDeniedNames()
 	p.warnOfLookalikes()
 }
 
-func (p *planner) deny(r removal, op Op) {
+func (p *planner) deny(r proposal, op Op) {
 	r.on, r.Detail, r.Denial, p.policy[r.Key] = denied, "denied", true, true
 	p.remove(r, op)
 }
 
-func (p *planner) denyGrant(repo string, user Grantee) {
-	r, op := removal{Change: Change{Key: GrantKey(repo, user)}}, p.deleteGrant(repo, user)
+func (p *planner) denyGrant(repo string, user item.Grantee) {
+	r, op := proposal{Change: Change{Key: item.Grant(repo, user)}}, p.deleteGrant(repo, user)
 	if !quayclient.RoutableRepository(repo) {
 		// No route reaches this grant alone. This one takes all the user's, and Quay does not log it, so it goes last.
 		r.Stage, op = StageHandover, call1((*quay).RemoveOrganizationMember, user.Name)
@@ -65,15 +61,15 @@ func (p *planner) denyGrant(repo string, user Grantee) {
 	p.deny(r, op)
 }
 
-func (p *planner) denyMembers(name string, team *Team) {
+func (p *planner) denyMembers(name string, team *model.Team) {
 	for username, membership := range team.Members {
-		if !p.denies(GranteeOf(p.Desired.Name, username)) {
+		if !p.denies(item.GranteeOf(p.Desired.Name, username)) {
 			continue
 		}
-		r := removal{Change: Change{Key: MemberKey(name, username), Needs: unsyncOf(name, team, username)}}
+		r := proposal{Change: Change{Key: item.Member(name, username), Needs: unsyncOf(name, team, username)}}
 		if team.IsSynced {
 			r.Stage = StageDissolve
-			if !slices.ContainsFunc(p.Changes, func(change *Change) bool { return change.Verb == Remove && change.Key == r.Needs[0] }) {
+			if !slices.ContainsFunc(p.Changes, func(change *Change) bool { return change.Verb == item.Remove && change.Key == r.Needs[0] }) {
 				r.obstacle = &obstacle{why: "denied, but the team takes its users from a directory group; remove the user there"}
 			}
 		}
@@ -89,14 +85,14 @@ func (p *planner) denyMembers(name string, team *Team) {
 func (p *planner) warnOfDeniedNames() {
 	named := map[string]bool{}
 	for _, contents := range []*api.Contents{&p.Desired.Contents, &p.Desired.Baseline} {
-		eachUser(contents, nil, func(name *string, _ Key) { named[*name] = true })
+		item.EachUser(contents, nil, func(name *string, _ item.Key) { named[*name] = true })
 	}
 	for _, user := range p.Desired.QuayUsers {
 		named[user.Username] = true
 	}
 	for name := range named {
-		if p.denies(Grantee{api.GranteeUser, name}) {
-			p.warn(UserKey(name), "a spec names this user, who is in the connection's deniedUsers and gets no access")
+		if p.denies(item.Grantee{Type: api.GranteeUser, Name: name}) {
+			p.warn(item.User(name), "a spec names this user, who is in the connection's deniedUsers and gets no access")
 		}
 	}
 }
@@ -106,12 +102,14 @@ func (p *planner) warnOfLookalikes() {
 	if !p.Observed.Config.HasDirectory() {
 		return
 	}
-	present := map[Grantee]bool{}
-	p.Observed.eachReference(p.Desired.Name, func(item Key, named Grantee) { present[named] = present[named] || item.Kind != api.KindNotification })
+	present := map[item.Grantee]bool{}
+	p.Observed.EachReference(p.Desired.Name, func(item item.Key, named item.Grantee) {
+		present[named] = present[named] || item.Kind != api.KindNotification
+	})
 	for name := range p.Desired.Denied {
-		if account := UsualAccount(name); present[Grantee{api.GranteeUser, account}] && !p.Desired.Denies(account) {
-			p.warn(UserKey(account), "it has access, and may be the account of the denied "+name+"; write the account's name in deniedUsers")
-			p.policy[UserKey(account)] = true
+		if account := item.UsualAccount(name); present[item.Grantee{Type: api.GranteeUser, Name: account}] && !p.Desired.Denies(account) {
+			p.warn(item.User(account), "it has access, and may be the account of the denied "+name+"; write the account's name in deniedUsers")
+			p.policy[item.User(account)] = true
 		}
 	}
 }

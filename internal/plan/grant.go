@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -17,9 +20,6 @@ func higherRole(a, b api.Role) api.Role {
 	return a
 }
 
-// GrantKey identifies a grant on a repository.
-func GrantKey(repo string, grantee Grantee) Key { return Key{api.KindGrant, repo, grantee.String()} }
-
 func stageOfRoleChange(from, to api.Role, otherwise Stage) Stage {
 	if roleRank[to] < roleRank[from] {
 		return StageRevoke
@@ -27,28 +27,22 @@ func stageOfRoleChange(from, to api.Role, otherwise Stage) Stage {
 	return otherwise
 }
 
-func declaredGrants(repo *api.Repository, add func(Declared)) {
-	for _, grant := range repo.Perms {
-		add(Declared{Key: Scope(api.KindGrant, repo.Name), Names: Grantee{grant.Type, grant.Name}})
-	}
-}
-
 // RepositoriesWithUserRoles returns the repositories on which some user's role makes a difference to the plan.
 // Quay tells a user's role only repository by repository.
-func (d *Desired) RepositoriesWithUserRoles(observed *Observed, inventory Inventory) []string {
-	declared, byDefault := map[Key]bool{}, map[Grantee]bool{}
+func RepositoriesWithUserRoles(d *model.Desired, observed *model.Observed, inventory inventory.Inventory) []string {
+	declared, byDefault := map[item.Key]bool{}, map[item.Grantee]bool{}
 	for i := range d.QuayRepositories {
 		for _, grant := range d.QuayRepositories[i].Perms {
-			declared[GrantKey(d.QuayRepositories[i].Name, Grantee{grant.Type, grant.Name})] = true
+			declared[item.Grant(d.QuayRepositories[i].Name, item.Grantee{Type: grant.Type, Name: grant.Name})] = true
 		}
 	}
 	for _, grant := range slices.Concat(d.Baseline.QuayDefaultPerms, d.QuayDefaultPerms) {
-		byDefault[Grantee{grant.Type, grant.Name}] = true
+		byDefault[item.Grantee{Type: grant.Type, Name: grant.Name}] = true
 	}
-	byGrantee := func(r rule) Grantee { return r.grantee }
-	rules, dropped := GroupBy(d.rules(), byGrantee), GroupBy(d.droppedRules(inventory), byGrantee)
-	matters := func(repo string, user Grantee, granted bool) bool {
-		key, ruled := GrantKey(repo, user), highestRole(rules[user], repo)
+	byGrantee := func(r rule) item.Grantee { return r.grantee }
+	rules, dropped := item.GroupBy(rules(d), byGrantee), item.GroupBy(droppedRules(d, inventory), byGrantee)
+	matters := func(repo string, user item.Grantee, granted bool) bool {
+		key, ruled := item.Grant(repo, user), highestRole(rules[user], repo)
 		switch {
 		case !granted:
 			// The list of people may be older than a push, and a rule must not lower the creator's grant.
@@ -74,10 +68,10 @@ func (d *Desired) RepositoriesWithUserRoles(observed *Observed, inventory Invent
 	return names
 }
 
-func (p *planner) grants(want *api.Repository, have *Repository, defaults defaults) {
+func (p *planner) grants(want *api.Repository, have *model.Repository, defaults defaults) {
 	rulings := p.rulingsOn(want.Name)
 	for _, grant := range want.Perms {
-		if grantee := (Grantee{grant.Type, grant.Name}); !p.denies(grantee) {
+		if grantee := (item.Grantee{Type: grant.Type, Name: grant.Name}); !p.denies(grantee) {
 			p.declaredGrant(have, grantee, grant.Role, rulings[grantee].floor)
 		}
 	}
@@ -87,7 +81,7 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 		}
 	}
 	for grantee, ruling := range rulings {
-		key := GrantKey(want.Name, grantee)
+		key := item.Grant(want.Name, grantee)
 		switch role, exists := have.Grants[grantee]; {
 		case p.declared[key], p.denies(grantee):
 		case p.raiseByRule(have, grantee, ruling.due, defaults):
@@ -103,9 +97,9 @@ func (p *planner) grants(want *api.Repository, have *Repository, defaults defaul
 }
 
 // frozenGrants plans for the repository of a refused resource, which follows the baseline all the same.
-func (p *planner) frozenGrants(have *Repository, defaults defaults) {
+func (p *planner) frozenGrants(have *model.Repository, defaults defaults) {
 	for grantee, ruling := range p.rulingsOn(have.Name) {
-		key, role := GrantKey(have.Name, grantee), have.Grants[grantee]
+		key, role := item.Grant(have.Name, grantee), have.Grants[grantee]
 		ofBaseline := slices.ContainsFunc(ruling.dropped, func(r rule) bool { return r.baseline && r.role == role })
 		switch {
 		case p.denies(grantee):
@@ -122,13 +116,13 @@ func (p *planner) frozenGrants(have *Repository, defaults defaults) {
 }
 
 // declaredGrant plans an entry of perms. floor is the role that the baseline gives.
-func (p *planner) declaredGrant(have *Repository, grantee Grantee, role, floor api.Role) {
-	key := GrantKey(have.Name, grantee)
+func (p *planner) declaredGrant(have *model.Repository, grantee item.Grantee, role, floor api.Role) {
+	key := item.Grant(have.Name, grantee)
 	if !p.declare(key) {
 		p.raise(key, namedTwice)
 		return
 	}
-	needs := p.created(key.Root(), grantee.key())
+	needs := p.created(key.Root(), grantee.Key())
 	was, exists := have.Grants[grantee]
 	if roleRank[role] < roleRank[floor] {
 		p.refuse(key, BelowBaseline(floor))
@@ -138,20 +132,20 @@ func (p *planner) declaredGrant(have *Repository, grantee Grantee, role, floor a
 		}
 	}
 	if p.present(grantee, key) && was != role {
-		change := Change{Verb: Add, Key: key, Detail: string(role), Stage: stageOfRoleChange(was, role, StageChildren), Needs: needs}
+		change := Change{Verb: item.Add, Key: key, Detail: string(role), Stage: stageOfRoleChange(was, role, StageChildren), Needs: needs}
 		if exists {
-			change.Verb, change.Detail = Update, transition(was, role)
+			change.Verb, change.Detail = item.Update, transition(was, role)
 		}
 		p.change(change, p.setGrant(have.Name, grantee, role))
 	}
 }
 
 // unlistedGrant deals with a grant that perms does not list; byDefault is the role that the default permissions explain.
-func (p *planner) unlistedGrant(repo string, grantee Grantee, role api.Role, ruling ruling, byDefault api.Role) {
-	key, explained := GrantKey(repo, grantee), higherRole(ruling.role, byDefault)
+func (p *planner) unlistedGrant(repo string, grantee item.Grantee, role api.Role, ruling ruling, byDefault api.Role) {
+	key, explained := item.Grant(repo, grantee), higherRole(ruling.role, byDefault)
 	mirror := p.mirrorOf(p.Observed.Repositories[repo])
 	// Whoever creates a repository gets an admin grant on it, which is their only way to it.
-	creators := !p.declared[RepositoryKey(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
+	creators := !p.declared[item.Repository(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
 	fromDroppedRule := slices.ContainsFunc(ruling.dropped, func(r rule) bool { return r.role == role }) && !p.Inventory.Orphans[key]
 	ofRules := role != "" && roleRank[role] <= roleRank[ruling.role]
 	if !ofRules && p.reduceGrant(repo, grantee, role, ruling.role, leftSpec) != stays {
@@ -159,14 +153,14 @@ func (p *planner) unlistedGrant(repo string, grantee Grantee, role api.Role, rul
 	}
 	switch {
 	case ofRules, role == "" && ruling.role != "":
-	case grantee == Grantee{api.GranteeUser, p.Observed.Self}:
-	case mirror != nil && grantee == Grantee{api.GranteeRobot, mirror.Robot}:
+	case grantee == item.Grantee{Type: api.GranteeUser, Name: p.Observed.Self}:
+	case mirror != nil && grantee == item.Grantee{Type: api.GranteeRobot, Name: mirror.Robot}:
 	case role != "" && roleRank[role] <= roleRank[byDefault]:
 	case !quayclient.RoutableRepository(repo), creators && !fromDroppedRule:
 		p.report(key, string(role))
 	case fromDroppedRule && explained != "" && explained == ruling.role:
 		// This is a lower role in the spec, which is no removal.
-		p.change(Change{Verb: Update, Key: key, Detail: transition(role, explained), Stage: StageRevoke}, p.setGrant(repo, grantee, explained))
+		p.change(Change{Verb: item.Update, Key: key, Detail: transition(role, explained), Stage: StageRevoke}, p.setGrant(repo, grantee, explained))
 		p.retireAfter(key, role, ruling.dropped, goes)
 	case fromDroppedRule:
 		p.retireAfter(key, role, ruling.dropped, p.reduceGrant(repo, grantee, role, explained, ruleDropped))
@@ -176,8 +170,8 @@ func (p *planner) unlistedGrant(repo string, grantee Grantee, role api.Role, rul
 }
 
 // reduceGrant proposes to remove a grant, or to lower it to a role that is left.
-func (p *planner) reduceGrant(repo string, grantee Grantee, role, left api.Role, on grounds) verdict {
-	r := removal{Change: Change{Key: GrantKey(repo, grantee), Detail: string(role)}, on: on, grantee: grantee.key()}
+func (p *planner) reduceGrant(repo string, grantee item.Grantee, role, left api.Role, on grounds) verdict {
+	r := proposal{Change: Change{Key: item.Grant(repo, grantee), Detail: string(role)}, on: on, grantee: grantee.Key()}
 	if left != "" {
 		r.lowering = transition(role, left)
 		return p.remove(r, p.setGrant(repo, grantee, left))
@@ -185,7 +179,7 @@ func (p *planner) reduceGrant(repo string, grantee Grantee, role, left api.Role,
 	return p.remove(r, p.deleteGrant(repo, grantee))
 }
 
-func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
+func (p *planner) setGrant(repo string, grantee item.Grantee, role api.Role) Op {
 	name := grantee.QuayName(p.Desired.Name)
 	if grantee.Type == api.GranteeTeam {
 		return call3((*quay).SetTeamPermission, repo, name, string(role))
@@ -193,7 +187,7 @@ func (p *planner) setGrant(repo string, grantee Grantee, role api.Role) Op {
 	return call3((*quay).SetUserPermission, repo, name, string(role))
 }
 
-func (p *planner) deleteGrant(repo string, grantee Grantee) Op {
+func (p *planner) deleteGrant(repo string, grantee item.Grantee) Op {
 	name := grantee.QuayName(p.Desired.Name)
 	if grantee.Type == api.GranteeTeam {
 		return call2((*quay).DeleteTeamPermission, repo, name)

@@ -1,12 +1,16 @@
 package plan
 
+import (
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+)
+
 // mirrorRunning is the one sync status that Quay leaves after its last log entry about the run.
 const mirrorRunning = "SYNCING"
 
 // Idle reports whether there was nothing to do, and nothing to look at again until something changes or a deadline comes.
 func (o *Outcome) Idle() bool {
 	for key := range o.Inventory.Items {
-		if key.Kind == kindRefusal {
+		if key.Kind == inventory.KindRefusal {
 			return false
 		}
 	}

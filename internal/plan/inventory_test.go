@@ -10,6 +10,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -23,20 +26,19 @@ func TestTheInventorysStoredForm(t *testing.T) {
 	org := specs.Stories()[0].Steps("acme")[0]
 	declaration, faults := org.Canonical()
 	require.Empty(t, faults)
-	observed := fresh(func(o *plan.Observed) {
-		o.Robots["ci"] = &plan.Robot{Robot: quayclient.Robot{Name: "ci", Token: "TOKEN"}}
-		o.Applications = []quayclient.Application{{Name: "portal", ClientID: "CLIENT"}}
-		o.Config = quayclient.Config{AuthenticationType: "Database", Features: map[string]bool{
-			"AUTO_PRUNE": true, "IMMUTABLE_TAGS": true, "QUOTA_MANAGEMENT": true, "PROXY_CACHE": true, "REPO_MIRROR": true,
-			"QUOTA_NOTIFICATIONS": true,
-		}}
-	})
+	observed := observedOf(t)
+	observed.Robots["ci"] = &model.Robot{Robot: quayclient.Robot{Name: "ci", Token: "TOKEN"}}
+	observed.Applications = []quayclient.Application{{Name: "portal", ClientID: "CLIENT"}}
+	observed.Config = quayclient.Config{AuthenticationType: "Database", Features: map[string]bool{
+		"AUTO_PRUNE": true, "IMMUTABLE_TAGS": true, "QUOTA_MANAGEMENT": true, "PROXY_CACHE": true, "REPO_MIRROR": true,
+		"QUOTA_NOTIFICATIONS": true,
+	}}
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	intent := plan.Build(plan.Input{Observed: observed, Now: now, Desired: &plan.Desired{
-		Name: "acme", Contents: declaration.Contents, Sources: map[plan.Key]string{plan.RobotKey("old"): "app/old"},
-		WriteOnly: map[plan.Key]plan.WriteOnly{plan.Scope(api.KindPassword, "acme-dana"): {Fingerprint: "f"}},
+	intent := plan.Build(plan.Input{Observed: observed, Now: now, Desired: &model.Desired{
+		Name: "acme", Contents: declaration.Contents, Sources: map[item.Key]string{item.Robot("old"): "app/old"},
+		WriteOnly: map[item.Key]model.WriteOnly{item.Scope(api.KindPassword, "acme-dana"): {Fingerprint: "f"}},
 	}}).Intent
-	intent.Note(plan.Key{Kind: "refused deletion", Name: "gone"}, now.Format(time.RFC3339))
+	intent.Note(item.Key{Kind: "refused deletion", Name: "gone"}, now.Format(time.RFC3339))
 
 	var status api.QuayOrganizationStatus
 	intent.Store(&status)
@@ -46,7 +48,7 @@ func TestTheInventorysStoredForm(t *testing.T) {
 
 	status = api.QuayOrganizationStatus{}
 	require.NoError(t, yaml.UnmarshalStrict(stored, &status))
-	loaded := plan.LoadInventory(&status)
+	loaded := inventory.Load(&status)
 	assert.Equal(t, intent.Items, loaded.Items)
-	assert.Equal(t, plan.Digest("TOKEN"), loaded.Tokens["ci"].TokenFingerprint)
+	assert.Equal(t, item.Digest("TOKEN"), loaded.Tokens["ci"].TokenFingerprint)
 }

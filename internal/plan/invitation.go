@@ -5,12 +5,11 @@ import (
 	"errors"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-// KindInvitation is the kind of an invitation that names only an e-mail address. One that names a user counts as a member.
-const KindInvitation api.ItemKind = "invitation"
 
 // InvitationPending is the warning about a member who has yet to accept.
 const InvitationPending = "invited, and has not accepted yet"
@@ -21,10 +20,7 @@ const (
 	unmailedAdvice = "check Quay's mail settings; to have it sent again, withdraw the invitation in Quay"
 )
 
-// Invites reports whether this Quay can hold invitations that someone could accept.
-func (o *Observed) Invites() bool { return o.Config.Features["MAILING"] }
-
-func (p *planner) pendingInvitation(member Key) {
+func (p *planner) pendingInvitation(member item.Key) {
 	if p.Inventory.Items[member].Note == unmailed {
 		p.warn(member, "invited, but the mail may not have gone out; "+unmailedAdvice)
 	} else {
@@ -33,13 +29,15 @@ func (p *planner) pendingInvitation(member Key) {
 }
 
 // addMember notes a failure, because Quay stores an invitation before it mails it, and later shows no difference.
-func (p *planner) addMember(member Key) Op {
+func (p *planner) addMember(member item.Key) Op {
 	mayInvite := p.Observed.Invites() && p.Observed.Config.Features["REQUIRE_TEAM_INVITE"] && !api.IsRobot(member.Name)
 	return func(ctx context.Context, run *Run) error {
 		invited, err := run.Quay.AddTeamMember(ctx, run.Org, member.Of, member.Name)
 		switch {
 		case invited:
-			run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, Finding{member, InvitationPending}) })
+			run.Update(func(o *Outcome) {
+				o.Warnings = append(o.Warnings, item.Finding{Key: member, Detail: InvitationPending})
+			})
 		case mayInvite && (errors.Is(err, quayclient.ErrMailFailed) || errors.Is(err, quayclient.ErrUnavailable) && quayclient.CauseOf(err) == ""):
 			run.Update(func(o *Outcome) { o.Inventory.Note(member, unmailed) })
 			return problem.Retry("Quay failed (%v); if it has stored an invitation, the mail may not have gone out", err).Advise(unmailedAdvice)
@@ -49,7 +47,7 @@ func (p *planner) addMember(member Key) Op {
 }
 
 // invitedAddresses deals with invitations by e-mail, which no spec can declare.
-func (p *planner) invitedAddresses(team api.Team, have *Team) {
+func (p *planner) invitedAddresses(team api.Team, have *model.Team) {
 	for _, email := range sortedKeys(have.InvitedAddresses) {
 		r, withdraw := p.withdrawal(team.Name, have, email)
 		if team.Members != nil {
@@ -61,8 +59,8 @@ func (p *planner) invitedAddresses(team api.Team, have *Team) {
 	}
 }
 
-func (p *planner) withdrawal(team string, have *Team, email string) (removal, Op) {
-	r := removal{Change: Change{Key: Key{KindInvitation, team, email}}, on: undeclared}
+func (p *planner) withdrawal(team string, have *model.Team, email string) (proposal, Op) {
+	r := proposal{Change: Change{Key: item.Key{Kind: item.KindInvitation, Of: team, Name: email}}, on: undeclared}
 	if !p.Observed.Invites() {
 		r.obstacle = &obstacle{why: "Quay withdraws it only while FEATURE_MAILING is on", unmanaged: true}
 	}

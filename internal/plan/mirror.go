@@ -9,6 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -22,20 +24,8 @@ const (
 
 var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 
-func declaredRepositoryMirror(repo *api.Repository, add func(Declared)) {
-	if mirror := repo.Mirror; mirror != nil {
-		add(Declared{Scope(api.KindMirror, repo.Name), Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef, mirror.Source), "mirror"})
-	}
-}
-
-func declaredOrganizationMirror(contents *api.Contents, add func(Declared)) {
-	if mirror := contents.QuayMirror; mirror != nil {
-		add(Declared{Key{Kind: api.KindMirror}, Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef, mirror.URL+"/"+mirror.Namespace), "quayMirror"})
-	}
-}
-
-func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
-	key, want, have := Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
+func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Repository) {
+	key, want, have := item.Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
 	reset := repo.RepoState == "" && observed.State == string(api.StateMirror)
 	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset), retireMirror(repo.Name, reset)) {
 		return
@@ -45,18 +35,18 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	}
 	start, recordStart := p.startTime(repo.Name, want.StartAt, have == nil)
 	p.syncRequest(repo.Name, want.MirrorSettings, call1((*quay).SyncRepositoryMirror, repo.Name))
-	if len(want.Architectures) > 0 && !featureArchitectures.Enabled(p.Observed.Config) {
+	if len(want.Architectures) > 0 && !item.FeatureArchitectures.Enabled(p.Observed.Config) {
 		// Without the filter, it would copy every architecture.
-		p.raise(key, featureArchitectures.Unsupported(p.Observed.Config).About("architectures"))
+		p.raise(key, item.FeatureArchitectures.Unsupported(p.Observed.Config).About("architectures"))
 		return
 	}
 	secret, ok := p.writeOnly(key)
-	if !ok || !p.present(Grantee{api.GranteeRobot, want.Robot}, key) {
+	if !ok || !p.present(item.Grantee{Type: api.GranteeRobot, Name: want.Robot}, key) {
 		return
 	}
 	mirror, settings := ptr.Deref(have, quayclient.RepositoryMirror{MirrorSettings: newMirror}), want.MirrorSettings
 	if have != nil && have.TimeoutSeconds == 0 && settings.Timeout != "" {
-		p.raise(key, problem.Stall(api.ReasonUnsupported, "timeout needs Quay 3.15 or later").Advise(upgradeOrDrop))
+		p.raise(key, problem.Stall(api.ReasonUnsupported, "timeout needs Quay 3.15 or later").Advise(item.UpgradeOrDrop))
 		settings.Timeout = ""
 	}
 	host := func(source string) string { return strings.Split(source, "/")[0] }
@@ -70,7 +60,7 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 	}
 	manageSet(&changed, "architectures", &mirror.Architectures, want.Architectures)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
-	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(RepositoryKey(repo.Name), RobotKey(want.Robot))}
+	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(item.Repository(repo.Name), item.Robot(want.Robot))}
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
 	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(func(ctx context.Context, run *Run) error {
 		if have != nil {
@@ -82,13 +72,10 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *Repository) {
 		// A list that is cut short has Quay delete images at the next sync, so that is a removal of its own.
 		narrowed := mirror
 		narrowed.Tags, narrowed.StartAt, narrowed.Architectures = want.Tags, time.Time{}, nil
-		p.remove(removal{Change: Change{Key: Key{kindMirroredTags, repo.Name, strings.Join(dropped, ",")}, Stage: StageLast, Needs: []Key{key}}, on: unlisted},
+		p.remove(proposal{Change: Change{Key: item.Key{Kind: item.KindMirroredTags, Of: repo.Name, Name: strings.Join(dropped, ",")}, Stage: StageLast, Needs: []item.Key{key}}, on: unlisted},
 			call3((*quay).UpdateRepositoryMirror, repo.Name, narrowed, nil))
 	}
 }
-
-// kindMirroredTags is the kind of the globs that leave a mirror's list.
-const kindMirroredTags api.ItemKind = "mirrored tags"
 
 // onlyDropped returns what a list has lost, or nil if it has lost nothing or has gained something too.
 func onlyDropped(have, want []string) []string {
@@ -117,7 +104,7 @@ func (r *Run) mirrorIs(repo, syncStatus string, err error) error {
 }
 
 func (p *planner) organizationMirror() {
-	key, want, have := Key{Kind: api.KindMirror}, p.Desired.QuayMirror, p.Observed.Mirror
+	key, want, have := item.Key{Kind: api.KindMirror}, p.Desired.QuayMirror, p.Observed.Mirror
 	if !p.single(Change{Key: key}, want != nil, have != nil, deleteOrganizationMirror) {
 		return
 	}
@@ -127,7 +114,7 @@ func (p *planner) organizationMirror() {
 	start, recordStart := p.startTime("", want.StartAt, have == nil || have.RegistryType != want.Type)
 	p.syncRequest("", want.MirrorSettings, syncOrganizationMirror)
 	secret, ok := p.writeOnly(key)
-	if !ok || !p.present(Grantee{api.GranteeRobot, want.Robot}, key) {
+	if !ok || !p.present(item.Grantee{Type: api.GranteeRobot, Name: want.Robot}, key) {
 		return
 	}
 	mirror := ptr.Deref(have, quayclient.OrganizationMirror{MirrorSettings: newMirror})
@@ -140,20 +127,20 @@ func (p *planner) organizationMirror() {
 	manage(&changed, "visibility", &mirror.Public, given(want.Visibility, want.Visibility == api.VisibilityPublic))
 	manageSet(&changed, "repositories", &mirror.RepositoryFilters, want.Repositories)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
-	change := Change{Key: key, Stage: StageMembers, Needs: p.created(RobotKey(want.Robot))}
+	change := Change{Key: key, Stage: StageMembers, Needs: p.created(item.Robot(want.Robot))}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
-		if create && p.deleting[RepositoryKey(name)] == nil {
+		if create && p.deleting[item.Repository(name)] == nil {
 			p.raise(key, problem.Stall(api.ReasonConflict, "Quay sets up a mirror, or changes its type, only in an organization without repositories, and this one has %q", name))
 			return
 		} else if create {
-			change.Needs = append(change.Needs, RepositoryKey(name))
+			change.Needs = append(change.Needs, item.Repository(name))
 		}
 	}
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
 	op := call2((*quay).UpdateOrganizationMirror, mirror, credentials)
 	if create {
 		op = func(ctx context.Context, run *Run) error {
-			return run.mirrorIs("", neverRun, run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.credentials()))
+			return run.mirrorIs("", neverRun, run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.Credentials()))
 		}
 	}
 	if create && have != nil {
@@ -169,7 +156,7 @@ func deleteOrganizationMirror(ctx context.Context, run *Run) error {
 }
 
 // mirrorOf returns the organization's declared mirror, if it made the repository.
-func (p *planner) mirrorOf(repo *Repository) *api.OrganizationMirror {
+func (p *planner) mirrorOf(repo *model.Repository) *api.OrganizationMirror {
 	if repo.State != "ORG_MIRROR" {
 		return nil
 	}
@@ -189,21 +176,21 @@ func (p *planner) mirrorSettings(have *quayclient.MirrorSettings, want api.Mirro
 
 // credentialsToSend returns nil to leave the credentials, and empty ones to clear them.
 // Those that Quay holds never follow a mirror to another registry.
-func (p *planner) credentialsToSend(key Key, secret WriteOnly, have quayclient.MirrorStatus, moved bool) *quayclient.RegistryCredentials {
+func (p *planner) credentialsToSend(key item.Key, secret model.WriteOnly, have quayclient.MirrorStatus, moved bool) *quayclient.RegistryCredentials {
 	if moved || p.unsent(key, secret) || secret.Fingerprint != "" && secret.Username != have.Username {
-		return new(secret.credentials())
+		return new(secret.Credentials())
 	}
 	return nil
 }
 
-func (p *planner) changeMirror(change Change, isNew bool, changed differences, withCredentials bool, secret WriteOnly, op Op) {
-	change.Verb, change.Routine = Update, len(changed) == 0
+func (p *planner) changeMirror(change Change, isNew bool, changed differences, withCredentials bool, secret model.WriteOnly, op Op) {
+	change.Verb, change.Routine = item.Update, len(changed) == 0
 	if withCredentials {
 		changed = append(changed, "credentials")
 	}
 	change.Detail = changed.String()
 	if isNew {
-		change.Verb, change.Detail = Add, ""
+		change.Verb, change.Detail = item.Add, ""
 	}
 	if withCredentials {
 		p.sends(p.change(change, op), secret)

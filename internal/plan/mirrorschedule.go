@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -20,7 +21,7 @@ const (
 // startTime returns the time to send with a mirror, or zero if Quay has been given it already. record wraps the
 // operation that sends it. repo is empty for the organization's mirror.
 func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record func(Op) Op) {
-	key := Scope(kindStartTime, repo)
+	key := item.Scope(kindStartTime, repo)
 	start, _ = want.Parse()
 	note := start.UTC().Format(time.RFC3339)
 	if want == "" || !p.declare(key) || !isNew && p.Inventory.Items[key].Note == note {
@@ -39,7 +40,7 @@ func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start 
 
 // syncRequest plans one sync for each value of the sync annotation.
 func (p *planner) syncRequest(repo string, want api.MirrorSettings, sync Op) {
-	key, mirror, request := Scope(kindSyncRequest, repo), Scope(api.KindMirror, repo), p.Desired.SyncRequests[repo]
+	key, mirror, request := item.Scope(kindSyncRequest, repo), item.Scope(api.KindMirror, repo), p.Desired.SyncRequests[repo]
 	if request == "" {
 		return
 	}
@@ -54,11 +55,11 @@ func (p *planner) syncRequest(repo string, want api.MirrorSettings, sync Op) {
 	case p.known.Mirrors[repo] == syncing:
 		p.warn(key, waitsForSync)
 	default:
-		change := Change{Verb: Add, Key: key, Detail: "asked for by the annotation", Stage: StageLast, Needs: []Key{mirror}, Note: &request, Routine: true}
+		change := Change{Verb: item.Add, Key: key, Detail: "asked for by the annotation", Stage: StageLast, Needs: []item.Key{mirror}, Note: &request, Routine: true}
 		p.change(change, func(ctx context.Context, run *Run) error {
 			err := sync(ctx, run)
 			if errors.Is(err, quayclient.ErrSyncInProgress) {
-				run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, Finding{key, waitsForSync}) })
+				run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: waitsForSync}) })
 				return ErrKept
 			}
 			return run.mirrorIs(repo, syncNow, err)

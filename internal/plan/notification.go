@@ -3,52 +3,16 @@ package plan
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 
-	"k8s.io/utils/ptr"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
 const FailuresToSwitchOff = 3
-
-var featureQuotaNotifications = Feature{Flag: "QUOTA_NOTIFICATIONS", Since: "3.18"}
-
-// NotificationKey identifies a notification by its title, in a repository or, if parent is empty, in the organization.
-func NotificationKey(parent, title string) Key { return Key{api.KindNotification, parent, title} }
-
-func declaredNotifications(repo *api.Repository, add func(Declared)) {
-	for i, notification := range repo.Notifications {
-		add(declaredNotification(repo.Name, notification, "notifications", i))
-	}
-}
-
-func declaredQuotaNotifications(contents *api.Contents, add func(Declared)) {
-	for i, notification := range contents.QuayQuotaNotifications {
-		add(declaredNotification("", notification.Notification(), "quayQuotaNotifications", i))
-	}
-}
-
-func declaredNotification(parent string, notification api.Notification, list string, index int) Declared {
-	target := ptr.Deref(notification.Target, api.NotificationTarget{})
-	declared := Declared{
-		Key: NotificationKey(parent, notification.Title), Names: Grantee{api.GranteeType(target.Kind), target.Name},
-		Value: ValueSource{Literal: notification.URL, Secret: ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), Valid: isWebURL, Rule: "must be an http:// or https:// URL"},
-	}
-	if notification.Method != api.NotifyInQuay {
-		declared.Outbound = fmt.Sprintf("%s[%d].method", list, index)
-	}
-	return declared
-}
-
-func isWebURL(text string) bool {
-	parsed, err := url.Parse(text)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
-}
 
 // notifier is the parent of notifications, with the operations on them.
 type notifier struct {
@@ -56,7 +20,7 @@ type notifier struct {
 	create        func(quayclient.Notification) Op
 	delete, reset func(id string) Op
 	// clearedBy is the item whose removal, in this plan, deletes all of the parent's notifications.
-	clearedBy *Key
+	clearedBy *item.Key
 }
 
 func repositoryNotifier(repo string) notifier {
@@ -69,7 +33,7 @@ func repositoryNotifier(repo string) notifier {
 }
 
 func (p *planner) quotaNotifications() {
-	if !p.available(Scope(api.KindNotification, ""), len(p.Desired.QuayQuotaNotifications) > 0) {
+	if !p.available(item.Scope(api.KindNotification, ""), len(p.Desired.QuayQuotaNotifications) > 0) {
 		return
 	}
 	organization := notifier{
@@ -81,8 +45,8 @@ func (p *planner) quotaNotifications() {
 		delete: func(id string) Op { return call1((*quay).DeleteOrganizationNotification, id) },
 		reset:  func(id string) Op { return call1((*quay).ResetOrganizationNotification, id) },
 	}
-	quota := Key{Kind: api.KindQuota}
-	if slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Key == quota && c.Verb == Remove }) {
+	quota := item.Key{Kind: api.KindQuota}
+	if slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Key == quota && c.Verb == item.Remove }) {
 		organization.clearedBy = &quota
 	}
 	var want []api.Notification
@@ -93,9 +57,9 @@ func (p *planner) quotaNotifications() {
 }
 
 func (p *planner) notifications(parent notifier, want []api.Notification, have []quayclient.Notification) {
-	byTitle := GroupBy(have, func(notification quayclient.Notification) string { return notification.Title })
+	byTitle := item.GroupBy(have, func(notification quayclient.Notification) string { return notification.Title })
 	for _, declared := range want {
-		key, namesakes := NotificationKey(parent.name, declared.Title), byTitle[declared.Title]
+		key, namesakes := item.Notification(parent.name, declared.Title), byTitle[declared.Title]
 		p.declare(key)
 		address, ok := p.writeOnly(key)
 		if address.Unknown && len(namesakes) > 0 {
@@ -110,16 +74,16 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 		}
 	}
 	for title, namesakes := range byTitle {
-		if key := NotificationKey(parent.name, title); !p.declared[key] {
-			p.remove(removal{Change: Change{Key: key}, on: leftSpec}, parent.delete(namesakes[0].ID))
+		if key := item.Notification(parent.name, title); !p.declared[key] {
+			p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, parent.delete(namesakes[0].ID))
 		}
 	}
 }
 
 // notification leaves exactly one with the title. Quay cannot change one, so it is replaced.
 func (p *planner) notification(parent notifier, want quayclient.Notification, namesakes []quayclient.Notification) {
-	key := NotificationKey(parent.name, want.Title)
-	adding := Change{Verb: Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: StageChildren, Needs: p.created(key.Root())}
+	key := item.Notification(parent.name, want.Title)
+	adding := Change{Verb: item.Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: StageChildren, Needs: p.created(key.Root())}
 	if parent.clearedBy != nil && len(namesakes) > 0 {
 		adding.Detail, adding.Routine = fmt.Sprintf("again, since Quay deletes it with the %s", parent.clearedBy), true
 		namesakes = nil
@@ -139,16 +103,16 @@ func (p *planner) notification(parent notifier, want quayclient.Notification, na
 	case at < 0:
 		op := parent.create(want)
 		if kept.ID != "" {
-			adding.Verb, adding.Routine = Update, true
+			adding.Verb, adding.Routine = item.Update, true
 			op = replace(parent.delete(kept.ID), op, parent.create(kept))
 		}
 		p.change(adding, op)
 	case kept.Failures >= FailuresToSwitchOff:
-		p.change(Change{Verb: Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, parent.reset(kept.ID))
+		p.change(Change{Verb: item.Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, parent.reset(kept.ID))
 	}
 	for _, have := range namesakes {
 		if have.ID != kept.ID {
-			p.remove(removal{Change: Change{Key: key, Detail: "a second one with this title"}, on: unlisted}, parent.delete(have.ID))
+			p.remove(proposal{Change: Change{Key: key, Detail: "a second one with this title"}, on: unlisted}, parent.delete(have.ID))
 		}
 	}
 }

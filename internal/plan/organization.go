@@ -5,30 +5,32 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // Mark returns the operation that writes a marker.
-func Mark(marker Marker) Op {
+func Mark(marker ownership.Marker) Op {
 	return call3((*quay).PutTeam, api.MarkerTeam, string(api.TeamMember), new(marker.String()))
 }
 
 func (p *planner) organization() {
 	email := p.Desired.QuayOrgEmail
 	if !p.Observed.Exists {
-		p.change(Change{Verb: Add, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: StageCreate}, call1((*quay).CreateOrganization, email))
-		p.Observed = p.Observed.onceCreated(email)
+		p.change(Change{Verb: item.Add, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: StageCreate}, call1((*quay).CreateOrganization, email))
+		p.Observed = p.Observed.OnceCreated(email)
 	}
-	marker, hasMarker := p.Observed.Marker()
+	marker, hasMarker := ownership.MarkerIn(p.Observed)
 	p.marked, p.Ownership = marker == p.Marker, p.Marker.Ownership()
 	if !hasMarker && !p.Marker.Adopted {
 		p.Ownership = api.OwnershipCreating
 	}
 	if !p.marked {
-		change := p.change(Change{Verb: Add, Key: Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Stage: StageMark}, Mark(p.Marker))
+		change := p.change(Change{Verb: item.Add, Key: item.Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Stage: StageMark}, Mark(p.Marker))
 		if hasMarker {
-			change.Verb = Update
+			change.Verb = item.Update
 		}
 	}
 	if email != "" && email != p.Observed.Email {
@@ -39,11 +41,11 @@ func (p *planner) organization() {
 
 func (p *planner) tagExpiration() {
 	want, options := p.Desired.QuayTagExpiration, p.Observed.Config.TagExpirationOptions
-	key := Key{Kind: api.KindOrganization, Name: p.Desired.Name}
+	key := item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}
 	switch {
 	case want == "" || want.Seconds() == p.Observed.TagExpirationSeconds:
-	case !featureTagExpiration.Enabled(p.Observed.Config):
-		unsupported := featureTagExpiration.Unsupported(p.Observed.Config)
+	case !item.FeatureTagExpiration.Enabled(p.Observed.Config):
+		unsupported := item.FeatureTagExpiration.Unsupported(p.Observed.Config)
 		p.raise(key, problem.Stall(unsupported.Reason, "quayTagExpiration %s", unsupported.Cause).Advise(unsupported.Advice))
 	case len(options) > 0 && !slices.ContainsFunc(options, func(option string) bool { return api.Duration(option).Seconds() == want.Seconds() }):
 		p.raise(key, problem.Stall(api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", ")))
@@ -60,5 +62,5 @@ func (p *planner) setting(detail string, update quayclient.OrganizationUpdate) {
 	if update.Email == "" {
 		stage = StageMembers
 	}
-	p.change(Change{Verb: Update, Key: Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Stage: stage}, call1((*quay).UpdateOrganization, update))
+	p.change(Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Stage: stage}, call1((*quay).UpdateOrganization, update))
 }

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -25,46 +28,23 @@ type Outcome struct {
 	// Halted is the fault that kept the rest of the plan from being tried.
 	Halted *problem.Problem
 	// Problems holds the plan's own and the changes that failed, then the changes that waited for those.
-	Problems            []ItemProblem
-	Refusals            []ItemProblem
-	Warnings, Unmanaged []Finding
+	Problems            []item.Problem
+	Refusals            []item.Problem
+	Warnings, Unmanaged []item.Finding
 	// Superseded is set when the plan was given up, because its resources or the marker had changed.
 	Superseded error
 	// Marked is set when the organization is known to carry its marker.
 	Marked bool
 	// Ownership is empty if the organization has turned out not to be the resource's.
 	Ownership api.Ownership
-	Inventory Inventory
+	Inventory inventory.Inventory
 	Admission Admission
-	Known
+	model.Known
 
 	// These are the plan's.
-	withheld []Finding
-	policy   map[Key]bool
-	retiring map[Key][]Key
-}
-
-// Known is what Quay has told about declared items. It holds secrets.
-type Known struct {
-	// Tokens holds the robots' tokens, by short name.
-	Tokens map[string]string
-	// Applications holds the applications, by name.
-	Applications map[string]quayclient.Application
-	// Mirrors holds the mirrors' sync status, by repository; "" is the organization's.
-	Mirrors map[string]string
-}
-
-func knownOf(observed *Observed, inventory Inventory) Known {
-	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
-	for name, robot := range observed.Robots {
-		known.Tokens[name] = robot.Token
-	}
-	for _, app := range observed.Applications {
-		if inventory.Items[ApplicationKey(app.Name)].Note == app.ClientID {
-			known.Applications[app.Name] = app
-		}
-	}
-	return known
+	withheld []item.Finding
+	policy   map[item.Key]bool
+	retiring map[item.Key][]item.Key
 }
 
 // Unapplied returns the outcome of making none of the changes.
@@ -73,7 +53,7 @@ func (p *Plan) Unapplied() *Outcome {
 		Pending: p.Changes, Problems: slices.Clone(p.Problems), Warnings: slices.Clone(p.Warnings), Unmanaged: p.Unmanaged,
 		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
 		Refusals: p.Refusals, withheld: p.Withheld, policy: p.policy, retiring: p.retiring,
-		Known: Known{maps.Clone(p.known.Tokens), maps.Clone(p.known.Applications), maps.Clone(p.known.Mirrors)},
+		Known: model.Known{Tokens: maps.Clone(p.known.Tokens), Applications: maps.Clone(p.known.Applications), Mirrors: maps.Clone(p.known.Mirrors)},
 	}
 }
 
@@ -85,7 +65,7 @@ type Run struct {
 	Quay *quayclient.Client
 	Org  string
 	// StillWanted fails if the resources have changed since the plan was made.
-	StillWanted func(context.Context, Key) error
+	StillWanted func(context.Context, item.Key) error
 	// LookFirst returns a context whose writes take the last look.
 	LookFirst func(context.Context) context.Context
 	// Outcome must only be touched through Update while operations run.

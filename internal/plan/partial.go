@@ -7,45 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 // This file plans for an organization that is too large to read. What such an observation lacks may still be in Quay,
 // so the plan takes access away where it has seen or assumed some, and draws no other conclusion.
 
-// AssumeInventory starts a partial observation, once the teams are known: the inventory's members, repositories and
-// grants are taken to be there, since removing one that is not does no harm. Later reads replace the assumptions.
-func (o *Observed) AssumeInventory(inventory Inventory) {
-	o.Partial = true
-	for _, team := range o.Teams {
-		team.Members[o.Self] = Membership{Joined: true} // The careful guess, which protects the team.
-	}
-	for key := range inventory.Items {
-		if key.Kind == api.KindRepository {
-			o.AssumeRepository(key.Name)
-		}
-	}
-	for key := range inventory.Items {
-		if team := o.Teams[key.Of]; key.Kind == api.KindMember && team != nil {
-			team.Members[key.Name] = Membership{Joined: true}
-		} else if repo := o.Repositories[key.Of]; key.Kind == api.KindGrant && repo != nil {
-			repo.Grants[parseGrantee(key.Name)] = ""
-		}
-	}
-}
-
-// AssumeRepository adds a repository that has not been read. It is taken to hold images.
-func (o *Observed) AssumeRepository(name string) {
-	if o.Repositories[name] == nil {
-		repo := &Repository{Grants: map[Grantee]api.Role{}}
-		repo.Name, repo.HasTags = name, true
-		o.Repositories[name] = repo
-	}
-}
-
 // judgedByItself reports whether all that could spare an undeclared item is known from a partial observation.
 // A team, a robot or a grant may be needed by a repository or a mirror that was not read.
-func judgedByItself(key Key) bool {
-	return key.Kind == api.KindMember || key.Kind == KindInvitation || key.Kind == api.KindDefaultPermission
+func judgedByItself(key item.Key) bool {
+	return key.Kind == api.KindMember || key.Kind == item.KindInvitation || key.Kind == api.KindDefaultPermission
 }
 
 // keepOnlyRevocations cuts a draft down to what a partial observation can justify.
@@ -53,14 +25,14 @@ func (p *planner) keepOnlyRevocations() {
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool { return !p.revokes(change) })
 	p.Problems, p.Refusals, p.Warnings, p.Unmanaged, p.Withheld, p.retiring = nil, nil, nil, nil, nil, nil
 	// Nothing declared is made or taken on, and an item leaves the inventory only once it has been removed.
-	maps.DeleteFunc(p.Intent.Items, func(key Key, _ Record) bool { return p.declared[key] })
+	maps.DeleteFunc(p.Intent.Items, func(key item.Key, _ inventory.Record) bool { return p.declared[key] })
 	for key, record := range p.Inventory.Items {
 		if !p.Intent.Has(key) {
 			p.Intent.Items[key] = record
 		}
 	}
 	for name, token := range p.Inventory.Tokens {
-		if _, planned := p.Intent.Tokens[name]; !planned && !p.leaving[RobotKey(name)] {
+		if _, planned := p.Intent.Tokens[name]; !planned && !p.leaving[item.Robot(name)] {
 			p.Intent.Tokens[name] = token
 		}
 	}
@@ -75,12 +47,12 @@ func (p *planner) revokes(change *Change) bool {
 		return false
 	}
 	switch key.Kind {
-	case api.KindMember, KindInvitation, api.KindGrant, api.KindDefaultPermission, api.KindFederation, api.KindVisibility:
+	case api.KindMember, item.KindInvitation, api.KindGrant, api.KindDefaultPermission, api.KindFederation, api.KindVisibility:
 		return change.Stage == StageRevoke || change.Denial
 	case api.KindTeam:
-		return change.Stage == StageRevoke || change.Verb == Remove
+		return change.Stage == StageRevoke || change.Verb == item.Remove
 	case api.KindRobot, api.KindApplication, api.KindRepository:
-		return change.Verb == Remove && !change.SparesImages
+		return change.Verb == item.Remove && !change.SparesImages
 	case api.KindToken:
 		return true
 	default:
@@ -90,7 +62,7 @@ func (p *planner) revokes(change *Change) bool {
 }
 
 // couldLockOut reports whether an item is an admin team of the operator's user, or that user's place in any team.
-func (p *planner) couldLockOut(key Key) bool {
+func (p *planner) couldLockOut(key item.Key) bool {
 	if team := p.Observed.Teams[key.Name]; key.Kind == api.KindTeam && team != nil {
 		return team.Role == string(api.TeamAdmin) && team.Members[p.Observed.Self].Joined
 	}
@@ -99,8 +71,8 @@ func (p *planner) couldLockOut(key Key) bool {
 
 // admitUncounted is admit where only some of the removals are known. A full read might find too many,
 // so under any limit they all wait for approval, and the safeguards in force stay.
-func admitUncounted(in Input, counted, asked map[Key]bool) Admission {
-	inForce := in.Desired.inForce(in.Inventory)
+func admitUncounted(in Input, counted, asked map[item.Key]bool) Admission {
+	inForce := inForce(in.Desired, in.Inventory)
 	a := Admission{next: in.Inventory.Safeguards}
 	if len(counted) > 0 {
 		strict := *in.Desired

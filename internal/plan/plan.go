@@ -12,18 +12,22 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // Input is all that a plan depends on.
 type Input struct {
-	Desired   *Desired
-	Observed  *Observed
-	Inventory Inventory
+	Desired   *model.Desired
+	Observed  *model.Observed
+	Inventory inventory.Inventory
 	// Unidentified holds the items whose user is in doubt.
 	Unidentified Unidentified
 	// Marker is the marker that the organization must carry, as Decide returned it.
-	Marker Marker
+	Marker ownership.Marker
 	Now    time.Time
 	// Resumed is set when the organization has a marker, and the resource has no record of it.
 	Resumed bool
@@ -34,31 +38,31 @@ type Plan struct {
 	// Changes is ordered by stage.
 	Changes []*Change
 	// Problems are the items that cannot be brought in line.
-	Problems []ItemProblem
+	Problems []item.Problem
 	// Refusals are the spec's entries that give way to the baseline's.
-	Refusals []ItemProblem
+	Refusals []item.Problem
 	// Warnings are differences from the spec that stay on purpose.
-	Warnings []Finding
+	Warnings []item.Finding
 	// Unmanaged is the undeclared access that stays.
-	Unmanaged []Finding
+	Unmanaged []item.Finding
 	// Withheld lists the removals that are asked for and not made, each with the reason.
-	Withheld []Finding
+	Withheld []item.Finding
 	// Waiting holds the removals that are withheld until they are approved. Admission has the counts and the code.
 	Waiting   []*Change
 	Admission Admission
 	// Contradictions must be believed before the plan is applied.
-	Contradictions []Contradiction
+	Contradictions []ownership.Contradiction
 	// Intent is the inventory to save before the first change is made.
-	Intent Inventory
+	Intent inventory.Inventory
 	// Ownership is how the resource holds the organization until then.
 	Ownership api.Ownership
 
 	marked bool
-	known  Known
+	known  model.Known
 	// policy holds the items that the connection's baseline or denials decide.
-	policy map[Key]bool
+	policy map[item.Key]bool
 	// retiring holds the dropped rules that are forgotten unless one of these items fails.
-	retiring map[Key][]Key
+	retiring map[item.Key][]item.Key
 }
 
 // planner builds a Plan. Each area declares what the spec holds, then passes what else Quay holds to
@@ -66,30 +70,30 @@ type Plan struct {
 type planner struct {
 	Input
 	Plan
-	declared map[Key]bool
+	declared map[item.Key]bool
 	// adding and deleting hold the users, robots, teams and repositories that come and go.
-	adding   map[Key]bool
-	deleting map[Key]*Change
+	adding   map[item.Key]bool
+	deleting map[item.Key]*Change
 	// unavailable holds the scopes that this Quay does not offer.
-	unavailable map[Key]bool
+	unavailable map[item.Key]bool
 	// needed holds the teams and robots that something which stays depends on.
-	needed map[Key]bool
+	needed map[item.Key]bool
 	// leaving holds the items that the policy lets go, whether or not something holds them up.
-	leaving map[Key]bool
+	leaving map[item.Key]bool
 	// waiting holds the counted items that need approval, and kept the robots that are being kept.
-	waiting, kept map[Key]bool
+	waiting, kept map[item.Key]bool
 	anchor        anchor
 
 	activeRules, droppedRules []rule
 	// untraced holds the dropped rules that should have made a grant which Quay does not show.
-	untraced map[Key]bool
+	untraced map[item.Key]bool
 	// outsiders holds the members that a baseline's team must lose first, and infiltrated the teams that keep some for now.
-	outsiders   map[Grantee][]Key
-	infiltrated map[Grantee]bool
+	outsiders   map[item.Grantee][]item.Key
+	infiltrated map[item.Grantee]bool
 	// needConsent holds the baseline's prune policies that wait for approval whatever the safeguards say.
-	needConsent map[Key]bool
+	needConsent map[item.Key]bool
 	// givingUp holds the robots that Quay will not delete. Their copies go all the same, so they count as removals.
-	givingUp map[Key]bool
+	givingUp map[item.Key]bool
 }
 
 // Build plans the changes. It does not change its input.
@@ -100,15 +104,15 @@ func Build(in Input) *Plan {
 	p := draft(in, nil)
 	counted := maps.Clone(p.givingUp)
 	for _, change := range p.Changes {
-		if change.Counts != (Key{}) && !p.needConsent[change.Counts] {
+		if change.Counts != (item.Key{}) && !p.needConsent[change.Counts] {
 			counted[change.Counts] = true
 		}
 	}
 	maps.Copy(p.leaving, counted)
 	for _, robot := range in.Inventory.KeptRobots() {
-		delete(p.leaving, RobotKey(robot.Name)) // Its approval has been used.
+		delete(p.leaving, item.Robot(robot.Name)) // Its approval has been used.
 	}
-	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now, slices.SortedFunc(maps.Keys(p.needConsent), Key.Compare)...)
+	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now, slices.SortedFunc(maps.Keys(p.needConsent), item.Key.Compare)...)
 	if in.Observed.Partial {
 		admission = admitUncounted(in, counted, p.leaving)
 	}
@@ -122,17 +126,17 @@ func Build(in Input) *Plan {
 	p.Contradictions = p.contradictions(in.Observed)
 	if in.Observed.Partial {
 		// That an item was not seen contradicts nothing.
-		p.Contradictions = slices.DeleteFunc(p.Contradictions, func(c Contradiction) bool { return c.Found == "" })
+		p.Contradictions = slices.DeleteFunc(p.Contradictions, func(c ownership.Contradiction) bool { return c.Found == "" })
 	}
 	return &p.Plan
 }
 
-func newPlanner(in Input, waiting map[Key]bool) *planner {
+func newPlanner(in Input, waiting map[item.Key]bool) *planner {
 	p := &planner{
 		Input: in, needed: neededGrantees(in), waiting: waiting,
-		Plan:     Plan{Intent: NewInventory(), Refusals: slices.Clone(in.Desired.Refusals), known: knownOf(in.Observed, in.Inventory), policy: map[Key]bool{}, retiring: map[Key][]Key{}},
-		declared: map[Key]bool{}, adding: map[Key]bool{}, deleting: map[Key]*Change{}, unavailable: map[Key]bool{}, leaving: map[Key]bool{}, kept: map[Key]bool{},
-		outsiders: map[Grantee][]Key{}, infiltrated: map[Grantee]bool{}, needConsent: map[Key]bool{}, untraced: map[Key]bool{}, givingUp: map[Key]bool{},
+		Plan:     Plan{Intent: inventory.New(), Refusals: slices.Clone(in.Desired.Refusals), known: model.KnownOf(in.Observed, in.Inventory), policy: map[item.Key]bool{}, retiring: map[item.Key][]item.Key{}},
+		declared: map[item.Key]bool{}, adding: map[item.Key]bool{}, deleting: map[item.Key]*Change{}, unavailable: map[item.Key]bool{}, leaving: map[item.Key]bool{}, kept: map[item.Key]bool{},
+		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, needConsent: map[item.Key]bool{}, untraced: map[item.Key]bool{}, givingUp: map[item.Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
 		if record.Baseline {
@@ -143,7 +147,7 @@ func newPlanner(in Input, waiting map[Key]bool) *planner {
 }
 
 // draft plans all but the removals that count as one of the waiting items.
-func draft(in Input, waiting map[Key]bool) *planner {
+func draft(in Input, waiting map[item.Key]bool) *planner {
 	p := newPlanner(in, waiting)
 	p.organization()
 	p.users()
@@ -173,20 +177,20 @@ func draft(in Input, waiting map[Key]bool) *planner {
 
 func (p *planner) sort() {
 	for _, change := range p.Changes {
-		slices.SortFunc(change.Forgets, Key.Compare)
+		slices.SortFunc(change.Forgets, item.Key.Compare)
 	}
 	slices.SortStableFunc(p.Changes, CompareChanges)
-	slices.SortFunc(p.Problems, ItemProblem.Compare)
-	slices.SortFunc(p.Refusals, ItemProblem.Compare)
-	for _, findings := range [][]Finding{p.Warnings, p.Unmanaged, p.Withheld} {
-		slices.SortFunc(findings, Finding.Compare)
+	slices.SortFunc(p.Problems, item.Problem.Compare)
+	slices.SortFunc(p.Refusals, item.Problem.Compare)
+	for _, findings := range [][]item.Finding{p.Warnings, p.Unmanaged, p.Withheld} {
+		slices.SortFunc(findings, item.Finding.Compare)
 	}
 }
 
 // keepUnseen keeps the inventory entries that were not compared with Quay.
 func (p *planner) keepUnseen() {
 	for key, record := range p.Inventory.Items {
-		if p.Desired.frozen(key) || p.unavailable[Scope(key.Kind, key.Of)] {
+		if p.Desired.IsFrozen(key) || p.unavailable[item.Scope(key.Kind, key.Of)] {
 			p.Intent.Items[key] = record
 			if deletion := p.deleting[key.Root()]; deletion != nil {
 				deletion.Forgets = append(deletion.Forgets, key)
@@ -195,36 +199,36 @@ func (p *planner) keepUnseen() {
 	}
 	for key := range p.Inventory.Orphans {
 		unread := key.Kind == api.KindNotification && !p.Desired.RemoveUnmanaged && p.Observed.Has(key.Root()) && !p.declared[key.Root()]
-		if unread || p.Desired.frozen(key) {
+		if unread || p.Desired.IsFrozen(key) {
 			p.Intent.Orphans[key] = true
 		}
 	}
 	for name, token := range p.Inventory.Tokens {
-		if p.Desired.frozen(RobotKey(name)) {
+		if p.Desired.IsFrozen(item.Robot(name)) {
 			p.Intent.Tokens[name] = token
 		}
 	}
 }
 
 // declare records that the spec holds an item, and reports whether that is news.
-func (p *planner) declare(key Key) bool {
+func (p *planner) declare(key item.Key) bool {
 	if p.declared[key] {
 		return false
 	}
 	p.declared[key] = true
-	record := Record{Source: p.Desired.Sources[key]}
+	record := inventory.Record{Source: p.Desired.Sources[key]}
 	if !p.Inventory.Items[key].Departed() {
 		record.Note = p.Inventory.Items[key].Note
 	}
 	p.Intent.Items[key] = record
-	if p.Desired.inBaseline(key) {
+	if p.Desired.InBaseline(key) {
 		p.markBaseline(key)
 	}
 	return true
 }
 
 // retain keeps an item in the inventory, if it is there.
-func (p *planner) retain(key Key) {
+func (p *planner) retain(key item.Key) {
 	if record, has := p.Inventory.Items[key]; has {
 		p.Intent.Items[key] = record
 	}
@@ -233,22 +237,22 @@ func (p *planner) retain(key Key) {
 // change adds a change to the plan. Removals go through remove.
 func (p *planner) change(c Change, op Op) *Change {
 	c.Op = op
-	if c.Stage == StageRevoke && c.Verb == Update && c.Loss == "" {
-		c.Loss = LossAccess
+	if c.Stage == StageRevoke && c.Verb == item.Update && c.Loss == "" {
+		c.Loss = item.LossAccess
 	}
 	p.Changes = append(p.Changes, &c)
 	return &c
 }
 
 // created returns those of the items that this plan creates.
-func (p *planner) created(items ...Key) []Key {
-	return slices.DeleteFunc(slices.Clone(items), func(item Key) bool { return !p.adding[item] })
+func (p *planner) created(items ...item.Key) []item.Key {
+	return slices.DeleteFunc(slices.Clone(items), func(item item.Key) bool { return !p.adding[item] })
 }
 
 // present reports whether the team or robot that an item refers to will be there, and raises a problem if not.
 // Only Quay can tell of a user.
-func (p *planner) present(grantee Grantee, referrer Key) bool {
-	key := grantee.key()
+func (p *planner) present(grantee item.Grantee, referrer item.Key) bool {
+	key := grantee.Key()
 	if grantee.Type == api.GranteeUser || p.adding[key] || p.Observed.Has(key) && p.deleting[key] == nil && !p.kept[key] {
 		return true
 	}
@@ -256,14 +260,16 @@ func (p *planner) present(grantee Grantee, referrer Key) bool {
 	return false
 }
 
-func (p *planner) raise(key Key, cause *problem.Problem) {
-	p.Problems = append(p.Problems, ItemProblem{key, cause})
+func (p *planner) raise(key item.Key, cause *problem.Problem) {
+	p.Problems = append(p.Problems, item.Problem{Key: key, Problem: cause})
 }
 
-func (p *planner) warn(key Key, detail string) { p.Warnings = append(p.Warnings, Finding{key, detail}) }
+func (p *planner) warn(key item.Key, detail string) {
+	p.Warnings = append(p.Warnings, item.Finding{Key: key, Detail: detail})
+}
 
-func (p *planner) report(key Key, detail string) {
-	p.Unmanaged = append(p.Unmanaged, Finding{key, detail})
+func (p *planner) report(key item.Key, detail string) {
+	p.Unmanaged = append(p.Unmanaged, item.Finding{Key: key, Detail: detail})
 }
 
 // differences names the fields in which an item differs from its spec.

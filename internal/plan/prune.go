@@ -12,24 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-func pruneKey(repo string, policy quayclient.PrunePolicy) Key {
-	name := "older than " + policy.Value
-	if policy.Method == quayclient.PruneByTagCount {
-		name = "keep " + policy.Value
-	}
-	switch {
-	case policy.TagPattern == "":
-	case policy.TagPatternMatches:
-		name += " matching " + policy.TagPattern
-	default:
-		name += " not matching " + policy.TagPattern
-	}
-	return Key{api.KindPrunePolicy, repo, name}
-}
 
 func prunePoliciesOf(declared []api.PrunePolicy) (policies []quayclient.PrunePolicy) {
 	for _, want := range declared {
@@ -53,22 +39,22 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 		wanted = p.baselinePrune(have)
 	}
 	for _, policy := range prunePoliciesOf(want) {
-		if p.declare(pruneKey(repo, policy)) {
+		if p.declare(item.PrunePolicy(repo, policy)) {
 			wanted = append(wanted, policy)
 		}
 	}
-	found, needs := map[Key]bool{}, p.created(RepositoryKey(repo))
+	found, needs := map[item.Key]bool{}, p.created(item.Repository(repo))
 	for _, policy := range have {
-		key := pruneKey(repo, policy)
+		key := item.PrunePolicy(repo, policy)
 		deletion := call2((*quay).DeletePrunePolicy, repo, policy.ID)
 		switch {
 		case p.declared[key]:
 			found[key] = true
 		case want != nil:
-			p.remove(removal{Change: Change{Key: key}, on: unlisted}, deletion)
+			p.remove(proposal{Change: Change{Key: key}, on: unlisted}, deletion)
 			needs = append(needs, key)
 		default:
-			if p.remove(removal{Change: Change{Key: key}, on: leftSpec}, deletion) != stays {
+			if p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, deletion) != stays {
 				needs = append(needs, key)
 			} else if repo == "" {
 				p.report(key, "")
@@ -76,7 +62,7 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 		}
 	}
 	for _, policy := range wanted {
-		if key := pruneKey(repo, policy); !found[key] {
+		if key := item.PrunePolicy(repo, policy); !found[key] {
 			p.addPrunePolicy(key, policy, needs)
 		}
 	}
@@ -87,15 +73,15 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 const kindWidening api.ItemKind = "widening prune policy"
 
 // addPrunePolicy creates a policy once the changes in needs are made, which drop the earlier ones.
-func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs []Key) {
-	change := Change{Verb: Add, Key: key, Loss: LossData, Stage: StageChildren, Needs: needs}
-	everyTag := pruneKey(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
+func (p *planner) addPrunePolicy(key item.Key, policy quayclient.PrunePolicy, needs []item.Key) {
+	change := Change{Verb: item.Add, Key: key, Loss: item.LossData, Stage: StageChildren, Needs: needs}
+	everyTag := item.PrunePolicy(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
 	// A truncated file can lose a policy's tagPattern. The policy would then delete tags that it had spared.
-	widening := Key{kindWidening, key.Of, fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
+	widening := item.Key{Kind: kindWidening, Of: key.Of, Name: fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
 	if p.needConsent[key] {
 		change.Counts, change.Detail = key, "from the connection's baseline"
-	} else if p.Inventory.Has(widening) || slices.ContainsFunc(needs, func(dropped Key) bool { return losesPattern(dropped, everyTag, policy) }) {
-		change.Counts, change.Detail, change.Forgets = key, "it covers tags that the policy before it spared", []Key{widening}
+	} else if p.Inventory.Has(widening) || slices.ContainsFunc(needs, func(dropped item.Key) bool { return losesPattern(dropped, everyTag, policy) }) {
+		change.Counts, change.Detail, change.Forgets = key, "it covers tags that the policy before it spared", []item.Key{widening}
 		p.declare(widening)
 	}
 	if p.waiting[change.Counts] {
@@ -107,7 +93,7 @@ func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs [
 		return
 	}
 	// From 3.16 Quay tells its version.
-	trusted := knownToBeAtLeast(p.Observed.Config, featurePrune.Since)
+	trusted := item.QuayIsAtLeast(p.Observed.Config, item.FeaturePrune.Since)
 	p.change(change, func(ctx context.Context, run *Run) error {
 		if !trusted && !run.patternsWork.Load() {
 			// The pruner could run before the policy is read back, so the pattern is first tried on one that deletes nothing.
@@ -122,7 +108,7 @@ func (p *planner) addPrunePolicy(key Key, policy quayclient.PrunePolicy, needs [
 }
 
 // losesPattern reports whether a policy is an earlier one without its pattern, or without the negation of it.
-func losesPattern(earlier, everyTag Key, policy quayclient.PrunePolicy) bool {
+func losesPattern(earlier, everyTag item.Key, policy quayclient.PrunePolicy) bool {
 	if policy.TagPattern == "" {
 		return earlier.Kind == everyTag.Kind && strings.HasPrefix(earlier.Name, everyTag.Name+" ")
 	}
@@ -149,7 +135,7 @@ func (r *Run) tryPrunePolicy(ctx context.Context, repo string, policy quayclient
 		err = problem.Retry("Quay does not list the policy that was just created; the operator tries again")
 	case err != nil:
 	case stored[0] != policy:
-		err = Futile{ReadsBackDifferently(", so it was deleted again. A tagPattern needs Quay " + featurePrune.Since + " or later")}
+		err = Futile{ReadsBackDifferently(", so it was deleted again. A tagPattern needs Quay " + item.FeaturePrune.Since + " or later")}
 	case keep:
 		return nil
 	}

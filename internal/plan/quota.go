@@ -9,23 +9,24 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // limitsUnsupported is the problem of a quota limit where Quay lets nobody set one.
-var limitsUnsupported = problem.Stall(api.ReasonUnsupported, "from Quay 3.16, quota limits need FEATURE_%s", featureFullAccess.Flag).
+var limitsUnsupported = problem.Stall(api.ReasonUnsupported, "from Quay 3.16, quota limits need FEATURE_%s", item.FeatureFullAccess.Flag).
 	Advise("turn it on, or drop warningPercent and rejectPercent")
 
 func limitsRefused(config quayclient.Config) bool {
-	return knownToBeAtLeast(config, "3.16") && !featureFullAccess.Enabled(config)
+	return item.QuayIsAtLeast(config, "3.16") && !item.FeatureFullAccess.Enabled(config)
 }
 
 // CheckQuota returns what keeps a user of a registry from applying a quota whole, if anything.
 func CheckQuota(quota *api.Quota, config quayclient.Config, user quayclient.Identity) *problem.Problem {
 	switch {
-	case !featureQuota.Enabled(config):
-		return featureQuota.Unsupported(config)
+	case !item.FeatureQuota.Enabled(config):
+		return item.FeatureQuota.Unsupported(config)
 	case !user.SuperUser:
 		return problem.Stall(api.ReasonForbidden, "user %q may not set a quota with these credentials", user.Username).Advise(problem.BeSuperuser)
 	case quota.WarningPercent+quota.RejectPercent > 0 && limitsRefused(config):
@@ -36,18 +37,18 @@ func CheckQuota(quota *api.Quota, config quayclient.Config, user quayclient.Iden
 }
 
 func (p *planner) quota() {
-	key, want, have := Key{Kind: api.KindQuota}, p.Desired.QuayQuota, p.Observed.Quota
+	key, want, have := item.Key{Kind: api.KindQuota}, p.Desired.QuayQuota, p.Observed.Quota
 	if !p.single(Change{Key: key, Stage: StagePrincipals}, want != nil, have != nil, call1((*quay).DeleteQuota, ptr.Deref(have, quayclient.Quota{}).ID)) {
-		p.unavailable[Key{Kind: api.KindQuotaLimit}] = p.unavailable[key]
+		p.unavailable[item.Key{Kind: api.KindQuotaLimit}] = p.unavailable[key]
 		return
 	}
 	bytes := want.Limit.Bytes()
 	size := api.ByteSizeOf(bytes)
 	if have == nil {
 		have, p.adding[key] = &quayclient.Quota{}, true
-		p.change(Change{Verb: Add, Key: key, Detail: string(size), Stage: StagePrincipals}, call1((*quay).CreateQuota, bytes))
+		p.change(Change{Verb: item.Add, Key: key, Detail: string(size), Stage: StagePrincipals}, call1((*quay).CreateQuota, bytes))
 	} else if have.LimitBytes != bytes {
-		p.change(Change{Verb: Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Stage: StagePrincipals}, call2((*quay).UpdateQuota, have.ID, bytes))
+		p.change(Change{Verb: item.Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Stage: StagePrincipals}, call2((*quay).UpdateQuota, have.ID, bytes))
 	}
 	p.quotaLimit(have, quayclient.QuotaWarning, int(want.WarningPercent))
 	p.quotaLimit(have, quayclient.QuotaReject, int(want.RejectPercent))
@@ -55,7 +56,7 @@ func (p *planner) quota() {
 
 // quotaLimit leaves exactly one limit of a declared type, since Quay enforces the lowest.
 func (p *planner) quotaLimit(quota *quayclient.Quota, limitType string, percent int) {
-	key := Key{Kind: api.KindQuotaLimit, Name: limitType}
+	key := item.Key{Kind: api.KindQuotaLimit, Name: limitType}
 	if percent == 0 && !p.Inventory.Has(key) {
 		return
 	}
@@ -75,15 +76,15 @@ func (p *planner) quotaLimit(quota *quayclient.Quota, limitType string, percent 
 		p.declare(key)
 	}
 	for _, limit := range surplus {
-		p.remove(removal{Change: Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Stage: StagePrincipals}, on: unlisted},
+		p.remove(proposal{Change: Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Stage: StagePrincipals}, on: unlisted},
 			call2((*quay).DeleteQuotaLimit, quota.ID, limit.ID))
 	}
 	if kept.Percent != percent {
 		change := p.change(Change{
-			Verb: Update, Key: key, Detail: fmt.Sprintf("%d%%", percent), Stage: StageMembers, Needs: p.created(Key{Kind: api.KindQuota}),
+			Verb: item.Update, Key: key, Detail: fmt.Sprintf("%d%%", percent), Stage: StageMembers, Needs: p.created(item.Key{Kind: api.KindQuota}),
 		}, setQuotaLimit(quota.ID, quayclient.QuotaLimit{ID: kept.ID, Type: limitType, Percent: percent}))
 		if kept.ID == 0 {
-			change.Verb = Add
+			change.Verb = item.Add
 		}
 	}
 }

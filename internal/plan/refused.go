@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -23,11 +25,11 @@ func (f Futile) Unwrap() error { return f.Cause }
 
 // ReadsBackDifferently is the problem of a write that Quay accepts and does not keep.
 func ReadsBackDifferently(detail string) *problem.Problem {
-	return problem.Stall(api.ReasonUnsupported, "Quay accepted it, but reads it back differently%s", detail).Advise(upgradeOrDrop)
+	return problem.Stall(api.ReasonUnsupported, "Quay accepted it, but reads it back differently%s", detail).Advise(item.UpgradeOrDrop)
 }
 
 // Refuse records a futile change, and returns its problem as it will be shown until the next try.
-func (i *Inventory) Refuse(change *Change, failure *problem.Problem, now time.Time) *problem.Problem {
+func Refuse(i *inventory.Inventory, change *Change, failure *problem.Problem, now time.Time) *problem.Problem {
 	refused := api.RefusedChange{
 		Attempt: change.Attempt, At: metav1.NewTime(now).Rfc3339Copy(), Reason: failure.Reason, Message: fmt.Sprintf("%.700s", failure.Error()),
 	}
@@ -44,12 +46,12 @@ func problemOf(refused api.RefusedChange) *problem.Problem {
 // skipRefused turns the changes that were futile a short while ago into problems, as if they had failed again.
 func (p *planner) skipRefused() {
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool {
-		if change.Verb == Remove {
+		if change.Verb == item.Remove {
 			return false
 		}
-		change.Attempt = Digest(fmt.Sprint(change, p.Desired.Revisions[Key{}], p.Desired.Revisions[change.Key.Root()], p.Desired.WriteOnly[change.Key].Fingerprint))
+		change.Attempt = item.Digest(fmt.Sprint(change, p.Desired.Revisions[item.Key{}], p.Desired.Revisions[change.Key.Root()], p.Desired.WriteOnly[change.Key].Fingerprint))
 		at := slices.IndexFunc(p.Inventory.Refused, func(refused api.RefusedChange) bool {
-			return refused.Attempt == change.Attempt && p.Now.Before(refused.At.Add(refusalLasts))
+			return refused.Attempt == change.Attempt && p.Now.Before(refused.At.Add(inventory.RefusalLasts))
 		})
 		if at < 0 {
 			return false

@@ -5,95 +5,13 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // This file is the removal policy: it alone answers whether something may be removed from Quay.
-
-// Fate says what becomes of a team, robot or repository that no resource declares now.
-type Fate int
-
-const (
-	// FateUsual removes the item if the inventory lists it; a repository that holds tags is kept.
-	FateUsual Fate = iota
-	// FateFrozen leaves the item and its children as they are, because its resource is invalid or refused.
-	FateFrozen
-	// FateOrphaned leaves the item in Quay, no longer managed.
-	FateOrphaned
-	// FateDeleteIfEmpty is the usual fate, but tags in the repository are a problem.
-	FateDeleteIfEmpty
-	// FateDelete deletes a repository with its images.
-	FateDelete
-)
-
-// departures are the inventory notes for an item whose attachment is gone, while its removal waits or the robot is kept.
-var departures = map[Fate]string{FateUsual: "departed", FateDeleteIfEmpty: "departed", FateDelete: "departed with images"}
-
-// Departed reports whether an item's attachment was let go before its removal was made.
-func (r Record) Departed() bool {
-	return r.Source != "" && (r.Note == departures[FateUsual] || r.Note == departures[FateDelete])
-}
-
-// FateWithoutResource returns what becomes of an item whose attachment is not there.
-func (r Record) FateWithoutResource(restoring bool) Fate {
-	switch {
-	case r.Note == departures[FateDelete]:
-		return FateDelete
-	case r.Departed():
-		return FateUsual
-	case restoring:
-		return FateFrozen
-	default:
-		return FateOrphaned
-	}
-}
-
-// Circumstances are the facts about a deleted resource that can overrule its deletion policy.
-type Circumstances struct {
-	// NotAllowed is set when the resource asks for more than it may.
-	NotAllowed bool
-	// Dismantling is set when it goes only because what holds it is being deleted, such as its CRD.
-	Dismantling bool
-}
-
-func (c Circumstances) orphan(resource api.Resource) bool {
-	return c.NotAllowed || c.Dismantling || !slices.Contains(resource.GetFinalizers(), api.Finalizer)
-}
-
-// DeletesOrganization reports whether deleting the resource calls for a look at Quay, which has the last word.
-func (c Circumstances) DeletesOrganization(org *api.QuayOrganization) bool {
-	return !c.orphan(org) && org.EffectiveDeletionPolicy(org.Status.Ownership) != api.DeletionOrphan
-}
-
-// DeletionPolicy returns what deleting a resource does to the organization as Quay shows it.
-func (c Claim) DeletionPolicy(org *api.QuayOrganization, observed *Observed) api.DeletionPolicy {
-	if marker, ours := c.Proven(observed); ours {
-		return org.EffectiveDeletionPolicy(marker.Ownership())
-	}
-	return api.DeletionOrphan
-}
-
-// FateOf returns what deleting an attachment does to the item that it holds. org may be nil.
-func (c Circumstances) FateOf(attachment api.Attachment, org *api.QuayOrganization) Fate {
-	repository, isRepository := attachment.(*api.QuayRepository)
-	switch {
-	case c.orphan(attachment), !Applies(org):
-		return FateOrphaned
-	case !isRepository:
-		return FateUsual
-	case repository.Spec.DeletionPolicy == api.DeletionOrphan:
-		return FateOrphaned
-	case repository.Spec.DeletionPolicy == api.DeletionDelete:
-		return FateDelete
-	default:
-		return FateDeleteIfEmpty
-	}
-}
-
-// Applies reports whether an organization's plans are carried out. org may be nil.
-func Applies(org *api.QuayOrganization) bool {
-	return org != nil && org.DeletionTimestamp == nil && !org.Spec.Suspend && org.Spec.Mode != api.ModePlan && !org.IsReference()
-}
 
 // grounds are the reasons that can justify removing an item which is in Quay and not in the spec.
 type grounds int
@@ -124,7 +42,7 @@ const (
 )
 
 // judge applies the policy. The text says why a removal is withheld.
-func (p *planner) judge(key Key, on grounds) (verdict, string) {
+func (p *planner) judge(key item.Key, on grounds) (verdict, string) {
 	switch {
 	case on&(unlisted|ruleDropped|denied) != 0, on&leftSpec != 0 && p.Inventory.Has(key):
 		return goes, ""
@@ -145,41 +63,41 @@ func (p *planner) judge(key Key, on grounds) (verdict, string) {
 	}
 }
 
-func (p *planner) removable(key Key, on grounds) bool {
+func (p *planner) removable(key item.Key, on grounds) bool {
 	verdict, _ := p.judge(key, on)
-	return verdict == goes && !p.waiting[p.countedAs(key, Key{})]
+	return verdict == goes && !p.waiting[p.countedAs(key, item.Key{})]
 }
 
 // countedAs returns the item that the safeguards count a removal as: a team, robot, repository or application
 // counts once, with all that goes with it. The zero Key is for a removal that never waits.
-func (p *planner) countedAs(key, grantee Key) Key {
+func (p *planner) countedAs(key, grantee item.Key) item.Key {
 	// A prune policy deletes tags, so dropping one is the safe side.
 	if key.Kind == api.KindPrunePolicy {
-		return Key{}
+		return item.Key{}
 	}
 	// The Secret of a robot or application that is gone from Quay is of no use.
 	if key.InCluster() && !p.declared[key.Root()] && !p.leaving[key.Root()] {
-		return Key{}
+		return item.Key{}
 	}
-	for _, parent := range []Key{grantee, key.Root()} {
-		if _, alreadyCounted := p.Inventory.keptUntil(parent.Name); p.leaving[parent] && parent.Kind == api.KindRobot && alreadyCounted {
-			return Key{}
-		} else if p.leaving[parent] && kindOf(parent).counted {
+	for _, parent := range []item.Key{grantee, key.Root()} {
+		if _, alreadyCounted := p.Inventory.KeptUntil(parent.Name); p.leaving[parent] && parent.Kind == api.KindRobot && alreadyCounted {
+			return item.Key{}
+		} else if p.leaving[parent] && item.KindOf(parent).Counted {
 			return parent
 		}
 	}
-	if kindOf(key).counted {
+	if item.KindOf(key).Counted {
 		return key
 	}
-	return Key{}
+	return item.Key{}
 }
 
-// removal proposes to remove an item that is in Quay and not in the spec.
-type removal struct {
+// proposal proposes to remove an item that is in Quay and not in the spec.
+type proposal struct {
 	Change
 	on grounds
 	// grantee is the team or robot whose deletion would take the item along, as its parent's would.
-	grantee Key
+	grantee item.Key
 	// obstacle, if set, is why Quay's own ways forbid the removal.
 	obstacle *obstacle
 	// deferred is set when the item is only given up now, and deleted later.
@@ -197,12 +115,12 @@ type obstacle struct {
 
 func failing(cause *problem.Problem) *obstacle { return &obstacle{why: cause.Cause, problem: cause} }
 
-func (p *planner) awaitApproval(key Key) {
-	p.Withheld = append(p.Withheld, Finding{key, "it waits for approval"})
+func (p *planner) awaitApproval(key item.Key) {
+	p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: "it waits for approval"})
 }
 
 // remove is the only way for a removal into the plan. The item stays in the inventory until the removal is confirmed.
-func (p *planner) remove(r removal, op Op) verdict {
+func (p *planner) remove(r proposal, op Op) verdict {
 	key := r.Key
 	// If the key is declared, or the grounds are only undeclared, the inventory's entry is for another item of the same name.
 	if !p.declared[key] && r.on != undeclared {
@@ -229,7 +147,7 @@ func (p *planner) remove(r removal, op Op) verdict {
 	case verdict == stays && r.on&undeclared != 0:
 		p.report(key, r.Detail)
 	case verdict == withheld:
-		p.Withheld = append(p.Withheld, Finding{key, why})
+		p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: why})
 		p.report(key, r.Detail)
 	case verdict == goes && r.obstacle != nil:
 		p.withhold(key, *r.obstacle)
@@ -241,16 +159,16 @@ func (p *planner) remove(r removal, op Op) verdict {
 		}
 		return withheld
 	case verdict == goes && r.lowering != "":
-		r.Verb, r.Stage, r.Detail = Update, StageRevoke, r.lowering
+		r.Verb, r.Stage, r.Detail = item.Update, StageRevoke, r.lowering
 		p.change(r.Change, op)
 	case verdict == goes && r.deferred:
-		r.Verb, r.Loss, r.Forgets = Remove, LossAccess, nil
+		r.Verb, r.Loss, r.Forgets = item.Remove, item.LossAccess, nil
 		p.change(r.Change, op)
 	case verdict == goes:
-		r.Verb, r.Stage, r.Loss, r.Destroys = Remove, cmp.Or(r.Stage, StageRevoke), kindOf(key).loss, true
+		r.Verb, r.Stage, r.Loss, r.Destroys = item.Remove, cmp.Or(r.Stage, StageRevoke), item.KindOf(key).Loss, true
 		r.Needs = slices.Concat(r.Needs, p.Unidentified.awaited(key, r.grantee))
 		if r.on == ruleDropped {
-			r.Needs = append(r.Needs, p.Unidentified.awaited(Key{Kind: api.KindRepositoryRule}, r.grantee)...)
+			r.Needs = append(r.Needs, p.Unidentified.awaited(item.Key{Kind: api.KindRepositoryRule}, r.grantee)...)
 		}
 		change := p.change(r.Change, op)
 		if p.Observed.Has(key) {
@@ -261,9 +179,9 @@ func (p *planner) remove(r removal, op Op) verdict {
 }
 
 // hold keeps the record of an item whose removal is put off, so that it outlasts its attachment and the same resource can resume it.
-func (p *planner) hold(key Key) {
+func (p *planner) hold(key item.Key) {
 	if record := p.Inventory.Items[key]; record.Source != "" && !p.declared[key] {
-		p.Intent.Items[key] = Record{Source: record.Source, Note: departures[p.Desired.Fates[key]]}
+		p.Intent.Items[key] = inventory.Record{Source: record.Source, Note: inventory.Departures[p.Desired.Fates[key]]}
 	}
 	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
 		p.Intent.Tokens[key.Name] = p.followed(token, p.Observed.Robots[key.Name])
@@ -272,8 +190,8 @@ func (p *planner) hold(key Key) {
 
 // carrierOf returns the deletion that takes an item along, if there is one. Quay refuses to
 // delete a robot that a mirror uses, so access that a robot must lose is revoked separately.
-func (p *planner) carrierOf(r removal, verdict verdict) *Change {
-	for _, parent := range []Key{r.grantee, r.Key.Root()} {
+func (p *planner) carrierOf(r proposal, verdict verdict) *Change {
+	for _, parent := range []item.Key{r.grantee, r.Key.Root()} {
 		if p.deleting[parent] != nil && (parent.Kind != api.KindRobot || verdict == stays && !p.Desired.RemoveUnmanaged) {
 			return p.deleting[parent]
 		}
@@ -282,8 +200,8 @@ func (p *planner) carrierOf(r removal, verdict verdict) *Change {
 }
 
 // withhold keeps an item. Only a problem holds a deleted attachment back, so without one the organization inherits the removal.
-func (p *planner) withhold(key Key, o obstacle) {
-	p.Withheld = append(p.Withheld, Finding{key, o.why})
+func (p *planner) withhold(key item.Key, o obstacle) {
+	p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: o.why})
 	switch {
 	case o.problem != nil:
 		p.raise(key, o.problem)
@@ -293,15 +211,15 @@ func (p *planner) withhold(key Key, o obstacle) {
 	default:
 		p.warn(key, o.why)
 	}
-	p.Intent.inherit(key)
+	p.Intent.Inherit(key)
 }
 
 // imagesInTheWay returns what keeps a repository that has left the spec from being deleted, if anything.
-func imagesInTheWay(repo *Repository, fate Fate) *obstacle {
+func imagesInTheWay(repo *model.Repository, fate item.Fate) *obstacle {
 	switch {
-	case !repo.HasTags, fate == FateDelete:
+	case !repo.HasTags, fate == item.FateDelete:
 		return nil
-	case fate == FateDeleteIfEmpty:
+	case fate == item.FateDeleteIfEmpty:
 		return failing(problem.Stall(api.ReasonHasImages, "it holds tags").Advise("set deletionPolicy to Delete to delete it with its images, or to Orphan to leave it"))
 	default:
 		return &obstacle{why: "it has left the spec, and is kept while it holds tags", unmanaged: true}
@@ -310,17 +228,17 @@ func imagesInTheWay(repo *Repository, fate Fate) *obstacle {
 
 // neededGrantees returns the teams and robots whose deletion would break what is declared, frozen or orphaned.
 // A refused resource may have lost its references to the same slip, so Quay's side counts too.
-func neededGrantees(in Input) map[Key]bool {
+func neededGrantees(in Input) map[item.Key]bool {
 	if !in.Desired.RemoveUnmanaged {
 		return nil
 	}
-	needed := map[Key]bool{}
+	needed := map[item.Key]bool{}
 	for _, contents := range []*api.Contents{&in.Desired.Contents, &in.Desired.Frozen} {
-		EachDeclared(contents, func(item Declared) { needed[item.Names.key()] = true })
+		item.EachDeclared(contents, func(item item.Declared) { needed[item.Names.Key()] = true })
 	}
-	in.Observed.eachReference(in.Desired.Name, func(item Key, grantee Grantee) {
-		if in.Desired.frozen(item) || in.Inventory.Orphans[item] {
-			needed[grantee.key()] = true
+	in.Observed.EachReference(in.Desired.Name, func(item item.Key, grantee item.Grantee) {
+		if in.Desired.IsFrozen(item) || in.Inventory.Orphans[item] {
+			needed[grantee.Key()] = true
 		}
 	})
 	return needed
@@ -328,23 +246,23 @@ func neededGrantees(in Input) map[Key]bool {
 
 // MayRemove reports whether a plan could remove a robot or repository, out of those that exist. What the
 // removal would take along must then be observed.
-func (d *Desired) MayRemove(kind api.ItemKind, observed *Observed, inventory Inventory) bool {
-	declared := Roots(&d.Contents)
+func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, inventory inventory.Inventory) bool {
+	declared := item.Roots(&d.Contents)
 	for key := range inventory.Items {
-		if key.Kind == kind && !declared[key] && !d.frozen(key) && (kind != api.KindRobot || observed.Has(key)) {
+		if key.Kind == kind && !declared[key] && !d.IsFrozen(key) && (kind != api.KindRobot || observed.Has(key)) {
 			return true
 		}
 	}
-	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[RobotKey(name)] })
+	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[item.Robot(name)] })
 }
 
 // DependsOnTags reports whether a plan must know which repositories hold tags, which costs Quay more to list.
-func (d *Desired) DependsOnTags(observed *Observed, inventory Inventory) bool {
+func DependsOnTags(d *model.Desired, observed *model.Observed, inventory inventory.Inventory) bool {
 	cacheBesidePolicy := false
 	if d.QuayProxyCache != nil {
-		EachDeclared(&d.Contents, func(item Declared) {
+		item.EachDeclared(&d.Contents, func(item item.Declared) {
 			cacheBesidePolicy = cacheBesidePolicy || item.Key.Kind == api.KindImmutabilityPolicy
 		})
 	}
-	return cacheBesidePolicy || d.MayRemove(api.KindRepository, observed, inventory)
+	return cacheBesidePolicy || MayRemove(d, api.KindRepository, observed, inventory)
 }

@@ -9,7 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -21,7 +24,7 @@ const (
 	webForDevs  = "quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]\n"
 )
 
-var ciKey, devsKey, webKey = plan.RobotKey("ci"), plan.TeamKey("devs"), plan.RepositoryKey("web")
+var ciKey, devsKey, webKey = item.Robot("ci"), item.Team("devs"), item.Repository("web")
 
 // removalCase is an edit of the spec, and all that the plan must say about it.
 type removalCase struct {
@@ -47,7 +50,7 @@ func checkRemovals(t *testing.T, cases map[string]removalCase) {
 	}
 }
 
-func fated(key plan.Key, fate plan.Fate) func(*plan.Input) {
+func fated(key item.Key, fate item.Fate) func(*plan.Input) {
 	return func(in *plan.Input) { in.Desired.Fates[key] = fate }
 }
 
@@ -78,7 +81,7 @@ func TestARemovalNeedsGrounds(t *testing.T) {
 			changes: []string{`remove member "alice" of team "devs"`}, unmanaged: []string{`member "bob" of team "devs"`},
 		},
 		"a lost inventory removes nothing": {
-			before: robotCI + repoWeb, edit: func(in *plan.Input) { in.Inventory = plan.NewInventory() }, unmanaged: []string{`robot "ci"`},
+			before: robotCI + repoWeb, edit: func(in *plan.Input) { in.Inventory = inventory.New() }, unmanaged: []string{`robot "ci"`},
 		},
 		"a team takes its members and grants along": {
 			before: "quayTeams: [{name: devs, members: [alice]}]\n" + webForDevs, after: repoWeb, changes: []string{`remove team "devs"`},
@@ -120,11 +123,11 @@ func TestWhatRemoveSpares(t *testing.T) {
 			withheld: []string{`team "devs"` + referredTo}, unmanaged: []string{`team "devs"`},
 		},
 		"a team that has a grant on a frozen repository": {
-			byHand: teamDevs + webForDevs, after: underRemove, edit: fated(webKey, plan.FateFrozen),
+			byHand: teamDevs + webForDevs, after: underRemove, edit: fated(webKey, item.FateFrozen),
 			withheld: []string{`team "devs"` + referredTo}, unmanaged: []string{`team "devs"`},
 		},
 		"an orphaned team and its members, but not a later one": {
-			before: "quayTeams: [{name: devs, members: [alice]}]", byHand: "quayTeams: [{name: devs, members: [bob]}]", after: underRemove, edit: fated(devsKey, plan.FateOrphaned),
+			before: "quayTeams: [{name: devs, members: [alice]}]", byHand: "quayTeams: [{name: devs, members: [bob]}]", after: underRemove, edit: fated(devsKey, item.FateOrphaned),
 			changes:  []string{`remove member "bob" of team "devs"`},
 			withheld: []string{`member "alice" of team "devs"` + orphaned, `team "devs"` + orphaned}, unmanaged: []string{`member "alice" of team "devs"`, `team "devs"`},
 		},
@@ -145,7 +148,7 @@ func TestWhatRemoveSpares(t *testing.T) {
 
 func TestOrphansAreSparedInEveryLaterPlan(t *testing.T) {
 	in := edited(t, teamDevs+webForDevs, "", underRemove+teamDevs)
-	in.Inventory = in.Inventory.Without(map[plan.Key]plan.Fate{webKey: plan.FateOrphaned})
+	in.Inventory = in.Inventory.Without(map[item.Key]item.Fate{webKey: item.FateOrphaned})
 	for range 3 {
 		planned := plan.Build(in)
 		require.Empty(t, linesOf(planned.Changes))
@@ -157,18 +160,18 @@ func TestOrphansAreSparedInEveryLaterPlan(t *testing.T) {
 func TestARepositorysFateDecidesAboutItsImages(t *testing.T) {
 	const grant = `remove grant "user/alice" of repository "web" (read)`
 	for name, c := range map[string]struct {
-		fate                          plan.Fate
+		fate                          item.Fate
 		tagged                        bool
 		change, withheld, reason      string
 		sparesImages, leavesInventory bool
 	}{
 		"an empty one goes":                  {change: `remove repository "web"`, sparesImages: true},
 		"one with tags only loses its grant": {tagged: true, change: grant, withheld: "it has left the spec, and is kept while it holds tags"},
-		"DeleteIfEmpty deletes an empty one": {fate: plan.FateDeleteIfEmpty, change: `remove repository "web"`, sparesImages: true},
-		"DeleteIfEmpty stalls on tags":       {fate: plan.FateDeleteIfEmpty, tagged: true, change: grant, withheld: "it holds tags", reason: api.ReasonHasImages},
-		"Delete takes the images":            {fate: plan.FateDelete, tagged: true, change: `remove repository "web" (with its images)`},
-		"a frozen one stays managed":         {fate: plan.FateFrozen},
-		"an orphaned one is forgotten":       {fate: plan.FateOrphaned, leavesInventory: true},
+		"DeleteIfEmpty deletes an empty one": {fate: item.FateDeleteIfEmpty, change: `remove repository "web"`, sparesImages: true},
+		"DeleteIfEmpty stalls on tags":       {fate: item.FateDeleteIfEmpty, tagged: true, change: grant, withheld: "it holds tags", reason: api.ReasonHasImages},
+		"Delete takes the images":            {fate: item.FateDelete, tagged: true, change: `remove repository "web" (with its images)`},
+		"a frozen one stays managed":         {fate: item.FateFrozen},
+		"an orphaned one is forgotten":       {fate: item.FateOrphaned, leavesInventory: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := edited(t, "quayRepositories: [{name: web, perms: [{name: alice}]}]", "", "")
@@ -215,7 +218,7 @@ func TestQuaysOwnWaysWithholdARemoval(t *testing.T) {
 
 func TestTheOrganizationInheritsARemovalThatQuayRefuses(t *testing.T) {
 	in := edited(t, robotCI, repoWeb, "")
-	in.Inventory.Items[ciKey] = plan.Record{Source: "shop/ci"}
+	in.Inventory.Items[ciKey] = inventory.Record{Source: "shop/ci"}
 	in.Observed.Repositories["web"].Mirror = &quayclient.RepositoryMirror{MirrorSettings: quayclient.MirrorSettings{Robot: "acme+ci"}}
 	in.Inventory = throughStatus(plan.Build(in).Intent)
 	assert.Empty(t, in.Inventory.Items[ciKey].Source)
@@ -229,19 +232,19 @@ func TestTheOrganizationInheritsARemovalThatQuayRefuses(t *testing.T) {
 func TestEachChangeSaysWhatItLoses(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, after string
-		loss          plan.Loss
+		loss          item.Loss
 		destroys      bool
 	}{
 		"adding a robot":              {after: robotCI},
 		"raising a role":              {before: "quayDefaultPerms: [{name: bob}]", after: "quayDefaultPerms: [{name: bob, role: write}]"},
-		"lowering a role":             {before: "quayTeams: [{name: devs, role: creator}]", after: "quayTeams: [{name: devs, role: member}]", loss: plan.LossAccess},
-		"making a repository private": {before: "quayRepositories: [{name: web, visibility: public}]", after: "quayRepositories: [{name: web, visibility: private}]", loss: plan.LossAccess},
+		"lowering a role":             {before: "quayTeams: [{name: devs, role: creator}]", after: "quayTeams: [{name: devs, role: member}]", loss: item.LossAccess},
+		"making a repository private": {before: "quayRepositories: [{name: web, visibility: public}]", after: "quayRepositories: [{name: web, visibility: private}]", loss: item.LossAccess},
 		"removing a prune policy":     {before: "quayPrune: [{method: tags, value: 5}]", destroys: true},
-		"removing a team":             {before: teamDevs, loss: plan.LossAccess, destroys: true},
-		"removing a Secret":           {before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI, loss: plan.LossAccess, destroys: true},
-		"removing a robot":            {before: robotCI, loss: plan.LossCredential, destroys: true},
-		"removing an application":     {before: "quayApplications: [{name: portal}]", loss: plan.LossCredential, destroys: true},
-		"removing a repository":       {before: repoWeb, loss: plan.LossData, destroys: true},
+		"removing a team":             {before: teamDevs, loss: item.LossAccess, destroys: true},
+		"removing a Secret":           {before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI, loss: item.LossAccess, destroys: true},
+		"removing a robot":            {before: robotCI, loss: item.LossCredential, destroys: true},
+		"removing an application":     {before: "quayApplications: [{name: portal}]", loss: item.LossCredential, destroys: true},
+		"removing a repository":       {before: repoWeb, loss: item.LossData, destroys: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := plan.Build(edited(t, c.before, "", c.after)).Changes
@@ -260,22 +263,22 @@ func TestWhatDeletingAnAttachmentDoesToItsItem(t *testing.T) {
 		return &api.QuayRepository{ObjectMeta: held, Spec: api.QuayRepositorySpec{DeletionPolicy: policy}}
 	}
 	for name, c := range map[string]struct {
-		plan.Circumstances
+		removal.Circumstances
 		attachment api.Attachment
 		org        *api.QuayOrganization
-		want       plan.Fate
+		want       item.Fate
 	}{
-		"a team":                      {attachment: team, org: applying, want: plan.FateUsual},
-		"a repository":                {attachment: repository(""), org: applying, want: plan.FateDeleteIfEmpty},
-		"a repository under Delete":   {attachment: repository(api.DeletionDelete), org: applying, want: plan.FateDelete},
-		"a repository under Orphan":   {attachment: repository(api.DeletionOrphan), org: applying, want: plan.FateOrphaned},
-		"without the finalizer":       {attachment: &api.QuayTeam{}, org: applying, want: plan.FateOrphaned},
-		"while it is not allowed":     {plan.Circumstances{NotAllowed: true}, repository(api.DeletionDelete), applying, plan.FateOrphaned},
-		"while its CRD goes":          {plan.Circumstances{Dismantling: true}, repository(api.DeletionDelete), applying, plan.FateOrphaned},
-		"without an organization":     {attachment: team, want: plan.FateOrphaned},
-		"in a suspended organization": {attachment: team, org: &api.QuayOrganization{Spec: api.QuayOrganizationSpec{Suspend: true}}, want: plan.FateOrphaned},
-		"in Plan mode":                {attachment: team, org: &api.QuayOrganization{Spec: api.QuayOrganizationSpec{Mode: api.ModePlan}}, want: plan.FateOrphaned},
-		"in a deleted organization":   {attachment: team, org: &api.QuayOrganization{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}}, want: plan.FateOrphaned},
+		"a team":                      {attachment: team, org: applying, want: item.FateUsual},
+		"a repository":                {attachment: repository(""), org: applying, want: item.FateDeleteIfEmpty},
+		"a repository under Delete":   {attachment: repository(api.DeletionDelete), org: applying, want: item.FateDelete},
+		"a repository under Orphan":   {attachment: repository(api.DeletionOrphan), org: applying, want: item.FateOrphaned},
+		"without the finalizer":       {attachment: &api.QuayTeam{}, org: applying, want: item.FateOrphaned},
+		"while it is not allowed":     {removal.Circumstances{NotAllowed: true}, repository(api.DeletionDelete), applying, item.FateOrphaned},
+		"while its CRD goes":          {removal.Circumstances{Dismantling: true}, repository(api.DeletionDelete), applying, item.FateOrphaned},
+		"without an organization":     {attachment: team, want: item.FateOrphaned},
+		"in a suspended organization": {attachment: team, org: &api.QuayOrganization{Spec: api.QuayOrganizationSpec{Suspend: true}}, want: item.FateOrphaned},
+		"in Plan mode":                {attachment: team, org: &api.QuayOrganization{Spec: api.QuayOrganizationSpec{Mode: api.ModePlan}}, want: item.FateOrphaned},
+		"in a deleted organization":   {attachment: team, org: &api.QuayOrganization{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}}, want: item.FateOrphaned},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, c.FateOf(c.attachment, c.org)) })
 	}

@@ -10,20 +10,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-// creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
-const creatorField = "createdFor"
-
-func declaredFederations(contents *api.Contents, add func(Declared)) {
-	for _, robot := range contents.QuayRobots {
-		if robot.Federations != nil {
-			add(Declared{Key: Scope(api.KindFederation, robot.Name)})
-		}
-	}
-}
 
 func (p *planner) robots() {
 	for _, robot := range p.Desired.QuayRobots {
@@ -31,7 +23,7 @@ func (p *planner) robots() {
 	}
 	mirrors := p.mirrorsByRobot()
 	for _, name := range sortedKeys(p.Observed.Robots) {
-		if key := RobotKey(name); !p.declared[key] && !p.Desired.frozen(key) {
+		if key := item.Robot(name); !p.declared[key] && !p.Desired.IsFrozen(key) {
 			p.removeRobot(key, mirrors[api.RobotUsername(p.Desired.Name, name)])
 			var none []api.Federation
 			if p.kept[key] {
@@ -43,12 +35,12 @@ func (p *planner) robots() {
 }
 
 func (p *planner) robot(robot api.Robot) {
-	key, have := RobotKey(robot.Name), p.Observed.Robots[robot.Name]
+	key, have := item.Robot(robot.Name), p.Observed.Robots[robot.Name]
 	p.declare(key)
 	if have == nil {
 		p.adding[key] = true
-		p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
-			created, err := run.Quay.CreateRobot(ctx, run.Org, robot.Name, ptr.Deref(robot.Description, ""), map[string]string{creatorField: p.Marker.Owner})
+		p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
+			created, err := run.Quay.CreateRobot(ctx, run.Org, robot.Name, ptr.Deref(robot.Description, ""), map[string]string{model.CreatorField: p.Marker.Owner})
 			return p.keepToken(run, created, true, err)
 		})
 		p.federations(robot.Name, robot.Federations, nil)
@@ -63,13 +55,15 @@ func (p *planner) robot(robot api.Robot) {
 
 // federations makes a given list exact, and takes from an omitted one what the spec had added.
 func (p *planner) federations(robot string, want []api.Federation, have []quayclient.Federation) {
-	scope := Scope(api.KindFederation, robot)
+	scope := item.Scope(api.KindFederation, robot)
 	if !p.available(scope, len(want) > 0) {
 		return
 	}
-	keyOf := func(f quayclient.Federation) Key { return Key{scope.Kind, robot, f.Issuer + " " + f.Subject} }
+	keyOf := func(f quayclient.Federation) item.Key {
+		return item.Key{Kind: scope.Kind, Of: robot, Name: f.Issuer + " " + f.Subject}
+	}
 	var next []quayclient.Federation
-	var dropped []Key
+	var dropped []item.Key
 	added, on := 0, leftSpec
 	if want != nil {
 		on = unlisted
@@ -87,7 +81,7 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		case p.declared[key]:
 		case p.removable(key, on):
 			// The entry keeps the list in view until it is gone.
-			p.Intent.Items[key] = Record{}
+			p.Intent.Items[key] = inventory.Record{}
 			dropped = append(dropped, key)
 		default:
 			p.retain(key)
@@ -99,11 +93,11 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	}
 	slices.SortFunc(next, func(a, b quayclient.Federation) int { return keyOf(a).Compare(keyOf(b)) })
 	change := Change{
-		Verb: Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", added, len(dropped)),
-		Stage: StageMembers, Needs: p.created(RobotKey(robot)), Forgets: dropped,
+		Verb: item.Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", added, len(dropped)),
+		Stage: StageMembers, Needs: p.created(item.Robot(robot)), Forgets: dropped,
 	}
 	if len(dropped) > 0 {
-		change.Stage, change.Destroys, change.Counts = StageRevoke, true, p.countedAs(scope, Key{})
+		change.Stage, change.Destroys, change.Counts = StageRevoke, true, p.countedAs(scope, item.Key{})
 	}
 	p.change(change, call2((*quay).SetRobotFederations, robot, next))
 }
@@ -111,22 +105,10 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 // RobotInUse is the warning about a robot that Quay refuses to delete.
 const RobotInUse = "Quay keeps it while a repository's mirror names it, even one that is off, or deleted and not yet purged"
 
-const (
-	// kindRefusal is the kind of the inventory entry whose note says when a robot was last found in use.
-	kindRefusal api.ItemKind = "refused deletion"
-	// refusalLasts is the time between tries. No read shows that Quay has purged a deleted repository.
-	refusalLasts = time.Hour
-)
-
-// noteRefusal records that Quay would not delete a robot, so that not every resync asks again.
-func (i Inventory) noteRefusal(robot string, now time.Time) {
-	i.Note(Key{Kind: kindRefusal, Name: robot}, now.UTC().Format(time.RFC3339))
-}
-
 // mirrorUse is how the observed mirrors of repositories use one robot.
 type mirrorUse struct {
 	// moving are those that the spec points at another robot.
-	moving []Key
+	moving []item.Key
 	// lasting is set if any other names it.
 	lasting bool
 }
@@ -144,7 +126,7 @@ func (p *planner) mirrorsByRobot() map[string]mirrorUse {
 		if mirror := p.Observed.Repositories[name].Mirror; mirror != nil {
 			use := uses[mirror.Robot]
 			if robot, declared := next[name]; declared && robot != mirror.Robot {
-				use.moving = append(use.moving, Scope(api.KindMirror, name))
+				use.moving = append(use.moving, item.Scope(api.KindMirror, name))
 			} else {
 				use.lasting = true
 			}
@@ -154,14 +136,14 @@ func (p *planner) mirrorsByRobot() map[string]mirrorUse {
 	return uses
 }
 
-func (p *planner) removeRobot(key Key, use mirrorUse) {
-	mirrorKey, mirror, want := Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
+func (p *planner) removeRobot(key item.Key, use mirrorUse) {
+	mirrorKey, mirror, want := item.Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
 	_, noRoute := p.Observed.Unreadable[mirrorKey]
 	pushesMirror := mirror != nil && mirror.Robot == api.RobotUsername(p.Desired.Name, key.Name)
-	refusal := Key{Kind: kindRefusal, Name: key.Name}
+	refusal := item.Key{Kind: inventory.KindRefusal, Name: key.Name}
 	refusedAt, _ := time.Parse(time.RFC3339, p.Inventory.Items[refusal].Note)
 
-	r := removal{Change: Change{Key: key, Stage: StageDissolve, Needs: use.moving}, on: leftSpec | undeclared}
+	r := proposal{Change: Change{Key: key, Stage: StageDissolve, Needs: use.moving}, on: leftSpec | undeclared}
 	if pushesMirror {
 		r.Needs = append(r.Needs, mirrorKey)
 	}
@@ -172,22 +154,22 @@ func (p *planner) removeRobot(key Key, use mirrorUse) {
 	switch {
 	// An obstacle would hand the robot over to the organization, and a revert could not take it back.
 	case verdict != goes, p.waiting[key]:
-	case noRoute && knownToBeAtLeast(p.Observed.Config, featureOrgMirror.Since):
+	case noRoute && item.QuayIsAtLeast(p.Observed.Config, item.FeatureOrgMirror.Since):
 		r.obstacle = failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
 	case pushesMirror && (want == nil && !p.removable(mirrorKey, leftSpec) || want != nil && want.Robot == key.Name):
 		r.obstacle = &obstacle{why: "kept, because deleting it would delete the organization's mirror", unmanaged: true}
 	case p.keepRobot(r):
 		return
-	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(refusalLasts)):
+	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(inventory.RefusalLasts)):
 		r.obstacle = &obstacle{why: RobotInUse}
 		if p.Inventory.Has(key) && !p.Inventory.GivenUp(key.Name) {
 			p.givingUp[key] = true
 		}
-		p.Intent.noteRefusal(key.Name, p.Now)
+		p.Intent.NoteRefusal(key.Name, p.Now)
 		p.retain(refusal)
 	}
 	if p.kept[key] {
-		r.Forgets = []Key{Scope(kindKept, key.Name)}
+		r.Forgets = []item.Key{item.Scope(item.KindKept, key.Name)}
 	}
 	p.remove(r, func(ctx context.Context, run *Run) error {
 		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
@@ -195,9 +177,9 @@ func (p *planner) removeRobot(key Key, use mirrorUse) {
 			return err
 		}
 		run.Update(func(o *Outcome) {
-			o.Inventory.noteRefusal(key.Name, p.Now)
-			o.Inventory.inherit(key)
-			o.Warnings = append(o.Warnings, Finding{key, RobotInUse})
+			o.Inventory.NoteRefusal(key.Name, p.Now)
+			o.Inventory.Inherit(key)
+			o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: RobotInUse})
 		})
 		return ErrKept
 	})

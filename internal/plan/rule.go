@@ -1,19 +1,21 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // rule is an entry of quayRepositoryPerms. The inventory lists the rule and not its grants, of which there can be thousands.
 type rule struct {
-	key      Key
-	grantee  Grantee
+	key      item.Key
+	grantee  item.Grantee
 	role     api.Role
 	globs    string
 	matches  func(repo string) bool
@@ -22,34 +24,23 @@ type rule struct {
 	paused bool
 }
 
-// ruleKey holds the whole rule, so that one which has left the spec can be read back from the inventory.
-func ruleKey(grantee Grantee, role api.Role, globs string) Key {
-	return Key{Kind: api.KindRepositoryRule, Name: fmt.Sprintf("%s %s on %s", grantee, role, globs)}
-}
-
-func ruleOf(key Key, baseline bool) rule {
+func ruleOf(key item.Key, baseline bool) rule {
 	grantee, rest, _ := strings.Cut(key.Name, " ")
 	role, globs, _ := strings.Cut(rest, " on ")
-	return rule{key: key, grantee: parseGrantee(grantee), role: api.Role(role), globs: globs, matches: spelling.Globs(globs), baseline: baseline}
-}
-
-func declaredRules(contents *api.Contents, add func(Declared)) {
-	for _, r := range contents.QuayRepositoryPerms {
-		add(Declared{Key: Key{Kind: api.KindRepositoryRule}, Names: Grantee{r.Type, r.Name}})
-	}
+	return rule{key: key, grantee: item.ParseGrantee(grantee), role: api.Role(role), globs: globs, matches: spelling.Globs(globs), baseline: baseline}
 }
 
 // rules returns the baseline's, then the organization's own.
-func (d *Desired) rules() (rules []rule) {
+func rules(d *model.Desired) (rules []rule) {
 	for i, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
-		rules = append(rules, ruleOf(ruleKey(Grantee{r.Type, r.Name}, r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
+		rules = append(rules, ruleOf(item.Rule(item.Grantee{Type: r.Type, Name: r.Name}, r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
 	}
 	return rules
 }
 
 // droppedRules returns those that only the inventory still has.
-func (d *Desired) droppedRules(inventory Inventory) (dropped []rule) {
-	current := d.rules()
+func droppedRules(d *model.Desired, inventory inventory.Inventory) (dropped []rule) {
+	current := rules(d)
 	for key, record := range inventory.Items {
 		if key.Kind == api.KindRepositoryRule && !slices.ContainsFunc(current, func(r rule) bool { return r.key == key }) {
 			dropped = append(dropped, ruleOf(key, record.Baseline))
@@ -59,9 +50,9 @@ func (d *Desired) droppedRules(inventory Inventory) (dropped []rule) {
 }
 
 // GranteesOfDroppedRules returns those whose grants a plan may take back.
-func (d *Desired) GranteesOfDroppedRules(inventory Inventory) map[Grantee]bool {
-	grantees := map[Grantee]bool{}
-	for _, r := range d.droppedRules(inventory) {
+func GranteesOfDroppedRules(d *model.Desired, inventory inventory.Inventory) map[item.Grantee]bool {
+	grantees := map[item.Grantee]bool{}
+	for _, r := range droppedRules(d, inventory) {
 		grantees[r.grantee] = true
 	}
 	return grantees
@@ -78,23 +69,23 @@ func highestRole(rules []rule, repo string) (role api.Role) {
 }
 
 // GrantsByRule reports whether a rule names a grantee.
-func (d *Desired) GrantsByRule(grantee Grantee) bool {
-	names := func(r api.RepositoryPermission) bool { return Grantee{r.Type, r.Name} == grantee }
+func GrantsByRule(d *model.Desired, grantee item.Grantee) bool {
+	names := func(r api.RepositoryPermission) bool { return item.Grantee{Type: r.Type, Name: r.Name} == grantee }
 	return slices.ContainsFunc(d.QuayRepositoryPerms, names) || slices.ContainsFunc(d.Baseline.QuayRepositoryPerms, names)
 }
 
 // awaitsGrant reports whether some repository has yet to get a rule's grant.
-func (d *Desired) awaitsGrant(r rule, observed *Observed) bool {
+func awaitsGrant(d *model.Desired, r rule, observed *model.Observed) bool {
 	decided := map[string]bool{}
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
-		decided[repo.Name] = slices.ContainsFunc(repo.Perms, func(own api.Permission) bool { return Grantee{own.Type, own.Name} == r.grantee })
+		decided[repo.Name] = slices.ContainsFunc(repo.Perms, func(own api.Permission) bool { return item.Grantee{Type: own.Type, Name: own.Name} == r.grantee })
 		if observed.Repositories[repo.Name] == nil && !decided[repo.Name] && r.matches(repo.Name) {
 			return true
 		}
 	}
 	for name, repo := range observed.Repositories {
-		if !decided[name] && !repo.grantsAtLeast(r.grantee, r.role) && r.matches(name) && quayclient.RoutableRepository(name) && (r.baseline || !d.frozen(RepositoryKey(name))) {
+		if !decided[name] && !grantsAtLeast(repo, r.grantee, r.role) && r.matches(name) && quayclient.RoutableRepository(name) && (r.baseline || !d.IsFrozen(item.Repository(name))) {
 			return true
 		}
 	}
@@ -102,14 +93,14 @@ func (d *Desired) awaitsGrant(r rule, observed *Observed) bool {
 }
 
 // grantsAtLeast takes a role that was not read for the lowest.
-func (r *Repository) grantsAtLeast(grantee Grantee, role api.Role) bool {
+func grantsAtLeast(r *model.Repository, grantee item.Grantee, role api.Role) bool {
 	have, exists := r.Grants[grantee]
 	return exists && roleRank[higherRole(have, api.RoleRead)] >= roleRank[role]
 }
 
 // rules declares them. Their grants are planned with each repository.
 func (p *planner) rules() {
-	for _, r := range p.Desired.rules() {
+	for _, r := range rules(p.Desired) {
 		if p.denies(r.grantee) || r.baseline && p.notYetFor(r.grantee, r.key) || !p.declare(r.key) {
 			continue
 		}
@@ -122,10 +113,10 @@ func (p *planner) rules() {
 			p.warn(r.key, "it matches no repository; write their names without the organization's")
 		}
 	}
-	p.droppedRules = p.Desired.droppedRules(p.Inventory)
+	p.droppedRules = droppedRules(p.Desired, p.Inventory)
 	for _, r := range p.droppedRules {
 		p.retain(r.key)
-		p.retiring[r.key] = []Key{r.grantee.key()}
+		p.retiring[r.key] = []item.Key{r.grantee.Key()}
 	}
 }
 
@@ -136,8 +127,8 @@ type ruling struct {
 	dropped          []rule
 }
 
-func (p *planner) rulingsOn(repo string) map[Grantee]ruling {
-	rulings := map[Grantee]ruling{}
+func (p *planner) rulingsOn(repo string) map[item.Grantee]ruling {
+	rulings := map[item.Grantee]ruling{}
 	for _, r := range p.activeRules {
 		if !r.matches(repo) {
 			continue
@@ -146,10 +137,10 @@ func (p *planner) rulingsOn(repo string) map[Grantee]ruling {
 		next.role = higherRole(next.role, r.role)
 		if r.baseline {
 			next.floor = higherRole(next.floor, r.role)
-			p.policy[GrantKey(repo, r.grantee)] = true
+			p.policy[item.Grant(repo, r.grantee)] = true
 		}
 		// A refused resource's own perms would win over the organization's rules, and are not known.
-		if !r.paused && (r.baseline || !p.Desired.frozen(RepositoryKey(repo))) {
+		if !r.paused && (r.baseline || !p.Desired.IsFrozen(item.Repository(repo))) {
 			next.due = higherRole(next.due, r.role)
 		}
 		rulings[r.grantee] = next
@@ -164,11 +155,11 @@ func (p *planner) rulingsOn(repo string) map[Grantee]ruling {
 }
 
 // raiseByRule gives a grantee the role that is due, if it has less, and reports whether it had.
-func (p *planner) raiseByRule(have *Repository, grantee Grantee, due api.Role, defaults defaults) bool {
-	key := GrantKey(have.Name, grantee)
+func (p *planner) raiseByRule(have *model.Repository, grantee item.Grantee, due api.Role, defaults defaults) bool {
+	key := item.Grant(have.Name, grantee)
 	was, exists := have.Grants[grantee]
 	switch {
-	case due == "", have.grantsAtLeast(grantee, due), p.deleting[key.Root()] != nil:
+	case due == "", grantsAtLeast(have, grantee, due), p.deleting[key.Root()] != nil:
 		return false
 	case p.adding[key.Root()] && roleRank[defaults.copied[grantee]] >= roleRank[due]:
 		// Quay is about to grant as much itself, and a rule never lowers that.
@@ -178,19 +169,19 @@ func (p *planner) raiseByRule(have *Repository, grantee Grantee, due api.Role, d
 		return false
 	}
 	change := Change{
-		Verb: Add, Key: key, Detail: string(due), Stage: StageChildren, Needs: append(p.created(key.Root(), grantee.key()), p.outsiders[grantee]...),
+		Verb: item.Add, Key: key, Detail: string(due), Stage: StageChildren, Needs: append(p.created(key.Root(), grantee.Key()), p.outsiders[grantee]...),
 		// A repository that a push has just created is no drift.
 		Routine: !p.declared[key.Root()] && (!exists || was == defaults.roles[grantee]),
 	}
 	if exists {
-		change.Verb, change.Detail = Update, transition(was, due)
+		change.Verb, change.Detail = item.Update, transition(was, due)
 	}
 	p.change(change, p.setGrant(have.Name, grantee, due))
 	return true
 }
 
 // retireAfter keeps the dropped rules that gave this role in the inventory until the grant has been changed.
-func (p *planner) retireAfter(key Key, role api.Role, dropped []rule, outcome verdict) {
+func (p *planner) retireAfter(key item.Key, role api.Role, dropped []rule, outcome verdict) {
 	for _, r := range dropped {
 		if r.role != role {
 			continue
@@ -206,12 +197,12 @@ func (p *planner) retireAfter(key Key, role api.Role, dropped []rule, outcome ve
 
 // ForgetRetiredRules drops from the inventory each rule whose grants have all been taken back. The plan must have run to its end.
 func (o *Outcome) ForgetRetiredRules() {
-	failed := map[Key]bool{}
+	failed := map[item.Key]bool{}
 	for _, failure := range o.Problems {
 		failed[failure.Key] = true
 	}
 	for key, needs := range o.retiring {
-		if !slices.ContainsFunc(needs, func(need Key) bool { return failed[need] }) {
+		if !slices.ContainsFunc(needs, func(need item.Key) bool { return failed[need] }) {
 			delete(o.Inventory.Items, key)
 		}
 	}

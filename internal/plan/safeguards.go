@@ -11,6 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -26,7 +29,7 @@ const (
 // Admission is what the safeguards make of the removals that are asked for.
 type Admission struct {
 	// Waiting holds the counted items whose removal waits for approval, in order.
-	Waiting []Key
+	Waiting []item.Key
 	// Code approves them. It is also set when the annotation has just done so, which Approved counts.
 	Code     string
 	Approved int
@@ -43,9 +46,9 @@ type Admission struct {
 // Pending lists what waits, each counted item once.
 func (a Admission) Pending() (changes []*Change) {
 	for _, key := range a.Waiting {
-		verb := Remove
+		verb := item.Remove
 		if key.Kind == api.KindPrunePolicy {
-			verb = Add // It is the baseline's, or replaces a narrower one.
+			verb = item.Add // It is the baseline's, or replaces a narrower one.
 		}
 		changes = append(changes, &Change{Verb: verb, Key: key})
 	}
@@ -76,22 +79,22 @@ func (a Admission) Problem() *problem.Problem {
 }
 
 // inForce returns the safeguards that apply, which a slip in the spec cannot loosen at once.
-func (d *Desired) inForce(inventory Inventory) api.Safeguards {
+func inForce(d *model.Desired, inventory inventory.Inventory) api.Safeguards {
 	return d.Safeguards.Stricter(&inventory.Safeguards.Safeguards)
 }
 
 // admit decides which of the counted removals wait. An earlier approval lasts for those that are still asked for.
 // prunes are baseline prune policies. They always need approval, and do not count toward maxRemovals.
-func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, now time.Time, prunes ...Key) Admission {
+func admit(desired *model.Desired, inventory inventory.Inventory, counted, asked map[item.Key]bool, now time.Time, prunes ...item.Key) Admission {
 	stored, stamp := inventory.Safeguards, metav1.NewTime(now).Rfc3339Copy()
 	a := Admission{next: api.SafeguardsStatus{
-		Safeguards: desired.inForce(inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApprovals: stored.UsedApprovals,
+		Safeguards: inForce(desired, inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApprovals: stored.UsedApprovals,
 	}}
 	approved := setOf(stored.Approved)
-	var fresh []Key
-	for _, key := range slices.SortedFunc(maps.Keys(asked), Key.Compare) {
-		if approved[key.digest()] {
-			a.next.Approved = append(a.next.Approved, key.digest())
+	var fresh []item.Key
+	for _, key := range slices.SortedFunc(maps.Keys(asked), item.Key.Compare) {
+		if approved[digest(key)] {
+			a.next.Approved = append(a.next.Approved, digest(key))
 		} else if counted[key] {
 			fresh = append(fresh, key)
 		}
@@ -120,7 +123,7 @@ func admit(desired *Desired, inventory Inventory, counted, asked map[Key]bool, n
 }
 
 // consent makes prune policies wait for approval. If removals wait too, one code approves both.
-func (a *Admission) consent(desired *Desired, prunes []Key) {
+func (a *Admission) consent(desired *model.Desired, prunes []item.Key) {
 	if a.Code == "" {
 		if a.Code = approvalCode(desired.Name, digests(prunes), a.next.UsedApprovals); a.Code == desired.Approval {
 			a.useCode()
@@ -138,15 +141,15 @@ func (a *Admission) useCode() {
 	a.next.UsedApprovals = slices.Concat(used[max(len(used)+1-maxUsedApprovals, 0):], []string{a.Code})
 }
 
-func digests(keys []Key) (all []string) {
+func digests(keys []item.Key) (all []string) {
 	for _, key := range keys {
-		all = append(all, key.digest())
+		all = append(all, digest(key))
 	}
 	return all
 }
 
 // count holds fresh removals against the limit, together with the recent ones.
-func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh, prunes []Key, now metav1.Time) {
+func (a *Admission) count(desired *model.Desired, stored api.SafeguardsStatus, fresh, prunes []item.Key, now metav1.Time) {
 	// The window stands still during a wait. Otherwise the code would change, and time alone would approve.
 	windowEnd := *cmp.Or(unlessZero(stored.WaitingSince), &now)
 	recent := slices.DeleteFunc(slices.Clone(stored.Recent), func(batch api.RemovalBatch) bool { return !windowEnd.Time.Before(batch.At.Add(removalWindow)) })
@@ -177,7 +180,7 @@ func (a *Admission) count(desired *Desired, stored api.SafeguardsStatus, fresh, 
 func approvalCode(org string, removals, used []string) string {
 	const hexDigits, letters, length = "0123456789abcdef", "bcdfghjkmnpqrstv", 10
 	code := func(salt string) string {
-		return strings.Map(func(digit rune) rune { return rune(letters[strings.IndexRune(hexDigits, digit)]) }, Digest(fmt.Sprint(org, removals, salt))[:length])
+		return strings.Map(func(digit rune) rune { return rune(letters[strings.IndexRune(hexDigits, digit)]) }, item.Digest(fmt.Sprint(org, removals, salt))[:length])
 	}
 	next := code("")
 	for slices.Contains(used, next) {
@@ -187,19 +190,19 @@ func approvalCode(org string, removals, used []string) string {
 }
 
 // digest stands for an item in status, where thousands must fit.
-func (k Key) digest() string { return Digest(k.String())[:12] }
+func digest(k item.Key) string { return item.Digest(k.String())[:12] }
 
 // Done takes a removal that has been made off the approved ones, so that the same removal needs approval again.
-func (i *Inventory) Done(change *Change) {
+func Done(i *inventory.Inventory, change *Change) {
 	if change.Counts == change.Key {
-		done := change.Key.digest()
+		done := digest(change.Key)
 		i.Safeguards.Approved = slices.DeleteFunc(slices.Clone(i.Safeguards.Approved), func(item string) bool { return item == done })
 	}
 }
 
 // deadlines returns the times at which the safeguards, the kept robots or a restore change what a plan holds.
-func (i Inventory) deadlines() (times []time.Time) {
-	for since, wait := range map[*metav1.Time]time.Duration{&i.Safeguards.QuietSince: removalWindow, &i.Safeguards.FewSince: revertGrace, &i.RestoredAt: restoreWindow} {
+func deadlines(i inventory.Inventory) (times []time.Time) {
+	for since, wait := range map[*metav1.Time]time.Duration{&i.Safeguards.QuietSince: removalWindow, &i.Safeguards.FewSince: revertGrace, &i.RestoredAt: inventory.RestoreWindow} {
 		times = append(times, since.Add(wait))
 	}
 	for _, robot := range i.KeptRobots() {
@@ -209,8 +212,8 @@ func (i Inventory) deadlines() (times []time.Time) {
 }
 
 // NextDeadline returns the first time after now at which a plan may differ by itself, or the zero time.
-func (d *Desired) NextDeadline(inventory Inventory, now time.Time) time.Time {
-	times := inventory.deadlines()
+func NextDeadline(d *model.Desired, inventory inventory.Inventory, now time.Time) time.Time {
+	times := deadlines(inventory)
 	for _, robot := range d.QuayRobots {
 		if due, scheduled := rotationDue(robot, inventory.Tokens[robot.Name]); scheduled {
 			times = append(times, due)

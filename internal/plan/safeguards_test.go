@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 )
 
@@ -106,15 +109,15 @@ func TestRemovalsWaitUntilTheyAreFewOrApproved(t *testing.T) {
 				planned := plan.Build(in)
 				var removed, waits []string
 				for _, change := range planned.Changes {
-					if change.Verb != plan.Remove {
-						in.Observed.Teams[change.Key.Name] = &plan.Team{}
+					if change.Verb != item.Remove {
+						in.Observed.Teams[change.Key.Name] = &model.Team{}
 						continue
 					}
 					removed = append(removed, change.Key.Name)
 					if !step.crash {
 						delete(in.Observed.Teams, change.Key.Name)
 						delete(planned.Intent.Items, change.Key)
-						planned.Intent.Done(change)
+						plan.Done(&planned.Intent, change)
 					}
 				}
 				for _, change := range planned.Waiting {
@@ -138,16 +141,16 @@ func TestAWaitSaysHowToApprove(t *testing.T) {
 
 func TestAWaitingRemovalOutlastsItsAttachment(t *testing.T) {
 	for name, c := range map[string]struct {
-		fate, later plan.Fate
+		fate, later item.Fate
 		terminating bool
 	}{
-		"images are still spared":                  {fate: plan.FateDeleteIfEmpty, later: plan.FateUsual},
-		"Delete is remembered":                     {fate: plan.FateDelete, later: plan.FateDelete},
-		"a terminating namespace leaves an orphan": {fate: plan.FateDelete, terminating: true, later: plan.FateOrphaned},
+		"images are still spared":                  {fate: item.FateDeleteIfEmpty, later: item.FateUsual},
+		"Delete is remembered":                     {fate: item.FateDelete, later: item.FateDelete},
+		"a terminating namespace leaves an orphan": {fate: item.FateDelete, terminating: true, later: item.FateOrphaned},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := edited(t, repoWeb, "", atMost(0))
-			in.Inventory.Items[webKey], in.Desired.Fates[webKey], in.Desired.Terminating[webKey] = plan.Record{Source: "shop/web"}, c.fate, c.terminating
+			in.Inventory.Items[webKey], in.Desired.Fates[webKey], in.Desired.Terminating[webKey] = inventory.Record{Source: "shop/web"}, c.fate, c.terminating
 			assert.Equal(t, c.later, throughStatus(plan.Build(in).Intent).Items[webKey].FateWithoutResource(false))
 		})
 	}
@@ -189,7 +192,7 @@ quayTeams: [{name: devs, members: [acme+ci]}]`,
 		`remove member "acme+ci" of team "devs"`, `remove grant "robot/ci" of repository "web"`, `remove default permission "robot/ci"`,
 	}, linesOf(planned.Changes))
 	for _, change := range planned.Changes {
-		assert.Equal(t, plan.LossAccess, change.Loss, change)
+		assert.Equal(t, item.LossAccess, change.Loss, change)
 	}
 }
 
@@ -214,7 +217,7 @@ func TestWhatBecomesOfAKeptRobot(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := edited(t, robotCI, "", keep)
 			in.Inventory = throughStatus(plan.Build(in).Intent)
-			require.Equal(t, noon.Add(week), in.Desired.NextDeadline(in.Inventory, noon))
+			require.Equal(t, noon.Add(week), plan.NextDeadline(in.Desired, in.Inventory, noon))
 
 			in.Desired, in.Now = desiredOf(t, c.spec), noon.Add(c.after)
 			in.Desired.Sources[ciKey] = c.source

@@ -3,45 +3,31 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 var teamRank = map[api.TeamRole]int{api.TeamMember: 0, api.TeamCreator: 1, api.TeamAdmin: 2}
 
-// MemberKey identifies a member of a team.
-func MemberKey(team, username string) Key { return Key{api.KindMember, team, username} }
-
-func declaredMembers(contents *api.Contents, add func(Declared)) {
-	for _, team := range contents.QuayTeams {
-		for _, username := range team.Members {
-			org, _, _ := strings.Cut(username, "+")
-			add(Declared{Key: MemberKey(team.Name, username), Names: GranteeOf(org, username)})
-		}
-		if team.Sync != nil {
-			add(Declared{Key: Scope(api.KindTeamSync, team.Name)})
-		}
-	}
-}
-
 func (p *planner) teams() {
 	p.anchor = p.findAnchor()
 	for _, team := range p.Desired.QuayTeams {
-		if p.Desired.inBaseline(TeamKey(team.Name)) {
+		if p.Desired.InBaseline(item.Team(team.Name)) {
 			p.baselineTeam(team)
 		} else {
 			p.declaredTeam(team)
 		}
 	}
 	for _, name := range sortedKeys(p.Observed.Teams) {
-		key, have := TeamKey(name), p.Observed.Teams[name]
-		if p.declared[key] || p.Desired.frozen(key) {
+		key, have := item.Team(name), p.Observed.Teams[name]
+		if p.declared[key] || p.Desired.IsFrozen(key) {
 			continue
 		}
 		if name != api.OwnersTeam && name != api.MarkerTeam {
-			r := removal{Change: Change{Key: key}, on: leftSpec | undeclared}
+			r := proposal{Change: Change{Key: key}, on: leftSpec | undeclared}
 			if p.handBack(key) {
 				r.on = undeclared
 			}
@@ -60,18 +46,18 @@ func (p *planner) declaredTeam(team api.Team) {
 }
 
 // team plans the team's own settings, and returns the team as its members will find it.
-func (p *planner) team(team api.Team) *Team {
-	key, have := TeamKey(team.Name), p.Observed.Teams[team.Name]
+func (p *planner) team(team api.Team) *model.Team {
+	key, have := item.Team(team.Name), p.Observed.Teams[team.Name]
 	p.declare(key)
 	if have == nil {
 		p.adding[key] = true
 		role := cmp.Or(team.Role, api.TeamMember)
-		p.change(Change{Verb: Add, Key: key, Detail: string(role), Stage: StagePrincipals}, call3((*quay).PutTeam, team.Name, string(role), team.Description))
-		return &Team{}
+		p.change(Change{Verb: item.Add, Key: key, Detail: string(role), Stage: StagePrincipals}, call3((*quay).PutTeam, team.Name, string(role), team.Description))
+		return &model.Team{}
 	}
 	was := api.TeamRole(have.Role)
 	role := cmp.Or(team.Role, was)
-	update := Change{Verb: Update, Key: key, Stage: StagePrincipals}
+	update := Change{Verb: item.Update, Key: key, Stage: StagePrincipals}
 	if teamRank[role] < teamRank[was] {
 		update.Stage = StageRevoke
 		if p.handOver(team.Name, &update) != nil {
@@ -79,13 +65,13 @@ func (p *planner) team(team api.Team) *Team {
 			role = was
 		}
 	} else {
-		update.Needs = p.outsiders[Grantee{api.GranteeTeam, team.Name}]
+		update.Needs = p.outsiders[item.Grantee{Type: api.GranteeTeam, Name: team.Name}]
 	}
 	var changed differences
 	if role != was {
 		changed = append(changed, transition(was, role))
 	}
-	if descriptionDiffers(team.Description, have.Description) {
+	if model.DescriptionDiffers(team.Description, have.Description) {
 		changed = append(changed, "description")
 	}
 	if len(changed) > 0 {
@@ -95,23 +81,23 @@ func (p *planner) team(team api.Team) *Team {
 	return have
 }
 
-func demotes(team api.Team, have *Team) bool {
+func demotes(team api.Team, have *model.Team) bool {
 	return team.Role != "" && teamRank[team.Role] < teamRank[api.TeamRole(have.Role)]
 }
 
 // opening returns when people may join a team: not while it still has more rights than the spec gives it.
-func (p *planner) opening(team api.Team, have *Team) (Stage, []Key) {
+func (p *planner) opening(team api.Team, have *model.Team) (Stage, []item.Key) {
 	if demotes(team, have) {
-		return StageRepositories, []Key{TeamKey(team.Name)}
+		return StageRepositories, []item.Key{item.Team(team.Name)}
 	}
-	return StageMembers, p.created(TeamKey(team.Name))
+	return StageMembers, p.created(item.Team(team.Name))
 }
 
-func (p *planner) members(team api.Team, have *Team, synced bool) {
+func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 	stage, ready := p.opening(team, have)
 	for _, username := range team.Members {
-		key, membership := MemberKey(team.Name, username), have.Members[username]
-		grantee := GranteeOf(p.Desired.Name, username)
+		key, membership := item.Member(team.Name, username), have.Members[username]
+		grantee := item.GranteeOf(p.Desired.Name, username)
 		if p.denies(grantee) || !p.declare(key) {
 			continue
 		}
@@ -119,7 +105,7 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 			p.Intent.Note(key, "") // It was about an invitation that is gone.
 		}
 		switch {
-		case membership.Joined && !p.kept[grantee.key()]:
+		case membership.Joined && !p.kept[grantee.Key()]:
 		case membership.Invitations > 0:
 			p.pendingInvitation(key)
 		case synced && !api.IsRobot(username):
@@ -127,21 +113,21 @@ func (p *planner) members(team api.Team, have *Team, synced bool) {
 		case demotes(team, have) && team.Name == p.anchor.protected:
 			p.warn(key, "not added, because the team has to stay an admin team")
 		case p.present(grantee, key):
-			needs := slices.Concat(ready, p.created(grantee.key()), unsyncOf(team.Name, have, username))
-			p.change(Change{Verb: Add, Key: key, Stage: stage, Needs: needs}, p.addMember(key))
+			needs := slices.Concat(ready, p.created(grantee.Key()), unsyncOf(team.Name, have, username))
+			p.change(Change{Verb: item.Add, Key: key, Stage: stage, Needs: needs}, p.addMember(key))
 		}
 	}
 	for _, username := range sortedKeys(have.Members) {
-		if !p.declared[MemberKey(team.Name, username)] && !p.denies(GranteeOf(p.Desired.Name, username)) {
+		if !p.declared[item.Member(team.Name, username)] && !p.denies(item.GranteeOf(p.Desired.Name, username)) {
 			p.undeclaredMember(team, have, username, synced)
 		}
 	}
 	p.invitedAddresses(team, have)
 }
 
-func (p *planner) undeclaredMember(team api.Team, have *Team, username string, synced bool) {
-	key := MemberKey(team.Name, username)
-	r := removal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: leftSpec | undeclared, grantee: GranteeOf(p.Desired.Name, username).key()}
+func (p *planner) undeclaredMember(team api.Team, have *model.Team, username string, synced bool) {
+	key := item.Member(team.Name, username)
+	r := proposal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: leftSpec | undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
 	invited := have.Members[username].Invitations > 0
 	if !have.Members[username].Joined {
 		r.Detail = "invited"
@@ -156,13 +142,13 @@ func (p *planner) undeclaredMember(team api.Team, have *Team, username string, s
 	// Quay refuses to remove a user from a synced team, but allows it until the sync is set up.
 	fromDirectory := synced && !api.IsRobot(username) && (have.IsSynced || !p.Inventory.Has(key) && !invited)
 	switch {
-	case p.deleting[TeamKey(team.Name)] != nil:
+	case p.deleting[item.Team(team.Name)] != nil:
 	case self && (fromDirectory || !exact && (!p.Inventory.Has(key) || team.Name == p.anchor.protected)):
 		return
 	case fromDirectory && !have.Members[username].Joined:
 		p.report(key, "invited, and Quay withdraws no such invitation from a synced team")
 		return
-	case fromDirectory && p.declared[Scope(api.KindTeamSync, team.Name)]:
+	case fromDirectory && p.declared[item.Scope(api.KindTeamSync, team.Name)]:
 		return
 	case fromDirectory:
 		p.report(key, "the team is synced with a directory group")
@@ -174,7 +160,7 @@ func (p *planner) undeclaredMember(team api.Team, have *Team, username string, s
 }
 
 // removeMember withdraws the invitations first, since Quay does.
-func removeMember(member Key, membership Membership) Op {
+func removeMember(member item.Key, membership model.Membership) Op {
 	requests := membership.Invitations
 	if membership.Joined {
 		requests++

@@ -11,13 +11,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // teamSync plans a team's sync, and reports whether the directory will decide its users.
-func (p *planner) teamSync(team api.Team, have *Team) bool {
-	key := Scope(api.KindTeamSync, team.Name)
+func (p *planner) teamSync(team api.Team, have *model.Team) bool {
+	key := item.Scope(api.KindTeamSync, team.Name)
 	unsync := call1((*quay).UnsyncTeam, team.Name)
 	switch {
 	case team.Sync == nil && !have.IsSynced:
@@ -25,21 +27,21 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 	case !p.available(key, team.Sync != nil):
 		return have.IsSynced
 	case team.Sync == nil:
-		return p.remove(removal{Change: Change{Key: key}, on: leftSpec}, unsync) != goes
+		return p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, unsync) != goes
 	}
 	want, directory := quayclient.TeamSync(*team.Sync), "LDAP"
 	if want.GroupName != "" {
 		directory = "OIDC"
 	}
-	change := Change{Verb: Add, Key: key, Detail: cmp.Or(want.GroupDN, want.GroupName)}
+	change := Change{Verb: item.Add, Key: key, Detail: cmp.Or(want.GroupDN, want.GroupName)}
 	change.Stage, change.Needs = p.opening(team, have)
 	if have.IsSynced {
-		change.Verb = Update
+		change.Verb = item.Update
 	}
 	// Quay removes no user from a synced team, so a removal that has failed gets its next try first.
 	for _, username := range sortedKeys(have.Members) {
 		if !api.IsRobot(username) {
-			change.Prefers = append(change.Prefers, MemberKey(team.Name, username))
+			change.Prefers = append(change.Prefers, item.Member(team.Name, username))
 		}
 	}
 	p.retain(key)
@@ -70,7 +72,7 @@ func (p *planner) teamSync(team api.Team, have *Team) bool {
 }
 
 // explainGroup says what to write when LDAP finds no group, since Quay gives one answer for every cause.
-func explainGroup(sync Op, verb Verb, team, groupDN string) Op {
+func explainGroup(sync Op, verb item.Verb, team, groupDN string) Op {
 	return func(ctx context.Context, run *Run) error {
 		err := sync(ctx, run)
 		if !errors.Is(err, quayclient.ErrUnknownGroup) {
@@ -99,9 +101,9 @@ func groupAdvice(groupDN, baseDN string) problem.Advice {
 }
 
 // unsyncOf returns the sync that must have ended before a member of a team can be changed.
-func unsyncOf(team string, have *Team, username string) []Key {
+func unsyncOf(team string, have *model.Team, username string) []item.Key {
 	if have.IsSynced && !api.IsRobot(username) {
-		return []Key{Scope(api.KindTeamSync, team)}
+		return []item.Key{item.Scope(api.KindTeamSync, team)}
 	}
 	return nil
 }

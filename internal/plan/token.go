@@ -3,30 +3,24 @@ package plan
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// Digest tells texts apart. It hides only a text that cannot be guessed, such as a token.
-func Digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
-}
-
 // newToken returns the record of a token that is seen for the first time.
 func newToken(robot, token, request string, now time.Time) api.RobotStatus {
-	return api.RobotStatus{Name: robot, TokenIssuedAt: metav1.NewTime(now).Rfc3339Copy(), TokenFingerprint: Digest(token), RotationRequest: request}
+	return api.RobotStatus{Name: robot, TokenIssuedAt: metav1.NewTime(now).Rfc3339Copy(), TokenFingerprint: item.Digest(token), RotationRequest: request}
 }
 
 // followed returns a robot's record once it describes the token that the robot has now.
-func (p *planner) followed(record api.RobotStatus, have *Robot) api.RobotStatus {
-	if record.TokenFingerprint != Digest(have.Token) {
+func (p *planner) followed(record api.RobotStatus, have *model.Robot) api.RobotStatus {
+	if record.TokenFingerprint != item.Digest(have.Token) {
 		record = newToken(have.Name, have.Token, record.RotationRequest, p.Now)
 	}
 	record.Created = have.CreatedFor(p.Marker.Owner, p.Inventory)
@@ -35,7 +29,7 @@ func (p *planner) followed(record api.RobotStatus, have *Robot) api.RobotStatus 
 
 // token plans a rotation. The wish for one is saved with the token that it is meant for, and any other
 // token fulfils it, so a crash on either side of the request leads to exactly one rotation.
-func (p *planner) token(robot api.Robot, have *Robot) {
+func (p *planner) token(robot api.Robot, have *model.Robot) {
 	request := p.Desired.RotationRequests[robot.Name]
 	record, known := p.Inventory.Tokens[robot.Name]
 	if !known {
@@ -47,12 +41,12 @@ func (p *planner) token(robot api.Robot, have *Robot) {
 		record.RotationRequest, record.RotationPending = request, true
 	}
 	// Once the annotation has asked for other robots, an earlier value that names this one is new again.
-	if request == "" && p.Desired.RotateAnnotated && p.Desired.Sources[RobotKey(robot.Name)] == "" {
+	if request == "" && p.Desired.RotateAnnotated && p.Desired.Sources[item.Robot(robot.Name)] == "" {
 		record.RotationRequest = ""
 	}
-	key := RobotKey(robot.Name)
-	rotation := Change{Verb: Update, Key: Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: LossCredential, Stage: StageLast, Routine: true, Destroys: true}
-	if _, kept := p.Inventory.keptUntil(robot.Name); kept && p.Inventory.Items[key].Source != p.Desired.Sources[key] {
+	key := item.Robot(robot.Name)
+	rotation := Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: StageLast, Routine: true, Destroys: true}
+	if _, kept := p.Inventory.KeptUntil(robot.Name); kept && p.Inventory.Items[key].Source != p.Desired.Sources[key] {
 		record.RotationPending, record.Reassigned = true, true
 	}
 	if record.Reassigned {
@@ -85,15 +79,4 @@ func (p *planner) keepToken(run *Run, robot quayclient.Robot, created bool, err 
 // rotationDue returns when a token is to be replaced, if the robot has a schedule.
 func rotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
 	return token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second), robot.RotateEvery != ""
-}
-
-// CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.
-func (r *Robot) CreatedFor(owner string, inventory Inventory) bool {
-	record := inventory.Tokens[r.Name]
-	return record.Created && record.TokenFingerprint == Digest(r.Token) || r.Metadata != nil && r.Metadata[creatorField] == owner
-}
-
-// CreatedByAnOperator is CreatedFor for any owner. known is the record of an earlier look, if there was one.
-func (r *Robot) CreatedByAnOperator(known api.RobotStatus) bool {
-	return known.Created && known.TokenFingerprint == Digest(r.Token) || r.Metadata[creatorField] != ""
 }

@@ -3,33 +3,27 @@ package plan
 import (
 	"context"
 
-	"k8s.io/utils/ptr"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
-func (d *Desired) ManagesUser(name string, inventory Inventory) bool {
-	record, has := inventory.Items[UserKey(name)]
+func ManagesUser(d *model.Desired, name string, inventory inventory.Inventory) bool {
+	record, has := inventory.Items[item.User(name)]
 	return d.AdoptUsers || has && (record.Note != takenOn || !d.OwnUsersOnly)
 }
 
 // takenOn is the note of a user that existed before the spec named it.
 const takenOn = "adopted"
 
-func declaredPasswords(contents *api.Contents, add func(Declared)) {
-	for _, user := range contents.QuayUsers {
-		value := ValueSource{Literal: user.Password, Secret: ptr.Deref(user.PasswordSecretRef, api.SecretKeyReference{}), Valid: api.ValidPassword, Rule: api.PasswordRule}
-		add(Declared{Key: Scope(api.KindPassword, user.Username), Value: value})
-	}
-}
-
 // users never removes one: a user that leaves the spec is only forgotten.
 func (p *planner) users() {
 	for _, user := range p.Desired.QuayUsers {
-		key, password := UserKey(user.Username), Scope(api.KindPassword, user.Username)
+		key, password := item.User(user.Username), item.Scope(api.KindPassword, user.Username)
 		have, exists := p.Observed.Users[user.Username]
 		_, hasPassword := p.Desired.WriteOnly[password]
 		refusal, unreadable := p.Observed.Unreadable[key]
@@ -45,14 +39,14 @@ func (p *planner) users() {
 			continue
 		case !exists:
 			p.adding[key] = true
-			p.change(Change{Verb: Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error { return run.Quay.CreateUser(ctx, user.Username, user.Email) })
-		case !p.Desired.ManagesUser(user.Username, p.Inventory):
+			p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error { return run.Quay.CreateUser(ctx, user.Username, user.Email) })
+		case !ManagesUser(p.Desired, user.Username, p.Inventory):
 			if user.Email != "" || hasPassword {
 				p.warn(key, "it was not created by this resource, so its e-mail and password are left as they are")
 			}
 			continue
 		case user.Email != "" && user.Email != have.Email:
-			p.change(Change{Verb: Update, Key: key, Detail: "e-mail " + user.Email, Stage: StagePrincipals}, updateUser(user.Username, quayclient.UserUpdate{Email: user.Email}))
+			p.change(Change{Verb: item.Update, Key: key, Detail: "e-mail " + user.Email, Stage: StagePrincipals}, updateUser(user.Username, quayclient.UserUpdate{Email: user.Email}))
 		}
 		p.declare(key)
 		if !exists {
@@ -66,10 +60,10 @@ func (p *planner) users() {
 	}
 }
 
-func (p *planner) password(key Key) {
+func (p *planner) password(key item.Key) {
 	p.declare(key)
 	if value, ok := p.writeOnly(key); ok && (p.adding[key.Root()] || p.unsent(key, value)) {
-		change := Change{Verb: Update, Key: key, Stage: StageMembers, Needs: p.created(key.Root()), Routine: true}
+		change := Change{Verb: item.Update, Key: key, Stage: StageMembers, Needs: p.created(key.Root()), Routine: true}
 		p.sends(p.change(change, updateUser(key.Of, quayclient.UserUpdate{Password: value.Value})), value)
 	}
 }

@@ -11,12 +11,12 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 // Unchanged fails if the organization, its connection or its attachments are no longer as in a snapshot.
 // The cache may be behind, so the API server is asked about all that decides the fate of the given item.
-func (l Loader) Unchanged(ctx context.Context, s *Snapshot, item plan.Key) error {
+func (l Loader) Unchanged(ctx context.Context, s *Snapshot, key item.Key) error {
 	deciding := []api.Resource{s.Organization}
 	if s.Connection != nil {
 		deciding = append(deciding, s.Connection)
@@ -25,7 +25,7 @@ func (l Loader) Unchanged(ctx context.Context, s *Snapshot, item plan.Key) error
 	for _, attachment := range s.Attachments {
 		known[attachment.GetUID()] = attachment.GetGeneration()
 		kind, name := attachment.Item()
-		if (plan.Key{Kind: kind, Name: name}) == item.Root() && slices.Contains(attachment.GetFinalizers(), api.Finalizer) {
+		if (item.Key{Kind: kind, Name: name}) == key.Root() && slices.Contains(attachment.GetFinalizers(), api.Finalizer) {
 			deciding = append(deciding, attachment)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -70,8 +71,8 @@ func dropsAnItem(org *api.QuayOrganization) bool {
 	if org.Generation == org.Status.ObservedGeneration {
 		return false
 	}
-	declared := plan.Roots(&org.Spec.Contents)
-	for key, record := range plan.LoadInventory(&org.Status).Items {
+	declared := item.Roots(&org.Spec.Contents)
+	for key, record := range inventory.Load(&org.Status).Items {
 		if plurals[key.Kind] != "" && record.Source == "" && !record.Baseline && !declared[key] {
 			return true
 		}
@@ -95,8 +96,8 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 	return s, nil
 }
 
-func inventoryOf(org *api.QuayOrganization, now time.Time) plan.Inventory {
-	inventory := plan.LoadInventory(&org.Status)
+func inventoryOf(org *api.QuayOrganization, now time.Time) inventory.Inventory {
+	inventory := inventory.Load(&org.Status)
 	if restored(org) {
 		inventory.RestoredAt = metav1.NewTime(now).Rfc3339Copy()
 	}

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 // Kind is a kind of object that a resource can refer to.
@@ -66,7 +66,7 @@ func References(resource api.Resource) []Reference {
 		declaration, _ := resource.Canonical("") // An invalid resource has its references too.
 		contents = declaration.Contents
 	}
-	plan.EachDeclared(&contents, func(item plan.Declared) {
+	item.EachDeclared(&contents, func(item item.Declared) {
 		if name := item.Value.Secret.Name; name != "" {
 			refs = append(refs, Reference{Kind: KindSecret, Namespace: namespace, Name: name, HoldsValue: true})
 		}

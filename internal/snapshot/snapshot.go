@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -22,7 +22,7 @@ type Snapshot struct {
 	Time time.Time
 	// Organization is nil if the resource does not exist.
 	Organization *api.QuayOrganization
-	Inventory    plan.Inventory
+	Inventory    inventory.Inventory
 	Attachments  []api.Attachment
 	// Asks holds what the organization's QuayPullSecrets ask for, whether or not they may have it.
 	Asks map[Ask]bool

@@ -18,7 +18,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -211,7 +211,7 @@ func TestWhatLoadGathers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			loader := snapshot.Loader{
-				Cached: holding(t, c.cluster...), Live: failing{holding(t, slices.Concat(c.cluster, c.uncached)...), c.unreadable},
+				Cached: holding(t, c.cluster...), Live: failing{Reader: holding(t, slices.Concat(c.cluster, c.uncached)...), name: c.unreadable},
 				Skip: func(snapshot.Reference, error) bool { return c.skip },
 			}
 			loaded, err := loader.Load(t.Context(), acme)
@@ -291,7 +291,7 @@ func TestWhichEditStopsTheRemovalOfARobot(t *testing.T) {
 			if !c.uncached {
 				loader.Cached = loader.Live
 			}
-			if err := loader.Unchanged(t.Context(), loaded, plan.RobotKey("ci")); c.changed == "" {
+			if err := loader.Unchanged(t.Context(), loaded, item.Robot("ci")); c.changed == "" {
 				assert.NoError(t, err)
 			} else {
 				assert.EqualError(t, err, c.changed+" has changed")

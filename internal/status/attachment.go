@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -14,18 +15,18 @@ import (
 // Attachments is a result sorted by the items of attachments.
 type Attachments struct {
 	result   Result
-	problems map[plan.Key][]plan.ItemProblem
-	pending  map[plan.Key][]*plan.Change
-	warnings map[plan.Key][]plan.Finding
+	problems map[item.Key][]item.Problem
+	pending  map[item.Key][]*plan.Change
+	warnings map[item.Key][]item.Finding
 }
 
 // OfAttachments sorts a result.
 func OfAttachments(r Result) Attachments {
 	return Attachments{
 		result:   r,
-		problems: plan.GroupBy(r.problems(), func(failure plan.ItemProblem) plan.Key { return failure.Key.Root() }),
-		pending:  plan.GroupBy(r.pending(), func(change *plan.Change) plan.Key { return change.Key.Root() }),
-		warnings: plan.GroupBy(r.outcome().Warnings, func(warning plan.Finding) plan.Key { return warning.Key.Root() }),
+		problems: item.GroupBy(r.problems(), func(failure item.Problem) item.Key { return failure.Key.Root() }),
+		pending:  item.GroupBy(r.pending(), func(change *plan.Change) item.Key { return change.Key.Root() }),
+		warnings: item.GroupBy(r.outcome().Warnings, func(warning item.Finding) item.Key { return warning.Key.Root() }),
 	}
 }
 

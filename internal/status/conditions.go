@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -56,7 +56,7 @@ func ownConditions(conditions []api.Condition) []api.Condition {
 func ReconcileRequest(resource api.Resource) string {
 	request := resource.GetAnnotations()[api.ReconcileAnnotation]
 	if len(request) > 256 {
-		return plan.Digest(request)
+		return item.Digest(request)
 	}
 	return request
 }

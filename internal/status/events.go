@@ -10,6 +10,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -48,7 +49,7 @@ func Warnings(stored, next *api.QuayOrganization, shown *problem.Problem) []Even
 type Failures struct {
 	generation int64
 	// items tells of each whether its problem needs a person.
-	items map[plan.Key]bool
+	items map[item.Key]bool
 	// Unsupported is set when Quay lacked a feature, which somebody may be about to turn on.
 	Unsupported bool
 }
@@ -57,19 +58,19 @@ type Failures struct {
 func (f Failures) None() bool { return len(f.items) == 0 }
 
 // Stalled reports whether an item had a problem that does not pass by itself.
-func (f Failures) Stalled(item plan.Key) bool { return f.items[item] }
+func (f Failures) Stalled(item item.Key) bool { return f.items[item] }
 
 // FailuresOf returns those of a result.
 func FailuresOf(r Result) Failures {
 	if r.Stopped != nil || len(r.problems()) == 0 {
 		return Failures{}
 	}
-	failures := Failures{items: map[plan.Key]bool{}}
+	failures := Failures{items: map[item.Key]bool{}}
 	if r.applied() {
 		failures.generation = r.Organization.Generation
 	}
 	// Of the items that only Quay names, a host could have any number remembered.
-	declared := plan.Roots(&r.Desired.Contents)
+	declared := item.Roots(&r.Desired.Contents)
 	for _, failure := range r.problems() {
 		if key := failure.Key; declared[key] || r.outcome().Inventory.Has(key) || len(failures.items) < api.MaxListed && len(key.Of)+len(key.Name) < maxLineBytes {
 			failures.items[key] = !failure.Transient
@@ -114,15 +115,15 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 // Drift returns those of the changes that undo an edit made outside the spec.
 func Drift(r Result, earlier Failures, changes []*plan.Change) (drift []*plan.Change) {
 	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.Digest
-	edited := map[plan.Key]bool{}
+	edited := map[item.Key]bool{}
 	for _, verdict := range r.Verdicts {
 		edited[verdict.Item] = edited[verdict.Item] || !Settled(verdict.Attachment)
 	}
 	for _, change := range changes {
-		failed := earlier.items[change.Key] || earlier.items[plan.Scope(change.Key.Kind, change.Key.Of)]
+		failed := earlier.items[change.Key] || earlier.items[item.Scope(change.Key.Kind, change.Key.Of)]
 		wasInPlace := Settled(r.Organization) || earlier.generation == r.Organization.Generation && !failed
 		// A removal that the inventory explains follows an edit, however long it was put off.
-		putOff := change.Verb == plan.Remove && r.Inventory.Has(change.Key)
+		putOff := change.Verb == item.Remove && r.Inventory.Has(change.Key)
 		if wasInPlace && !newPolicy && !change.Routine && !putOff && !edited[change.Key.Root()] && !change.Key.InCluster() {
 			drift = append(drift, change)
 		}

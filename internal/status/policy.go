@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
@@ -54,7 +55,7 @@ func (r Result) DenialFailed(err error) bool {
 	failure, known := errors.AsType[*problem.Problem](err)
 	denial := cmp.Or(r.Denial, &plan.Outcome{})
 	return err != nil && (!known || failure.Transient) || denial.Superseded != nil ||
-		slices.ContainsFunc(denial.Problems, func(failure plan.ItemProblem) bool { return failure.Transient })
+		slices.ContainsFunc(denial.Problems, func(failure item.Problem) bool { return failure.Transient })
 }
 
 // denialEvents gives the removals of denied users an Event of their own, so that no long list cuts them off.

@@ -6,14 +6,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 // referred reports whether Quay was read in Reference mode. A claim and an inventory from earlier stay as they are.
 func (r Result) referred() bool { return r.Outcome != nil && r.Organization.IsReference() }
 
-func (r Result) readyMessage(warnings []plan.Finding) string {
-	org := plan.Key{Kind: api.KindOrganization, Name: r.Organization.OrganizationName()}
+func (r Result) readyMessage(warnings []item.Finding) string {
+	org := item.Key{Kind: api.KindOrganization, Name: r.Organization.OrganizationName()}
 	if r.referred() {
 		return except(fmt.Sprintf("%s on %s is only referred to, and the Secrets of quayRobots match Quay", org, r.Host), warnings)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -26,9 +27,9 @@ type Result struct {
 	// Denial is the outcome of removing only the denied users, where Stopped allowed no more.
 	Denial *plan.Outcome
 	// Undelivered holds the items whose Secret or link could not be written.
-	Undelivered []plan.ItemProblem
+	Undelivered []item.Problem
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.
-	Remarks []plan.Finding
+	Remarks []item.Finding
 	// HandEdits are those that Quay's log gives for the drift.
 	HandEdits []plan.HandEdit
 	// Due is when the next reconcile must run, if that may be sooner than a resync.
@@ -47,7 +48,7 @@ func (r Result) applied() bool {
 // outcome is empty if there was no plan.
 func (r Result) outcome() *plan.Outcome { return cmp.Or(r.Outcome, &plan.Outcome{}) }
 
-func (r Result) problems() []plan.ItemProblem {
+func (r Result) problems() []item.Problem {
 	return slices.Concat(r.outcome().Refusals, r.outcome().Problems, r.Undelivered)
 }
 
@@ -57,13 +58,13 @@ func (r Result) pending() []*plan.Change {
 }
 
 // ownProblems leaves out those of attached items, which show on their attachments.
-func (r Result) ownProblems() []plan.ItemProblem {
-	attached := map[plan.Key]bool{}
+func (r Result) ownProblems() []item.Problem {
+	attached := map[item.Key]bool{}
 	for _, verdict := range r.Verdicts {
 		_, undeclared := r.Desired.Fates[verdict.Item]
 		attached[verdict.Item] = attached[verdict.Item] || verdict.Active || verdict.Leaving && undeclared
 	}
-	return slices.DeleteFunc(r.problems(), func(failure plan.ItemProblem) bool { return attached[failure.Key.Root()] })
+	return slices.DeleteFunc(r.problems(), func(failure item.Problem) bool { return attached[failure.Key.Root()] })
 }
 
 // Intended returns the organization with the claim and the inventory that must be saved before a plan is applied.
@@ -136,7 +137,7 @@ func specDigest(org *api.QuayOrganization) string {
 	spec := org.Spec
 	spec.Suspend = false
 	text, _ := json.Marshal(spec) // It was decoded from JSON.
-	return plan.Digest(string(text))
+	return item.Digest(string(text))
 }
 
 func itemsProblem(r Result) *problem.Problem {
@@ -177,11 +178,11 @@ func mirrors(syncStatuses map[string]string) ([]api.MirrorStatus, int32) {
 	return capped(all)
 }
 
-func readyMessage(item plan.Key, warnings []plan.Finding) string {
+func readyMessage(item item.Key, warnings []item.Finding) string {
 	return except(item.String()+" matches the spec", warnings)
 }
 
-func except(message string, warnings []plan.Finding) string {
+func except(message string, warnings []item.Finding) string {
 	if len(warnings) == 0 {
 		return message
 	}

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -23,7 +25,7 @@ import (
 
 var (
 	longAgo    = metav1.NewTime(time.Date(2020, time.March, 1, 0, 0, 0, 0, time.UTC))
-	devs, ci   = plan.TeamKey("devs"), plan.RobotKey("ci")
+	devs, ci   = item.Team("devs"), item.Robot("ci")
 	forbidden  = problem.Stall(api.ReasonForbidden, "Quay refused")
 	unanswered = problem.Retry("no answer")
 )
@@ -45,9 +47,9 @@ func result(edits ...edit) status.Result {
 	robot := &api.QuayRobot{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: ci.Name, Generation: 1}, Status: api.QuayRobotStatus{Progress: ready()}}
 	r := status.Result{
 		Union: tenancy.Merge(&snapshot.Snapshot{
-			Name: types.NamespacedName{Namespace: "shop", Name: "acme"}, Organization: org, Inventory: plan.LoadInventory(&org.Status), Attachments: []api.Attachment{robot},
+			Name: types.NamespacedName{Namespace: "shop", Name: "acme"}, Organization: org, Inventory: inventory.Load(&org.Status), Attachments: []api.Attachment{robot},
 		}),
-		Outcome: &plan.Outcome{Marked: true, Ownership: api.OwnershipCreated, Inventory: plan.LoadInventory(&org.Status)},
+		Outcome: &plan.Outcome{Marked: true, Ownership: api.OwnershipCreated, Inventory: inventory.Load(&org.Status)},
 	}
 	for _, edit := range edits {
 		edit(&r)
@@ -59,9 +61,9 @@ func stopped(cause *problem.Problem) edit {
 	return func(r *status.Result) { r.Stopped, r.Outcome = cause, nil }
 }
 
-func failed(key plan.Key, cause *problem.Problem) edit {
+func failed(key item.Key, cause *problem.Problem) edit {
 	return func(r *status.Result) {
-		r.Outcome.Problems = append(r.Outcome.Problems, plan.ItemProblem{Key: key, Problem: cause})
+		r.Outcome.Problems = append(r.Outcome.Problems, item.Problem{Key: key, Problem: cause})
 	}
 }
 
@@ -69,15 +71,15 @@ func made(change plan.Change) edit {
 	return func(r *status.Result) { r.Outcome.Made = append(r.Outcome.Made, &change) }
 }
 
-func planned(key plan.Key) edit {
+func planned(key item.Key) edit {
 	return func(r *status.Result) {
-		r.Organization.Spec.Mode, r.Outcome.Pending = api.ModePlan, []*plan.Change{{Verb: plan.Add, Key: key}}
+		r.Organization.Spec.Mode, r.Outcome.Pending = api.ModePlan, []*plan.Change{{Verb: item.Add, Key: key}}
 	}
 }
 
-func waits(key plan.Key) edit {
+func waits(key item.Key) edit {
 	return func(r *status.Result) {
-		r.Outcome.Admission = plan.Admission{Waiting: []plan.Key{key}, Code: "code", Counted: 1}
+		r.Outcome.Admission = plan.Admission{Waiting: []item.Key{key}, Code: "code", Counted: 1}
 	}
 }
 
@@ -103,7 +105,7 @@ func trueConditions(resource api.Resource) (text string) {
 
 func TestWhichResourceShowsAProblem(t *testing.T) {
 	const ready = "Ready/Converged"
-	undelivered := func(r *status.Result) { r.Undelivered = []plan.ItemProblem{{Key: ci, Problem: unanswered}} }
+	undelivered := func(r *status.Result) { r.Undelivered = []item.Problem{{Key: ci, Problem: unanswered}} }
 	for name, c := range map[string]struct {
 		edits               []edit
 		organization, robot string
@@ -113,14 +115,14 @@ func TestWhichResourceShowsAProblem(t *testing.T) {
 		"Quay refuses":               {[]edit{stopped(forbidden)}, "Stalled/Forbidden", "Stalled/Forbidden", true},
 		"Quay does not answer":       {[]edit{stopped(unanswered)}, "Reconciling/QuayUnavailable", "Reconciling/QuayUnavailable", true},
 		"a listed item fails":        {[]edit{failed(devs, forbidden)}, "Stalled/Forbidden", ready, true},
-		"items fail in two ways":     {[]edit{failed(devs, forbidden), failed(plan.MemberKey("devs", "bob"), unanswered)}, "Reconciling/PartiallyApplied", ready, true},
-		"an attached item fails":     {[]edit{failed(plan.Scope(api.KindFederation, "ci"), forbidden)}, ready, "Stalled/Forbidden", false},
+		"items fail in two ways":     {[]edit{failed(devs, forbidden), failed(item.Member("devs", "bob"), unanswered)}, "Reconciling/PartiallyApplied", ready, true},
+		"an attached item fails":     {[]edit{failed(item.Scope(api.KindFederation, "ci"), forbidden)}, ready, "Stalled/Forbidden", false},
 		"its Secret is not written":  {[]edit{undelivered}, ready, "Reconciling/PartiallyApplied", false},
 		"a listed item is planned":   {[]edit{planned(devs)}, "ChangesPending", ready, false},
 		"an attached one is planned": {[]edit{planned(ci)}, "ChangesPending", "ChangesPending", false},
 		"a removal waits":            {[]edit{waits(devs)}, "Stalled/ApprovalRequired", ready, true},
 		"an attachment's removal waits": {
-			[]edit{waits(plan.Key{Kind: plan.KindPullSecret, Of: "ci", Name: "pull"})}, "Stalled/ApprovalRequired", "Stalled/ApprovalRequired", true,
+			[]edit{waits(item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"})}, "Stalled/ApprovalRequired", "Stalled/ApprovalRequired", true,
 		},
 		"a suspension keeps the conditions": {[]edit{suspended}, ready, ready, false},
 		"unless the spec has changed too":   {[]edit{suspended, func(r *status.Result) { r.Organization.Spec.QuayTeams = nil }}, "Suspended", ready, false},
@@ -144,7 +146,7 @@ func TestWhichResourceShowsAProblem(t *testing.T) {
 }
 
 func TestWhatStatusRemembersOfTheClaim(t *testing.T) {
-	emptied := func(r *status.Result) { r.Outcome.Inventory = plan.NewInventory() }
+	emptied := func(r *status.Result) { r.Outcome.Inventory = inventory.New() }
 	for name, c := range map[string]struct {
 		edits     []edit
 		ownership api.Ownership
@@ -166,7 +168,7 @@ func TestWhatStatusRemembersOfTheClaim(t *testing.T) {
 }
 
 func TestWhichChangeIsDrift(t *testing.T) {
-	team, robot := made(plan.Change{Verb: plan.Add, Key: devs}), made(plan.Change{Verb: plan.Add, Key: ci})
+	team, robot := made(plan.Change{Verb: item.Add, Key: devs}), made(plan.Change{Verb: item.Add, Key: ci})
 	notReady := func(r *status.Result) { r.Organization.Status.Conditions[0].Status = metav1.ConditionFalse }
 	editedRobot := func(r *status.Result) { r.Attachments[0].SetGeneration(2) }
 	for name, c := range map[string]struct {
@@ -179,12 +181,12 @@ func TestWhichChangeIsDrift(t *testing.T) {
 		"not one under a new spec":          {edits: []edit{team, newSpec}, events: "Applied", changes: 1},
 		"not one of an edited attachment":   {edits: []edit{team, robot, editedRobot}, events: "DriftRepaired", changes: 2, drift: 1},
 		"not a rotation":                    {edits: []edit{made(plan.Change{Key: ci, Routine: true})}, events: "Applied", changes: 1},
-		"not a removal that was put off":    {edits: []edit{made(plan.Change{Verb: plan.Remove, Key: devs})}, events: "Applied", changes: 1},
+		"not a removal that was put off":    {edits: []edit{made(plan.Change{Verb: item.Remove, Key: devs})}, events: "Applied", changes: 1},
 		"one beside a lasting problem":      {earlier: []edit{failed(ci, forbidden)}, edits: []edit{team, notReady}, events: "DriftRepaired", changes: 1, drift: 1},
 		"not the end of that problem":       {earlier: []edit{failed(devs, forbidden)}, edits: []edit{team, notReady}, events: "Applied", changes: 1},
 		"not one after a transient problem": {earlier: []edit{failed(ci, unanswered)}, edits: []edit{team, notReady}, events: "Applied", changes: 1},
 		"not a deleted Secret, which has an Event of its own": {
-			edits: []edit{made(plan.Change{Verb: plan.Remove, Key: plan.Key{Kind: plan.KindPullSecret, Of: "ci", Name: "pull"}})}, events: "Applied SecretDeleted",
+			edits: []edit{made(plan.Change{Verb: item.Remove, Key: item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}})}, events: "Applied SecretDeleted",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -203,10 +205,10 @@ func TestLongListsAreCutAndCounted(t *testing.T) {
 	const many = 3 * api.MaxListed
 	r := result()
 	for i := range many {
-		key := plan.TeamKey(fmt.Sprint(i, strings.Repeat("é", 300)))
+		key := item.Team(fmt.Sprint(i, strings.Repeat("é", 300)))
 		failed(key, forbidden)(&r)
 		made(plan.Change{Key: key})(&r)
-		r.Outcome.Unmanaged = append(r.Outcome.Unmanaged, plan.Finding{Key: key})
+		r.Outcome.Unmanaged = append(r.Outcome.Unmanaged, item.Finding{Key: key})
 	}
 	org, _ := status.Organization(r)
 	require.Len(t, org.Status.Unmanaged, api.MaxListed)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -17,7 +17,7 @@ const (
 )
 
 // summarize makes one problem of those of several items. Each cause and each piece of advice stands in it once.
-func summarize(problems []plan.ItemProblem) *problem.Problem {
+func summarize(problems []item.Problem) *problem.Problem {
 	if len(problems) == 0 {
 		return nil
 	}
@@ -29,7 +29,7 @@ func summarize(problems []plan.ItemProblem) *problem.Problem {
 		}
 	}
 	var sentences []string
-	for _, alike := range groupInOrder(problems, func(p plan.ItemProblem) problem.Advice { return p.Advice }) {
+	for _, alike := range groupInOrder(problems, func(p item.Problem) problem.Advice { return p.Advice }) {
 		sentences = append(sentences, describeAlike(alike))
 	}
 	summary.Cause = enumerate(sentences, maxMessageBytes)
@@ -40,12 +40,12 @@ func summarize(problems []plan.ItemProblem) *problem.Problem {
 }
 
 // describeAlike describes problems that share their advice.
-func describeAlike(problems []plan.ItemProblem) string {
+func describeAlike(problems []item.Problem) string {
 	// This leaves room for the advice, and for problems that need other advice.
 	const maxBytes = maxMessageBytes * 2 / 5
 	var texts []string
 	rest, size := len(problems), 0
-	for _, same := range groupInOrder(problems, func(p plan.ItemProblem) string { return p.Cause }) {
+	for _, same := range groupInOrder(problems, func(p item.Problem) string { return p.Cause }) {
 		text := nameItems(same) + ": " + same[0].Cause
 		if size += len(text); len(texts) == maxCausesOfAdvice || len(texts) > 0 && size > maxBytes {
 			texts = append(texts, fmt.Sprintf("And %d more", rest))
@@ -56,7 +56,7 @@ func describeAlike(problems []plan.ItemProblem) string {
 	return problem.Problem{Cause: strings.Join(texts, ". "), Advice: problems[0].Advice}.Error()
 }
 
-func nameItems(problems []plan.ItemProblem) string {
+func nameItems(problems []item.Problem) string {
 	const maxBytes = maxMessageBytes / 4
 	var names []string
 	for _, failure := range problems {
@@ -74,7 +74,7 @@ func nameItems(problems []plan.ItemProblem) string {
 }
 
 // groupInOrder puts together the problems that have the same key, in the order of each group's first.
-func groupInOrder[K comparable](problems []plan.ItemProblem, key func(plan.ItemProblem) K) (groups [][]plan.ItemProblem) {
+func groupInOrder[K comparable](problems []item.Problem, key func(item.Problem) K) (groups [][]item.Problem) {
 	position := map[K]int{}
 	for _, failure := range problems {
 		at, known := position[key(failure)]

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 // namesIn returns the list in an annotation of the form "name[,name...][@anything]".
@@ -29,7 +29,7 @@ func rotationRequests(resource api.Resource, d api.Declaration, named ...string)
 	requests, annotation := map[string]string{}, resource.GetAnnotations()[api.RotateAnnotation]
 	for _, robot := range d.QuayRobots {
 		if annotation != "" && slices.Contains(named, robot.Name) {
-			requests[robot.Name] = plan.Digest(annotation)
+			requests[robot.Name] = item.Digest(annotation)
 		}
 	}
 	return requests
@@ -43,13 +43,13 @@ func mirrorsToSync(resource api.Resource) []string {
 		return nil
 	}
 	annotation := org.Annotations[api.SyncAnnotation]
-	names, declared := namesIn(annotation), plan.Roots(&org.Spec.Contents)
+	names, declared := namesIn(annotation), item.Roots(&org.Spec.Contents)
 	for i, name := range names {
-		if !declared[plan.RepositoryKey(name)] {
+		if !declared[item.Repository(name)] {
 			names[i] = strings.TrimPrefix(name, org.OrganizationName()+"/")
 		}
 	}
-	if strings.Contains(annotation, "@") || slices.ContainsFunc(names, func(name string) bool { return declared[plan.RepositoryKey(name)] }) {
+	if strings.Contains(annotation, "@") || slices.ContainsFunc(names, func(name string) bool { return declared[item.Repository(name)] }) {
 		return names
 	}
 	return nil
@@ -62,32 +62,32 @@ func syncRequests(resource api.Resource, contents *api.Contents) map[string]stri
 		return nil
 	}
 	requests, named := map[string]string{}, mirrorsToSync(resource)
-	plan.EachDeclared(contents, func(item plan.Declared) {
-		if item.Key.Kind == api.KindMirror && (len(named) == 0 || slices.Contains(named, item.Key.Of)) {
-			requests[item.Key.Of] = plan.Digest(annotation)
+	item.EachDeclared(contents, func(declared item.Declared) {
+		if declared.Key.Kind == api.KindMirror && (len(named) == 0 || slices.Contains(named, declared.Key.Of)) {
+			requests[declared.Key.Of] = item.Digest(annotation)
 		}
 	})
 	return requests
 }
 
 // Warnings returns what is wrong with the organization's annotations.
-func (u *Union) Warnings() []plan.Finding {
-	var warnings []plan.Finding
+func (u *Union) Warnings() []item.Finding {
+	var warnings []item.Finding
 	named := robotsToRotate(u.Organization)
 	if len(named) == 0 && u.Desired.RotateAnnotated {
-		warnings = append(warnings, plan.Finding{
-			Key: plan.Key{Kind: api.KindToken}, Detail: `the rotate annotation names no robot; write it as "robot[,robot...][@anything]"`,
+		warnings = append(warnings, item.Finding{
+			Key: item.Key{Kind: api.KindToken}, Detail: `the rotate annotation names no robot; write it as "robot[,robot...][@anything]"`,
 		})
 	}
 	for _, name := range named {
 		if u.Desired.RotationRequests[name] == "" {
-			warnings = append(warnings, plan.Finding{Key: plan.RobotKey(name), Detail: "the rotate annotation names it, but quayRobots does not"})
+			warnings = append(warnings, item.Finding{Key: item.Robot(name), Detail: "the rotate annotation names it, but quayRobots does not"})
 		}
 	}
 	syncs := syncRequests(u.Organization, &u.own.Contents)
 	for _, name := range mirrorsToSync(u.Organization) {
 		if syncs[name] == "" {
-			warnings = append(warnings, plan.Finding{Key: plan.RepositoryKey(name), Detail: "the sync annotation names it, but quayRepositories has no mirror of that name"})
+			warnings = append(warnings, item.Finding{Key: item.Repository(name), Detail: "the sync annotation names it, but quayRepositories has no mirror of that name"})
 		}
 	}
 	return warnings

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
@@ -58,7 +58,7 @@ func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consen
 		// A reference goes by its own list, whatever its inventory says from its time as an owner.
 		return claims[0].consent(s, pullSecret.Namespace)
 	}
-	if record, held := s.Inventory.Items[plan.RobotKey(robot)]; held {
+	if record, held := s.Inventory.Items[item.Robot(robot)]; held {
 		// Only the inventory shows whose claim has passed all the rules.
 		at := slices.IndexFunc(claims, func(c claim) bool { return c.source == record.Source })
 		switch {
@@ -84,7 +84,7 @@ func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consen
 	switch {
 	case !hasRun, s.Inventory.Restoring(s.Time):
 		return Consent{Answer: Undecided}
-	case s.Inventory.Orphans[plan.RobotKey(robot)]:
+	case s.Inventory.Orphans[item.Robot(robot)]:
 		return Consent{Answer: Refused, Holder: org}
 	default:
 		return Consent{Answer: Refused}

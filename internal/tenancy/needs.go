@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
 // Privileges returns, sorted, what a connection must allow for a resource to adopt the observed organization.
-func Privileges(org *api.QuayOrganization, observed *plan.Observed) []api.Privilege {
+func Privileges(org *api.QuayOrganization, observed *model.Observed) []api.Privilege {
 	a := audit{Union: &Union{Snapshot: &snapshot.Snapshot{Organization: org, Connection: &api.QuayConnection{}}}}
 	own, _ := org.Canonical()
 	a.adoption(org)

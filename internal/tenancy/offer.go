@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -75,7 +76,7 @@ func (u *Union) holders() map[string]api.Resource {
 
 // Shares reports whether a QuayPullSecret could be given a robot's token: it has shareWith, or its own namespace asks.
 func (u *Union) Shares(robot api.Robot) bool {
-	namespace, _, _ := strings.Cut(u.Desired.Sources[plan.RobotKey(robot.Name)], "/")
+	namespace, _, _ := strings.Cut(u.Desired.Sources[item.Robot(robot.Name)], "/")
 	return robot.ShareWith != nil || u.Asks[snapshot.Ask{Namespace: cmp.Or(namespace, u.Name.Namespace), Robot: robot.Name}]
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
@@ -34,14 +35,14 @@ func PolicyOf(connection *api.QuayConnection) Policy {
 	policy.Denied = slices.Compact(slices.Sorted(slices.Values(policy.Denied)))
 	if b := policy.Baseline; len(policy.Denied)+len(b.QuayTeams)+len(b.QuayRepositoryPerms)+len(b.QuayDefaultPerms)+len(b.QuayPrune) > 0 {
 		text, _ := json.Marshal(policy) // It was decoded from JSON.
-		policy.Digest = plan.Digest(string(text))
+		policy.Digest = item.Digest(string(text))
 	}
 	return policy
 }
 
 // namesUser reports whether the baseline gives access to a user.
 func (p Policy) namesUser(username string) (named bool) {
-	plan.EachDeclared(&p.Baseline, func(item plan.Declared) {
+	item.EachDeclared(&p.Baseline, func(item item.Declared) {
 		named = named || item.Names.Type == api.GranteeUser && strings.EqualFold(item.Names.Name, username)
 	})
 	return named
@@ -60,7 +61,7 @@ var (
 func (u *Union) reservedTeams() map[string]*problem.Problem {
 	reserved := map[string]*problem.Problem{}
 	if !u.allows(api.AllowAdminAccess) {
-		for _, name := range u.Inventory.TeamsWithBaselineAdmin() {
+		for _, name := range plan.TeamsWithBaselineAdmin(u.Inventory) {
 			reserved[name] = formerBaselineTeam
 		}
 	}
@@ -81,14 +82,14 @@ func (u *Union) impose() {
 	desired.QuayUsers, desired.QuayTeams = nil, nil
 	for _, user := range users {
 		if u.Policy.namesUser(user.Username) {
-			desired.Refusals = append(desired.Refusals, plan.ItemProblem{Key: plan.UserKey(user.Username), Problem: baselineUser})
+			desired.Refusals = append(desired.Refusals, item.Problem{Key: item.User(user.Username), Problem: baselineUser})
 		} else {
 			desired.QuayUsers = append(desired.QuayUsers, user)
 		}
 	}
 	for _, team := range teams {
 		if refusal := u.reserved[team.Name]; refusal != nil {
-			desired.Refusals = append(desired.Refusals, plan.ItemProblem{Key: plan.TeamKey(team.Name), Problem: refusal})
+			desired.Refusals = append(desired.Refusals, item.Problem{Key: item.Team(team.Name), Problem: refusal})
 		} else {
 			desired.QuayTeams = append(desired.QuayTeams, team)
 		}
@@ -98,7 +99,7 @@ func (u *Union) impose() {
 
 // afterBaseline returns an organization's team as it applies. One that was the baseline's does not inherit its role.
 func (u *Union) afterBaseline(team api.Team) api.Team {
-	if u.Inventory.Items[plan.TeamKey(team.Name)].Baseline && team.Name != api.OwnersTeam {
+	if u.Inventory.Items[item.Team(team.Name)].Baseline && team.Name != api.OwnersTeam {
 		team.Role = cmp.Or(team.Role, api.TeamMember)
 	}
 	return team

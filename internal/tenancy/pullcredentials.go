@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -33,9 +33,9 @@ func (l pullLogin) credentials() (username, password string) {
 
 // pullCredentials reads the entry of a pull Secret that fits a source best. Quay sends it to that source, so the
 // entry for any other registry is never taken in its place.
-func pullCredentials(secret *corev1.Secret, source string) plan.WriteOnly {
-	invalid := func(fault string, advice problem.Advice) plan.WriteOnly {
-		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "pull Secret %q %s", secret.Name, fault).Advise(advice)}
+func pullCredentials(secret *corev1.Secret, source string) model.WriteOnly {
+	invalid := func(fault string, advice problem.Advice) model.WriteOnly {
+		return model.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "pull Secret %q %s", secret.Name, fault).Advise(advice)}
 	}
 	var config struct{ Auths map[string]pullLogin }
 	if json.Unmarshal([]byte(text(secret.Data[corev1.DockerConfigJsonKey])), &config) != nil {

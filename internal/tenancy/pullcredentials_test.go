@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 )
 
-func fromPullSecret(auths, source string) plan.WriteOnly {
+func fromPullSecret(auths, source string) model.WriteOnly {
 	return credentials(&corev1.Secret{Data: map[string][]byte{corev1.DockerConfigJsonKey: []byte("\ufeff{\"auths\": {" + auths + "}}\n")}}, source)
 }
 
@@ -52,7 +52,7 @@ func TestAPullSecretGivesNothingToAnotherSource(t *testing.T) {
 	} {
 		got := fromPullSecret(auths, "quay.example/acme/web")
 		require.NotNil(t, got.Problem, auths)
-		assert.Equal(t, plan.WriteOnly{Problem: got.Problem}, got)
+		assert.Equal(t, model.WriteOnly{Problem: got.Problem}, got)
 		assert.Equal(t, api.ReasonInvalidSecret, got.Problem.Reason)
 		assert.Contains(t, got.Problem.Error(), cause)
 		assert.NotContains(t, got.Problem.Error(), "hunter2")

@@ -4,7 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -18,8 +19,8 @@ func (a *audit) claim(org *api.QuayOrganization) {
 }
 
 // CheckReferenced returns why the observed organization may not be referred to, if it may not.
-func (u *Union) CheckReferenced(observed *plan.Observed) *problem.Problem {
-	if marker, _ := observed.Marker(); marker.Released && u.Connection != nil {
+func (u *Union) CheckReferenced(observed *model.Observed) *problem.Problem {
+	if marker, _ := ownership.MarkerIn(observed); marker.Released && u.Connection != nil {
 		return problem.Stall(api.ReasonNotAllowed, "spec.mode: organization %q belonged to a namespace that has been deleted, so QuayConnection %q hands out none of its tokens",
 			u.Desired.Name, u.Connection.Name).Advise("have a resource adopt the organization first")
 	}

@@ -9,7 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -120,19 +121,19 @@ func (a *audit) contents(d api.Declaration) {
 		parents[repo.Name] = path
 		a.repository(repo, path)
 	}
-	plan.EachDeclared(&d.Contents, func(item plan.Declared) {
+	item.EachDeclared(&d.Contents, func(item item.Declared) {
 		if item.Outbound != "" {
 			a.need(api.AllowOutboundConnections, parents[item.Key.Of].Child(item.Outbound), true)
 		}
 	})
 }
 
-func (a *audit) teams(d api.Declaration, observed *plan.Observed) {
+func (a *audit) teams(d api.Declaration, observed *model.Observed) {
 	for i, team := range d.QuayTeams {
 		if a.reserved[team.Name] != nil {
 			continue // That entry alone is refused.
 		}
-		role := roleAtStake(a.afterBaseline(team), observed, a.Inventory.Has(plan.TeamKey(team.Name)))
+		role := roleAtStake(a.afterBaseline(team), observed, a.Inventory.Has(item.Team(team.Name)))
 		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin)
 		a.need(api.AllowCreateRepositories, d.Path("quayTeams", i).Child("role"), role == api.TeamCreator && !a.allows(api.AllowAdminAccess))
 		a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("sync"), team.Sync != nil)
@@ -148,7 +149,7 @@ func (a *audit) repository(repo *api.Repository, path *field.Path) {
 
 // roleAtStake returns the highest role that declaring a team gives control over. That includes its role in
 // Quay, unless the spec is lowering a team that it manages and that the operator's user does not depend on.
-func roleAtStake(team api.Team, observed *plan.Observed, managed bool) api.TeamRole {
+func roleAtStake(team api.Team, observed *model.Observed, managed bool) api.TeamRole {
 	if team.Name == api.OwnersTeam {
 		return api.TeamAdmin
 	}
@@ -164,7 +165,7 @@ func roleAtStake(team api.Team, observed *plan.Observed, managed bool) api.TeamR
 
 // Review applies the rules that depend on what is in Quay. It also reports whether a refusal has changed what must
 // be known about the organization, so that it must be observed again.
-func (u *Union) Review(observed *plan.Observed, owner string) (reviewed *Union, reobserve bool) {
+func (u *Union) Review(observed *model.Observed, owner string) (reviewed *Union, reobserve bool) {
 	next := *u
 	next.Verdicts, next.Problem = slices.Clone(u.Verdicts), notAllowed(u.exceedsIn(observed, owner, u.own))
 	refused := next.Problem != nil
@@ -181,7 +182,7 @@ func (u *Union) Review(observed *plan.Observed, owner string) (reviewed *Union, 
 	for i, v := range reviewed.Verdicts {
 		// An item that nobody declares any more may go, which takes a look at its tags or at the mirror first.
 		// Under Remove, a frozen one is read for the teams that it needs.
-		dropped := u.Verdicts[i].Active && !v.Active && (u.Desired.RemoveUnmanaged || u.Inventory.Has(v.Item) && reviewed.Desired.Fates[v.Item] != plan.FateFrozen)
+		dropped := u.Verdicts[i].Active && !v.Active && (u.Desired.RemoveUnmanaged || u.Inventory.Has(v.Item) && reviewed.Desired.Fates[v.Item] != item.FateFrozen)
 		reobserve = reobserve || dropped || v.Leaving || v.Active && !u.Verdicts[i].Active
 	}
 	return reviewed, reobserve
@@ -190,7 +191,7 @@ func (u *Union) Review(observed *plan.Observed, owner string) (reviewed *Union, 
 // inForce reports whether an attachment is about to have an effect in Quay, by its spec or by its deletion.
 func (v *Verdict) inForce() bool { return v.refusal == nil && (v.Active || v.Leaving) }
 
-func (u *Union) exceedsIn(observed *plan.Observed, owner string, d declaration) field.ErrorList {
+func (u *Union) exceedsIn(observed *model.Observed, owner string, d declaration) field.ErrorList {
 	a := audit{Union: u}
 	a.teams(d.Declaration, observed)
 	for i, robot := range d.QuayRobots {
@@ -204,7 +205,7 @@ func (u *Union) exceedsIn(observed *plan.Observed, owner string, d declaration) 
 }
 
 // UnprovenRobots returns the robots whose token would be refused to a spec or a QuayPullSecret, unless their metadata shows that they were created for the owner.
-func (u *Union) UnprovenRobots(observed *plan.Observed, owner string) (names []string) {
+func (u *Union) UnprovenRobots(observed *model.Observed, owner string) (names []string) {
 	declarations := []declaration{u.own}
 	for _, v := range u.Verdicts {
 		if v.inForce() {
@@ -227,7 +228,7 @@ func (d declaration) usesToken(robot api.Robot) bool {
 }
 
 // Unproven reports whether a robot is someone else's, and the connection does not allow using its token.
-func (u *Union) Unproven(robot string, observed *plan.Observed, owner string) bool {
+func (u *Union) Unproven(robot string, observed *model.Observed, owner string) bool {
 	have := observed.Robots[robot]
 	return have != nil && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
 }
@@ -235,5 +236,5 @@ func (u *Union) Unproven(robot string, observed *plan.Observed, owner string) bo
 // MayHandOut reports whether a token may go into a Secret that no spec asks for any more: it must be the one
 // that the inventory knows, of a robot whose token the resources may have.
 func (u *Union) MayHandOut(record api.RobotStatus, token string) bool {
-	return record.TokenFingerprint == plan.Digest(token) && (record.Created || u.allows(api.AllowAdoption))
+	return record.TokenFingerprint == item.Digest(token) && (record.Created || u.allows(api.AllowAdoption))
 }

@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -29,7 +31,7 @@ func input(spec string, attachments ...api.Attachment) *snapshot.Snapshot {
 	org := specs.Organization("shop", spec)
 	org.Namespace = "shop"
 	return &snapshot.Snapshot{
-		Name: types.NamespacedName{Namespace: "shop", Name: "shop"}, Organization: org, Attachments: attachments, Inventory: plan.NewInventory(),
+		Name: types.NamespacedName{Namespace: "shop", Name: "shop"}, Organization: org, Attachments: attachments, Inventory: inventory.New(),
 		Labels: map[string]map[string]string{"shop": {"name": "shop"}, "app": {"name": "app"}, "bank": {"name": "bank"}},
 	}
 }
@@ -92,7 +94,7 @@ func TestEachPrivilegeIsNeededAndEnough(t *testing.T) {
 			if _, parts := specs.Split(input(c.spec).Organization); len(parts) > 0 {
 				union := merge(t, through(input(`{}`, parts...), others...))
 				assertRefusal(t, union.Verdicts[0].Problem, api.ReasonNotAllowed, "needs "+string(c.privilege))
-				assert.Empty(t, plan.Roots(&union.Desired.Contents))
+				assert.Empty(t, item.Roots(&union.Desired.Contents))
 			}
 		})
 	}
@@ -135,11 +137,11 @@ func TestAConnectionSetsTheDefaultQuotaAndNeverTakesOnUsers(t *testing.T) {
 }
 
 // existing is an organization with the admin team leads, a robot made by hand and one made for the resource.
-func existing() *plan.Observed {
-	observed := plan.NewObserved("admin", quayclient.Config{})
-	observed.Teams["leads"] = &plan.Team{Team: quayclient.Team{Name: "leads", Role: "admin"}}
-	observed.Robots["theirs"] = &plan.Robot{Robot: quayclient.Robot{Name: "theirs", Token: "A"}}
-	observed.Robots["ours"] = &plan.Robot{Robot: quayclient.Robot{Name: "ours", Token: "B", Metadata: map[string]string{"createdFor": owner}}}
+func existing() *model.Observed {
+	observed := model.NewObserved("admin", quayclient.Config{})
+	observed.Teams["leads"] = &model.Team{Team: quayclient.Team{Name: "leads", Role: "admin"}}
+	observed.Robots["theirs"] = &model.Robot{Robot: quayclient.Robot{Name: "theirs", Token: "A"}}
+	observed.Robots["ours"] = &model.Robot{Robot: quayclient.Robot{Name: "ours", Token: "B", Metadata: map[string]string{"createdFor": owner}}}
 	return observed
 }
 
@@ -165,7 +167,7 @@ func TestWhatIsInQuayCanNeedAPrivilege(t *testing.T) {
 			refusal = union.Problem
 			assert.Nil(t, refusal, "an attachment's fault is its own")
 			assertRefusal(t, union.Verdicts[0].Problem, api.ReasonNotAllowed, says)
-			assert.Equal(t, says == "", plan.Roots(&union.Desired.Contents)[union.Verdicts[0].Item])
+			assert.Equal(t, says == "", item.Roots(&union.Desired.Contents)[union.Verdicts[0].Item])
 		})
 	}
 }

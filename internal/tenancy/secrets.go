@@ -12,22 +12,23 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
 // value returns a secret value of a resource's spec. Its Secret is in the resource's own namespace.
-func (u *Union) value(resource api.Resource, source plan.ValueSource) plan.WriteOnly {
+func (u *Union) value(resource api.Resource, source item.ValueSource) model.WriteOnly {
 	if source.Secret.Name == "" {
 		return sealed(resource.GetUID(), "", source.Literal)
 	}
 	secret := u.Secrets[types.NamespacedName{Namespace: resource.GetNamespace(), Name: source.Secret.Name}]
 	switch {
 	case u.Skipped[snapshot.Reference{Kind: snapshot.KindSecret, Namespace: resource.GetNamespace(), Name: source.Secret.Name, HoldsValue: true}] != nil:
-		return plan.WriteOnly{Unknown: true}
+		return model.WriteOnly{Unknown: true}
 	case secret.Problem != nil || secret.Secret == nil:
-		return plan.WriteOnly{Problem: cmp.Or(secret.Problem, problem.Retry("Secret %q was not read", source.Secret.Name))}
+		return model.WriteOnly{Problem: cmp.Or(secret.Problem, problem.Retry("Secret %q was not read", source.Secret.Name))}
 	case source.Secret.Key == "":
 		return credentials(secret.Secret, source.Registry)
 	default:
@@ -36,19 +37,19 @@ func (u *Union) value(resource api.Resource, source plan.ValueSource) plan.Write
 }
 
 // word reads a value that cannot hold white space, so any around it is an editor's.
-func word(secret *corev1.Secret, source plan.ValueSource) plan.WriteOnly {
+func word(secret *corev1.Secret, source item.ValueSource) model.WriteOnly {
 	raw, present := secret.Data[source.Secret.Key]
 	value, rule := strings.TrimSpace(text(raw)), source.Rule
 	if !present {
 		rule = "is missing"
 	}
 	if !source.Valid(value) {
-		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "key %q of Secret %q %s", source.Secret.Key, source.Secret.Name, rule)}
+		return model.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "key %q of Secret %q %s", source.Secret.Key, source.Secret.Name, rule)}
 	}
 	return sealed(secret.UID, "", value)
 }
 
-func credentials(secret *corev1.Secret, registry string) plan.WriteOnly {
+func credentials(secret *corev1.Secret, registry string) model.WriteOnly {
 	username := strings.TrimSpace(text(secret.Data[corev1.BasicAuthUsernameKey]))
 	password := strings.TrimRight(text(secret.Data[corev1.BasicAuthPasswordKey]), "\r\n")
 	switch {
@@ -57,7 +58,7 @@ func credentials(secret *corev1.Secret, registry string) plan.WriteOnly {
 	case secret.Data[corev1.DockerConfigJsonKey] != nil:
 		return pullCredentials(secret, registry)
 	default:
-		return plan.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "Secret %q needs the keys username and password, or must be a pull Secret", secret.Name)}
+		return model.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "Secret %q needs the keys username and password, or must be a pull Secret", secret.Name)}
 	}
 }
 
@@ -66,8 +67,8 @@ func text(value []byte) string { return strings.TrimPrefix(string(value), "\ufef
 
 // sealed fingerprints a value under the UID of the object that holds it. Whoever can read that UID can read the
 // value as well, so the fingerprint in status tells nobody anything.
-func sealed(holder types.UID, username, value string) plan.WriteOnly {
+func sealed(holder types.UID, username, value string) model.WriteOnly {
 	mac := hmac.New(sha256.New, []byte(holder))
 	_, _ = fmt.Fprintf(mac, "%q%q", username, value)
-	return plan.WriteOnly{Username: username, Value: value, Fingerprint: hex.EncodeToString(mac.Sum(nil)[:12])}
+	return model.WriteOnly{Username: username, Value: value, Fingerprint: hex.EncodeToString(mac.Sum(nil)[:12])}
 }

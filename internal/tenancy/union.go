@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -24,14 +26,14 @@ type Union struct {
 	// Verdicts has an entry for each attachment, in order of precedence.
 	Verdicts []Verdict
 	// Desired and Managed are what the planner takes: the declaration, and the inventory without what is being orphaned.
-	Desired *plan.Desired
-	Managed plan.Inventory
+	Desired *model.Desired
+	Managed inventory.Inventory
 	// Policy is the connection's.
 	Policy Policy
 
 	reserved map[string]*problem.Problem
 	own      declaration
-	accounts plan.Accounts
+	accounts item.Accounts
 }
 
 // declaration is what one resource declares.
@@ -62,7 +64,7 @@ func CheckStored(org *api.QuayOrganization) *problem.Problem {
 }
 
 // Refuse returns the union with these items frozen, and each problem shown on the item's attachment.
-func (u *Union) Refuse(problems map[plan.Key]*problem.Problem) *Union {
+func (u *Union) Refuse(problems map[item.Key]*problem.Problem) *Union {
 	if len(problems) == 0 {
 		return u
 	}
@@ -77,14 +79,14 @@ func (u *Union) Refuse(problems map[plan.Key]*problem.Problem) *Union {
 }
 
 // With returns the union as it would be merged with another inventory.
-func (u *Union) With(inventory plan.Inventory) *Union {
+func (u *Union) With(inventory inventory.Inventory) *Union {
 	later := *u.Snapshot
 	later.Inventory = inventory
 	return Merge(&later)
 }
 
 // WithAccounts returns the union with other accounts for its people than the inventory knows.
-func (u *Union) WithAccounts(accounts plan.Accounts) *Union {
+func (u *Union) WithAccounts(accounts item.Accounts) *Union {
 	next := *u
 	next.Verdicts, next.accounts = slices.Clone(u.Verdicts), accounts
 	return next.resolved()
@@ -96,7 +98,7 @@ func (u Union) resolved() *Union {
 	if org == nil {
 		return &u
 	}
-	u.Desired = &plan.Desired{
+	u.Desired = &model.Desired{
 		Name: org.OrganizationName(), Contents: u.own.Contents,
 		RemoveUnmanaged: org.Spec.UnmanagedAccess == api.UnmanagedRemove,
 		Dismantling:     u.Dismantling(api.KindTeam, api.KindRobot, api.KindRepository),
@@ -105,8 +107,8 @@ func (u Union) resolved() *Union {
 		RotateAnnotated: org.Annotations[api.RotateAnnotation] != "",
 		Safeguards:      org.Spec.Safeguards.Stricter(cmp.Or(u.Connection, &api.QuayConnection{}).Spec.Safeguards),
 		Approval:        strings.ToLower(strings.TrimSpace(org.Annotations[api.ApproveAnnotation])),
-		Terminating:     map[plan.Key]bool{}, Revisions: map[plan.Key]string{{}: revision(org)},
-		Sources: map[plan.Key]string{}, Fates: map[plan.Key]plan.Fate{}, WriteOnly: map[plan.Key]plan.WriteOnly{},
+		Terminating:     map[item.Key]bool{}, Revisions: map[item.Key]string{{}: revision(org)},
+		Sources: map[item.Key]string{}, Fates: map[item.Key]item.Fate{}, WriteOnly: map[item.Key]model.WriteOnly{},
 		RotationRequests: map[string]string{}, SyncRequests: map[string]string{},
 	}
 	desired := u.Desired
@@ -118,8 +120,8 @@ func (u Union) resolved() *Union {
 	if !org.IsReference() {
 		u.impose()
 	}
-	holders, items := map[plan.Key]string{}, u.own.Items
-	for key := range plan.Roots(&desired.Contents) {
+	holders, items := map[item.Key]string{}, u.own.Items
+	for key := range item.Roots(&desired.Contents) {
 		holders[key] = "QuayOrganization " + u.Name.String()
 	}
 	for i := range u.Verdicts {
@@ -141,9 +143,9 @@ func (u Union) resolved() *Union {
 		desired.QuayTeams[i] = u.afterBaseline(team)
 	}
 	desired.UseAccounts(u.accounts)
-	declared := plan.Roots(&desired.Contents)
+	declared := item.Roots(&desired.Contents)
 	// A refused resource cannot keep what has left the baseline.
-	maps.DeleteFunc(desired.Fates, func(key plan.Key, _ plan.Fate) bool { return declared[key] || u.Inventory.Items[key].Baseline })
+	maps.DeleteFunc(desired.Fates, func(key item.Key, _ item.Fate) bool { return declared[key] || u.Inventory.Items[key].Baseline })
 	u.Managed = u.Inventory.Without(desired.Fates)
 	return &u
 }
@@ -156,7 +158,7 @@ func (u *Union) add(resource api.Resource, d declaration) {
 	appendItems(&u.Desired.Contents, &d.Contents)
 	maps.Copy(u.Desired.RotationRequests, d.rotations)
 	maps.Copy(u.Desired.SyncRequests, syncRequests(resource, &d.Contents))
-	plan.EachDeclared(&d.Contents, func(item plan.Declared) {
+	item.EachDeclared(&d.Contents, func(item item.Declared) {
 		if item.Value.Literal+item.Value.Secret.Name != "" {
 			u.Desired.WriteOnly[item.Key] = u.value(resource, item.Value)
 		}

@@ -8,14 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // Verdict is what the rules make of one attachment.
 type Verdict struct {
 	Attachment api.Attachment
-	Item       plan.Key
+	Item       item.Key
 	// Active is set when its item is part of Desired.
 	Active bool
 	// Leaving is set when it is being deleted and its item is to go too.
@@ -42,7 +44,7 @@ type Verdict struct {
 func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	org, namespace := u.Organization, attachment.GetNamespace()
 	kind, name := attachment.Item()
-	v := Verdict{Attachment: attachment, Item: plan.Key{Kind: kind, Name: name}, source: namespace + "/" + attachment.GetName()}
+	v := Verdict{Attachment: attachment, Item: item.Key{Kind: kind, Name: name}, source: namespace + "/" + attachment.GetName()}
 	if org == nil || org.DeletionTimestamp != nil {
 		return v
 	}
@@ -89,7 +91,7 @@ func comparePrecedence(a, b Verdict) int {
 }
 
 // contend settles a verdict, given who holds which name so far. A fate that it sets counts only if nobody declares the item.
-func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int) {
+func (u *Union) contend(v *Verdict, holders map[item.Key]string, itemsSoFar int) {
 	holder, taken := holders[v.Item]
 	v.Active, v.Leaving, v.Problem = false, false, v.refusal
 	if v.Problem == nil && u.Problem == nil && itemsSoFar+v.declaration.Items > api.MaxItems {
@@ -101,14 +103,14 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 		letGo := u.Inventory.Items[v.Item].Departed() && !slices.Contains(v.Attachment.GetFinalizers(), api.Finalizer)
 		if v.incumbent && !letGo {
 			u.Desired.Terminating[v.Item] = u.Terminating[v.Attachment.GetNamespace()]
-			circumstances := plan.Circumstances{NotAllowed: isNotAllowed(v.refusal) || isNotAllowed(u.Problem), Dismantling: u.Dismantling(v.Item.Kind)}
+			circumstances := removal.Circumstances{NotAllowed: isNotAllowed(v.refusal) || isNotAllowed(u.Problem), Dismantling: u.Dismantling(v.Item.Kind)}
 			u.Desired.Fates[v.Item] = circumstances.FateOf(v.Attachment, u.Organization)
-			v.Leaving = u.Desired.Fates[v.Item] != plan.FateOrphaned
+			v.Leaving = u.Desired.Fates[v.Item] != item.FateOrphaned
 		}
 	case v.Problem != nil:
 		// A typo, also in a resource that is about to take an item over, must not cost the item or what it refers to.
 		if v.holds || v.shields {
-			u.Desired.Fates[v.Item] = plan.FateFrozen
+			u.Desired.Fates[v.Item] = item.FateFrozen
 		}
 		if v.holds && !taken {
 			holders[v.Item] = "the resource " + v.source
@@ -126,7 +128,7 @@ func (u *Union) contend(v *Verdict, holders map[plan.Key]string, itemsSoFar int)
 }
 
 // overreaches returns what an attachment asks for that only the organization's own namespace may. Observed may be nil.
-func (v *Verdict) overreaches(observed *plan.Observed) field.ErrorList {
+func (v *Verdict) overreaches(observed *model.Observed) field.ErrorList {
 	var faults field.ErrorList
 	if !v.foreign {
 		return nil

@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -58,7 +60,7 @@ func TestWhatAnotherNamespaceMayAttach(t *testing.T) {
 			union = reviewed(union)
 			require.Nil(t, union.Problem)
 			assertRefusal(t, union.Verdicts[0].Problem, api.ReasonNotAllowed, c.says)
-			assert.Equal(t, c.says == "", plan.Roots(&union.Desired.Contents)[union.Verdicts[0].Item])
+			assert.Equal(t, c.says == "", item.Roots(&union.Desired.Contents)[union.Verdicts[0].Item])
 		})
 	}
 }
@@ -73,11 +75,11 @@ func TestTheListWinsANameThenTheIncumbentThenTheOldest(t *testing.T) {
 			in := input(c.org, attachment("shop", "young", web), attachment("shop", "zeno", web))
 			in.Attachments[0].SetCreationTimestamp(metav1.Unix(2, 0))
 			in.Attachments[1].SetCreationTimestamp(metav1.Unix(1, 0))
-			in.Inventory.Items[plan.RepositoryKey("web")] = plan.Record{Source: c.incumbent}
+			in.Inventory.Items[item.Repository("web")] = inventory.Record{Source: c.incumbent}
 			for range 2 {
 				union := merge(t, in)
 				assert.Len(t, union.Desired.QuayRepositories, 1)
-				assert.Equal(t, c.winner, union.Desired.Sources[plan.RepositoryKey("web")])
+				assert.Equal(t, c.winner, union.Desired.Sources[item.Repository("web")])
 				assertRefusal(t, union.Verdicts[1].Problem, api.ReasonConflict, c.says)
 				slices.Reverse(in.Attachments)
 			}
@@ -91,28 +93,28 @@ func TestTheFateOfAnItemThatIsNotDeclared(t *testing.T) {
 	for name, c := range map[string]struct {
 		org, source string
 		parts       []api.Attachment
-		fate        plan.Fate
+		fate        item.Fate
 	}{
-		"left the list":                {open, "", nil, plan.FateUsual},
-		"resource vanished":            {open, "app/web", nil, plan.FateOrphaned},
-		"deleted":                      {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), "")}, plan.FateDeleteIfEmpty},
-		"deleted, Delete":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, plan.FateDelete},
-		"deleted, Orphan":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionOrphan)}, plan.FateOrphaned},
-		"deleted, not selected":        {`{}`, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, plan.FateOrphaned},
-		"deleted without a finalizer":  {open, "app/web", []api.Attachment{unguarded}, plan.FateOrphaned},
-		"a loser deleted with Delete":  {open, "", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, plan.FateUsual},
-		"invalid":                      {open, "app/web", []api.Attachment{attachment("app", "web", brokenly)}, plan.FateFrozen},
-		"invalid, with a rival":        {open, "app/web", []api.Attachment{attachment("app", "web", brokenly), attachment("shop", "rival", web)}, plan.FateFrozen},
-		"not selected":                 {`{}`, "app/web", []api.Attachment{attachment("app", "web", web)}, plan.FateFrozen},
-		"an invalid successor":         {open, "", []api.Attachment{attachment("shop", "web", brokenly)}, plan.FateFrozen},
-		"a stranger cannot freeze one": {open, "", []api.Attachment{attachment("bank", "web", web)}, plan.FateUsual},
+		"left the list":                {open, "", nil, item.FateUsual},
+		"resource vanished":            {open, "app/web", nil, item.FateOrphaned},
+		"deleted":                      {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), "")}, item.FateDeleteIfEmpty},
+		"deleted, Delete":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, item.FateDelete},
+		"deleted, Orphan":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionOrphan)}, item.FateOrphaned},
+		"deleted, not selected":        {`{}`, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, item.FateOrphaned},
+		"deleted without a finalizer":  {open, "app/web", []api.Attachment{unguarded}, item.FateOrphaned},
+		"a loser deleted with Delete":  {open, "", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, item.FateUsual},
+		"invalid":                      {open, "app/web", []api.Attachment{attachment("app", "web", brokenly)}, item.FateFrozen},
+		"invalid, with a rival":        {open, "app/web", []api.Attachment{attachment("app", "web", brokenly), attachment("shop", "rival", web)}, item.FateFrozen},
+		"not selected":                 {`{}`, "app/web", []api.Attachment{attachment("app", "web", web)}, item.FateFrozen},
+		"an invalid successor":         {open, "", []api.Attachment{attachment("shop", "web", brokenly)}, item.FateFrozen},
+		"a stranger cannot freeze one": {open, "", []api.Attachment{attachment("bank", "web", web)}, item.FateUsual},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := input(c.org, c.parts...)
-			in.Inventory.Items[plan.RepositoryKey("web")] = plan.Record{Source: c.source}
+			in.Inventory.Items[item.Repository("web")] = inventory.Record{Source: c.source}
 			desired := merge(t, in).Desired
 			assert.Empty(t, desired.QuayRepositories)
-			assert.Equal(t, c.fate, desired.Fates[plan.RepositoryKey("web")])
+			assert.Equal(t, c.fate, desired.Fates[item.Repository("web")])
 		})
 	}
 }
@@ -139,12 +141,12 @@ func TestARepositoryCannotAttachBesideAnOrganizationMirror(t *testing.T) {
 }
 
 func TestSecretValuesAsTheyAreSaved(t *testing.T) {
-	password := func(uid types.UID, data map[string][]byte) plan.WriteOnly {
+	password := func(uid types.UID, data map[string][]byte) model.WriteOnly {
 		in := input(`quayUsers: [{username: svc, passwordSecretRef: {name: svc, key: password}}]`)
 		in.Secrets = map[types.NamespacedName]snapshot.Secret{
 			{Namespace: "shop", Name: "svc"}: {Secret: &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: uid}, Data: data}},
 		}
-		return merge(t, in).Desired.WriteOnly[plan.Scope(api.KindPassword, "svc")]
+		return merge(t, in).Desired.WriteOnly[item.Scope(api.KindPassword, "svc")]
 	}
 	holding := func(text string) map[string][]byte { return map[string][]byte{"password": []byte(text)} }
 	clean := password("one", holding("long-enough"))
@@ -158,9 +160,9 @@ func TestSecretValuesAsTheyAreSaved(t *testing.T) {
 func TestARotationRequestReachesOnlyTheResourcesOwnRobots(t *testing.T) {
 	in := input(`quayRobots: [{name: ci}, {name: cd}, {name: idle}]`, attachment("shop", "app", `quayRobots: [{name: app}]`))
 	in.Organization.Annotations = map[string]string{api.RotateAnnotation: "ci, shop+cd,app@idle"}
-	request := plan.Digest("ci, shop+cd,app@idle")
+	request := item.Digest("ci, shop+cd,app@idle")
 	assert.Equal(t, map[string]string{"ci": request, "cd": request}, merge(t, in).Desired.RotationRequests)
 
 	in.Attachments[0].SetAnnotations(map[string]string{api.RotateAnnotation: "now"})
-	assert.Equal(t, plan.Digest("now"), merge(t, in).Desired.RotationRequests["app"])
+	assert.Equal(t, item.Digest("now"), merge(t, in).Desired.RotationRequests["app"])
 }

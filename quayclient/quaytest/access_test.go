@@ -103,7 +103,7 @@ func TestRegistryAcceptsLiveCredentialsOnly(t *testing.T) {
 	quay := withAcme(t, quaytest.Options{})
 	status := func(name, password string) int {
 		header := http.Header{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(name+":"+password))}}
-		return client{quay.Client(), quaytest.URL, header}.send(t, "GET /v2/auth").status
+		return client{http: quay.Client(), url: quaytest.URL, header: header}.send(t, "GET /v2/auth").status
 	}
 	old := quay.RobotTokens("acme")["ci"]
 	assert.Equal(t, http.StatusOK, status("acme+ci", old))

@@ -75,7 +75,7 @@ type result struct {
 }
 
 func withToken(quay *quaytest.Quay, token string) client {
-	return client{quay.Client(), quaytest.URL, http.Header{"Authorization": {"Bearer " + token}}}
+	return client{http: quay.Client(), url: quaytest.URL, header: http.Header{"Authorization": {"Bearer " + token}}}
 }
 
 func (c client) try(ctx context.Context, call string) (result, error) {
@@ -92,7 +92,7 @@ func (c client) try(ctx context.Context, call string) (result, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	text, err := io.ReadAll(response.Body)
-	return result{response.StatusCode, response.Header, string(text)}, err
+	return result{status: response.StatusCode, header: response.Header, body: string(text)}, err
 }
 
 func (c client) send(tb testing.TB, call string) result {
@@ -105,7 +105,7 @@ func (c client) send(tb testing.TB, call string) result {
 // signIn returns a client with a cookie, and the reply to its sign-in.
 func signIn(t *testing.T, quay *quaytest.Quay, username, password string) (client, result) {
 	t.Helper()
-	c := client{quay.Client(), quaytest.URL, http.Header{}}
+	c := client{http: quay.Client(), url: quaytest.URL, header: http.Header{}}
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
 	c.http.Jar = jar

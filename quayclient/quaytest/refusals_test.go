@@ -59,7 +59,7 @@ func TestRefusalsMatchTheRecording(t *testing.T) {
 			quay, header := withSetting(t, s.Setting), http.Header{"Content-Type": {"application/json"}}
 			var signIn struct{ Username string }
 			_ = json.Unmarshal(s.Body, &signIn)
-			r := replay{t, quay, map[string]string{"host": recordedHost, "password": quaytest.Password(signIn.Username)}}
+			r := replay{t: t, quay: quay, variables: map[string]string{"host": recordedHost, "password": quaytest.Password(signIn.Username)}}
 			client := quay.Client()
 			client.Jar, _ = cookiejar.New(nil)
 			send := func(method, path, body string) (int, any) {

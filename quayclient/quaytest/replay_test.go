@@ -96,7 +96,7 @@ func TestRepliesMatchTheRecordings(t *testing.T) {
 
 		for _, version := range scenario.Versions {
 			t.Run(filepath.Base(file)+"/"+version, func(t *testing.T) {
-				r := replay{t, scenario.start(version), map[string]string{
+				r := replay{t: t, quay: scenario.start(version), variables: map[string]string{
 					"run": "0a1b2c3d", "host": recordedHost, "yesterday": inDays(-1), "long_ago": inDays(-40), "next_week": inDays(7),
 				}}
 				for i, s := range scenario.Steps {

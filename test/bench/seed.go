@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
@@ -134,7 +134,7 @@ func (t *trial) copyInQuay(from original, name string) (*api.QuayOrganization, e
 	}
 	tokens := quay.RobotTokens(name)
 	for i, robot := range org.Status.Robots {
-		org.Status.Robots[i].TokenFingerprint = plan.Digest(tokens[robot.Name])
+		org.Status.Robots[i].TokenFingerprint = item.Digest(tokens[robot.Name])
 	}
 	for i, entry := range org.Status.Inventory {
 		if entry.Note == from.clientID {

@@ -18,8 +18,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/cli"
-	"github.com/conclusionxforce/quay-config-operator/internal/manifest"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/cli"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/manifest"
 )
 
 func TestEveryYAMLExampleIsValid(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -47,9 +47,9 @@ func (s *space) teams() map[string]quayclient.Team {
 }
 
 // marker returns the zero Marker if there is none.
-func (s *space) marker() plan.Marker {
+func (s *space) marker() ownership.Marker {
 	s.Helper()
-	marker, _ := plan.ParseMarker(s.teams()[api.MarkerTeam].Description)
+	marker, _ := ownership.ParseMarker(s.teams()[api.MarkerTeam].Description)
 	return marker
 }
 

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
@@ -71,7 +71,7 @@ func TestTakeOverFromMovesAnOrganizationAndItsFormerOwnerStandsDown(t *testing.T
 	}).Writes())
 
 	assert.Equal(t, api.OwnershipAdopted, heir.converge(claim+former).Status.Ownership)
-	assert.Equal(t, plan.Marker{Owner: strings.ReplaceAll(former, s.name, heir.name), Adopted: true}, s.marker())
+	assert.Equal(t, ownership.Marker{Owner: strings.ReplaceAll(former, s.name, heir.name), Adopted: true}, s.marker())
 
 	assert.Empty(t, s.resync(api.ReasonOwnedElsewhere).Writes())
 	stoodDown := await(s, s.org(), api.ReasonOwnedElsewhere)
@@ -100,7 +100,7 @@ func TestAMarkerDeletedByHandIsRestoredAsAdopted(t *testing.T) {
 
 	assert.Len(t, s.resync(api.ReasonConverged).Writes(), 1)
 
-	assert.Equal(t, plan.Marker{Owner: owner, Adopted: true}, s.marker())
+	assert.Equal(t, ownership.Marker{Owner: owner, Adopted: true}, s.marker())
 	s.remove(s.org())
 	assert.True(t, s.existsInQuay(), "it might have been made again by someone else")
 }
@@ -119,12 +119,12 @@ func TestAReleasedMarkerCountsAsNoneUntilTheOrganizationIsAdopted(t *testing.T) 
 	s := newSpace(t)
 	s.converge(`quayTeams: [{name: devs}]`)
 	owner := s.marker().Owner
-	s.byHand(s.quay.Client.PutTeam(t.Context(), s.name, api.MarkerTeam, "member", new(plan.Marker{Owner: owner, Released: true}.String())))
+	s.byHand(s.quay.Client.PutTeam(t.Context(), s.name, api.MarkerTeam, "member", new(ownership.Marker{Owner: owner, Released: true}.String())))
 
 	assert.Empty(t, s.resync(api.ReasonAlreadyExists).Writes())
 
 	s.converge(`adoptionPolicy: Adopt, quayTeams: [{name: devs}]`)
-	assert.Equal(t, plan.Marker{Owner: owner, Adopted: true}, s.marker())
+	assert.Equal(t, ownership.Marker{Owner: owner, Adopted: true}, s.marker())
 }
 
 func TestNothingIsSentToAnotherHostThanTheOneThatWasClaimed(t *testing.T) {

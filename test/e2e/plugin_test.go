@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/cli"
-	"github.com/conclusionxforce/quay-config-operator/internal/preview"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/cli"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/preview"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
@@ -78,7 +78,7 @@ func TestATenantCannotReferToWhatIsNotItsOwn(t *testing.T) {
 	asks(n, "own", api.ReasonConverged)
 	assert.True(t, n.signsIn(n.deliveredLogin("copy")))
 
-	released := plan.Marker{Owner: "first/" + n.name + "/gone", Released: true}.String()
+	released := ownership.Marker{Owner: "first/" + n.name + "/gone", Released: true}.String()
 	s.byHand(s.quay.Client.PutTeam(t.Context(), n.name, api.MarkerTeam, "member", &released))
 	n.isRefused(n.org(), reference+`deletionPolicy: Delete, quayRobots: [{name: own, secret: {name: loot}}]`, "spec.mode", "has been deleted")
 	s.requireNoWrite(func() { n.deletes(n.org()) })

@@ -1,0 +1,113 @@
+// Package model is an organization as its resources declare it, and as it was read from Quay.
+package model
+
+import (
+	"slices"
+	"strings"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// Desired is an organization as all its resources together declare it.
+type Desired struct {
+	// Name is the organization's name in Quay.
+	Name string
+	// Contents is in canonical form.
+	api.Contents
+	// Accounts holds the names in Contents that the resources spell otherwise, and written the contents as they do.
+	Accounts item.Accounts
+	Written  []*api.Contents
+	// Frozen is what refused resources declare. It is not applied, and may be invalid.
+	Frozen api.Contents
+
+	// Baseline is what the connection puts in the organization, in canonical form. Its teams are in Contents too.
+	Baseline api.Contents
+	// Denied holds, in lower case, the users and e-mail addresses that may have no access.
+	Denied map[string]bool
+	// Refusals are the organization's own entries that were left out of Contents for the baseline's.
+	Refusals []item.Problem
+
+	// RemoveUnmanaged removes undeclared access, where it would otherwise be reported.
+	RemoveUnmanaged bool
+	// Dismantling is set while the organization's namespace or one of the CRDs is being deleted.
+	Dismantling bool
+	// Safeguards is the stricter of the organization's and its connection's, and Approval the code in the annotation.
+	Safeguards api.Safeguards
+	Approval   string
+	// AdoptUsers allows setting the e-mail and password of users that already exist.
+	AdoptUsers bool
+	// OwnUsersOnly is set when a user that was taken on earlier, under other credentials, is no longer managed.
+	OwnUsersOnly bool
+
+	// Sources names the attached resource that declares an item.
+	Sources map[item.Key]string
+	// Fates holds the exceptions for items that are no longer declared.
+	Fates map[item.Key]item.Fate
+	// Terminating holds the items of deleted attachments whose namespace is being deleted too.
+	Terminating map[item.Key]bool
+	// Revisions changes, for an attached item, with its resource. The zero Key has the organization's.
+	Revisions map[item.Key]string
+	// WriteOnly holds the secret values, by what they belong to.
+	WriteOnly map[item.Key]WriteOnly
+	// RotationRequests identifies, by robot, the request for a new token that stands now.
+	RotationRequests map[string]string
+	// RotateAnnotated is set while the organization itself has a rotate annotation.
+	RotateAnnotated bool
+	// SyncRequests identifies, by repository, the request to sync its mirror that stands now; "" is the organization's.
+	SyncRequests map[string]string
+}
+
+func (d *Desired) IsFrozen(key item.Key) bool {
+	return len(d.Fates) > 0 && d.Fates[key.Root()] == item.FateFrozen
+}
+
+// InBaseline reports whether an item is one of the baseline's teams, or belongs to one.
+func (d *Desired) InBaseline(key item.Key) bool {
+	return slices.ContainsFunc(d.Baseline.QuayTeams, func(team api.Team) bool { return item.Team(team.Name) == key.Root() })
+}
+
+// Denies reports whether a user's name or an e-mail address is denied. Case makes no difference.
+func (d *Desired) Denies(name string) bool {
+	return len(d.Denied) > 0 && d.Denied[strings.ToLower(name)]
+}
+
+// UseAccounts puts accounts in the place of people's names, so that nothing later has two names for one person.
+// It is called once, when the contents are complete.
+func (d *Desired) UseAccounts(accounts item.Accounts) {
+	if len(accounts) == 0 {
+		return
+	}
+	d.Accounts = item.Accounts{}
+	for _, contents := range []*api.Contents{&d.Contents, &d.Baseline} {
+		d.Written, *contents = append(d.Written, new(*contents)), *contents.DeepCopy()
+		item.EachUser(contents, accounts, func(name *string, _ item.Key) {
+			if account, known := accounts[*name]; known {
+				d.Accounts[*name], *name = account, account
+			}
+		})
+	}
+	for name, account := range accounts {
+		// A name that an account could have stands for that account.
+		if d.Denies(name) && name != item.UsualAccount(name) {
+			d.Accounts[name], d.Denied[account] = account, true
+		}
+	}
+}
+
+// WriteOnly is a secret value that the spec holds or refers to.
+type WriteOnly struct {
+	Username, Value string
+	// Fingerprint changes with the value, and gives no way to guess it.
+	Fingerprint string
+	// Problem is set when the value could not be read.
+	Problem *problem.Problem
+	// Unknown is set when it was not asked for, as in a preview. It is then taken to be unchanged.
+	Unknown bool
+}
+
+func (w WriteOnly) Credentials() quayclient.RegistryCredentials {
+	return quayclient.RegistryCredentials{Username: w.Username, Password: w.Value}
+}

@@ -1,0 +1,247 @@
+package model
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// Observed is an organization as it was read from Quay. Outside the core (teams with their members,
+// robots, repositories with their grants, default permissions), only Desired.Scopes are filled in.
+type Observed struct {
+	// Self is the user that the operator acts as.
+	Self   string
+	Config quayclient.Config
+
+	// Partial is set if the organization is too large to read. What is missing may then be in Quay all the same.
+	Partial bool
+
+	Exists               bool
+	Email                string
+	TagExpirationSeconds int64
+
+	Teams        map[string]*Team
+	Robots       map[string]*Robot
+	Repositories map[string]*Repository
+	// ForeignRobots belong to other organizations, yet Quay would delete them with this one.
+	ForeignRobots      []string
+	DefaultPermissions []quayclient.DefaultPermission
+
+	// Users holds the declared users that exist. Email is read only where it is managed.
+	Users        map[string]quayclient.User
+	Applications []quayclient.Application
+	Policies
+	Quota              *quayclient.Quota
+	QuotaNotifications []quayclient.Notification
+	ProxyCache         *quayclient.ProxyCache
+	Mirror             *quayclient.OrganizationMirror
+
+	Listed Listed
+
+	// Unreadable holds the scopes that Quay has no route for, and the users that the operator may not read.
+	Unreadable map[item.Key]*problem.Problem
+}
+
+// Listed is what no plan needs of the replies, but a later read is compared with.
+type Listed struct {
+	Quotas []quayclient.Quota
+	// People are the members and the collaborators.
+	People []quayclient.Member
+	// WithTags is set if the repositories say whether they hold tags.
+	WithTags bool
+}
+
+// Policies are the tag policies of an organization or a repository.
+type Policies struct {
+	Prune        []quayclient.PrunePolicy
+	Immutability []quayclient.ImmutabilityPolicy
+}
+
+// Team is an observed team.
+type Team struct {
+	quayclient.Team
+	// Members is keyed by username.
+	Members map[string]Membership
+	// InvitedAddresses counts the invitations that name only an e-mail address.
+	InvitedAddresses map[string]int
+	Sync             *quayclient.TeamSync
+}
+
+// Membership is a place in a team, or an offer of one.
+type Membership struct {
+	Joined      bool
+	Invitations int
+}
+
+// Robot is an observed robot.
+type Robot struct {
+	quayclient.Robot
+	Federations []quayclient.Federation
+}
+
+// Repository is an observed repository.
+type Repository struct {
+	quayclient.Repository
+	// Grants has an empty role for a user whose role makes no difference to the plan.
+	Grants map[item.Grantee]api.Role
+	Policies
+	Notifications []quayclient.Notification
+	Mirror        *quayclient.RepositoryMirror
+}
+
+// NewObserved returns the observation of an organization that does not exist.
+func NewObserved(self string, config quayclient.Config) *Observed {
+	return &Observed{
+		Self: self, Config: config,
+		Teams: map[string]*Team{}, Robots: map[string]*Robot{}, Repositories: map[string]*Repository{},
+		Users: map[string]quayclient.User{}, Unreadable: map[item.Key]*problem.Problem{},
+	}
+}
+
+// Has reports whether a team, robot or repository exists.
+func (o *Observed) Has(item item.Key) bool {
+	switch item.Kind {
+	case api.KindTeam:
+		return o.Teams[item.Name] != nil
+	case api.KindRobot:
+		return o.Robots[item.Name] != nil
+	case api.KindRepository:
+		return o.Repositories[item.Name] != nil
+	default:
+		return false
+	}
+}
+
+// EachReference visits each member, grant and notification with the user, team or robot that it names.
+func (o *Observed) EachReference(org string, visit func(item item.Key, named item.Grantee)) {
+	for name, team := range o.Teams {
+		for username := range team.Members {
+			visit(item.Member(name, username), item.GranteeOf(org, username))
+		}
+	}
+	for name, repo := range o.Repositories {
+		for grantee := range repo.Grants {
+			visit(item.Grant(name, grantee), grantee)
+		}
+		for _, notification := range repo.Notifications {
+			visit(item.Notification(name, notification.Title), item.Grantee{Type: api.GranteeType(notification.Config.Target.Kind), Name: notification.Config.Target.Name})
+		}
+	}
+}
+
+func (o *Observed) policiesOf(repo string) *Policies {
+	if repo == "" {
+		return &o.Policies
+	}
+	return &o.Repositories[repo].Policies
+}
+
+// SelfInAdminTeam reports whether the operator's user is a member of an admin team.
+func (o *Observed) SelfInAdminTeam() bool {
+	for _, team := range o.Teams {
+		if team.Role == string(api.TeamAdmin) && team.Members[o.Self].Joined {
+			return true
+		}
+	}
+	return false
+}
+
+// OnceCreated returns what Quay will hold right after creating the organization.
+func (o *Observed) OnceCreated(email string) *Observed {
+	created := *o
+	created.Email, created.TagExpirationSeconds = email, -1
+	created.Teams = map[string]*Team{api.OwnersTeam: {
+		Team:    quayclient.Team{Name: api.OwnersTeam, Role: string(api.TeamAdmin), MemberCount: 1},
+		Members: map[string]Membership{o.Self: {Joined: true}},
+	}}
+	return &created
+}
+
+// Invites reports whether this Quay can hold invitations that someone could accept.
+func (o *Observed) Invites() bool { return o.Config.Features["MAILING"] }
+
+// Abridge returns what a plan needs of a team's or a repository's description: enough to tell whether it is the
+// declared one. A digest is longer than any description that is kept as it is, so none can pass for another.
+func Abridge(team, description string) string {
+	if len(description) <= 2*sha256.Size || team == api.MarkerTeam {
+		return description
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(description)))
+}
+
+// DescriptionDiffers reports whether a description is declared, and is not the observed one, abridged or whole.
+func DescriptionDiffers(want *string, have string) bool {
+	return want != nil && *want != have && Abridge("", *want) != have
+}
+
+// AssumeInventory starts a partial observation, once the teams are known: the inventory's members, repositories and
+// grants are taken to be there, since removing one that is not does no harm. Later reads replace the assumptions.
+func (o *Observed) AssumeInventory(inventory inventory.Inventory) {
+	o.Partial = true
+	for _, team := range o.Teams {
+		team.Members[o.Self] = Membership{Joined: true} // The careful guess, which protects the team.
+	}
+	for key := range inventory.Items {
+		if key.Kind == api.KindRepository {
+			o.AssumeRepository(key.Name)
+		}
+	}
+	for key := range inventory.Items {
+		if team := o.Teams[key.Of]; key.Kind == api.KindMember && team != nil {
+			team.Members[key.Name] = Membership{Joined: true}
+		} else if repo := o.Repositories[key.Of]; key.Kind == api.KindGrant && repo != nil {
+			repo.Grants[item.ParseGrantee(key.Name)] = ""
+		}
+	}
+}
+
+// AssumeRepository adds a repository that has not been read. It is taken to hold images.
+func (o *Observed) AssumeRepository(name string) {
+	if o.Repositories[name] == nil {
+		repo := &Repository{Grants: map[item.Grantee]api.Role{}}
+		repo.Name, repo.HasTags = name, true
+		o.Repositories[name] = repo
+	}
+}
+
+// Known is what Quay has told about declared items. It holds secrets.
+type Known struct {
+	// Tokens holds the robots' tokens, by short name.
+	Tokens map[string]string
+	// Applications holds the applications, by name.
+	Applications map[string]quayclient.Application
+	// Mirrors holds the mirrors' sync status, by repository; "" is the organization's.
+	Mirrors map[string]string
+}
+
+func KnownOf(observed *Observed, inventory inventory.Inventory) Known {
+	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
+	for name, robot := range observed.Robots {
+		known.Tokens[name] = robot.Token
+	}
+	for _, app := range observed.Applications {
+		if inventory.Items[item.Application(app.Name)].Note == app.ClientID {
+			known.Applications[app.Name] = app
+		}
+	}
+	return known
+}
+
+// creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
+const CreatorField = "createdFor"
+
+// CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.
+func (r *Robot) CreatedFor(owner string, inventory inventory.Inventory) bool {
+	record := inventory.Tokens[r.Name]
+	return record.Created && record.TokenFingerprint == item.Digest(r.Token) || r.Metadata != nil && r.Metadata[CreatorField] == owner
+}
+
+// CreatedByAnOperator is CreatedFor for any owner. known is the record of an earlier look, if there was one.
+func (r *Robot) CreatedByAnOperator(known api.RobotStatus) bool {
+	return known.Created && known.TokenFingerprint == item.Digest(r.Token) || r.Metadata[CreatorField] != ""
+}

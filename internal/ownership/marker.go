@@ -1,0 +1,59 @@
+package ownership
+
+import (
+	"fmt"
+	"regexp"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+)
+
+// Marker says who holds an organization. It is kept in the description of api.MarkerTeam.
+type Marker struct {
+	// Owner is <owner-id>/<namespace>/<name>.
+	Owner string
+	// Adopted is set unless the owner created the organization.
+	Adopted bool
+	// Released is set once the owner is gone and no successor may take its place unasked.
+	Released bool
+}
+
+// Only the bracket is read, so the sentence may change, and later releases may add fields at the bracket's end.
+var markerShape = regexp.MustCompile(`\[owner=(\S+) origin=(created|adopted) state=(held|released)(?: [^\]]*)?\]`)
+
+// ParseMarker reads a marker team's description.
+func ParseMarker(description string) (Marker, bool) {
+	fields := markerShape.FindStringSubmatch(description)
+	if fields == nil {
+		return Marker{}, false
+	}
+	return Marker{Owner: fields[1], Adopted: fields[2] == "adopted", Released: fields[3] == "released"}, true
+}
+
+// String returns the description for the marker team.
+func (m Marker) String() string {
+	sentence, origin, state := "This organization is managed from Kubernetes: change it there, and keep this team.", "created", "held"
+	if m.Adopted {
+		origin = "adopted"
+	}
+	if m.Released {
+		sentence, state = "This organization was managed from a Kubernetes namespace that has been deleted.", "released"
+	}
+	return fmt.Sprintf("%s [owner=%s origin=%s state=%s]", sentence, m.Owner, origin, state)
+}
+
+// Ownership returns how the marker's owner holds the organization.
+func (m Marker) Ownership() api.Ownership {
+	if m.Adopted {
+		return api.OwnershipAdopted
+	}
+	return api.OwnershipCreated
+}
+
+// MarkerIn returns the organization's marker, if it has one.
+func MarkerIn(o *model.Observed) (Marker, bool) {
+	if team := o.Teams[api.MarkerTeam]; team != nil {
+		return ParseMarker(team.Description)
+	}
+	return Marker{}, false
+}

@@ -1,0 +1,100 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+)
+
+// The kinds of change that are made to a resource alone, and decide what a later one can take away.
+const (
+	kindDeletionPolicy api.ItemKind = "deletion policy"
+	kindSafeguards     api.ItemKind = "safeguards"
+)
+
+// recordPolicies shows a changed deletion policy, and safeguards that get looser. earlier is the live or previous version.
+func (p *previewer) recordPolicies(earlier, now group, held api.Ownership) {
+	if earlier.org == nil || now.org == nil {
+		return
+	}
+	declared := func(org *api.QuayOrganization) api.DeletionPolicy {
+		// Plan mode and suspension come and go, so only the field is compared.
+		return (&api.QuayOrganization{Spec: api.QuayOrganizationSpec{DeletionPolicy: org.Spec.DeletionPolicy}}).EffectiveDeletionPolicy(held)
+	}
+	p.recordPolicy("", declared(earlier.org), declared(now.org))
+	before := byIdentity(earlier.attachments)
+	for _, attachment := range now.attachments {
+		repository, is := attachment.(*api.QuayRepository)
+		if was, existed := before[label(attachment)].(*api.QuayRepository); is && existed {
+			_, name := repository.Item()
+			p.recordPolicy(name, cmp.Or(was.Spec.DeletionPolicy, api.DeletionDeleteIfEmpty), cmp.Or(repository.Spec.DeletionPolicy, api.DeletionDeleteIfEmpty))
+		}
+	}
+	if !now.org.Spec.Safeguards.Stricter(nil).AsStrictAs(earlier.org.Spec.Safeguards.Stricter(nil)) {
+		p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSafeguards, Detail: "looser, after ten minutes in which nothing is removed or waits"})
+	}
+}
+
+// assumedOwnership is for a plan that does not read the marker. Adopted has the mildest default policy, so no harsher one goes unshown.
+func assumedOwnership(org *api.QuayOrganization) api.Ownership {
+	return cmp.Or(org.Status.Ownership, api.OwnershipAdopted)
+}
+
+func (p *previewer) recordPolicy(repository string, was, is api.DeletionPolicy) {
+	if was == is {
+		return
+	}
+	detail := fmt.Sprintf("%s to %s", was, is)
+	if is == api.DeletionDelete {
+		detail += ": deleting the resource will delete images"
+	}
+	p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindDeletionPolicy, Of: repository, Detail: detail})
+}
+
+// planDeletion shows what goes with a QuayOrganization that only the previous files hold.
+func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connection, before group, claim ownership.Claim) *problem.Problem {
+	inventory, failure := p.inventoryOf(ctx, conn, before)
+	if failure != nil {
+		return failure
+	}
+	// The rules of a spec that was refused are judged again below, as the operator does.
+	union, failure := p.merge(ctx, before, p.previous.connections, inventory)
+	if union == nil {
+		return failure
+	}
+	seen, deletion, failure := converge.PlanDeletion(ctx, conn, union, claim, true)
+	if failure != nil {
+		return failure
+	}
+	var lost []*plan.Change
+	switch _, ours := claim.Proven(seen.Observed); {
+	case !ours:
+		p.note("the resource is deleted; it owns nothing in Quay")
+	case deletion == nil || union.NotAllowed():
+		p.note("the resource is deleted; its organization stays in Quay")
+	default:
+		organization := &plan.Change{Verb: item.Remove, Key: item.Key{Kind: api.KindOrganization, Name: p.Organization}, Detail: "with all its images", Loss: item.LossData}
+		if deletion.Policy != api.DeletionDelete {
+			organization.Detail = "once no repository holds a tag"
+		}
+		lost = append([]*plan.Change{organization}, deletion.Lost...)
+		p.recordApproval(deletion.Admission)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(inventory.Items), item.Key.Compare) {
+		if key.IsSecret() && inventory.Items[key.Root()].Source == "" {
+			lost = append(lost, &plan.Change{Verb: item.Remove, Key: key, Loss: item.LossAccess})
+		}
+	}
+	p.recordChanges(lost, p.ApprovalRequired)
+	return nil
+}

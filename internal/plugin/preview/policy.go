@@ -1,0 +1,139 @@
+package preview
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// refuse returns the problem of an organization that cannot be applied, and shows what its connection does to it all the same.
+func (p *previewer) refuse(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, refusal *problem.Problem) *problem.Problem {
+	switch {
+	case union == nil:
+	case union.ConnectionProblem != nil, union.Connection != nil && len(union.Connection.Validate()) > 0:
+		p.note("a QuayConnection that is missing or not valid removes nothing: the organization stays as it is in Quay")
+	case refusal.Reason == api.ReasonInvalidSpec, refusal.Reason == api.ReasonNotAllowed:
+		if failure := p.planDenials(ctx, conn, union, claim); failure != nil {
+			p.fail(failure.Reworded(p.Advice))
+		}
+	}
+	return refusal
+}
+
+func (p *previewer) planDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) *problem.Problem {
+	if union.Policy.Digest == "" || union.Organization.IsReference() {
+		return nil
+	}
+	p.note("until the resource can be applied, the connection's baseline is not enforced, but denied users are still removed")
+	if !union.EnforcesDenials() {
+		return nil
+	}
+	seen, ours, failure := converge.ObserveForDenials(ctx, conn, union, claim)
+	if ours {
+		p.recordPlan(plan.BuildDenials(seen.Input(union, time.Now())))
+	}
+	return failure
+}
+
+// withKnownBaseline corrects the planner's input for what this plan cannot know of the connection's baseline. before is the previous version, if any.
+func (p *previewer) withKnownBaseline(in plan.Input, union *tenancy.Union, before *api.QuayOrganization) plan.Input {
+	desired := *in.Desired
+	in.Desired, in.Inventory = &desired, in.Inventory.Clone()
+	ref := union.Organization.Spec.ConnectionRef
+	switch {
+	case ref == nil:
+	case union.Skipped[snapshot.Reference{Kind: snapshot.KindConnection, Name: ref.Name}] == nil:
+		if before != nil {
+			forgetUnappliedPrune(in)
+		}
+	case p.Cluster != nil || before != nil && before.Spec.ConnectionRef != nil && p.previous.connections[before.Spec.ConnectionRef.Name] != nil:
+		return p.withRecordedBaseline(in)
+	default:
+		p.spareUnknownBaseline(&desired, before)
+	}
+	return in
+}
+
+// spareUnknownBaseline is for a baseline of which there is no record. What has outlasted a setting that removes
+// all else is most likely the baseline's. A setting that this change turns on must still show what it may take.
+func (p *previewer) spareUnknownBaseline(desired *model.Desired, before *api.QuayOrganization) {
+	spare := func(setting string, isNew bool) bool {
+		if isNew {
+			p.note("%s spares what the connection's baseline supplies, which may be among these removals", setting)
+		} else {
+			p.note("%s removes what is listed as unmanaged, unless the connection's baseline supplies it", setting)
+		}
+		return !isNew
+	}
+	if desired.RemoveUnmanaged {
+		desired.RemoveUnmanaged = !spare("unmanagedAccess: Remove", before != nil && before.Spec.UnmanagedAccess != api.UnmanagedRemove)
+	}
+	if desired.QuayPrune != nil && len(desired.QuayPrune) == 0 {
+		if spare("quayPrune: []", before != nil && before.Spec.QuayPrune == nil) {
+			desired.QuayPrune = nil
+		}
+	}
+}
+
+// forgetUnappliedPrune is for an inventory that comes from files. A prune policy of their baseline that Quay lacks may still wait for approval.
+func forgetUnappliedPrune(in plan.Input) {
+	maps.DeleteFunc(in.Inventory.Items, func(key item.Key, record inventory.Record) bool {
+		return record.Baseline && key.Kind == api.KindPrunePolicy &&
+			!slices.ContainsFunc(in.Observed.Prune, func(have quayclient.PrunePolicy) bool { return plan.PruneKey(have) == key })
+	})
+}
+
+// withRecordedBaseline takes the baseline to be as the inventory has it. It changes in.Desired, which must be a copy.
+func (p *previewer) withRecordedBaseline(in plan.Input) plan.Input {
+	desired, recorded := in.Desired, in.Inventory.Items
+	desired.Baseline, desired.Fates = plan.BaselineGrants(in.Inventory), maps.Clone(desired.Fates)
+	// If the organization declares the same grant, the recorded role may be its own, so it is not used as the baseline's minimum.
+	desired.Baseline.QuayDefaultPerms = slices.DeleteFunc(desired.Baseline.QuayDefaultPerms, func(grant api.DefaultPermission) bool {
+		return slices.ContainsFunc(desired.QuayDefaultPerms, func(own api.DefaultPermission) bool {
+			return own.Type == grant.Type && own.Name == grant.Name && own.Creator == grant.Creator
+		})
+	})
+	for key, record := range recorded {
+		if record.Baseline && key.Kind == api.KindTeam {
+			desired.Fates[key] = item.FateFrozen
+		}
+	}
+	desired.QuayTeams = slices.DeleteFunc(slices.Clone(desired.QuayTeams), func(team api.Team) bool {
+		key := item.Team(team.Name)
+		if recorded[key].Baseline {
+			p.fail(problem.Stall(api.ReasonPartiallyApplied, "%s: the connection's baseline has this team, and an organization cannot redeclare or join it", key))
+		}
+		return recorded[key].Baseline
+	})
+	// The organization's own policies do replace the baseline's.
+	if len(desired.QuayPrune) == 0 {
+		observed := *in.Observed
+		observed.Prune = slices.DeleteFunc(slices.Clone(observed.Prune), func(have quayclient.PrunePolicy) bool { return recorded[plan.PruneKey(have)].Baseline })
+		in.Observed = &observed
+	}
+	return in
+}
+
+// excuseStandingErrors turns into notes the errors that an organization outside the files shows already, since the files do not cause them.
+func (p *previewer) excuseStandingErrors() {
+	p.Errors = slices.DeleteFunc(p.Errors, func(failure Error) bool {
+		if failure.Reason == p.standing {
+			p.note("it shows %s already: %s", failure.Reason, failure.Message)
+		}
+		return failure.Reason == p.standing
+	})
+}
