@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/blang/semver/v4"
+	"github.com/operator-framework/api/pkg/manifests"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +40,15 @@ func TestUpgradingFromEachRelease(t *testing.T) {
 				u.prepareStory(story)
 			}
 			u.preparePendingRotation()
+			if u.hasCopiesAndSafeguards() {
+				u.prepareCopy()
+				u.prepareKeptRobot()
+				u.prepareWaitingRemoval()
+				u.prepareWaitingSecret()
+				u.prepareWaitingPrunePolicy()
+				u.prepareBaseline()
+				u.prepareWaitingBaseline()
+			}
 			u.prepareSignals()
 			u.requireEveryKindOfItem()
 			u.finish()
@@ -84,6 +95,13 @@ func (u *upgrade) finish() {
 	}
 }
 
+// hasCopiesAndSafeguards reports whether the release is 0.2.0 or later, which also brought baselines and denied users.
+func (u *upgrade) hasCopiesAndSafeguards() bool {
+	bundle, err := manifests.GetBundleFromDir(u.release.Path("bundle"))
+	require.NoError(u, err)
+	return bundle.CSV.Spec.Version.GTE(semver.MustParse("0.2.0"))
+}
+
 func (u *upgrade) newSpace() *space { return newSpaceIn(u.T, u.cluster, u.quay, u.quay.NewProxy()) }
 
 // expect adds a subtest for the current manager.
@@ -95,21 +113,21 @@ func (u *upgrade) expect(name string, s *space, check func(*space)) {
 // nothing to Quay, and so make no token, and must keep all that the release stored.
 func (u *upgrade) expectNoChange(name string, spaces ...*space) {
 	s := spaces[0]
-	released := map[*space]compat.Surface{}
+	released := map[*space][]client.Object{}
 	var earlierRequests int
 	u.whileStopped = append(u.whileStopped, func() {
 		earlierRequests = len(s.proxy.Requests())
 		for _, each := range spaces {
-			released[each] = compat.Stored(each.objects()...)
+			released[each] = each.objects()
 		}
 	})
 	u.expect(name+"/nothing changes", s, func(s *space) {
 		for _, each := range spaces {
-			each.within(s.T).resyncEveryResource()
+			each.within(s.T).resyncEveryResource(released[each])
 		}
 		assert.Empty(s, s.proxy.Requests()[earlierRequests:].Writes().Strings(), "writes to Quay")
 		for _, each := range spaces {
-			assertCompatible(s, released[each], compat.Stored(each.within(s.T).objects()...))
+			assertCompatible(s, compat.Stored(released[each]...), compat.Stored(each.within(s.T).objects()...))
 		}
 	})
 }
@@ -127,7 +145,7 @@ func (s *space) objects() []client.Object {
 	var objects []client.Object
 	for _, list := range []client.ObjectList{
 		&api.QuayConnectionList{}, &api.QuayOrganizationList{}, &api.QuayTeamList{}, &api.QuayRobotList{}, &api.QuayRepositoryList{},
-		&corev1.SecretList{}, &corev1.ServiceAccountList{},
+		&api.QuayPullSecretList{}, &corev1.SecretList{}, &corev1.ServiceAccountList{},
 	} {
 		require.NoError(s, s.cluster.Client.List(s.Context(), list, client.InNamespace(s.name)))
 		require.NoError(s, meta.EachListItem(list, func(item runtime.Object) error {
@@ -140,17 +158,18 @@ func (s *space) objects() []client.Object {
 	return objects
 }
 
-func (s *space) resyncEveryResource() {
+// resyncEveryResource expects each resource among the objects to keep the reason that it shows there.
+func (s *space) resyncEveryResource(objects []client.Object) {
 	s.Helper()
 	var resources []api.Resource
-	for _, object := range s.objects() {
+	for _, object := range objects {
 		if resource, isOurs := object.(api.Resource); isOurs {
-			s.patch(resource, fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, api.ReconcileAnnotation, rig.UniqueName("now")))
 			resources = append(resources, resource)
+			s.patch(resource.DeepCopyObject().(client.Object), fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, api.ReconcileAnnotation, rig.UniqueName("now")))
 		}
 	}
 	for _, resource := range resources {
-		await(s, resource, api.ReasonConverged)
+		await(s, resource, ready(resource).Reason)
 	}
 }
 
