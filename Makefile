@@ -3,7 +3,7 @@ SHELL := bash
 .DEFAULT_GOAL := help
 MAKEFLAGS += --no-print-directory
 
-VERSION ?= 0.2.0
+VERSION ?= 0.3.0
 LDFLAGS = -X github.com/conclusionxforce/quay-config-operator/internal/version.Version=$(VERSION)
 
 # The kubectl that install, deploy and their opposites aim at your current context.

@@ -4081,25 +4081,6 @@ rules:
   - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  labels:
-    app.kubernetes.io/name: quay-config-operator
-  name: quay-config-operator-trusted-ca
-  namespace: quay-config-operator
-rules:
-- apiGroups:
-  - ""
-  resourceNames:
-  - quay-config-operator-trusted-ca
-  resources:
-  - configmaps
-  verbs:
-  - get
-  - patch
-  - delete
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   labels:
@@ -4283,22 +4264,6 @@ subjects:
   namespace: quay-config-operator
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  labels:
-    app.kubernetes.io/name: quay-config-operator
-  name: quay-config-operator-trusted-ca
-  namespace: quay-config-operator
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: quay-config-operator-trusted-ca
-subjects:
-- kind: ServiceAccount
-  name: quay-config-operator
-  namespace: quay-config-operator
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
@@ -4383,7 +4348,6 @@ spec:
         - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
         - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
         - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
-        - --keep-configmap=$(POD_NAMESPACE)/quay-config-operator-trusted-ca
         - --owner-id=$(OWNER_ID)
         - --resync-period=$(RESYNC_PERIOD)
         - --full-read-period=$(FULL_READ_PERIOD)
@@ -4410,7 +4374,7 @@ spec:
         - configMapRef:
             name: quay-config-operator-proxy
             optional: true
-        image: quay.io/conclusionxforce/quay-config-operator:v0.2.0
+        image: quay.io/conclusionxforce/quay-config-operator:v0.3.0
         livenessProbe:
           httpGet:
             path: /healthz

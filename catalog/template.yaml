@@ -1,4 +1,4 @@
-# Written by "make bundle". The catalog holds one version, to which every older one upgrades directly.
+# Written by "make bundle". 0.2.0 and later upgrade directly to the newest version, and older ones through 0.2.0.
 schema: olm.template.basic
 entries:
   - schema: olm.package
@@ -13,5 +13,10 @@ entries:
     entries:
       - name: quay-config-operator.v0.2.0
         skipRange: "<0.2.0"
+      - name: quay-config-operator.v0.3.0
+        replaces: quay-config-operator.v0.2.0
+        skipRange: ">=0.2.0 <0.3.0"
   - schema: olm.bundle
     image: quay.io/conclusionxforce/quay-config-operator-bundle:v0.2.0
+  - schema: olm.bundle
+    image: quay.io/conclusionxforce/quay-config-operator-bundle:v0.3.0

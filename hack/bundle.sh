@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: bundle.sh VERSION IMAGE BUNDLE_IMAGE
+# Usage: bundle.sh VERSION IMAGE BUNDLE_IMAGE [BRIDGE_BUNDLE_IMAGE]
 # Writes bundle/, bundle.Dockerfile and catalog/template.yaml. The same arguments give the same bytes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,6 +7,11 @@ cd "$(dirname "$0")/.."
 version=$1
 image=$2
 bundle_image=$3
+bridge_image=${4:-}
+# Older versions must upgrade through this one. The bundle of 0.1.0 owns the ConfigMap with the administrator's CAs,
+# and only the pod of 0.2.0 keeps OLM from deleting it.
+bridge=0.2.0
+skip_range=">=$bridge <$version"
 package=quay-config-operator
 channel=stable
 # The first OpenShift with CRD validation ratcheting.
@@ -31,7 +36,8 @@ patches:
     patch: |-
       - {op: remove, path: /metadata/annotations/createdAt}
       - {op: add, path: /metadata/annotations/containerImage, value: "$image"}
-      - {op: add, path: /metadata/annotations/olm.skipRange, value: "<$version"}
+      - {op: add, path: /metadata/annotations/olm.skipRange, value: "$skip_range"}
+      - {op: add, path: /spec/replaces, value: $package.v$bridge}
       - {op: add, path: /spec/icon, value: [{mediatype: image/svg+xml, base64data: "$icon"}]}
       - {op: add, path: /spec/relatedImages, value: [{name: manager, image: "$image"}]}
 YAML
@@ -43,8 +49,18 @@ echo "LABEL com.redhat.openshift.versions=$openshift" >>"$staging/bundle.Dockerf
 rm -rf bundle
 mv "$staging/bundle" "$staging/bundle.Dockerfile" .
 
+bridge_entry='' bridge_bundle=''
+if [ -n "$bridge_image" ]; then
+  bridge_entry="
+      - name: $package.v$bridge
+        skipRange: \"<$bridge\""
+  bridge_bundle="
+  - schema: olm.bundle
+    image: $bridge_image"
+fi
+
 cat >catalog/template.yaml <<YAML
-# Written by "make bundle". The catalog holds one version, to which every older one upgrades directly.
+# Written by "make bundle". $bridge and later upgrade directly to the newest version, and older ones through $bridge.
 schema: olm.template.basic
 entries:
   - schema: olm.package
@@ -56,9 +72,10 @@ entries:
   - schema: olm.channel
     package: $package
     name: $channel
-    entries:
+    entries:$bridge_entry
       - name: $package.v$version
-        skipRange: "<$version"
+        replaces: $package.v$bridge
+        skipRange: "$skip_range"$bridge_bundle
   - schema: olm.bundle
     image: $bundle_image
 YAML

@@ -2,6 +2,8 @@
 IMAGE_TAG_BASE ?= quay.io/conclusionxforce/quay-config-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
 BUNDLE_IMG ?= $(IMAGE_TAG_BASE)-bundle:v$(VERSION)
+# The published bundle through which OLM upgrades older versions. Empty leaves it out of the catalog.
+BRIDGE_BUNDLE_IMG ?= $(IMAGE_TAG_BASE)-bundle:v0.2.0
 CATALOG_IMG ?= $(IMAGE_TAG_BASE)-catalog:v$(VERSION)
 OPM_VERSION := v1.59.0
 
@@ -56,7 +58,7 @@ installer: $(KUSTOMIZE) ## Write install.yaml, with the image IMG
 
 .PHONY: bundle
 bundle: $(KUSTOMIZE) $(OPERATOR_SDK) ## Write the OLM bundle and the catalog template for VERSION, IMG and BUNDLE_IMG
-	KUSTOMIZE=$(KUSTOMIZE) OPERATOR_SDK=$(OPERATOR_SDK) hack/bundle.sh $(VERSION) $(IMG) $(BUNDLE_IMG)
+	KUSTOMIZE=$(KUSTOMIZE) OPERATOR_SDK=$(OPERATOR_SDK) hack/bundle.sh $(VERSION) $(IMG) $(BUNDLE_IMG) $(BRIDGE_BUNDLE_IMG)
 
 .PHONY: bundle-build
 bundle-build: ## Build the bundle image BUNDLE_IMG
@@ -67,7 +69,7 @@ bundle-push: ## Push the bundle image
 	$(CONTAINER_TOOL) push $(BUNDLE_IMG)
 
 .PHONY: catalog-build
-catalog-build: $(OPM) ## Build the catalog image CATALOG_IMG; the bundle image must be pushed first
+catalog-build: $(OPM) ## Build the catalog image CATALOG_IMG; the bundle images must be pushed first
 	@mkdir -p $(DIST)/catalog
 	$(OPM) alpha render-template basic $(OPM_FLAGS) --migrate-level=bundle-object-to-csv-metadata --output=yaml \
 		catalog/template.yaml > $(DIST)/catalog/catalog.yaml

@@ -148,7 +148,7 @@ metadata:
       ]
     capabilities: Seamless Upgrades
     categories: Integration & Delivery
-    containerImage: quay.io/conclusionxforce/quay-config-operator:v0.2.0
+    containerImage: quay.io/conclusionxforce/quay-config-operator:v0.3.0
     description: Keeps Quay organizations, teams, robots and repositories as declared
       in Kubernetes.
     features.operators.openshift.io/disconnected: "false"
@@ -158,7 +158,7 @@ metadata:
     features.operators.openshift.io/token-auth-aws: "false"
     features.operators.openshift.io/token-auth-azure: "false"
     features.operators.openshift.io/token-auth-gcp: "false"
-    olm.skipRange: <0.2.0
+    olm.skipRange: '>=0.2.0 <0.3.0'
     operatorframework.io/suggested-namespace: quay-config-operator
     operators.operatorframework.io/builder: operator-sdk-unknown
     operators.operatorframework.io/project_layout: unknown
@@ -168,7 +168,7 @@ metadata:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: quay-config-operator.v0.2.0
+  name: quay-config-operator.v0.3.0
 spec:
   apiservicedefinitions: {}
   customresourcedefinitions:
@@ -869,7 +869,6 @@ spec:
                 - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
                 - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
                 - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
-                - --keep-configmap=$(POD_NAMESPACE)/quay-config-operator-trusted-ca
                 - --owner-id=$(OWNER_ID)
                 - --resync-period=$(RESYNC_PERIOD)
                 - --full-read-period=$(FULL_READ_PERIOD)
@@ -896,7 +895,7 @@ spec:
                 - configMapRef:
                     name: quay-config-operator-proxy
                     optional: true
-                image: quay.io/conclusionxforce/quay-config-operator:v0.2.0
+                image: quay.io/conclusionxforce/quay-config-operator:v0.3.0
                 livenessProbe:
                   httpGet:
                     path: /healthz
@@ -981,16 +980,6 @@ spec:
           verbs:
           - create
           - patch
-        - apiGroups:
-          - ""
-          resourceNames:
-          - quay-config-operator-trusted-ca
-          resources:
-          - configmaps
-          verbs:
-          - get
-          - patch
-          - delete
         serviceAccountName: quay-config-operator
     strategy: deployment
   installModes:
@@ -1016,6 +1005,7 @@ spec:
     name: Conclusion Xforce
     url: https://github.com/conclusionxforce
   relatedImages:
-  - image: quay.io/conclusionxforce/quay-config-operator:v0.2.0
+  - image: quay.io/conclusionxforce/quay-config-operator:v0.3.0
     name: manager
-  version: 0.2.0
+  replaces: quay-config-operator.v0.2.0
+  version: 0.3.0

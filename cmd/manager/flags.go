@@ -27,7 +27,6 @@ type settings struct {
 	metricsSecure           bool
 	metricsCertDir          string
 	caBundles               []string
-	keptConfigMap           string
 	quayMemoryMiB           int64
 	showVersion             bool
 }
@@ -44,7 +43,6 @@ func (s *settings) bind(flags *flag.FlagSet) {
 		s.caBundles = append(s.caBundles, path)
 		return nil
 	})
-	flags.StringVar(&s.keptConfigMap, "keep-configmap", "", "A ConfigMap, as NAMESPACE/NAME, that OLM must not delete with an older version of the operator. It may be absent.")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Work only while holding a Lease, so that replicas can stand by.")
 	flags.StringVar(&s.leaderElectionNamespace, "leader-election-namespace", "", "The namespace of the Lease. The default is the pod's.")
 	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz; 0 turns them off.")
@@ -55,10 +53,7 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&s.showVersion, "version", false, "Print the version and exit.")
 }
 
-var (
-	ownerIDShape   = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
-	objectKeyShape = regexp.MustCompile(`^[-a-z0-9]+/[-.a-z0-9]+$`)
-)
+var ownerIDShape = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
 
 // complete checks the parsed flags and the arguments left over, and fills in what follows from them.
 func (s *settings) complete(args []string) error {
@@ -81,8 +76,6 @@ func (s *settings) complete(args []string) error {
 		return errors.New("--quay-qps must be 0 or more")
 	case s.quayMemoryMiB < 16, s.quayMemoryMiB > 1<<20:
 		return errors.New("--quay-memory-mib must be from 16 to 1048576")
-	case s.keptConfigMap != "" && !objectKeyShape.MatchString(s.keptConfigMap):
-		return fmt.Errorf("--keep-configmap %q must be NAMESPACE/NAME", s.keptConfigMap)
 	}
 	s.operator.Budget = budget.New(s.quayMemoryMiB * budget.MiB).TuneCollector()
 	quay.UserAgent = cluster.Name + "/" + version.Version

@@ -42,7 +42,6 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 	for _, arg := range []string{
 		"--owner-id=two words", "--owner-id=prod]", "--owner-id=prüfung", "--owner-id=" + strings.Repeat("x", 254),
 		"--resync-period=0", "--resync-period=999ms", "--full-read-period=-1s", "--orphan-after=-1s", "--quay-concurrency=0", "--quay-qps=-1", "--quay-qps=NaN", "--quay-memory-mib=0",
-		"--keep-configmap=ca", "--keep-configmap=/ca", "--keep-configmap=$(POD_NAMESPACE)/ca",
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		_, err := parse(t, arg)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -62,11 +61,6 @@ func run(ctx context.Context, s *settings) error {
 			return fmt.Errorf("reading the default for --owner-id: %w", err)
 		}
 		s.operator.OwnerID = string(system.UID)
-	}
-	if namespace, name, given := strings.Cut(s.keptConfigMap, "/"); given {
-		if err := keepConfigMap(ctx, mgr.GetAPIReader(), mgr.GetClient(), client.ObjectKey{Namespace: namespace, Name: name}); err != nil {
-			return err
-		}
 	}
 	operator := controller.New(mgr.GetClient(), mgr.GetAPIReader(), s.operator)
 	if err := operator.Register(ctx, mgr); err != nil {

@@ -2,18 +2,12 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
@@ -38,24 +32,3 @@ func readCABundles(paths []string) func() []byte {
 		return joined
 	}
 }
-
-// keepConfigMap removes OLM's owner reference from the ConfigMap that holds the administrator's CAs.
-// The bundle of 0.1.0 shipped that ConfigMap, so Kubernetes would delete it with the old ClusterServiceVersion.
-// OLM deletes the old version only once the new pod is ready, so this call is in time.
-func keepConfigMap(ctx context.Context, reader client.Reader, writer client.Writer, key client.ObjectKey) error {
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		stored := &corev1.ConfigMap{}
-		if err := reader.Get(ctx, key, stored); err != nil || !slices.ContainsFunc(stored.OwnerReferences, isCSV) {
-			return err
-		}
-		kept := stored.DeepCopy()
-		kept.OwnerReferences = slices.DeleteFunc(kept.OwnerReferences, isCSV)
-		return writer.Patch(ctx, kept, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
-	})
-	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("--keep-configmap %s: %w", key, err)
-	}
-	return nil
-}
-
-func isCSV(owner metav1.OwnerReference) bool { return owner.Kind == "ClusterServiceVersion" }

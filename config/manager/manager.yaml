@@ -27,7 +27,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: manager
-          image: quay.io/conclusionxforce/quay-config-operator:v0.2.0
+          image: quay.io/conclusionxforce/quay-config-operator:v0.3.0
           args:
             - --leader-elect
             - --leader-election-namespace=$(POD_NAMESPACE)
@@ -37,7 +37,6 @@ spec:
             - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
             - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
             - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
-            - --keep-configmap=$(POD_NAMESPACE)/quay-config-operator-trusted-ca
             - --owner-id=$(OWNER_ID)
             - --resync-period=$(RESYNC_PERIOD)
             - --full-read-period=$(FULL_READ_PERIOD)

@@ -5,7 +5,6 @@ resources:
   - role.yaml
   - role_binding.yaml
   - leader_election.yaml
-  - trusted_ca.yaml
   - metrics_auth.yaml
   - metrics_reader_role.yaml
   - viewer_role.yaml

@@ -2,4 +2,4 @@
 package version
 
 // Version is set by the linker in release builds.
-var Version = "0.2.0"
+var Version = "0.3.0"

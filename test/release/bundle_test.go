@@ -53,7 +53,6 @@ func TestCSVRunsTheSamePodAsInstallYAML(t *testing.T) {
 	assert.Equal(t, image, csv.Annotations["containerImage"])
 	require.Len(t, csv.Spec.RelatedImages, 1)
 	assert.Equal(t, image, csv.Spec.RelatedImages[0].Image)
-	assert.Contains(t, read(t, "catalog/template.yaml"), "- name: "+csv.Name+"\n")
 }
 
 func TestCSVHasAnExampleOfEachKind(t *testing.T) {

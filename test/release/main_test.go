@@ -94,9 +94,6 @@ func startOperator(ctx context.Context) (err error) {
 	if err := grant(ctx, install, pod.ServiceAccountName); err != nil {
 		return err
 	}
-	if err := stack.Cluster.Client.Create(ctx, caLeftByOLM()); err != nil {
-		return err
-	}
 	kubeconfig, err := stack.Cluster.ServiceAccountKubeconfig(ctx, olmNamespace, pod.ServiceAccountName)
 	if err != nil {
 		return err

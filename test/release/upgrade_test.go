@@ -11,9 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
@@ -22,20 +21,68 @@ import (
 // trustedCA is the ConfigMap that an administrator fills.
 const trustedCA = "quay-config-operator-trusted-ca"
 
-func TestEveryReleaseUpgradesToThisBundle(t *testing.T) {
-	t.Parallel()
-	csv := shippedBundle(t).CSV
-	skipRange := csv.Annotations["olm.skipRange"]
-	assert.Contains(t, read(t, "catalog/template.yaml"), "- name: "+csv.Name+"\n        skipRange: \""+skipRange+"\"\n")
-	upgrades, err := semver.ParseRange(skipRange)
-	require.NoError(t, err)
+// channelEntry is a version in the catalog, with those that OLM upgrades to it.
+type channelEntry struct{ Name, Replaces, SkipRange string }
 
+const csvPrefix = "quay-config-operator.v"
+
+// catalogChannel returns the entries of the one channel, oldest first, and the catalog's bundle images.
+func catalogChannel(t *testing.T) (channel []channelEntry, images []string) {
+	var template struct {
+		Entries []struct {
+			Schema, Image string
+			Entries       []channelEntry
+		}
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, "catalog/template.yaml")), &template))
+	for _, entry := range template.Entries {
+		switch entry.Schema {
+		case "olm.channel":
+			channel = entry.Entries
+		case "olm.bundle":
+			images = append(images, entry.Image)
+		}
+	}
+	return channel, images
+}
+
+// upgradePath returns the versions that OLM installs after this one. At each step it takes the newest that it may.
+func upgradePath(channel []channelEntry, installed string) []string {
+	for _, entry := range slices.Backward(channel) {
+		if entry.Replaces == csvPrefix+installed || semver.MustParseRange(entry.SkipRange)(semver.MustParse(installed)) {
+			next := strings.TrimPrefix(entry.Name, csvPrefix)
+			return append([]string{next}, upgradePath(channel, next)...)
+		}
+	}
+	return nil
+}
+
+// Only the pod of 0.2.0 keeps OLM from deleting the administrator's CAs together with 0.1.0.
+func TestOLMUpgradesEveryReleaseToThisBundleAndNeverSkips020(t *testing.T) {
+	t.Parallel()
+	channel, _ := catalogChannel(t)
+	current := shippedBundle(t).CSV.Spec.Version.String()
 	releases, err := rig.Releases()
 	require.NoError(t, err)
 	for _, release := range releases {
 		old, err := manifests.GetBundleFromDir(release.Path("bundle"))
 		require.NoError(t, err)
-		assert.True(t, upgrades(old.CSV.Spec.Version.Version), "OLM would leave %s as it is: raise VERSION", old.CSV.Name)
+		installed, want := old.CSV.Spec.Version, []string{current}
+		if installed.LT(semver.MustParse("0.2.0")) {
+			want = []string{"0.2.0", current}
+		}
+		assert.Equal(t, want, upgradePath(channel, installed.String()), "from %s; if there is no path, raise VERSION", installed)
+	}
+}
+
+func TestTheCatalogAgreesWithTheBundleAndHasAnImageForEachVersion(t *testing.T) {
+	t.Parallel()
+	channel, images := catalogChannel(t)
+	csv := shippedBundle(t).CSV
+	assert.Equal(t, channelEntry{csv.Name, csv.Spec.Replaces, csv.Annotations["olm.skipRange"]}, channel[len(channel)-1])
+	require.Len(t, images, len(channel))
+	for i, entry := range channel {
+		assert.True(t, strings.HasSuffix(images[i], ":v"+strings.TrimPrefix(entry.Name, csvPrefix)), "%s is not the image of %s", images[i], entry.Name)
 	}
 }
 
@@ -69,26 +116,6 @@ func TestThePodTrustsAConfigMapThatOLMDoesNotReplace(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, append(shipped, trustedCA), trusted)
-}
-
-// caLeftByOLM is the administrator's ConfigMap as the bundle of 0.1.0 leaves it. The shared operator starts beside it.
-func caLeftByOLM() *corev1.ConfigMap {
-	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: olmNamespace, Name: trustedCA, OwnerReferences: []metav1.OwnerReference{
-			{APIVersion: "operators.coreos.com/v1alpha1", Kind: "ClusterServiceVersion", Name: "quay-config-operator.v0.1.0", UID: "csv"},
-			{APIVersion: "example.com/v1", Kind: "Bundle", Name: "roots", UID: "other"},
-		}},
-		Data: map[string]string{"ca-bundle.crt": "a private CA"},
-	}
-}
-
-func TestAPrivateCAOutlivesTheCSVThatShippedItsConfigMap(t *testing.T) {
-	needOperator(t)
-	t.Parallel()
-	before, after := caLeftByOLM(), &corev1.ConfigMap{}
-	require.NoError(t, stack.Cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(before), after))
-	assert.Equal(t, before.OwnerReferences[1:], after.OwnerReferences)
-	assert.Equal(t, before.Data, after.Data)
 }
 
 // With another owner ID, every organization would show OwnedElsewhere.

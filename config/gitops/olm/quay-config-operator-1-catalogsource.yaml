@@ -8,7 +8,7 @@ metadata:
 spec:
   displayName: Quay Configuration Operator
   sourceType: grpc
-  # stable follows the releases. To upgrade by commit, name a version such as v0.2.0.
+  # stable follows the releases. To upgrade by commit, name a version such as v0.3.0.
   image: quay.io/conclusionxforce/quay-config-operator-catalog:stable
   grpcPodConfig:
     securityContextConfig: restricted
