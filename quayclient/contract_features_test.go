@@ -135,7 +135,7 @@ var featureContracts = []contract{
 		script: []exchange{{"GET /api/v1/repository/o/app/mirror", "", recorded("repository-mirror", 7)}},
 		want: &RepositoryMirror{
 			MirrorSettings:    MirrorSettings{Enabled: true, Robot: "o+bot", IntervalSeconds: 3600, TimeoutSeconds: 300},
-			ExternalReference: "127.0.0.1:8318/upstream/app", Tags: []string{"latest", "v*"}, Status: MirrorStatus{"NEVER_RUN", "user", recordedStart},
+			ExternalReference: "127.0.0.1:8318/upstream/app", Tags: []string{"latest", "v*"}, Status: MirrorStatus{SyncStatus: "NEVER_RUN", Username: "user", NextSync: recordedStart},
 		},
 	},
 	{
@@ -180,6 +180,7 @@ var featureContracts = []contract{
 			return nil, c.UpdateRepositoryMirror(ctx, "o", "app", repoMirror, &RegistryCredentials{})
 		},
 		script: []exchange{
+			readIdleMirror,
 			{"PUT /api/v1/repository/o/app/mirror", "{" + repoMirrorJSON + timeoutJSON + noCredentialsJSON + "}", recorded("repository-mirror", 12)},
 			{"GET /api/v1/repository/o/app/mirror", "", recorded("repository-mirror", 16)},
 		},
@@ -190,6 +191,7 @@ var featureContracts = []contract{
 			return nil, c.UpdateRepositoryMirror(ctx, "o", "app", repoMirror, nil)
 		},
 		script: []exchange{
+			readIdleMirror,
 			{"PUT /api/v1/repository/o/app/mirror", "{" + repoMirrorJSON + timeoutJSON + "}", recorded("repository-mirror", 10)},
 			{"GET /api/v1/repository/o/app/mirror", "", recorded("repository-mirror", 11)},
 			{"PUT /api/v1/repository/o/app/mirror", "{" + repoMirrorJSON + timeoutJSON + "}", recorded("repository-mirror", 12)},
@@ -200,7 +202,7 @@ var featureContracts = []contract{
 		call: func(ctx context.Context, c *Client) (any, error) {
 			return nil, c.DisableRepositoryMirror(ctx, "o", "app")
 		},
-		script: []exchange{{"PUT /api/v1/repository/o/app/mirror", `{"is_enabled": false}`, recorded("repository-mirror", 19)}},
+		script: []exchange{readIdleMirror, {"PUT /api/v1/repository/o/app/mirror", `{"is_enabled": false}`, recorded("repository-mirror", 19)}},
 	},
 	{
 		name:   "GetOrganizationMirror",
@@ -209,7 +211,7 @@ var featureContracts = []contract{
 		want: &OrganizationMirror{
 			MirrorSettings: MirrorSettings{Enabled: true, Robot: "o+bot", IntervalSeconds: 3600, TimeoutSeconds: 300, Insecure: true},
 			RegistryType:   "quay", RegistryURL: testURL, Namespace: "upstream", RepositoryFilters: []string{"b*", "a*"},
-			Status: MirrorStatus{"NEVER_RUN", "user", recordedStart},
+			Status: MirrorStatus{SyncStatus: "NEVER_RUN", Username: "user", NextSync: recordedStart},
 		},
 	},
 	{

@@ -21,10 +21,13 @@ var repositoryContracts = []contract{
 		},
 		script: []exchange{
 			{"GET /api/v1/repository?last_modified=true&namespace=o", "", literal(200, `{"next_page": "a+b=",
-				"repositories": [{"namespace": "o", "name": "full", "is_public": false, "last_modified": 1700000000}]}`)},
+				"repositories": [{"namespace": "o", "name": "full", "is_public": false, "last_modified": 1700000000, "quota_report": {"quota_bytes": 5}}]}`)},
 			{"GET /api/v1/repository?last_modified=true&namespace=o&next_page=a%2Bb%3D", "", recorded("repositories", 11)},
 		},
-		want: []Repository{{Name: "full", HasTags: true}, {Name: "app", Description: "still editable", Public: true, State: "READ_ONLY"}},
+		want: []Repository{
+			{Name: "full", HasTags: true, LastPush: 1700000000, Bytes: 5},
+			{Name: "app", Description: "still editable", Public: true, State: "READ_ONLY", page: "a+b="},
+		},
 	},
 	{
 		name:   "GetRepository",
@@ -54,13 +57,6 @@ var repositoryContracts = []contract{
 			return nil, c.SetRepositoryVisibility(ctx, "o", "app", true)
 		},
 		script: []exchange{{"POST /api/v1/repository/o/app/changevisibility", `{"visibility": "public"}`, recorded("repositories", 7)}},
-	},
-	{
-		name: "SetRepositoryState",
-		call: func(ctx context.Context, c *Client) (any, error) {
-			return nil, c.SetRepositoryState(ctx, "o", "app", "READ_ONLY")
-		},
-		script: []exchange{{"PUT /api/v1/repository/o/app/changestate", `{"state": "READ_ONLY"}`, recorded("repositories", 8)}},
 	},
 	{
 		name: "HasTags",

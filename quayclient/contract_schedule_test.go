@@ -43,6 +43,7 @@ var scheduleContracts = []contract{
 			return nil, c.UpdateRepositoryMirror(ctx, "o", "app", mirror, nil)
 		},
 		script: []exchange{
+			readIdleMirror,
 			{"PUT /api/v1/repository/o/app/mirror", "{" + repoMirrorJSON + timeoutJSON + startAtJSON + "}", recorded("repository-mirror-sync", 9)},
 			{"GET /api/v1/repository/o/app/mirror", "", recorded("repository-mirror", 16)},
 		},

@@ -24,7 +24,8 @@ type contract struct {
 	want   any
 }
 
-var contracts = slices.Concat(registryContracts, accountContracts, repositoryContracts, featureContracts, scheduleContracts, architectureContracts, logContracts)
+var contracts = slices.Concat(registryContracts, accountContracts, repositoryContracts, featureContracts, scheduleContracts, architectureContracts, logContracts,
+	imageContracts, stateContracts)
 
 func callOf(t *testing.T, name string) func(context.Context, *Client) (any, error) {
 	t.Helper()
@@ -171,7 +172,7 @@ func TestMirrorIsNotCreatedWithARobotThatWouldFail(t *testing.T) {
 }
 
 func TestMirrorUpdateReportsTagsThatDidNotChange(t *testing.T) {
-	client := scripted(t, exchange{answer: recorded("repository-mirror", 26)}, exchange{answer: recorded("repository-mirror", 27)})
+	client := scripted(t, exchange{answer: readIdleMirror.answer}, exchange{answer: recorded("repository-mirror", 26)}, exchange{answer: recorded("repository-mirror", 27)})
 	err := client.UpdateRepositoryMirror(t.Context(), "o", "two", RepositoryMirror{Tags: []string{"updated"}}, nil)
 	assertKind(t, nil, err)
 	require.ErrorContains(t, err, "kept the old ones")

@@ -42,7 +42,7 @@ var (
 	ErrNoRoute = errors.New("no such route")
 	// ErrInUse means that a robot cannot be deleted, because a repository's mirror names it.
 	ErrInUse = errors.New("in use")
-	// ErrSyncInProgress means that a mirror takes no request to sync, because it is syncing.
+	// ErrSyncInProgress means that a mirror is syncing, and that the call must be made again when it has finished.
 	ErrSyncInProgress = errors.New("sync in progress")
 	// ErrRateLimited means that the request was turned away, without effect, for coming too fast.
 	ErrRateLimited = errors.New("rate limited")

@@ -151,7 +151,11 @@ func TestErrorHidesSecretsThatQuayEchoes(t *testing.T) {
 		"UpdateRepositoryMirror": testURL, "CreateNotification": "https://h", "CreateOrganizationNotification": "https://h",
 	} {
 		t.Run(call, func(t *testing.T) {
-			_, err := callOf(t, call)(t.Context(), scripted(t, exchange{answer: literal(400, `{"detail": "'`+secret+`' is wrong"}`)}))
+			script := []exchange{{answer: literal(400, `{"detail": "'`+secret+`' is wrong"}`)}}
+			if call == "UpdateRepositoryMirror" {
+				script = []exchange{readIdleMirror, script[0]}
+			}
+			_, err := callOf(t, call)(t.Context(), scripted(t, script...))
 			require.ErrorContains(t, err, "'***' is wrong")
 			assert.NotContains(t, fmt.Sprintf("%#v", err), secret)
 		})

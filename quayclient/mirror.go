@@ -32,6 +32,22 @@ type MirrorStatus struct {
 	// NextSync is when the next sync is due, in UTC, or zero if none is. After a sync Quay moves it by whole
 	// intervals, plus a fraction of a second.
 	NextSync time.Time
+	// SyncExpires is when Quay gives up on the running sync, in UTC, or zero. A repository's sync has 12 hours.
+	SyncExpires time.Time
+}
+
+const (
+	syncing = "SYNCING"
+	syncNow = "SYNC_NOW"
+)
+
+// Running reports whether a sync may still be writing and deleting tags.
+func (s MirrorStatus) Running(now time.Time) bool { return s.SyncStatus == syncing && !s.Stuck(now) }
+
+// Stuck reports whether the status is "SYNCING" past SyncExpires, because the worker died or the mirror was edited
+// during the sync. Quay does not sync such a repository again before SyncRepositoryMirror frees it.
+func (s MirrorStatus) Stuck(now time.Time) bool {
+	return s.SyncStatus == syncing && !s.SyncExpires.IsZero() && now.After(s.SyncExpires)
 }
 
 // mirrorFields are the fields that both kinds of mirror read and write under the same names.
@@ -57,11 +73,13 @@ type mirrorStatusFields struct {
 	SyncStatus string `json:"sync_status"`
 	Username   string `json:"external_registry_username"`
 	NextSync   string `json:"sync_start_date"`
+	Expires    string `json:"sync_expiration_date"`
 }
 
 func (f mirrorStatusFields) status() MirrorStatus {
-	next, _ := time.Parse(time.RFC3339, f.NextSync) // It is null after a cancelled sync.
-	return MirrorStatus{SyncStatus: f.SyncStatus, Username: f.Username, NextSync: next}
+	next, _ := time.Parse(time.RFC3339, f.NextSync)   // It is null after a cancelled sync.
+	expires, _ := time.Parse(time.RFC3339, f.Expires) // It is null between syncs.
+	return MirrorStatus{SyncStatus: f.SyncStatus, Username: f.Username, NextSync: next, SyncExpires: expires}
 }
 
 // mirrorCredentialFields is embedded by pointer, so that both keys are sent or neither.

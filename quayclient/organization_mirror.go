@@ -78,7 +78,8 @@ func (c *Client) CreateOrganizationMirror(ctx context.Context, org string, mirro
 }
 
 // UpdateOrganizationMirror replaces the mirror's settings. Nil credentials are left as they are, and empty
-// ones are cleared.
+// ones are cleared. It does a running sync no harm. Whatever the source and the filters, an organization's mirror deletes
+// no tag and no repository; it only overwrites the tags that the source has too.
 func (c *Client) UpdateOrganizationMirror(ctx context.Context, org string, mirror OrganizationMirror, credentials *RegistryCredentials) error {
 	return c.write(ctx, put(orgMirrorRoute, org).withBody(mirror.body(credentials), mirror.secrets(credentials)...))
 }
@@ -90,7 +91,8 @@ func (c *Client) SyncOrganizationMirror(ctx context.Context, org string) error {
 	return c.write(ctx, post(orgMirrorRoute+"/sync-now", org))
 }
 
-// DeleteOrganizationMirror removes the mirror. Its repositories stay, and keep a new mirror from being created.
+// DeleteOrganizationMirror removes the mirror. Its repositories stay, in the state "NORMAL", and keep a new
+// mirror from being created. A running sync stops after the tag that it is copying.
 func (c *Client) DeleteOrganizationMirror(ctx context.Context, org string) error {
 	return c.write(ctx, del(orgMirrorRoute, org))
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
@@ -25,13 +26,20 @@ type Repository struct {
 	Public      bool
 	// State is "NORMAL", "READ_ONLY", "MIRROR" or, under an organization mirror, "ORG_MIRROR".
 	State string
-	// HasTags is set only with ListOptions.LastModified.
+	// HasTags, LastPush and Bytes are set only with ListOptions.LastModified.
 	HasTags bool
+	// LastPush is when the newest live tag was written, in Unix seconds, or 0 without one. Deleting that tag lowers it.
+	LastPush int64
+	// Bytes counts all images, with or without a tag. It is 0 without Quay's quota management, and may come from a read replica.
+	Bytes int64
+
+	// page is the token of the list's page that held the repository.
+	page string
 }
 
 // ListOptions chooses what a list of repositories tells.
 type ListOptions struct {
-	// LastModified has Quay look for each repository's newest tag, which fills Repository.HasTags.
+	// LastModified has Quay look for each repository's newest tag, which fills Repository.HasTags, LastPush and Bytes.
 	LastModified bool
 }
 
@@ -42,13 +50,20 @@ type repositoryReply struct {
 	Public       *bool           `json:"is_public"`
 	State        string          `json:"state"`
 	LastModified json.RawMessage `json:"last_modified"`
+	Quota        struct {
+		Bytes int64 `json:"quota_bytes"`
+	} `json:"quota_report"`
 }
 
 func (r repositoryReply) complete() bool { return r.Name != "" && r.Public != nil }
 
 func (r repositoryReply) repository(opts ListOptions) Repository {
-	hasTags := opts.LastModified && string(r.LastModified) != "null"
-	return Repository{Name: r.Name, Description: r.Description, Public: *r.Public, State: r.State, HasTags: hasTags}
+	out := Repository{Name: r.Name, Description: r.Description, Public: *r.Public, State: r.State}
+	if opts.LastModified {
+		out.HasTags, out.Bytes = string(r.LastModified) != "null", r.Quota.Bytes
+		out.LastPush, _ = strconv.ParseInt(string(r.LastModified), 10, 64) // It is null without a tag.
+	}
+	return out
 }
 
 type repositoryPage struct {
@@ -61,10 +76,18 @@ func (p repositoryPage) complete() bool { return p.Repositories.complete() }
 // Repositories yields an organization's repositories, oldest first, reading a page of 100 as needed. An
 // error ends the sequence. With dead credentials, or for a missing organization, it is empty.
 func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions) iter.Seq2[Repository, error] {
+	return c.repositoriesFrom(ctx, org, opts, "")
+}
+
+// repositoriesFrom starts at the page with this token. A token names the page's first repository by its ever-growing id.
+func (c *Client) repositoriesFrom(ctx context.Context, org string, opts ListOptions, token string) iter.Seq2[Repository, error] {
 	return func(yield func(Repository, error) bool) {
 		r := get(repositoriesRoute).withQuery(url.Values{"namespace": {org}}).abridged()
 		if opts.LastModified {
 			r.query.Set("last_modified", "true")
+		}
+		if token != "" {
+			r.query.Set("next_page", token)
 		}
 		seen := map[string]bool{}
 		for range maxPages {
@@ -77,7 +100,9 @@ func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions)
 				return
 			}
 			for _, item := range page.Repositories {
-				if !yield(item.repository(opts), nil) {
+				repository := item.repository(opts)
+				repository.page = r.query.Get("next_page")
+				if !yield(repository, nil) {
 					return
 				}
 			}
@@ -126,7 +151,7 @@ func (c *Client) ListRepositories(ctx context.Context, org string, opts ListOpti
 	return all, nil
 }
 
-// GetRepository reads one repository. It does not set HasTags.
+// GetRepository reads one repository. It does not set HasTags, LastPush or Bytes.
 func (c *Client) GetRepository(ctx context.Context, org, repo string) (Repository, error) {
 	got, err := fetch[repositoryReply](ctx, c, get(repoRoute, org, repo).withQuery(url.Values{"includeTags": {"false"}}).abridged())
 	if err != nil {
@@ -179,21 +204,6 @@ func (c *Client) SetRepositoryVisibility(ctx context.Context, org, repo string, 
 		Visibility string `json:"visibility"`
 	}{visibility(public)}))
 	return err
-}
-
-// SetRepositoryState sets the state "NORMAL", "READ_ONLY" or "MIRROR". It needs FEATURE_REPO_MIRROR.
-func (c *Client) SetRepositoryState(ctx context.Context, org, repo, state string) error {
-	_, err := fetch[successReply](ctx, c, put(repoRoute+"/changestate", org, repo).withBody(struct {
-		State string `json:"state"`
-	}{state}))
-	return err
-}
-
-// HasTags reports whether a repository holds a tag now. It costs the same however many there are.
-func (c *Client) HasTags(ctx context.Context, org, repo string) (bool, error) {
-	r := get(repoRoute+"/tag/", org, repo).withQuery(url.Values{"onlyActiveTags": {"true"}, "limit": {"1"}})
-	tags, err := fetchList[named](ctx, c, r, "tags")
-	return len(tags) > 0, err
 }
 
 // DeleteRepository deletes a repository with its images. A missing one is no error.

@@ -104,7 +104,11 @@ func (c *Client) CreateRepositoryMirror(ctx context.Context, org, repo string, m
 	if err := c.postRepositoryMirror(ctx, org, repo, off, credentials); err != nil {
 		return err
 	}
-	if err := c.filterArchitectures(ctx, org, repo, mirror.Architectures); err != nil || !mirror.Enabled {
+	stored, err := c.idleMirror(ctx, org, repo)
+	if err != nil {
+		return err
+	}
+	if err := c.filterArchitectures(ctx, org, repo, stored.Architectures, mirror.Architectures); err != nil || !mirror.Enabled {
 		return err
 	}
 	return c.switchRepositoryMirror(ctx, org, repo, true)
@@ -135,11 +139,15 @@ func (c *Client) postRepositoryMirror(ctx context.Context, org, repo string, mir
 }
 
 // UpdateRepositoryMirror replaces a mirror's settings and reads them back. Nil credentials are left as they
-// are, and empty ones are cleared. It gives the robot write access, leaves the repository's state alone, and
-// disturbs a running sync, so call it only on a real difference. If Quay refuses the architectures, nothing changes.
+// are, and empty ones are cleared. It gives the robot write access, and leaves the repository's state alone.
+// It fails with ErrSyncInProgress during a sync. If Quay refuses the architectures, nothing changes.
 func (c *Client) UpdateRepositoryMirror(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials *RegistryCredentials) error {
+	before, err := c.idleMirror(ctx, org, repo)
+	if err != nil {
+		return err
+	}
 	if mirror.Architectures != nil {
-		if err := c.filterArchitectures(ctx, org, repo, mirror.Architectures); err != nil {
+		if err := c.filterArchitectures(ctx, org, repo, before.Architectures, mirror.Architectures); err != nil {
 			return err
 		}
 	}
@@ -153,6 +161,9 @@ func (c *Client) UpdateRepositoryMirror(ctx context.Context, org, repo string, m
 	}
 	// Quay drops the first proxy key that a mirror is ever given.
 	if stored.settings(0).Proxy != mirror.Proxy {
+		if stored.status().Running(time.Now()) {
+			return syncInProgress(r)
+		}
 		if err := c.write(ctx, r); err != nil {
 			return err
 		}
@@ -165,22 +176,23 @@ func (c *Client) UpdateRepositoryMirror(ctx context.Context, org, repo string, m
 }
 
 // filterArchitectures sends the filter in a request of its own, because a PUT that fails on it has already
-// switched the mirror on. It reads first, because an older Quay accepts the filter and drops it.
-func (c *Client) filterArchitectures(ctx context.Context, org, repo string, architectures []string) error {
-	stored, err := fetch[repoMirrorReply](ctx, c, get(repoMirrorRoute, org, repo))
-	if err != nil || slices.Equal(stored.Architectures, architectures) {
-		return err
+// switched the mirror on. An older Quay, whose stored filter is nil, would accept the filter and drop it.
+func (c *Client) filterArchitectures(ctx context.Context, org, repo string, stored, wanted []string) error {
+	if slices.Equal(stored, wanted) {
+		return nil
 	}
-	r := put(repoMirrorRoute, org, repo).withBody(architectureFields{architectures})
-	if stored.Architectures == nil {
+	r := put(repoMirrorRoute, org, repo).withBody(architectureFields{wanted})
+	if stored == nil {
 		return r.fail(0, nil, "not sent: a filter on architectures needs Quay 3.17 and FEATURE_SPARSE_INDEX")
 	}
 	return c.write(ctx, r)
 }
 
-// DisableRepositoryMirror stops the syncs and changes nothing else. To retire a mirror, which cannot be
-// deleted, also set the repository's state to "NORMAL".
+// DisableRepositoryMirror stops the scheduled syncs and changes nothing else. It fails with ErrSyncInProgress during a sync.
 func (c *Client) DisableRepositoryMirror(ctx context.Context, org, repo string) error {
+	if _, err := c.idleMirror(ctx, org, repo); err != nil {
+		return err
+	}
 	return c.switchRepositoryMirror(ctx, org, repo, false)
 }
 
@@ -190,18 +202,18 @@ func (c *Client) switchRepositoryMirror(ctx context.Context, org, repo string, o
 	}{on}))
 }
 
-// SyncRepositoryMirror asks for a sync now, and keeps the schedule. It fails with ErrSyncInProgress during a
-// sync. Quay syncs on request even a mirror that is switched off, if the repository's state is "MIRROR".
+// SyncRepositoryMirror asks for a sync now, keeps the schedule, and frees a mirror that is stuck. It fails with ErrSyncInProgress
+// during a sync. Quay syncs on request even a mirror that is switched off, if the repository's state is "MIRROR".
 func (c *Client) SyncRepositoryMirror(ctx context.Context, org, repo string) error {
-	r := post(repoMirrorRoute+"/sync-now", org, repo)
 	// Quay answers 404 both without a mirror and during a sync, so only a read tells the two apart.
-	stored, err := fetch[repoMirrorReply](ctx, c, get(repoMirrorRoute, org, repo))
+	stored, err := c.idleMirror(ctx, org, repo)
 	if err != nil {
 		return err
 	}
-	const syncing = "the mirror is syncing already"
-	if stored.SyncStatus == "SYNCING" {
-		return r.fail(0, ErrSyncInProgress, "not sent: "+syncing)
+	if stored.status().Stuck(time.Now()) {
+		if err := c.write(ctx, post(repoMirrorRoute+"/sync-cancel", org, repo)); err != nil {
+			return err
+		}
 	}
 	// A cancelled sync leaves no date, and without one Quay fails to end the next sync.
 	if stored.NextSync == "" {
@@ -212,8 +224,22 @@ func (c *Client) SyncRepositoryMirror(ctx context.Context, org, repo string) err
 			return err
 		}
 	}
+	r := post(repoMirrorRoute+"/sync-now", org, repo)
 	if err = c.write(ctx, r); errors.Is(err, ErrNotFound) {
-		return r.fail(http.StatusNotFound, ErrSyncInProgress, syncing)
+		return syncInProgress(r)
 	}
 	return err
 }
+
+// idleMirror reads a mirror that is about to be changed, and fails during a sync. A PUT then would take the
+// mirror from Quay's worker, which goes on syncing but can never say that it has finished.
+func (c *Client) idleMirror(ctx context.Context, org, repo string) (repoMirrorReply, error) {
+	r := get(repoMirrorRoute, org, repo)
+	stored, err := fetch[repoMirrorReply](ctx, c, r)
+	if err == nil && stored.status().Running(time.Now()) {
+		err = syncInProgress(r)
+	}
+	return stored, err
+}
+
+func syncInProgress(r request) error { return r.fail(0, ErrSyncInProgress, "the mirror is syncing") }

@@ -15,7 +15,7 @@ type Robot struct {
 	Name        string
 	Description string
 	Token       string
-	// Created is zero where Quay does not know it. A new token does not change it.
+	// Created is in whole seconds, and zero where Quay does not know it. A new token does not change it.
 	Created time.Time
 	// Metadata is set by GetRobot and CreateRobot only. A value that is no string is given as JSON text.
 	Metadata map[string]string

@@ -78,7 +78,7 @@ func TestAQuietResyncNeverPassesWhatAFullReadWouldActOn(t *testing.T) {
 
 // live reports whether the period has ended with a quiet resync that began after all its edits.
 func (w *world) live(p period) (quiet bool) {
-	// Quay refuses many of the edits, and pulls of what is not there. Whoever creates a repository gets a grant, which is reported.
+	// Quay refuses many of the edits and pushes, and pulls of what is not there. Whoever creates a repository gets a grant, which is reported.
 	edit := func() {
 		for _, edit := range p.edits {
 			_ = edit.Apply(w.quay)
@@ -86,7 +86,7 @@ func (w *world) live(p period) (quiet bool) {
 	}
 	_ = w.quay.Pull("carol", orgName, p.pull)
 	if p.pushTo != "" && w.inQuay().Mirror == nil {
-		require.NoError(w, w.quay.Push("carol", orgName, p.pushTo, "latest"))
+		_ = w.quay.Push("carol", orgName, p.pushTo, "latest")
 	}
 	var requests atomic.Int64
 	w.relay = func(request *http.Request) (*http.Response, error) {

@@ -34,6 +34,15 @@ func digestOfSet[T any](items []T) digest {
 	return digest(hash.Sum(nil))
 }
 
+// digestOfRepositories leaves out what each push changes.
+func digestOfRepositories(repositories []quayclient.Repository) digest {
+	repositories = slices.Clone(repositories)
+	for i := range repositories {
+		repositories[i].LastPush, repositories[i].Bytes = 0, 0
+	}
+	return digestOfSet(repositories)
+}
+
 // Fingerprint is enough of an observation to tell, in a few requests, that another would find the same.
 type Fingerprint struct {
 	org      string
@@ -65,7 +74,7 @@ func FingerprintOf(seen Observation, log LogReading) *Fingerprint {
 	return &Fingerprint{
 		org: desired.Name, declared: seen.declared, log: log, config: digestOf(observed.Config), summary: digestOf(summary),
 		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed)),
-		repositories: probeOf(repositories, digestOfSet, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
+		repositories: probeOf(repositories, digestOfRepositories, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
 			ctx, cancel := context.WithTimeout(ctx, listingTime)
 			defer cancel()
 			return client.ListRepositories(ctx, org, options)

@@ -147,34 +147,6 @@ func (q *Quay) inRepository(org, name string, change func(*organization, *reposi
 	})
 }
 
-// PushTag puts a tag into an existing repository.
-func (q *Quay) PushTag(org, repo, name string) error {
-	return q.inRepository(org, repo, func(o *organization, r *repository) error {
-		q.push(o, r, "admin", name)
-		return nil
-	})
-}
-
-// Push puts a tag into a repository as a user or robot, whose rights are not checked. It creates a missing repository, which the log does not mention.
-func (q *Quay) Push(account, org, repo, name string) error {
-	return q.inOrganization(org, func(o *organization) error {
-		if o.repos[repo] == nil {
-			q.addRepository(o, repo, account, roleAdmin)
-		}
-		q.push(o, o.repos[repo], account, name)
-		return nil
-	})
-}
-
-func (q *Quay) push(org *organization, repo *repository, account, name string) {
-	if repo.tags == nil {
-		repo.tags = map[string]*tag{}
-	}
-	covers := func(it *item[ImmutabilityPolicy]) bool { return it.value.covers(name) }
-	repo.tags[name] = &tag{pushed: q.now(), immutable: slices.ContainsFunc(slices.Concat(org.immutability, repo.immutability), covers)}
-	q.logIn(org, account, "push_repo", "repo", repo.name, "username", account)
-}
-
 // Pull logs a pull by a user or robot, whose rights are not checked. Through a proxy cache, it creates a missing repository.
 func (q *Quay) Pull(account, org, repo string) error {
 	return q.inOrganization(org, func(o *organization) error {
@@ -216,7 +188,8 @@ func (q *Quay) SetMirrorStatus(org, repo, status string) error {
 			return fmt.Errorf("there is no mirror at %s/%s", org, repo)
 		}
 		m.reschedule(status, m.nextRun(q.now()))
-		switch stage, logged := map[string]string{syncing: "started", "SUCCESS": "success", "FAIL": "failed", "CANCEL": "failed"}[status]; {
+		m.ExpirationDate, m.sync = nil, nil
+		switch stage, logged := map[string]string{syncing: "started", "SUCCESS": "success", "FAIL": "failed", cancelled: "failed"}[status]; {
 		case logged && repo == "":
 			q.logIn(o, m.Robot, "org_mirror_sync_"+stage)
 		case logged:
@@ -271,7 +244,7 @@ func (q *Quay) SyncTeams() {
 }
 
 // CollectGarbage purges deleted repositories, which takes them out of grant lists and frees their mirrors' robots.
-// It also frees the names of deleted organizations.
+// It also frees the names of deleted organizations, and purges the images that have been in the time machine for long enough.
 func (q *Quay) CollectGarbage() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -283,5 +256,8 @@ func (q *Quay) CollectGarbage() {
 			}
 		}
 		org.deleted = nil
+		for _, repo := range org.repos {
+			repo.collect(q.now().Add(-time.Duration(org.tagExpiration) * time.Second))
+		}
 	}
 }

@@ -18,6 +18,6 @@
 //
 // The users admin (a superuser), other, alice, bob and carol exist from the start; see [Quay.Token] and [Password].
 //
-// There are no images, avatars, builds or audit log, no other host is ever contacted, and Quay's background workers run
-// only on request, as in [Quay.CollectGarbage] and [Quay.SyncTeams].
+// Images have tags and a size but no content, there are no avatars or builds, and no other host is ever contacted. Quay's background
+// workers run only on request: see [Quay.RunPruner], [Quay.RunMirrors], [Quay.CollectGarbage] and [Quay.SyncTeams].
 package quaytest

@@ -18,5 +18,5 @@ func (q *Quay) ImageAccess(account, org, repo string) ImageAccess {
 	}
 	r := o.repos[repo]
 	role := o.levelOn(r, account)
-	return ImageAccess{RepositoryID: r.id, Pull: r.public || role >= reader, Push: role >= writer && r.state == stateNormal}
+	return ImageAccess{RepositoryID: r.id, Pull: r.public || role >= reader, Push: role >= writer && r.takesPushesFrom(account)}
 }

@@ -12,7 +12,7 @@ type organizationMirror struct {
 	CreationDate string   `json:"creation_date"`
 }
 
-var syncStatuses = []string{"CANCEL", "FAIL", neverRun, "SUCCESS", syncing, syncNow, "SKIP"}
+var syncStatuses = []string{cancelled, "FAIL", neverRun, "SUCCESS", syncing, syncNow, "SKIP"}
 
 func mirroredOrganization(action string) *reply {
 	return invalid("Cannot %s: organization is managed by organization-level mirroring", action)

@@ -29,6 +29,13 @@ type Quay struct {
 	// mentions holds, for a user or robot, every organization that may refer to it, so that no request has to visit them all.
 	mentions map[string]map[string]bool
 
+	// robotsCreated holds when each robot's name was last given out.
+	robotsCreated map[string]time.Time
+	// sources holds the tags of other registries' repositories.
+	sources map[string][]string
+	// replica holds the images of each repository, by id, as they were when the read replica began to lag. It is nil if that is up to date.
+	replica map[int]images
+
 	readOnly bool
 	// reserved holds the names of deleted organizations that are yet to be purged.
 	reserved []string
@@ -62,6 +69,9 @@ func New(options Options) *Quay {
 		mentions:   map[string]map[string]bool{},
 		tokens:     map[string]*token{},
 		sessions:   map[string]*session{},
+
+		robotsCreated: map[string]time.Time{},
+		sources:       map[string][]string{},
 	}
 	if options.NoUsers {
 		return q

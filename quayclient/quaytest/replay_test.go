@@ -39,13 +39,19 @@ type recordedReply struct {
 	Skipped bool
 }
 
-// workerEffect is what one of Quay's background workers would have left in the database before a step.
+// workerEffect is what a push, or one of Quay's background workers, would have left in the database before a step.
 type workerEffect struct {
 	Title      string
 	Failures   int
 	Repository string
 	SyncStatus string `json:"sync_status"`
 	TeamSync   bool   `json:"team_sync"`
+
+	Push         []string
+	PushByDigest bool `json:"push_by_digest"`
+	// Source is the name under which a mirror finds the pushed tags.
+	Source      string
+	Sync, Prune string
 }
 
 type step struct {
@@ -135,14 +141,34 @@ func (r replay) expand(text string) string {
 
 func (r replay) work(effect workerEffect) error {
 	org := r.expand("o${run}")
-	if effect.TeamSync {
+	switch {
+	case effect.TeamSync:
 		r.quay.SyncTeams()
-		return nil
-	}
-	if effect.SyncStatus != "" {
+	case effect.SyncStatus != "":
 		return r.quay.SetMirrorStatus(org, effect.Repository, effect.SyncStatus)
+	case effect.Sync == "all":
+		r.quay.RunMirrors()
+	case effect.Sync == "begin":
+		return r.quay.BeginSync(org, effect.Repository)
+	case effect.Sync == "finish":
+		return r.quay.FinishSync(org, effect.Repository)
+	case effect.Prune == "aborts":
+		assert.Error(r.t, r.quay.RunPruner(org))
+	case effect.Prune == "succeeds":
+		return r.quay.RunPruner(org)
+	case effect.PushByDigest:
+		return r.quay.PushByDigest("admin", org, effect.Repository)
+	case effect.Push != nil:
+		for _, tag := range effect.Push {
+			require.NoError(r.t, r.quay.Push("admin", org, effect.Repository, tag))
+		}
+		if effect.Source != "" {
+			r.quay.SetMirrorSource(r.expand(effect.Source), effect.Push...)
+		}
+	default:
+		return r.quay.FailNotification(org, "", effect.Title, effect.Failures)
 	}
-	return r.quay.FailNotification(org, "", effect.Title, effect.Failures)
+	return nil
 }
 
 func (r replay) check(s step, want recordedReply, where string) {

@@ -9,12 +9,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 const (
 	pageSize    = 100
 	stateNormal = "NORMAL"
+	stateMirror = "MIRROR"
 	kindImage   = "image"
 	public      = "public"
 	pageToken   = "repositories from %010d"
@@ -26,19 +26,14 @@ type repository struct {
 	id                       int
 	name, description, state string
 	public                   bool
-	tags                     map[string]*tag
-	grants                   map[grantee]string
+	images
+	grants map[grantee]string
 	policies
 	notifications   items[notification]
 	confirmedEmails []string
 	mirror          *repositoryMirror
 	// strayRules counts the tag rules that failed attempts to create a mirror left behind.
 	strayRules int
-}
-
-type tag struct {
-	pushed    time.Time
-	immutable bool
 }
 
 func repositoryRoutes() []route {
@@ -184,8 +179,8 @@ func (c *call) listed(org *organization, repo *repository) listedRepository {
 	if c.user != nil {
 		view.IsStarred = new(false)
 	}
-	if c.has(featureQuota) {
-		view.QuotaReport = &quotaReport{ConfiguredQuota: org.quota.configured()}
+	if c.has(featureQuota) && c.has(featureEditQuota) {
+		view.QuotaReport = &quotaReport{QuotaBytes: c.onReplica(repo).bytes(), ConfiguredQuota: org.quota.configured()}
 	}
 	return view
 }
@@ -203,15 +198,6 @@ type repositoryView struct {
 	Tags           map[string]tagView `json:"tags,omitzero"`
 }
 
-type tagView struct {
-	Name         string  `json:"name"`
-	LastModified *string `json:"last_modified"`
-}
-
-func (r *repository) tagView(name string) tagView {
-	return tagView{name, mailDate(r.tags[name].pushed)}
-}
-
 func getRepository(c *call) *reply {
 	view := repositoryView{
 		repositorySummary: c.org.summarize(c.repo), IsOrganization: c.orgs[c.org.name] != nil,
@@ -220,30 +206,11 @@ func getRepository(c *call) *reply {
 	}
 	if c.flag("includeTags", true) {
 		view.Tags = map[string]tagView{}
-		for name := range c.repo.tags {
-			view.Tags[name] = c.repo.tagView(name)
+		for name, t := range c.onReplica(c.repo).tags {
+			view.Tags[name] = t.view()
 		}
 	}
 	return ok(view)
-}
-
-type tagPage struct {
-	Tags          []tagView `json:"tags"`
-	Page          int       `json:"page"`
-	HasAdditional bool      `json:"has_additional"`
-}
-
-func listTags(c *call) *reply {
-	return ok(tagPage{Tags: each(sortedKeys(c.repo.tags), c.repo.tagView), Page: 1})
-}
-
-func deleteTag(c *call) *reply {
-	if c.repo.tags[c.params["tag"]] == nil {
-		return notFound()
-	}
-	delete(c.repo.tags, c.params["tag"])
-	c.log("delete_tag", "username", c.user.name)
-	return noContent()
 }
 
 type descriptionRequest struct {

@@ -9,13 +9,15 @@ import (
 )
 
 const (
-	syncDateLayout = "2006-01-02T15:04:05Z"
-	neverRun       = "NEVER_RUN"
-	syncNow        = "SYNC_NOW"
-	syncing        = "SYNCING"
-	syncRetries    = 3
-	skopeoTimeout  = 300
-	mirrorChanged  = "repo_mirror_config_changed"
+	syncDateLayout   = "2006-01-02T15:04:05Z"
+	workerDateLayout = "2006-01-02T15:04:05.000000Z"
+	neverRun         = "NEVER_RUN"
+	syncNow          = "SYNC_NOW"
+	syncing          = "SYNCING"
+	cancelled        = "CANCEL"
+	syncRetries      = 3
+	skopeoTimeout    = 300
+	mirrorChanged    = "repo_mirror_config_changed"
 )
 
 // mirror is what the mirror of a repository and that of an organization both store and show.
@@ -32,6 +34,8 @@ type mirror struct {
 
 	password string
 	timeout  int
+	// sync is the worker's run, which the status does not always show.
+	sync *runningSync
 }
 
 func newMirror() mirror {
@@ -40,7 +44,7 @@ func newMirror() mirror {
 
 // reschedule moves the next run, to a time with fractions that Quay would refuse as input.
 func (m *mirror) reschedule(status string, next time.Time) {
-	m.Status, m.StartDate = status, next.Format("2006-01-02T15:04:05.000000Z")
+	m.Status, m.StartDate = status, next.Format(workerDateLayout)
 }
 
 // nextRun is the first time after now that lies whole intervals from the start date, be that past or future.
@@ -105,6 +109,7 @@ func repositoryMirrorRoutes() []route {
 		onJSON(post, path, all(repoAdmin, repoExists), createRepositoryMirror),
 		onJSON(put, path, all(repoAdmin, configured), updateRepositoryMirror),
 		on(post, path+"/sync-now", all(repoAdmin, configured), syncRepositoryMirror),
+		on(post, path+"/sync-cancel", all(repoAdmin, configured), cancelRepositorySync),
 	)
 }
 
@@ -112,7 +117,18 @@ func syncRepositoryMirror(c *call) *reply {
 	if c.repo.mirror.Status == syncing {
 		return notFound()
 	}
-	c.repo.mirror.Status = syncNow
+	c.repo.mirror.Status, c.repo.mirror.Retries = syncNow, max(c.repo.mirror.Retries, 1)
+	c.log(mirrorChanged, "changed", "sync_status")
+	return noContent()
+}
+
+func cancelRepositorySync(c *call) *reply {
+	m := c.repo.mirror
+	if m.Status != syncing && m.Status != syncNow {
+		return notFound()
+	}
+	m.Status, m.ExpirationDate, m.Retries = cancelled, nil, 0
+	m.dropClaim()
 	c.log(mirrorChanged, "changed", "sync_status")
 	return noContent()
 }
@@ -200,7 +216,7 @@ func createRepositoryMirror(c *call, in repositoryMirrorRequest) *reply {
 	m.Username, m.password = nullIfEmpty(valueOr(in.Username.value, "")), valueOr(in.Password.value, "")
 	assign(&m.Enabled, in.Enabled)
 	assign(&m.timeout, in.Timeout)
-	c.repo.mirror, c.repo.state = m, "MIRROR"
+	c.repo.mirror, c.repo.state = m, stateMirror
 	if refusal := c.filterArchitectures(in); refusal != nil {
 		return refusal
 	}
@@ -246,6 +262,7 @@ func badMirrorUpdate(detail string) *reply { return bareDetail(http.StatusBadReq
 // updateRepositoryMirror applies the fields in Quay's order. A refusal leaves the earlier ones in place.
 func updateRepositoryMirror(c *call, in repositoryMirrorRequest) *reply {
 	m := c.repo.mirror
+	m.dropClaim()
 	// Quay logs each field that it stores, changed or not, except the robot.
 	stored := func(sent ...bool) {
 		for _, logged := range sent {

@@ -56,6 +56,12 @@ func (q *Quay) removeRobot(r *robot) {
 	}
 }
 
+// creationTime is at least a second after that of a deleted namesake, so that a test need not move the clock to tell them apart.
+func (q *Quay) creationTime(robotName string) time.Time {
+	q.robotsCreated[robotName] = slices.MaxFunc([]time.Time{q.now(), q.robotsCreated[robotName].Add(time.Second)}, time.Time.Compare)
+	return q.robotsCreated[robotName]
+}
+
 func (c *call) robot() *robot { return c.org.robots[c.params["robot"]] }
 
 func noSuchRobot() *reply { return dataError("Could not find robot with specified username") }
@@ -172,7 +178,7 @@ func createRobot(c *call) *reply {
 	}
 	c.org.robots[short] = &robot{
 		org: c.org, name: name, short: short, description: in.Description, metadata: in.Metadata,
-		token: c.secret(robotTokenLength), created: c.now(),
+		token: c.secret(robotTokenLength), created: c.creationTime(c.org.name + "+" + c.params["robot"]),
 	}
 	c.log("create_robot")
 	return created(c.robot().fullView())

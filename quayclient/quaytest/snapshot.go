@@ -57,7 +57,10 @@ type Repository struct {
 	Description string
 	Public      bool
 	State       string
-	Tags        []string
+	// Tags holds the live tags, and DeletedTags the deleted or overwritten ones that are yet to be collected.
+	Tags, DeletedTags []string
+	// UntaggedImages counts those that were pushed by digest.
+	UntaggedImages int
 	// UserGrants gives the roles of users, and of robots under their full names.
 	UserGrants    map[string]string
 	TeamGrants    map[string]string
@@ -230,6 +233,7 @@ func (o *organization) snapshot() Organization {
 func (r *repository) snapshot() Repository {
 	copied := Repository{
 		Description: r.description, Public: r.public, State: r.state, Tags: sortedKeys(r.tags),
+		DeletedTags: sorted(each(r.deletedTags, func(t *tag) string { return t.name })), UntaggedImages: len(r.untagged),
 		UserGrants: r.roles(false), TeamGrants: r.roles(true),
 		Prune: sorted(r.prune.values()), Immutability: sorted(r.immutability.values()),
 		Notifications:    sorted(each(r.notifications.values(), notification.snapshot)),
