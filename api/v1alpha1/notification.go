@@ -65,21 +65,11 @@ type Notification struct {
 
 	// The least severe vulnerability to report: critical, high, medium, low, negligible or unknown, or 0 to 5 for these.
 	// +optional
-	// +kubebuilder:validation:Type=""
-	// +kubebuilder:validation:Format=""
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`critical, high, medium, low, negligible or unknown, or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$`
-	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 5",message="write critical, high, medium, low, negligible or unknown, or 0 to 5 for these"
-	Level *int32 `json:"level,omitempty"`
+	Level *Severity `json:"level,omitempty"`
 
 	// How many days before an image expires to report it, as 7 or 7d.
 	// +optional
-	// +kubebuilder:validation:Type=""
-	// +kubebuilder:validation:Format=""
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3} *([Dd](ays?)?)? *$`
-	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 36500",message="write a number of days from 1 to 36500"
-	Days int32 `json:"days,omitempty"`
+	Days Days `json:"days,omitempty"`
 
 	// Limits a build event to the git refs that match.
 	// +optional
@@ -153,8 +143,8 @@ type NotificationTarget struct {
 func (c *canonicalizer) notifications(notifications []Notification, path *field.Path) {
 	for i, notification := range notifications {
 		c.items++
-		c.number(ptr.Deref(notification.Level, 0), path.Index(i).Child("level"), "critical, high, medium, low, negligible or unknown, or 0 to 5 for these")
-		c.number(notification.Days, path.Index(i).Child("days"), "a number of days")
+		c.number(int32(ptr.Deref(notification.Level, 0)), path.Index(i).Child("level"), "critical, high, medium, low, negligible or unknown, or 0 to 5 for these")
+		c.number(int32(notification.Days), path.Index(i).Child("days"), "a number of days")
 		c.target(notification.Target, path.Index(i))
 	}
 }

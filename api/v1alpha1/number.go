@@ -8,68 +8,85 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Some fields take a number or a string. None of them fails to decode, because one resource that did would
+// Some types take a number or a string. None of them fails to decode, because one resource that did would
 // stop the list of all of them. A value that makes no sense is kept, and Canonical refuses it.
 // Their CEL rules say "type(self) in [string]", because the API server prices "==" there as if it compared 3 MB.
 
-// textOf returns a JSON string's text, and any other value as it is written. null is empty.
-func textOf(value json.RawMessage) (text string) {
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
-	return text
+// Percent is a whole percentage from 1 to 100, written as 80 or "80%".
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:Format=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:Pattern=`a whole percentage from 1 to 100, such as 80 or 80% ^|^ *(100|[1-9][0-9]?) *%? *$`
+// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 100",message="write a whole percentage from 1 to 100, or leave the field out for no limit"
+type Percent int32
+
+// Days is a number of days, written as 7 or 7d.
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:Format=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:Pattern=`a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3} *([Dd](ays?)?)? *$`
+// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 36500",message="write a number of days from 1 to 36500"
+type Days int32
+
+// Severity is that of a vulnerability, written as its name or as Quay's number for it.
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:Format=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:Pattern=`critical, high, medium, low, negligible or unknown, or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$`
+// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 5",message="write critical, high, medium, low, negligible or unknown, or 0 to 5 for these"
+type Severity int32
+
+// PruneValue is a number of tags, or an age with one unit.
+// +kubebuilder:validation:Type=""
+type PruneValue struct {
+	intstr.IntOrString `json:",inline"`
 }
 
-// notANumber stands for a value that cannot be read. It lies below every field's range.
+// PruneValueOf reads a number of tags or an age.
+func PruneValueOf(text string) PruneValue { return PruneValue{intstr.Parse(text)} }
+
+// notANumber stands for a value that cannot be read. It lies below every type's range.
 const notANumber = -1
 
 var (
-	percentShape = regexp.MustCompile(`^ *([0-9]+) *%? *$`)
-	daysShape    = regexp.MustCompile(`^ *([0-9]+) *([Dd](ays?)?)? *$`)
-	levelShape   = regexp.MustCompile(`^([0-9])$`)
-	// levelNames are in the order of Quay's numbers for them.
-	levelNames = []string{"critical", "high", "medium", "low", "negligible", "unknown"}
+	percentShape  = regexp.MustCompile(`^ *([0-9]+) *%? *$`)
+	daysShape     = regexp.MustCompile(`^ *([0-9]+) *([Dd](ays?)?)? *$`)
+	severityShape = regexp.MustCompile(`^([0-9])$`)
+	// severityNames are in the order of Quay's numbers for them.
+	severityNames = []string{"critical", "high", "medium", "low", "negligible", "unknown"}
 )
 
-// numberIn returns the first group of a shape, or 0 for an omitted value.
-func numberIn(value json.RawMessage, shape *regexp.Regexp) int32 {
-	text := textOf(value)
-	if text == "" {
-		return 0
-	}
-	if parts := shape.FindStringSubmatch(text); parts != nil {
-		if number, err := strconv.ParseInt(parts[1], 10, 32); err == nil {
-			return int32(number)
-		}
-	}
-	return notANumber
+// UnmarshalJSON also takes a percent sign.
+func (p *Percent) UnmarshalJSON(data []byte) error {
+	*p = Percent(numberIn(data, percentShape))
+	return nil
 }
 
-func levelIn(value json.RawMessage) *int32 {
-	text := textOf(value)
-	if text == "" {
-		return nil
-	}
-	if level := slices.Index(levelNames, strings.ToLower(text)); level >= 0 {
-		return new(int32(level))
-	}
-	return new(numberIn(value, levelShape))
+// UnmarshalJSON also takes the unit.
+func (d *Days) UnmarshalJSON(data []byte) error {
+	*d = Days(numberIn(data, daysShape))
+	return nil
 }
 
-// pruneValueIn keeps a number that is too large for an IntOrString as text.
-func pruneValueIn(value json.RawMessage) *intstr.IntOrString {
-	if value == nil {
-		return nil
+// UnmarshalJSON also takes a name.
+func (s *Severity) UnmarshalJSON(data []byte) error {
+	if named := slices.Index(severityNames, strings.ToLower(textOf(data))); named >= 0 {
+		*s = Severity(named)
+	} else {
+		*s = Severity(numberIn(data, severityShape))
 	}
-	var decoded *intstr.IntOrString
-	if json.Unmarshal(value, &decoded) != nil {
-		return new(intstr.FromString(string(value)))
+	return nil
+}
+
+// UnmarshalJSON keeps as text what an IntOrString cannot hold, such as a number above 32 bits.
+func (v *PruneValue) UnmarshalJSON(data []byte) error {
+	if v.IntOrString.UnmarshalJSON(data) != nil {
+		v.IntOrString = intstr.FromString(string(data))
 	}
-	return decoded
+	return nil
 }
 
 // UnmarshalJSON also takes a number of seconds.
@@ -84,43 +101,25 @@ func (s *ByteSize) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// UnmarshalJSON also takes percentages such as "80%".
-func (q *Quota) UnmarshalJSON(data []byte) error {
-	type plain Quota
-	given := struct {
-		*plain
-		WarningPercent json.RawMessage `json:"warningPercent"`
-		RejectPercent  json.RawMessage `json:"rejectPercent"`
-	}{plain: (*plain)(q)}
-	err := utiljson.Unmarshal(data, &given)
-	q.WarningPercent, q.RejectPercent = numberIn(given.WarningPercent, percentShape), numberIn(given.RejectPercent, percentShape)
-	return err
+// textOf returns a JSON string's text, and any other value as it is written. null is empty.
+func textOf(value json.RawMessage) (text string) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
 }
 
-// UnmarshalJSON also takes a level by its name, and days such as "7d".
-func (n *Notification) UnmarshalJSON(data []byte) error {
-	type plain Notification
-	given := struct {
-		*plain
-		Level json.RawMessage `json:"level"`
-		Days  json.RawMessage `json:"days"`
-	}{plain: (*plain)(n)}
-	err := utiljson.Unmarshal(data, &given)
-	n.Level, n.Days = levelIn(given.Level), numberIn(given.Days, daysShape)
-	return err
-}
-
-// UnmarshalJSON takes an autoPruneValue of any size.
-func (s *QuayRepositorySpec) UnmarshalJSON(data []byte) error {
-	type plain QuayRepositorySpec
-	given := struct {
-		*plain
-		AutoPruneValue     json.RawMessage `json:"autoPruneValue"`
-		RoleAutoPruneValue json.RawMessage `json:"auto_prune_value"`
-	}{plain: (*plain)(s)}
-	err := utiljson.Unmarshal(data, &given)
-	s.AutoPruneValue, s.RoleAutoPruneValue = pruneValueIn(given.AutoPruneValue), pruneValueIn(given.RoleAutoPruneValue)
-	return err
+// numberIn returns the first group of a shape, or 0 for null.
+func numberIn(value json.RawMessage, shape *regexp.Regexp) int32 {
+	if string(value) == "null" {
+		return 0
+	}
+	if parts := shape.FindStringSubmatch(textOf(value)); parts != nil {
+		if number, err := strconv.ParseInt(parts[1], 10, 32); err == nil {
+			return int32(number)
+		}
+	}
+	return notANumber
 }
 
 // number checks what numberIn has read. The schema has the upper bounds.

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 )
@@ -40,7 +39,7 @@ type PrunePolicy struct {
 	// For tags, how many to keep. For date, an age with one unit, such as 36h or 2 weeks.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^ *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$`
-	Value intstr.IntOrString `json:"value"`
+	Value PruneValue `json:"value"`
 
 	// Limits the policy to tags in which this regular expression is found.
 	// +optional
@@ -94,13 +93,7 @@ func (p *PrunePolicy) UnmarshalJSON(data []byte) error {
 		}
 	}
 	type plain PrunePolicy
-	given := struct {
-		*plain
-		Value json.RawMessage `json:"value"`
-	}{plain: (*plain)(p)}
-	err := utiljson.Unmarshal(data, &given)
-	p.Value = ptr.Deref(pruneValueIn(given.Value), intstr.IntOrString{})
-	return err
+	return utiljson.Unmarshal(data, (*plain)(p))
 }
 
 // ImmutabilityPolicy has Quay protect tags from change and deletion. Removing the policy does not free the tags that it has marked.
@@ -154,7 +147,7 @@ func (c *canonicalizer) prunePolicy(policy *PrunePolicy, path, valuePath *field.
 	if shape := pruneValues[policy.Method]; shape == nil || !shape.MatchString(value) {
 		c.refuse(valuePath, "%q does not suit method %q: tags takes a number from 1 to 999999999, and date a period with its unit, such as 30d or 2w", value, policy.Method)
 	}
-	policy.Value = intstr.FromString(shortPruneValue.FindString(strings.ToLower(value)))
+	policy.Value.IntOrString = intstr.FromString(shortPruneValue.FindString(strings.ToLower(value)))
 }
 
 func (c *canonicalizer) immutabilityPolicies(policies []ImmutabilityPolicy, path *field.Path) {

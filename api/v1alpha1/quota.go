@@ -9,21 +9,11 @@ type Quota struct {
 
 	// Quay warns once this share of the quota is used: 1 to 100, as 80 or "80%".
 	// +optional
-	// +kubebuilder:validation:Type=""
-	// +kubebuilder:validation:Format=""
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`a whole percentage from 1 to 100, such as 80 or 80% ^|^ *(100|[1-9][0-9]?) *%? *$`
-	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 100",message="write a whole percentage from 1 to 100, or leave the field out for no limit"
-	WarningPercent int32 `json:"warningPercent,omitempty"`
+	WarningPercent Percent `json:"warningPercent,omitempty"`
 
 	// Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
 	// +optional
-	// +kubebuilder:validation:Type=""
-	// +kubebuilder:validation:Format=""
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`a whole percentage from 1 to 100, such as 80 or 80% ^|^ *(100|[1-9][0-9]?) *%? *$`
-	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 100",message="write a whole percentage from 1 to 100, or leave the field out for no limit"
-	RejectPercent int32 `json:"rejectPercent,omitempty"`
+	RejectPercent Percent `json:"rejectPercent,omitempty"`
 }
 
 func (c *canonicalizer) quota(quota *Quota, path *field.Path) {
@@ -31,6 +21,6 @@ func (c *canonicalizer) quota(quota *Quota, path *field.Path) {
 		c.refuse(path.Child("limit"), "%v", err)
 	}
 	const percentage = "a whole percentage from 1 to 100"
-	c.number(quota.WarningPercent, path.Child("warningPercent"), percentage)
-	c.number(quota.RejectPercent, path.Child("rejectPercent"), percentage)
+	c.number(int32(quota.WarningPercent), path.Child("warningPercent"), percentage)
+	c.number(int32(quota.RejectPercent), path.Child("rejectPercent"), percentage)
 }

@@ -3,7 +3,6 @@ package v1alpha1
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -97,7 +96,7 @@ type RepositorySettings struct {
 	// +optional
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^( *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$`
-	AutoPruneValue *intstr.IntOrString `json:"autoPruneValue,omitempty"`
+	AutoPruneValue *PruneValue `json:"autoPruneValue,omitempty"`
 
 	// The Ansible role's spelling of repoState.
 	// +optional
@@ -110,7 +109,7 @@ type RepositorySettings struct {
 	// +optional
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^( *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?)?$`
-	RoleAutoPruneValue *intstr.IntOrString `json:"auto_prune_value,omitempty"`
+	RoleAutoPruneValue *PruneValue `json:"auto_prune_value,omitempty"`
 }
 
 func (c *canonicalizer) repository(repo *Repository, path *field.Path) {

@@ -53,7 +53,7 @@ func TestNumbersAreReadInEachSpelling(t *testing.T) {
 	assert.Equal(t, &v1alpha1.Quota{Limit: "9007199254740993", WarningPercent: 80, RejectPercent: 100}, quota)
 
 	assert.Equal(t,
-		[]v1alpha1.Notification{{Title: "a", Level: new(int32(0))}, {Level: new(int32(1))}, {Level: new(int32(5))}, {Level: new(int32(0))}, {Days: 7}, {Days: 30}, {}},
+		[]v1alpha1.Notification{{Title: "a", Level: new(v1alpha1.Severity(0))}, {Level: new(v1alpha1.Severity(1))}, {Level: new(v1alpha1.Severity(5))}, {Level: new(v1alpha1.Severity(0))}, {Days: 7}, {Days: 30}, {}},
 		canonicalRepository(t, "notifications: [{title: a, level: Critical}, {level: high}, {level: '5'}, {level: 0}, {days: 7 days}, {days: 30}, {level: null}]").Notifications)
 
 	for given, want := range map[string]string{"2 weeks": "2w", "30D": "30d", "90 Minutes": "90m", "1 year": "1y", "36hrs": "36h"} {
@@ -90,6 +90,8 @@ func TestWhatCouldBeMisreadIsRefusedWithAdvice(t *testing.T) {
 		{`quayUsers: [{username: bob, password: "long\x1fenough"}]`, "spec.quayUsers[0].password", "no white space"},
 		{"quayQuota: {limit: 5Gi, rejectPercent: 0.8}", "spec.quayQuota.rejectPercent", "a whole percentage"},
 		{repository("notifications: [{level: severe}]"), repo + "notifications[0].level", "critical, high"},
+		{repository("notifications: [{level: ''}]"), repo + "notifications[0].level", "critical, high"},
+		{repository("autoPruneMethod: tags, autoPruneValue: 3000000000"), repo + "autoPruneValue", "from 1 to 999999999"},
 		{repository("notifications: [{days: 3000000000}]"), repo + "notifications[0].days", "a number of days"},
 	} {
 		t.Run(c.spec, func(t *testing.T) {
@@ -100,7 +102,7 @@ func TestWhatCouldBeMisreadIsRefusedWithAdvice(t *testing.T) {
 }
 
 func TestAMalformedSpecKeepsItsOtherFields(t *testing.T) {
-	spec := organization(t, "quayRepositories: [{name: a, autoPruneValue: 3000000000}], suspend: true").Spec
+	spec := organization(t, "quayRepositories: [{name: a, perms: all}], suspend: true").Spec
 	assert.NotEmpty(t, spec.Malformed)
 	assert.True(t, spec.Suspend)
 	assert.NotNil(t, spec.QuaySecret)

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -140,7 +139,7 @@ func numbered[T any](count int, prefix string, item func(name string) T) []T {
 func (l limits) fullLists() api.Contents {
 	same := func(name string) string { return name }
 	prune := func(name string) api.PrunePolicy {
-		return api.PrunePolicy{Method: api.PruneByTags, Value: intstr.FromInt32(5), TagPattern: &name}
+		return api.PrunePolicy{Method: api.PruneByTags, Value: api.PruneValueOf("5"), TagPattern: &name}
 	}
 	immutable := func(name string) api.ImmutabilityPolicy { return api.ImmutabilityPolicy{TagPattern: name} }
 	grant := func(name string) api.Permission { return api.Permission{Name: name, Type: api.GranteeTeam} }
@@ -191,7 +190,7 @@ func (l limits) longestStrings() api.Contents {
 	// A robot's limit includes its organization's name.
 	robot := l.text("quayRobots.name", l.name+"+")
 	pattern := l.text("quayPrune.tagPattern", "")
-	prune := []api.PrunePolicy{{Method: api.PruneByTags, Value: intstr.FromInt32(999999999), TagPattern: &pattern}}
+	prune := []api.PrunePolicy{{Method: api.PruneByTags, Value: api.PruneValueOf("999999999"), TagPattern: &pattern}}
 	immutability := []api.ImmutabilityPolicy{{TagPattern: l.text("quayImmutability.tagPattern", "")}}
 	const notification = "quayRepositories.notifications."
 	return api.Contents{

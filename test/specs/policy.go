@@ -3,7 +3,6 @@ package specs
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -44,7 +43,7 @@ func RandomBaseline(t *rapid.T) *api.Baseline {
 		return api.DefaultPermission{Permission: grant}
 	})
 	baseline.QuayPrune = some(t, []string{"^pr-"}, func(pattern string) api.PrunePolicy {
-		return api.PrunePolicy{Method: api.PruneByDate, Value: intstr.FromString(oneOf(t, "30d", "60d")), TagPattern: &pattern}
+		return api.PrunePolicy{Method: api.PruneByDate, Value: api.PruneValueOf(oneOf(t, "30d", "60d")), TagPattern: &pattern}
 	})
 	return baseline
 }

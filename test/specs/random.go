@@ -94,7 +94,7 @@ func Random(t *rapid.T, name string, quay quaytest.Options) *api.QuayOrganizatio
 		return api.Application{Name: name, Description: maybe(t, texts...), RedirectURI: maybe(t, "", issuer), AvatarEmail: maybe(t, "", "app@example.test")}
 	})
 	c.QuayPrune = g.prune()
-	c.QuayQuota = maybe(t, api.Quota{Limit: oneOf[api.ByteSize](t, "50Gi", "500 GB"), WarningPercent: oneOf[int32](t, 0, 70, 80), RejectPercent: oneOf[int32](t, 0, 100)})
+	c.QuayQuota = maybe(t, api.Quota{Limit: oneOf[api.ByteSize](t, "50Gi", "500 GB"), WarningPercent: oneOf[api.Percent](t, 0, 70, 80), RejectPercent: oneOf[api.Percent](t, 0, 100)})
 	c.QuayQuotaNotifications = some(t, titles, g.quotaNotification)
 	if len(g.robots) > 0 && oneOf(t, false, false, false, false, true) {
 		c.QuayMirror = &api.OrganizationMirror{
@@ -166,9 +166,9 @@ func (g *generator) team(name string, directory bool) api.Team {
 
 func (g *generator) prune() []api.PrunePolicy {
 	return orOmitted(g.t, some(g.t, []api.PruneMethod{api.PruneByTags, api.PruneByDate}, func(method api.PruneMethod) api.PrunePolicy {
-		policy := api.PrunePolicy{Method: method, Value: oneOf(g.t, intstr.FromInt32(5), intstr.FromString("5"), intstr.FromString("50"))}
+		policy := api.PrunePolicy{Method: method, Value: api.PruneValue{IntOrString: oneOf(g.t, intstr.FromInt32(5), intstr.FromString("5"), intstr.FromString("50"))}}
 		if method == api.PruneByDate {
-			policy.Value = intstr.FromString(oneOf(g.t, "2w", "90d"))
+			policy.Value = api.PruneValueOf(oneOf(g.t, "2w", "90d"))
 		}
 		if policy.TagPattern = maybe(g.t, patterns...); policy.TagPattern != nil {
 			policy.TagPatternMatches = maybe(g.t, true, false)
@@ -194,7 +194,7 @@ func (g *generator) mirrorSettings() api.MirrorSettings {
 func (g *generator) notification(title string) api.Notification {
 	n := api.Notification{Title: title, Event: oneOf(g.t, "repo_push", "vulnerability_found"), Method: oneOf(g.t, api.NotifyWebhook, api.NotifySlack, api.NotifyInQuay)}
 	if n.Event == "vulnerability_found" {
-		n.Level = maybe[int32](g.t, 0, 3)
+		n.Level = maybe[api.Severity](g.t, 0, 3)
 	}
 	if n.Method == api.NotifyInQuay {
 		n.Target = &api.NotificationTarget{Kind: "user", Name: oneOf(g.t, people...)}

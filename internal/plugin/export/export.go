@@ -282,10 +282,10 @@ func (e *exporter) quota() *api.Quota {
 	if have == nil {
 		return nil
 	}
-	percent := func(limitType string) int32 {
+	percent := func(limitType string) api.Percent {
 		limits := slices.DeleteFunc(slices.Clone(have.Limits), func(limit quayclient.QuotaLimit) bool { return limit.Type != limitType })
 		if len(limits) == 1 {
-			return int32(limits[0].Percent)
+			return api.Percent(limits[0].Percent)
 		}
 		if len(limits) > 1 {
 			e.leaveOut(item.Key{Kind: api.KindQuotaLimit, Name: limitType}, "Quay has several, and a resource declares one")

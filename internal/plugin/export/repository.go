@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -57,9 +55,9 @@ func (e *exporter) prune(repo string, have []quayclient.PrunePolicy) []api.Prune
 			e.leaveOut(item.Scope(api.KindPrunePolicy, repo), "the operator would drop white space from one of them")
 			return nil
 		}
-		declared := api.PrunePolicy{Method: api.PruneByDate, Value: intstr.FromString(policy.Value), TagPattern: unlessZero(policy.TagPattern)}
+		declared := api.PrunePolicy{Method: api.PruneByDate, Value: api.PruneValueOf(policy.Value), TagPattern: unlessZero(policy.TagPattern)}
 		if policy.Method == quayclient.PruneByTagCount {
-			declared.Method, declared.Value = api.PruneByTags, intstr.Parse(policy.Value)
+			declared.Method = api.PruneByTags
 		}
 		if policy.TagPattern != "" {
 			declared.TagPatternMatches = unlessTrue(policy.TagPatternMatches)
@@ -114,10 +112,10 @@ func (e *exporter) notifications(parent string, all []quayclient.Notification) [
 func notification(have quayclient.Notification) api.Notification {
 	declared := api.Notification{
 		Title: have.Title, Event: have.Event, Method: api.NotificationMethod(have.Method), Email: have.Config.Email,
-		Target: unlessZero(api.NotificationTarget(have.Config.Target)), Days: int32(have.EventConfig.Days), RefRegex: have.EventConfig.RefRegex,
+		Target: unlessZero(api.NotificationTarget(have.Config.Target)), Days: api.Days(have.EventConfig.Days), RefRegex: have.EventConfig.RefRegex,
 	}
 	if level, err := strconv.ParseInt(have.EventConfig.Level, 10, 32); err == nil {
-		declared.Level = new(int32(level))
+		declared.Level = new(api.Severity(level))
 	}
 	return declared
 }
