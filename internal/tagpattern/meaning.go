@@ -1,0 +1,144 @@
+package tagpattern
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+)
+
+// The rules in this file ask which tags an expression selects.
+
+// Go has no lookarounds, so they are parsed as groups with these names.
+const (
+	lookaround = "lookaround"
+	notAhead   = "notAhead"
+	notBehind  = "notBehind"
+)
+
+var inGo = map[string]string{
+	"(?=": "(?P<" + lookaround + ">", "(?<=": "(?P<" + lookaround + ">",
+	"(?!": "(?P<" + notAhead + ">", "(?<!": "(?P<" + notBehind + ">",
+	`\Z`: `\z`, `\y`: `\b`, `\Y`: `\B`, `\m`: `\b`, `\M`: `\b`,
+}
+
+func (p pattern) parse() (*syntax.Regexp, error) {
+	return syntax.Parse(p.rewrite(func(_ int, token string) string {
+		return cmp.Or(inGo[token], strings.Replace(token, "{,", "{0,", 1))
+	}), syntax.Perl)
+}
+
+// Python knows more escapes, groups and repeats than Go, and Quay checks them itself when it creates an immutability policy.
+var maybePython = []syntax.ErrorCode{syntax.ErrInvalidEscape, syntax.ErrInvalidPerlOp, syntax.ErrInvalidRepeatOp, syntax.ErrInvalidRepeatSize}
+
+func invalid(p pattern) *mistake {
+	tree, err := p.parse()
+	if fault, found := errors.AsType[*syntax.Error](err); found {
+		if p.use == immutability && slices.Contains(maybePython, fault.Code) {
+			return nil
+		}
+		return &mistake{reading: fmt.Sprintf("is no valid regular expression (%s)%s", fault.Code, p.use.ifInvalid())}
+	}
+	if p.use == pruning && repeatsLookaround(tree) {
+		return &mistake{reading: "repeats a lookahead or lookbehind, " + unknown}
+	}
+	return nil
+}
+
+func repeatsLookaround(tree *syntax.Regexp) bool {
+	repeats := slices.Contains([]syntax.Op{syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat}, tree.Op)
+	return repeats && tree.Sub[0].Name != "" || slices.ContainsFunc(tree.Sub, repeatsLookaround)
+}
+
+const tagCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+
+var (
+	textBeyondAnchor = regexp.MustCompile(`[-a.\[\\]\^|\$[-a.\[\\]|^\^\$$`)
+	badFirst         = regexp.MustCompile(`^\^(-|\\[-.])([^*?{]|$)`)
+)
+
+func noTag(p pattern) *mistake {
+	if tree, err := p.parse(); err == nil && needsForeignCharacter(tree) {
+		return &mistake{reading: `looks for a character that no tag has: a tag is made of letters, digits, "_", "." and "-"`}
+	}
+	if textBeyondAnchor.MatchString(p.shape) {
+		return &mistake{reading: "looks for what no tag has: ^ is the start of the tag and $ its end, and Quay fills in no variables"}
+	}
+	if badFirst.MatchString(p.text) {
+		return &mistake{reading: `looks for a tag that starts with "-" or ".", which none does`, meant: "^.*" + p.text[1:]}
+	}
+	return nil
+}
+
+// needsForeignCharacter reports whether some alternative can never match. An optional part may, such as semver's (\+.*)?.
+func needsForeignCharacter(tree *syntax.Regexp) bool {
+	switch tree.Op {
+	case syntax.OpLiteral:
+		return strings.Trim(string(tree.Rune), tagCharacters) != ""
+	case syntax.OpCharClass:
+		set := syntax.Inst{Rune: tree.Rune}
+		return !strings.ContainsFunc(tagCharacters, set.MatchRune)
+	}
+	return !isOptional(tree) && slices.ContainsFunc(tree.Sub, needsForeignCharacter)
+}
+
+func isOptional(tree *syntax.Regexp) bool {
+	return tree.Op == syntax.OpStar || tree.Op == syntax.OpQuest || tree.Op == syntax.OpRepeat && tree.Min == 0
+}
+
+func unanchoredExclusion(p pattern) *mistake {
+	if !strings.HasPrefix(p.text, "(?!") || strings.Contains(p.shape, "^") {
+		return nil
+	}
+	return &mistake{reading: "excludes too little, because Quay also tries it from the middle of the tag", meant: "^" + p.text}
+}
+
+var (
+	everyTagOnPurpose = regexp.MustCompile(`^[i(^]*(\.\*\??)+[)$]*$`)
+	emptyAlternative  = regexp.MustCompile(`^\|+|\|+$`)
+)
+
+func everyTag(p pattern) *mistake {
+	tree, err := newPattern(withoutPadding(p.text), p.use).parse()
+	if err != nil || everyTagOnPurpose.MatchString(p.shape) || !foundAt(syntax.OpBeginText, tree) && !foundAt(syntax.OpEndText, tree) {
+		return nil
+	}
+	return &mistake{
+		reading: "matches every tag, because it can match without a single character, and a match anywhere in the tag counts",
+		meant:   spareBars.ReplaceAllString(emptyAlternative.ReplaceAllString(p.text, ""), "$1$2"),
+	}
+}
+
+// foundAt reports whether the expression matches the empty text at that end of any tag.
+func foundAt(end syntax.Op, tree *syntax.Regexp) bool {
+	found := func(sub *syntax.Regexp) bool { return foundAt(end, sub) }
+	switch {
+	case tree.Name != "":
+		return tree.Name == notAhead && end == syntax.OpEndText || tree.Name == notBehind && end == syntax.OpBeginText
+	case tree.Op == end || tree.Op == syntax.OpEmptyMatch || isOptional(tree):
+		return true
+	case tree.Op == syntax.OpConcat:
+		return !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !found(sub) })
+	}
+	return slices.ContainsFunc(tree.Sub, found)
+}
+
+var (
+	prefixShape = regexp.MustCompile(`^\^[-a.\[\\]+$|^[-a.]+-$`)
+	suffixShape = regexp.MustCompile(`^[-a.\[\\]+\$$`)
+)
+
+// partOfTag finds an immutability pattern that is written like a prune pattern.
+func partOfTag(p pattern) *mistake {
+	const reading = "must match the whole tag, so Quay does not take it for the %s of one"
+	if prefixShape.MatchString(p.shape) {
+		return &mistake{reading: fmt.Sprintf(reading, "start"), meant: p.text + ".*"}
+	}
+	if suffixShape.MatchString(p.shape) || badFirst.MatchString("^"+p.text) {
+		return &mistake{reading: fmt.Sprintf(reading, "end"), meant: ".*" + p.text}
+	}
+	return nil
+}
