@@ -18,13 +18,13 @@ func (c *Client) SetRepositoryState(ctx context.Context, org, repo, state string
 		return c.changeState(ctx, org, repo, state)
 	}
 	mirror, err := c.idleMirror(ctx, org, repo)
-	if err == nil && state == stateNormal {
-		err = c.shutOutWorker(ctx, org, repo, mirror, mirror.Enabled)
-	} else {
-		err = ignoreNotFound(err)
-	}
-	if err != nil {
+	if ignoreNotFound(err) != nil {
 		return err
+	}
+	if hasMirror := err == nil; hasMirror && state == stateNormal {
+		if err := c.shutOutWorker(ctx, org, repo, mirror, mirror.Enabled); err != nil {
+			return err
+		}
 	}
 	return c.changeState(ctx, org, repo, state)
 }

@@ -153,7 +153,7 @@ func (r replay) work(effect workerEffect) error {
 	case effect.Sync == "finish":
 		return r.quay.FinishSync(org, effect.Repository)
 	case effect.Prune == "aborts":
-		assert.Error(r.t, r.quay.RunPruner(org))
+		require.Error(r.t, r.quay.RunPruner(org))
 	case effect.Prune == "succeeds":
 		return r.quay.RunPruner(org)
 	case effect.PushByDigest:

@@ -1,9 +1,12 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"net/http"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -17,25 +20,47 @@ func (q *Quay) PushTag(ctx context.Context, org, repo, tag string) error {
 	if q.Simulator != nil {
 		return q.Simulator.PushTag(org, repo, tag)
 	}
-	as := authn.Basic{Username: q.login.username, Password: q.login.password}
-	if q.login.token != "" {
-		as = authn.Basic{Username: "$oauthtoken", Password: q.login.token}
-	}
-	_, err := q.Push(ctx, as, org, repo, tag)
+	_, err := q.Push(ctx, q.login.basic(), org, repo, tag)
 	return err
 }
 
-// Push pushes a tiny image as a container client does, and returns its digest.
-func (q *Quay) Push(ctx context.Context, as authn.Basic, org, repo, tag string) (string, error) {
-	reference, err := q.reference(org, repo, tag)
-	if err != nil {
-		return "", err
+// PushByDigest is like PushTag, but gives the image no tag.
+func (q *Quay) PushByDigest(ctx context.Context, org, repo string) error {
+	if q.Simulator != nil {
+		return q.Simulator.PushByDigest(q.Username, org, repo)
 	}
+	_, err := q.Push(ctx, q.login.basic(), org, repo, "")
+	return err
+}
+
+// DeleteTag moves a tag to the time machine, with the operator's credentials.
+func (q *Quay) DeleteTag(ctx context.Context, org, repo, tag string) error {
+	hand, err := q.NewHand(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = hand.Do(ctx, http.MethodDelete, fmt.Sprintf("/api/v1/repository/%s/%s/tag/%s", org, repo, tag), "")
+	return err
+}
+
+func (l login) basic() authn.Basic {
+	if l.token != "" {
+		return authn.Basic{Username: "$oauthtoken", Password: l.token}
+	}
+	return authn.Basic{Username: l.username, Password: l.password}
+}
+
+// Push pushes a tiny image as a container client does, and returns its digest. With an empty tag, it pushes by digest.
+func (q *Quay) Push(ctx context.Context, as authn.Basic, org, repo, tag string) (string, error) {
 	image, err := random.Image(64, 1)
 	if err != nil {
 		return "", err
 	}
 	digest, err := image.Digest()
+	if err != nil {
+		return "", err
+	}
+	reference, err := q.reference(org, repo, cmp.Or(tag, digest.String()))
 	if err != nil {
 		return "", err
 	}
@@ -62,10 +87,14 @@ func (q *Quay) Pull(ctx context.Context, as authn.Basic, org, repo, tag string) 
 	return digest.String(), err
 }
 
-func (q *Quay) reference(org, repo, tag string) (name.Tag, error) {
+func (q *Quay) reference(org, repo, tagOrDigest string) (name.Reference, error) {
 	var options []name.Option
 	if q.target.Scheme == "http" {
 		options = append(options, name.Insecure)
 	}
-	return name.NewTag(fmt.Sprintf("%s/%s/%s:%s", q.target.Host, org, repo, tag), options...)
+	separator := ":"
+	if strings.Contains(tagOrDigest, ":") {
+		separator = "@"
+	}
+	return name.ParseReference(fmt.Sprintf("%s/%s/%s%s%s", q.target.Host, org, repo, separator, tagOrDigest), options...)
 }

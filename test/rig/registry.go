@@ -18,7 +18,7 @@ import (
 // password and the grants, and go-containerregistry's registry keeps the images in memory.
 //
 // Unlike Quay, it asks for the password with each request instead of issuing a bearer token, a push creates no repository,
-// and the simulator's API hears of pushed tags but not of deleted ones.
+// and the simulator's API hears of pushed images but not of deleted ones.
 type imageRegistry struct {
 	simulator *quaytest.Quay
 
@@ -55,8 +55,13 @@ func (i *imageRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w)
 		return
 	}
-	if r.Method == http.MethodPut && collection == "manifests" && !strings.Contains(reference, ":") {
-		w = &tagReporter{w, func() error { return i.simulator.Push(account, org, repo, reference) }}
+	if r.Method == http.MethodPut && collection == "manifests" {
+		w = &pushReporter{w, func() error {
+			if strings.Contains(reference, ":") {
+				return i.simulator.PushByDigest(account, org, repo)
+			}
+			return i.simulator.Push(account, org, repo, reference)
+		}}
 	}
 	i.store(access.RepositoryID).ServeHTTP(w, r)
 }
@@ -88,15 +93,15 @@ func refuse(w http.ResponseWriter) {
 	_, _ = io.WriteString(w, `{"errors": [{"code": "UNAUTHORIZED", "message": "access to the requested resource is not authorized"}]}`)
 }
 
-// tagReporter tells the simulator of a stored tag before the client can see that its push has worked.
-type tagReporter struct {
+// pushReporter tells the simulator of a stored image before the client can see that its push has worked.
+type pushReporter struct {
 	http.ResponseWriter
 	report func() error
 }
 
-func (t *tagReporter) WriteHeader(status int) {
-	if status == http.StatusCreated && t.report() != nil {
+func (p *pushReporter) WriteHeader(status int) {
+	if status == http.StatusCreated && p.report() != nil {
 		status = http.StatusNotFound // The organization was deleted during the push.
 	}
-	t.ResponseWriter.WriteHeader(status)
+	p.ResponseWriter.WriteHeader(status)
 }
