@@ -13,10 +13,12 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
@@ -51,7 +53,11 @@ func run(ctx context.Context, s *settings) error {
 	if err := s.complete(flag.Args()); err != nil {
 		return err
 	}
-	mgr, err := newManager(s)
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return fmt.Errorf("finding the cluster (see --kubeconfig): %w", err)
+	}
+	mgr, err := newManager(config, s, &lease{})
 	if err != nil {
 		return err
 	}
@@ -75,32 +81,46 @@ func run(ctx context.Context, s *settings) error {
 	return mgr.Start(ctx)
 }
 
-func newManager(s *settings) (ctrl.Manager, error) {
+// newManager puts all requests to Kubernetes and Quay under the lease, except the elector's own.
+func newManager(config *rest.Config, s *settings, held *lease) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	config, err := ctrl.GetConfig()
+	metricsServer, err := metricsOptions(s)
 	if err != nil {
-		return nil, fmt.Errorf("finding the cluster (see --kubeconfig): %w", err)
+		return nil, err
 	}
-	metricsOptions := metricsserver.Options{BindAddress: s.metricsAddress, SecureServing: s.metricsSecure}
+	guarded := rest.CopyConfig(config)
+	guarded.Wrap(held.guard)
+	s.operator.Quay.WrapTransport = held.guard
+	options := held.electionOptions(s.leaderElect)
+	options.Scheme, options.Cache, options.Client = scheme, controller.CacheOptions(scheme), client.Options{FieldOwner: cluster.Name}
+	options.Metrics, options.HealthProbeBindAddress, options.PprofBindAddress = metricsServer, s.probeAddress, s.pprofAddress
+	mgr, err := ctrl.NewManager(guarded, options)
+	if err != nil {
+		return nil, err
+	}
+	// The lock comes last, because it announces the leader through the manager.
+	held.Interface, err = leaderelection.NewResourceLock(config, mgr, leaderelection.Options{
+		LeaderElection: s.leaderElect, LeaderElectionID: cluster.Name, LeaderElectionNamespace: s.leaderElectionNamespace, RenewDeadline: renewDeadline,
+	})
+	return mgr, err
+}
+
+func metricsOptions(s *settings) (metricsserver.Options, error) {
+	options := metricsserver.Options{BindAddress: s.metricsAddress, SecureServing: s.metricsSecure}
 	if s.metricsSecure {
-		metricsOptions.FilterProvider = filters.WithAuthenticationAndAuthorization
+		options.FilterProvider = filters.WithAuthenticationAndAuthorization
 	}
 	if s.metricsSecure && s.metricsCertDir != "" {
 		certificate, err := newMetricsCertificate(s.metricsCertDir)
 		if err != nil {
-			return nil, err
+			return options, err
 		}
-		metricsOptions.TLSOpts = append(metricsOptions.TLSOpts, certificate.configure)
+		options.TLSOpts = append(options.TLSOpts, certificate.configure)
 	}
-	return ctrl.NewManager(config, ctrl.Options{
-		Scheme: scheme, Cache: controller.CacheOptions(scheme), Metrics: metricsOptions, HealthProbeBindAddress: s.probeAddress,
-		Client:         client.Options{FieldOwner: cluster.Name},
-		LeaderElection: s.leaderElect, LeaderElectionID: cluster.Name, LeaderElectionNamespace: s.leaderElectionNamespace,
-		LeaderElectionReleaseOnCancel: true, PprofBindAddress: s.pprofAddress,
-	})
+	return options, nil
 }
 
 func cacheSynced(mgr ctrl.Manager) healthz.Checker {

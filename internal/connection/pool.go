@@ -46,6 +46,8 @@ type Options struct {
 	KeepOrganizations bool
 	// Transport replaces the network, and with it all TLS settings.
 	Transport http.RoundTripper
+	// WrapTransport, if set, sees each request after its wait for the host's limiter, just before it is sent.
+	WrapTransport func(http.RoundTripper) http.RoundTripper
 }
 
 // Pool hands out connections. It is safe for concurrent use, and starts no goroutine.
@@ -140,6 +142,9 @@ func (p *Pool) connect(credentials Credentials) (*Connection, error) {
 		p.limiters[server] = shared
 	}
 	wrap := func(next http.RoundTripper) http.RoundTripper {
+		if p.opts.WrapTransport != nil {
+			next = p.opts.WrapTransport(next)
+		}
 		if p.opts.ReadOnly {
 			next = readOnlyTransport{next}
 		}

@@ -69,6 +69,9 @@ func leaderHandOver(t *testing.T, own *rig.Cluster) {
 	holder := func() string {
 		lease := &coordinationv1.Lease{}
 		require.NoError(t, own.Client.Get(t.Context(), client.ObjectKey{Namespace: rig.OperatorNamespace, Name: "quay-config-operator"}, lease))
+		if *lease.Spec.HolderIdentity != "" {
+			assert.EqualValues(t, 137, *lease.Spec.LeaseDurationSeconds)
+		}
 		return *lease.Spec.HolderIdentity
 	}
 	s.converge(``)
