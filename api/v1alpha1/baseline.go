@@ -27,8 +27,8 @@ type Baseline struct {
 	// +kubebuilder:validation:MaxItems=50
 	QuayDefaultPerms []DefaultPermission `json:"quayDefaultPerms,omitempty"`
 
-	// Auto-prune policies for each organization that has none of its own. They delete tags, so they wait for
-	// approval in an organization that was adopted, or that has just lost its own.
+	// Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
+	// which the connection can give for all its organizations.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=50
@@ -113,4 +113,8 @@ type PolicyStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	Lacks string `json:"lacks,omitempty"`
+	// Set while the baseline's prune policies wait here for this code on the connection.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	ApprovalCode string `json:"approvalCode,omitempty"`
 }

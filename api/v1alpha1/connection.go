@@ -127,6 +127,10 @@ type QuayConnectionStatus struct {
 	// The number of such organizations.
 	// +optional
 	LackingPolicyCount int32 `json:"lackingPolicyCount,omitempty"`
+	// The value of the approve annotation on this resource that lets the baseline's waiting prune policies go ahead.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	ApprovalCode string `json:"approvalCode,omitempty"`
 	// Those of the last 100 entries of deniedUsers for which Quay had no account when the spec last changed. They may be misspelt.
 	// +optional
 	// +listType=atomic

@@ -13,13 +13,13 @@ type Safeguards struct {
 	// +kubebuilder:validation:XValidation:rule="self <= 1000000",message="write a whole number up to 1000000, or leave the field out for no limit"
 	MaxRemovals *int32 `json:"maxRemovals,omitempty"`
 
-	// A removed robot loses its access at once, and is deleted only after this time. Until then, declaring it again brings back its token.
+	// A removed robot loses its access at once, and is deleted only after this time. Until then, declaring it again brings back its token. The default is 7d, and 0 deletes at once.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
 	KeepRobotsFor Duration `json:"keepRobotsFor,omitempty"`
 }
 
-// Stricter returns the stricter of each value. Either side may be nil.
+// Stricter returns the stricter of each value that is written. Either side may be nil.
 func (s *Safeguards) Stricter(other *Safeguards) Safeguards {
 	var strictest Safeguards
 	for _, given := range []*Safeguards{s, other} {
@@ -29,17 +29,11 @@ func (s *Safeguards) Stricter(other *Safeguards) Safeguards {
 		if given.MaxRemovals != nil && (strictest.MaxRemovals == nil || *given.MaxRemovals < *strictest.MaxRemovals) {
 			strictest.MaxRemovals = new(*given.MaxRemovals)
 		}
-		if given.KeepRobotsFor.Seconds() > strictest.KeepRobotsFor.Seconds() {
+		if strictest.KeepRobotsFor == "" || given.KeepRobotsFor.Seconds() > strictest.KeepRobotsFor.Seconds() {
 			strictest.KeepRobotsFor = given.KeepRobotsFor
 		}
 	}
 	return strictest
-}
-
-// AsStrictAs reports whether no value is looser than the other's.
-func (s Safeguards) AsStrictAs(other Safeguards) bool {
-	limited := other.MaxRemovals == nil || s.MaxRemovals != nil && *s.MaxRemovals <= *other.MaxRemovals
-	return limited && s.KeepRobotsFor.Seconds() >= other.KeepRobotsFor.Seconds()
 }
 
 func (c *canonicalizer) safeguards(safeguards *Safeguards) {
@@ -94,6 +88,9 @@ type RemovalBatch struct {
 	// +kubebuilder:validation:MaxItems=200000
 	// +kubebuilder:validation:items:MaxLength=16
 	Items []string `json:"items"`
+	// How many more it removed than are listed.
+	// +optional
+	More int32 `json:"more,omitempty"`
 }
 
 // KeptRobot is a robot that was removed and has no access, but still exists.

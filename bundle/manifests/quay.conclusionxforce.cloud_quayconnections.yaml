@@ -141,8 +141,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   quayPrune:
                     description: |-
-                      Auto-prune policies for each organization that has none of its own. They delete tags, so they wait for
-                      approval in an organization that was adopted, or that has just lost its own.
+                      Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
+                      which the connection can give for all its organizations.
                     items:
                       description: PrunePolicy has Quay delete old tags. Unknown and
                         null keys are kept and reported, since dropping a pattern
@@ -447,7 +447,7 @@ spec:
                   keepRobotsFor:
                     description: A removed robot loses its access at once, and is
                       deleted only after this time. Until then, declaring it again
-                      brings back its token.
+                      brings back its token. The default is 7d, and 0 deletes at once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -498,6 +498,11 @@ spec:
               observedGeneration: -1
             description: QuayConnectionStatus describes the registry behind a connection.
             properties:
+              approvalCode:
+                description: The value of the approve annotation on this resource
+                  that lets the baseline's waiting prune policies go ahead.
+                maxLength: 64
+                type: string
               conditions:
                 description: Ready is always present; Reconciling (a passing fault)
                   and Stalled (one that needs a person) only while true.

@@ -1566,7 +1566,7 @@ spec:
                   keepRobotsFor:
                     description: A removed robot loses its access at once, and is
                       deleted only after this time. Until then, declaring it again
-                      brings back its token.
+                      brings back its token. The default is 7d, and 0 deletes at once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -1811,6 +1811,11 @@ spec:
                 description: Set if the organization's connection has a baseline or
                   denied users.
                 properties:
+                  approvalCode:
+                    description: Set while the baseline's prune policies wait here
+                      for this code on the connection.
+                    maxLength: 64
+                    type: string
                   connection:
                     description: The QuayConnection.
                     maxLength: 253
@@ -1935,7 +1940,7 @@ spec:
                   keepRobotsFor:
                     description: A removed robot loses its access at once, and is
                       deleted only after this time. Until then, declaring it again
-                      brings back its token.
+                      brings back its token. The default is 7d, and 0 deletes at once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -1982,6 +1987,10 @@ spec:
                           maxItems: 200000
                           type: array
                           x-kubernetes-list-type: atomic
+                        more:
+                          description: How many more it removed than are listed.
+                          format: int32
+                          type: integer
                       required:
                       - at
                       - items

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tagpattern"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -73,7 +75,7 @@ func (o *Operator) reportConnection(ctx context.Context, resource *api.QuayConne
 		return err
 	}
 	fleet.Store(&found)
-	found.Progress = status.Progress(resource, shown, fmt.Sprintf("signed in to %s as %q", found.Host, found.Identity))
+	found.Progress = status.Progress(resource, cmp.Or(shown, fleet.Problem()), fmt.Sprintf("signed in to %s as %q", found.Host, found.Identity))
 	o.record(ctx, resource, append(status.ConnectionWarnings(resource.Status, found), fleet.Events(resource.Status)...)...)
 	if err := o.cluster.SaveStatus(ctx, resource, &api.QuayConnection{Status: found}); err != nil {
 		return err
@@ -129,6 +131,13 @@ func obstacleAt(profile connection.Profile, resource *api.QuayConnection) *probl
 	}
 	if prune := item.FeatureOf(item.Scope(api.KindPrunePolicy, "")); len(policy.Baseline.QuayPrune) > 0 && !prune.Enabled(profile.Config) {
 		return prune.Unsupported(profile.Config).About("spec.baseline.quayPrune")
+	}
+	for i, declared := range policy.Baseline.QuayPrune {
+		if pattern := declared.TagPattern; pattern != nil {
+			if fault := tagpattern.CheckPrune(*pattern); fault != nil {
+				return problem.Stall(api.ReasonInvalidSpec, "spec.baseline.quayPrune[%d].tagPattern: %v", i, fault)
+			}
+		}
 	}
 	if quota := resource.Spec.DefaultQuota; quota != nil {
 		if obstacle := plan.CheckQuota(quota, profile.Config, profile.User); obstacle != nil {

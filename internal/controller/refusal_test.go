@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -216,7 +216,7 @@ func TestARemovalThatCannotBeMadeOutlivesItsResource(t *testing.T) {
 		w.remove(find[*api.QuayRepository](w, "acme-ubi"))
 		w.converge()
 		require.Empty(w, all[api.Attachment](w.store))
-		require.Equal(w, []string{`robot "sync": ` + plan.RobotInUse}, w.org().Status.Warnings)
+		require.Equal(w, []string{`robot "sync": ` + removal.RobotInUse}, w.org().Status.Warnings)
 
 		w.quay.CollectGarbage()
 		time.Sleep(time.Hour)

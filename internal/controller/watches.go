@@ -46,7 +46,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 		WithOptions(controller.Options{MaxConcurrentReconciles: o.turns.Workers()}).
 		WatchesRawSource(&o.organizations).
 		Watches(&api.QuayOrganization{}, enqueueResource(), builder.WithPredicates(asked, noting(o.promptItself))).
-		Watches(&api.QuayConnection{}, o.onConnection(), builder.WithPredicates(afterStart, predicate.GenerationChangedPredicate{})).
+		Watches(&api.QuayConnection{}, o.onConnection(), builder.WithPredicates(afterStart, editedOrApproved)).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(snapshot.KindSecret), builder.WithPredicates(cameOrWent, o.byOthers())).
 		WatchesMetadata(&corev1.Secret{}, o.promptUsers(kindValueSecret), builder.WithPredicates(afterStart, delivered)).
 		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers(), linksChanged)).
@@ -120,6 +120,10 @@ var (
 	asked = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID() ||
 			!maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations())
+	}}
+	editedOrApproved = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() ||
+			e.ObjectOld.GetAnnotations()[api.ApproveAnnotation] != e.ObjectNew.GetAnnotations()[api.ApproveAnnotation]
 	}}
 	// afterStart drops what is found at start-up, when every resource is reconciled anyway.
 	afterStart = predicate.Funcs{

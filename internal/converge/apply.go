@@ -129,7 +129,7 @@ func (a *applier) chargeFailure(ctx context.Context, change *plan.Change) {
 func (a *applier) withLastLook(ctx context.Context, change *plan.Change) context.Context {
 	switch {
 	case change.SparesImages:
-		return a.look.before(ctx, change, a.look.repositoryIsEmpty(change.Key.Name))
+		return a.look.before(ctx, change, a.look.noNewImages(change))
 	case change.Destroys:
 		return a.look.before(ctx, change, nil)
 	default:
@@ -163,16 +163,10 @@ func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change, refused 
 }
 
 func (a *applier) succeed(outcome *plan.Outcome, change *plan.Change) {
-	outcome.Made, a.faultsInARow = append(outcome.Made, change), 0
+	outcome.Record(change)
+	a.faultsInARow = 0
 	if change.Stage == plan.StageMark {
 		outcome.Marked, outcome.Ownership = true, a.seen.Marker.Ownership()
-	}
-	plan.Done(&outcome.Inventory, change)
-	for _, key := range change.Forgets {
-		delete(outcome.Inventory.Items, key)
-	}
-	if change.Note != nil {
-		outcome.Inventory.Note(change.Key, *change.Note)
 	}
 }
 
@@ -182,7 +176,7 @@ func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.
 		failure = plan.Refuse(&outcome.Inventory, change, failure, time.Now())
 	}
 	a.failed[change.Key], outcome.Problems = failure, append(outcome.Problems, item.Problem{Key: change.Key, Problem: failure})
-	if failure.Transient {
+	if failure.Transient && !errors.Is(err, quayclient.ErrSyncInProgress) {
 		a.faultsInARow++
 	}
 	refused := isRefusal(err, failure)

@@ -3,6 +3,8 @@ package converge
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -15,7 +17,7 @@ import (
 )
 
 // PlanDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay.
-// With listAll, it also names the applications that go with it where no limit counts them.
+// With listAll, it also names the applications that go with it under the policy Delete.
 func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
 	seen, policy := beginObservation(union, claim), api.DeletionOrphan
 	ctx = withAccount(ctx, seen.declared)
@@ -28,7 +30,7 @@ func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenan
 			case partial && seen.marked && policy == api.DeletionDelete:
 				return o.forDeletionWithImages(ctx, union)
 			default:
-				return o.forDeletion(ctx, union, claim, listAll || plan.CountsDeletion(union.Desired, union.Managed, policy))
+				return o.forDeletion(ctx, union, claim, policy, listAll)
 			}
 		})
 		return err
@@ -50,12 +52,13 @@ func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenan
 	return seen, plan.BuildDeletion(seen.Input(union, time.Now()), policy, claim.Held), nil
 }
 
-func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim ownership.Claim, withApplications bool) error {
+func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim ownership.Claim, policy api.DeletionPolicy, listAll bool) error {
 	if err := (&batch{observer: o}).runWithCore(ctx, true); err != nil {
 		return err
 	}
 	// Without a marker, only being untouched makes it ours, so every sign of use is looked for.
 	_, marked := ownership.MarkerIn(o.seen)
+	withApplications := listAll || policy != api.DeletionDelete
 	for key := range union.Managed.Items {
 		// The Secret is kept up for as long as the deletion waits.
 		withApplications = withApplications || key.Kind == item.KindClientSecret
@@ -63,6 +66,9 @@ func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim 
 	details := &batch{observer: o}
 	details.robotOrigins(union, claim.Owner)
 	details.scopes(needs{scopes: map[item.Key]bool{item.Scope(api.KindApplication, ""): withApplications || !marked, item.Scope(api.KindPrunePolicy, ""): !marked}})
+	if policy != api.DeletionDelete && !o.seen.HoldsImages() {
+		details.timeMachines(slices.Collect(maps.Keys(o.seen.Repositories)))
+	}
 	if !marked {
 		details.defaultPermissions()
 	}

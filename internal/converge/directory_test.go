@@ -50,7 +50,7 @@ func TestAPersonCanBeNamedAsTheDirectorySpellsIt(t *testing.T) {
 			assert.Empty(t, w.devs())
 			assert.NotContains(t, w.state().Repositories["web"].UserGrants, account)
 			assert.Empty(t, w.state().DefaultPermissions)
-			assert.Empty(t, inventory.Load(&w.org.Status).Accounts(), "the account is forgotten with the name")
+			assert.Empty(t, inventory.Load(&w.org.Status).Accounts, "the account is forgotten with the name")
 		})
 	}
 }

@@ -108,6 +108,8 @@ func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
 		return problem.Stall(api.ReasonAlreadyExists, "the name was taken while the operator was creating it")
 	case errors.Is(err, quayclient.ErrAlreadyExists) && change.Key.Kind != api.KindUser, errors.Is(err, quayclient.ErrNotFound):
 		return problem.Retry("Quay changed while the operator was at work (%v); it reads the organization again", err)
+	case errors.Is(err, quayclient.ErrSyncInProgress):
+		return problem.Retry("it waits until the mirror's running sync has ended").Advise("the operator makes the change then")
 	case errors.Is(err, quayclient.ErrUnknownUser) && change.Verb == item.Add:
 		return noSuchUser
 	case isProblem, quayclient.CauseOf(err) != "", slices.ContainsFunc(notAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):

@@ -14,6 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -91,13 +92,14 @@ func (l *lastLook) atQuay(ctx context.Context, irreversible bool, images func(co
 	return nil
 }
 
-var errJustChanged = problem.Retry("not deleted, because it has just changed; the operator reads it again")
+var errJustChanged = problem.Retry("left as it is, because it has just changed; the operator reads it again")
 
-// repositoryIsEmpty asks for one repository's tags, which fails for dead credentials unless it is public.
-func (l *lastLook) repositoryIsEmpty(name string) func(context.Context) error {
+// noNewImages is for a repository that is about to be deleted as empty, or handed to a mirror.
+func (l *lastLook) noNewImages(change *plan.Change) func(context.Context) error {
 	return func(ctx context.Context) error {
-		hasTags, err := l.conn.Client.HasTags(ctx, l.seen.Union.Desired.Name, name)
-		if hasTags || errors.Is(err, quayclient.ErrNotFound) {
+		seen := l.seen.Observed.Repositories[change.Key.Root().Name]
+		now, err := l.conn.Client.ImagesIn(ctx, l.seen.Union.Desired.Name, seen.Repository)
+		if errors.Is(err, quayclient.ErrNotFound) || now.LastPush > seen.LastPush || now.Any() && change.Verb == item.Remove {
 			return errJustChanged
 		}
 		return err
@@ -116,7 +118,7 @@ func (l *lastLook) organizationIsEmpty(ctx context.Context) error {
 	for i, repo := range listed {
 		repositories[i] = &model.Repository{Repository: repo}
 	}
-	if images := plan.ImagesIn(repositories); images != nil {
+	if images := removal.ImagesIn(repositories); images != nil {
 		return images
 	} else if len(listed) != len(l.seen.Observed.Repositories) {
 		return errJustChanged

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -41,16 +42,11 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	if err := lists.runWithCore(ctx, n.everything || plan.DependsOnTags(n.union.Desired, o.seen, n.union.Managed)); err != nil {
 		return err
 	}
-	if !n.everything && plan.MayRemove(n.union.Desired, api.KindRobot, o.seen, n.union.Managed) {
-		// Quay silently deletes the organization's mirror with its robot.
-		n.scopes[item.Scope(api.KindMirror, "")] = true
-	}
-	if !n.everything {
-		for _, robot := range plan.RobotsToKeep(n.union.Desired, o.seen, n.union.Managed) {
-			n.scopes[item.Scope(api.KindFederation, robot)] = true
-		}
-	}
 	details := &batch{observer: o}
+	if !n.everything {
+		maps.Copy(n.scopes, plan.ScopesAfterCore(n.union.Desired, o.seen, n.union.Managed))
+		details.timeMachines(plan.MustBeEmpty(n.union.Desired, o.seen, n.union.Managed))
+	}
 	details.teams(n)
 	details.robots(n)
 	details.repositories(n)
@@ -231,6 +227,16 @@ func (b *batch) repositories(n needs) {
 	for name, repo := range b.seen.Repositories {
 		if (withRoles[name] || n.everything && len(repo.Grants) > 0) && quayclient.RoutableRepository(name) {
 			b.userRoles(name)
+		}
+	}
+}
+
+// timeMachines asks whether these repositories hold deleted tags. One that cannot be asked is taken to.
+func (b *batch) timeMachines(names []string) {
+	for _, name := range names {
+		repo := b.seen.Repositories[name]
+		if repo.HasRestorableTags = !quayclient.RoutableRepository(name); !repo.HasRestorableTags {
+			readIfThere(b, b.client.HasRestorableTags, name, func(has bool) { repo.HasRestorableTags = has })
 		}
 	}
 }

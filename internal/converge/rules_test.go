@@ -11,6 +11,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -21,7 +22,7 @@ const (
 	makeMirror specs.Edit = `POST /organization/acme/mirror {"external_registry_type":"quay","external_registry_url":"https://quay.io",` +
 		`"external_namespace":"one","robot_username":"acme+ci","visibility":"private","sync_interval":60,"sync_start_date":"2099-01-01T00:00:00Z"}`
 	mirrored  = `quayRepositories: [{name: web, mirror: {source: quay.io/one/web, tags: [v1], robot: ci}}]`
-	robotHeld = `robot "ci": ` + plan.RobotInUse
+	robotHeld = `robot "ci": ` + removal.RobotInUse
 	lastAdmin = "left as it is, because the operator's own user would lose its last admin team"
 )
 

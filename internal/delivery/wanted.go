@@ -106,14 +106,14 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 		if !key.IsSecret() || asked[[2]string{subject.String(), key.Name}] || union.Desired.Fates[subject] == item.FateFrozen {
 			continue
 		}
-		secret := Secret{Item: subject, Owner: union.Organization, Name: types.NamespacedName{Namespace: cmp.Or(record.Note, union.Name.Namespace), Name: key.Name}, Lingering: true}
-		if record.Note != "" {
-			secret.Owner = owners[record.Note+"/"+subject.Name]
+		secret := Secret{Item: subject, Owner: union.Organization, Name: types.NamespacedName{Namespace: cmp.Or(record.Namespace, union.Name.Namespace), Name: key.Name}, Lingering: true}
+		if record.Namespace != "" {
+			secret.Owner = owners[record.Namespace+"/"+subject.Name]
 		}
 		if token := outcome.Tokens[subject.Name]; subject.Kind == api.KindApplication {
 			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[subject.Name])
 		} else if union.MayHandOut(outcome.Inventory.Tokens[subject.Name], token) {
-			names := entries(registries, union.Desired.Name, outcome.Inventory.Scoped(key))
+			names := entries(registries, union.Desired.Name, record.Scoped)
 			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(names, api.RobotUsername(union.Desired.Name, subject.Name), token)
 		}
 		secrets = append(secrets, secret)

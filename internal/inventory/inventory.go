@@ -2,7 +2,6 @@
 package inventory
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -18,23 +17,94 @@ type Inventory struct {
 	Items map[item.Key]Record
 	// Orphans is the access that deleted attachments have left in Quay on purpose. It is not managed, but Remove spares it.
 	Orphans map[item.Key]bool
-	// Tokens follows each declared robot's token, by the robot's short name.
+	// Spared holds the repositories whose QuayRepository has, or last had, deletionPolicy: Orphan.
+	Spared map[string]bool
+	// Former holds the prune policies, mirrors and tag expirations that were in force a short while ago.
+	Former map[item.Key]Former
+
+	// Tokens follows each declared robot's token. Like the next two, it goes by the robot's short name.
 	Tokens map[string]api.RobotStatus
+	// Kept holds when each kept robot is to be deleted.
+	Kept map[string]time.Time
+	// InUse holds when Quay was last found unable to delete a robot, so that not every resync asks again.
+	InUse map[string]time.Time
+
+	// Accounts holds the account that Quay gave each person from its directory.
+	Accounts item.Accounts
+	// Following is set while the organization has a connection, and no prune policy of its own.
+	Following Following
+
 	// These are as in api.QuayOrganizationStatus. Copies of an inventory share their lists, so those are replaced and never edited.
 	Safeguards api.SafeguardsStatus
 	Refused    []api.RefusedChange
 	RestoredAt metav1.Time
 }
 
-// Record is what is remembered about an item; see api.InventoryEntry.
+// Record is what is remembered about an item. Each field after the first two is for the kinds that it names.
 type Record struct {
-	Source, Note string
-	Baseline     bool
+	// Source is the attached resource that declared the item, as <namespace>/<name>.
+	Source string
+	// Baseline is set if the connection's baseline declared it.
+	Baseline bool
+
+	// Departed is set for a team, robot or repository whose attachment was let go before the removal was made.
+	// WithImages is set too if that attachment had deletionPolicy: Delete.
+	Departed, WithImages bool
+	// TakenOver is set for a baseline's team that was there before it. TakenFrom is the attachment that held it, if one did.
+	TakenOver bool
+	TakenFrom string
+	// Adopted is set for a user that existed before the spec named it.
+	Adopted bool
+	// Unmailed is set for a member whose invitation Quay answered with a failure.
+	Unmailed bool
+	// ClientID tells an application from its namesakes.
+	ClientID string
+	// Role tells a default permission from its namesakes.
+	Role api.Role
+	// Namespace is that of a Secret which an attachment asked for, and Scoped is set if its entries are scoped.
+	Namespace string
+	Scoped    bool
+	// Sent stands for what Quay was last given, and does not show: a password, credentials, a mirror's start time, or a request to sync.
+	Sent string
+	// LastPush is the time of the newest tag that a mirror has made, by Quay's clock.
+	LastPush int64
+}
+
+// Former is what lets a revert put something back in force without approval.
+type Former struct {
+	Until time.Time
+	// LastPush is as in Record.
+	LastPush int64
+}
+
+// Following shows whether an approval on a connection is newer than the organization's need for the baseline's prune policies.
+type Following struct {
+	Connection string
+	// Approval is a digest of the connection's approve annotation, as the last plan saw it.
+	Approval string
 }
 
 // New returns an empty inventory.
 func New() Inventory {
-	return Inventory{Items: map[item.Key]Record{}, Orphans: map[item.Key]bool{}, Tokens: map[string]api.RobotStatus{}}
+	return Inventory{
+		Items: map[item.Key]Record{}, Orphans: map[item.Key]bool{}, Spared: map[string]bool{}, Former: map[item.Key]Former{},
+		Tokens: map[string]api.RobotStatus{}, Kept: map[string]time.Time{}, InUse: map[string]time.Time{}, Accounts: item.Accounts{},
+	}
+}
+
+// Clone returns a copy that can be changed.
+func (i Inventory) Clone() Inventory {
+	clone := New()
+	clone.Following, clone.Safeguards, clone.Refused, clone.RestoredAt = i.Following, i.Safeguards, i.Refused, i.RestoredAt
+	maps.Copy(clone.Items, i.Items)
+	maps.Copy(clone.Orphans, i.Orphans)
+	maps.Copy(clone.Spared, i.Spared)
+	maps.Copy(clone.Former, i.Former)
+	maps.Copy(clone.Tokens, i.Tokens)
+	maps.Copy(clone.Kept, i.Kept)
+	maps.Copy(clone.InUse, i.InUse)
+	maps.Copy(clone.Accounts, i.Accounts)
+	return clone
 }
 
 // Has reports whether the spec put the item in Quay.
@@ -43,21 +113,45 @@ func (i Inventory) Has(key item.Key) bool {
 	return has
 }
 
-// Clone returns a copy that can be changed.
-func (i Inventory) Clone() Inventory {
-	clone := New()
-	clone.Safeguards, clone.Refused, clone.RestoredAt = i.Safeguards, i.Refused, i.RestoredAt
-	maps.Copy(clone.Items, i.Items)
-	maps.Copy(clone.Orphans, i.Orphans)
-	maps.Copy(clone.Tokens, i.Tokens)
-	return clone
+// Edit changes an item's record, and adds the item if need be.
+func (i Inventory) Edit(key item.Key, edit func(*Record)) {
+	record := i.Items[key]
+	edit(&record)
+	i.Items[key] = record
 }
 
-// Note replaces an item's note.
-func (i Inventory) Note(key item.Key, note string) {
-	record := i.Items[key]
-	record.Note = note
-	i.Items[key] = record
+// SetSent notes what Quay was given for an item.
+func (i Inventory) SetSent(key item.Key, sent string) {
+	i.Edit(key, func(record *Record) { record.Sent = sent })
+}
+
+// Forget drops an item that is gone from Quay, or no longer managed.
+func (i Inventory) Forget(key item.Key) {
+	delete(i.Items, key)
+	if key.Kind == api.KindRobot {
+		delete(i.Kept, key.Name)
+	}
+}
+
+// Inherit passes an item from its attachment to the organization, which goes on trying to remove it.
+func (i Inventory) Inherit(key item.Key) {
+	if i.Items[key].Source != "" {
+		i.Items[key] = Record{}
+	}
+}
+
+// Without returns the inventory once the orphaned items are no longer managed.
+func (i Inventory) Without(fates map[item.Key]item.Fate) Inventory {
+	rest := i.Clone()
+	for key := range i.Items {
+		if fates[key.Root()] == item.FateOrphaned {
+			rest.Forget(key)
+			if item.KindOf(key).Orphanable {
+				rest.Orphans[key] = true
+			}
+		}
+	}
+	return rest
 }
 
 // RestoreWindow is how long after an organization's resource its attachments may come back from a backup.
@@ -68,44 +162,75 @@ func (i Inventory) Restoring(at time.Time) bool {
 	return !i.RestoredAt.IsZero() && at.Before(i.RestoredAt.Add(RestoreWindow))
 }
 
-// orphanKinds are those that Remove could take, or that name a team which it could.
-var orphanKinds = []api.ItemKind{api.KindTeam, api.KindRobot, api.KindMember, api.KindGrant, api.KindNotification}
+// IsKept reports whether an item is a kept robot.
+func (i Inventory) IsKept(key item.Key) bool {
+	_, kept := i.Kept[key.Name]
+	return kept && key.Kind == api.KindRobot
+}
 
-// Without returns the inventory once the orphaned items are no longer managed.
-func (i Inventory) Without(fates map[item.Key]item.Fate) Inventory {
-	rest := i.Clone()
-	for key := range i.Items {
-		if fates[key.Root()] == item.FateOrphaned {
-			delete(rest.Items, key)
-			if slices.Contains(orphanKinds, key.Kind) {
-				rest.Orphans[key] = true
-			}
+// GivenUp reports whether a robot has been removed, and is in the inventory only because it is kept, or Quay would not delete it.
+func (i Inventory) GivenUp(robot string) bool {
+	_, inUse := i.InUse[robot]
+	return inUse || i.IsKept(item.Robot(robot))
+}
+
+// KeptRobots lists them by name.
+func (i Inventory) KeptRobots() (robots []api.KeptRobot) {
+	for _, name := range slices.Sorted(maps.Keys(i.Kept)) {
+		robots = append(robots, api.KeptRobot{Name: name, DeleteAfter: metav1.NewTime(i.Kept[name])})
+	}
+	return robots
+}
+
+// WaitsFor returns the deleted attachment that can resume an item whose removal waits for approval, if there is one.
+func (i Inventory) WaitsFor(key item.Key) (source string, waits bool) {
+	return i.Items[key].Source, i.Items[key].Departed && !i.IsKept(key)
+}
+
+// BaselineGrants reads the baseline's rules and default permissions back, as they were when the inventory was written.
+func (i Inventory) BaselineGrants() (baseline api.Contents) {
+	for key, record := range i.Items {
+		switch {
+		case !record.Baseline:
+		case key.Kind == api.KindRepositoryRule:
+			baseline.QuayRepositoryPerms = append(baseline.QuayRepositoryPerms, item.RuleIn(key))
+		case key.Kind == api.KindDefaultPermission:
+			grantee, creator := item.DefaultPermissionIn(key)
+			grant := api.Permission{Name: grantee.Name, Type: grantee.Type, Role: record.Role}
+			baseline.QuayDefaultPerms = append(baseline.QuayDefaultPerms, api.DefaultPermission{Permission: grant, Creator: creator})
 		}
 	}
-	return rest
+	return baseline
 }
 
-// Inherit passes an item from its attachment to the organization, which goes on trying to remove it.
-func (i Inventory) Inherit(key item.Key) {
-	if i.Items[key].Source != "" {
-		i.Items[key] = Record{}
+// TeamsWithBaselineAdmin returns the teams to which a baseline, present or past, has given admin on repositories.
+func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
+	note := func(grant api.Permission) {
+		if grant.Type == api.GranteeTeam && grant.Role == api.RoleAdmin {
+			teams = append(teams, grant.Name)
+		}
 	}
+	recorded := i.BaselineGrants()
+	for _, r := range recorded.QuayRepositoryPerms {
+		note(r.Permission)
+	}
+	for _, grant := range recorded.QuayDefaultPerms {
+		note(grant.Permission)
+	}
+	return teams
 }
 
-// Departures are the inventory notes for an item whose attachment is gone, while its removal waits or the robot is kept.
-var Departures = map[item.Fate]string{item.FateUsual: "departed", item.FateDeleteIfEmpty: "departed", item.FateDelete: "departed with images"}
-
-// Departed reports whether an item's attachment was let go before its removal was made.
-func (r Record) Departed() bool {
-	return r.Source != "" && (r.Note == Departures[item.FateUsual] || r.Note == Departures[item.FateDelete])
+// HeldBy reports whether an item is an attachment's, or was until the baseline took it over.
+func (r Record) HeldBy(source string) bool {
+	return r.Source == source || r.Baseline && r.TakenOver && r.TakenFrom == source
 }
 
 // FateWithoutResource returns what becomes of an item whose attachment is not there.
 func (r Record) FateWithoutResource(restoring bool) item.Fate {
 	switch {
-	case r.Note == Departures[item.FateDelete]:
+	case r.WithImages:
 		return item.FateDelete
-	case r.Departed():
+	case r.Departed:
 		return item.FateUsual
 	case restoring:
 		return item.FateFrozen
@@ -113,33 +238,3 @@ func (r Record) FateWithoutResource(restoring bool) item.Fate {
 		return item.FateOrphaned
 	}
 }
-
-// TakenOver starts the note of a baseline's team that was there before it. The attachment that held it follows, if one did.
-const TakenOver = "taken over "
-
-// HeldBy reports whether an item is an attachment's, or was until the baseline took it over.
-func (r Record) HeldBy(source string) bool {
-	return r.Source == source || r.Baseline && r.Note == TakenOver+source
-}
-
-// KindAccount is the kind of the inventory entry that says which account Quay gave a person from its directory.
-// Its note is the account's name, or empty for the usual one, which lets status group such entries.
-const KindAccount api.ItemKind = "directory user"
-
-// Accounts returns those that Quay has named before.
-func (i Inventory) Accounts() item.Accounts {
-	accounts := item.Accounts{}
-	for key, record := range i.Items {
-		if key.Kind == KindAccount {
-			accounts[key.Name] = cmp.Or(record.Note, item.UsualAccount(key.Name))
-		}
-	}
-	return accounts
-}
-
-func ScopeOf(secret item.Key) item.Key {
-	return item.Key{Kind: item.KindScoped, Of: secret.Of, Name: secret.Name}
-}
-
-// Scoped reports whether a pull Secret was last asked for with scoped entries.
-func (i Inventory) Scoped(secret item.Key) bool { return i.Has(ScopeOf(secret)) }

@@ -43,7 +43,7 @@ var featureQuotaNotifications = Feature{Flag: "QUOTA_NOTIFICATIONS", Since: "3.1
 func EnabledFlags(config quayclient.Config) []string {
 	features := []*Feature{&FeatureTagExpiration, &FeatureNestedNames, &FeatureFullAccess, &FeatureArchitectures}
 	for _, kind := range kinds {
-		features = append(features, kind.feature)
+		features = append(features, kind.Feature)
 	}
 	var flags []string
 	for _, feature := range features {
@@ -55,7 +55,7 @@ func EnabledFlags(config quayclient.Config) []string {
 }
 
 // FeatureOf returns the feature that an item needs, or nil.
-func FeatureOf(key Key) *Feature { return KindOf(key).feature }
+func FeatureOf(key Key) *Feature { return KindOf(key).Feature }
 
 // Enabled reports whether the feature's flags are on, in a Quay that is not known to be too old. One that hides its version may still lack it.
 func (f Feature) Enabled(config quayclient.Config) bool {

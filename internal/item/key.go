@@ -50,17 +50,20 @@ func (k Key) Root() Key {
 	if k.Of == "" {
 		return k
 	}
-	return Key{Kind: KindOf(k).parent, Name: k.Of}
+	return Key{Kind: KindOf(k).Parent, Name: k.Of}
 }
 
 // String reads as, for example, `member "alice" of team "devs"`.
-func (k Key) String() string {
+func (k Key) String() string { return k.Stored() }
+
+// Stored is the spelling in the annotations of Secrets and in the digests of approvals, so it never changes.
+func (k Key) Stored() string {
 	text := string(k.Kind)
 	if k.Name != "" {
 		text += fmt.Sprintf(" %q", k.Name)
 	}
 	if k.Of != "" {
-		text += " of " + k.Root().String()
+		text += " of " + k.Root().Stored()
 	}
 	return text
 }

@@ -4,111 +4,110 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// Verb says what a change does to its item.
-type Verb string
-
-// The verbs.
-const (
-	Add    Verb = "add"
-	Update Verb = "change"
-	Remove Verb = "remove"
-)
-
-// Loss says what a change takes away; it is empty for nothing.
-type Loss string
-
-// The losses. Reverting the spec brings access back, but neither a credential nor data.
-const (
-	LossAccess     Loss = "access"
-	LossCredential Loss = "credential"
-	LossData       Loss = "data"
-)
-
-// Irreversible reports whether reverting the spec leaves the loss as it is.
-func (l Loss) Irreversible() bool { return l == LossCredential || l == LossData }
-
-// The kinds of what is delivered to the cluster. The note of a Secret's entry is its namespace, if an attachment asked for it.
+// The kinds that no spec names. Like the API's, they are stored in status.inventory, so they never change.
 const (
 	KindPullSecret   api.ItemKind = "Secret"
 	KindClientSecret api.ItemKind = "client Secret"
 	KindLink         api.ItemKind = "link to service account"
-	// KindScoped marks a Secret as scoped, which it must stay while its removal waits.
-	KindScoped api.ItemKind = "scoped Secret"
+	// KindInvitation names only an e-mail address. An invitation that names a user counts as a member.
+	KindInvitation api.ItemKind = "invitation"
+	// KindMirroring is a mirror at work, and is named by a digest of what it copies.
+	KindMirroring api.ItemKind = "mirroring"
+	// KindTagExpiration is named by its number of seconds.
+	KindTagExpiration api.ItemKind = "tag expiration"
+	KindStartTime     api.ItemKind = "mirror's start time"
+	KindSyncRequest   api.ItemKind = "mirror's sync"
 )
 
-// KindInvitation is the kind of an invitation that names only an e-mail address. One that names a user counts as a member.
-const KindInvitation api.ItemKind = "invitation"
-
-// KindKept is the kind of the inventory entry whose note says when a kept robot is to be deleted.
-const KindKept api.ItemKind = "kept until"
-
-// KindMirroredTags is the kind of the globs that leave a mirror's list.
-const KindMirroredTags api.ItemKind = "mirrored tags"
-
-// kind is what the operator knows about one kind of item at one level. Only name is required.
-type kind struct {
+// Kind is what the operator knows about one kind of item at one level.
+type Kind struct {
 	name api.ItemKind
-	// parent is the kind that the item belongs to; empty for the organization.
-	parent api.ItemKind
-	// feature is what Quay needs to offer it.
-	feature *Feature
+	// Parent is the kind that the item belongs to; empty for the organization.
+	Parent api.ItemKind
+	// Feature is what Quay needs to offer it, if anything.
+	Feature *Feature
 	// Loss is what its removal takes away.
 	Loss Loss
-	// Counted is set if the safeguards count its removal. Otherwise it waits only as a part of another removal.
+	// Counted is set if maxRemovals counts its removal. Otherwise it waits only as a part of another removal.
 	Counted bool
+	// DeletesImages is set if Quay deletes images for as long as the item is in force.
+	DeletesImages bool
+	// Orphanable is set if unmanagedAccess: Remove could take the item, or a team that it names.
+	Orphanable bool
 	// declared lists what a spec holds of it. That decides what is read, what Remove spares and which Secrets are watched.
 	declared func(contents *api.Contents, add func(Declared))
 }
 
-// kinds has an entry for each kind of item that has anything to say.
-var kinds = []kind{
-	{name: api.KindPassword, parent: api.KindUser, declared: declaredPasswords},
-	{name: api.KindRobot, Loss: LossCredential, Counted: true},
-	{name: KindKept, parent: api.KindRobot},
-	{name: KindPullSecret, parent: api.KindRobot, Loss: LossAccess, Counted: true},
-	{name: KindScoped, parent: api.KindRobot},
-	{name: KindLink, parent: api.KindRobot, Loss: LossAccess},
-	{name: api.KindToken, parent: api.KindRobot},
-	{name: api.KindFederation, parent: api.KindRobot, feature: &featureFederation, Loss: LossAccess, declared: declaredFederations},
-	{name: api.KindTeam, Counted: true, Loss: LossAccess},
-	{name: api.KindMember, Counted: true, parent: api.KindTeam, Loss: LossAccess, declared: declaredMembers},
-	{name: KindInvitation, Counted: true, parent: api.KindTeam, Loss: LossAccess},
-	{name: api.KindTeamSync, parent: api.KindTeam, feature: &featureTeamSync},
-	{name: api.KindDefaultPermission, Counted: true, Loss: LossAccess, declared: declaredDefaultPermissions},
+var kinds = []Kind{
+	{name: api.KindOrganization},
+	{name: api.KindMarker},
+	{name: KindTagExpiration, DeletesImages: true},
+	{name: api.KindUser},
+	{name: api.KindPassword, Parent: api.KindUser, declared: declaredPasswords},
+
+	{name: api.KindRobot, Loss: LossCredential, Counted: true, Orphanable: true},
+	{name: api.KindToken, Parent: api.KindRobot},
+	{name: api.KindFederation, Parent: api.KindRobot, Feature: &featureFederation, Loss: LossAccess, declared: declaredFederations},
+	{name: KindPullSecret, Parent: api.KindRobot, Loss: LossAccess, Counted: true},
+	{name: KindLink, Parent: api.KindRobot, Loss: LossAccess},
+
+	{name: api.KindTeam, Loss: LossAccess, Counted: true, Orphanable: true},
+	{name: api.KindMember, Parent: api.KindTeam, Loss: LossAccess, Counted: true, Orphanable: true, declared: declaredMembers},
+	{name: KindInvitation, Parent: api.KindTeam, Loss: LossAccess, Counted: true},
+	{name: api.KindTeamSync, Parent: api.KindTeam, Feature: &featureTeamSync},
+
+	{name: api.KindDefaultPermission, Loss: LossAccess, Counted: true, declared: declaredDefaultPermissions},
 	{name: api.KindRepositoryRule, declared: declaredRules},
-	{name: api.KindApplication, Counted: true, Loss: LossCredential,
+	{name: api.KindApplication, Loss: LossCredential, Counted: true,
 		declared: organizationHas(api.KindApplication, func(c *api.Contents) bool { return len(c.QuayApplications) > 0 })},
-	{name: KindClientSecret, parent: api.KindApplication, Loss: LossAccess, Counted: true},
+	{name: KindClientSecret, Parent: api.KindApplication, Loss: LossAccess, Counted: true},
 	// Undeclared ones are reported, so they are always read.
-	{name: api.KindPrunePolicy, feature: &FeaturePrune,
+	{name: api.KindPrunePolicy, Feature: &FeaturePrune, DeletesImages: true,
 		declared: organizationHas(api.KindPrunePolicy, func(*api.Contents) bool { return true })},
-	{name: api.KindImmutabilityPolicy, feature: &featureImmutability,
+	{name: api.KindImmutabilityPolicy, Feature: &featureImmutability,
 		declared: organizationHas(api.KindImmutabilityPolicy, func(c *api.Contents) bool { return len(c.QuayImmutability) > 0 })},
-	{name: api.KindQuota, feature: &FeatureQuota,
+	{name: api.KindQuota, Feature: &FeatureQuota,
 		declared: organizationHas(api.KindQuota, func(c *api.Contents) bool { return c.QuayQuota != nil })},
-	{name: api.KindQuotaLimit, feature: &FeatureQuota},
-	{name: api.KindNotification, Counted: true, feature: &featureQuotaNotifications, declared: declaredQuotaNotifications},
-	{name: api.KindProxyCache, Counted: true, feature: &featureProxyCache, declared: declaredProxyCache},
+	{name: api.KindQuotaLimit, Feature: &FeatureQuota},
+	{name: api.KindNotification, Feature: &featureQuotaNotifications, Counted: true, declared: declaredQuotaNotifications},
+	{name: api.KindProxyCache, Feature: &featureProxyCache, Counted: true, declared: declaredProxyCache},
 	// Quay sets one up only in an organization without repositories, so a removal cannot be undone.
-	{name: api.KindMirror, Counted: true, feature: &FeatureOrgMirror, Loss: LossData, declared: declaredOrganizationMirror},
-	{name: api.KindRepository, Counted: true, Loss: LossData},
-	{name: api.KindState, parent: api.KindRepository, feature: &featureRepoMirror},
-	{name: api.KindGrant, Counted: true, parent: api.KindRepository, Loss: LossAccess, declared: inRepositories(declaredGrants)},
-	{name: api.KindPrunePolicy, parent: api.KindRepository, feature: &FeaturePrune,
+	{name: api.KindMirror, Feature: &FeatureOrgMirror, Loss: LossData, Counted: true, declared: declaredOrganizationMirror},
+	{name: KindMirroring, Feature: &FeatureOrgMirror, DeletesImages: true},
+	{name: KindStartTime},
+	{name: KindSyncRequest},
+
+	{name: api.KindRepository, Loss: LossData, Counted: true},
+	{name: api.KindVisibility, Parent: api.KindRepository},
+	{name: api.KindState, Parent: api.KindRepository, Feature: &featureRepoMirror},
+	{name: api.KindGrant, Parent: api.KindRepository, Loss: LossAccess, Counted: true, Orphanable: true, declared: inRepositories(declaredGrants)},
+	{name: api.KindPrunePolicy, Parent: api.KindRepository, Feature: &FeaturePrune, DeletesImages: true,
 		declared: repositoryHas(api.KindPrunePolicy, func(r *api.Repository) bool { return r.Prune != nil })},
-	{name: api.KindImmutabilityPolicy, parent: api.KindRepository, feature: &featureImmutability,
+	{name: api.KindImmutabilityPolicy, Parent: api.KindRepository, Feature: &featureImmutability,
 		declared: repositoryHas(api.KindImmutabilityPolicy, func(r *api.Repository) bool { return len(r.Immutability) > 0 })},
-	{name: api.KindNotification, Counted: true, parent: api.KindRepository, declared: inRepositories(declaredNotifications)},
-	{name: api.KindMirror, Counted: true, parent: api.KindRepository, feature: &featureRepoMirror, declared: inRepositories(declaredRepositoryMirror)},
-	{name: KindMirroredTags, Counted: true, parent: api.KindRepository, Loss: LossData},
+	{name: api.KindNotification, Parent: api.KindRepository, Counted: true, Orphanable: true, declared: inRepositories(declaredNotifications)},
+	{name: api.KindMirror, Parent: api.KindRepository, Feature: &featureRepoMirror, Counted: true, declared: inRepositories(declaredRepositoryMirror)},
+	{name: KindMirroring, Parent: api.KindRepository, Feature: &featureRepoMirror, DeletesImages: true},
+	{name: KindStartTime, Parent: api.KindRepository},
+	{name: KindSyncRequest, Parent: api.KindRepository},
 }
 
-// KindOf returns the entry for an item. A kind without one belongs to the organization or to a repository.
-func KindOf(key Key) *kind {
-	for i := range kinds {
-		if kinds[i].name == key.Kind && (kinds[i].parent == "") == (key.Of == "") {
-			return &kinds[i]
-		}
-	}
-	return &kind{name: key.Kind, parent: api.KindRepository}
+// level tells apart the entries of a kind that both the organization and its repositories have.
+type level struct {
+	name      api.ItemKind
+	hasParent bool
 }
+
+var kindsByLevel = func() map[level]*Kind {
+	index := map[level]*Kind{}
+	for i, kind := range kinds {
+		index[level{kind.name, kind.Parent != ""}] = &kinds[i]
+	}
+	return index
+}()
+
+// Known reports whether the table has an entry for an item. Only a stored inventory can hold one that it has not.
+func Known(key Key) bool { return kindsByLevel[level{key.Kind, key.Of != ""}] != nil }
+
+// KindOf returns the entry for an item, and nil for one that is not Known: no default is right for every kind.
+func KindOf(key Key) *Kind { return kindsByLevel[level{key.Kind, key.Of != ""}] }

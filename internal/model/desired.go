@@ -15,6 +15,8 @@ import (
 type Desired struct {
 	// Name is the organization's name in Quay.
 	Name string
+	// Namespace is that of the QuayOrganization.
+	Namespace string
 	// Contents is in canonical form.
 	api.Contents
 	// Accounts holds the names in Contents that the resources spell otherwise, and written the contents as they do.
@@ -23,6 +25,8 @@ type Desired struct {
 	// Frozen is what refused resources declare. It is not applied, and may be invalid.
 	Frozen api.Contents
 
+	// Connection is the zero value if the organization has credentials of its own.
+	Connection Connection
 	// Baseline is what the connection puts in the organization, in canonical form. Its teams are in Contents too.
 	Baseline api.Contents
 	// Denied holds, in lower case, the users and e-mail addresses that may have no access.
@@ -46,6 +50,8 @@ type Desired struct {
 	Sources map[item.Key]string
 	// Fates holds the exceptions for items that are no longer declared.
 	Fates map[item.Key]item.Fate
+	// Spared holds the repositories whose QuayRepository has deletionPolicy: Orphan.
+	Spared map[string]bool
 	// Terminating holds the items of deleted attachments whose namespace is being deleted too.
 	Terminating map[item.Key]bool
 	// Revisions changes, for an attached item, with its resource. The zero Key has the organization's.
@@ -60,6 +66,15 @@ type Desired struct {
 	SyncRequests map[string]string
 }
 
+// Connection is what a plan needs of a QuayConnection, beside its policy.
+type Connection struct {
+	Name       string
+	Generation int64
+	// Approval is the code in its annotation.
+	Approval string
+}
+
+// IsFrozen reports whether an item belongs to a resource that is invalid or refused, and so stays as it is.
 func (d *Desired) IsFrozen(key item.Key) bool {
 	return len(d.Fates) > 0 && d.Fates[key.Root()] == item.FateFrozen
 }
@@ -108,6 +123,7 @@ type WriteOnly struct {
 	Unknown bool
 }
 
+// Credentials returns the value as the login to a registry.
 func (w WriteOnly) Credentials() quayclient.RegistryCredentials {
 	return quayclient.RegistryCredentials{Username: w.Username, Password: w.Value}
 }

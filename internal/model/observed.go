@@ -89,9 +89,19 @@ type Repository struct {
 	quayclient.Repository
 	// Grants has an empty role for a user whose role makes no difference to the plan.
 	Grants map[item.Grantee]api.Role
+	// HasRestorableTags is read only where nothing else shows an image, and the plan depends on that.
+	HasRestorableTags bool
 	Policies
 	Notifications []quayclient.Notification
 	Mirror        *quayclient.RepositoryMirror
+}
+
+// HoldsImages reports whether the repository has a tag, one that the time machine could restore, or bytes.
+func (r *Repository) HoldsImages() bool { return r.HasTags || r.HasRestorableTags || r.Bytes > 0 }
+
+// Mirrors reports whether Quay syncs the repository, as far as its mirror was read.
+func (r *Repository) Mirrors() bool {
+	return r.Mirror != nil && r.Mirror.Enabled && r.State == string(api.StateMirror)
 }
 
 // NewObserved returns the observation of an organization that does not exist.
@@ -134,11 +144,27 @@ func (o *Observed) EachReference(org string, visit func(item item.Key, named ite
 	}
 }
 
-func (o *Observed) policiesOf(repo string) *Policies {
+// PoliciesOf returns those of a repository that exists or, if repo is empty, of the organization.
+func (o *Observed) PoliciesOf(repo string) *Policies {
 	if repo == "" {
 		return &o.Policies
 	}
 	return &o.Repositories[repo].Policies
+}
+
+// PushesMirror reports whether a robot, given by its short name, is the one of the organization's mirror.
+func (o *Observed) PushesMirror(org, robot string) bool {
+	return o.Mirror != nil && o.Mirror.Robot == api.RobotUsername(org, robot)
+}
+
+// HoldsImages reports whether any repository does.
+func (o *Observed) HoldsImages() bool {
+	for _, repo := range o.Repositories {
+		if repo.HoldsImages() {
+			return true
+		}
+	}
+	return false
 }
 
 // SelfInAdminTeam reports whether the operator's user is a member of an admin team.
@@ -219,13 +245,14 @@ type Known struct {
 	Mirrors map[string]string
 }
 
+// KnownOf returns what an observation tells.
 func KnownOf(observed *Observed, inventory inventory.Inventory) Known {
 	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
 	for name, robot := range observed.Robots {
 		known.Tokens[name] = robot.Token
 	}
 	for _, app := range observed.Applications {
-		if inventory.Items[item.Application(app.Name)].Note == app.ClientID {
+		if inventory.Items[item.Application(app.Name)].ClientID == app.ClientID {
 			known.Applications[app.Name] = app
 		}
 	}

@@ -29,10 +29,10 @@ func readsOnce[T any](request func(*quayclient.Client, context.Context, string) 
 	}
 }
 
-var readPrunePolicies = reads((*quayclient.Client).ListPrunePolicies, func(o *Observed, repo string) *[]quayclient.PrunePolicy { return &o.policiesOf(repo).Prune })
+var readPrunePolicies = reads((*quayclient.Client).ListPrunePolicies, func(o *Observed, repo string) *[]quayclient.PrunePolicy { return &o.PoliciesOf(repo).Prune })
 
 var readImmutabilityPolicies = reads((*quayclient.Client).ListImmutabilityPolicies, func(o *Observed, repo string) *[]quayclient.ImmutabilityPolicy {
-	return &o.policiesOf(repo).Immutability
+	return &o.PoliciesOf(repo).Immutability
 })
 
 // scopeRead is the request for one kind of item, which is sent once for each parent.

@@ -6,6 +6,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // anchor says how the operator's own user stays an admin of the organization throughout a plan.
@@ -69,7 +70,7 @@ func (p *planner) lasts(have *model.Team, want api.Team, declared bool) bool {
 		// The user may be in it only because Quay has yet to compare it with its group.
 		return false
 	case !declared:
-		return stays && (have.Name == api.OwnersTeam || !p.removable(key, leftSpec|undeclared))
+		return stays && (have.Name == api.OwnersTeam || !p.removable(key, removal.LeftSpec|removal.Undeclared))
 	default:
 		return stays && (want.Role == "" || want.Role == api.TeamAdmin)
 	}
@@ -79,11 +80,11 @@ const lastAdminTeam = "left as it is, because the operator's own user would lose
 
 // handOver has a change that takes a team's admin rights from the operator's user wait for the rights
 // that replace them. It returns an obstacle if there will be none.
-func (p *planner) handOver(team string, c *Change) *obstacle {
+func (p *planner) handOver(team string, c *Change) *removal.Decision {
 	switch {
 	case !slices.Contains(p.anchor.adminTeams, team):
 	case team == p.anchor.protected:
-		return &obstacle{why: lastAdminTeam}
+		return removal.Forbidden(lastAdminTeam)
 	case p.anchor.successor != nil:
 		c.Stage, c.Needs = StageHandover, append(c.Needs, p.anchor.successor...)
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -16,11 +18,11 @@ func (p *planner) applications() {
 	}
 	for name, all := range namesakes {
 		key := item.Application(name)
-		clientID := p.Inventory.Items[key].Note
+		clientID := p.Inventory.Items[key].ClientID
 		for _, have := range all {
 			// Without a client id, the operator stopped right after creating it.
 			if !p.declared[key] && (have.ClientID == clientID || clientID == "" && len(all) == 1) {
-				p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, call1((*quay).DeleteApplication, have.ClientID))
+				p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, call1((*quay).DeleteApplication, have.ClientID))
 			}
 		}
 	}
@@ -40,11 +42,11 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	}
 	if len(namesakes) == 0 {
 		app, _ := settle(quayclient.Application{Name: want.Name})
-		p.Intent.Note(key, "")
+		p.Intent.Edit(key, func(r *inventory.Record) { r.ClientID = "" })
 		p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, createApplication(app))
 		return
 	}
-	at := slices.IndexFunc(namesakes, func(have quayclient.Application) bool { return have.ClientID == p.Inventory.Items[key].Note })
+	at := slices.IndexFunc(namesakes, func(have quayclient.Application) bool { return have.ClientID == p.Inventory.Items[key].ClientID })
 	if at < 0 {
 		at = max(0, slices.IndexFunc(namesakes, func(have quayclient.Application) bool {
 			_, changed := settle(have)
@@ -52,7 +54,7 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 		}))
 	}
 	app, changed := settle(namesakes[at])
-	p.Intent.Note(key, app.ClientID)
+	p.Intent.Edit(key, func(r *inventory.Record) { r.ClientID = app.ClientID })
 	p.known.Applications[want.Name] = namesakes[at]
 	if len(changed) > 0 {
 		p.change(Change{Verb: item.Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, call1((*quay).UpdateApplication, app))
@@ -65,7 +67,7 @@ func createApplication(app quayclient.Application) Op {
 		if err == nil {
 			run.Update(func(o *Outcome) {
 				o.Applications[app.Name] = created
-				o.Inventory.Note(item.Application(app.Name), created.ClientID)
+				o.Inventory.Edit(item.Application(app.Name), func(r *inventory.Record) { r.ClientID = created.ClientID })
 			})
 		}
 		return err

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
@@ -24,26 +23,8 @@ func (p *planner) refuse(key item.Key, cause *problem.Problem) {
 
 // markBaseline records that a declared item is the baseline's.
 func (p *planner) markBaseline(key item.Key) {
-	record := p.Intent.Items[key]
-	record.Baseline = true
-	p.Intent.Items[key], p.policy[key] = record, true
-}
-
-// TeamsWithBaselineAdmin returns the teams to which a baseline, present or past, has given admin on repositories.
-func TeamsWithBaselineAdmin(i inventory.Inventory) (teams []string) {
-	note := func(grant api.Permission) {
-		if grant.Type == api.GranteeTeam && grant.Role == api.RoleAdmin {
-			teams = append(teams, grant.Name)
-		}
-	}
-	recorded := BaselineGrants(i)
-	for _, r := range recorded.QuayRepositoryPerms {
-		note(r.Permission)
-	}
-	for _, grant := range recorded.QuayDefaultPerms {
-		note(grant.Permission)
-	}
-	return teams
+	p.Intent.Edit(key, func(r *inventory.Record) { r.Baseline = true })
+	p.imposed[key] = true
 }
 
 // baselineTeam plans one of the baseline's teams. It gets nothing new before its outsiders are out, or an
@@ -60,9 +41,9 @@ func (p *planner) baselineTeam(team api.Team) {
 	}
 	p.declaredTeam(team)
 	if earlier := p.Inventory.Items[key]; have != nil && !earlier.Baseline {
-		p.Intent.Note(key, inventory.TakenOver+earlier.Source)
+		p.Intent.Edit(key, func(r *inventory.Record) { r.TakenOver, r.TakenFrom = true, earlier.Source })
 	} else if have == nil {
-		p.Intent.Note(key, "")
+		p.Intent.Edit(key, func(r *inventory.Record) { r.TakenOver, r.TakenFrom = false, "" })
 	}
 }
 
@@ -80,7 +61,7 @@ func (p *planner) findOutsiders(team api.Team, have *model.Team) {
 			continue
 		}
 		p.outsiders[grantee] = append(p.outsiders[grantee], key)
-		waits := !p.denies(member) && p.waiting[p.countedAs(key, member.Key())]
+		waits := !p.denies(member) && p.removals.Waits(p.countedAs(key, member.Key()))
 		p.infiltrated[grantee] = p.infiltrated[grantee] || waits || team.Sync != nil && !followsBaseline
 	}
 }
@@ -93,65 +74,29 @@ func (p *planner) notYetFor(grantee item.Grantee, item item.Key) bool {
 // handBack reports whether a team that has left the baseline was there before it. Such a team loses only what the baseline
 // gave it, and is again its attachment's, or undeclared.
 func (p *planner) handBack(key item.Key) bool {
-	source, wasThere := strings.CutPrefix(p.Inventory.Items[key].Note, inventory.TakenOver)
-	if wasThere = wasThere && p.Inventory.Items[key].Baseline; wasThere && source != "" {
-		p.Intent.Items[key] = inventory.Record{Source: source}
+	record := p.Inventory.Items[key]
+	wasThere := record.TakenOver && record.Baseline
+	if wasThere && record.TakenFrom != "" {
+		p.Intent.Items[key] = inventory.Record{Source: record.TakenFrom}
 	}
 	return wasThere
 }
 
-// ownPrune is the inventory entry which shows that the organization has a prune policy of its own, or had one
-// that the baseline's have yet to replace.
-var ownPrune = item.Key{Kind: "own prune policy"}
-
-// baselinePrune declares the baseline's prune policies and returns them, unless the organization has its own or they wait for approval.
-func (p *planner) baselinePrune(have []quayclient.PrunePolicy) (wanted []quayclient.PrunePolicy) {
-	if len(p.Desired.Baseline.QuayPrune) == 0 || p.Observed.Partial {
-		// A slip in the baseline must not end a wait for approval.
-		p.retain(ownPrune)
-		return nil
+// followsBaseline reports whether the organization gets the baseline's prune policies: it does unless it has one of its own after this plan.
+func (p *planner) followsBaseline(have []quayclient.PrunePolicy) bool {
+	if p.Desired.Connection.Name == "" || len(p.Desired.QuayPrune) > 0 || p.Observed.Partial {
+		return false
 	}
-	offered := prunePoliciesOf(p.Desired.Baseline.QuayPrune)
-	hasOwn, hadOwn := p.ownPrunePolicies(have, offered)
-	if hasOwn {
-		p.declare(ownPrune)
-		return nil
-	}
-	for _, policy := range offered {
-		key := item.PrunePolicy("", policy)
-		p.policy[key] = true
-		agreed := p.Inventory.Items[key].Baseline || slices.ContainsFunc(have, func(there quayclient.PrunePolicy) bool { return item.PrunePolicy("", there) == key })
-		if !agreed && (hadOwn || p.Marker.Adopted) {
-			p.needConsent[key] = true
-		}
-		if p.needConsent[key] && p.waiting[key] {
-			p.awaitApproval(key)
-			p.declare(ownPrune)
-		} else if p.declare(key) {
-			p.markBaseline(key)
-			wanted = append(wanted, policy)
-		}
-	}
-	return wanted
-}
-
-// ownPrunePolicies reports whether the organization has one after this plan, and whether it may have had one until now.
-func (p *planner) ownPrunePolicies(have, offered []quayclient.PrunePolicy) (has, had bool) {
-	// A restored resource may have lost the record of its own policy, and of the baseline's.
-	restoring := p.Inventory.Restoring(p.Now)
-	has, had = len(p.Desired.QuayPrune) > 0, restoring || p.Inventory.Has(ownPrune)
-	for key, record := range p.Inventory.Items {
-		had = had || item.Scope(key.Kind, key.Of) == item.Scope(api.KindPrunePolicy, "") && !record.Baseline
-	}
+	offered := pruneKeys("", p.Desired.Baseline.QuayPrune)
 	for _, policy := range have {
+		// A given list is exact, so it takes a policy that was made by hand away. A restored resource may have lost the record of the baseline's.
 		key := item.PrunePolicy("", policy)
-		if p.Inventory.Has(key) || restoring && slices.ContainsFunc(offered, func(o quayclient.PrunePolicy) bool { return item.PrunePolicy("", o) == key }) {
-			continue
+		if p.Desired.QuayPrune == nil && !p.Inventory.Has(key) && (!p.Inventory.Restoring(p.Now) || !slices.Contains(offered, key)) {
+			return false
 		}
-		// A given list is exact, so it takes a policy that was made by hand away.
-		has, had = has || p.Desired.QuayPrune == nil, true
 	}
-	return has, had
+	p.Intent.Following = p.removals.Following()
+	return len(offered) > 0
 }
 
 // PolicyGaps lists what the organization still lacks of its connection's baseline and denials.
@@ -163,5 +108,5 @@ func (o *Outcome) PolicyGaps() []item.Finding {
 	for _, change := range o.Pending {
 		gaps = append(gaps, item.Finding{Key: change.Key, Detail: "the organization is in Plan mode"})
 	}
-	return slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.policy[gap.Key] && !o.policy[gap.Key.Root()] })
+	return slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.imposed[gap.Key] && !o.imposed[gap.Key.Root()] })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // Stage orders changes. Those of one stage are independent of each other.
@@ -52,20 +53,21 @@ type Change struct {
 	Prefers []item.Key
 	// Forgets leave the inventory once the change is made.
 	Forgets []item.Key
-	// Note, if set, becomes the item's note once the change is made.
-	Note *string
+	// Sent, if set, goes into the item's record once the change is made.
+	Sent *string
 	// Routine marks a change that repairs no drift, such as a rotation.
 	Routine bool
 	// Denial marks a removal of a denied user.
 	Denial bool
 	// Destroys marks a change that takes a last look before its request.
 	Destroys bool
-	// SparesImages marks a repository's deletion, whose last look must also find no tag.
+	// SparesImages marks a change whose last look must find no image in its repository that the plan has not allowed for.
 	SparesImages bool
-	// Counts is the item that the safeguards count a removal as; the zero Key if they do not.
-	Counts item.Key
 	// Attempt identifies any other change, together with the spec that asks for it.
 	Attempt string
+
+	// request has the zero Key if the change never needs approval.
+	request removal.Request
 }
 
 func (c *Change) String() string {

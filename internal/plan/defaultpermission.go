@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -65,18 +67,18 @@ func (p *planner) defaultPermissions() defaults {
 		}
 		result.roles[grantee] = higherRole(result.roles[grantee], want.Role)
 		copies(grantee, want.Role, want.Creator)
-		p.Intent.Note(key, string(want.Role))
-		if have, exists := take(key, string(want.Role), p.Inventory.Items[key].Note); p.present(grantee, key) && (!ofBaseline[key] || !p.infiltrated[grantee]) {
+		p.Intent.Edit(key, func(r *inventory.Record) { r.Role = want.Role })
+		if have, exists := take(key, string(want.Role), string(p.Inventory.Items[key].Role)); p.present(grantee, key) && (!ofBaseline[key] || !p.infiltrated[grantee]) {
 			p.defaultPermission(key, want, have, exists)
 		}
 	}
 	for key := range namesakes {
 		if !p.declared[key] && p.Inventory.Has(key) {
-			have, _ := take(key, p.Inventory.Items[key].Note)
-			p.removeDefaultPermission(key, have, leftSpec)
+			have, _ := take(key, string(p.Inventory.Items[key].Role))
+			p.removeDefaultPermission(key, have, removal.LeftSpec)
 		}
 		for _, have := range namesakes[key] {
-			if p.removeDefaultPermission(key, have, undeclared) != goes {
+			if p.removeDefaultPermission(key, have, removal.Undeclared) != goes {
 				copies(item.DefaultGrantee(p.Desired.Name, have), api.Role(have.Role), have.Creator)
 			}
 		}
@@ -143,7 +145,7 @@ func (p *planner) defaultPermission(key item.Key, want api.DefaultPermission, ha
 	}
 }
 
-func (p *planner) removeDefaultPermission(key item.Key, have quayclient.DefaultPermission, on grounds) verdict {
+func (p *planner) removeDefaultPermission(key item.Key, have quayclient.DefaultPermission, on removal.Grounds) verdict {
 	return p.remove(proposal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: item.DefaultGrantee(p.Desired.Name, have).Key()},
 		call1((*quay).DeleteDefaultPermission, have.ID))
 }

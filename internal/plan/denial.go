@@ -6,6 +6,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -17,7 +18,7 @@ func (p *planner) denies(grantee item.Grantee) bool {
 // BuildDenials plans nothing but the removal of denied users, for an organization whose spec cannot be applied.
 // It needs no intent, since each resync finds those users anew.
 func BuildDenials(in Input) *Plan {
-	p := newPlanner(in, nil)
+	p := newPlanner(in, removal.New(in.Desired, in.Observed, in.Inventory, in.Now))
 	p.denials()
 	p.sort()
 	return &p.Plan
@@ -48,7 +49,7 @@ func (p *planner) denials() {
 }
 
 func (p *planner) deny(r proposal, op Op) {
-	r.on, r.Detail, r.Denial, p.policy[r.Key] = denied, "denied", true, true
+	r.on, r.Detail, r.Denial, p.imposed[r.Key] = removal.Denied, "denied", true, true
 	p.remove(r, op)
 }
 
@@ -70,7 +71,7 @@ func (p *planner) denyMembers(name string, team *model.Team) {
 		if team.IsSynced {
 			r.Stage = StageDissolve
 			if !slices.ContainsFunc(p.Changes, func(change *Change) bool { return change.Verb == item.Remove && change.Key == r.Needs[0] }) {
-				r.obstacle = &obstacle{why: "denied, but the team takes its users from a directory group; remove the user there"}
+				r.obstacle = removal.Forbidden("denied, but the team takes its users from a directory group; remove the user there")
 			}
 		}
 		p.deny(r, removeMember(r.Key, membership))
@@ -109,7 +110,7 @@ func (p *planner) warnOfLookalikes() {
 	for name := range p.Desired.Denied {
 		if account := item.UsualAccount(name); present[item.Grantee{Type: api.GranteeUser, Name: account}] && !p.Desired.Denies(account) {
 			p.warn(item.User(account), "it has access, and may be the account of the denied "+name+"; write the account's name in deniedUsers")
-			p.policy[item.User(account)] = true
+			p.imposed[item.User(account)] = true
 		}
 	}
 }

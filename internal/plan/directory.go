@@ -5,8 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -52,7 +53,7 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 		held[holding{item.Notification("", notification.Title), notification.Config.Target.Name}] = true
 	}
 	// What such an account holds may be there for the other name, which can be another person's.
-	spokenFor := setOf(slices.Collect(maps.Values(d.Accounts)))
+	spokenFor := sets.New(slices.Collect(maps.Values(d.Accounts))...)
 	newcomers := map[string][]item.Key{}
 	written := d.Written
 	if written == nil {
@@ -60,7 +61,7 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 	}
 	for _, contents := range written {
 		item.EachUser(contents, d.Accounts, func(name *string, item item.Key) {
-			if account := d.Accounts.Of(*name); *name != observed.Self && !d.Denies(account) && (!held[holding{item, account}] || spokenFor[*name]) {
+			if account := d.Accounts.Of(*name); *name != observed.Self && !d.Denies(account) && (!held[holding{item, account}] || spokenFor.Has(*name)) {
 				newcomers[*name] = append(newcomers[*name], item)
 			}
 		})
@@ -87,17 +88,9 @@ func (u Unidentified) awaited(key, grantee item.Key) []item.Key {
 func (p *planner) accounts() {
 	// A refused resource may have lost its names to the same slip, so all are kept for its return.
 	if slices.Contains(slices.Collect(maps.Values(p.Desired.Fates)), item.FateFrozen) {
-		for name := range p.Inventory.Accounts() {
-			p.retain(item.Key{Kind: inventory.KindAccount, Name: name})
-		}
+		maps.Copy(p.Intent.Accounts, p.Inventory.Accounts)
 	}
-	for name, account := range p.Desired.Accounts {
-		record := inventory.Record{}
-		if account != item.UsualAccount(name) {
-			record.Note = account
-		}
-		p.Intent.Items[item.Key{Kind: inventory.KindAccount, Name: name}] = record
-	}
+	maps.Copy(p.Intent.Accounts, p.Desired.Accounts)
 	for item, cause := range p.Unidentified.Problems {
 		if p.declared[item] {
 			p.raise(item, cause)

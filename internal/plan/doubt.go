@@ -24,16 +24,16 @@ func (p *planner) contradictions(observed *model.Observed) (found []ownership.Co
 		}
 	}
 	for _, change := range p.Changes {
-		kind, note := change.Key.Kind, p.Inventory.Items[change.Key].Note
+		kind, sent := change.Key.Kind, p.Inventory.Items[change.Key].Sent
 		// A creation that Quay refuses leaves the cache's credentials unconfirmed, and only deleting it would confirm them.
-		confirmedCache := kind == api.KindProxyCache && note != "" && note != unconfirmed
+		confirmedCache := kind == api.KindProxyCache && sent != "" && sent != unconfirmed
 		if change.Verb == item.Add && p.Inventory.Has(change.Key) && (kind == api.KindDefaultPermission || kind == api.KindApplication || kind == api.KindUser || confirmedCache) {
 			found = append(found, ownership.Contradiction{Key: change.Key})
 		}
 	}
 	var forgotten []item.Key
 	for key, record := range p.Inventory.Items {
-		if clientID := p.Intent.Items[key].Note; key.Kind == api.KindApplication && clientID != "" && record.Note != "" && clientID != record.Note {
+		if clientID := p.Intent.Items[key].ClientID; key.Kind == api.KindApplication && clientID != "" && record.ClientID != "" && clientID != record.ClientID {
 			found = append(found, ownership.Contradiction{Key: key, Found: item.Digest(clientID)})
 		} else if !p.Intent.Has(key) {
 			forgotten = append(forgotten, key)

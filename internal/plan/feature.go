@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // single starts on an item of which its parent has at most one, and reports whether the spec declares it and Quay offers it.
@@ -11,7 +12,7 @@ func (p *planner) single(removing Change, declared, exists bool, remove Op) bool
 	case declared:
 		return p.declare(removing.Key)
 	case exists:
-		p.remove(proposal{Change: removing, on: leftSpec}, remove)
+		p.remove(proposal{Change: removing, on: removal.LeftSpec}, remove)
 	}
 	return false
 }

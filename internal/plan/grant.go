@@ -8,10 +8,14 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 var roleRank = map[api.Role]int{api.RoleRead: 1, api.RoleWrite: 2, api.RoleAdmin: 3}
+
+// Covers reports whether a role gives all that another does.
+func Covers(role, other api.Role) bool { return role != "" && roleRank[role] >= roleRank[other] }
 
 func higherRole(a, b api.Role) api.Role {
 	if roleRank[b] > roleRank[a] {
@@ -148,7 +152,7 @@ func (p *planner) unlistedGrant(repo string, grantee item.Grantee, role api.Role
 	creators := !p.declared[item.Repository(repo)] && grantee.Type != api.GranteeTeam && (role == api.RoleAdmin || role == "")
 	fromDroppedRule := slices.ContainsFunc(ruling.dropped, func(r rule) bool { return r.role == role }) && !p.Inventory.Orphans[key]
 	ofRules := role != "" && roleRank[role] <= roleRank[ruling.role]
-	if !ofRules && p.reduceGrant(repo, grantee, role, ruling.role, leftSpec) != stays {
+	if !ofRules && p.reduceGrant(repo, grantee, role, ruling.role, removal.LeftSpec) != stays {
 		return
 	}
 	switch {
@@ -163,14 +167,14 @@ func (p *planner) unlistedGrant(repo string, grantee item.Grantee, role api.Role
 		p.change(Change{Verb: item.Update, Key: key, Detail: transition(role, explained), Stage: StageRevoke}, p.setGrant(repo, grantee, explained))
 		p.retireAfter(key, role, ruling.dropped, goes)
 	case fromDroppedRule:
-		p.retireAfter(key, role, ruling.dropped, p.reduceGrant(repo, grantee, role, explained, ruleDropped))
+		p.retireAfter(key, role, ruling.dropped, p.reduceGrant(repo, grantee, role, explained, removal.RuleDropped))
 	default:
-		p.reduceGrant(repo, grantee, role, explained, undeclared)
+		p.reduceGrant(repo, grantee, role, explained, removal.Undeclared)
 	}
 }
 
 // reduceGrant proposes to remove a grant, or to lower it to a role that is left.
-func (p *planner) reduceGrant(repo string, grantee item.Grantee, role, left api.Role, on grounds) verdict {
+func (p *planner) reduceGrant(repo string, grantee item.Grantee, role, left api.Role, on removal.Grounds) verdict {
 	r := proposal{Change: Change{Key: item.Grant(repo, grantee), Detail: string(role)}, on: on, grantee: grantee.Key()}
 	if left != "" {
 		r.lowering = transition(role, left)

@@ -38,7 +38,7 @@ func TestTheInventorysStoredForm(t *testing.T) {
 		Name: "acme", Contents: declaration.Contents, Sources: map[item.Key]string{item.Robot("old"): "app/old"},
 		WriteOnly: map[item.Key]model.WriteOnly{item.Scope(api.KindPassword, "acme-dana"): {Fingerprint: "f"}},
 	}}).Intent
-	intent.Note(item.Key{Kind: "refused deletion", Name: "gone"}, now.Format(time.RFC3339))
+	intent.InUse["gone"] = now
 
 	var status api.QuayOrganizationStatus
 	intent.Store(&status)

@@ -5,23 +5,21 @@ import (
 	"errors"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // InvitationPending is the warning about a member who has yet to accept.
 const InvitationPending = "invited, and has not accepted yet"
 
-const (
-	// unmailed is the note of a member whose invitation Quay answered with a failure.
-	unmailed       = "unmailed"
-	unmailedAdvice = "check Quay's mail settings; to have it sent again, withdraw the invitation in Quay"
-)
+const unmailedAdvice = "check Quay's mail settings; to have it sent again, withdraw the invitation in Quay"
 
 func (p *planner) pendingInvitation(member item.Key) {
-	if p.Inventory.Items[member].Note == unmailed {
+	if p.Inventory.Items[member].Unmailed {
 		p.warn(member, "invited, but the mail may not have gone out; "+unmailedAdvice)
 	} else {
 		p.warn(member, InvitationPending)
@@ -39,7 +37,7 @@ func (p *planner) addMember(member item.Key) Op {
 				o.Warnings = append(o.Warnings, item.Finding{Key: member, Detail: InvitationPending})
 			})
 		case mayInvite && (errors.Is(err, quayclient.ErrMailFailed) || errors.Is(err, quayclient.ErrUnavailable) && quayclient.CauseOf(err) == ""):
-			run.Update(func(o *Outcome) { o.Inventory.Note(member, unmailed) })
+			run.Update(func(o *Outcome) { o.Inventory.Edit(member, func(r *inventory.Record) { r.Unmailed = true }) })
 			return problem.Retry("Quay failed (%v); if it has stored an invitation, the mail may not have gone out", err).Advise(unmailedAdvice)
 		}
 		return err
@@ -51,7 +49,7 @@ func (p *planner) invitedAddresses(team api.Team, have *model.Team) {
 	for _, email := range sortedKeys(have.InvitedAddresses) {
 		r, withdraw := p.withdrawal(team.Name, have, email)
 		if team.Members != nil {
-			r.on = unlisted
+			r.on = removal.Unlisted
 		}
 		if !p.Desired.Denies(email) {
 			p.remove(r, withdraw)
@@ -60,9 +58,9 @@ func (p *planner) invitedAddresses(team api.Team, have *model.Team) {
 }
 
 func (p *planner) withdrawal(team string, have *model.Team, email string) (proposal, Op) {
-	r := proposal{Change: Change{Key: item.Key{Kind: item.KindInvitation, Of: team, Name: email}}, on: undeclared}
+	r := proposal{Change: Change{Key: item.Key{Kind: item.KindInvitation, Of: team, Name: email}}, on: removal.Undeclared}
 	if !p.Observed.Invites() {
-		r.obstacle = &obstacle{why: "Quay withdraws it only while FEATURE_MAILING is on", unmanaged: true}
+		r.obstacle = &removal.Decision{Verdict: removal.Blocked, Why: "Quay withdraws it only while FEATURE_MAILING is on", Unmanaged: true}
 	}
 	return r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team, email))
 }

@@ -3,38 +3,71 @@ package plan
 import (
 	"context"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// The sync statuses of a new mirror, of one that was asked to sync, and of one that is at work.
+// The sync statuses of a new mirror, and of one that was asked to sync.
 const (
 	neverRun = "NEVER_RUN"
 	syncNow  = "SYNC_NOW"
-	syncing  = "SYNCING"
 )
 
 var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 
-func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Repository) {
+// repositoryMirror reports whether the mirror waits for approval. It is then left whole as it is.
+func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Repository) (waits bool) {
 	key, want, have := item.Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
-	reset := repo.RepoState == "" && observed.State == string(api.StateMirror)
-	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset), retireMirror(repo.Name, reset)) {
-		return
+	// Quay cannot delete a mirror, so it is switched off. Unless the spec gives a state, others may then push again.
+	retire, reset := call1((*quay).DisableRepositoryMirror, repo.Name), repo.RepoState == "" && observed.State != string(api.StateNormal)
+	if reset {
+		retire = call1((*quay).RetireRepositoryMirror, repo.Name)
+	}
+	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset), retire) {
+		return false
 	}
 	if have != nil {
 		p.known.Mirrors[repo.Name] = have.Status.SyncStatus
 	}
-	start, recordStart := p.startTime(repo.Name, want.StartAt, have == nil)
-	p.syncRequest(repo.Name, want.MirrorSettings, call1((*quay).SyncRepositoryMirror, repo.Name))
+	change := Change{
+		Key: key, Stage: StageMirrors, Needs: p.created(item.Repository(repo.Name), item.Robot(want.Robot)),
+		// Once the state is MIRROR, no push can come between the plan and the first sync.
+		SparesImages: have == nil && ptr.Deref(want.Enabled, true) && !p.adding[key.Root()],
+	}
+	if mirroring := item.Mirroring(repo.Name, want.Source, want.Tags); ptr.Deref(want.Enabled, true) {
+		if !p.admits(&change, mirroring, p.removals.Mirror(repo.Name, want.Source, want.Tags)) {
+			p.leaveMirror(repo.Name)
+			return true
+		}
+		p.declare(mirroring)
+		p.Intent.Edit(mirroring, func(r *inventory.Record) { r.LastPush = observed.LastPush })
+		if have != nil && have.Status.Stuck(p.Now) {
+			p.freeMirror(repo.Name)
+		}
+	}
+	p.syncRequest(repo.Name, want.MirrorSettings, have != nil && have.Status.Running(p.Now), call1((*quay).SyncRepositoryMirror, repo.Name))
+	p.configureMirror(change, want, have)
+	return false
+}
+
+// leaveMirror keeps all that the inventory has about a mirror whose change waits.
+func (p *planner) leaveMirror(repo string) {
+	for _, kind := range []api.ItemKind{api.KindMirror, item.KindStartTime, item.KindSyncRequest} {
+		p.leaveAsItIs(item.Scope(kind, repo))
+	}
+}
+
+func (p *planner) configureMirror(change Change, want *api.RepositoryMirror, have *quayclient.RepositoryMirror) {
+	key, repo := change.Key, change.Key.Of
+	start, recordStart := p.startTime(repo, want.StartAt, have == nil)
 	if len(want.Architectures) > 0 && !item.FeatureArchitectures.Enabled(p.Observed.Config) {
 		// Without the filter, it would copy every architecture.
 		p.raise(key, item.FeatureArchitectures.Unsupported(p.Observed.Config).About("architectures"))
@@ -54,45 +87,16 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 	changed := p.mirrorSettings(&mirror.MirrorSettings, settings)
 	manage(&changed, "source", &mirror.ExternalReference, &want.Source)
 	manage(&changed, "unsignedImages", &mirror.UnsignedImages, want.UnsignedImages)
-	dropped := onlyDropped(mirror.Tags, want.Tags)
-	if dropped == nil {
-		manageSet(&changed, "tags", &mirror.Tags, want.Tags)
-	}
+	manageSet(&changed, "tags", &mirror.Tags, want.Tags)
 	manageSet(&changed, "architectures", &mirror.Architectures, want.Architectures)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
-	change := Change{Key: key, Stage: StageMirrors, Needs: p.created(item.Repository(repo.Name), item.Robot(want.Robot))}
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
 	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(func(ctx context.Context, run *Run) error {
 		if have != nil {
-			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo.Name, mirror, credentials)
+			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo, mirror, credentials)
 		}
-		return run.mirrorIs(repo.Name, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo.Name, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
+		return run.mirrorIs(repo, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
 	}))
-	if dropped != nil {
-		// A list that is cut short has Quay delete images at the next sync, so that is a removal of its own.
-		narrowed := mirror
-		narrowed.Tags, narrowed.StartAt, narrowed.Architectures = want.Tags, time.Time{}, nil
-		p.remove(proposal{Change: Change{Key: item.Key{Kind: item.KindMirroredTags, Of: repo.Name, Name: strings.Join(dropped, ",")}, Stage: StageLast, Needs: []item.Key{key}}, on: unlisted},
-			call3((*quay).UpdateRepositoryMirror, repo.Name, narrowed, nil))
-	}
-}
-
-// onlyDropped returns what a list has lost, or nil if it has lost nothing or has gained something too.
-func onlyDropped(have, want []string) []string {
-	if had := sets.New(have...); had.HasAll(want...) && had.Delete(want...).Len() > 0 {
-		return sets.List(had)
-	}
-	return nil
-}
-
-// retireMirror switches a mirror off, since Quay cannot delete one. resetState also lets others push again.
-func retireMirror(repo string, resetState bool) Op {
-	return func(ctx context.Context, run *Run) error {
-		if err := run.Quay.DisableRepositoryMirror(ctx, run.Org, repo); err != nil || !resetState {
-			return err
-		}
-		return run.Quay.SetRepositoryState(ctx, run.Org, repo, string(api.StateNormal))
-	}
 }
 
 // mirrorIs records the sync status that a request has led to, unless it failed. It returns err.
@@ -111,8 +115,14 @@ func (p *planner) organizationMirror() {
 	if have != nil {
 		p.known.Mirrors[""] = have.Status.SyncStatus
 	}
+	change, source := Change{Key: key, Stage: StageMembers, Needs: p.created(item.Robot(want.Robot))}, want.URL+"/"+want.Namespace
+	if !p.admits(&change, item.Mirroring("", source, nil), p.removals.OrganizationMirror(source)) {
+		p.leaveMirror("")
+		return
+	}
+	p.declare(item.Mirroring("", source, nil))
 	start, recordStart := p.startTime("", want.StartAt, have == nil || have.RegistryType != want.Type)
-	p.syncRequest("", want.MirrorSettings, syncOrganizationMirror)
+	p.syncRequest("", want.MirrorSettings, have != nil && have.Status.Running(p.Now), syncOrganizationMirror)
 	secret, ok := p.writeOnly(key)
 	if !ok || !p.present(item.Grantee{Type: api.GranteeRobot, Name: want.Robot}, key) {
 		return
@@ -127,7 +137,6 @@ func (p *planner) organizationMirror() {
 	manage(&changed, "visibility", &mirror.Public, given(want.Visibility, want.Visibility == api.VisibilityPublic))
 	manageSet(&changed, "repositories", &mirror.RepositoryFilters, want.Repositories)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
-	change := Change{Key: key, Stage: StageMembers, Needs: p.created(item.Robot(want.Robot))}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if create && p.deleting[item.Repository(name)] == nil {
 			p.raise(key, problem.Stall(api.ReasonConflict, "Quay sets up a mirror, or changes its type, only in an organization without repositories, and this one has %q", name))

@@ -13,25 +13,21 @@ import (
 )
 
 // Quay shows neither the start time that a mirror was given nor who asked for a sync, so the inventory notes what was sent.
-const (
-	kindStartTime   api.ItemKind = "mirror's start time"
-	kindSyncRequest api.ItemKind = "mirror's sync"
-)
 
 // startTime returns the time to send with a mirror, or zero if Quay has been given it already. record wraps the
 // operation that sends it. repo is empty for the organization's mirror.
 func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record func(Op) Op) {
-	key := item.Scope(kindStartTime, repo)
+	key := item.Scope(item.KindStartTime, repo)
 	start, _ = want.Parse()
 	note := start.UTC().Format(time.RFC3339)
-	if want == "" || !p.declare(key) || !isNew && p.Inventory.Items[key].Note == note {
+	if want == "" || !p.declare(key) || !isNew && p.Inventory.Items[key].Sent == note {
 		return time.Time{}, func(op Op) Op { return op }
 	}
 	return start, func(op Op) Op {
 		return func(ctx context.Context, run *Run) error {
 			err := op(ctx, run)
 			if err == nil {
-				run.Update(func(o *Outcome) { o.Inventory.Note(key, note) })
+				run.Update(func(o *Outcome) { o.Inventory.SetSent(key, note) })
 			}
 			return err
 		}
@@ -39,23 +35,23 @@ func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start 
 }
 
 // syncRequest plans one sync for each value of the sync annotation.
-func (p *planner) syncRequest(repo string, want api.MirrorSettings, sync Op) {
-	key, mirror, request := item.Scope(kindSyncRequest, repo), item.Scope(api.KindMirror, repo), p.Desired.SyncRequests[repo]
+func (p *planner) syncRequest(repo string, want api.MirrorSettings, running bool, sync Op) {
+	key, mirror, request := item.Scope(item.KindSyncRequest, repo), item.Scope(api.KindMirror, repo), p.Desired.SyncRequests[repo]
 	if request == "" {
 		return
 	}
 	p.declare(key)
 	switch {
-	case p.Inventory.Items[key].Note == request:
+	case p.Inventory.Items[key].Sent == request:
 	case !p.Inventory.Has(mirror):
 		// A request that is older than the record, as on a restored resource, has been dealt with.
-		p.Intent.Note(key, request)
+		p.Intent.SetSent(key, request)
 	case !ptr.Deref(want.Enabled, true):
 		p.warn(key, "it waits until the mirror is enabled")
-	case p.known.Mirrors[repo] == syncing:
+	case running:
 		p.warn(key, waitsForSync)
 	default:
-		change := Change{Verb: item.Add, Key: key, Detail: "asked for by the annotation", Stage: StageLast, Needs: []item.Key{mirror}, Note: &request, Routine: true}
+		change := Change{Verb: item.Add, Key: key, Detail: "asked for by the annotation", Stage: StageLast, Needs: []item.Key{mirror}, Sent: &request, Routine: true}
 		p.change(change, func(ctx context.Context, run *Run) error {
 			err := sync(ctx, run)
 			if errors.Is(err, quayclient.ErrSyncInProgress) {
@@ -65,6 +61,17 @@ func (p *planner) syncRequest(repo string, want api.MirrorSettings, sync Op) {
 			return run.mirrorIs(repo, syncNow, err)
 		})
 	}
+}
+
+// freeMirror asks for a sync, which is the only way to end one that Quay has given up on. Quay starts no other by itself.
+func (p *planner) freeMirror(repo string) {
+	change := Change{
+		Verb: item.Add, Key: item.Scope(item.KindSyncRequest, repo), Detail: "the last one never ended", Stage: StageLast,
+		Needs: []item.Key{item.Scope(api.KindMirror, repo)}, Routine: true,
+	}
+	p.change(change, func(ctx context.Context, run *Run) error {
+		return run.mirrorIs(repo, syncNow, run.Quay.SyncRepositoryMirror(ctx, run.Org, repo))
+	})
 }
 
 const waitsForSync = "it waits until the sync that is running has ended"

@@ -8,6 +8,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -75,7 +76,7 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 	}
 	for title, namesakes := range byTitle {
 		if key := item.Notification(parent.name, title); !p.declared[key] {
-			p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, parent.delete(namesakes[0].ID))
+			p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, parent.delete(namesakes[0].ID))
 		}
 	}
 }
@@ -112,7 +113,7 @@ func (p *planner) notification(parent notifier, want quayclient.Notification, na
 	}
 	for _, have := range namesakes {
 		if have.ID != kept.ID {
-			p.remove(proposal{Change: Change{Key: key, Detail: "a second one with this title"}, on: unlisted}, parent.delete(have.ID))
+			p.remove(proposal{Change: Change{Key: key, Detail: "a second one with this title"}, on: removal.Unlisted}, parent.delete(have.ID))
 		}
 	}
 }

@@ -34,7 +34,8 @@ func (p *planner) organization() {
 		}
 	}
 	if email != "" && email != p.Observed.Email {
-		p.setting("e-mail "+email, quayclient.OrganizationUpdate{Email: email})
+		change := Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: "e-mail " + email, Stage: stageEmail}
+		p.change(change, call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{Email: email}))
 	}
 	p.tagExpiration()
 }
@@ -43,24 +44,25 @@ func (p *planner) tagExpiration() {
 	want, options := p.Desired.QuayTagExpiration, p.Observed.Config.TagExpirationOptions
 	key := item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}
 	switch {
-	case want == "" || want.Seconds() == p.Observed.TagExpirationSeconds:
+	case want == "":
+	case want.Seconds() == p.Observed.TagExpirationSeconds:
+		p.declare(item.TagExpiration(want.Seconds()))
 	case !item.FeatureTagExpiration.Enabled(p.Observed.Config):
 		unsupported := item.FeatureTagExpiration.Unsupported(p.Observed.Config)
 		p.raise(key, problem.Stall(unsupported.Reason, "quayTagExpiration %s", unsupported.Cause).Advise(unsupported.Advice))
 	case len(options) > 0 && !slices.ContainsFunc(options, func(option string) bool { return api.Duration(option).Seconds() == want.Seconds() }):
 		p.raise(key, problem.Stall(api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", ")))
 	default:
-		p.setting("tag expiration "+string(want), quayclient.OrganizationUpdate{TagExpirationSeconds: new(want.Seconds())})
+		change := Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(want), Stage: stageTagExpiration}
+		if setting := item.TagExpiration(want.Seconds()); p.admits(&change, setting, p.removals.TagExpiration(want.Seconds())) {
+			p.declare(setting)
+			p.change(change, call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{TagExpirationSeconds: new(want.Seconds())}))
+		}
 	}
 }
 
-const stageEmail = StagePrincipals
-
-// setting plans one request for each setting, in stages of their own: Quay saves the whole row, so two at once could undo each other.
-func (p *planner) setting(detail string, update quayclient.OrganizationUpdate) {
-	stage := stageEmail
-	if update.Email == "" {
-		stage = StageMembers
-	}
-	p.change(Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: detail, Stage: stage}, call1((*quay).UpdateOrganization, update))
-}
+// Each setting has a stage of its own: Quay saves the whole row, so two at once could undo each other.
+const (
+	stageEmail         = StagePrincipals
+	stageTagExpiration = StageMembers
+)

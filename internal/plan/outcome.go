@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -38,12 +40,15 @@ type Outcome struct {
 	// Ownership is empty if the organization has turned out not to be the resource's.
 	Ownership api.Ownership
 	Inventory inventory.Inventory
-	Admission Admission
+	Admission removal.Admission
+	// Waiting has a change for each of the admission's waiting requests.
+	Waiting []*Change
 	model.Known
 
 	// These are the plan's.
 	withheld []item.Finding
-	policy   map[item.Key]bool
+	removals *removal.Policy
+	imposed  map[item.Key]bool
 	retiring map[item.Key][]item.Key
 }
 
@@ -52,10 +57,40 @@ func (p *Plan) Unapplied() *Outcome {
 	return &Outcome{
 		Pending: p.Changes, Problems: slices.Clone(p.Problems), Warnings: slices.Clone(p.Warnings), Unmanaged: p.Unmanaged,
 		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
-		Refusals: p.Refusals, withheld: p.Withheld, policy: p.policy, retiring: p.retiring,
+		Refusals: p.Refusals, withheld: p.Withheld, Waiting: p.awaited(), removals: p.removals, imposed: p.imposed, retiring: p.retiring,
 		Known: model.Known{Tokens: maps.Clone(p.known.Tokens), Applications: maps.Clone(p.known.Applications), Mirrors: maps.Clone(p.known.Mirrors)},
 	}
 }
+
+// awaited lists what waits, with all that counts as one item as a single change.
+func (p *Plan) awaited() (changes []*Change) {
+	byRequest := map[item.Key]*Change{}
+	for _, change := range p.Waiting {
+		if !change.request.Counted {
+			byRequest[change.request.Key] = change
+		}
+	}
+	for _, request := range p.Admission.Waiting {
+		changes = append(changes, cmp.Or(byRequest[request.Key], &Change{Verb: item.Remove, Key: request.Key}))
+	}
+	return changes
+}
+
+// Record notes a change that has been made.
+func (o *Outcome) Record(change *Change) {
+	o.Made = append(o.Made, change)
+	if change.request.Key == change.Key {
+		o.removals.Done(&o.Inventory, change.Key)
+	}
+	for _, key := range change.Forgets {
+		o.Inventory.Forget(key)
+	}
+	if change.Sent != nil {
+		o.Inventory.SetSent(change.Key, *change.Sent)
+	}
+}
+
+type quay = quayclient.Client
 
 // Op sends the requests of one change. Build only makes it; package converge runs it.
 type Op func(ctx context.Context, run *Run) error

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -13,12 +11,6 @@ import (
 
 // This file plans for an organization that is too large to read. What such an observation lacks may still be in Quay,
 // so the plan takes access away where it has seen or assumed some, and draws no other conclusion.
-
-// judgedByItself reports whether all that could spare an undeclared item is known from a partial observation.
-// A team, a robot or a grant may be needed by a repository or a mirror that was not read.
-func judgedByItself(key item.Key) bool {
-	return key.Kind == api.KindMember || key.Kind == item.KindInvitation || key.Kind == api.KindDefaultPermission
-}
 
 // keepOnlyRevocations cuts a draft down to what a partial observation can justify.
 func (p *planner) keepOnlyRevocations() {
@@ -37,7 +29,11 @@ func (p *planner) keepOnlyRevocations() {
 		}
 	}
 	maps.Copy(p.Intent.Orphans, p.Inventory.Orphans)
-	p.Intent.Refused = p.Inventory.Refused
+	maps.Copy(p.Intent.Spared, p.Inventory.Spared)
+	maps.Copy(p.Intent.Kept, p.Inventory.Kept)
+	maps.Copy(p.Intent.InUse, p.Inventory.InUse)
+	maps.Copy(p.Intent.Accounts, p.Inventory.Accounts)
+	p.Intent.Former, p.Intent.Following, p.Intent.Refused = maps.Clone(p.Inventory.Former), p.Inventory.Following, p.Inventory.Refused
 }
 
 // revokes reports whether a change takes access away, and depends on no other.
@@ -67,20 +63,4 @@ func (p *planner) couldLockOut(key item.Key) bool {
 		return team.Role == string(api.TeamAdmin) && team.Members[p.Observed.Self].Joined
 	}
 	return key.Kind == api.KindMember && key.Name == p.Observed.Self
-}
-
-// admitUncounted is admit where only some of the removals are known. A full read might find too many,
-// so under any limit they all wait for approval, and the safeguards in force stay.
-func admitUncounted(in Input, counted, asked map[item.Key]bool) Admission {
-	inForce := inForce(in.Desired, in.Inventory)
-	a := Admission{next: in.Inventory.Safeguards}
-	if len(counted) > 0 {
-		strict := *in.Desired
-		if strict.Safeguards = inForce; inForce.MaxRemovals != nil {
-			strict.Safeguards.MaxRemovals = new(int32(0))
-		}
-		a = admit(&strict, in.Inventory, counted, asked, in.Now)
-	}
-	a.Uncounted, a.next.Safeguards, a.next.QuietSince = true, inForce, metav1.Time{}
-	return a
 }

@@ -1,8 +1,9 @@
-// Package plan decides what to change in an organization, and does no I/O itself. Decide says whether the
-// organization may be touched, and Build turns desired, observed and inventory into ordered changes.
+// Package plan decides what to change in an organization, and does no I/O itself.
+// Build turns desired, observed and inventory into ordered changes.
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // Input is all that a plan depends on.
@@ -47,9 +49,9 @@ type Plan struct {
 	Unmanaged []item.Finding
 	// Withheld lists the removals that are asked for and not made, each with the reason.
 	Withheld []item.Finding
-	// Waiting holds the removals that are withheld until they are approved. Admission has the counts and the code.
+	// Waiting holds the changes that are withheld until they are approved. Admission has the counts and the code.
 	Waiting   []*Change
-	Admission Admission
+	Admission removal.Admission
 	// Contradictions must be believed before the plan is applied.
 	Contradictions []ownership.Contradiction
 	// Intent is the inventory to save before the first change is made.
@@ -59,8 +61,10 @@ type Plan struct {
 
 	marked bool
 	known  model.Known
-	// policy holds the items that the connection's baseline or denials decide.
-	policy map[item.Key]bool
+	// removals has decided all that the plan takes away.
+	removals *removal.Policy
+	// imposed holds the items that the connection's baseline or denials decide.
+	imposed map[item.Key]bool
 	// retiring holds the dropped rules that are forgotten unless one of these items fails.
 	retiring map[item.Key][]item.Key
 }
@@ -76,13 +80,11 @@ type planner struct {
 	deleting map[item.Key]*Change
 	// unavailable holds the scopes that this Quay does not offer.
 	unavailable map[item.Key]bool
-	// needed holds the teams and robots that something which stays depends on.
-	needed map[item.Key]bool
 	// leaving holds the items that the policy lets go, whether or not something holds them up.
 	leaving map[item.Key]bool
-	// waiting holds the counted items that need approval, and kept the robots that are being kept.
-	waiting, kept map[item.Key]bool
-	anchor        anchor
+	// kept holds the robots that are being kept.
+	kept   map[item.Key]bool
+	anchor anchor
 
 	activeRules, droppedRules []rule
 	// untraced holds the dropped rules that should have made a grant which Quay does not show.
@@ -90,10 +92,10 @@ type planner struct {
 	// outsiders holds the members that a baseline's team must lose first, and infiltrated the teams that keep some for now.
 	outsiders   map[item.Grantee][]item.Key
 	infiltrated map[item.Grantee]bool
-	// needConsent holds the baseline's prune policies that wait for approval whatever the safeguards say.
-	needConsent map[item.Key]bool
+	// connectionCode is as in removal.Admission.
+	connectionCode string
 	// givingUp holds the robots that Quay will not delete. Their copies go all the same, so they count as removals.
-	givingUp map[item.Key]bool
+	givingUp []item.Key
 }
 
 // Build plans the changes. It does not change its input.
@@ -101,28 +103,21 @@ func Build(in Input) *Plan {
 	if in.Resumed {
 		in.Inventory.RestoredAt = metav1.NewTime(in.Now).Rfc3339Copy()
 	}
-	p := draft(in, nil)
-	counted := maps.Clone(p.givingUp)
-	for _, change := range p.Changes {
-		if change.Counts != (item.Key{}) && !p.needConsent[change.Counts] {
-			counted[change.Counts] = true
-		}
+	if marker, _ := ownership.MarkerIn(in.Observed); in.Resumed && marker == in.Marker {
+		// The list of used codes is lost with the status, and a code that is older than the record has been dealt with.
+		in.Inventory.Safeguards.UsedApprovals = removal.UseCode(in.Inventory.Safeguards.UsedApprovals, in.Desired.Approval)
 	}
-	maps.Copy(p.leaving, counted)
-	for _, robot := range in.Inventory.KeptRobots() {
-		delete(p.leaving, item.Robot(robot.Name)) // Its approval has been used.
-	}
-	admission := admit(in.Desired, in.Inventory, counted, p.leaving, in.Now, slices.SortedFunc(maps.Keys(p.needConsent), item.Key.Compare)...)
-	if in.Observed.Partial {
-		admission = admitUncounted(in, counted, p.leaving)
-	}
-	if waiting := setOf(admission.Waiting); len(waiting) > 0 {
+	removals := removal.New(in.Desired, in.Observed, in.Inventory, in.Now)
+	p := draft(in, removals)
+	admission := removals.Admit(p.requests(), p.leaving)
+	if len(admission.Waiting) > 0 {
 		// Other changes assume that a removal happens, so a plan without some is drafted anew.
-		withheld := slices.DeleteFunc(p.Changes, func(change *Change) bool { return !waiting[change.Counts] })
-		p = draft(in, waiting)
-		p.Waiting = withheld
+		all := p.Changes
+		p = draft(in, removals.After(admission))
+		p.Waiting = slices.DeleteFunc(all, func(change *Change) bool { return !p.removals.Waits(change.request.Key) })
+		admission.ConnectionCode = p.connectionCode
 	}
-	p.Admission, p.Intent.Safeguards, p.Intent.RestoredAt = admission, admission.next, in.Inventory.RestoredAt
+	p.Admission, p.Intent.Safeguards, p.Intent.RestoredAt = admission, admission.Next, in.Inventory.RestoredAt
 	p.Contradictions = p.contradictions(in.Observed)
 	if in.Observed.Partial {
 		// That an item was not seen contradicts nothing.
@@ -131,24 +126,39 @@ func Build(in Input) *Plan {
 	return &p.Plan
 }
 
-func newPlanner(in Input, waiting map[item.Key]bool) *planner {
+// requests lists what may need approval, each item once.
+func (p *planner) requests() []removal.Request {
+	byKey := map[item.Key]removal.Request{}
+	for _, robot := range p.givingUp {
+		byKey[robot] = counted(robot)
+	}
+	for _, change := range p.Changes {
+		if request := change.request; request.Key != (item.Key{}) {
+			request.Loses = cmp.Or(byKey[request.Key].Loses, request.Loses)
+			byKey[request.Key] = request
+		}
+	}
+	return slices.Collect(maps.Values(byKey))
+}
+
+func newPlanner(in Input, removals *removal.Policy) *planner {
 	p := &planner{
-		Input: in, needed: neededGrantees(in), waiting: waiting,
-		Plan:     Plan{Intent: inventory.New(), Refusals: slices.Clone(in.Desired.Refusals), known: model.KnownOf(in.Observed, in.Inventory), policy: map[item.Key]bool{}, retiring: map[item.Key][]item.Key{}},
+		Input:    in,
+		Plan:     Plan{Intent: inventory.New(), Refusals: slices.Clone(in.Desired.Refusals), known: model.KnownOf(in.Observed, in.Inventory), removals: removals, imposed: map[item.Key]bool{}, retiring: map[item.Key][]item.Key{}},
 		declared: map[item.Key]bool{}, adding: map[item.Key]bool{}, deleting: map[item.Key]*Change{}, unavailable: map[item.Key]bool{}, leaving: map[item.Key]bool{}, kept: map[item.Key]bool{},
-		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, needConsent: map[item.Key]bool{}, untraced: map[item.Key]bool{}, givingUp: map[item.Key]bool{},
+		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, untraced: map[item.Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
 		if record.Baseline {
-			p.policy[key] = true
+			p.imposed[key] = true
 		}
 	}
 	return p
 }
 
-// draft plans all but the removals that count as one of the waiting items.
-func draft(in Input, waiting map[item.Key]bool) *planner {
-	p := newPlanner(in, waiting)
+// draft plans all that a policy lets through.
+func draft(in Input, removals *removal.Policy) *planner {
+	p := newPlanner(in, removals)
 	p.organization()
 	p.users()
 	p.robots()
@@ -165,7 +175,9 @@ func draft(in Input, waiting map[item.Key]bool) *planner {
 	p.denials()
 	p.revokeKeptRobots()
 	p.secrets()
+	p.nameLostGrants()
 	p.keepUnseen()
+	p.Intent.Former = p.removals.Remember(p.staysInForce)
 	p.accounts()
 	p.skipRefused()
 	if in.Observed.Partial {
@@ -190,7 +202,7 @@ func (p *planner) sort() {
 // keepUnseen keeps the inventory entries that were not compared with Quay.
 func (p *planner) keepUnseen() {
 	for key, record := range p.Inventory.Items {
-		if p.Desired.IsFrozen(key) || p.unavailable[item.Scope(key.Kind, key.Of)] {
+		if p.unseen(key) {
 			p.Intent.Items[key] = record
 			if deletion := p.deleting[key.Root()]; deletion != nil {
 				deletion.Forgets = append(deletion.Forgets, key)
@@ -208,6 +220,23 @@ func (p *planner) keepUnseen() {
 			p.Intent.Tokens[name] = token
 		}
 	}
+	for name, until := range p.Inventory.Kept {
+		if p.Desired.IsFrozen(item.Robot(name)) {
+			p.Intent.Kept[name] = until
+		}
+	}
+}
+
+// unseen reports whether an item was not compared with Quay.
+func (p *planner) unseen(key item.Key) bool {
+	if key.Kind == item.KindMirroring {
+		key.Kind = api.KindMirror
+	}
+	return p.Desired.IsFrozen(key) || p.unavailable[item.Scope(key.Kind, key.Of)]
+}
+
+func (p *planner) staysInForce(key item.Key) bool {
+	return p.declared[key] || p.unseen(key) && p.Inventory.Has(key)
 }
 
 // declare records that the spec holds an item, and reports whether that is news.
@@ -216,15 +245,19 @@ func (p *planner) declare(key item.Key) bool {
 		return false
 	}
 	p.declared[key] = true
-	record := inventory.Record{Source: p.Desired.Sources[key]}
-	if !p.Inventory.Items[key].Departed() {
-		record.Note = p.Inventory.Items[key].Note
-	}
+	record := p.Inventory.Items[key]
+	record.Source, record.Baseline, record.Departed, record.WithImages = p.Desired.Sources[key], false, false, false
 	p.Intent.Items[key] = record
 	if p.Desired.InBaseline(key) {
 		p.markBaseline(key)
 	}
 	return true
+}
+
+// leaveAsItIs takes back the declaration of an item that the plan does not touch after all.
+func (p *planner) leaveAsItIs(key item.Key) {
+	delete(p.Intent.Items, key)
+	p.retain(key)
 }
 
 // retain keeps an item in the inventory, if it is there.
@@ -295,3 +328,5 @@ func given[F comparable, T any](field F, value T) *T {
 func (d differences) String() string { return strings.Join(d, ", ") }
 
 func transition[T ~string](from, to T) string { return fmt.Sprintf("%s to %s", from, to) }
+
+func sortedKeys[V any](byName map[string]V) []string { return slices.Sorted(maps.Keys(byName)) }

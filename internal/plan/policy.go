@@ -6,6 +6,9 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/tagpattern"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -13,7 +16,7 @@ import (
 func (p *planner) policies(repo string, prune []api.PrunePolicy, immutability []api.ImmutabilityPolicy, have model.Policies) {
 	fromBaseline := repo == "" && len(p.Desired.Baseline.QuayPrune) > 0
 	if fromBaseline {
-		p.policy[item.Scope(api.KindPrunePolicy, "")] = true
+		p.imposed[item.Scope(api.KindPrunePolicy, "")] = true
 	}
 	if p.available(item.Scope(api.KindPrunePolicy, repo), len(prune) > 0 || fromBaseline) {
 		p.prunePolicies(repo, prune, have.Prune)
@@ -27,6 +30,16 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 	byPattern := map[string]quayclient.ImmutabilityPolicy{}
 	for _, policy := range have {
 		byPattern[policy.TagPattern] = policy
+	}
+	sound := true
+	for _, declared := range want {
+		old, exists := byPattern[declared.TagPattern]
+		inQuay := exists && old.TagPatternMatches == ptr.Deref(declared.TagPatternMatches, true)
+		sound = p.checkPattern(item.Key{Kind: api.KindImmutabilityPolicy, Of: repo, Name: declared.TagPattern}, tagpattern.CheckImmutability(declared.TagPattern), inQuay) && sound
+	}
+	if !sound {
+		p.unavailable[item.Scope(api.KindImmutabilityPolicy, repo)] = true
+		return
 	}
 	for _, declared := range want {
 		key := item.Key{Kind: api.KindImmutabilityPolicy, Of: repo, Name: declared.TagPattern}
@@ -45,7 +58,20 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 	}
 	for _, policy := range have {
 		if key := (item.Key{Kind: api.KindImmutabilityPolicy, Of: repo, Name: policy.TagPattern}); !p.declared[key] {
-			p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
+			p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
 		}
 	}
+}
+
+// checkPattern reports false for a policy whose pattern Quay would misread. The policies beside it then stay as they are, as under any
+// invalid spec. One that Quay has already gets a warning, since refusing it would protect nothing.
+func (p *planner) checkPattern(key item.Key, fault error, inQuay bool) bool {
+	switch {
+	case fault == nil:
+	case inQuay:
+		p.warn(key, "tagPattern: "+fault.Error())
+	default:
+		p.raise(key, problem.Stall(api.ReasonInvalidSpec, "tagPattern: %v", fault))
+	}
+	return fault == nil || inQuay
 }

@@ -3,94 +3,90 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/tagpattern"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-func prunePoliciesOf(declared []api.PrunePolicy) (policies []quayclient.PrunePolicy) {
-	for _, want := range declared {
-		policy := quayclient.PrunePolicy{
-			Method: quayclient.PruneByAge, Value: want.Value.StrVal,
-			TagPattern: ptr.Deref(want.TagPattern, ""), TagPatternMatches: ptr.Deref(want.TagPatternMatches, true),
-		}
-		if want.Method == api.PruneByTags {
-			policy.Method = quayclient.PruneByTagCount
-		}
-		policies = append(policies, policy)
-	}
-	return policies
-}
 
 // prunePolicies replaces a policy by deleting it first. Quay runs every policy, so the old and the
 // new one together could delete more than either.
 func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quayclient.PrunePolicy) {
-	var wanted []quayclient.PrunePolicy
-	if repo == "" {
-		wanted = p.baselinePrune(have)
+	wanted, ofBaseline := want, repo == "" && p.followsBaseline(have)
+	if ofBaseline {
+		wanted = p.Desired.Baseline.QuayPrune
 	}
-	for _, policy := range prunePoliciesOf(want) {
-		if p.declare(item.PrunePolicy(repo, policy)) {
-			wanted = append(wanted, policy)
-		}
-	}
-	found, needs := map[item.Key]bool{}, p.created(item.Repository(repo))
+	inQuay := map[item.Key]bool{}
 	for _, policy := range have {
-		key := item.PrunePolicy(repo, policy)
-		deletion := call2((*quay).DeletePrunePolicy, repo, policy.ID)
-		switch {
-		case p.declared[key]:
-			found[key] = true
-		case want != nil:
-			p.remove(proposal{Change: Change{Key: key}, on: unlisted}, deletion)
-			needs = append(needs, key)
-		default:
-			if p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, deletion) != stays {
-				needs = append(needs, key)
-			} else if repo == "" {
-				p.report(key, "")
-			}
+		inQuay[item.PrunePolicy(repo, policy)] = true
+	}
+	keys, sound := pruneKeys(repo, wanted), true
+	for _, key := range keys {
+		p.imposed[key] = p.imposed[key] || ofBaseline
+		if pattern := item.PrunePolicyIn(key).TagPattern; pattern != "" {
+			sound = p.checkPattern(key, tagpattern.CheckPrune(pattern), inQuay[key]) && sound
 		}
 	}
-	for _, policy := range wanted {
-		if key := item.PrunePolicy(repo, policy); !found[key] {
-			p.addPrunePolicy(key, policy, needs)
+	if !sound {
+		p.unavailable[item.Scope(api.KindPrunePolicy, repo)] = true
+		return
+	}
+	needs := p.created(item.Repository(repo))
+	for _, policy := range have {
+		if key := item.PrunePolicy(repo, policy); !slices.Contains(keys, key) && p.removePrunePolicy(key, policy.ID, want != nil) {
+			needs = append(needs, key)
+		}
+	}
+	for _, key := range keys {
+		if !inQuay[key] && !p.addPrunePolicy(key, needs, p.removals.PrunePolicy(key, have, ofBaseline)) {
+			if code := p.removals.ConnectionCode(); ofBaseline && p.Desired.Connection.Approval != code {
+				p.connectionCode = code
+			}
+		} else if p.declare(key); ofBaseline {
+			p.markBaseline(key)
 		}
 	}
 }
 
-// kindWidening is the kind of the inventory entry for a policy that is yet to be created, and that covers more than the
-// one it replaces. Its name says only which tags it covers, so that editing the policy's value does not end the wait.
-const kindWidening api.ItemKind = "widening prune policy"
-
-// addPrunePolicy creates a policy once the changes in needs are made, which drop the earlier ones.
-func (p *planner) addPrunePolicy(key item.Key, policy quayclient.PrunePolicy, needs []item.Key) {
-	change := Change{Verb: item.Add, Key: key, Loss: item.LossData, Stage: StageChildren, Needs: needs}
-	everyTag := item.PrunePolicy(key.Of, quayclient.PrunePolicy{Method: policy.Method, Value: policy.Value})
-	// A truncated file can lose a policy's tagPattern. The policy would then delete tags that it had spared.
-	widening := item.Key{Kind: kindWidening, Of: key.Of, Name: fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
-	if p.needConsent[key] {
-		change.Counts, change.Detail = key, "from the connection's baseline"
-	} else if p.Inventory.Has(widening) || slices.ContainsFunc(needs, func(dropped item.Key) bool { return losesPattern(dropped, everyTag, policy) }) {
-		change.Counts, change.Detail, change.Forgets = key, "it covers tags that the policy before it spared", []item.Key{widening}
-		p.declare(widening)
+// pruneKeys names each policy once.
+func pruneKeys(repo string, policies []api.PrunePolicy) (keys []item.Key) {
+	for _, policy := range policies {
+		if key := item.PrunePolicy(repo, item.DeclaredPrunePolicy(policy)); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
 	}
-	if p.waiting[change.Counts] {
-		p.awaitApproval(key)
-		return
+	return keys
+}
+
+// removePrunePolicy reports whether the policy is to go. exact is set if the spec gives the whole list.
+func (p *planner) removePrunePolicy(key item.Key, id string, exact bool) bool {
+	r := proposal{Change: Change{Key: key}, on: removal.LeftSpec}
+	if exact {
+		r.on = removal.Unlisted
+	}
+	verdict := p.remove(r, call2((*quay).DeletePrunePolicy, key.Of, id))
+	if verdict == stays && key.Of == "" {
+		p.report(key, "")
+	}
+	return verdict != stays
+}
+
+// addPrunePolicy creates a policy once the changes in needs are made, which drop the earlier ones. It reports false if that must wait.
+func (p *planner) addPrunePolicy(key item.Key, needs []item.Key, decision removal.Decision) bool {
+	policy, change := item.PrunePolicyIn(key), Change{Verb: item.Add, Key: key, Loss: item.LossData, Stage: StageChildren, Needs: needs}
+	if !p.admits(&change, key, decision) {
+		return false
 	}
 	if policy.TagPattern == "" {
 		p.change(change, create((*quay).CreatePrunePolicy, key.Of, policy))
-		return
+		return true
 	}
 	// From 3.16 Quay tells its version.
 	trusted := item.QuayIsAtLeast(p.Observed.Config, item.FeaturePrune.Since)
@@ -105,14 +101,7 @@ func (p *planner) addPrunePolicy(key item.Key, policy quayclient.PrunePolicy, ne
 		}
 		return run.tryPrunePolicy(ctx, key.Of, policy, true)
 	})
-}
-
-// losesPattern reports whether a policy is an earlier one without its pattern, or without the negation of it.
-func losesPattern(earlier, everyTag item.Key, policy quayclient.PrunePolicy) bool {
-	if policy.TagPattern == "" {
-		return earlier.Kind == everyTag.Kind && strings.HasPrefix(earlier.Name, everyTag.Name+" ")
-	}
-	return policy.TagPatternMatches && earlier.Name == everyTag.Name+" not matching "+policy.TagPattern
+	return true
 }
 
 // tryPrunePolicy creates a policy and reads it back, since Quay before 3.13 drops a pattern without a word.

@@ -11,6 +11,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -76,7 +77,7 @@ func (p *planner) quotaLimit(quota *quayclient.Quota, limitType string, percent 
 		p.declare(key)
 	}
 	for _, limit := range surplus {
-		p.remove(proposal{Change: Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Stage: StagePrincipals}, on: unlisted},
+		p.remove(proposal{Change: Change{Key: key, Detail: fmt.Sprintf("%d%%", limit.Percent), Stage: StagePrincipals}, on: removal.Unlisted},
 			call2((*quay).DeleteQuotaLimit, quota.ID, limit.ID))
 	}
 	if kept.Percent != percent {

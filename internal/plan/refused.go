@@ -14,6 +14,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
+// refusalLasts is the time between two tries of a futile change.
+const refusalLasts = time.Hour
+
 // maxRefused bounds the list in status. Changes past it are tried at each resync.
 const maxRefused = 100
 
@@ -51,7 +54,7 @@ func (p *planner) skipRefused() {
 		}
 		change.Attempt = item.Digest(fmt.Sprint(change, p.Desired.Revisions[item.Key{}], p.Desired.Revisions[change.Key.Root()], p.Desired.WriteOnly[change.Key].Fingerprint))
 		at := slices.IndexFunc(p.Inventory.Refused, func(refused api.RefusedChange) bool {
-			return refused.Attempt == change.Attempt && p.Now.Before(refused.At.Add(inventory.RefusalLasts))
+			return refused.Attempt == change.Attempt && p.Now.Before(refused.At.Add(refusalLasts))
 		})
 		if at < 0 {
 			return false

@@ -2,34 +2,29 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
-// This file is the removal policy: it alone answers whether something may be removed from Quay.
+// proposal is to remove an item that is in Quay and not in the spec. Package removal decides on it.
+type proposal struct {
+	Change
+	on removal.Grounds
+	// grantee is the team or robot whose deletion would take the item along, as its parent's would.
+	grantee item.Key
+	// obstacle, if set, is why Quay's own ways forbid the removal.
+	obstacle *removal.Decision
+	// lowering, if set, describes how a grant is lowered in place of being removed.
+	lowering string
+}
 
-// grounds are the reasons that can justify removing an item which is in Quay and not in the spec.
-type grounds int
-
-const (
-	// leftSpec holds if the inventory shows that the spec had put the item there.
-	leftSpec grounds = 1 << iota
-	// undeclared holds under unmanagedAccess: Remove. An item that stays is reported.
-	undeclared
-	// unlisted always holds: the spec gives the whole list, and the item is not in it.
-	unlisted
-	// ruleDropped always holds: a rule that has left the spec gave exactly this grant, and nothing else explains it.
-	ruleDropped
-	// denied always holds, and never waits for approval: the connection denies the user.
-	denied
-)
-
-// verdict is the policy's answer.
+// verdict is what became of a proposal, as far as the rest of the plan must know.
 type verdict int
 
 const (
@@ -41,35 +36,13 @@ const (
 	goes
 )
 
-// judge applies the policy. The text says why a removal is withheld.
-func (p *planner) judge(key item.Key, on grounds) (verdict, string) {
-	switch {
-	case on&(unlisted|ruleDropped|denied) != 0, on&leftSpec != 0 && p.Inventory.Has(key):
-		return goes, ""
-	case on&undeclared == 0, !p.Desired.RemoveUnmanaged:
-		return stays, ""
-	case p.Inventory.Orphans[key]:
-		return withheld, "kept, because its resource was deleted without it"
-	case p.needed[key]:
-		return withheld, "kept, because a resource refers to it"
-	case p.Observed.Partial && !judgedByItself(key):
-		return withheld, "kept until the whole organization can be read"
-	case p.Desired.Dismantling:
-		return withheld, "kept while the namespace or a CRD is being deleted"
-	case p.Inventory.Restoring(p.Now):
-		return withheld, "kept for ten minutes after a restore, in case its resource follows"
-	default:
-		return goes, ""
-	}
+// removable reports whether an item that no obstacle can hold up would go.
+func (p *planner) removable(key item.Key, on removal.Grounds) bool {
+	return p.removals.Judge(removal.Proposal{Key: key, Grounds: on, Unit: p.countedAs(key, item.Key{})}).Verdict == removal.Now
 }
 
-func (p *planner) removable(key item.Key, on grounds) bool {
-	verdict, _ := p.judge(key, on)
-	return verdict == goes && !p.waiting[p.countedAs(key, item.Key{})]
-}
-
-// countedAs returns the item that the safeguards count a removal as: a team, robot, repository or application
-// counts once, with all that goes with it. The zero Key is for a removal that never waits.
+// countedAs returns the item that maxRemovals counts a removal as: a team, robot, repository or application
+// counts once, with all that goes with it. The zero Key is for a removal that is not counted.
 func (p *planner) countedAs(key, grantee item.Key) item.Key {
 	// A prune policy deletes tags, so dropping one is the safe side.
 	if key.Kind == api.KindPrunePolicy {
@@ -80,8 +53,8 @@ func (p *planner) countedAs(key, grantee item.Key) item.Key {
 		return item.Key{}
 	}
 	for _, parent := range []item.Key{grantee, key.Root()} {
-		if _, alreadyCounted := p.Inventory.KeptUntil(parent.Name); p.leaving[parent] && parent.Kind == api.KindRobot && alreadyCounted {
-			return item.Key{}
+		if p.leaving[parent] && p.Inventory.IsKept(parent) {
+			return item.Key{} // It was counted when it lost its access.
 		} else if p.leaving[parent] && item.KindOf(parent).Counted {
 			return parent
 		}
@@ -92,96 +65,113 @@ func (p *planner) countedAs(key, grantee item.Key) item.Key {
 	return item.Key{}
 }
 
-// proposal proposes to remove an item that is in Quay and not in the spec.
-type proposal struct {
-	Change
-	on grounds
-	// grantee is the team or robot whose deletion would take the item along, as its parent's would.
-	grantee item.Key
-	// obstacle, if set, is why Quay's own ways forbid the removal.
-	obstacle *obstacle
-	// deferred is set when the item is only given up now, and deleted later.
-	deferred bool
-	// lowering, if set, describes how a grant is lowered in place of being removed.
-	lowering string
-}
-
-// obstacle shows as a warning, unless it says otherwise.
-type obstacle struct {
-	why       string
-	unmanaged bool
-	problem   *problem.Problem
-}
-
-func failing(cause *problem.Problem) *obstacle { return &obstacle{why: cause.Cause, problem: cause} }
-
-func (p *planner) awaitApproval(key item.Key) {
-	p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: "it waits for approval"})
-}
-
 // remove is the only way for a removal into the plan. The item stays in the inventory until the removal is confirmed.
 func (p *planner) remove(r proposal, op Op) verdict {
-	key := r.Key
-	// If the key is declared, or the grounds are only undeclared, the inventory's entry is for another item of the same name.
-	if !p.declared[key] && r.on != undeclared {
+	key, asked := r.Key, p.removals.Asked(r.Key, r.on)
+	// If the key is declared, or the grounds are only Undeclared, the inventory's entry is for another item of the same name.
+	if !p.declared[key] && r.on != removal.Undeclared {
 		p.retain(key)
 		r.Forgets = append(r.Forgets, key)
 		if p.Inventory.Orphans[key] {
 			p.Intent.Orphans[key] = true
 		}
 	}
-	verdict, why := p.judge(key, r.on)
-	if verdict == goes && key == key.Root() && !p.declared[key] {
+	if asked && key == key.Root() && !p.declared[key] {
 		p.leaving[key] = true
 	}
-	if r.on != denied {
-		r.Counts = p.countedAs(key, r.grantee)
+	if r.on != removal.Denied {
+		r.request = counted(p.countedAs(key, r.grantee))
 	}
-	switch carrier := p.carrierOf(r, verdict); {
-	case p.kept[r.grantee] && carrier == nil:
-		// All that a kept robot has is revoked together.
-		return goes
-	case carrier != nil:
+	decision := p.removals.Judge(removal.Proposal{Key: key, Grounds: r.on, Unit: r.request.Key, Obstacle: r.obstacle})
+	if carrier := p.carrierOf(r, decision); carrier != nil {
 		carrier.Forgets = append(carrier.Forgets, r.Forgets...)
 		return goes
-	case verdict == stays && r.on&undeclared != 0:
+	} else if p.kept[r.grantee] {
+		return goes // All that a kept robot has is revoked together.
+	}
+	return p.carryOut(r, decision, op)
+}
+
+// counted returns the request of a removal that counts as this item, which may be the zero Key.
+func counted(unit item.Key) removal.Request {
+	return removal.Request{Key: unit, Counted: unit != item.Key{}}
+}
+
+func (p *planner) carryOut(r proposal, decision removal.Decision, op Op) verdict {
+	key := r.Key
+	switch decision.Verdict {
+	case removal.Unasked:
+		if r.on&removal.Undeclared != 0 {
+			p.report(key, r.Detail)
+		}
+		return stays
+	case removal.Spared:
+		p.withhold(key, decision.Why)
 		p.report(key, r.Detail)
-	case verdict == withheld:
-		p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: why})
-		p.report(key, r.Detail)
-	case verdict == goes && r.obstacle != nil:
-		p.withhold(key, *r.obstacle)
-		return withheld
-	case verdict == goes && p.waiting[r.Counts]:
-		p.awaitApproval(key)
+	case removal.InUse:
+		p.giveUpRobot(key)
+		p.block(key, decision)
+	case removal.Blocked:
+		p.block(key, decision)
+	case removal.Wait:
+		p.withhold(key, awaitsApproval)
 		if !p.Desired.Terminating[key] {
 			p.hold(key)
 		}
-		return withheld
-	case verdict == goes && r.lowering != "":
+	case removal.Keep:
+		p.keepRobot(r, decision.Until)
+	case removal.Now:
+		if decision.Loses != "" {
+			r.request = removal.Request{Key: key, Counted: r.request.Key == key, Loses: decision.Loses}
+		}
+		p.removeNow(r, op)
+		return goes
+	}
+	return withheld
+}
+
+func (p *planner) removeNow(r proposal, op Op) {
+	if r.lowering != "" {
 		r.Verb, r.Stage, r.Detail = item.Update, StageRevoke, r.lowering
 		p.change(r.Change, op)
-	case verdict == goes && r.deferred:
-		r.Verb, r.Loss, r.Forgets = item.Remove, item.LossAccess, nil
-		p.change(r.Change, op)
-	case verdict == goes:
-		r.Verb, r.Stage, r.Loss, r.Destroys = item.Remove, cmp.Or(r.Stage, StageRevoke), item.KindOf(key).Loss, true
-		r.Needs = slices.Concat(r.Needs, p.Unidentified.awaited(key, r.grantee))
-		if r.on == ruleDropped {
-			r.Needs = append(r.Needs, p.Unidentified.awaited(item.Key{Kind: api.KindRepositoryRule}, r.grantee)...)
-		}
-		change := p.change(r.Change, op)
-		if p.Observed.Has(key) {
-			p.deleting[key] = change
-		}
+		return
 	}
-	return verdict
+	r.Verb, r.Stage, r.Loss, r.Destroys = item.Remove, cmp.Or(r.Stage, StageRevoke), item.KindOf(r.Key).Loss, true
+	if r.request.Loses != "" {
+		r.Loss = cmp.Or(r.Loss, item.LossData)
+	}
+	r.Needs = slices.Concat(r.Needs, p.Unidentified.awaited(r.Key, r.grantee))
+	if r.on == removal.RuleDropped {
+		r.Needs = append(r.Needs, p.Unidentified.awaited(item.Key{Kind: api.KindRepositoryRule}, r.grantee)...)
+	}
+	change := p.change(r.Change, op)
+	if p.Observed.Has(r.Key) {
+		p.deleting[r.Key] = change
+	}
+}
+
+// admits reports whether a change that has Quay delete images may be made, and gives it its request. deleter is what it puts in force.
+func (p *planner) admits(change *Change, deleter item.Key, decision removal.Decision) bool {
+	if decision.Verdict != removal.Now {
+		p.withhold(change.Key, awaitsApproval)
+		return false
+	}
+	if decision.Loses != "" {
+		change.Loss, change.request = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses}
+	}
+	return true
+}
+
+const awaitsApproval = "it waits for approval"
+
+func (p *planner) withhold(key item.Key, why string) {
+	p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: why})
 }
 
 // hold keeps the record of an item whose removal is put off, so that it outlasts its attachment and the same resource can resume it.
 func (p *planner) hold(key item.Key) {
 	if record := p.Inventory.Items[key]; record.Source != "" && !p.declared[key] {
-		p.Intent.Items[key] = inventory.Record{Source: record.Source, Note: inventory.Departures[p.Desired.Fates[key]]}
+		p.Intent.Items[key] = inventory.Record{Source: record.Source, Departed: true, WithImages: p.Desired.Fates[key] == item.FateDelete}
 	}
 	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
 		p.Intent.Tokens[key.Name] = p.followed(token, p.Observed.Robots[key.Name])
@@ -190,79 +180,54 @@ func (p *planner) hold(key item.Key) {
 
 // carrierOf returns the deletion that takes an item along, if there is one. Quay refuses to
 // delete a robot that a mirror uses, so access that a robot must lose is revoked separately.
-func (p *planner) carrierOf(r proposal, verdict verdict) *Change {
+func (p *planner) carrierOf(r proposal, decision removal.Decision) *Change {
 	for _, parent := range []item.Key{r.grantee, r.Key.Root()} {
-		if p.deleting[parent] != nil && (parent.Kind != api.KindRobot || verdict == stays && !p.Desired.RemoveUnmanaged) {
+		if p.deleting[parent] != nil && (parent.Kind != api.KindRobot || decision.Verdict == removal.Unasked && !p.Desired.RemoveUnmanaged) {
 			return p.deleting[parent]
 		}
 	}
 	return nil
 }
 
-// withhold keeps an item. Only a problem holds a deleted attachment back, so without one the organization inherits the removal.
-func (p *planner) withhold(key item.Key, o obstacle) {
-	p.Withheld = append(p.Withheld, item.Finding{Key: key, Detail: o.why})
+// block keeps an item. Only a problem holds a deleted attachment back, so without one the organization inherits the removal.
+func (p *planner) block(key item.Key, decision removal.Decision) {
+	p.withhold(key, decision.Why)
 	switch {
-	case o.problem != nil:
-		p.raise(key, o.problem)
+	case decision.Problem != nil:
+		p.raise(key, decision.Problem)
 		return
-	case o.unmanaged:
-		p.report(key, o.why)
+	case decision.Unmanaged:
+		p.report(key, decision.Why)
 	default:
-		p.warn(key, o.why)
+		p.warn(key, decision.Why)
 	}
 	p.Intent.Inherit(key)
 }
 
-// imagesInTheWay returns what keeps a repository that has left the spec from being deleted, if anything.
-func imagesInTheWay(repo *model.Repository, fate item.Fate) *obstacle {
-	switch {
-	case !repo.HasTags, fate == item.FateDelete:
-		return nil
-	case fate == item.FateDeleteIfEmpty:
-		return failing(problem.Stall(api.ReasonHasImages, "it holds tags").Advise("set deletionPolicy to Delete to delete it with its images, or to Orphan to leave it"))
-	default:
-		return &obstacle{why: "it has left the spec, and is kept while it holds tags", unmanaged: true}
-	}
-}
-
-// neededGrantees returns the teams and robots whose deletion would break what is declared, frozen or orphaned.
-// A refused resource may have lost its references to the same slip, so Quay's side counts too.
-func neededGrantees(in Input) map[item.Key]bool {
-	if !in.Desired.RemoveUnmanaged {
-		return nil
-	}
-	needed := map[item.Key]bool{}
-	for _, contents := range []*api.Contents{&in.Desired.Contents, &in.Desired.Frozen} {
-		item.EachDeclared(contents, func(item item.Declared) { needed[item.Names.Key()] = true })
-	}
-	in.Observed.EachReference(in.Desired.Name, func(item item.Key, grantee item.Grantee) {
-		if in.Desired.IsFrozen(item) || in.Inventory.Orphans[item] {
-			needed[grantee.Key()] = true
-		}
-	})
-	return needed
-}
-
-// MayRemove reports whether a plan could remove a robot or repository, out of those that exist. What the
-// removal would take along must then be observed.
-func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, inventory inventory.Inventory) bool {
-	declared := item.Roots(&d.Contents)
-	for key := range inventory.Items {
-		if key.Kind == kind && !declared[key] && !d.IsFrozen(key) && (kind != api.KindRobot || observed.Has(key)) {
-			return true
+// nameLostGrants has the removal of each team and robot say which grants go with it that no revert brings back.
+func (p *planner) nameLostGrants() {
+	const maxNamed = 5
+	removals := map[item.Key]*Change{}
+	for _, change := range p.Changes {
+		if change.Verb == item.Remove && (change.Key.Kind == api.KindTeam || change.Key.Kind == api.KindRobot) {
+			removals[change.Key] = change
 		}
 	}
-	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[item.Robot(name)] })
-}
-
-// DependsOnTags reports whether a plan must know which repositories hold tags, which costs Quay more to list.
-func DependsOnTags(d *model.Desired, observed *model.Observed, inventory inventory.Inventory) bool {
-	cacheBesidePolicy := false
-	if d.QuayProxyCache != nil {
-		item.EachDeclared(&d.Contents, func(item item.Declared) {
-			cacheBesidePolicy = cacheBesidePolicy || item.Key.Kind == api.KindImmutabilityPolicy
-		})
+	if len(removals) == 0 {
+		return
 	}
-	return cacheBesidePolicy || MayRemove(d, api.KindRepository, observed, inventory)
+	lost, rules := map[item.Key][]string{}, item.GroupBy(slices.Concat(p.activeRules, p.droppedRules), func(r rule) item.Grantee { return r.grantee })
+	for _, name := range sortedKeys(p.Observed.Repositories) {
+		for grantee, role := range p.Observed.Repositories[name].Grants {
+			if removals[grantee.Key()] != nil && !p.Inventory.Has(item.Grant(name, grantee)) && roleRank[highestRole(rules[grantee], name)] < roleRank[role] {
+				lost[grantee.Key()] = append(lost[grantee.Key()], fmt.Sprintf("%s on %s", role, name))
+			}
+		}
+	}
+	for key, grants := range lost {
+		if len(grants) > maxNamed {
+			grants = append(grants[:maxNamed], fmt.Sprintf("and %d more", len(grants)-maxNamed))
+		}
+		removals[key].Detail = strings.TrimPrefix(removals[key].Detail+"; with grants that no spec declares: "+strings.Join(grants, ", "), "; ")
+	}
 }

@@ -200,7 +200,7 @@ func TestQuaysOwnWaysWithholdARemoval(t *testing.T) {
 	settings := quayclient.MirrorSettings{Robot: "acme+ci"}
 	checkRemovals(t, map[string]removalCase{
 		"a robot that a repository's mirror names": {
-			before: robotCI, byHand: repoWeb, withheld: []string{`robot "ci": ` + plan.RobotInUse},
+			before: robotCI, byHand: repoWeb, withheld: []string{`robot "ci": ` + removal.RobotInUse},
 			edit: func(in *plan.Input) {
 				in.Observed.Repositories["web"].Mirror = &quayclient.RepositoryMirror{MirrorSettings: settings}
 			},

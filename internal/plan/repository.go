@@ -8,6 +8,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -33,8 +34,11 @@ func (p *planner) repositories(defaults defaults) {
 			if fate == item.FateDelete {
 				deletion.Detail = "with its images"
 			}
-			p.remove(proposal{Change: deletion, on: leftSpec, obstacle: imagesInTheWay(have, fate)}, call1((*quay).DeleteRepository, name))
+			p.remove(proposal{Change: deletion, on: removal.LeftSpec}, call1((*quay).DeleteRepository, name))
 			p.repositoryChildren(&api.Repository{Name: name}, have, defaults)
+		}
+		if p.Desired.Spared[name] || p.Inventory.Spared[name] && !p.declared[item.Repository(name)] {
+			p.Intent.Spared[name] = true
 		}
 	}
 }
@@ -65,11 +69,35 @@ func (p *planner) repositorySettings(want *api.Repository, have *model.Repositor
 		}
 		p.change(change, call2((*quay).SetRepositoryVisibility, want.Name, !have.Public))
 	}
-	// Creating a mirror sets the state.
+}
+
+// repositoryState comes last, and waits for the mirror: MIRROR must not start one with its earlier settings, nor NORMAL open a repository that it still syncs.
+func (p *planner) repositoryState(want *api.Repository, have *model.Repository) {
 	key, was := item.Scope(api.KindState, want.Name), api.RepositoryState(have.State)
-	if want.RepoState != "" && want.RepoState != was && (want.Mirror == nil || have.Mirror != nil) && p.available(key, true) {
-		p.change(Change{Verb: item.Update, Key: key, Detail: transition(was, want.RepoState), Stage: StageLast, Needs: p.created(item.Repository(want.Name))},
-			call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
+	// Creating a mirror sets the state.
+	if want.RepoState == "" || want.RepoState == was || want.Mirror != nil && have.Mirror == nil || !p.available(key, true) {
+		return
+	}
+	mirrorKey := item.Scope(api.KindMirror, want.Name)
+	change := Change{Verb: item.Update, Key: key, Detail: transition(was, want.RepoState), Stage: StageLast, Needs: append(p.created(key.Root()), mirrorKey)}
+	if mirror := mirrorAfterwards(want, have, p.Inventory.Has(mirrorKey)); want.RepoState == api.StateMirror && mirror != nil {
+		if !p.admits(&change, item.Mirroring(want.Name, mirror.Source, mirror.Tags), p.removals.Mirror(want.Name, mirror.Source, mirror.Tags)) {
+			return
+		}
+		change.SparesImages = true
+	}
+	p.change(change, call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
+}
+
+// mirrorAfterwards returns the mirror that is switched on once the plan is applied, if any. It may be one that was made by hand.
+func mirrorAfterwards(want *api.Repository, have *model.Repository, managed bool) *api.RepositoryMirror {
+	switch {
+	case want.Mirror != nil && ptr.Deref(want.Mirror.Enabled, true):
+		return want.Mirror
+	case want.Mirror == nil && !managed && have.Mirror != nil && have.Mirror.Enabled:
+		return &api.RepositoryMirror{Source: have.Mirror.ExternalReference, Tags: have.Mirror.Tags}
+	default:
+		return nil
 	}
 }
 
@@ -82,7 +110,9 @@ func (p *planner) repositoryChildren(want *api.Repository, have *model.Repositor
 	p.grants(want, have, defaults)
 	p.policies(want.Name, want.Prune, want.Immutability, have.Policies)
 	p.notifications(repositoryNotifier(want.Name), want.Notifications, have.Notifications)
-	p.repositoryMirror(want, have)
+	if waits := p.repositoryMirror(want, have); !waits {
+		p.repositoryState(want, have)
+	}
 }
 
 func visibilityOf(public bool) api.Visibility {

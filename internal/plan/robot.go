@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -21,10 +22,9 @@ func (p *planner) robots() {
 	for _, robot := range p.Desired.QuayRobots {
 		p.robot(robot)
 	}
-	mirrors := p.mirrorsByRobot()
 	for _, name := range sortedKeys(p.Observed.Robots) {
 		if key := item.Robot(name); !p.declared[key] && !p.Desired.IsFrozen(key) {
-			p.removeRobot(key, mirrors[api.RobotUsername(p.Desired.Name, name)])
+			p.removeRobot(key)
 			var none []api.Federation
 			if p.kept[key] {
 				none = []api.Federation{}
@@ -64,9 +64,9 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	}
 	var next []quayclient.Federation
 	var dropped []item.Key
-	added, on := 0, leftSpec
+	added, on := 0, removal.LeftSpec
 	if want != nil {
-		on = unlisted
+		on = removal.Unlisted
 	}
 	for _, declared := range want {
 		if federation := quayclient.Federation(declared); p.declare(keyOf(federation)) {
@@ -97,79 +97,22 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		Stage: StageMembers, Needs: p.created(item.Robot(robot)), Forgets: dropped,
 	}
 	if len(dropped) > 0 {
-		change.Stage, change.Destroys, change.Counts = StageRevoke, true, p.countedAs(scope, item.Key{})
+		change.Stage, change.Destroys, change.request = StageRevoke, true, counted(p.countedAs(scope, item.Key{}))
 	}
 	p.change(change, call2((*quay).SetRobotFederations, robot, next))
 }
 
-// RobotInUse is the warning about a robot that Quay refuses to delete.
-const RobotInUse = "Quay keeps it while a repository's mirror names it, even one that is off, or deleted and not yet purged"
-
-// mirrorUse is how the observed mirrors of repositories use one robot.
-type mirrorUse struct {
-	// moving are those that the spec points at another robot.
-	moving []item.Key
-	// lasting is set if any other names it.
-	lasting bool
-}
-
-// mirrorsByRobot is keyed by the robots' usernames.
-func (p *planner) mirrorsByRobot() map[string]mirrorUse {
-	next := map[string]string{}
-	for i := range p.Desired.QuayRepositories {
-		if repo := &p.Desired.QuayRepositories[i]; repo.Mirror != nil {
-			next[repo.Name] = api.RobotUsername(p.Desired.Name, repo.Mirror.Robot)
-		}
-	}
-	uses := map[string]mirrorUse{}
-	for _, name := range sortedKeys(p.Observed.Repositories) {
-		if mirror := p.Observed.Repositories[name].Mirror; mirror != nil {
-			use := uses[mirror.Robot]
-			if robot, declared := next[name]; declared && robot != mirror.Robot {
-				use.moving = append(use.moving, item.Scope(api.KindMirror, name))
-			} else {
-				use.lasting = true
-			}
-			uses[mirror.Robot] = use
-		}
-	}
-	return uses
-}
-
-func (p *planner) removeRobot(key item.Key, use mirrorUse) {
-	mirrorKey, mirror, want := item.Key{Kind: api.KindMirror}, p.Observed.Mirror, p.Desired.QuayMirror
-	_, noRoute := p.Observed.Unreadable[mirrorKey]
-	pushesMirror := mirror != nil && mirror.Robot == api.RobotUsername(p.Desired.Name, key.Name)
-	refusal := item.Key{Kind: inventory.KindRefusal, Name: key.Name}
-	refusedAt, _ := time.Parse(time.RFC3339, p.Inventory.Items[refusal].Note)
-
-	r := proposal{Change: Change{Key: key, Stage: StageDissolve, Needs: use.moving}, on: leftSpec | undeclared}
-	if pushesMirror {
-		r.Needs = append(r.Needs, mirrorKey)
+func (p *planner) removeRobot(key item.Key) {
+	r := proposal{Change: Change{Key: key, Stage: StageDissolve, Needs: p.removals.MirrorUse(key.Name).Moving}, on: removal.LeftSpec | removal.Undeclared}
+	if p.Observed.PushesMirror(p.Desired.Name, key.Name) {
+		r.Needs = append(r.Needs, item.Key{Kind: api.KindMirror})
 	}
 	if len(r.Needs) > 0 {
 		r.Stage = StageLast
 	}
-	verdict, _ := p.judge(key, r.on)
-	switch {
-	// An obstacle would hand the robot over to the organization, and a revert could not take it back.
-	case verdict != goes, p.waiting[key]:
-	case noRoute && item.QuayIsAtLeast(p.Observed.Config, item.FeatureOrgMirror.Since):
-		r.obstacle = failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))
-	case pushesMirror && (want == nil && !p.removable(mirrorKey, leftSpec) || want != nil && want.Robot == key.Name):
-		r.obstacle = &obstacle{why: "kept, because deleting it would delete the organization's mirror", unmanaged: true}
-	case p.keepRobot(r):
-		return
-	case use.lasting, len(use.moving) == 0 && p.Now.Before(refusedAt.Add(inventory.RefusalLasts)):
-		r.obstacle = &obstacle{why: RobotInUse}
-		if p.Inventory.Has(key) && !p.Inventory.GivenUp(key.Name) {
-			p.givingUp[key] = true
-		}
-		p.Intent.NoteRefusal(key.Name, p.Now)
-		p.retain(refusal)
-	}
-	if p.kept[key] {
-		r.Forgets = []item.Key{item.Scope(item.KindKept, key.Name)}
+	// A robot stays without access past its date, for as long as anything holds its deletion up.
+	if p.Inventory.IsKept(key) && p.removals.Asked(key, r.on) {
+		p.kept[key], p.Intent.Kept[key.Name] = true, p.Inventory.Kept[key.Name]
 	}
 	p.remove(r, func(ctx context.Context, run *Run) error {
 		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
@@ -177,10 +120,18 @@ func (p *planner) removeRobot(key item.Key, use mirrorUse) {
 			return err
 		}
 		run.Update(func(o *Outcome) {
-			o.Inventory.NoteRefusal(key.Name, p.Now)
+			o.Inventory.InUse[key.Name] = p.Now.UTC().Truncate(time.Second)
 			o.Inventory.Inherit(key)
-			o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: RobotInUse})
+			o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: removal.RobotInUse})
 		})
 		return ErrKept
 	})
+}
+
+// giveUpRobot notes a robot that Quay will not delete.
+func (p *planner) giveUpRobot(key item.Key) {
+	if p.Inventory.Has(key) && !p.Inventory.GivenUp(key.Name) {
+		p.givingUp = append(p.givingUp, key)
+	}
+	p.Intent.InUse[key.Name] = cmp.Or(p.Inventory.InUse[key.Name], p.Now.UTC().Truncate(time.Second))
 }

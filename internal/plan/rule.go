@@ -25,9 +25,8 @@ type rule struct {
 }
 
 func ruleOf(key item.Key, baseline bool) rule {
-	grantee, rest, _ := strings.Cut(key.Name, " ")
-	role, globs, _ := strings.Cut(rest, " on ")
-	return rule{key: key, grantee: item.ParseGrantee(grantee), role: api.Role(role), globs: globs, matches: spelling.Globs(globs), baseline: baseline}
+	r := item.RuleIn(key)
+	return rule{key: key, grantee: item.Grantee{Type: r.Type, Name: r.Name}, role: r.Role, globs: r.Repositories, matches: spelling.Globs(r.Repositories), baseline: baseline}
 }
 
 // rules returns the baseline's, then the organization's own.
@@ -137,7 +136,7 @@ func (p *planner) rulingsOn(repo string) map[item.Grantee]ruling {
 		next.role = higherRole(next.role, r.role)
 		if r.baseline {
 			next.floor = higherRole(next.floor, r.role)
-			p.policy[item.Grant(repo, r.grantee)] = true
+			p.imposed[item.Grant(repo, r.grantee)] = true
 		}
 		// A refused resource's own perms would win over the organization's rules, and are not known.
 		if !r.paused && (r.baseline || !p.Desired.IsFrozen(item.Repository(repo))) {
@@ -186,7 +185,7 @@ func (p *planner) retireAfter(key item.Key, role api.Role, dropped []rule, outco
 		if r.role != role {
 			continue
 		}
-		p.policy[key] = p.policy[key] || r.baseline
+		p.imposed[key] = p.imposed[key] || r.baseline
 		if needs, retiring := p.retiring[r.key]; retiring && outcome != withheld {
 			p.retiring[r.key] = append(needs, key, key.Root())
 		} else {

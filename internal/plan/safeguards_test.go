@@ -14,6 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 func atMost(removals int) string { return fmt.Sprintf("safeguards: {maxRemovals: %d}\n", removals) }
@@ -25,6 +26,13 @@ func teamsNamed(names string) string {
 		spec += "- name: " + name + "\n"
 	}
 	return spec
+}
+
+func waitingIn(admission removal.Admission) (items []string) {
+	for _, request := range admission.Waiting {
+		items = append(items, request.Key.String())
+	}
+	return items
 }
 
 func TestWhatTheSafeguardsCount(t *testing.T) {
@@ -54,7 +62,7 @@ func TestWhatTheSafeguardsCount(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := edited(t, c.before, c.byHand, atMost(0)+c.after)
 			planned := plan.Build(in)
-			assert.Equal(t, c.waiting, linesOf(planned.Admission.Waiting))
+			assert.Equal(t, c.waiting, waitingIn(planned.Admission))
 			assert.Equal(t, c.changes, linesOf(planned.Changes))
 			assert.Empty(t, planned.Problems)
 			for key := range in.Inventory.Items {
@@ -107,6 +115,7 @@ func TestRemovalsWaitUntilTheyAreFewOrApproved(t *testing.T) {
 				}
 				in.Desired.Approval = annotation
 				planned := plan.Build(in)
+				outcome := planned.Unapplied()
 				var removed, waits []string
 				for _, change := range planned.Changes {
 					if change.Verb != item.Remove {
@@ -116,15 +125,14 @@ func TestRemovalsWaitUntilTheyAreFewOrApproved(t *testing.T) {
 					removed = append(removed, change.Key.Name)
 					if !step.crash {
 						delete(in.Observed.Teams, change.Key.Name)
-						delete(planned.Intent.Items, change.Key)
-						plan.Done(&planned.Intent, change)
+						outcome.Record(change)
 					}
 				}
 				for _, change := range planned.Waiting {
 					waits = append(waits, change.Key.Name)
 				}
 				require.Equal(t, []string{step.removed, step.waits}, []string{strings.Join(removed, " "), strings.Join(waits, " ")}, "removed and waiting in step %d", i)
-				shown, in.Inventory = planned.Admission.Code, throughStatus(planned.Intent)
+				shown, in.Inventory = planned.Admission.Code, throughStatus(outcome.Inventory)
 			}
 		})
 	}

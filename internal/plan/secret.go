@@ -8,6 +8,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // secrets plans only what is taken away, so that it is counted and shown. Package delivery does the writing,
@@ -21,10 +22,7 @@ func (p *planner) secrets() {
 		key := item.Key{Kind: item.KindPullSecret, Of: robot.Name, Name: robot.Secret.Name}
 		namespace, _, _ := strings.Cut(p.Desired.Sources[key.Root()], "/")
 		p.declare(key)
-		p.Intent.Note(key, namespace)
-		if robot.Secret.Scoped {
-			p.declare(inventory.ScopeOf(key))
-		}
+		p.Intent.Edit(key, func(r *inventory.Record) { r.Namespace, r.Scoped = namespace, robot.Secret.Scoped })
 		// An account that is no longer named keeps its link under "*".
 		linking[key.Root()] = !slices.Contains(robot.Secret.ServiceAccounts, api.EveryServiceAccount)
 		for _, account := range robot.Secret.ServiceAccounts {
@@ -39,12 +37,7 @@ func (p *planner) secrets() {
 	for key := range p.Inventory.Items {
 		// A Secret that goes takes its links along.
 		if key.InCluster() && !p.declared[key] && !p.Desired.IsFrozen(key) && (key.Kind != item.KindLink || linking[key.Root()]) {
-			change := Change{Key: key, Stage: StageSecrets}
-			if key.Kind == item.KindPullSecret && p.Inventory.Scoped(key) {
-				p.retain(inventory.ScopeOf(key))
-				change.Forgets = []item.Key{inventory.ScopeOf(key)}
-			}
-			p.remove(proposal{Change: change, on: leftSpec}, func(ctx context.Context, run *Run) error { return run.StillWanted(ctx, key) })
+			p.remove(proposal{Change: Change{Key: key, Stage: StageSecrets}, on: removal.LeftSpec}, func(ctx context.Context, run *Run) error { return run.StillWanted(ctx, key) })
 		}
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 var teamRank = map[api.TeamRole]int{api.TeamMember: 0, api.TeamCreator: 1, api.TeamAdmin: 2}
@@ -27,9 +29,9 @@ func (p *planner) teams() {
 			continue
 		}
 		if name != api.OwnersTeam && name != api.MarkerTeam {
-			r := proposal{Change: Change{Key: key}, on: leftSpec | undeclared}
+			r := proposal{Change: Change{Key: key}, on: removal.LeftSpec | removal.Undeclared}
 			if p.handBack(key) {
-				r.on = undeclared
+				r.on = removal.Undeclared
 			}
 			r.obstacle = p.handOver(name, &r.Change)
 			if p.Intent.Items[key].Source == "" {
@@ -102,7 +104,7 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 			continue
 		}
 		if membership.Joined || membership.Invitations == 0 {
-			p.Intent.Note(key, "") // It was about an invitation that is gone.
+			p.Intent.Edit(key, func(r *inventory.Record) { r.Unmailed = false }) // It was about an invitation that is gone.
 		}
 		switch {
 		case membership.Joined && !p.kept[grantee.Key()]:
@@ -127,7 +129,7 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 
 func (p *planner) undeclaredMember(team api.Team, have *model.Team, username string, synced bool) {
 	key := item.Member(team.Name, username)
-	r := proposal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: leftSpec | undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
+	r := proposal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: removal.LeftSpec | removal.Undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
 	invited := have.Members[username].Invitations > 0
 	if !have.Members[username].Joined {
 		r.Detail = "invited"
@@ -137,7 +139,7 @@ func (p *planner) undeclaredMember(team api.Team, have *model.Team, username str
 	}
 	self, exact := username == p.Observed.Self, team.Members != nil
 	if exact {
-		r.on = unlisted
+		r.on = removal.Unlisted
 	}
 	// Quay refuses to remove a user from a synced team, but allows it until the sync is set up.
 	fromDirectory := synced && !api.IsRobot(username) && (have.IsSynced || !p.Inventory.Has(key) && !invited)

@@ -14,6 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -27,7 +28,7 @@ func (p *planner) teamSync(team api.Team, have *model.Team) bool {
 	case !p.available(key, team.Sync != nil):
 		return have.IsSynced
 	case team.Sync == nil:
-		return p.remove(proposal{Change: Change{Key: key}, on: leftSpec}, unsync) != goes
+		return p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, unsync) != goes
 	}
 	want, directory := quayclient.TeamSync(*team.Sync), "LDAP"
 	if want.GroupName != "" {

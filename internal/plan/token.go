@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,12 +47,12 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 	}
 	key := item.Robot(robot.Name)
 	rotation := Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: StageLast, Routine: true, Destroys: true}
-	if _, kept := p.Inventory.KeptUntil(robot.Name); kept && p.Inventory.Items[key].Source != p.Desired.Sources[key] {
+	if p.Inventory.IsKept(key) && p.namespaceOf(p.Inventory.Items[key].Source) != p.namespaceOf(p.Desired.Sources[key]) {
 		record.RotationPending, record.Reassigned = true, true
 	}
 	if record.Reassigned {
 		// Whoever had the robot before still has its token, which must be dead before the robot gets access or is delivered.
-		rotation.Key, rotation.Detail, rotation.Stage, p.adding[key] = key, "a new token, since another resource had the robot", StageRevoke, true
+		rotation.Key, rotation.Detail, rotation.Stage, p.adding[key] = key, "a new token, since another namespace had the robot", StageRevoke, true
 		delete(p.known.Tokens, robot.Name)
 	}
 	p.Intent.Tokens[robot.Name] = record
@@ -61,6 +62,12 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 			return p.keepToken(run, rotated, record.Created, err)
 		})
 	}
+}
+
+// namespaceOf returns that of the resource which is an item's source.
+func (p *planner) namespaceOf(source string) string {
+	namespace, _, _ := strings.Cut(source, "/")
+	return cmp.Or(namespace, p.Desired.Namespace)
 }
 
 // keepToken records the token that a request has made, unless it failed. It returns err.

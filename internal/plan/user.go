@@ -14,11 +14,8 @@ import (
 // ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
 func ManagesUser(d *model.Desired, name string, inventory inventory.Inventory) bool {
 	record, has := inventory.Items[item.User(name)]
-	return d.AdoptUsers || has && (record.Note != takenOn || !d.OwnUsersOnly)
+	return d.AdoptUsers || has && (!record.Adopted || !d.OwnUsersOnly)
 }
-
-// takenOn is the note of a user that existed before the spec named it.
-const takenOn = "adopted"
 
 // users never removes one: a user that leaves the spec is only forgotten.
 func (p *planner) users() {
@@ -49,10 +46,8 @@ func (p *planner) users() {
 			p.change(Change{Verb: item.Update, Key: key, Detail: "e-mail " + user.Email, Stage: StagePrincipals}, updateUser(user.Username, quayclient.UserUpdate{Email: user.Email}))
 		}
 		p.declare(key)
-		if !exists {
-			p.Intent.Note(key, "")
-		} else if !p.Inventory.Has(key) {
-			p.Intent.Note(key, takenOn)
+		if !exists || !p.Inventory.Has(key) {
+			p.Intent.Edit(key, func(r *inventory.Record) { r.Adopted = exists })
 		}
 		if hasPassword {
 			p.password(password)

@@ -23,14 +23,14 @@ func (p *planner) writeOnly(key item.Key) (model.WriteOnly, bool) {
 
 // unsent reports whether Quay may hold another value than this one.
 func (p *planner) unsent(key item.Key, value model.WriteOnly) bool {
-	return !value.Unknown && p.Inventory.Items[key].Note != value.Fingerprint
+	return !value.Unknown && p.Inventory.Items[key].Sent != value.Fingerprint
 }
 
 // sends makes a change remember the value that it carries.
 func (p *planner) sends(c *Change, value model.WriteOnly) {
 	if value.Fingerprint != "" || p.unsent(c.Key, value) {
-		p.Intent.Note(c.Key, unconfirmed)
-		c.Note = &value.Fingerprint
+		p.Intent.SetSent(c.Key, unconfirmed)
+		c.Sent = &value.Fingerprint
 	}
 }
 
@@ -42,7 +42,7 @@ func (p *planner) putBack(key item.Key, value model.WriteOnly, sameRegistry bool
 	return func(ctx context.Context, run *Run) error {
 		err := add(value.Credentials())(ctx, run)
 		if err == nil {
-			run.Update(func(o *Outcome) { o.Inventory.Note(key, value.Fingerprint) })
+			run.Update(func(o *Outcome) { o.Inventory.SetSent(key, value.Fingerprint) })
 		}
 		return err
 	}

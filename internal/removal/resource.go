@@ -1,4 +1,3 @@
-// Package removal alone decides whether something may be removed from Quay, or made to delete images.
 package removal
 
 import (

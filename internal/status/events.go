@@ -87,7 +87,7 @@ func FailuresOf(r Result) Failures {
 func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report) {
 	made := cmp.Or(r.Denial, r.outcome()).Made
 	if approved := r.outcome().Admission.Approved; approved > 0 && r.applied() {
-		events = []Event{{corev1.EventTypeNormal, ReasonApproved, fmt.Sprintf("The code %s approved %s", r.Outcome.Admission.Code, Count(approved, "removal"))}}
+		events = []Event{{corev1.EventTypeNormal, ReasonApproved, fmt.Sprintf("The code %s approved %s", r.Outcome.Admission.Code, Count(approved, "change"))}}
 	}
 	if len(made) == 0 {
 		return events, counts

@@ -42,7 +42,7 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 	} else if !planned {
 		next.Lacks = "not enforced, because the organization shows " + r.Stopped.Reason
 	} else if gaps := r.Outcome.PolicyGaps(); len(gaps) > 0 {
-		next.Lacks = enumerate(lines(gaps), maxLineBytes)
+		next.Lacks, next.ApprovalCode = enumerate(lines(gaps), maxLineBytes), r.Outcome.Admission.ConnectionCode
 	} else if next.Digest == "" {
 		// The last of a dropped policy has gone.
 		return api.PolicyStatus{}
@@ -73,6 +73,9 @@ type Fleet struct {
 	organizations int
 	// behind have yet to be reconciled under this policy. lacking have been, and lack something.
 	behind, lacking []string
+	// awaiting counts those in which the baseline's prune policies wait for approvalCode.
+	awaiting     int
+	approvalCode string
 }
 
 // FleetOf counts the organizations of a connection whose policy has this digest.
@@ -83,6 +86,9 @@ func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
 		case digest == "" && policy.Connection != connection:
 		case policy.Connection == connection && policy.Lacks != "" && (policy.Digest == digest || org.Spec.ConnectionRef == nil || org.Spec.ConnectionRef.Name != connection):
 			fleet.lacking = append(fleet.lacking, Clip(name+": "+policy.Lacks, api.MaxLineLength))
+			if policy.ApprovalCode != "" && policy.Digest == digest {
+				fleet.awaiting, fleet.approvalCode = fleet.awaiting+1, policy.ApprovalCode
+			}
 		case policy.Connection != connection || policy.Digest != digest:
 			fleet.behind = append(fleet.behind, name+": the latest change has yet to reach it")
 		}
@@ -94,8 +100,17 @@ func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
 
 // Store writes the counts to a connection's status. The organizations that need a person come first.
 func (f Fleet) Store(status *api.QuayConnectionStatus) {
-	status.Organizations, status.PolicyDigest = int32(f.organizations), f.digest
+	status.Organizations, status.PolicyDigest, status.ApprovalCode = int32(f.organizations), f.digest, f.approvalCode
 	status.LackingPolicy, status.LackingPolicyCount = capped(slices.Concat(f.lacking, f.behind))
+}
+
+// Problem is nil unless the baseline's prune policies wait for an approval on the connection.
+func (f Fleet) Problem() *problem.Problem {
+	if f.awaiting == 0 {
+		return nil
+	}
+	return problem.Stall(api.ReasonApprovalRequired, "spec.baseline.quayPrune would make Quay delete tags in %s, and waits there", Count(f.awaiting, "organization")).
+		Advise(problem.Advice(fmt.Sprintf("status.lackingPolicy lists them. Revert the change, or approve it with the annotation %s=%s on this QuayConnection", api.ApproveAnnotation, f.approvalCode)))
 }
 
 // Events returns those for what a connection's stored status does not show yet.

@@ -54,7 +54,7 @@ func (r Result) problems() []item.Problem {
 
 // pending returns the changes that Plan mode or the safeguards hold back.
 func (r Result) pending() []*plan.Change {
-	return slices.Concat(r.outcome().Pending, r.outcome().Admission.Pending())
+	return slices.Concat(r.outcome().Pending, r.outcome().Waiting)
 }
 
 // ownProblems leaves out those of attached items, which show on their attachments.

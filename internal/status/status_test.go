@@ -18,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -79,7 +80,7 @@ func planned(key item.Key) edit {
 
 func waits(key item.Key) edit {
 	return func(r *status.Result) {
-		r.Outcome.Admission = plan.Admission{Waiting: []item.Key{key}, Code: "code", Counted: 1}
+		r.Outcome.Admission = removal.Admission{Waiting: []removal.Request{{Key: key, Loses: "it is lost"}}, Code: "code", Counted: 1}
 	}
 }
 

@@ -9,6 +9,11 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
+// approvalOn returns the code in a resource's approve annotation.
+func approvalOn(resource api.Resource) string {
+	return strings.ToLower(strings.TrimSpace(resource.GetAnnotations()[api.ApproveAnnotation]))
+}
+
 // namesIn returns the list in an annotation of the form "name[,name...][@anything]".
 func namesIn(annotation string) []string {
 	list, _, _ := strings.Cut(annotation, "@")

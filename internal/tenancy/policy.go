@@ -8,7 +8,6 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -61,7 +60,7 @@ var (
 func (u *Union) reservedTeams() map[string]*problem.Problem {
 	reserved := map[string]*problem.Problem{}
 	if !u.allows(api.AllowAdminAccess) {
-		for _, name := range plan.TeamsWithBaselineAdmin(u.Inventory) {
+		for _, name := range u.Inventory.TeamsWithBaselineAdmin() {
 			reserved[name] = formerBaselineTeam
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
@@ -45,7 +44,7 @@ type declaration struct {
 
 // Merge checks each resource and merges those that pass. A fault in an attachment is kept in its Verdict.
 func Merge(s *snapshot.Snapshot) *Union {
-	u := Union{Snapshot: s, Policy: PolicyOf(s.Connection), accounts: s.Inventory.Accounts()}
+	u := Union{Snapshot: s, Policy: PolicyOf(s.Connection), accounts: s.Inventory.Accounts}
 	u.reserved = u.reservedTeams()
 	u.own, u.Problem = u.checkOrganization()
 	for _, attachment := range s.Attachments {
@@ -99,22 +98,23 @@ func (u Union) resolved() *Union {
 		return &u
 	}
 	u.Desired = &model.Desired{
-		Name: org.OrganizationName(), Contents: u.own.Contents,
+		Name: org.OrganizationName(), Namespace: org.Namespace, Contents: u.own.Contents,
 		RemoveUnmanaged: org.Spec.UnmanagedAccess == api.UnmanagedRemove,
 		Dismantling:     u.Dismantling(api.KindTeam, api.KindRobot, api.KindRepository),
 		AdoptUsers:      org.Spec.AdoptionPolicy == api.AdoptionAdopt && u.Connection == nil,
 		OwnUsersOnly:    u.Connection != nil,
 		RotateAnnotated: org.Annotations[api.RotateAnnotation] != "",
 		Safeguards:      org.Spec.Safeguards.Stricter(cmp.Or(u.Connection, &api.QuayConnection{}).Spec.Safeguards),
-		Approval:        strings.ToLower(strings.TrimSpace(org.Annotations[api.ApproveAnnotation])),
+		Approval:        approvalOn(org),
 		Terminating:     map[item.Key]bool{}, Revisions: map[item.Key]string{{}: revision(org)},
 		Sources: map[item.Key]string{}, Fates: map[item.Key]item.Fate{}, WriteOnly: map[item.Key]model.WriteOnly{},
-		RotationRequests: map[string]string{}, SyncRequests: map[string]string{},
+		RotationRequests: map[string]string{}, SyncRequests: map[string]string{}, Spared: map[string]bool{},
 	}
 	desired := u.Desired
 	desired.QuayRobots, desired.QuayTeams, desired.QuayRepositories = nil, nil, nil
 	if u.Connection != nil {
 		desired.QuayQuota = cmp.Or(desired.QuayQuota, u.Connection.Spec.DefaultQuota)
+		desired.Connection = model.Connection{Name: u.Connection.Name, Generation: u.Connection.Generation, Approval: approvalOn(u.Connection)}
 	}
 	u.add(org, u.own)
 	if !org.IsReference() {
@@ -131,6 +131,10 @@ func (u Union) resolved() *Union {
 			items += verdict.declaration.Items
 			desired.Sources[verdict.Item], desired.Revisions[verdict.Item] = verdict.source, revision(verdict.Attachment)
 			u.add(verdict.Attachment, verdict.declaration)
+		}
+		if repository, is := verdict.Attachment.(*api.QuayRepository); is && repository.Spec.DeletionPolicy == api.DeletionOrphan &&
+			(verdict.Active || u.Inventory.Items[verdict.Item].HeldBy(verdict.source)) {
+			desired.Spared[verdict.Item.Name] = true
 		}
 	}
 	for key, record := range u.Inventory.Items {

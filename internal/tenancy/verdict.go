@@ -100,7 +100,7 @@ func (u *Union) contend(v *Verdict, holders map[item.Key]string, itemsSoFar int)
 	switch {
 	case v.Attachment.GetDeletionTimestamp() != nil:
 		v.Problem = nil
-		letGo := u.Inventory.Items[v.Item].Departed() && !slices.Contains(v.Attachment.GetFinalizers(), api.Finalizer)
+		letGo := u.Inventory.Items[v.Item].Departed && !slices.Contains(v.Attachment.GetFinalizers(), api.Finalizer)
 		if v.incumbent && !letGo {
 			u.Desired.Terminating[v.Item] = u.Terminating[v.Attachment.GetNamespace()]
 			circumstances := removal.Circumstances{NotAllowed: isNotAllowed(v.refusal) || isNotAllowed(u.Problem), Dismantling: u.Dismantling(v.Item.Kind)}

@@ -87,8 +87,11 @@ func (e *exporter) leaveToBaseline(contents *api.Contents) {
 		}
 	}
 	// A given list is exact, so one policy of the organization's own keeps them all in it.
-	supplied := plan.PruneKeys(baseline.QuayPrune)
-	if !slices.ContainsFunc(e.observed.Prune, func(have quayclient.PrunePolicy) bool { return !slices.Contains(supplied, plan.PruneKey(have)) }) {
+	var supplied []item.Key
+	for _, policy := range baseline.QuayPrune {
+		supplied = append(supplied, item.PrunePolicy("", item.DeclaredPrunePolicy(policy)))
+	}
+	if !slices.ContainsFunc(e.observed.Prune, func(have quayclient.PrunePolicy) bool { return !slices.Contains(supplied, item.PrunePolicy("", have)) }) {
 		contents.QuayPrune = nil
 	}
 	if left := before - countEntries(contents); left > 0 {

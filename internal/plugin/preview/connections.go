@@ -14,6 +14,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -122,7 +123,7 @@ func (r *ConnectionReport) compare(before, now *api.QuayConnection, known bool) 
 		r.State = ConnectionUnchanged
 	default:
 		r.State = ConnectionChanged
-		if !now.Spec.Safeguards.Stricter(nil).AsStrictAs(before.Spec.Safeguards.Stricter(nil)) {
+		if removal.Looser(now.Spec.Safeguards.Stricter(nil), before.Spec.Safeguards.Stricter(nil)) {
 			r.Notes = append(r.Notes, "its safeguards get looser; each organization follows after ten minutes with no removal made or waiting")
 		}
 		if now.Spec.SecretRef != before.Spec.SecretRef {

@@ -14,6 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // The kinds of change that are made to a resource alone, and decide what a later one can take away.
@@ -40,7 +41,7 @@ func (p *previewer) recordPolicies(earlier, now group, held api.Ownership) {
 			p.recordPolicy(name, cmp.Or(was.Spec.DeletionPolicy, api.DeletionDeleteIfEmpty), cmp.Or(repository.Spec.DeletionPolicy, api.DeletionDeleteIfEmpty))
 		}
 	}
-	if !now.org.Spec.Safeguards.Stricter(nil).AsStrictAs(earlier.org.Spec.Safeguards.Stricter(nil)) {
+	if removal.Looser(now.org.Spec.Safeguards.Stricter(nil), earlier.org.Spec.Safeguards.Stricter(nil)) {
 		p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSafeguards, Detail: "looser, after ten minutes in which nothing is removed or waits"})
 	}
 }
@@ -85,7 +86,7 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 	default:
 		organization := &plan.Change{Verb: item.Remove, Key: item.Key{Kind: api.KindOrganization, Name: p.Organization}, Detail: "with all its images", Loss: item.LossData}
 		if deletion.Policy != api.DeletionDelete {
-			organization.Detail = "once no repository holds a tag"
+			organization.Detail = "once no repository holds an image"
 		}
 		lost = append([]*plan.Change{organization}, deletion.Lost...)
 		p.recordApproval(deletion.Admission)

@@ -53,13 +53,13 @@ func (p *previewer) planDenials(ctx context.Context, conn *connection.Connection
 func (p *previewer) withKnownBaseline(in plan.Input, union *tenancy.Union, before *api.QuayOrganization) plan.Input {
 	desired := *in.Desired
 	in.Desired, in.Inventory = &desired, in.Inventory.Clone()
+	if before != nil {
+		forgetUnapplied(in)
+	}
 	ref := union.Organization.Spec.ConnectionRef
 	switch {
 	case ref == nil:
 	case union.Skipped[snapshot.Reference{Kind: snapshot.KindConnection, Name: ref.Name}] == nil:
-		if before != nil {
-			forgetUnappliedPrune(in)
-		}
 	case p.Cluster != nil || before != nil && before.Spec.ConnectionRef != nil && p.previous.connections[before.Spec.ConnectionRef.Name] != nil:
 		return p.withRecordedBaseline(in)
 	default:
@@ -89,18 +89,20 @@ func (p *previewer) spareUnknownBaseline(desired *model.Desired, before *api.Qua
 	}
 }
 
-// forgetUnappliedPrune is for an inventory that comes from files. A prune policy of their baseline that Quay lacks may still wait for approval.
-func forgetUnappliedPrune(in plan.Input) {
-	maps.DeleteFunc(in.Inventory.Items, func(key item.Key, record inventory.Record) bool {
-		return record.Baseline && key.Kind == api.KindPrunePolicy &&
-			!slices.ContainsFunc(in.Observed.Prune, func(have quayclient.PrunePolicy) bool { return plan.PruneKey(have) == key })
+// forgetUnapplied is for an inventory that comes from files. What they declare to delete images may still wait for approval, unless Quay has it.
+func forgetUnapplied(in plan.Input) {
+	maps.DeleteFunc(in.Inventory.Items, func(key item.Key, _ inventory.Record) bool {
+		if key.Kind != api.KindPrunePolicy || key.Of != "" && !in.Observed.Has(key.Root()) {
+			return item.KindOf(key).DeletesImages
+		}
+		return !slices.ContainsFunc(in.Observed.PoliciesOf(key.Of).Prune, func(have quayclient.PrunePolicy) bool { return item.PrunePolicy(key.Of, have) == key })
 	})
 }
 
 // withRecordedBaseline takes the baseline to be as the inventory has it. It changes in.Desired, which must be a copy.
 func (p *previewer) withRecordedBaseline(in plan.Input) plan.Input {
 	desired, recorded := in.Desired, in.Inventory.Items
-	desired.Baseline, desired.Fates = plan.BaselineGrants(in.Inventory), maps.Clone(desired.Fates)
+	desired.Baseline, desired.Fates = in.Inventory.BaselineGrants(), maps.Clone(desired.Fates)
 	// If the organization declares the same grant, the recorded role may be its own, so it is not used as the baseline's minimum.
 	desired.Baseline.QuayDefaultPerms = slices.DeleteFunc(desired.Baseline.QuayDefaultPerms, func(grant api.DefaultPermission) bool {
 		return slices.ContainsFunc(desired.QuayDefaultPerms, func(own api.DefaultPermission) bool {
@@ -122,7 +124,7 @@ func (p *previewer) withRecordedBaseline(in plan.Input) plan.Input {
 	// The organization's own policies do replace the baseline's.
 	if len(desired.QuayPrune) == 0 {
 		observed := *in.Observed
-		observed.Prune = slices.DeleteFunc(slices.Clone(observed.Prune), func(have quayclient.PrunePolicy) bool { return recorded[plan.PruneKey(have)].Baseline })
+		observed.Prune = slices.DeleteFunc(slices.Clone(observed.Prune), func(have quayclient.PrunePolicy) bool { return recorded[item.PrunePolicy("", have)].Baseline })
 		in.Observed = &observed
 	}
 	return in

@@ -10,6 +10,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // Report is the plan for one organization. It holds no secret.
@@ -116,6 +117,6 @@ func (r *Report) recordChanges(changes []*plan.Change, wait bool) {
 	}
 }
 
-func (r *Report) recordApproval(admission plan.Admission) {
+func (r *Report) recordApproval(admission removal.Admission) {
 	r.ApprovalCode, r.ApprovalRequired = admission.Code, len(admission.Waiting) > 0
 }

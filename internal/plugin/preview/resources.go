@@ -152,8 +152,8 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	}
 	created := plan.Build(plan.Input{Desired: union.Desired, Observed: empty})
 	for _, change := range created.Changes {
-		if change.Note != nil {
-			created.Intent.Note(change.Key, *change.Note)
+		if change.Sent != nil {
+			created.Intent.SetSent(change.Key, *change.Sent)
 		}
 	}
 	for _, robot := range union.Desired.QuayRobots {

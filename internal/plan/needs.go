@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+)
+
+// Scopes returns the scopes, beyond an organization's core, that must be observed to plan for it.
+func Scopes(d *model.Desired, managed inventory.Inventory) map[item.Key]bool {
+	scopes := map[item.Key]bool{}
+	for key := range managed.Items {
+		// A frozen item is read only to learn which teams and robots Remove must spare for it.
+		if !d.IsFrozen(key) || d.RemoveUnmanaged {
+			scopes[item.Scope(key.Kind, key.Of)] = true
+		}
+	}
+	for key := range managed.Orphans {
+		if key.Kind == api.KindNotification && d.RemoveUnmanaged {
+			scopes[item.Scope(key.Kind, key.Of)] = true
+		}
+	}
+	if d.QuayQuota == nil && managed.Has(item.Key{Kind: api.KindQuota}) {
+		// Quay deletes these with the quota.
+		scopes[item.Scope(api.KindNotification, "")] = true
+	}
+	item.EachDeclared(&d.Contents, func(declared item.Declared) { scopes[item.Scope(declared.Key.Kind, declared.Key.Of)] = true })
+	return scopes
+}
+
+// ScopesAfterCore returns the further scopes that the observed core shows a plan to need.
+func ScopesAfterCore(d *model.Desired, observed *model.Observed, managed inventory.Inventory) map[item.Key]bool {
+	scopes := map[item.Key]bool{}
+	if MayRemove(d, api.KindRobot, observed, managed) {
+		// Quay silently deletes the organization's mirror with its robot.
+		scopes[item.Scope(api.KindMirror, "")] = true
+	}
+	for _, robot := range RobotsToKeep(d, observed, managed) {
+		scopes[item.Scope(api.KindFederation, robot)] = true
+	}
+	for i := range d.QuayRepositories {
+		// The state alone can resume a mirror that was made by hand.
+		want := &d.QuayRepositories[i]
+		if have := observed.Repositories[want.Name]; have != nil && want.RepoState == api.StateMirror && have.State != string(api.StateMirror) {
+			scopes[item.Scope(api.KindMirror, want.Name)] = true
+		}
+	}
+	return scopes
+}
+
+// MayRemove reports whether a plan could remove a robot or repository, out of those that exist. What the
+// removal would take along must then be observed.
+func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, managed inventory.Inventory) bool {
+	declared := item.Roots(&d.Contents)
+	for key := range managed.Items {
+		if key.Kind == kind && !declared[key] && !d.IsFrozen(key) && (kind != api.KindRobot || observed.Has(key)) {
+			return true
+		}
+	}
+	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[item.Robot(name)] })
+}
+
+// RobotsToKeep returns the robots that a plan may begin to keep, whose federations must then be known.
+func RobotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
+	if removal.KeepRobotsFor(d, managed).Seconds() == 0 {
+		return nil
+	}
+	declared := item.Roots(&d.Contents)
+	for name := range observed.Robots {
+		if key := item.Robot(name); !managed.IsKept(key) && !declared[key] && !d.IsFrozen(key) && (d.RemoveUnmanaged || managed.Has(key)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// DependsOnTags reports whether a plan must know which repositories hold images, which costs Quay more to list.
+func DependsOnTags(d *model.Desired, observed *model.Observed, managed inventory.Inventory) bool {
+	depends := d.QuayMirror != nil || shortensTagExpiration(d, observed) || MayRemove(d, api.KindRepository, observed, managed)
+	newPolicy := func(repo string, policies []api.PrunePolicy) bool {
+		return slices.ContainsFunc(policies, func(policy api.PrunePolicy) bool {
+			return !managed.Has(item.PrunePolicy(repo, item.DeclaredPrunePolicy(policy)))
+		})
+	}
+	depends = depends || newPolicy("", d.QuayPrune) || len(d.QuayPrune) == 0 && newPolicy("", d.Baseline.QuayPrune)
+	depends = depends || d.QuayProxyCache != nil && len(d.QuayImmutability) > 0
+	for i := range d.QuayRepositories {
+		repo := &d.QuayRepositories[i]
+		depends = depends || repo.RepoState == api.StateMirror || newPolicy(repo.Name, repo.Prune) || d.QuayProxyCache != nil && len(repo.Immutability) > 0
+	}
+	// A mirror that stops must be known to have had no push since.
+	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(managed.Items)), maps.Keys(managed.Former)) {
+		depends = depends || key.Kind == item.KindMirroring
+	}
+	return depends
+}
+
+func shortensTagExpiration(d *model.Desired, observed *model.Observed) bool {
+	return d.QuayTagExpiration != "" && d.QuayTagExpiration.Seconds() < observed.TagExpirationSeconds
+}
+
+// MustBeEmpty returns the repositories that the list shows no image in, and whose time machine decides a change.
+func MustBeEmpty(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
+	if shortensTagExpiration(d, observed) && !observed.HoldsImages() {
+		return sortedKeys(observed.Repositories)
+	}
+	declared := item.Roots(&d.Contents)
+	for name, repo := range observed.Repositories {
+		if key := item.Repository(name); managed.Has(key) && !declared[key] && !d.IsFrozen(key) && d.Fates[key] != item.FateDelete && !repo.HoldsImages() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// NextDeadline returns the first time after now at which a plan may differ by itself, or the zero time.
+func NextDeadline(d *model.Desired, managed inventory.Inventory, now time.Time) time.Time {
+	times := removal.Deadlines(managed)
+	for _, robot := range d.QuayRobots {
+		if due, scheduled := rotationDue(robot, managed.Tokens[robot.Name]); scheduled {
+			times = append(times, due)
+		}
+	}
+	times = slices.DeleteFunc(times, func(due time.Time) bool { return !due.After(now) })
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}

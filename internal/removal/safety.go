@@ -1,0 +1,101 @@
+package removal
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+func quayForbids(_ *Policy, r Proposal) Decision { return ptr.Deref(r.Obstacle, Decision{}) }
+
+// Forbidden returns the obstacle of a removal that Quay's own ways rule out.
+func Forbidden(why string) *Decision { return &Decision{Verdict: Blocked, Why: why} }
+
+func failing(cause *problem.Problem) Decision {
+	return Decision{Verdict: Blocked, Why: cause.Cause, Problem: cause}
+}
+
+func holdsImages(p *Policy, r Proposal) Decision {
+	switch fate := p.desired.Fates[r.Key]; {
+	case r.Key.Kind != api.KindRepository, fate == item.FateDelete, !p.observed.Repositories[r.Key.Name].HoldsImages():
+		return Decision{}
+	case fate == item.FateDeleteIfEmpty:
+		return failing(problem.Stall(api.ReasonHasImages, "it holds %s", contentOf(p.observed.Repositories[r.Key.Name])).
+			Advise("set deletionPolicy to Delete to delete it with its images, or to Orphan to leave it"))
+	default:
+		return Decision{Verdict: Blocked, Why: "it has left the spec, and is kept while it holds " + contentOf(p.observed.Repositories[r.Key.Name]), Unmanaged: true}
+	}
+}
+
+// contentOf says how a repository holds images, since Quay's own pages show only the first way.
+func contentOf(repo *model.Repository) string {
+	switch {
+	case repo.HasTags:
+		return "tags"
+	case repo.HasRestorableTags:
+		return "deleted tags that can be restored"
+	default:
+		return "images without a live tag"
+	}
+}
+
+// overTheLimit also holds all that goes with an item whose own removal waits, such as an application's Secret.
+func overTheLimit(p *Policy, r Proposal) Decision {
+	if p.Waits(r.Unit) {
+		return Decision{Verdict: Wait}
+	}
+	return Decision{}
+}
+
+// losesClientSecret is there because Quay cannot switch an application off, as a kept robot is.
+func losesClientSecret(p *Policy, r Proposal) Decision {
+	if r.Key.Kind != api.KindApplication {
+		return Decision{}
+	}
+	return p.ifApproved(r.Key, "removing %s destroys its client secret and its tokens", r.Key)
+}
+
+func losesOrganizationMirror(p *Policy, r Proposal) Decision {
+	if r.Key != organizationMirror || len(p.observed.Repositories) == 0 {
+		return Decision{}
+	}
+	return p.ifApproved(r.Key, "removing the organization's mirror is final, since Quay sets none up beside repositories")
+}
+
+// losesNotifications is there because Quay deletes an organization's notifications with its quota. The plan makes the declared ones again.
+func losesNotifications(p *Policy, r Proposal) Decision {
+	if r.Key.Kind != api.KindQuota {
+		return Decision{}
+	}
+	for _, have := range p.observed.QuotaNotifications {
+		declared := slices.ContainsFunc(p.desired.QuayQuotaNotifications, func(want api.QuotaNotification) bool { return want.Title == have.Title })
+		if key := item.Notification("", have.Title); !declared && !p.inventory.Has(key) {
+			return p.ifApproved(r.Key, "removing the quota deletes the notifications that were made by hand, such as %.100q", have.Title)
+		}
+	}
+	return Decision{}
+}
+
+// exposesToPruning is there because an organization's prune policies pass a repository over until it is in the state NORMAL.
+func exposesToPruning(p *Policy, r Proposal) Decision {
+	repo := p.observed.Repositories[r.Key.Of]
+	if r.Key.Kind != api.KindMirror || repo == nil || !repo.HasTags || repo.State == string(api.StateNormal) || !p.organizationPrunes() {
+		return Decision{}
+	}
+	if slices.ContainsFunc(p.desired.QuayRepositories, func(want api.Repository) bool { return want.Name == repo.Name && want.RepoState != "" }) {
+		return Decision{} // The spec decides the state, and not this removal.
+	}
+	return p.ifApproved(r.Key, "removing the %s lets the organization's prune policies delete its tags", r.Key)
+}
+
+// organizationPrunes reports whether the organization may have a prune policy once the plan is applied.
+func (p *Policy) organizationPrunes() bool {
+	handMade := slices.ContainsFunc(p.observed.Prune, func(have quayclient.PrunePolicy) bool { return !p.inventory.Has(item.PrunePolicy("", have)) })
+	return len(p.desired.QuayPrune)+len(p.desired.Baseline.QuayPrune) > 0 || handMade && p.desired.QuayPrune == nil
+}
