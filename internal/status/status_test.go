@@ -80,7 +80,8 @@ func planned(key item.Key) edit {
 
 func waits(key item.Key) edit {
 	return func(r *status.Result) {
-		r.Outcome.Admission = removal.Admission{Waiting: []removal.Request{{Key: key, Loses: "it is lost"}}, Code: "code", Counted: 1}
+		r.Outcome.Admission = removal.Admission{Waiting: []removal.Request{{Key: key, Loses: "it is lost"}}, Code: "code"}
+		r.Outcome.Waiting = []*plan.Change{{Verb: item.Remove, Key: key}}
 	}
 }
 
