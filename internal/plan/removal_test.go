@@ -17,11 +17,13 @@ import (
 )
 
 const (
-	underRemove = "unmanagedAccess: Remove\n"
-	robotCI     = "quayRobots: [{name: ci}]\n"
-	teamDevs    = "quayTeams: [{name: devs}]\n"
-	repoWeb     = "quayRepositories: [{name: web}]\n"
-	webForDevs  = "quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]\n"
+	underRemove  = "unmanagedAccess: Remove\n"
+	keepNoRobots = "safeguards: {keepRobotsFor: 0}\n"
+	keepsCI      = `remove robot "ci" (loses its access now, and is deleted after 7d)`
+	robotCI      = "quayRobots: [{name: ci}]\n"
+	teamDevs     = "quayTeams: [{name: devs}]\n"
+	repoWeb      = "quayRepositories: [{name: web}]\n"
+	webForDevs   = "quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]\n"
 )
 
 var ciKey, devsKey, webKey = item.Robot("ci"), item.Team("devs"), item.Repository("web")
@@ -59,7 +61,7 @@ func TestARemovalNeedsGrounds(t *testing.T) {
 	checkRemovals(t, map[string]removalCase{
 		"what left the spec goes": {
 			before:  robotCI + teamDevs + repoWeb + "quayApplications: [{name: portal}]",
-			changes: []string{`remove application "portal"`, `remove team "devs"`, `remove repository "web"`, `remove robot "ci"`},
+			changes: []string{keepsCI, `remove team "devs"`, `remove repository "web"`}, withheld: []string{`application "portal": it waits for approval`},
 		},
 		"access made by hand is reported": {
 			byHand:    access,
@@ -69,7 +71,7 @@ func TestARemovalNeedsGrounds(t *testing.T) {
 			byHand: access, after: underRemove,
 			changes: []string{
 				`remove default permission "user/carol" (read)`, `remove grant "user/alice" of repository "web" (read)`, `remove member "bob" of team "owners"`,
-				`remove team "devs"`, `remove robot "ci"`,
+				keepsCI, `remove team "devs"`,
 			},
 		},
 		"a given list is exact": {
@@ -87,7 +89,7 @@ func TestARemovalNeedsGrounds(t *testing.T) {
 			before: "quayTeams: [{name: devs, members: [alice]}]\n" + webForDevs, after: repoWeb, changes: []string{`remove team "devs"`},
 		},
 		"a robot loses its grants first, since Quay may refuse to delete it": {
-			before: robotCI + "quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]", after: repoWeb,
+			before: keepNoRobots + robotCI + "quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]", after: keepNoRobots + repoWeb,
 			changes: []string{`remove grant "robot/ci" of repository "web" (read)`, `remove robot "ci"`},
 		},
 	})
@@ -139,7 +141,7 @@ func TestWhatRemoveSpares(t *testing.T) {
 			byHand: robotCI, after: underRemove, edit: restored(9 * time.Minute),
 			withheld: []string{`robot "ci": kept for ten minutes after a restore, in case its resource follows`}, unmanaged: []string{`robot "ci"`},
 		},
-		"nothing, ten minutes after a restore": {byHand: robotCI, after: underRemove, edit: restored(10 * time.Minute), changes: []string{`remove robot "ci"`}},
+		"nothing, ten minutes after a restore": {byHand: robotCI, after: underRemove, edit: restored(10 * time.Minute), changes: []string{keepsCI}},
 		"not a team that left the spec, even if a grant names it": {
 			before: teamDevs + webForDevs, after: underRemove + webForDevs, changes: []string{`remove team "devs"`},
 		},
@@ -200,7 +202,7 @@ func TestQuaysOwnWaysWithholdARemoval(t *testing.T) {
 	settings := quayclient.MirrorSettings{Robot: "acme+ci"}
 	checkRemovals(t, map[string]removalCase{
 		"a robot that a repository's mirror names": {
-			before: robotCI, byHand: repoWeb, withheld: []string{`robot "ci": ` + removal.RobotInUse},
+			before: keepNoRobots + robotCI, byHand: repoWeb, after: keepNoRobots, withheld: []string{`robot "ci": ` + removal.RobotInUse},
 			edit: func(in *plan.Input) {
 				in.Observed.Repositories["web"].Mirror = &quayclient.RepositoryMirror{MirrorSettings: settings}
 			},
@@ -217,7 +219,7 @@ func TestQuaysOwnWaysWithholdARemoval(t *testing.T) {
 }
 
 func TestTheOrganizationInheritsARemovalThatQuayRefuses(t *testing.T) {
-	in := edited(t, robotCI, repoWeb, "")
+	in := edited(t, keepNoRobots+robotCI, repoWeb, keepNoRobots)
 	in.Inventory.Items[ciKey] = inventory.Record{Source: "shop/ci"}
 	in.Observed.Repositories["web"].Mirror = &quayclient.RepositoryMirror{MirrorSettings: quayclient.MirrorSettings{Robot: "acme+ci"}}
 	in.Inventory = throughStatus(plan.Build(in).Intent)
@@ -242,12 +244,14 @@ func TestEachChangeSaysWhatItLoses(t *testing.T) {
 		"removing a prune policy":     {before: "quayPrune: [{method: tags, value: 5}]", destroys: true},
 		"removing a team":             {before: teamDevs, loss: item.LossAccess, destroys: true},
 		"removing a Secret":           {before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI, loss: item.LossAccess, destroys: true},
-		"removing a robot":            {before: robotCI, loss: item.LossCredential, destroys: true},
+		"removing a robot":            {before: keepNoRobots + robotCI, after: keepNoRobots, loss: item.LossCredential, destroys: true},
+		"keeping a robot":             {before: robotCI, loss: item.LossAccess},
 		"removing an application":     {before: "quayApplications: [{name: portal}]", loss: item.LossCredential, destroys: true},
 		"removing a repository":       {before: repoWeb, loss: item.LossData, destroys: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			changes := plan.Build(edited(t, c.before, "", c.after)).Changes
+			planned := plan.Build(edited(t, c.before, "", c.after))
+			changes := append(planned.Changes, planned.Waiting...)
 			require.Len(t, changes, 1)
 			assert.Equal(t, c.loss, changes[0].Loss)
 			assert.Equal(t, c.destroys, changes[0].Destroys)

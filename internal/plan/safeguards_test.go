@@ -196,7 +196,8 @@ quayTeams: [{name: devs, members: [acme+ci]}]`,
 		"{quayRepositories: [{name: web, perms: [{name: acme+ci}]}], quayDefaultPerms: [{name: acme+ci}]}",
 		"safeguards: {keepRobotsFor: 7d}\n"+teamDevs))
 	assert.ElementsMatch(t, []string{
-		`remove robot "ci" (loses its access now, and is deleted after 7d)`, `change federation of robot "ci" (0 added, 1 removed)`, `remove Secret "pull" of robot "ci"`,
+		`remove robot "ci" (loses its access now, and is deleted after 7d; with grants that no spec declares: read on web)`,
+		`change federation of robot "ci" (0 added, 1 removed)`, `remove Secret "pull" of robot "ci"`,
 		`remove member "acme+ci" of team "devs"`, `remove grant "robot/ci" of repository "web"`, `remove default permission "robot/ci"`,
 	}, linesOf(planned.Changes))
 	for _, change := range planned.Changes {
@@ -218,8 +219,8 @@ func TestWhatBecomesOfAKeptRobot(t *testing.T) {
 		"it is deleted then, and not counted again":     {after: week, spec: atMost(0), changes: []string{`remove robot "ci"`}, kept: true},
 		"nothing grants to it":                          {spec: keep + "quayDefaultPerms: [{name: acme+ci}]", problems: 1, kept: true},
 		"the same resource gets it back with its token": {spec: keep + robotCI},
-		"another resource gets a new token": {
-			spec: keep + robotCI, source: "other/ci", changes: []string{`change robot "ci" (a new token, since another resource had the robot)`},
+		"another namespace gets a new token": {
+			spec: keep + robotCI, source: "other/ci", changes: []string{`change robot "ci" (a new token, since another namespace had the robot)`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

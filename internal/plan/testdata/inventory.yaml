@@ -59,6 +59,10 @@ inventory:
   of: temps
 - kind: mirror
   of: base/ubi
+- kind: mirroring
+  names:
+  - 32bc5c52986a9d39
+  of: base/ubi
 - kind: notification
   names:
   - full
@@ -100,6 +104,9 @@ inventory:
   names:
   - old
   source: app/old
+- kind: tag expiration
+  names:
+  - "604800"
 - kind: team
   names:
   - devs
