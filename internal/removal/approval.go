@@ -32,8 +32,9 @@ type Request struct {
 type Admission struct {
 	// Waiting is in the order of the keys.
 	Waiting []Request
-	// Code approves them. It is also set when the annotation has just done so, which Approved counts.
+	// Code approves the requests in Covered. It is also set when the annotation has just done so, which Approved counts.
 	Code     string
+	Covered  []Request
 	Approved int
 	// ConnectionCode is set if an approval on the connection would let the baseline's prune policies go ahead.
 	ConnectionCode string
@@ -63,7 +64,7 @@ func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission 
 
 	needy := slices.DeleteFunc(slices.Clone(fresh), func(r Request) bool { return r.Loses == "" && !(r.Counted && count.waits) })
 	if len(needy) > 0 {
-		a.Code = approvalCode(p.desired.Name, slices.Concat(p.digests(needy), count.coveredByCode), stored.UsedApprovals)
+		a.Code, a.Covered = approvalCode(p.desired.Name, slices.Concat(p.digests(needy), count.coveredByCode), stored.UsedApprovals), needy
 	}
 	switch {
 	case len(needy) == 0:

@@ -74,7 +74,7 @@ func TestExportFlagsNameTheCredentialsAndNamespace(t *testing.T) {
 	require.NoError(t, w.byHand.CreateOrganization(t.Context(), "a_b", ""))
 	assert.Contains(t, w.run("", "export", "a_b", "--quay-secret", "mine").stdout, "quaySecret: {name: mine}")
 	assert.Contains(t, w.run("", "export", "a_b", "--connection-ref", "central", "-n", "team").stdout,
-		"metadata:\n  name: a--b\n  namespace: team\nspec:\n  connectionRef: {name: central}\n  adoptionPolicy: Adopt\n  safeguards: {maxRemovals: 5, keepRobotsFor: 7d}\n  quayOrgName: a_b\n")
+		"metadata:\n  name: a--b\n  namespace: team\nspec:\n  connectionRef: {name: central}\n  adoptionPolicy: Adopt\n  safeguards: {maxRemovals: 5}\n  quayOrgName: a_b\n")
 
 	out := w.run("", "export", "a_b", "--quay-secret", "Not A Name")
 	assert.Equal(t, 2, out.status)

@@ -34,6 +34,11 @@ func (r *planResult) connectionSection(connection *preview.ConnectionReport) (_ 
 	if connection.State == preview.ConnectionUnknown {
 		title = "QuayConnection " + connection.Name
 	}
+	if connection.ApprovalCode != "" {
+		lines = append(lines,
+			line{styleReason, "the baseline's prune policies make Quay delete tags in " + status.Count(len(connection.Waiting), "organization")},
+			approvalLine(connection.ApprovalCode, "QuayConnection"))
+	}
 	if connection.State == preview.ConnectionUnchanged || connection.State == preview.ConnectionDeleted {
 		return section{title, lines}, nil
 	}
@@ -67,7 +72,7 @@ func nameAll(prefix string, names []string) (lines []line) {
 
 // sumUp gives a line to each kind of change. Approval codes differ, so each keeps its own line.
 func sumUp(reports []*preview.Report) []line {
-	var failures, notes []occurrence[string]
+	var failures, reasons, notes []occurrence[string]
 	var changes []occurrence[preview.Change]
 	var approvals []line
 	for _, report := range reports {
@@ -80,12 +85,16 @@ func sumUp(reports []*preview.Report) []line {
 		for _, change := range report.Changes {
 			changes = append(changes, occurrence[preview.Change]{change, report.Resource})
 		}
-		if report.ApprovalRequired {
-			approvals = append(approvals, line{styleApproval, approvalAdvice(report) + " " + report.Resource})
+		for _, reason := range report.ApprovalReasons {
+			reasons = append(reasons, occurrence[string]{reason, report.Resource})
+		}
+		// The connection's approval would change the organization's code, or make it needless.
+		if report.ApprovalRequired && report.ConnectionCode == "" {
+			approvals = append(approvals, approvalLine(report.ApprovalCode, "QuayOrganization "+report.Resource))
 		}
 	}
 	closing := line{styleRemark, "--detailed lists each organization by itself"}
-	return slices.Concat(remarkLines(styleError, failures), changeLines(changes), remarkLines(styleRemark, notes), approvals, []line{closing})
+	return slices.Concat(remarkLines(styleError, failures), changeLines(changes), remarkLines(styleRemark, notes), remarkLines(styleReason, reasons), approvals, []line{closing})
 }
 
 // occurrence is something that a report says of the organization with this resource.
@@ -144,7 +153,7 @@ func changeLines(changes []occurrence[preview.Change]) (lines []line) {
 		first := group[0].what
 		byParent := alike(group, func(change preview.Change) string { return change.Of })
 		if len(byParent) > maxNamed {
-			parent := item.Key{Kind: first.Kind, Of: first.Of}.Root().Kind
+			parent := first.Parent().Kind
 			parents := fmt.Sprintf("of %d %ss", len(group), parent)
 			if parent == api.KindRepository {
 				parents = fmt.Sprintf("on %d repositories", len(group))

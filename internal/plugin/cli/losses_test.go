@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -44,11 +45,12 @@ func TestPlanShowsWhatApplyingWouldTakeAway(t *testing.T) {
 		"an application's Secret": {
 			organization("quayApplications: [{name: portal, secret: {name: oauth}}]"), organization("quayApplications: [{name: portal}]"),
 			`- client Secret "oauth" of application "portal"`},
-		"a robot":                            {organization(ci), organization(""), `- robot "ci" [cannot be undone]`},
-		"an application":                     {organization("quayApplications: [{name: portal}]"), organization(""), `- application "portal" [cannot be undone]`},
+		"a robot":                            {organization(ci), organization(""), `- robot "ci" (loses its access now, and is deleted after 7d)`},
+		"a robot that is not kept":           {organization("safeguards: {keepRobotsFor: 0}, " + ci), organization("safeguards: {keepRobotsFor: 0}"), `- robot "ci" [cannot be undone]`},
+		"an application":                     {organization("quayApplications: [{name: portal}]"), organization(""), `- application "portal" [cannot be undone] [waits for approval]`},
 		"a team, which a revert brings back": {organization("quayTeams: [{name: devs}]"), organization(""), `- team "devs"`},
 		"a robot that is kept, although the field goes with it": {
-			organization("safeguards: {keepRobotsFor: 7d}, " + ci), organization(""), `- robot "ci" (loses its access now, and is deleted after 7d)`},
+			organization("safeguards: {keepRobotsFor: 30d}, " + ci), organization(""), `- robot "ci" (loses its access now, and is deleted after 30d)`},
 		"the organization's deletion policy": {
 			organization(""), organization("deletionPolicy: Delete"), `~ deletion policy (DeleteIfEmpty to Delete: deleting the resource will delete images)`},
 		"a dropped Orphan": {organization("deletionPolicy: Orphan"), organization(""), `~ deletion policy (Orphan to DeleteIfEmpty)`},
@@ -67,33 +69,37 @@ func TestPlanShowsWhatApplyingWouldTakeAway(t *testing.T) {
 
 func TestStricterSafeguardsAndARespelledPolicyAreNoChange(t *testing.T) {
 	plan := planAfter(t, organization("safeguards: {maxRemovals: 5}"))
-	assert.Equal(t, outcome{stdout: "No changes.\n"}, plan(organization("deletionPolicy: DeleteIfEmpty, safeguards: {maxRemovals: 0, keepRobotsFor: 1d}")))
+	assert.Equal(t, outcome{stdout: "No changes.\n"}, plan(organization("deletionPolicy: DeleteIfEmpty, safeguards: {maxRemovals: 0, keepRobotsFor: 30d}")))
 }
 
-func TestPlanPrintsTheApprovalCodeInEachFormat(t *testing.T) {
+func TestPlanPrintsTheReasonsAndTheApprovalCodeInEachFormat(t *testing.T) {
 	const limit = "safeguards: {maxRemovals: 1}, "
-	plan := planAfter(t, organization(limit+"quayRobots: [{name: ci}], quayTeams: [{name: devs}, {name: ops}]"))
+	plan := planAfter(t, organization(limit+"quayApplications: [{name: portal}], quayTeams: [{name: devs}, {name: ops}]"))
 	next := organization(limit + "quayTeams: [{name: ops}, {name: new}]")
 	data := plan(next, "-o", "json")
 	code := approvalCodeOf(t, data)
+	const loss = `removing application "portal" destroys its client secret and its tokens`
 	advice := "approval required: set the annotation " + api.ApproveAnnotation + ": " + code + " on the QuayOrganization"
 
 	assert.Equal(t, outcome{status: 1, stdout: `acme (team/acme)
   + team "new" (member)
+  - application "portal" [cannot be undone] [waits for approval]
   - team "devs" [waits for approval]
-  - robot "ci" [cannot be undone] [waits for approval]
+  why: safeguards.maxRemovals is 1
+  why: ` + loss + `
   ` + advice + `
 
 1 to add, 0 to change, 2 to remove.
 `}, plan(next))
-	assert.Contains(t, plan(next, "-o", "markdown").stdout, "\n- robot \"ci\" [cannot be undone] [waits for approval]\n! "+advice+"\n")
+	assert.Contains(t, plan(next, "-o", "markdown").stdout, " [waits for approval]\n! why: safeguards.maxRemovals is 1\n! why: "+loss+"\n! "+advice+"\n")
 	var result struct{ Organizations []map[string]json.RawMessage }
 	require.NoError(t, json.Unmarshal([]byte(data.stdout), &result))
+	assert.JSONEq(t, fmt.Sprintf(`["safeguards.maxRemovals is 1", %q]`, loss), string(result.Organizations[0]["approvalReasons"]))
 	assert.JSONEq(t, "true", string(result.Organizations[0]["approvalRequired"]))
 	assert.JSONEq(t, `[
 		{"action": "add", "kind": "team", "name": "new", "detail": "member"},
-		{"action": "remove", "kind": "team", "name": "devs", "loss": "access", "waits": true},
-		{"action": "remove", "kind": "robot", "name": "ci", "loss": "credential", "irreversible": true, "waits": true}]`, string(result.Organizations[0]["changes"]))
+		{"action": "remove", "kind": "application", "name": "portal", "loss": "credential", "irreversible": true, "waits": true},
+		{"action": "remove", "kind": "team", "name": "devs", "loss": "access", "waits": true}]`, string(result.Organizations[0]["changes"]))
 }
 
 func TestAnApprovalInTheFileCoversItsOwnRemovalsOnly(t *testing.T) {
@@ -107,7 +113,7 @@ func TestAnApprovalInTheFileCoversItsOwnRemovalsOnly(t *testing.T) {
 
 	out := plan(approved(two))
 	assert.Equal(t, 1, out.status)
-	assert.Contains(t, out.stdout, "approved: the annotation has the code of these removals, "+code)
+	assert.Contains(t, out.stdout, "approved: the annotation has the code of these changes, "+code)
 	assert.NotContains(t, out.stdout, "waits")
 
 	assert.Contains(t, plan(approved(three)).stdout, "approval required")
@@ -132,7 +138,7 @@ func TestPlanListsWhatGoesWithAnOrganization(t *testing.T) {
 
 	plan := planAfter(t, organization(contents))
 	out := plan("")
-	assert.Contains(t, out.stdout, `- organization "acme" (once no repository holds a tag) [cannot be undone] [waits for approval]`)
+	assert.Contains(t, out.stdout, `- organization "acme" (once no repository holds an image) [cannot be undone] [waits for approval]`)
 	assert.Contains(t, out.stdout, api.ApproveAnnotation+": "+approvalCodeOf(t, plan("", "-o", "json")))
 
 	out = planAfter(t, organization("deletionPolicy: Orphan, "+contents))("")

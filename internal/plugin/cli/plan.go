@@ -37,6 +37,8 @@ func newPlan(process Process) *cobra.Command {
 The operator removes only what an earlier spec had declared. That is known from the live resources
 if a cluster is configured, or from --previous. With neither, removals are unknown.
 
+A change that must wait for approval is marked, with the reason and the code that approves it.
+
 A changed QuayConnection is planned for each of its organizations: those in the cluster or, with
 --previous or --no-cluster, those in the files.
 

@@ -46,7 +46,7 @@ Removals are unknown: what has left the spec can be told only with a cluster or 
 `}, w.run(after, plan...))
 
 	assert.Equal(t, outcome{status: 1, stdout: "### Quay plan: 1 to add, 1 to change, 1 to remove.\n\n`acme (team/acme)`\n\n```diff" + `
-- robot "old" [cannot be undone]
+- robot "old" (loses its access now, and is deleted after 7d)
 ! team "devs" (member to creator)
 + member "alice" of team "devs"
 ` + "```\n"}, w.run(after, append(plan, "--previous", tempFile(t, before), "-o", "markdown")...))
@@ -82,7 +82,7 @@ func TestPlanAgainstPreviousFiles(t *testing.T) {
 		"an attached resource is orphaned": {
 			inQuay: organization(web), previous: documents(organization(""), attachment("QuayRepository", "name: web, deletionPolicy: Orphan")), next: organization("")},
 		"an item moves to its own resource": {previous: organization(web), next: documents(organization(""), attachment("QuayRepository", "name: web"))},
-		"the organization is deleted":       {previous: organization(""), changes: []string{`remove organization "acme" (once no repository holds a tag)`}},
+		"the organization is deleted":       {previous: organization(""), changes: []string{`remove organization "acme" (once no repository holds an image)`}},
 		"with its images":                   {previous: organization("deletionPolicy: Delete"), changes: []string{`remove organization "acme" (with all its images)`}},
 		"the organization is orphaned":      {previous: organization("deletionPolicy: Orphan"), note: "stays in Quay"},
 		"a suspended resource":              {previous: organization(""), next: organization("suspend: true, " + web), note: "suspended"},

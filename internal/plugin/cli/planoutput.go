@@ -32,8 +32,8 @@ type planResult struct {
 const (
 	removalsUnknown   = "Removals are unknown: what has left the spec can be told only with a cluster or a valid --previous."
 	invalidConnection = "note: a QuayConnection that is not valid removes nothing: its organizations stay as they are in Quay"
-	// maxUnmanagedLines keeps the undeclared access of an old organization from burying the changes. JSON has it all.
-	maxUnmanagedLines = 10
+	// maxListed keeps a long list, such as the undeclared access of an old organization, from burying the changes. JSON has it all.
+	maxListed = 10
 	// markdownBudget keeps the output within the 65,536 characters of a comment on GitHub.
 	markdownBudget = 60000
 )
@@ -80,10 +80,12 @@ func (r *planResult) summary() string {
 type lineStyle struct{ text, diff, colour string }
 
 var (
-	styleError    = lineStyle{"error: ", "! error: ", "1;31"}
-	styleApproval = lineStyle{"approval required: ", "! approval required: ", "1;33"}
-	styleRemark   = lineStyle{"", "# ", "2"}
-	styleOfVerb   = map[item.Verb]lineStyle{item.Add: {"+ ", "+ ", "32"}, item.Update: {"~ ", "! ", "33"}, item.Remove: {"- ", "- ", "31"}}
+	styleError     = lineStyle{"error: ", "! error: ", "1;31"}
+	styleApproval  = lineStyle{"approval required: ", "! approval required: ", "1;33"}
+	styleReason    = lineStyle{"why: ", "! why: ", "33"}
+	styleUnmanaged = lineStyle{"unmanaged: ", "# unmanaged: ", "2"}
+	styleRemark    = lineStyle{"", "# ", "2"}
+	styleOfVerb    = map[item.Verb]lineStyle{item.Add: {"+ ", "+ ", "32"}, item.Update: {"~ ", "! ", "33"}, item.Remove: {"- ", "- ", "31"}}
 )
 
 type line struct {
@@ -136,8 +138,18 @@ func marksOf(change preview.Change) (marks string) {
 	return marks
 }
 
-func approvalAdvice(report *preview.Report) string {
-	return fmt.Sprintf("set the annotation %s: %s on the QuayOrganization", api.ApproveAnnotation, report.ApprovalCode)
+func approvalLine(code, resource string) line {
+	return line{styleApproval, fmt.Sprintf("set the annotation %s: %s on the %s", api.ApproveAnnotation, code, resource)}
+}
+
+func firstLines(style lineStyle, texts []string) (lines []line) {
+	for _, text := range texts[:min(len(texts), maxListed)] {
+		lines = append(lines, line{style, text})
+	}
+	if len(texts) > maxListed {
+		lines = append(lines, line{style, fmt.Sprintf("%d more; -o json lists all", len(texts)-maxListed)})
+	}
+	return lines
 }
 
 func linesOf(report *preview.Report) []line {
@@ -151,21 +163,16 @@ func linesOf(report *preview.Report) []line {
 	for _, change := range report.Changes {
 		lines = append(lines, line{styleOfVerb[change.Action], change.Subject() + marksOf(change)})
 	}
+	lines = append(lines, firstLines(styleReason, report.ApprovalReasons)...)
 	if report.ApprovalRequired {
-		lines = append(lines, line{styleApproval, approvalAdvice(report)})
+		lines = append(lines, approvalLine(report.ApprovalCode, "QuayOrganization"))
 	} else if report.ApprovalCode != "" {
-		lines = append(lines, line{styleRemark, "approved: the annotation has the code of these removals, " + report.ApprovalCode})
+		lines = append(lines, line{styleRemark, "approved: the annotation has the code of these changes, " + report.ApprovalCode})
 	}
 	for _, note := range report.Notes {
 		lines = append(lines, line{styleRemark, "note: " + note})
 	}
-	for i, unmanaged := range report.Unmanaged {
-		if i == maxUnmanagedLines {
-			return append(lines, line{styleRemark, fmt.Sprintf("unmanaged: %d more; -o json lists all", len(report.Unmanaged)-i)})
-		}
-		lines = append(lines, line{styleRemark, "unmanaged: " + unmanaged})
-	}
-	return lines
+	return append(lines, firstLines(styleUnmanaged, report.Unmanaged)...)
 }
 
 func (r *planResult) text(colour bool) string {

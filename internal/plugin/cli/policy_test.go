@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/preview"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -52,6 +55,7 @@ func TestAConnectionsPlanSumsUpManyOrganizations(t *testing.T) {
   note: the resource is suspended or being deleted, so the operator would not apply it (in team/org00)
   note: user "bob": a spec names this user, who is in the connection's deniedUsers and gets no access (in team/org01, team/org02)
   note: team "security": it gets no further access while it has members that the connection's baseline does not list (in team/org03)
+  why: safeguards.maxRemovals is 0 (in team/org03)
   approval required: set the annotation quay.conclusionxforce.cloud/approve: bkkcbdhsqq on the QuayOrganization team/org03
   --detailed lists each organization by itself
 
@@ -65,6 +69,38 @@ org12 (team/org12)
 45 to add, 1 to change, 3 to remove, 1 error.
 `, out.stdout)
 	assert.Equal(t, 13, strings.Count(w.run(after, append(args, "--detailed")...).stdout, " (team/org"))
+}
+
+func TestABaselinesPrunePolicyGetsOneCodeForAllOrganizations(t *testing.T) {
+	w := newWorld(t, quaytest.Options{})
+	fleet := ""
+	for i := range 12 {
+		name := fmt.Sprintf("org%02d", i)
+		w.apply(schematest.Manifest("QuayOrganization", name, "quaySecret: {name: quay}, quayRepositories: [{name: web}]"))
+		if i > 0 {
+			require.NoError(t, w.quay.PushTag(name, "web", "v1"))
+		}
+		fleet += schematest.Manifest("QuayOrganization", name, "connectionRef: {name: central}, quayRepositories: [{name: web}]") + "---\n"
+	}
+	after := central("baseline: {quayPrune: [{method: tags, value: 9}]}") + fleet
+	args := []string{"plan", "-f", "-", "-n", "team", "--owner-id", "prod", "--previous", tempFile(t, central("")+fleet)}
+	var result struct{ Connections []preview.ConnectionReport }
+	require.NoError(t, json.Unmarshal([]byte(w.run(after, append(args, "-o", "json")...).stdout), &result))
+	assert.Len(t, result.Connections[0].Waiting, 11)
+	annotation := api.ApproveAnnotation + ": " + result.Connections[0].ApprovalCode
+
+	out := w.run(after, args...).stdout
+	assert.Contains(t, out, `  why: the baseline's prune policies make Quay delete tags in 11 organizations
+  approval required: set the annotation `+annotation+` on the QuayConnection
+  changes in 12 of 12 organizations
+  + prune policy "keep 9" [cannot be undone] in team/org00
+  + prune policy "keep 9" [cannot be undone] [waits for approval] in 11 organizations
+`)
+	assert.NotContains(t, out, "on the QuayOrganization")
+
+	out = w.run(strings.Replace(after, `"central"`, "central, annotations: {"+annotation+"}", 1), args...).stdout
+	assert.Contains(t, out, `+ prune policy "keep 9" [cannot be undone] in 12 organizations`)
+	assert.NotContains(t, out, "approval")
 }
 
 func TestAConnectionThatCannotBePlannedSaysWhy(t *testing.T) {

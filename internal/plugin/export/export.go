@@ -62,7 +62,7 @@ func Organization(name string, observed *model.Observed, options Options) (Resul
 	resource := &api.QuayOrganization{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: "QuayOrganization"},
 		ObjectMeta: metav1.ObjectMeta{Name: resourceName(name), Namespace: options.Namespace},
-		Spec:       api.QuayOrganizationSpec{AdoptionPolicy: api.AdoptionAdopt, Safeguards: &api.Safeguards{MaxRemovals: new(int32(5)), KeepRobotsFor: "7d"}, Contents: e.contents()},
+		Spec:       api.QuayOrganizationSpec{AdoptionPolicy: api.AdoptionAdopt, Safeguards: &api.Safeguards{MaxRemovals: new(int32(5))}, Contents: e.contents()},
 	}
 	if resource.Name != name {
 		resource.Spec.QuayOrgName = name

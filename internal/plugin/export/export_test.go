@@ -104,7 +104,7 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 			c.arrange(observed)
 			result, err := export.Organization("acme", observed, export.Options{QuaySecret: "quay"})
 			require.NoError(t, err)
-			_, contents, _ := strings.Cut(string(result.YAML), "keepRobotsFor: 7d}\n")
+			_, contents, _ := strings.Cut(string(result.YAML), "maxRemovals: 5}\n")
 			assert.Equal(t, c.spec, contents)
 			assert.Equal(t, c.note == "", len(result.Notes) == 0)
 			assert.Contains(t, strings.Join(result.Notes, "\n"), c.note)

@@ -43,8 +43,11 @@ type ConnectionReport struct {
 	Organizations []string `json:"organizations"`
 	Suspended     []string `json:"suspended"`
 	InPlanMode    []string `json:"inPlanMode"`
-	Errors        []Error  `json:"errors"`
-	Notes         []string `json:"notes"`
+	// ApprovalCode is the value of the approve annotation on the connection that lets the baseline's prune policies go ahead in Waiting.
+	ApprovalCode string   `json:"approvalCode,omitempty"`
+	Waiting      []string `json:"waiting,omitempty"`
+	Errors       []Error  `json:"errors"`
+	Notes        []string `json:"notes"`
 
 	// affected are the organizations that are planned for the connection's sake.
 	affected []types.NamespacedName
@@ -61,6 +64,18 @@ func Connections(ctx context.Context, request Request) []*ConnectionReport {
 		reports = append(reports, s.connection(ctx, name))
 	}
 	return reports
+}
+
+// gatherApprovals tells each connection in which organizations its baseline waits.
+func gatherApprovals(connections []*ConnectionReport, reports []*Report) {
+	for _, report := range reports {
+		at := slices.IndexFunc(connections, func(c *ConnectionReport) bool { return c.Name == report.Connection && c.State != ConnectionDeleted })
+		if at < 0 {
+			report.ConnectionCode = ""
+		} else if report.ConnectionCode != "" {
+			connections[at].ApprovalCode, connections[at].Waiting = report.ConnectionCode, append(connections[at].Waiting, report.Resource)
+		}
+	}
 }
 
 type survey struct {
@@ -119,17 +134,23 @@ func (r *ConnectionReport) compare(before, now *api.QuayConnection, known bool) 
 	case now == nil:
 		r.State = ConnectionDeleted
 		r.Notes = append(r.Notes, "deleting it removes nothing from Quay; it stays in force until no organization uses it, and takes no new ones")
-	case equality.Semantic.DeepEqual(before.Spec, now.Spec):
+	case equality.Semantic.DeepEqual(before.Spec, now.Spec) && !newlyApproved(before, now):
 		r.State = ConnectionUnchanged
 	default:
 		r.State = ConnectionChanged
 		if removal.Looser(now.Spec.Safeguards.Stricter(nil), before.Spec.Safeguards.Stricter(nil)) {
-			r.Notes = append(r.Notes, "its safeguards get looser; each organization follows after ten minutes with no removal made or waiting")
+			r.Notes = append(r.Notes, "its safeguards get looser; each organization follows after ten minutes in which nothing is removed or waits")
 		}
 		if now.Spec.SecretRef != before.Spec.SecretRef {
 			r.Notes = append(r.Notes, "its secretRef changes, and this plan does not try the new Secret")
 		}
 	}
+}
+
+// newlyApproved counts as a change, since it can have Quay delete tags in every organization.
+func newlyApproved(before, now *api.QuayConnection) bool {
+	code := now.Annotations[api.ApproveAnnotation]
+	return code != "" && code != before.Annotations[api.ApproveAnnotation]
 }
 
 func (r *ConnectionReport) list(orgs []*api.QuayOrganization) {

@@ -104,13 +104,6 @@ func TestAnOrganizationThatIsBrokenAlreadyDoesNotFailItsConnectionsPlan(t *testi
 	assert.Equal(t, `grant "user/bob" of repository "web" (denied)`, report.Changes[0].Subject())
 }
 
-func TestABaselinesPrunePolicyStillWaitsInAnAdoptedOrganization(t *testing.T) {
-	w := applied(t, nil)
-	require.NoError(t, specs.Edit(`POST /organization/ {"name":"acme","email":"acme@example.test"}`).Apply(w.quay))
-	files := connected("adoptionPolicy: Adopt", "allow: [Adoption]\nbaseline:\n"+prunes)
-	assert.True(t, w.plan(preview.Request{Resources: files, Previous: files})[0].ApprovalRequired)
-}
-
 func TestAConnectionThatIsNotReadCausesNoRemovals(t *testing.T) {
 	const remove = "unmanagedAccess: Remove\nquayPrune: []\n"
 	before := connected(web+remove, everything)
@@ -125,7 +118,7 @@ func TestAConnectionThatIsNotReadCausesNoRemovals(t *testing.T) {
 		return subjects
 	}
 	edited := connected("quayRepositories: [{name: web}]\n"+remove, "")[:1]
-	want := []string{`remove grant "user/bob" of repository "web" (read)`, `remove robot "manual"`}
+	want := []string{`remove grant "user/bob" of repository "web" (read)`, `remove robot "manual" (loses its access now, and is deleted after 7d)`}
 
 	tenant := w.cluster.WithInterceptorFuncs(interceptor.Funcs{
 		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, into client.Object, options ...client.GetOption) error {

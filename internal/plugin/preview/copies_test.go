@@ -49,7 +49,7 @@ func TestAPlanAgainstTheClusterShowsWhoGetsAndLosesACopy(t *testing.T) {
 		"a move":                {attached(shared), nil},
 		"a wider selector":      {listed("quayRobots: [{name: pull, shareWith: {}}]"), []string{`change sharing of robot "pull" (quay=enabled to every namespace)`}},
 		"a withdrawal":          {listed(unshared), []string{unshares, lostCopy}},
-		"a removed robot":       {listed(""), []string{`remove robot "pull", losing credential for good`, lostCopy}},
+		"a removed robot":       {listed(""), []string{`remove robot "pull" (loses its access now, and is deleted after 7d), losing access`, lostCopy}},
 		"a consumer's own file": {pullSecretIn("dev"), nil},
 		"a refused consumer":    {pullSecretIn("other"), []string{"error: NotAllowed"}},
 		"one beside the owner":  {slices.Concat(listed(shared), pullSecretIn("other")), []string{"error: NotAllowed"}},
@@ -57,7 +57,7 @@ func TestAPlanAgainstTheClusterShowsWhoGetsAndLosesACopy(t *testing.T) {
 			unshares, lostCopy, "note: the resource has mode: Reference, so the operator would change nothing in Quay, and only deliver the Secrets of quayRobots",
 		}},
 		"a removal that waits": {listed("safeguards: {maxRemovals: 0}"), []string{
-			`remove robot "pull", losing credential for good, once approved`, lostCopy + ", once approved", `withheld: robot "pull": it waits for approval`,
+			`remove robot "pull" (loses its access now, and is deleted after 7d), losing access, once approved`, lostCopy + ", once approved", `withheld: robot "pull": it waits for approval`,
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

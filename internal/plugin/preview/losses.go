@@ -90,6 +90,9 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		}
 		lost = append([]*plan.Change{organization}, deletion.Lost...)
 		p.recordApproval(deletion.Admission)
+		if obstacle := deletion.Obstacle; obstacle != nil && obstacle.Reason != api.ReasonApprovalRequired {
+			p.note("the deletion would wait with %s: %v", obstacle.Reason, obstacle)
+		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(inventory.Items), item.Key.Compare) {
 		if key.IsSecret() && inventory.Items[key.Root()].Source == "" {

@@ -52,7 +52,7 @@ type Request struct {
 	Cluster client.Reader
 	// Previous is an earlier version of Resources, which stands in for the cluster. What only it holds is being deleted.
 	Previous []api.Resource
-	// Connections is what the function of that name returned. It adds the organizations that a changed connection reaches.
+	// Connections is what the function of that name returned. It adds the organizations that a changed connection reaches, and Plan fills in the approvals.
 	Connections []*ConnectionReport
 	// OwnerID is the operator's --owner-id, if it is known.
 	OwnerID string
@@ -110,6 +110,7 @@ func Plan(ctx context.Context, request Request) []*Report {
 	}
 	_ = running.Wait() // Each report holds its own errors.
 	refuseRivals(reports)
+	gatherApprovals(request.Connections, reports)
 	return reports
 }
 

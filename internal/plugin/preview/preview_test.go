@@ -28,7 +28,10 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
-const ownerID = "prod"
+const (
+	ownerID     = "prod"
+	robotIsKept = `remove robot "ci" (loses its access now, and is deleted after 7d), losing access`
+)
 
 func organization(spec string) *api.QuayOrganization {
 	org := specs.Organization("acme", spec)
@@ -105,7 +108,9 @@ func (w *world) plan(request preview.Request) []*preview.Report {
 		return w.conn, true, nil
 	}
 	w.quay.ResetRequests()
-	request.Connections = preview.Connections(w.Context(), request)
+	if request.Connections == nil {
+		request.Connections = preview.Connections(w.Context(), request)
+	}
 	reports := preview.Plan(w.Context(), request)
 	require.Empty(w, w.quay.Requests().Writes().Strings())
 	return reports
@@ -156,14 +161,14 @@ func TestTheClusterAndThePreviousFilesGiveTheSameReport(t *testing.T) {
 		},
 		"removals": {
 			before: listed(robot + "quayTeams: [{name: devs}]\nquayRepositories: [{name: web}]"), after: listed(""),
-			want: []string{`remove team "devs", losing access`, `remove repository "web", losing data for good`, `remove robot "ci", losing credential for good`},
+			want: []string{robotIsKept, `remove team "devs", losing access`, `remove repository "web", losing data for good`},
 		},
 		"a removal that tags withhold": {
 			before: listed("quayRepositories: [{name: web}]"), byHand: "PUSH acme web", after: listed(""), want: []string{"unmanaged: " + keptForTags, "withheld: " + keptForTags},
 		},
 		"a removal that waits": {
 			before: listed(robot), after: listed("safeguards: {maxRemovals: 0}"),
-			want: []string{`remove robot "ci", losing credential for good, once approved`, `withheld: robot "ci": it waits for approval`},
+			want: []string{robotIsKept + ", once approved", `withheld: robot "ci": it waits for approval`},
 		},
 		"access made by hand": {before: listed(""), byHand: "PUT /organization/acme/robots/manual {}", after: listed(""), want: []string{`unmanaged: robot "manual"`}},
 		"a dropped Secret":    {before: listed(withSecret), after: listed(robot), want: []string{`remove Secret "pull" of robot "ci", losing access`}},
@@ -172,7 +177,10 @@ func TestTheClusterAndThePreviousFilesGiveTheSameReport(t *testing.T) {
 		},
 		"an application with its Secret": {
 			before: listed("quayApplications: [{name: portal, secret: {name: login}}]"), after: listed(""),
-			want: []string{`remove application "portal", losing credential for good`, `remove client Secret "login" of application "portal", losing access`},
+			want: []string{
+				`remove application "portal", losing credential for good, once approved`, `remove client Secret "login" of application "portal", losing access, once approved`,
+				`withheld: application "portal": it waits for approval`, `withheld: client Secret "login" of application "portal": it waits for approval`,
+			},
 		},
 		"a deletion policy that takes images": {
 			before: listed(""), after: listed("deletionPolicy: Delete"), want: []string{"change deletion policy (DeleteIfEmpty to Delete: deleting the resource will delete images)"},
@@ -215,14 +223,18 @@ func TestWhatOnlyThePreviousFilesHoldIsDeleted(t *testing.T) {
 		tagged        bool
 		want          []string
 	}{
-		"an organization": {before: listed(robot), want: []string{`remove organization "acme" (once no repository holds a tag), losing data for good`, robotGoes, secret}},
+		"an organization": {before: listed(robot), want: []string{`remove organization "acme" (once no repository holds an image), losing data for good`, robotGoes, secret}},
+		"an organization with images": {before: listed("quayRepositories: [{name: web}]"), tagged: true, want: []string{
+			`remove organization "acme" (once no repository holds an image), losing data for good`, `remove repository "web", losing data for good`,
+			`note: the deletion would wait with HasImages: there are tags in repository "web"; set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it`,
+		}},
 		"an organization under Delete": {
 			before: listed("deletionPolicy: Delete"), want: []string{`remove organization "acme" (with all its images), losing data for good`},
 		},
 		"an organization under Orphan": {
 			before: listed(robot + "deletionPolicy: Orphan"), want: []string{secret, "note: the resource is deleted; its organization stays in Quay"},
 		},
-		"a QuayRobot":                   {before: attached(robot), after: listed(""), want: []string{robotGoes, secret}},
+		"a QuayRobot":                   {before: attached(robot), after: listed(""), want: []string{robotIsKept, secret}},
 		"a QuayRepository with tags":    {before: attachedRepository(""), after: listed(""), tagged: true, want: []string{"error: HasImages", `withheld: repository "web": it holds tags`}},
 		"a QuayRepository under Orphan": {before: attachedRepository(api.DeletionOrphan), after: listed("")},
 		"a QuayRepository under Delete": {
@@ -254,16 +266,6 @@ func TestTheClusterFillsInWhatTheFilesLack(t *testing.T) {
 			assert.Equal(t, c.want, w.linesOf(preview.Request{Resources: c.files, Cluster: w.cluster.Build()}))
 		})
 	}
-}
-
-func TestThePrintedCodeApprovesTheRemovals(t *testing.T) {
-	before, after := listed("quayRobots: [{name: ci}]"), listed("safeguards: {maxRemovals: 0}")
-	w := applied(t, before)
-	waiting := w.plan(preview.Request{Resources: after, Previous: before})[0]
-	require.True(t, waiting.ApprovalRequired)
-
-	after[0].SetAnnotations(map[string]string{api.ApproveAnnotation: waiting.ApprovalCode})
-	assert.Equal(t, []string{`remove robot "ci", losing credential for good`}, w.linesOf(preview.Request{Resources: after, Cluster: w.cluster.Build()}))
 }
 
 func TestOnlyOneResourceCanClaimAnOrganization(t *testing.T) {

@@ -26,16 +26,20 @@ type Report struct {
 	// Claims is set when the resource would take on an existing organization, which writes its marker.
 	Claims  bool     `json:"claims"`
 	Changes []Change `json:"changes"`
-	// ApprovalCode is the value of the approve annotation that lets the removals go ahead. ApprovalRequired is set unless the resource has it.
+	// ApprovalCode is the value of the approve annotation that lets the waiting changes go ahead. ApprovalRequired is set unless the resource has it.
 	ApprovalCode     string `json:"approvalCode,omitempty"`
 	ApprovalRequired bool   `json:"approvalRequired,omitempty"`
+	// ApprovalReasons say why the code is needed: each loss that a revert would not undo, and maxRemovals.
+	ApprovalReasons []string `json:"approvalReasons,omitempty"`
+	// ConnectionCode is set if the baseline's prune policies wait here for the approval of a connection that is in the files.
+	ConnectionCode string `json:"-"`
 	// Errors are what the operator would refuse, or what could not be read.
 	Errors []Error `json:"errors"`
 	// Notes are differences that stay on purpose, and what this plan cannot know.
 	Notes []string `json:"notes"`
 	// Unmanaged is the undeclared access that would stay.
 	Unmanaged []string `json:"unmanaged"`
-	// Withheld are the removals that are asked for and would not be made, each with the reason.
+	// Withheld are the changes that are asked for and would not be made, each with the reason.
 	Withheld []string `json:"withheld"`
 
 	// holds is set when the resource would hold the organization afterwards.
@@ -59,11 +63,22 @@ type Change struct {
 
 // Subject reads as, for example, `member "alice" of team "devs"`, with the detail in brackets.
 func (c Change) Subject() string {
-	subject := item.Key{Kind: c.Kind, Of: c.Of, Name: c.Name}.String()
+	subject := item.Key{Kind: c.Kind, Name: c.Name}.String()
+	if c.Of != "" {
+		subject += " of " + c.Parent().String()
+	}
 	if c.Detail != "" {
 		subject += " (" + c.Detail + ")"
 	}
 	return subject
+}
+
+// Parent returns the item that Of names.
+func (c Change) Parent() item.Key {
+	if c.Kind == kindDeletionPolicy {
+		return item.Repository(c.Of)
+	}
+	return item.Key{Kind: c.Kind, Of: c.Of}.Root()
 }
 
 // Error has the reason that the resource's Ready condition would show.
@@ -118,5 +133,16 @@ func (r *Report) recordChanges(changes []*plan.Change, wait bool) {
 }
 
 func (r *Report) recordApproval(admission removal.Admission) {
-	r.ApprovalCode, r.ApprovalRequired = admission.Code, len(admission.Waiting) > 0
+	r.ApprovalCode, r.ApprovalRequired, r.ConnectionCode = admission.Code, len(admission.Waiting) > 0, admission.ConnectionCode
+	tooMany := false
+	for _, request := range admission.Covered {
+		if request.Loses == "" {
+			tooMany = true
+		} else {
+			r.ApprovalReasons = append(r.ApprovalReasons, request.Loses)
+		}
+	}
+	if tooMany {
+		r.ApprovalReasons = slices.Insert(r.ApprovalReasons, 0, fmt.Sprintf("safeguards.maxRemovals is %d", *admission.Next.MaxRemovals))
+	}
 }

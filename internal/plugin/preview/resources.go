@@ -181,6 +181,10 @@ type overlay struct {
 func (o overlay) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	if wanted, is := into.(*api.QuayConnection); is && o.connections[key.Name] != nil {
 		o.connections[key.Name].DeepCopyInto(wanted)
+		// An approval may have been given with kubectl. Whoever may not read the connection plans without it.
+		if live := (&api.QuayConnection{}); o.Reader != nil && o.Reader.Get(ctx, key, live) == nil {
+			inheritAnnotations(wanted, live)
+		}
 		return nil
 	} else if o.Reader == nil {
 		return errNoCluster
@@ -234,14 +238,18 @@ func (p *previewer) overlayLive(ctx context.Context, given *group) (replaced gro
 
 // inherit gives a resource the metadata that applying it would leave in place.
 func inherit(resource, live api.Resource) {
-	annotations := map[string]string{}
-	maps.Copy(annotations, live.GetAnnotations())
-	maps.Copy(annotations, resource.GetAnnotations())
-	resource.SetAnnotations(annotations)
+	inheritAnnotations(resource, live)
 	resource.SetUID(live.GetUID())
 	resource.SetFinalizers(slices.Concat(live.GetFinalizers(), resource.GetFinalizers()))
 	resource.SetCreationTimestamp(live.GetCreationTimestamp())
 	resource.SetDeletionTimestamp(live.GetDeletionTimestamp())
+}
+
+func inheritAnnotations(resource, live api.Resource) {
+	annotations := map[string]string{}
+	maps.Copy(annotations, live.GetAnnotations())
+	maps.Copy(annotations, resource.GetAnnotations())
+	resource.SetAnnotations(annotations)
 }
 
 // merge gathers and merges as the operator does, less the rules whose inputs cannot be read. It names those in notes.

@@ -6,7 +6,7 @@ metadata:
 spec:
   quaySecret: {name: quay-secret}
   adoptionPolicy: Adopt
-  safeguards: {maxRemovals: 5, keepRobotsFor: 7d}
+  safeguards: {maxRemovals: 5}
   quayRobots:
     - name: ci
   quayMirror:
