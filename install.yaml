@@ -4134,6 +4134,7 @@ rules:
   resourceNames:
   - quayconnections.quay.conclusionxforce.cloud
   - quayorganizations.quay.conclusionxforce.cloud
+  - quaypullsecrets.quay.conclusionxforce.cloud
   - quayrepositories.quay.conclusionxforce.cloud
   - quayrobots.quay.conclusionxforce.cloud
   - quayteams.quay.conclusionxforce.cloud
@@ -4152,6 +4153,7 @@ rules:
   resources:
   - quayconnections
   - quayorganizations
+  - quaypullsecrets
   - quayrepositories
   - quayrobots
   - quayteams
@@ -4171,14 +4173,6 @@ rules:
   - quayteams/status
   verbs:
   - patch
-- apiGroups:
-  - quay.conclusionxforce.cloud
-  resources:
-  - quaypullsecrets
-  verbs:
-  - get
-  - list
-  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -31,7 +31,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 }
 
 const (
-	// Finalizer holds a resource until Quay has been dealt with.
+	// Finalizer holds a resource until Quay and its Secrets have been dealt with.
 	Finalizer = Group + "/finalizer"
 	// AnsibleFinalizer is the Ansible operator's. It counts as this operator's own.
 	AnsibleFinalizer = Group

@@ -784,6 +784,7 @@ spec:
           resourceNames:
           - quayconnections.quay.conclusionxforce.cloud
           - quayorganizations.quay.conclusionxforce.cloud
+          - quaypullsecrets.quay.conclusionxforce.cloud
           - quayrepositories.quay.conclusionxforce.cloud
           - quayrobots.quay.conclusionxforce.cloud
           - quayteams.quay.conclusionxforce.cloud
@@ -802,6 +803,7 @@ spec:
           resources:
           - quayconnections
           - quayorganizations
+          - quaypullsecrets
           - quayrepositories
           - quayrobots
           - quayteams
@@ -821,14 +823,6 @@ spec:
           - quayteams/status
           verbs:
           - patch
-        - apiGroups:
-          - quay.conclusionxforce.cloud
-          resources:
-          - quaypullsecrets
-          verbs:
-          - get
-          - list
-          - watch
         - apiGroups:
           - authentication.k8s.io
           resources:

@@ -37,6 +37,7 @@ rules:
   resourceNames:
   - quayconnections.quay.conclusionxforce.cloud
   - quayorganizations.quay.conclusionxforce.cloud
+  - quaypullsecrets.quay.conclusionxforce.cloud
   - quayrepositories.quay.conclusionxforce.cloud
   - quayrobots.quay.conclusionxforce.cloud
   - quayteams.quay.conclusionxforce.cloud
@@ -55,6 +56,7 @@ rules:
   resources:
   - quayconnections
   - quayorganizations
+  - quaypullsecrets
   - quayrepositories
   - quayrobots
   - quayteams
@@ -74,11 +76,3 @@ rules:
   - quayteams/status
   verbs:
   - patch
-- apiGroups:
-  - quay.conclusionxforce.cloud
-  resources:
-  - quaypullsecrets
-  verbs:
-  - get
-  - list
-  - watch

@@ -89,8 +89,13 @@ func (c *Client) setFinalizers(ctx context.Context, object client.Object, finali
 	} else {
 		err = send()
 	}
-	if err == nil {
-		object.SetFinalizers(finalizers)
+	if err != nil {
+		return err
 	}
-	return err
+	object.SetFinalizers(finalizers)
+	if _, isCached := object.(*api.QuayPullSecret); isCached {
+		object.SetResourceVersion(reply.ResourceVersion)
+		c.noteWrite(PullSecretKey(client.ObjectKeyFromObject(object)), object)
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -21,16 +20,18 @@ import (
 type fingerprint [sha256.Size]byte
 
 func fingerprintOf(secret *corev1.Secret) fingerprint {
-	annotations := map[string]string{}
-	maps.Copy(annotations, secret.Annotations)
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
-	owners := slices.DeleteFunc(slices.Clone(secret.OwnerReferences), func(owner metav1.OwnerReference) bool { return !strings.HasPrefix(owner.APIVersion, api.Group+"/") })
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(&corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{UID: secret.UID, DeletionTimestamp: secret.DeletionTimestamp, Annotations: annotations, OwnerReferences: owners},
+		ObjectMeta: metav1.ObjectMeta{UID: secret.UID, DeletionTimestamp: secret.DeletionTimestamp, Annotations: ofThisAPI(secret.Annotations), Labels: ofThisAPI(secret.Labels)},
 		Type:       secret.Type, Data: secret.Data,
 	})
 	return fingerprint(hash.Sum(nil))
+}
+
+func ofThisAPI(marks map[string]string) map[string]string {
+	ours := maps.Clone(marks)
+	maps.DeleteFunc(ours, func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
+	return ours
 }
 
 // secretReader reads from the API server, and remembers the state in which it has handed out each Secret.

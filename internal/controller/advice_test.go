@@ -158,19 +158,13 @@ func TestAConflictNamesTheHolderOfASecret(t *testing.T) {
 		org.Namespace, org.Spec.QuaySecret = namespace, &api.LocalReference{Name: "quay"}
 		return org
 	}
-	deliver := func(w *world, resources ...api.Resource) {
-		for _, resource := range resources {
-			w.apply(resource)
-		}
+	deliver := func(w *world, org *api.QuayOrganization) {
+		w.apply(org)
 		_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, "first"))
 		require.NoError(w, err)
 	}
 	for says, setUp := range map[string]func(*world){
 		`is held by QuayOrganization shop/first, for its robot "ci"`: func(w *world) { deliver(w, other(wanted)) },
-		`is held by QuayRobot "first-ci" of QuayOrganization shop/first`: func(w *world) {
-			org, parts := specs.Split(other(wanted))
-			deliver(w, org, parts[0])
-		},
 		`is held by ExternalSecret "vault"`: func(w *world) {
 			secret := &corev1.Secret{ObjectMeta: named("pull")}
 			secret.OwnerReferences = []metav1.OwnerReference{{Kind: "ExternalSecret", Name: "vault", UID: w.secret("quay").UID, Controller: new(true)}}

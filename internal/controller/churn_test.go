@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -55,7 +56,7 @@ func TestOtherPeoplesMetadataCausesNoRequest(t *testing.T) {
 					metav1.SetMetaDataAnnotation(&meta, "example.test/note", "now")
 					o.SetAnnotations(meta.Annotations)
 				},
-				"a label":     func(o client.Object) { o.SetLabels(map[string]string{"tier": "gold"}) },
+				"a label":     func(o client.Object) { o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{"tier": "gold"})) },
 				"a finalizer": func(o client.Object) { o.SetFinalizers(append(o.GetFinalizers(), "example.test/hold")) },
 				"an owner": func(o client.Object) {
 					o.SetOwnerReferences(append(o.GetOwnerReferences(), metav1.OwnerReference{APIVersion: "v1", Kind: "ConfigMap", Name: "other"}))
@@ -84,7 +85,7 @@ func TestAChangeThatMattersIsActedOnAtOnce(t *testing.T) {
 		for _, spoil := range []func(*corev1.Secret){
 			func(secret *corev1.Secret) { secret.Data = nil },
 			func(secret *corev1.Secret) { secret.Annotations = nil },
-			func(secret *corev1.Secret) { secret.OwnerReferences = nil },
+			func(secret *corev1.Secret) { secret.Labels = nil },
 		} {
 			want := w.secret("pull")
 			edit(r, want, spoil)

@@ -15,14 +15,13 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 )
 
-// +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quayorganizations;quayconnections;quayteams;quayrobots;quayrepositories,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quaypullsecrets,verbs=get;list;watch
+// +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quayorganizations;quayconnections;quayteams;quayrobots;quayrepositories;quaypullsecrets,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=quay.conclusionxforce.cloud,resources=quayorganizations/status;quayconnections/status;quayteams/status;quayrobots/status;quayrepositories/status;quaypullsecrets/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
-// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=quayorganizations.quay.conclusionxforce.cloud;quayconnections.quay.conclusionxforce.cloud;quayteams.quay.conclusionxforce.cloud;quayrobots.quay.conclusionxforce.cloud;quayrepositories.quay.conclusionxforce.cloud
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=quayorganizations.quay.conclusionxforce.cloud;quayconnections.quay.conclusionxforce.cloud;quayteams.quay.conclusionxforce.cloud;quayrobots.quay.conclusionxforce.cloud;quayrepositories.quay.conclusionxforce.cloud;quaypullsecrets.quay.conclusionxforce.cloud
 
 // Options configures an Operator.
 type Options struct {

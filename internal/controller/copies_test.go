@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -112,6 +111,7 @@ func TestACopyFollowsItsResource(t *testing.T) {
 		own.isServed()
 
 		w.remove(own.resource())
+		w.serveCopies()
 		w.converge()
 		own.asks("")
 		w.converge().requireDelivered(copyName, "ci")
@@ -196,8 +196,6 @@ func TestARestoreInAnyOrderKeepsTheCopy(t *testing.T) {
 				for _, resource := range backup {
 					delete(w.objects, idOf(resource))
 				}
-				secret.OwnerReferences = nil
-				w.put(secret)
 				w.restart()
 
 				for _, next := range order {
@@ -213,7 +211,7 @@ func TestARestoreInAnyOrderKeepsTheCopy(t *testing.T) {
 				w.settle()
 				dev.isServed()
 				assert.Equal(w, secret.UID, dev.secret().UID)
-				assert.True(w, metav1.IsControlledBy(dev.secret(), dev.resource()))
+				assert.EqualValues(w, dev.resource().UID, dev.secret().Labels[holderLabel])
 			})
 		}
 	}
@@ -272,19 +270,17 @@ func TestCopiesGoWithTheirRobot(t *testing.T) {
 		dev.isServed()
 		assert.NotEqual(w, token, w.token("pull"))
 	})
-	for _, policy := range []string{"Delete", "Orphan"} {
-		run(t, "an organization that is deleted under "+policy, func(w *world) {
-			dev := w.served("deletionPolicy: " + policy + "\n")
-			w.refuse("patch", "ServiceAccount", errRefused)
-			w.remove(w.org())
-			w.reconcile()
-			require.Nil(w, w.org(), "a consumer's links do not hold it up")
-			require.Nil(w, dev.secret())
-			w.intercept = nil
-			w.settle()
-			dev.shows(api.ReasonOrganizationMissing).hasNothing()
-		})
-	}
+	run(t, "a deleted organization", func(w *world) {
+		dev := w.served("")
+		w.refuse("patch", "ServiceAccount", errRefused)
+		w.remove(w.org())
+		w.reconcile()
+		require.Nil(w, w.org(), "a consumer's links do not hold it up")
+		require.Nil(w, dev.secret())
+		w.intercept = nil
+		w.settle()
+		dev.shows(api.ReasonOrganizationMissing).hasNothing()
+	})
 	run(t, "not while that deletion waits", func(w *world) {
 		dev := w.served("safeguards: {maxRemovals: 0}\n")
 		w.remove(w.org())

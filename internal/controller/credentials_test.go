@@ -115,7 +115,7 @@ func TestDeliveredSecrets(t *testing.T) {
 		"emptied":            func(s *corev1.Secret) { s.Data = nil },
 		"made immutable":     func(s *corev1.Secret) { s.Data, s.Immutable = nil, new(true) },
 		"of another type":    func(s *corev1.Secret) { s.Type = corev1.SecretTypeOpaque },
-		"without owner":      func(s *corev1.Secret) { s.OwnerReferences = nil },
+		"without label":      func(s *corev1.Secret) { s.Labels = nil },
 		"without annotation": func(s *corev1.Secret) { s.Annotations = nil },
 	} {
 		run(t, "one that is "+name+" is restored", func(w *world) {
@@ -124,7 +124,7 @@ func TestDeliveredSecrets(t *testing.T) {
 			damage(damaged)
 			w.put(damaged)
 			w.converge().requireDelivered("push", "ci")
-			require.Equal(w, want.OwnerReferences, w.secret("push").OwnerReferences)
+			require.Equal(w, want.Labels, w.secret("push").Labels)
 			require.Equal(w, want.Annotations, w.secret("push").Annotations)
 			require.Empty(w, w.rotations)
 		})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -24,61 +25,60 @@ const releaseTimeout = 15 * time.Second
 
 // finalize carries out the deletion policy, then lets the resource go.
 func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.Result, error) {
-	org := union.Organization
-	result, quay, err := o.deleteInQuay(ctx, union)
-	if obstacle, ok := errors.AsType[*problem.Problem](err); ok {
-		giveUp, due := o.mustGiveUp(ctx, union, org, obstacle)
-		if !giveUp {
-			result.Due = due
-			if result.Outcome != nil {
-				// Workloads go on pulling while a deletion waits. A foreground deletion has taken their Secrets already.
-				result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, result.Outcome, quay.registries))
-				return result, cmp.Or(err, error(obstacle))
-			}
+	org, result := union.Organization, status.Result{Union: union}
+	circumstances := removal.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
+	if !circumstances.DeletesOrganization(org) {
+		return result, o.release(ctx, union.Name, org)
+	}
+	quay, err := o.takeTurn(ctx, union, union.ConnectionProblem)
+	if err == nil {
+		result, err = o.deleteInQuay(ctx, union, quay)
+	}
+	if obstacle, waits := errors.AsType[*problem.Problem](err); waits {
+		var giveUp bool
+		if giveUp, result.Due = o.mustGiveUp(ctx, union, org, obstacle); !giveUp {
 			return result, err
 		}
 		o.markReleased(ctx, quay.Connection, org)
 	} else if err != nil {
 		return status.Result{Union: union}, err
 	}
-	if err := errors.Join(delivery.Withdraw(ctx, o.cluster, union.Name), o.withdrawCopies(ctx, org)); err != nil {
-		return status.Result{Union: union}, err
-	}
-	return status.Result{Union: union}, o.cluster.RemoveFinalizers(ctx, org, api.Finalizer, api.AnsibleFinalizer)
+	return status.Result{Union: union}, o.release(ctx, union.Name, org)
 }
 
-func deletesInQuay(union *tenancy.Union) bool {
-	circumstances := removal.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
-	return union.Organization != nil && union.Organization.DeletionTimestamp != nil && circumstances.DeletesOrganization(union.Organization)
-}
-
-// deleteInQuay returns no error if the organization is gone or is to stay. It also returns the access, if it got that far.
-func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union) (status.Result, access, error) {
+// deleteInQuay returns no error if the organization is to stay, or is gone with all its Secrets.
+func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union, quay access) (status.Result, error) {
 	org, result := union.Organization, status.Result{Union: union}
-	if !deletesInQuay(union) {
-		return result, access{}, nil
-	}
-	quay, err := o.takeTurn(ctx, union, union.ConnectionProblem)
-	if err != nil {
-		return result, quay, err
-	}
 	seen, deletion, failure := converge.PlanDeletion(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), false)
 	if failure != nil {
-		return result, quay, failure
+		return result, failure
 	}
-	if err := o.memories.believe(union.Name, seen.Contradictions, seen.Began); err != nil || deletion == nil {
-		return result, quay, err
+	if err := o.memories.believe(union.Name, seen.Contradictions, seen.Began); err != nil || deletion == nil && seen.Observed.Exists {
+		return result, err
 	}
-	result.Host, result.Outcome = quay.Host, deletion.Outcome
-	if deletion.Obstacle != nil {
-		return result, quay, deletion.Obstacle
+	if deletion != nil {
+		result.Host, result.Outcome = quay.Host, deletion.Outcome
+		if deletion.Obstacle != nil {
+			// The Secrets are kept up for as long as the deletion waits.
+			undelivered, err := delivery.Sync(ctx, o.cluster, delivery.Want(union, deletion.Outcome, quay.registries, seen.Ended(deletion.Outcome)))
+			result.Undelivered = undelivered
+			return result, cmp.Or(err, error(deletion.Obstacle))
+		}
+		if err := converge.DeleteOrganization(ctx, quay.Connection, seen, deletion, o.stillWanted(union)); err != nil {
+			return result, err
+		}
+		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
+		o.record(ctx, org, status.Deleted(org.OrganizationName()))
 	}
-	if err := converge.DeleteOrganization(ctx, quay.Connection, seen, deletion, o.stillWanted(union)); err != nil {
-		return result, quay, err
+	return result, errors.Join(delivery.Withdraw(ctx, o.cluster, union.Name, org.OrganizationName(), quay.registries), o.withdrawCopies(ctx, org))
+}
+
+// release lets a resource go, and leaves the Secrets that it still has. They are those delivered for the given name.
+func (o *Operator) release(ctx context.Context, name types.NamespacedName, resource api.Resource) error {
+	if err := delivery.Disown(ctx, o.cluster, name, func(owner types.UID) bool { return owner == resource.GetUID() }); err != nil {
+		return err
 	}
-	log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
-	o.record(ctx, org, status.Deleted(org.OrganizationName()))
-	return result, quay, nil
+	return o.cluster.RemoveFinalizers(ctx, resource, api.Finalizer, api.AnsibleFinalizer)
 }
 
 // mustGiveUp reports whether to orphan a blocked deletion, so that its namespace can be deleted. If that is for later, due says when.
@@ -110,25 +110,16 @@ func (o *Operator) markReleased(ctx context.Context, conn *connection.Connection
 
 // releaseOrphans lets go of the deleted attachments whose item stays in Quay. That needs neither credentials nor a turn.
 func (o *Operator) releaseOrphans(ctx context.Context, union *tenancy.Union) {
-	if deletesInQuay(union) {
-		// The deletion may have to wait, and their Secrets must then outlive them.
-		return
-	}
 	for _, verdict := range union.Verdicts {
 		if verdict.Attachment.GetDeletionTimestamp() != nil && !verdict.Leaving {
 			// The report tries again, and shows a failure on the attachment.
-			_ = o.cluster.RemoveFinalizers(ctx, verdict.Attachment, api.Finalizer)
+			_ = o.release(ctx, union.Name, verdict.Attachment)
 		}
 	}
 }
 
 // mayRelease reports whether an attachment is being deleted and its item has been dealt with, or never can be.
-func (o *Operator) mayRelease(ctx context.Context, result status.Result, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
-	union := result.Union
-	if deleted := verdict.Attachment.GetDeletionTimestamp() != nil; deleted && verdict.Item.Kind == api.KindRobot && deletesInQuay(union) && result.Stopped != nil && result.Outcome == nil {
-		// Its Secret still has the owner reference, so Kubernetes would delete the Secret with this resource.
-		return o.mustGiveUp(ctx, union, verdict.Attachment, result.Stopped)
-	}
+func (o *Operator) mayRelease(ctx context.Context, union *tenancy.Union, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
 	if !verdict.Leaving || obstacle == nil || union.Organization.Status.Ownership == "" {
 		return verdict.Attachment.GetDeletionTimestamp() != nil, time.Time{}
 	}

@@ -58,8 +58,8 @@ func (o *Operator) retractOffer(ctx context.Context, result status.Result, endin
 	}
 }
 
-// withdrawCopies takes away all copies of an organization whose resource is about to go. Afterwards nothing could tell
-// its deletion from a restore. A copy that cannot be deleted holds the resource up for no longer than OrphanAfter.
+// withdrawCopies takes away all copies of an organization that is gone from Quay. Once its resource is gone too, nothing
+// could tell that from an orphaning. A copy that cannot be deleted holds the resource up for no longer than OrphanAfter.
 func (o *Operator) withdrawCopies(ctx context.Context, org *api.QuayOrganization) error {
 	name := client.ObjectKeyFromObject(org)
 	o.offer(ctx, name, tenancy.EndedOffer(org))
@@ -75,10 +75,7 @@ func (o *Operator) withdrawCopies(ctx context.Context, org *api.QuayOrganization
 			secret := delivery.Copy{Cluster: o.cluster, Name: client.ObjectKeyFromObject(pullSecret), Resource: pullSecret}
 			defer o.lockCopy(secret.Name)()
 			have, err := secret.Find(ctx)
-			if have == nil {
-				return err
-			}
-			return secret.Delete(ctx, have)
+			return cmp.Or(err, secret.Delete(ctx, have))
 		})
 	}
 	if err = running.Wait(); err != nil && ctx.Err() == nil && time.Since(org.DeletionTimestamp.Time) > o.options.OrphanAfter {

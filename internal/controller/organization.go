@@ -9,6 +9,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -58,6 +60,9 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 		return o.requeue(ctx, name, cause, followUp{err: err}), nil
 	}
 	union := tenancy.Merge(gathered)
+	if err := delivery.Disown(work, o.cluster, name, func(types.UID) bool { return true }); err != nil {
+		log.FromContext(work).Error(err, "A Secret still has its owner reference, and holds up that owner's deletion")
+	}
 	o.releaseOrphans(work, union)
 	o.reviseOffer(work, union)
 	if union.Organization != nil && awaited(union.Organization) {
@@ -87,11 +92,11 @@ func withPriority(ctx context.Context, cause schedule.Cause) context.Context {
 	return connection.Routine(ctx)
 }
 
-// act cleans up after an organization that is gone, finalizes one that is being deleted, and converges any other.
+// act finalizes an organization that is being deleted, and converges any other that exists.
 func (o *Operator) act(ctx context.Context, union *tenancy.Union, logStep *logStep) (status.Result, error) {
 	switch org := union.Organization; {
 	case org == nil:
-		return status.Result{Union: union}, delivery.Unlink(ctx, o.cluster, union.Name)
+		return status.Result{Union: union}, nil
 	case org.DeletionTimestamp != nil:
 		return o.finalize(ctx, union)
 	default:
@@ -142,7 +147,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 	o.memories.noteRefusals(union.Name, quay.Connection, applied)
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = plan.NextDeadline(union.Desired, result.Outcome.Inventory, now)
-	return o.deliver(ctx, result, quay)
+	return o.deliver(ctx, result, quay, seen.Ended(result.Outcome))
 }
 
 // observe reads the organization. A refusal that rests on a doubtful reply counts only once a later read agrees.
@@ -159,11 +164,11 @@ func (o *Operator) observe(ctx context.Context, union *tenancy.Union, quay acces
 }
 
 // deliver writes the Secrets of an applied plan. If all went well, it ends the takeover from the Ansible operator.
-func (o *Operator) deliver(ctx context.Context, result status.Result, quay access) (_ status.Result, err error) {
+func (o *Operator) deliver(ctx context.Context, result status.Result, quay access, ended func(item.Key) bool) (_ status.Result, err error) {
 	union, outcome := result.Union, result.Outcome
 	if outcome.Marked {
-		o.offer(ctx, union.Name, union.Offer(outcome, quay.registries))
-		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, outcome, quay.registries))
+		o.offer(ctx, union.Name, union.Offer(outcome, quay.registries, ended))
+		result.Undelivered, err = delivery.Sync(ctx, o.cluster, delivery.Want(union, outcome, quay.registries, ended))
 	}
 	if err := cmp.Or(outcome.Superseded, asError(outcome.Halted), err); err != nil {
 		return result, err

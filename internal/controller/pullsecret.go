@@ -68,6 +68,9 @@ func (o *Operator) ReconcilePullSecret(ctx context.Context, request reconcile.Re
 	}
 	result, err := o.serve(ctx, job)
 	switch {
+	case err == nil && resource.DeletionTimestamp != nil:
+		o.Metrics.Record(key, metrics.Report{})
+		return reconcile.Result{}, nil
 	case errors.Is(err, snapshot.ErrBehind):
 		return reconcile.Result{RequeueAfter: behindRetry}, nil
 	case apierrors.IsConflict(err), ctx.Err() != nil:
@@ -77,10 +80,6 @@ func (o *Operator) ReconcilePullSecret(ctx context.Context, request reconcile.Re
 	}
 	err = errors.Join(err, client.IgnoreNotFound(o.cluster.SaveStatus(ctx, resource, status.PullSecret(resource, result))))
 	o.Metrics.Record(key, status.Metrics(metrics.Report{}, resource))
-	if err == nil && result.Undecided && job.owner.Inventory.Restoring(job.owner.Time) {
-		// No event marks the end of a restore.
-		return reconcile.Result{RequeueAfter: o.options.ResyncPeriod}, nil
-	}
 	return reconcile.Result{}, err
 }
 
@@ -90,12 +89,13 @@ func (o *Operator) lockCopy(name types.NamespacedName) (unlock func()) {
 	return func() { _ = o.copying.UnlockKey(name.String()) }
 }
 
-// unlinkOnceGone is for a resource that is not there. Its Secret goes with it, unless it was orphaned or is being restored, and the links go with the Secret.
+// unlinkOnceGone is for a resource that is not there. A Secret that is there all the same was left by an uninstall,
+// or has been restored first, and keeps its links.
 func unlinkOnceGone(ctx context.Context, secret delivery.Copy) error {
 	if have, err := secret.Find(ctx); err != nil || have != nil {
 		return err
 	}
-	return secret.Link(ctx, nil)
+	return secret.Unlink(ctx)
 }
 
 func (o *Operator) gatherCopy(ctx context.Context, secret delivery.Copy) (job copyJob, err error) {
@@ -107,17 +107,26 @@ func (o *Operator) gatherCopy(ctx context.Context, secret delivery.Copy) (job co
 		return job, err
 	}
 	job.consent = tenancy.ConsentTo(job.owner, secret.Resource)
+	if job.consent.Holder == nil && job.offer.Lacks(job.owner.Organization, secret.Resource.RobotName()) {
+		job.consent.Answer = tenancy.Refused
+	}
 	return job, nil
 }
 
 func (o *Operator) serve(ctx context.Context, job copyJob) (status.Copy, error) {
 	org := job.owner.Organization
 	switch {
+	case job.Resource.DeletionTimestamp != nil:
+		return status.Copy{Delivered: job.delivered()}, o.finalizeCopy(ctx, job)
 	case job.offer.Ended(org):
 		return status.Copy{Problem: status.OrganizationMissing(job.Resource.Organization())}, removeCopy(ctx, job)
 	case job.consent.Answer == tenancy.Refused:
 		return o.withdraw(ctx, job)
-	case job.consent.Answer == tenancy.Undecided || job.Resource.DeletionTimestamp != nil:
+	}
+	if err := o.holdCopy(ctx, job); err != nil {
+		return status.Copy{Delivered: job.delivered()}, err
+	}
+	if job.consent.Answer == tenancy.Undecided {
 		return keepCopy(ctx, job, tenancy.Token{})
 	}
 	token := job.offer.Token(org, job.consent.Holder, job.Resource.RobotName())
@@ -132,6 +141,38 @@ func (o *Operator) serve(ctx context.Context, job copyJob) (status.Copy, error) 
 	return o.deliverCopy(ctx, job, token.Value)
 }
 
+// holdCopy gives the finalizer to a resource that has a Secret, or may get one. Only that tells its deletion from
+// a restore in which the Secret comes back first.
+func (o *Operator) holdCopy(ctx context.Context, job copyJob) error {
+	if job.have == nil && job.consent.Answer != tenancy.Granted {
+		return nil
+	}
+	if err := o.cluster.AddFinalizer(ctx, job.Resource, api.Finalizer); err != nil {
+		return fmt.Errorf("setting the finalizer: %w", err)
+	}
+	return delivery.Disown(ctx, o.cluster, cluster.PullSecretKey(job.Name), func(types.UID) bool { return true })
+}
+
+// finalizeCopy takes away the Secret of a deleted resource, unless the operator is being uninstalled.
+// A namespace that is being deleted takes the Secret along, and is never held up.
+func (o *Operator) finalizeCopy(ctx context.Context, job copyJob) error {
+	uninstalling, err := snapshot.Terminating(ctx, o.cluster.Live, cluster.CRDKind, "quaypullsecrets."+api.Group)
+	if err != nil {
+		return err
+	}
+	if terminating, err := snapshot.Terminating(ctx, o.cluster.Live, cluster.NamespaceKind, job.Name.Namespace); err != nil {
+		return err
+	} else if terminating {
+		return o.cluster.RemoveFinalizers(ctx, job.Resource, api.Finalizer)
+	}
+	if !uninstalling {
+		if err := removeCopy(ctx, job); err != nil {
+			return err
+		}
+	}
+	return o.release(ctx, cluster.PullSecretKey(job.Name), job.Resource)
+}
+
 func (o *Operator) deliverCopy(ctx context.Context, job copyJob, token string) (status.Copy, error) {
 	writes := false
 	err := job.Write(ctx, job.offer, token, func() error {
@@ -144,7 +185,7 @@ func (o *Operator) deliverCopy(ctx context.Context, job copyJob, token string) (
 		return o.cluster.SaveStatus(ctx, job.Resource, &intended)
 	})
 	if conflict, is := errors.AsType[*problem.Problem](err); is {
-		return status.Copy{Problem: conflict, Delivered: job.delivered()}, job.Link(ctx, nil)
+		return status.Copy{Problem: conflict, Delivered: job.delivered()}, job.Unlink(ctx)
 	}
 	if writes {
 		// A mirror may sign in with this Secret, and the watches pass over the operator's own writes.
@@ -153,7 +194,7 @@ func (o *Operator) deliverCopy(ctx context.Context, job copyJob, token string) (
 	if err != nil {
 		return status.Copy{Delivered: job.delivered()}, fmt.Errorf("writing Secret %q: %w", job.Name.Name, err)
 	}
-	return status.Copy{Delivered: true}, job.Link(ctx, job.Resource.Spec.ServiceAccounts)
+	return status.Copy{Delivered: true}, job.Link(ctx)
 }
 
 // keepCopy leaves the Secret as it is, unless it is of a robot that the resource no longer asks for.
@@ -163,7 +204,7 @@ func keepCopy(ctx context.Context, job copyJob, token tenancy.Token) (status.Cop
 	switch {
 	case org == nil || org.DeletionTimestamp != nil:
 		result.Problem = status.OrganizationMissing(resource.Organization())
-	case result.Undecided && !result.Delivered:
+	case result.Undecided && (!result.Delivered || job.consent.Holder == nil && job.have == nil):
 		result.Problem = status.NotShared(resource)
 	case token.Refusal != nil:
 		result.Problem = token.Refusal
@@ -173,7 +214,7 @@ func keepCopy(ctx context.Context, job copyJob, token tenancy.Token) (status.Cop
 	if !job.HoldsAskedRobot(job.have) {
 		return result, removeCopy(ctx, job)
 	}
-	return result, job.Link(ctx, resource.Spec.ServiceAccounts)
+	return result, job.Link(ctx)
 }
 
 // withdraw tells the owner even if the Secret is gone already, since its token has been seen.
@@ -190,10 +231,8 @@ func (o *Operator) withdraw(ctx context.Context, job copyJob) (status.Copy, erro
 }
 
 func removeCopy(ctx context.Context, job copyJob) error {
-	if job.have != nil {
-		if err := job.Delete(ctx, job.have); err != nil {
-			return err
-		}
+	if err := job.Delete(ctx, job.have); err != nil {
+		return err
 	}
-	return job.Link(ctx, nil)
+	return job.Unlink(ctx)
 }

@@ -26,7 +26,7 @@ func (o *Operator) watchPullSecrets(mgr manager.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return builder.ControllerManagedBy(mgr).Named("quaypullsecret").WithOptions(o.plainOptions(pullSecretWorkers)).
 		WatchesRawSource(&o.pullSecrets).
-		Watches(&api.QuayPullSecret{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(asked)).
+		Watches(&api.QuayPullSecret{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, builder.WithPredicates(predicate.Or[client.Object](asked, lostFinalizer))).
 		Watches(&api.QuayOrganization{}, mapped(o.copiesOfOrganization), builder.WithPredicates(afterStart, consentMayDiffer)).
 		Watches(&api.QuayRobot{}, mapped(o.copiesOfRobot), builder.WithPredicates(afterStart, consentMayDiffer)).
 		WatchesMetadata(&corev1.Namespace{}, mapped(o.copiesInNamespace), builder.WithPredicates(afterStart, predicate.LabelChangedPredicate{})).
@@ -34,6 +34,11 @@ func (o *Operator) watchPullSecrets(mgr manager.Manager) error {
 		Watches(&corev1.ServiceAccount{}, mapped(o.copiesOfAccount), builder.WithPredicates(linksChanged, linkedAtStart)).
 		Complete(reconcile.Func(o.ReconcilePullSecret))
 }
+
+// lostFinalizer passes an update such as kubectl replace, after which a deletion would leave the Secret behind.
+var lostFinalizer = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return slices.Contains(e.ObjectOld.GetFinalizers(), api.Finalizer) && !slices.Contains(e.ObjectNew.GetFinalizers(), api.Finalizer)
+}}
 
 // linkedAtStart passes, of the service accounts found at start-up, those that have a link to a copy.
 // The link can be all that is left of a resource that was deleted meanwhile.

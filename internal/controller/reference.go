@@ -25,12 +25,8 @@ func (o *Operator) refer(ctx context.Context, union *tenancy.Union, quay access)
 		return result, err
 	}
 	o.memories.update(union.Name, func(last *memory) { last.referenced = earlier.then(tokens) })
-	// The finalizer is for the links and the copies, which would otherwise outlive the resource.
-	if err := o.cluster.AddFinalizer(ctx, org, api.Finalizer); err != nil {
-		return result, finalizerRefused("this resource", err)
-	}
 	result.Host, result.Outcome, result.Remarks = quay.Host, found.Outcome, quay.warnings(union, found.Config)
-	o.offer(ctx, union.Name, union.Offer(found.Outcome, quay.registries))
+	o.offer(ctx, union.Name, union.Offer(found.Outcome, quay.registries, func(item.Key) bool { return false }))
 	undelivered, err := delivery.Sync(ctx, o.cluster, delivery.WantReferenced(union, found.Outcome, quay.registries))
 	result.Undelivered = undelivered
 	return result, err

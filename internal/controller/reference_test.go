@@ -62,8 +62,9 @@ func TestAReference(t *testing.T) {
 
 		w.remove(w.org())
 		require.Nil(w, w.settle().org())
-		require.Empty(w, w.linked("builder"))
-		dev.hasNothing()
+		w.requireDelivered("pull", "pull")
+		require.Equal(w, []string{"pull"}, w.linked("builder"))
+		dev.holds(w.token("pull"))
 	})
 	runReadOnly(t, "ignores the rest of the spec, and all attachments", func(w *world) {
 		w.ownElsewhere().connect("allow: [Reference], defaultQuota: {limit: 1Gi}")

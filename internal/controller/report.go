@@ -105,9 +105,9 @@ func (o *Operator) reportAttachments(ctx context.Context, result status.Result, 
 	attachments := status.OfAttachments(result)
 	for _, verdict := range result.Verdicts {
 		shown := attachments.Problem(verdict)
-		release, due := o.mayRelease(ctx, result, verdict, shown)
+		release, due := o.mayRelease(ctx, result.Union, verdict, shown)
 		if release {
-			err := o.cluster.RemoveFinalizers(ctx, verdict.Attachment, api.Finalizer)
+			err := o.release(ctx, result.Name, verdict.Attachment)
 			if err == nil {
 				continue
 			}

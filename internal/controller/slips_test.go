@@ -246,9 +246,8 @@ func TestRestoringInAnyOrderLosesNothing(t *testing.T) {
 	}
 }
 
-// restore creates an object as a backup tool does: with a new UID, and so without its owner. It leaves one that the operator has made again.
+// restore creates an object as a backup tool does: with a new UID. It leaves one that the operator has made again.
 func (w *world) restore(object client.Object, withStatus, withFinalizers bool) *world {
-	object.SetOwnerReferences(nil)
 	if !withFinalizers {
 		object.SetFinalizers(nil)
 	}

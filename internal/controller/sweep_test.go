@@ -120,7 +120,7 @@ type outcome struct {
 
 type objectOutcome struct {
 	Finalizers, Links []string
-	Owner, Ready      string
+	Ready             string
 }
 
 // take makes a step with a new operator, and checks and returns where it has led.
@@ -158,6 +158,7 @@ func (w *world) take(s step, settle func()) outcome {
 	} else {
 		require.Empty(w, got.Organizations)
 		require.Empty(w, w.secret("quay").Finalizers, "the credentials are free")
+		require.Empty(w, w.delivered(), "no dead Secret or link is left")
 	}
 	w.requireCopies()
 	w.requireIdle()
@@ -166,9 +167,6 @@ func (w *world) take(s step, settle func()) outcome {
 
 func (w *world) outcomeOf(object client.Object) objectOutcome {
 	got := objectOutcome{Finalizers: slices.Concat(object.GetFinalizers())}
-	if owner := metav1.GetControllerOf(object); owner != nil {
-		got.Owner = owner.Kind + " " + owner.Name
-	}
 	switch object := object.(type) {
 	case *corev1.ServiceAccount:
 		got.Links = slices.Sorted(slices.Values(w.linksOf(object)))
@@ -230,7 +228,6 @@ func (w *world) requireCopies() {
 		} else {
 			c.hasNothing()
 		}
-		require.Empty(w, resource.Finalizers)
 	}
 }
 

@@ -39,7 +39,7 @@ func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
 	run(t, "is resumed by a resource of its name", func(w *world) {
 		token := deleted(w).token("ci")
 		require.Equal(w, token, w.attach(linked).converge().token("ci"))
-		require.True(w, metav1.IsControlledBy(w.secret("push"), find[*api.QuayRobot](w, "acme-ci")))
+		require.EqualValues(w, find[*api.QuayRobot](w, "acme-ci").UID, w.secret("push").Labels[holderLabel])
 	})
 	run(t, "keeps its Secret beside an invalid successor", func(w *world) {
 		deleted(w).attach("quayRobots: [{name: ci, rotateEvery: 0s}]").converge().requireDelivered("push", "ci")
@@ -49,7 +49,7 @@ func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
 		require.Nil(w, w.secret("push"))
 		require.Empty(w, w.linked("builder"))
 	})
-	run(t, "gets back the Secret that a foreground deletion took", func(w *world) {
+	run(t, "gets back a Secret that someone deletes", func(w *world) {
 		w.declare(limit(0)).attach(linked).converge().remove(find[*api.QuayRobot](w, "acme-ci"))
 		w.remove(w.secret("push"))
 		w.requireWaiting(`robot "ci"`).requireDelivered("push", "ci")
@@ -120,7 +120,7 @@ func TestADeletionThatWaits(t *testing.T) {
 		require.Nil(w, w.org())
 		require.Contains(w, w.inQuay().Robots, "ci")
 	})
-	run(t, "keeps its workloads pulling after a foreground deletion, and says how to undo it", func(w *world) {
+	run(t, "restores the Secrets that someone deletes, and says how to undo it", func(w *world) {
 		secrets := w.addAccounts("builder").declare(spec).attach(robots("cd")).converge().byHand("PUSH acme web").secretData()
 		for _, object := range []client.Object{w.org(), find[*api.QuayRobot](w, "acme-cd"), w.secret("push"), w.secret("portal"), w.secret("cd")} {
 			w.remove(object)
@@ -131,8 +131,8 @@ func TestADeletionThatWaits(t *testing.T) {
 		require.Regexp(w, "is being deleted.*To undo", w.ready().Message)
 
 		require.Nil(w, w.declare("deletionPolicy: Orphan").settle().org())
-		require.Empty(w, w.linked("builder"))
-		require.Len(w, w.secretData(), len(secrets)-3, "the Secrets go with the resource")
+		require.Equal(w, []string{"push"}, w.linked("builder"))
+		require.Equal(w, secrets, w.secretData())
 		require.Equal(w, secrets, w.declare(spec).attach(robots("cd")).converge().secretData())
 	})
 	run(t, "counts a cache and default permissions too", func(w *world) {

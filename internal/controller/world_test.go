@@ -92,7 +92,7 @@ func inWorld(t *testing.T, options quaytest.Options, test func(*world)) {
 func newWorld(t *testing.T, options quaytest.Options) *world {
 	w := &world{T: t, store: &store{objects: map[objectID]client.Object{}}, quay: quaytest.New(options), rotations: map[string]int{}, fullReadPeriod: fullReadPeriod}
 	w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
-	for _, plural := range []string{"quayorganizations", "quayconnections", "quayteams", "quayrobots", "quayrepositories"} {
+	for _, plural := range []string{"quayorganizations", "quayconnections", "quayteams", "quayrobots", "quayrepositories", "quaypullsecrets"} {
 		w.add(crd(plural))
 	}
 	for _, secret := range specs.Secrets(namespace) {

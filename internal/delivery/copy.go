@@ -4,21 +4,15 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
-
-// copyOfAnnotation names the organization whose token a QuayPullSecret's Secret holds. It takes the place of
-// organizationAnnotation, so that the organization does not count the Secret among its own.
-const copyOfAnnotation = api.Group + "/copy-of"
 
 // Copy is the Secret of one QuayPullSecret, with its links.
 type Copy struct {
@@ -31,12 +25,6 @@ type Copy struct {
 
 func (c Copy) syncer() *syncer {
 	return &syncer{Client: c.Cluster, Wanted: Wanted{Organization: cluster.PullSecretKey(c.Name)}}
-}
-
-// IsCopy reports whether a Secret was delivered for a QuayPullSecret.
-func IsCopy(secret client.Object) bool {
-	annotations := secret.GetAnnotations()
-	return annotations[deliveredAsAnnotation] == client.ObjectKeyFromObject(secret).String() && annotations[copyOfAnnotation] != ""
 }
 
 // CopiesLinkedTo returns the QuayPullSecrets that have linked their Secret to a service account.
@@ -52,7 +40,7 @@ func CopiesLinkedTo(account client.Object) (names []types.NamespacedName) {
 // Find returns the Secret's metadata from the cache, or nil if there is none or it is someone else's.
 func (c Copy) Find(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
 	have := cluster.Metadata(cluster.SecretKind, c.Name)
-	if err := c.Cluster.Get(ctx, c.Name, have); err != nil || !IsCopy(have) && (c.Resource == nil || !metav1.IsControlledBy(have, c.Resource)) {
+	if err := c.Cluster.Get(ctx, c.Name, have); err != nil || !IsCopy(have) && (c.Resource == nil || !isHeldBy(have, c.Resource.UID)) {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return have, nil
@@ -60,35 +48,39 @@ func (c Copy) Find(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
 
 // HoldsAskedRobot reports whether a Secret that Find returned is of the robot that the resource asks for now. It may be nil.
 func (c Copy) HoldsAskedRobot(have *metav1.PartialObjectMetadata) bool {
-	return have != nil && have.Annotations[copyOfAnnotation] == c.Resource.Organization().String() &&
-		have.Annotations[itemAnnotation] == item.Robot(c.Resource.RobotName()).String()
+	return have != nil && have.Annotations[copyOfAnnotation] == c.Resource.Organization().String() && itemOf(have) == item.Robot(c.Resource.RobotName())
 }
 
 // Write makes the Secret hold a token. If that takes a write, mayWrite is asked first. A Secret that is someone
 // else's gives a *problem.Problem.
 func (c Copy) Write(ctx context.Context, offer tenancy.Offer, token string, mayWrite func() error) error {
 	s, robot := c.syncer(), c.Resource.RobotName()
-	s.mayWrite = mayWrite
+	s.origin = originOf(offer.Registries, offer.Name)
 	return s.write(ctx, Secret{
-		Item: item.Robot(robot), Owner: c.Resource, Name: c.Name, Type: corev1.SecretTypeDockerConfigJson,
+		Item: item.Robot(robot), Holder: c.Resource.UID, Name: c.Name, copyOf: c.Resource.Organization().String(), Type: corev1.SecretTypeDockerConfigJson,
 		Data: dockerConfig(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), api.RobotUsername(offer.Name, robot), token),
-	})
+	}, mayWrite)
 }
 
-// Delete deletes a Secret that Find returned.
+// Delete deletes a Secret that Find returned, if there is one.
 func (c Copy) Delete(ctx context.Context, have *metav1.PartialObjectMetadata) error {
-	log.FromContext(ctx).Info("Deleting a Secret", "secret", c.Name.String())
-	// A precondition on its version would let whoever keeps editing it keep it.
-	err := c.Cluster.Delete(ctx, cluster.Metadata(cluster.SecretKind, c.Name), client.Preconditions{UID: &have.UID})
-	if apierrors.IsConflict(err) {
-		return nil // It is gone, and another has its name.
+	if have == nil {
+		return nil
 	}
-	return client.IgnoreNotFound(err)
+	return deleteSecret(ctx, c.Cluster, have)
 }
 
-// Link links the Secret to these service accounts, and undoes its other links.
-func (c Copy) Link(ctx context.Context, accounts []string) error {
+// Link links the Secret to the resource's service accounts, and undoes its other links.
+func (c Copy) Link(ctx context.Context) error {
+	return c.relink(ctx, Secret{Name: c.Name, ServiceAccounts: c.Resource.Spec.ServiceAccounts})
+}
+
+// Unlink undoes the links that were made for the resource.
+func (c Copy) Unlink(ctx context.Context) error { return c.relink(ctx) }
+
+func (c Copy) relink(ctx context.Context, delivered ...Secret) error {
 	s := c.syncer()
-	s.delivered = []Secret{{Name: c.Name, ServiceAccounts: accounts}}
-	return s.relink(ctx)
+	s.delivered = delivered
+	err := s.linkServiceAccounts(ctx)
+	return asError(s.problems, err)
 }

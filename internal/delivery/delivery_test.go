@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,7 +31,10 @@ import (
 
 const pulls = "quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [builder]}}]\n"
 
-var acme = types.NamespacedName{Namespace: "shop", Name: "acme"}
+var (
+	acme       = types.NamespacedName{Namespace: "shop", Name: "acme"}
+	registries = []string{"quay.example.test"}
+)
 
 func named(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: acme.Namespace, Name: name}
@@ -45,11 +49,18 @@ type state struct {
 	lingering bool
 	deleted   bool
 	noToken   bool
+	// reapplied makes the organization a new resource of the same name, as after an orphaning.
+	reapplied bool
+	// ended is set when the robot ci is gone from Quay.
+	ended bool
 }
 
 func (s state) wanted() delivery.Wanted {
 	org := specs.Organization(acme.Name, s.spec)
 	org.Namespace, org.UID = acme.Namespace, "uid-acme"
+	if s.reapplied {
+		org.UID = "uid-again"
+	}
 	gathered := &snapshot.Snapshot{Name: acme, Organization: org}
 	if s.attached {
 		gathered.Organization, gathered.Attachments = specs.Split(org)
@@ -68,7 +79,7 @@ func (s state) wanted() delivery.Wanted {
 	if s.lingering {
 		outcome.Inventory.Items[item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}] = inventory.Record{}
 	}
-	return delivery.Want(tenancy.Merge(gathered), outcome, []string{"quay.example.test"})
+	return delivery.Want(tenancy.Merge(gathered), outcome, registries, func(key item.Key) bool { return s.ended && key == item.Robot("ci") })
 }
 
 // world is a cluster whose service account builder has somebody else's Secret, and which refuses to create the Secret refused.
@@ -107,28 +118,26 @@ func (w world) sync(s state) (problems []string) {
 	return problems
 }
 
-// held returns the owner of each delivered Secret, what the operator has linked, and the versions of all objects.
-func (w world) held() (owners map[string]string, linked, versions []string) {
+// held returns the holder of each delivered Secret, what the operator has linked, and the versions of all objects.
+func (w world) held() (holders map[string]string, linked, versions []string) {
 	w.Helper()
 	var secrets corev1.SecretList
 	var account corev1.ServiceAccount
 	require.NoError(w, errors.Join(w.client.List(w.Context(), &secrets), w.client.Get(w.Context(), types.NamespacedName{Namespace: acme.Namespace, Name: "builder"}, &account)))
-	owners, versions = map[string]string{}, []string{account.ResourceVersion}
+	holders, versions = map[string]string{}, []string{account.ResourceVersion}
 	for _, secret := range secrets.Items {
-		owners[secret.Name], versions = "", append(versions, secret.ResourceVersion)
-		if owner := metav1.GetControllerOf(&secret); owner != nil {
-			owners[secret.Name] = owner.Name
-		}
+		require.Empty(w, secret.OwnerReferences)
+		holders[secret.Name], versions = strings.TrimPrefix(secret.Labels[api.Group+"/held-by"], "uid-"), append(versions, secret.ResourceVersion)
 	}
-	require.Contains(w, owners, "theirs")
-	require.Empty(w, owners["theirs"])
-	delete(owners, "theirs")
+	require.Contains(w, holders, "theirs")
+	require.Empty(w, holders["theirs"])
+	delete(holders, "theirs")
 	require.Len(w, account.Secrets, len(account.ImagePullSecrets))
 	require.Equal(w, "theirs", account.ImagePullSecrets[0].Name)
 	for _, ref := range account.ImagePullSecrets[1:] {
 		linked = append(linked, ref.Name)
 	}
-	return owners, linked, versions
+	return holders, linked, versions
 }
 
 func TestWhatASecretHolds(t *testing.T) {
@@ -156,46 +165,55 @@ func TestWhatASecretHolds(t *testing.T) {
 }
 
 func TestWhatSyncLeavesInTheCluster(t *testing.T) {
-	type owners = map[string]string
+	type holders = map[string]string
 	listed, attached, pull := state{spec: pulls}, state{spec: pulls, attached: true}, []string{"pull"}
 	for name, c := range map[string]struct {
 		before, after    state
-		owners           owners
+		holders          holders
 		linked, problems []string
 	}{
-		"a new Secret is linked":                 {after: listed, owners: owners{"pull": "acme"}, linked: pull},
-		"none is made without a token":           {after: state{spec: pulls, noToken: true}, owners: owners{}},
-		"an earlier one stays without a token":   {before: listed, after: state{spec: pulls, noToken: true}, owners: owners{"pull": "acme"}, linked: pull},
-		"it follows its robot to an attachment":  {before: listed, after: attached, owners: owners{"pull": "acme-ci"}, linked: pull},
-		"a dropped one goes with its link":       {before: listed, owners: owners{}},
-		"one whose removal waits stays linked":   {before: listed, after: state{lingering: true}, owners: owners{"pull": "acme"}, linked: pull},
-		"it outlives an owner that has to wait":  {before: listed, after: state{spec: pulls, lingering: true, deleted: true}, owners: owners{"pull": ""}, linked: pull},
-		"a dropped link is undone":               {before: listed, after: state{spec: "quayRobots: [{name: ci, secret: {name: pull}}]"}, owners: owners{"pull": "acme"}},
-		"a missing service account is no matter": {after: state{spec: "quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [later]}}]"}, owners: owners{"pull": "acme"}},
+		"a new Secret is linked":                                       {after: listed, holders: holders{"pull": "acme"}, linked: pull},
+		"none is made without a token":                                 {after: state{spec: pulls, noToken: true}, holders: holders{}},
+		"an earlier one stays without a token":                         {before: listed, after: state{spec: pulls, noToken: true}, holders: holders{"pull": "acme"}, linked: pull},
+		"it follows its robot to an attachment":                        {before: listed, after: attached, holders: holders{"pull": "acme-ci"}, linked: pull},
+		"a dropped one goes with its link":                             {before: listed, holders: holders{}},
+		"one whose removal waits stays linked":                         {before: listed, after: state{lingering: true}, holders: holders{"pull": "acme"}, linked: pull},
+		"it stays while a deletion waits":                              {before: listed, after: state{spec: pulls, lingering: true, deleted: true}, holders: holders{"pull": "acme"}, linked: pull},
+		"the organization holds one that waits without its attachment": {before: attached, after: state{lingering: true}, holders: holders{"pull": "acme"}, linked: pull},
+		"an orphan's stays linked":                                     {before: attached, holders: holders{"pull": "acme-ci"}, linked: pull},
+		"an orphan's goes with its robot":                              {before: attached, after: state{ended: true}, holders: holders{}},
+		"an orphan's is taken back":                                    {before: listed, after: state{spec: pulls, reapplied: true}, holders: holders{"pull": "again"}, linked: pull},
+		"an orphan's goes if its robot is declared without it":         {before: listed, after: state{spec: "quayRobots: [{name: ci}]", reapplied: true}, holders: holders{}},
+		"an orphan's is not for another robot": {
+			before: attached, after: state{spec: "quayRobots: [{name: cd, secret: {name: pull}}]"}, holders: holders{"pull": "acme-ci"}, linked: pull, problems: []string{`robot "cd": Conflict`},
+		},
+		"one that is dropped can pass to another robot": {before: listed, after: state{spec: "quayRobots: [{name: cd, secret: {name: pull}}]"}, holders: holders{"pull": "acme"}},
+		"a dropped link is undone":                      {before: listed, after: state{spec: "quayRobots: [{name: ci, secret: {name: pull}}]"}, holders: holders{"pull": "acme"}},
+		"a missing service account is no matter":        {after: state{spec: "quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [later]}}]"}, holders: holders{"pull": "acme"}},
 		"a renamed one replaces the first": {
-			before: listed, after: state{spec: "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"}, owners: owners{"push": "acme"}, linked: []string{"push"},
+			before: listed, after: state{spec: "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"}, holders: holders{"push": "acme"}, linked: []string{"push"},
 		},
 		"an invalid attachment keeps its own": {
-			before: attached, after: state{spec: "quayRobots: [{name: ci, rotateEvery: never}]", attached: true}, owners: owners{"pull": "acme-ci"}, linked: pull,
+			before: attached, after: state{spec: "quayRobots: [{name: ci, rotateEvery: never}]", attached: true}, holders: holders{"pull": "acme-ci"}, linked: pull,
 		},
 		"somebody else's is left alone": {
-			after: state{spec: "quayRobots: [{name: ci, secret: {name: theirs}}]"}, owners: owners{}, problems: []string{`robot "ci": Conflict`},
+			after: state{spec: "quayRobots: [{name: ci, secret: {name: theirs}}]"}, holders: holders{}, problems: []string{`robot "ci": Conflict`},
 		},
 		"the first robot keeps a name that two want": {
 			before: attached, after: state{spec: "quayRobots: [{name: cd, secret: {name: pull}}, {name: ci, secret: {name: pull, serviceAccounts: [builder]}}]", attached: true},
-			owners: owners{"pull": "acme-ci"}, linked: pull, problems: []string{`robot "cd": Conflict`},
+			holders: holders{"pull": "acme-ci"}, linked: pull, problems: []string{`robot "cd": Conflict`},
 		},
 		"a refused write fails only its item": {
-			after:  state{spec: "quayRobots: [{name: cd, secret: {name: refused, serviceAccounts: [builder]}}, {name: ci, secret: {name: pull, serviceAccounts: [builder]}}]"},
-			owners: owners{"pull": "acme"}, linked: pull, problems: []string{`robot "cd": QuayUnavailable`},
+			after:   state{spec: "quayRobots: [{name: cd, secret: {name: refused, serviceAccounts: [builder]}}, {name: ci, secret: {name: pull, serviceAccounts: [builder]}}]"},
+			holders: holders{"pull": "acme"}, linked: pull, problems: []string{`robot "cd": QuayUnavailable`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			require.Empty(t, w.sync(c.before))
 			assert.Equal(t, c.problems, w.sync(c.after))
-			owners, linked, versions := w.held()
-			assert.Equal(t, c.owners, owners)
+			holders, linked, versions := w.held()
+			assert.Equal(t, c.holders, holders)
 			assert.Equal(t, c.linked, linked)
 
 			w.sync(c.after)
@@ -205,21 +223,23 @@ func TestWhatSyncLeavesInTheCluster(t *testing.T) {
 	}
 }
 
-func TestWithdrawUnlinksEverySecret(t *testing.T) {
+func TestWithdrawTakesTheSecretsOfTheDeletedOrganizationOnly(t *testing.T) {
 	for name, c := range map[string]struct {
-		last state
-		left map[string]string
+		last    state
+		deleted string
+		left    int
 	}{
-		"an owned one is left to the garbage collector": {state{spec: pulls}, map[string]string{"pull": "acme"}},
-		"one that outlived its owner is deleted":        {state{spec: pulls, lingering: true, deleted: true}, map[string]string{}},
+		"its own":                        {state{spec: pulls}, "acme", 0},
+		"an attachment's":                {state{spec: pulls, attached: true}, "acme", 0},
+		"one that an earlier owner left": {state{spec: pulls}, "other", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			require.Empty(t, append(w.sync(state{spec: pulls}), w.sync(c.last)...))
-			require.NoError(t, delivery.Withdraw(t.Context(), w.client, acme))
-			owners, linked, _ := w.held()
-			assert.Equal(t, c.left, owners)
-			assert.Empty(t, linked)
+			require.Empty(t, w.sync(c.last))
+			require.NoError(t, delivery.Withdraw(t.Context(), w.client, acme, c.deleted, registries))
+			secrets, linked, _ := w.held()
+			assert.Len(t, secrets, c.left)
+			assert.Len(t, linked, c.left)
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
@@ -35,8 +37,15 @@ func linksOf(account client.Object) links {
 	return made
 }
 
-// LinkedFor returns the organizations that have linked a Secret to a service account.
-func LinkedFor(account client.Object) []string { return slices.Collect(maps.Values(linksOf(account))) }
+// LinkedFor returns what a service account is looked up by: each Secret that the operator has linked, and for whom.
+func LinkedFor(account client.Object) (keys []string) {
+	for secret, org := range linksOf(account) {
+		keys = append(keys, org, linkKey(types.NamespacedName{Namespace: account.GetNamespace(), Name: secret}))
+	}
+	return keys
+}
+
+func linkKey(secret types.NamespacedName) string { return "Secret " + secret.String() }
 
 // LinksDiffer reports whether two states of a service account differ in the links that the operator made.
 func LinksDiffer(before, after *corev1.ServiceAccount) bool {
@@ -53,13 +62,20 @@ func LinksDiffer(before, after *corev1.ServiceAccount) bool {
 
 // linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
 func (s *syncer) linkServiceAccounts(ctx context.Context) error {
-	var linked corev1.ServiceAccountList
-	if err := s.List(ctx, &linked, client.MatchingFields{snapshot.IndexOrganization: s.Organization.String()}); err != nil {
-		return err
-	}
 	wanted, items := map[types.NamespacedName][]string{}, map[types.NamespacedName]item.Key{}
-	for i := range linked.Items {
-		wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
+	// A Secret that was left behind may still have the links of its former organization.
+	keys := []string{s.Organization.String()}
+	for _, secret := range s.delivered {
+		keys = append(keys, linkKey(secret.Name))
+	}
+	for _, key := range keys {
+		var linked corev1.ServiceAccountList
+		if err := s.List(ctx, &linked, client.MatchingFields{snapshot.IndexOrganization: key}, client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
+		for i := range linked.Items {
+			wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
+		}
 	}
 	for _, secret := range s.delivered {
 		names, err := s.accountsOf(ctx, secret)
@@ -72,9 +88,11 @@ func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 		}
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(wanted), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
-		// One that does not exist yet is linked when it appears.
-		if err := s.blame(items[name], s.link(ctx, name, wanted[name]), "updating service account", name.Name); err != nil {
-			return err
+		switch err := s.link(ctx, name, wanted[name]); {
+		case apierrors.IsConflict(err):
+			return err // The cache is behind.
+		case client.IgnoreNotFound(err) != nil: // One that does not exist yet is linked when it appears.
+			s.fail(cmp.Or(items[name], item.Key{Kind: api.KindOrganization}), problem.Retry("updating service account %q: %v", name.Name, err))
 		}
 	}
 	return nil
@@ -93,6 +111,10 @@ func (s *syncer) accountsOf(ctx context.Context, secret Secret) (names []string,
 	return names, err
 }
 
+func (s *syncer) mayUnlink(secret types.NamespacedName, linkedFor string) bool {
+	return linkedFor == s.Organization.String() && !s.untouched[secret] || hasName(s.delivered, secret)
+}
+
 func (s *syncer) link(ctx context.Context, name types.NamespacedName, secrets []string) error {
 	have := &corev1.ServiceAccount{}
 	if err := s.Get(ctx, name, have); err != nil {
@@ -100,7 +122,7 @@ func (s *syncer) link(ctx context.Context, name types.NamespacedName, secrets []
 	}
 	want, made := have.DeepCopy(), linksOf(have)
 	for secret, org := range maps.Clone(made) {
-		if org == s.Organization.String() && !slices.Contains(secrets, secret) && !s.untouched[types.NamespacedName{Namespace: name.Namespace, Name: secret}] {
+		if !slices.Contains(secrets, secret) && s.mayUnlink(types.NamespacedName{Namespace: name.Namespace, Name: secret}, org) {
 			delete(made, secret)
 			want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool { return ref.Name == secret })
 			want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret })

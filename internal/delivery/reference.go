@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -15,13 +17,14 @@ import (
 func WantReferenced(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
 	tokens := maps.Clone(outcome.Tokens)
 	maps.DeleteFunc(tokens, func(robot, token string) bool { return !union.MayHandOut(outcome.Inventory.Tokens[robot], token) })
-	wanted := Want(union, &plan.Outcome{Known: model.Known{Tokens: tokens}}, registries)
+	wanted := Want(union, &plan.Outcome{Known: model.Known{Tokens: tokens}}, registries, func(item.Key) bool { return false })
+	wanted.holders, wanted.declaredIn = map[types.UID]bool{union.Organization.UID: true}, nil
 	for _, app := range union.Organization.Spec.QuayApplications {
-		wanted.frozen[item.Application(app.Name).String()] = true
+		wanted.frozen[item.Application(app.Name)] = true
 	}
 	for key := range union.Inventory.Items {
 		if key.IsSecret() && !slices.ContainsFunc(wanted.Secrets, func(secret Secret) bool { return secret.Item == key.Root() && secret.Name.Name == key.Name }) {
-			wanted.frozen[key.Root().String()] = true
+			wanted.frozen[key.Root()] = true
 		}
 	}
 	return wanted

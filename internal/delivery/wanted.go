@@ -27,78 +27,112 @@ const (
 type Wanted struct {
 	Organization types.NamespacedName
 	Secrets      []Secret
-	// owners holds the resources whose other Secrets are to go, with their items. Those of any other, such as
-	// an attachment that has turned invalid, are left as they are.
-	owners map[types.UID]item.Key
-	// frozen holds the items that keep whatever Secret they have, by the text in its annotation.
-	frozen map[string]bool
+
+	origin string
+	// holders holds the resources that keep only the Secrets which they ask for. An orphaned one is not among them.
+	holders map[types.UID]bool
+	// declaredIn holds the namespace that each declared robot and application has its Secret in, if it has one.
+	declaredIn map[item.Key]string
+	// ended reports whether an item is known to be deleted or given up.
+	ended func(item.Key) bool
+	// frozen holds the items that keep whatever Secret they have.
+	frozen map[item.Key]bool
 }
 
 // Secret is one that a spec asks for.
 type Secret struct {
-	Item  item.Key
-	Owner api.Resource
-	Name  types.NamespacedName
-	Type  corev1.SecretType
-	// Data is nil while the item does not exist in Quay.
+	Item item.Key
+	// Holder is the resource that asks for it.
+	Holder types.UID
+	Name   types.NamespacedName
+	Type   corev1.SecretType
+	// Data is nil while the credentials are not at hand.
 	Data            map[string][]byte
 	ServiceAccounts []string
-	// Lingering is set for one that stays only because its removal, or the deletion of its owner, has to wait.
-	// Its links are left as they are. Without an Owner, so is the Secret.
+	// Lingering is set for one that stays only because its removal, or the deletion of its organization, has to wait.
+	// Its links are left as they are.
 	Lingering bool
+
+	// copyOf names the QuayOrganization of a copy.
+	copyOf string
+}
+
+// drops reports whether a Secret that was delivered for the organization is to go. Any other stays, even if no resource asks for it.
+func (w Wanted) drops(secret client.Object) bool {
+	name, subject := client.ObjectKeyFromObject(secret), itemOf(secret)
+	switch {
+	case w.frozen[subject], slices.ContainsFunc(w.Secrets, func(asked Secret) bool { return asked.Name == name && asked.Item == subject }):
+		return false
+	case w.holders[holderOf(secret)]:
+		return true
+	case cmp.Or(secret.GetAnnotations()[originAnnotation], w.origin) != w.origin:
+		// An earlier resource of this name left it, for another organization in Quay.
+		return false
+	default:
+		return w.declaredIn[subject] == name.Namespace || w.ended(subject)
+	}
 }
 
 // Want lists what to deliver for a registry that has these names. It does no I/O.
-func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
-	org, desired, known := union.Organization, union.Desired, outcome.Known
-	wanted := Wanted{Organization: union.Name, owners: map[types.UID]item.Key{org.UID: {}}, frozen: map[string]bool{}}
+func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string, ended func(item.Key) bool) Wanted {
+	org, desired := union.Organization, union.Desired
+	wanted := Wanted{
+		Organization: union.Name, origin: originOf(registries, desired.Name), ended: ended,
+		holders: map[types.UID]bool{}, declaredIn: map[item.Key]string{}, frozen: map[item.Key]bool{},
+	}
 	for key, fate := range desired.Fates {
-		wanted.frozen[key.String()] = fate == item.FateFrozen
+		wanted.frozen[key] = fate == item.FateFrozen
 	}
-	if org.DeletionTimestamp != nil {
-		wanted.owners = nil
-		wanted.Secrets = lingering(union, outcome, registries, nil)
-		return wanted
-	}
-	attached := map[item.Key]api.Resource{}
-	for _, verdict := range union.Verdicts {
-		if verdict.Active || verdict.Leaving {
-			wanted.owners[verdict.Attachment.GetUID()] = verdict.Item
-		}
-		if verdict.Active {
-			attached[verdict.Item] = verdict.Attachment
-		}
-	}
-	add := func(secret Secret, name string) {
-		secret.Owner = cmp.Or[api.Resource](attached[secret.Item], org)
-		secret.Name = types.NamespacedName{Namespace: secret.Owner.GetNamespace(), Name: name}
-		wanted.Secrets = append(wanted.Secrets, secret)
-	}
-	for _, app := range desired.QuayApplications {
-		if app.Secret != nil {
-			add(Secret{Item: item.Application(app.Name), Type: corev1.SecretTypeOpaque, Data: clientCredentials(known.Applications[app.Name])}, app.Secret.Name)
-		}
-	}
-	for _, robot := range desired.QuayRobots {
-		if robot.Secret != nil {
-			data := dockerConfig(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), known.Tokens[robot.Name])
-			add(Secret{Item: item.Robot(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts}, robot.Secret.Name)
-		}
+	if org.DeletionTimestamp == nil {
+		wanted.addDeclared(union, outcome, registries)
 	}
 	wanted.Secrets = append(wanted.Secrets, lingering(union, outcome, registries, wanted.Secrets)...)
 	return wanted
 }
 
+func (w *Wanted) addDeclared(union *tenancy.Union, outcome *plan.Outcome, registries []string) {
+	desired, attached := union.Desired, map[item.Key]api.Resource{}
+	declared := item.Roots(&desired.Contents)
+	w.holders[union.Organization.UID] = true
+	for _, verdict := range union.Verdicts {
+		// One that has lost its robot to another resource loses its Secret too.
+		w.holders[verdict.Attachment.GetUID()] = verdict.Leaving || declared[verdict.Item] && verdict.Attachment.GetDeletionTimestamp() == nil
+		if verdict.Active {
+			attached[verdict.Item] = verdict.Attachment
+		}
+	}
+	declare := func(key item.Key) api.Resource {
+		holder := cmp.Or[api.Resource](attached[key], union.Organization)
+		w.declaredIn[key] = holder.GetNamespace()
+		return holder
+	}
+	add := func(holder api.Resource, name string, secret Secret) {
+		secret.Holder, secret.Name = holder.GetUID(), types.NamespacedName{Namespace: holder.GetNamespace(), Name: name}
+		w.Secrets = append(w.Secrets, secret)
+	}
+	for _, app := range desired.QuayApplications {
+		if holder := declare(item.Application(app.Name)); app.Secret != nil {
+			add(holder, app.Secret.Name, Secret{Item: item.Application(app.Name), Type: corev1.SecretTypeOpaque, Data: clientCredentials(outcome.Applications[app.Name])})
+		}
+	}
+	for _, robot := range desired.QuayRobots {
+		if holder := declare(item.Robot(robot.Name)); robot.Secret != nil {
+			data := dockerConfig(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), outcome.Tokens[robot.Name])
+			add(holder, robot.Secret.Name, Secret{Item: item.Robot(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts})
+		}
+	}
+}
+
 // lingering returns the Secrets that are still in the inventory, beyond the declared ones.
 func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string, declared []Secret) (secrets []Secret) {
-	asked, owners := map[[2]string]bool{}, map[string]api.Resource{}
+	asked, holders := map[[2]string]bool{}, map[string]types.UID{}
 	for _, secret := range declared {
 		asked[[2]string{secret.Item.String(), secret.Name.Name}] = true
 	}
 	for _, attachment := range union.Attachments {
 		if kind, name := attachment.Item(); kind == api.KindRobot && union.MayAttach(attachment.GetNamespace()) &&
 			union.Inventory.Items[item.Robot(name)].Source == client.ObjectKeyFromObject(attachment).String() {
-			owners[attachment.GetNamespace()+"/"+name] = attachment
+			holders[attachment.GetNamespace()+"/"+name] = attachment.GetUID()
 		}
 	}
 	for key, record := range outcome.Inventory.Items {
@@ -106,13 +140,19 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 		if !key.IsSecret() || asked[[2]string{subject.String(), key.Name}] || union.Desired.Fates[subject] == item.FateFrozen {
 			continue
 		}
-		secret := Secret{Item: subject, Owner: union.Organization, Name: types.NamespacedName{Namespace: cmp.Or(record.Namespace, union.Name.Namespace), Name: key.Name}, Lingering: true}
-		if record.Namespace != "" {
-			secret.Owner = owners[record.Namespace+"/"+subject.Name]
+		name := types.NamespacedName{Namespace: cmp.Or(record.Namespace, union.Name.Namespace), Name: key.Name}
+		attachment, attached := holders[record.Namespace+"/"+subject.Name]
+		secret := Secret{Item: subject, Holder: union.Organization.UID, Name: name, Lingering: true}
+		// The organization holds the Secret of a QuayRobot that is gone, or is about to be let go.
+		if attached && union.Organization.DeletionTimestamp == nil && !outcome.Inventory.Items[subject].Departed {
+			secret.Holder = attachment
 		}
-		if token := outcome.Tokens[subject.Name]; subject.Kind == api.KindApplication {
+		switch token := outcome.Tokens[subject.Name]; {
+		case subject.Kind == api.KindApplication:
 			secret.Type, secret.Data = corev1.SecretTypeOpaque, clientCredentials(outcome.Applications[subject.Name])
-		} else if union.MayHandOut(outcome.Inventory.Tokens[subject.Name], token) {
+		case !attached && name.Namespace != union.Name.Namespace:
+			// Nothing shows that this namespace may still have a new token.
+		case union.MayHandOut(outcome.Inventory.Tokens[subject.Name], token):
 			names := entries(registries, union.Desired.Name, record.Scoped)
 			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(names, api.RobotUsername(union.Desired.Name, subject.Name), token)
 		}
@@ -125,11 +165,6 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 // HasPullSecrets reports whether any of an organization's resources asks for a pull Secret, or shares a robot.
 func HasPullSecrets(union *tenancy.Union) bool {
 	return slices.ContainsFunc(union.Desired.QuayRobots, union.WantsToken)
-}
-
-// keeps reports whether an item still asks for the Secret that it holds, or is being left as it is.
-func (w Wanted) keeps(item string, name types.NamespacedName) bool {
-	return w.frozen[item] || slices.ContainsFunc(w.Secrets, func(secret Secret) bool { return secret.Name == name && secret.Item.String() == item })
 }
 
 func clientCredentials(app quayclient.Application) map[string][]byte {

@@ -27,8 +27,8 @@ const (
 // Consent is the answer to one QuayPullSecret. It depends only on what Kubernetes holds, so it can be withdrawn while Quay is down.
 type Consent struct {
 	Answer Answer
-	// Holder is the resource that declares the robot. If the robot is in Quay and none does, it is the organization.
-	// It is nil where there is no robot, and so no token to worry about.
+	// Holder is the resource that declares the robot. If the inventory lists the robot and none does, it is the organization.
+	// It is nil for a robot that is not managed, or does not exist.
 	Holder api.Resource
 	// Declared is set if the holder declares the robot.
 	Declared bool
@@ -38,7 +38,7 @@ type Consent struct {
 func ConsentTo(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consent {
 	org := s.Organization
 	if org == nil {
-		// It may be about to come back from a backup. One that is deleted takes its copies away before it goes.
+		// It was orphaned, or is about to come back from a backup. One that is deleted in Quay takes its copies away before it goes.
 		return Consent{Answer: Undecided}
 	}
 	consent := consentOfSpecs(s, pullSecret)
@@ -80,23 +80,21 @@ func consentOfSpecs(s *snapshot.Snapshot, pullSecret *api.QuayPullSecret) Consen
 			return consent
 		}
 	}
-	hasRun := org.Status.Ownership != "" || org.Status.Condition(api.ConditionReady).Status == metav1.ConditionTrue
-	switch {
-	case !hasRun, s.Inventory.Restoring(s.Time):
-		return Consent{Answer: Undecided}
-	case s.Inventory.Orphans[item.Robot(robot)]:
-		return Consent{Answer: Refused, Holder: org}
-	default:
-		return Consent{Answer: Refused}
+	for _, c := range claims {
+		// A status that was lost no longer shows who holds the robot, and that must not keep a withdrawal from working.
+		if consent := c.consent(s, pullSecret.Namespace); consent.Answer == Refused && c.hasHeld(s) {
+			return consent
+		}
 	}
+	// Nobody manages the robot, so the copy stays for as long as Quay has it. Only an Offer can tell.
+	return Consent{Answer: Undecided}
 }
 
-// consentOfIgnored is for the attachments of a reference, which hand out nothing. One that has held its robot,
-// as its finalizer shows, keeps the copies that it still consents to, just as it keeps its own Secret.
+// consentOfIgnored is for the attachments of a reference, which hand out nothing. One that has held its robot
+// keeps the copies that it still consents to, just as it keeps its own Secret.
 func consentOfIgnored(s *snapshot.Snapshot, claims []claim, namespace string) Consent {
 	for _, c := range claims {
-		hasHeld := slices.Contains(c.resource.GetFinalizers(), api.Finalizer)
-		if hasHeld && s.MayAttach(c.resource.GetNamespace()) && c.answer(s, namespace) != Refused {
+		if c.hasHeld(s) && c.answer(s, namespace) != Refused {
 			return Consent{Answer: Undecided, Holder: c.resource, Declared: true}
 		}
 	}
@@ -126,6 +124,11 @@ func claimsTo(s *snapshot.Snapshot, robot string) (claims []claim) {
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return strings.Compare(a.source, b.source) })
 	return claims
+}
+
+// hasHeld reports whether an attachment has held the robot, as its finalizer shows, and may still attach.
+func (c claim) hasHeld(s *snapshot.Snapshot) bool {
+	return slices.Contains(c.resource.GetFinalizers(), api.Finalizer) && s.MayAttach(c.resource.GetNamespace())
 }
 
 func (c claim) consent(s *snapshot.Snapshot, namespace string) Consent {

@@ -27,7 +27,9 @@ type Offer struct {
 
 	organization, connection specVersion
 	robots                   map[string]offered
-	// ended is set once the organization's resource is about to go.
+	// gone holds the robots that QuayPullSecrets ask for, and that are known to be deleted or given up.
+	gone map[string]bool
+	// ended is set once the organization is gone from Quay.
 	ended bool
 }
 
@@ -81,8 +83,13 @@ func (u *Union) Shares(robot api.Robot) bool {
 }
 
 // Offer returns the tokens of the declared robots. It needs only the outcome's Tokens and Inventory.Tokens.
-func (u *Union) Offer(outcome *plan.Outcome, registries []string) Offer {
-	offer := Offer{Name: u.Desired.Name, Registries: registries, organization: versionOf(u.Organization), connection: u.connectionVersion(), robots: map[string]offered{}}
+func (u *Union) Offer(outcome *plan.Outcome, registries []string, ended func(item.Key) bool) Offer {
+	offer := Offer{Name: u.Desired.Name, Registries: registries, organization: versionOf(u.Organization), connection: u.connectionVersion(), robots: map[string]offered{}, gone: map[string]bool{}}
+	for ask := range u.Asks {
+		if ended(item.Robot(ask.Robot)) {
+			offer.gone[ask.Robot] = true
+		}
+	}
 	holders := u.holders()
 	for _, robot := range u.Desired.QuayRobots {
 		entry := offered{holder: versionOf(holders[robot.Name])}
@@ -107,7 +114,7 @@ func (u *Union) ForeignRobot(robot string) *problem.Problem {
 		robot, api.AllowAdoption, u.Connection.Name)
 }
 
-// EndedOffer is the offer of an organization whose deletion nothing holds up any more.
+// EndedOffer is the offer of an organization that is gone from Quay.
 func EndedOffer(org *api.QuayOrganization) Offer {
 	return Offer{organization: versionOf(org), ended: true}
 }
@@ -115,6 +122,11 @@ func EndedOffer(org *api.QuayOrganization) Offer {
 // Ended reports whether this organization has given up all its copies.
 func (o Offer) Ended(org *api.QuayOrganization) bool {
 	return o.ended && org != nil && o.organization.uid == org.UID
+}
+
+// Lacks reports whether a robot was found to be gone, under this very spec of the organization.
+func (o Offer) Lacks(org *api.QuayOrganization, robot string) bool {
+	return o.gone[robot] && org != nil && o.organization == versionOf(org)
 }
 
 // Under returns what is left of an offer now that the resources are as in this union.
@@ -131,7 +143,7 @@ func (o Offer) Under(u *Union) Offer {
 }
 
 // Empty reports whether there is nothing to remember.
-func (o Offer) Empty() bool { return len(o.robots) == 0 && !o.ended }
+func (o Offer) Empty() bool { return len(o.robots)+len(o.gone) == 0 && !o.ended }
 
 // Token returns a robot's token, if it was read under exactly these specs.
 func (o Offer) Token(org *api.QuayOrganization, holder api.Resource, robot string) Token {
@@ -144,6 +156,6 @@ func (o Offer) Token(org *api.QuayOrganization, holder api.Resource, robot strin
 // SameFor reports whether two offers mean the same for the copies of a robot.
 func (o Offer) SameFor(robot string, other Offer) bool {
 	a, b := o.robots[robot], other.robots[robot]
-	return o.organization == other.organization && o.ended == other.ended && slices.Equal(o.Registries, other.Registries) &&
+	return o.organization == other.organization && o.ended == other.ended && o.gone[robot] == other.gone[robot] && slices.Equal(o.Registries, other.Registries) &&
 		a.holder == b.holder && a.Value == b.Value && a.Unexamined == b.Unexamined
 }

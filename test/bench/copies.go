@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,7 +48,13 @@ func (b *bench) copies(ctx context.Context) error {
 		defer secrets.Stop()
 		defer func() {
 			err = errors.Join(err, forEach(ctx, consumers, func(ctx context.Context, consumer *api.QuayPullSecret) error {
-				return client.IgnoreNotFound(t.cluster.Client.Delete(ctx, consumer))
+				if err := t.cluster.Client.Delete(ctx, consumer); err != nil {
+					return client.IgnoreNotFound(err)
+				}
+				// The next trial's manager would otherwise spend its measured CPU on the finalizer.
+				return client.IgnoreNotFound(wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, false, func(ctx context.Context) (bool, error) {
+					return false, t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(consumer), consumer)
+				}))
 			}))
 		}()
 

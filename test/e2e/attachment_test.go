@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
@@ -53,7 +51,7 @@ func TestAttachmentsMayComeBeforeTheirOrganization(t *testing.T) {
 	assert.Equal(t, map[string]string{"devs": "write"}, s.teamGrants("web"))
 	assert.Equal(t, "read", s.userGrants("web")[s.name+"+ci"])
 	robot := await(s, s.quayRobot("ci"), api.ReasonConverged)
-	assert.True(t, metav1.IsControlledBy(s.storedSecret("pull"), robot))
+	assert.EqualValues(t, robot.UID, s.storedSecret("pull").Labels[api.Group+"/held-by"])
 	s.awaitLinks("default", "pull")
 	s.requireIdle()
 	assert.Equal(t, robot, await(s, robot, api.ReasonConverged), "an idle resync does not write to an attachment")
@@ -142,8 +140,8 @@ func TestAnotherNamespaceAttachesOnlyWhileItIsSelected(t *testing.T) {
 	})
 	assert.Contains(t, s.repositories(), "web")
 	assert.Contains(t, s.robots(), "ci")
-	guest.awaitGone(named(guest, "pull", &corev1.Secret{}))
-	guest.awaitLinks("default")
+	assert.True(t, guest.signsIn(guest.deliveredLogin("pull")))
+	guest.awaitLinks("default", "pull")
 }
 
 func TestAnotherNamespaceClaimsWhatExistsOnlyWithAdopt(t *testing.T) {
@@ -175,7 +173,7 @@ func TestItemsMoveBetweenTheListsAndTheirOwnResourcesUntouched(t *testing.T) {
 			secret := s.storedSecret("pull")
 			requireSecretOf := func(owner api.Resource) {
 				now := s.storedSecret("pull")
-				assert.True(t, metav1.IsControlledBy(now, owner))
+				assert.EqualValues(t, owner.GetUID(), now.Labels[api.Group+"/held-by"])
 				assert.Equal(t, secret.UID, now.UID)
 				assert.Equal(t, secret.Data, now.Data)
 				s.awaitLinks("default", "pull")

@@ -60,6 +60,8 @@ func TestNoOrderOfDeletionLeavesAFinalizer(t *testing.T) {
 	for name, tc := range map[string]struct {
 		fields    string
 		fromGuest bool
+		// orphans is set if the robot stays, in a namespace that stays.
+		orphans bool
 		// deletes must end with the attachments gone.
 		deletes func(s, in *space, parts []api.Resource)
 	}{
@@ -79,20 +81,19 @@ func TestNoOrderOfDeletionLeavesAFinalizer(t *testing.T) {
 			s.awaitLinks("default")
 			removeAll(s, parts)
 		}},
-		"all at once, orphaning": {fields: "deletionPolicy: Orphan", deletes: func(s, _ *space, parts []api.Resource) {
+		"all at once, orphaning": {fields: "deletionPolicy: Orphan", orphans: true, deletes: func(s, _ *space, parts []api.Resource) {
 			s.requireNoWrite(func() {
 				s.delete(s.org())
 				removeAll(s, parts)
 				s.awaitGone(s.org())
 			})
 		}},
-		"attachments of a suspended organization": {deletes: func(s, _ *space, parts []api.Resource) {
+		"attachments of a suspended organization": {orphans: true, deletes: func(s, _ *space, parts []api.Resource) {
 			s.requireNoWrite(func() {
 				s.declare(`suspend: true`)
 				removeAll(s, parts)
 				s.converge(``)
 			})
-			s.awaitLinks("default")
 		}},
 		"the namespace": {deletes: func(s, _ *space, _ []api.Resource) {
 			s.remove(s.ownNamespace())
@@ -132,7 +133,12 @@ func TestNoOrderOfDeletionLeavesAFinalizer(t *testing.T) {
 
 			tc.deletes(s, in, parts)
 
-			in.awaitGone(named(in, "pull", &corev1.Secret{}))
+			if tc.orphans {
+				assert.True(t, s.signsIn(in.deliveredLogin("pull")))
+				in.awaitLinks("default", "pull")
+			} else {
+				in.awaitGone(named(in, "pull", &corev1.Secret{}))
+			}
 		})
 	}
 }

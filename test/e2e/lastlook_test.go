@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
@@ -157,7 +156,7 @@ func TestWorkloadsKeepPullingWhileAForegroundDeletionWaits(t *testing.T) {
 
 	s.patch(s.org(), `{"spec": {"deletionPolicy": "Orphan"}}`)
 	s.awaitGone(s.org())
-	s.awaitGone(named(s, "pull", &corev1.Secret{}))
+	assert.Equal(t, login, s.deliveredLogin("pull"))
 	s.converge(contents)
 	assert.Equal(t, login, s.deliveredLogin("pull"))
 	assert.True(t, s.pulls(login, pushed))

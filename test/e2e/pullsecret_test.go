@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -103,7 +102,7 @@ func (s *space) secretNames() []string {
 
 func TestADeliveredSecretSignsInAndGoesWithItsEntry(t *testing.T) {
 	s := newSpace(t)
-	org := s.converge(`quayRobots: [{name: ci, secret: {name: pull}}]`)
+	s.converge(`quayRobots: [{name: ci, secret: {name: pull}}]`)
 
 	login := s.deliveredLogin("pull")
 	assert.Equal(t, s.name+"+ci", login.Username)
@@ -111,7 +110,6 @@ func TestADeliveredSecretSignsInAndGoesWithItsEntry(t *testing.T) {
 	assert.Equal(t, base64.StdEncoding.EncodeToString([]byte(login.Username+":"+login.Password)), login.Auth)
 	assert.True(t, s.signsIn(login))
 	secret := s.storedSecret("pull")
-	assert.True(t, metav1.IsControlledBy(secret, org))
 	s.requireIdle()
 	assert.Equal(t, secret, s.storedSecret("pull"))
 
@@ -192,13 +190,12 @@ func TestServiceAccountsAreLinkedWheneverTheyAppearAndUnlinkedAgain(t *testing.T
 
 func TestAnApplicationsSecretHoldsItsClientIDAndSecret(t *testing.T) {
 	s := newSpace(t)
-	org := s.converge(`quayApplications: [{name: portal, secret: {name: oauth}}]`)
+	s.converge(`quayApplications: [{name: portal, secret: {name: oauth}}]`)
 	app := got(s.quay.Client.ListApplications(t.Context(), s.name))(s)[0]
 	require.NotEmpty(t, app.ClientSecret)
 	want := map[string][]byte{"clientId": []byte(app.ClientID), "clientSecret": []byte(app.ClientSecret)}
 	secret := s.storedSecret("oauth")
 	assert.Equal(t, want, secret.Data)
-	assert.True(t, metav1.IsControlledBy(secret, org))
 
 	s.delete(secret)
 	s.eventually(func(c *assert.CollectT) { assert.NoError(c, cluster.Client.Get(t.Context(), s.key("oauth"), secret)) })

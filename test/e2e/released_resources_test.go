@@ -65,8 +65,13 @@ func (u *upgrade) prepareOrganization(origin api.Ownership, credentials credenti
 	u.expect(name+"/it can be deleted", s, func(s *space) {
 		s.remove(s.org())
 		assert.Equal(s, origin == api.OwnershipAdopted, s.existsInQuay(), "only an adopted organization stays")
-		s.awaitGone(named(s, "push", &corev1.Secret{}))
-		s.awaitLinks("builder", "own")
+		if origin == api.OwnershipAdopted {
+			assert.True(s, s.signsIn(s.deliveredLogin("push")))
+			s.awaitLinks("builder", "own", "push")
+		} else {
+			s.awaitGone(named(s, "push", &corev1.Secret{}))
+			s.awaitLinks("builder", "own")
+		}
 		if credentials == withConnection {
 			s.remove(platform.quayConnection())
 		}

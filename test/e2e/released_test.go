@@ -128,6 +128,9 @@ func (u *upgrade) expectNoChange(name string, spaces ...*space) {
 		assert.Empty(s, s.proxy.Requests()[earlierRequests:].Writes().Strings(), "writes to Quay")
 		for _, each := range spaces {
 			assertCompatible(s, compat.Stored(released[each]...), compat.Stored(each.within(s.T).objects()...))
+			for _, object := range each.within(s.T).objects() {
+				assert.Empty(s, object.GetOwnerReferences(), "%s would go with its owner", object.GetName())
+			}
 		}
 	})
 }

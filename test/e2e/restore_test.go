@@ -49,7 +49,7 @@ func TestRestoringAnOrganizationBeforeItsAttachmentsLosesNothing(t *testing.T) {
 			for _, attachment := range attachments {
 				s.remove(attachment.DeepCopyObject().(api.Resource))
 			}
-			guest.awaitGone(named(guest, "pull", &corev1.Secret{}))
+			guest.remove(named(guest, "pull", &corev1.Secret{}))
 
 			s.requireNoWrite(func() {
 				s.restore(backup, withStatus)

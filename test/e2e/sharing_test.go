@@ -111,7 +111,8 @@ func TestATenantGetsNoTokenWithoutItsOwnersConsent(t *testing.T) {
 	n.asks(s, "robot: shared", api.ReasonConflict)
 	require.NoError(t, n.user.Delete(ctx, theirs))
 	assert.Equal(t, s.name+"+shared", n.deliveredLogin("images").Username)
-	assert.Empty(t, await(s, n.quayPullSecret("images"), api.ReasonConverged).Finalizers, "nothing holds its namespace")
+	await(s, n.quayPullSecret("images"), api.ReasonConverged)
+	n.remove(n.ownNamespace())
 }
 
 func TestATenantCannotCopyTheTokenOfARobotThatItDidNotCreate(t *testing.T) {

@@ -78,7 +78,7 @@ func TestFromTheAnsibleOperatorToUninstalling(t *testing.T) {
 		assert.Empty(t, s.proxy.Requests().Writes())
 		assert.True(t, s.existsInQuay())
 	})
-	t.Run("deleting the CRDs orphans all kinds and frees the Secrets", func(t *testing.T) { uninstall(t, own) })
+	t.Run("deleting the CRDs orphans all kinds, frees the credentials and leaves the pull Secrets", func(t *testing.T) { uninstall(t, own) })
 }
 
 // ansibleStatus is what the Ansible operator writes after a run that worked.
@@ -124,7 +124,7 @@ func (s *space) assertStalledOn(field string) {
 
 func uninstall(t *testing.T, own *rig.Cluster) {
 	direct := newSpaceIn(t, own, quay, quay.NewProxy())
-	direct.converge(`deletionPolicy: Delete`)
+	direct.converge(`deletionPolicy: Delete, quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [default]}}]`)
 	s := direct.neighbour()
 	s.apply(fmt.Sprintf(`---
 {apiVersion: %[1]s, kind: QuayConnection, metadata: {name: $org}, spec: {secretRef: {namespace: $org, name: %[2]s}, namespaceSelector: {}}}
@@ -133,7 +133,9 @@ func uninstall(t *testing.T, own *rig.Cluster) {
 ---
 {apiVersion: %[1]s, kind: QuayTeam, metadata: {name: devs}, spec: {organizationRef: {name: $org}}}
 ---
-{apiVersion: %[1]s, kind: QuayRobot, metadata: {name: ci}, spec: {organizationRef: {name: $org}}}
+{apiVersion: %[1]s, kind: QuayRobot, metadata: {name: ci}, spec: {organizationRef: {name: $org}, secret: {name: push, serviceAccounts: [default]}}}
+---
+{apiVersion: %[1]s, kind: QuayPullSecret, metadata: {name: images}, spec: {organizationRef: {name: $org}, robot: ci, serviceAccounts: [other]}}
 ---
 {apiVersion: %[1]s, kind: QuayRepository, metadata: {name: web}, spec: {organizationRef: {name: $org}}}`, api.GroupVersion, secretName))
 	assert.NotEmpty(t, await(s, &api.QuayConnection{ObjectMeta: metav1.ObjectMeta{Name: s.name}}, api.ReasonConverged).Finalizers)
@@ -151,6 +153,18 @@ func uninstall(t *testing.T, own *rig.Cluster) {
 		})
 	}
 	awaitSecrets(api.InUseFinalizer)
+	s.createAccount("other")
+	s.awaitLinks("other", "images")
+	// The garbage collector takes up to 30 seconds to learn of the new kinds.
+	probe := settle(s, s.quayPullSecret("probe"), s.ref()+`robot: absent`, api.ReasonNotAllowed)
+	collected := s.dependentOf(probe)
+	s.remove(probe)
+	s.awaitGone(collected)
+	witnesses := []client.Object{direct.dependentOf(await(direct, direct.org(), api.ReasonConverged)), s.dependentOf(await(s, s.quayPullSecret("images"), api.ReasonConverged))}
+	delivered := func() []*corev1.Secret {
+		return []*corev1.Secret{direct.storedSecret("pull"), s.storedSecret("push"), s.storedSecret("images")}
+	}
+	secrets := delivered()
 	before := len(s.proxy.Requests())
 
 	// One at a time, so that the team goes while its organization is live, and the other two after it.
@@ -159,6 +173,13 @@ func uninstall(t *testing.T, own *rig.Cluster) {
 	}
 
 	awaitSecrets()
+	for _, witness := range witnesses {
+		s.awaitGone(witness)
+	}
+	assert.Equal(t, secrets, delivered())
+	direct.awaitLinks("default", "pull")
+	s.awaitLinks("default", "push")
+	s.awaitLinks("other", "images")
 	assert.Empty(t, s.proxy.Requests()[before:].Writes())
 	assert.True(t, direct.existsInQuay())
 	assert.Contains(t, s.teams(), "devs")

@@ -63,7 +63,7 @@ func (p *previewer) recordPolicy(repository string, was, is api.DeletionPolicy) 
 }
 
 // planDeletion shows what goes with a QuayOrganization that only the previous files hold.
-func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connection, before group, claim ownership.Claim) *problem.Problem {
+func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connection, before group, copies []*api.QuayPullSecret, claim ownership.Claim) *problem.Problem {
 	inventory, failure := p.inventoryOf(ctx, conn, before)
 	if failure != nil {
 		return failure
@@ -93,10 +93,13 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		if obstacle := deletion.Obstacle; obstacle != nil && obstacle.Reason != api.ReasonApprovalRequired {
 			p.note("the deletion would wait with %s: %v", obstacle.Reason, obstacle)
 		}
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(inventory.Items), item.Key.Compare) {
-		if key.IsSecret() && inventory.Items[key.Root()].Source == "" {
-			lost = append(lost, &plan.Change{Verb: item.Remove, Key: key, Loss: item.LossAccess})
+		for _, key := range slices.SortedFunc(maps.Keys(inventory.Items), item.Key.Compare) {
+			if key.IsSecret() {
+				lost = append(lost, &plan.Change{Verb: item.Remove, Key: key, Loss: item.LossAccess})
+			}
+		}
+		for _, pullSecret := range copies {
+			p.recordLostCopy(pullSecret, p.ApprovalRequired)
 		}
 	}
 	p.recordChanges(lost, p.ApprovalRequired)

@@ -193,10 +193,7 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 		return failure
 	}
 	if now.org == nil {
-		for _, pullSecret := range now.pullSecrets {
-			p.recordLostCopy(pullSecret, false)
-		}
-		return p.planDeletion(ctx, conn, before, claim)
+		return p.planDeletion(ctx, conn, before, now.pullSecrets, claim)
 	}
 	p.recordPolicies(earlier, now, marker.Ownership())
 	return p.planChanges(ctx, conn, now, before, earlier, claim)

@@ -228,11 +228,14 @@ func TestWhatOnlyThePreviousFilesHoldIsDeleted(t *testing.T) {
 			`remove organization "acme" (once no repository holds an image), losing data for good`, `remove repository "web", losing data for good`,
 			`note: the deletion would wait with HasImages: there are tags in repository "web"; set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it`,
 		}},
+		"an organization with its QuayRobot": {
+			before: attached(robot), want: []string{`remove organization "acme" (once no repository holds an image), losing data for good`, robotGoes, secret},
+		},
 		"an organization under Delete": {
 			before: listed("deletionPolicy: Delete"), want: []string{`remove organization "acme" (with all its images), losing data for good`},
 		},
 		"an organization under Orphan": {
-			before: listed(robot + "deletionPolicy: Orphan"), want: []string{secret, "note: the resource is deleted; its organization stays in Quay"},
+			before: listed(robot + "deletionPolicy: Orphan"), want: []string{"note: the resource is deleted; its organization stays in Quay"},
 		},
 		"a QuayRobot":                   {before: attached(robot), after: listed(""), want: []string{robotIsKept, secret}},
 		"a QuayRepository with tags":    {before: attachedRepository(""), after: listed(""), tagged: true, want: []string{"error: HasImages", `withheld: repository "web": it holds tags`}},
