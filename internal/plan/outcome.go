@@ -50,14 +50,22 @@ type Outcome struct {
 	removals *removal.Policy
 	imposed  map[item.Key]bool
 	retiring map[item.Key][]item.Key
+	// countedLeft is how many of the changes that maxRemovals counts are yet to be made.
+	countedLeft int
 }
 
 // Unapplied returns the outcome of making none of the changes.
 func (p *Plan) Unapplied() *Outcome {
+	counted := 0
+	for _, change := range p.Changes {
+		if change.request.Counted {
+			counted++
+		}
+	}
 	return &Outcome{
 		Pending: p.Changes, Problems: slices.Clone(p.Problems), Warnings: slices.Clone(p.Warnings), Unmanaged: p.Unmanaged,
 		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
-		Refusals: p.Refusals, withheld: p.Withheld, Waiting: p.awaited(), removals: p.removals, imposed: p.imposed, retiring: p.retiring,
+		Refusals: p.Refusals, withheld: p.Withheld, Waiting: p.awaited(), removals: p.removals, imposed: p.imposed, retiring: p.retiring, countedLeft: counted,
 		Known: model.Known{Tokens: maps.Clone(p.known.Tokens), Applications: maps.Clone(p.known.Applications), Mirrors: maps.Clone(p.known.Mirrors)},
 	}
 }
@@ -81,6 +89,11 @@ func (o *Outcome) Record(change *Change) {
 	o.Made = append(o.Made, change)
 	if change.request.Key == change.Key {
 		o.removals.Done(&o.Inventory, change.Key)
+	}
+	if change.request.Counted {
+		if o.countedLeft--; o.countedLeft == 0 {
+			o.removals.AllDone(&o.Inventory)
+		}
 	}
 	for _, key := range change.Forgets {
 		o.Inventory.Forget(key)

@@ -94,7 +94,10 @@ func (p *Policy) carryOver(a *Admission, requests []Request, leaving map[item.Ke
 	// An approval that was recorded before digests told an item from its successor names it by its key alone.
 	approved := func(key item.Key) bool { return lasts(p.digest(key)) || lasts(digestOf(key, "")) }
 	for key := range leaving {
-		approved(key)
+		// A kept robot has had its approval, and needs none for its deletion.
+		if !p.inventory.IsKept(key) {
+			approved(key)
+		}
 	}
 	wholesale := p.wholesaleDigest()
 	for _, request := range slices.SortedFunc(slices.Values(requests), func(a, b Request) int { return a.Key.Compare(b.Key) }) {

@@ -74,8 +74,20 @@ func (p *Policy) wholesaleDigest() string {
 
 // Done takes a removal that has been made off the approved ones, so that the same removal needs approval again.
 func (p *Policy) Done(managed *inventory.Inventory, key item.Key) {
-	if approved := managed.Safeguards.Approved; len(approved) > 0 {
-		done := []string{p.digest(key), digestOf(key, "")}
-		managed.Safeguards.Approved = slices.DeleteFunc(slices.Clone(approved), func(digest string) bool { return slices.Contains(done, digest) })
+	if len(managed.Safeguards.Approved) > 0 {
+		endApprovals(managed, p.digest(key), digestOf(key, ""))
 	}
+}
+
+// AllDone is Done for the removals that were too many to list, once the last of them has been made.
+func (p *Policy) AllDone(managed *inventory.Inventory) { endApprovals(managed, p.wholesaleDigest()) }
+
+func endApprovals(managed *inventory.Inventory, digests ...string) {
+	var rest []string
+	for _, digest := range managed.Safeguards.Approved {
+		if !slices.Contains(digests, digest) {
+			rest = append(rest, digest)
+		}
+	}
+	managed.Safeguards.Approved = rest
 }
