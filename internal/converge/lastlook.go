@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,8 +102,11 @@ func (l *lastLook) noNewImages(change *plan.Change) func(context.Context) error 
 		now, err := l.conn.Client.ImagesIn(ctx, l.seen.Union.Desired.Name, seen.Repository)
 		if errors.Is(err, quayclient.ErrNotFound) || now.LastPush > seen.LastPush || now.Any() && change.Verb == item.Remove {
 			return errJustChanged
+		} else if err != nil {
+			// A session that has ended gets an empty list. The proof renews it, and the look is then taken again.
+			return cmp.Or(l.conn.Client.Prove(ctx), err)
 		}
-		return err
+		return nil
 	}
 }
 
