@@ -31,6 +31,12 @@ func (w *world) under(fields string) *world {
 	return w
 }
 
+func (w *world) approveOnConnection() *world {
+	w.Helper()
+	require.NotEmpty(w, w.central().Status.ApprovalCode)
+	return w.annotate(w.central(), api.ApproveAnnotation, w.central().Status.ApprovalCode)
+}
+
 func (w *world) requireSecurity() *world {
 	w.Helper()
 	have := w.inQuay()
@@ -255,17 +261,17 @@ func TestTheBaselinesPrunePolicies(t *testing.T) {
 		})
 	}
 	run(t, "give way to a policy in the spec, and wait when that goes, each time", func(w *world) {
-		w.under(pruneBaseline).declare(viaCentral).converge()
+		w.under(pruneBaseline).declare(viaCentral).converge().pushedBy("admin", "web")
 		for range 2 {
-			assert.Equal(w, []string{"7"}, w.declare(viaCentral+ownPolicy).converge().pruneValues())
+			assert.Equal(w, []string{"7"}, w.declare(viaCentral+ownPolicy).settleApproving().aWeekLater().pruneValues())
 			assert.Empty(w, w.central().Status.LackingPolicy)
 			assert.Equal(w, []string{"30d"}, requireAsking(w.declare(viaCentral)).approve().converge().pruneValues())
 		}
 	})
 	run(t, "give way to a policy in Quay, and wait when that goes", func(w *world) {
-		assert.Equal(w, []string{"7"}, w.under("").declare(viaCentral).converge().byHand(pruneByHand).under(pruneBaseline).converge().pruneValues())
+		assert.Equal(w, []string{"7"}, w.under("").declare(viaCentral).converge().byHand(pruneByHand).pushedBy("admin", "web").under(pruneBaseline).converge().pruneValues())
 		requireAsking(w.byHand(`DELETE /organization/acme/autoprunepolicy/*`))
-		assert.Equal(w, []string{"7"}, w.declare(viaCentral+ownPolicy).converge().pruneValues())
+		assert.Equal(w, []string{"7"}, w.byHand(pruneByHand).converge().pruneValues())
 	})
 	run(t, "leave an equal policy that was made by hand", func(w *world) {
 		w.under("").declare(viaCentral).converge().byHand(pruneByHand).under("baseline: {quayPrune: [{method: tags, value: 7}, {method: date, value: 1w}]}").converge()
@@ -273,7 +279,7 @@ func TestTheBaselinesPrunePolicies(t *testing.T) {
 	})
 	run(t, "wait in an adopted organization, and hold up no removal", func(w *world) {
 		const adopting = viaCentral + "adoptionPolicy: Adopt\n"
-		w.byHand(createByHand).under("allow: [Adoption], " + pruneBaseline).declare(adopting + limit(1) + devs)
+		w.byHand(createByHand).pushedBy("admin", "web").under("allow: [Adoption], " + pruneBaseline).declare(adopting + limit(1) + devs)
 		code := requireAsking(w).org().Status.ApprovalCode
 		assert.NotContains(w, requireAsking(w.declare(adopting+limit(1))).inQuay().Teams, "devs")
 		assert.Equal(w, code, w.org().Status.ApprovalCode)
@@ -281,15 +287,15 @@ func TestTheBaselinesPrunePolicies(t *testing.T) {
 		assert.Equal(w, []string{"30d"}, w.byHand(`DELETE /organization/acme/autoprunepolicy/*`).converge().pruneValues(), "drift needs no second approval")
 	})
 	run(t, "go on waiting through a slip in the baseline", func(w *world) {
-		requireAsking(w.under(pruneBaseline).declare(viaCentral + ownPolicy).converge().declare(viaCentral))
+		requireAsking(w.under(pruneBaseline).declare(viaCentral+ownPolicy).converge().pushedBy("admin", "web").declare(viaCentral))
 		requireAsking(w.under("").converge().under(pruneBaseline))
 	})
-	run(t, "wait under the safeguards when they lose their pattern", func(w *world) {
-		w.under(pruneBaseline).declare(viaCentral + limit(0)).converge().under("baseline: {quayPrune: [{method: date, value: 30d}]}").settle()
+	run(t, "wait when they lose their pattern", func(w *world) {
+		w.under(pruneBaseline).declare(viaCentral).converge().pushedBy("admin", "web").under("baseline: {quayPrune: [{method: date, value: 30d}]}").settle()
 		assert.Empty(w, w.requireReason(api.ReasonApprovalRequired).requireIdle().pruneValues())
 	})
 	run(t, "share one code with removals that wait", func(w *world) {
-		w.under(pruneBaseline).declare(viaCentral + limit(0) + devs + ownPolicy).converge().declare(viaCentral + limit(0)).settle()
+		w.under(pruneBaseline).declare(viaCentral+limit(0)+devs+ownPolicy).converge().pushedBy("admin", "web").declare(viaCentral + limit(0)).settle()
 		assert.Len(w, w.org().Status.PendingChanges, 2)
 		assert.NotContains(w, w.approve().converge().inQuay().Teams, "devs")
 		assert.Equal(w, []string{"30d"}, w.pruneValues())

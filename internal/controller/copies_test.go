@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -230,8 +231,8 @@ func clearStatus(resource api.Resource) {
 
 func TestCopiesGoWithTheirRobot(t *testing.T) {
 	run(t, "a deleted robot, whose token is dead", func(w *world) {
-		dev := w.served("")
-		w.declare("").converge()
+		dev := w.served(keepNoRobots)
+		w.declare(keepNoRobots).converge()
 		dev.shows(api.ReasonNotAllowed).hasNothing()
 		assert.Empty(w, w.withdrawals())
 	})
@@ -248,19 +249,19 @@ func TestCopiesGoWithTheirRobot(t *testing.T) {
 		dev.hasNothing()
 	})
 	run(t, "a kept robot, and its return", func(w *world) {
-		const keeps = "safeguards: {keepRobotsFor: 7d}\n"
-		dev := w.served(keeps)
+		dev := w.served("")
 		token := w.token("pull")
-		w.declare(keeps).converge()
+		w.declare("").converge()
 		dev.shows(api.ReasonNotAllowed).hasNothing()
-		w.declare(keeps + sharedRobot).converge()
+		w.declare(sharedRobot).converge()
 		dev.holds(token)
 	})
-	run(t, "a kept robot that another resource takes", func(w *world) {
-		const keeps = "safeguards: {keepRobotsFor: 7d}\n"
-		dev := w.served(keeps)
+	run(t, "a kept robot that another namespace takes", func(w *world) {
+		dev := w.served(openToAdoption)
 		token := w.token("pull")
-		w.declare(keeps).converge().attach(sharedRobot)
+		heir := w.declare(openToAdoption).converge().addTenant("heir", "pull")
+		heir.Spec.ShareWith = &metav1.LabelSelector{}
+		w.apply(heir)
 		refusal := w.quay.Inject(quaytest.Fault{Method: http.MethodPost, Path: orgPath + "/robots/pull/regenerate", Kind: quaytest.FailBefore})
 		w.round()
 		require.Positive(w, refusal.Hits())

@@ -179,6 +179,6 @@ func TestDeliveredSecrets(t *testing.T) {
 		w.addAccounts("builder").declare("{}").attach(spec).converge().remove(find[*api.QuayRobot](w, "acme-ci"))
 		require.Nil(w, w.converge().secret("push"))
 		require.Empty(w, w.linked("builder"))
-		require.Empty(w, w.inQuay().Robots)
+		require.Empty(w, w.activeRobots())
 	})
 }

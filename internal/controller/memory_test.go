@@ -41,7 +41,7 @@ func TestMetricsFollowTheResources(t *testing.T) {
 			"acme quay_operator_unmanaged_items":                1,
 			"acme quay_operator_oldest_token_timestamp_seconds": float64(w.org().CreationTimestamp.Unix()),
 		})
-		w.remove(w.org())
+		w.byHand("DELETE /organization/acme/robots/stray").remove(w.org())
 		require.Equal(w, map[string]float64{"acme-ci quay_operator_resource_ready": 0}, w.settle().seriesByName())
 		w.remove(find[*api.QuayRobot](w, "acme-ci"))
 		require.Empty(w, w.settle().seriesByName())

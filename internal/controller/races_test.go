@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -90,11 +91,22 @@ quayRepositories: [{name: api}]`
 	t.Cleanup(func() {
 		t.Logf("%d points; at %d of them the event came after the last read", points.Load(), afterLastRead.Load())
 	})
+	const rest = "quayRobots: [{name: stays}]\nquayTeams: [{name: devs}]\n"
+	// The code of a plan lets the application go in the same pass as the rest.
+	removal := func(spec string) func(*world) {
+		return func(w *world) {
+			w.declare(spec + "mode: Plan").settle().declare(spec).approve()
+			org := w.org()
+			org.Annotations[api.RotateAnnotation] = "stays"
+			w.put(org)
+			w.remove(find[*api.QuayRepository](w, "acme-web"))
+		}
+	}
 	for job, begin := range map[string]func(*world){
-		"a removal": func(w *world) {
-			w.declare("{quayRobots: [{name: stays}], quayTeams: [{name: devs}]}").annotate(w.org(), api.RotateAnnotation, "stays").remove(find[*api.QuayRepository](w, "acme-web"))
-		},
-		"a deletion": func(w *world) { w.remove(w.org()) },
+		"a removal that keeps robots": removal(rest),
+		"a removal that deletes them": removal(keepNoRobots + rest),
+		"the deletion of kept robots": func(w *world) { w.declare(rest).settle().sleepDays(7) },
+		"a deletion":                  func(w *world) { w.remove(w.org()) },
 	} {
 		start := func(w *world) *world {
 			w.concurrency = 1
@@ -110,10 +122,11 @@ quayRepositories: [{name: api}]`
 				for n := range requests {
 					inWorld(t, specs.Database(), func(w *world) {
 						var missed error
-						start(w).quay.Inject(quaytest.Fault{Nth: n + 1, Before: func(quaytest.Request) { missed = race.happen(w) }})
+						inUse := start(w).activeRobots()
+						w.quay.Inject(quaytest.Fault{Nth: n + 1, Before: func(quaytest.Request) { missed = race.happen(w) }})
 						w.settle()
 						points.Add(1)
-						if later := w.quay.Requests()[n:]; missed == nil && w.requireNothingLost(race, later) {
+						if later := w.quay.Requests()[n:]; missed == nil && w.requireNothingLost(race, later, inUse) {
 							afterLastRead.Add(1)
 						}
 					})
@@ -124,16 +137,16 @@ quayRepositories: [{name: api}]`
 }
 
 // requireNothingLost checks the requests from the one that the event preceded. It reports whether one was past its last read by then.
-func (w *world) requireNothingLost(event race, later quaytest.Requests) (tooLate bool) {
+func (w *world) requireNothingLost(event race, later quaytest.Requests, robots []string) (tooLate bool) {
 	for i, request := range later {
 		if event.forbids(request) {
-			tooLate = i == 0 || i == 1 && event.seenInQuay && readsTags(later[0])
+			tooLate = i == 0 || event.seenInQuay && len(later[:i].Where(readsTags)) == i
 			require.True(w, tooLate, "%s was sent, %d requests after the event, which came before %s", request, i, later[0])
 		}
 	}
 	if w.org() != nil && w.org().DeletionTimestamp == nil {
-		for _, robot := range []string{"ci", "cd"} {
-			if w.token(robot) != "" {
+		for _, robot := range robots {
+			if robot != "stays" && slices.Contains(w.activeRobots(), robot) {
 				w.requireDelivered(robot, robot)
 			}
 		}
@@ -174,11 +187,11 @@ func TestTheLastLookComesAfterEveryWait(t *testing.T) {
 	})
 	run(t, "a resource that declares the robot again stops its deletion", func(w *world) {
 		token := w.declare(robots("ci")).converge().token("ci")
-		w.declare("{}").quay.Inject(quaytest.Fault{Path: orgPath, Nth: 2, After: func(quaytest.Request) { _ = w.edit(func() { w.attach(robots("ci")) }) }})
+		w.declare(keepNoRobots).quay.Inject(quaytest.Fault{Path: orgPath, Nth: 2, After: func(quaytest.Request) { _ = w.edit(func() { w.attach(robots("ci")) }) }})
 		require.Equal(w, token, w.converge().token("ci"))
 	})
 	run(t, "a namespace that may not attach cannot hold a removal up", func(w *world) {
-		w.declare(robots("ci")).converge().declare("{}")
+		w.declare(robots("ci")).converge().declare(keepNoRobots)
 		w.quay.Inject(quaytest.Fault{Path: orgPath, Nth: 2, After: func(quaytest.Request) { _ = w.edit(func() { w.addTenant("stranger", "ci") }) }})
 		w.reconcile()
 		require.Empty(w, w.inQuay().Robots)

@@ -64,7 +64,7 @@ func TestTheSpecChangesWhileACrashIsPending(t *testing.T) {
 		run(t, "what was just made leaves "+list, func(w *world) {
 			empty := w.declare("{}").converge().inQuay()
 			require.NotEqual(w, empty, w.declare(test.spec).crashAfter(test.method, test.path).inQuay())
-			require.Equal(w, empty, w.declare("{}").converge().inQuay())
+			require.Equal(w, empty, w.declare("{}").settleApproving().aWeekLater().inQuay())
 		})
 	}
 	run(t, "the resource is deleted before the organization is marked", func(w *world) {
@@ -157,7 +157,7 @@ func TestAResourceTooLargeForEtcd(t *testing.T) {
 		require.Len(w, w.inQuay().Robots, 40)
 		requireStalled(w)
 		require.Equal(w, []string{"Applied", api.ReasonInvalidSpec}, w.events())
-		require.Equal(w, []string{"robot0"}, names(w.declare("quayRobots: [{name: robot0}]").converge().inQuay().Robots))
+		require.Equal(w, []string{"robot0"}, names(w.declare(keepNoRobots+"quayRobots: [{name: robot0}]").converge().inQuay().Robots))
 	})
 }
 

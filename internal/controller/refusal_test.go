@@ -83,7 +83,7 @@ func TestARefusedResourceCostsNothingThatItReferredTo(t *testing.T) {
 			require.Equal(w, c.reason, readyOf(find[*api.QuayRepository](w, "acme-web")).Reason)
 			require.Equal(w, before, w.inQuay())
 
-			w.byHand(`PUT /organization/acme/robots/unrelated {}`).converge()
+			w.byHand(`PUT /organization/acme/robots/unrelated {}`).aWeekLater()
 			require.Equal(w, before, w.inQuay(), "Remove goes on for what nothing refers to")
 		})
 	}
@@ -214,9 +214,8 @@ func TestARemovalThatCannotBeMadeOutlivesItsResource(t *testing.T) {
 		w.declare("{}").attach("{quayRobots: [{name: sync}], quayRepositories: [{name: ubi, mirror: {source: quay.io/a/b, tags: [a], robot: sync}}]}").converge()
 		w.remove(find[*api.QuayRobot](w, "acme-sync"))
 		w.remove(find[*api.QuayRepository](w, "acme-ubi"))
-		w.converge()
-		require.Empty(w, all[api.Attachment](w.store))
-		require.Equal(w, []string{`robot "sync": ` + removal.RobotInUse}, w.org().Status.Warnings)
+		require.Empty(w, all[api.Attachment](w.converge().store))
+		require.Equal(w, []string{`robot "sync": ` + removal.RobotInUse}, w.aWeekLater().org().Status.Warnings)
 
 		w.quay.CollectGarbage()
 		time.Sleep(time.Hour)
@@ -224,7 +223,7 @@ func TestARemovalThatCannotBeMadeOutlivesItsResource(t *testing.T) {
 	})
 	run(t, "a robot that Quay refuses to delete", func(w *world) {
 		w.declare("quayRepositories: [{name: ubi, mirror: {source: quay.io/a/b, tags: [a], robot: sync}}]").attach("quayRobots: [{name: sync}]").converge()
-		w.declare("{}").converge().remove(find[*api.QuayRobot](w, "acme-sync"))
+		w.declare(keepNoRobots).converge().remove(find[*api.QuayRobot](w, "acme-sync"))
 		require.Contains(w, w.converge().inQuay().Robots, "sync")
 		require.Empty(w, all[api.Attachment](w.store))
 

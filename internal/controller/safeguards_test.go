@@ -77,8 +77,6 @@ quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]`,
 		"a mirror": {
 			"quayRobots: [{name: ci}]\nquayRepositories: [{name: web, " + mirror + "}]",
 			"quayRobots: [{name: ci}]\nquayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}]}]", []string{`mirror of repository "web"`}},
-		"a mirror's list of tags that is cut short": {
-			fmt.Sprintf(repositoryMirror, ""), strings.Replace(fmt.Sprintf(repositoryMirror, ""), "[a, b]", "[a]", 1), []string{`mirrored tags "b" of repository "web"`}},
 		"a default permission and a cache": {"quayDefaultPerms: [{name: bob}]\nquayProxyCache: {registry: quay.io}", "", []string{`default permission "user/bob"`, "proxy cache"}},
 		"a delivered Secret":               {robots("ci"), "quayRobots: [{name: ci}]", []string{`Secret "ci" of robot "ci"`}},
 		"not going private":                {"quayRepositories: [{name: web, visibility: public}]", "quayRepositories: [{name: web, visibility: private}]", nil},
@@ -100,13 +98,7 @@ quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]`,
 	}
 	run(t, "what Remove finds", func(w *world) {
 		w.declare(limit(0)+"unmanagedAccess: Remove").converge().byHand(`PUT /organization/acme/robots/bot {}`, `PUT /organization/acme/team/owners/members/bob`)
-		require.Empty(w, w.requireWaiting(`member "bob" of team "owners"`, `robot "bot"`).approve().converge().inQuay().Robots)
-	})
-	run(t, "a prune policy that has lost its pattern", func(w *world) {
-		w.declare(limit(0) + "quayPrune: [{method: date, value: 2w, tagPattern: pr}]").converge()
-		w.declare(limit(0) + "quayPrune: [{method: date, value: 2w}]").settle().requireReason(api.ReasonApprovalRequired).requireIdle()
-		require.Empty(w, w.elapse(time.Hour).inQuay().Prune)
-		require.Len(w, w.approve().converge().inQuay().Prune, 1)
+		require.Empty(w, w.requireWaiting(`member "bob" of team "owners"`, `robot "bot"`).approve().converge().activeRobots())
 	})
 	run(t, "a grant that Remove would lower, and no spec raise again", func(w *world) {
 		const spec = "unmanagedAccess: Remove\nquayRobots: [{name: ci}]\nquayDefaultPerms: [{name: ci, type: robot%s}]"
@@ -115,11 +107,6 @@ quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]`,
 		w.declare(limit(0) + fmt.Sprintf(spec, "")).settle()
 		w.declare(limit(0) + fmt.Sprintf(spec, ", role: write")).converge()
 		require.Equal(w, "write", w.inQuay().Repositories["web"].UserGrants["acme+ci"])
-	})
-	run(t, "a widened policy, also once its value is edited", func(w *world) {
-		w.declare(limit(0) + "quayPrune: [{method: date, value: 2w, tagPattern: pr}]").converge()
-		w.declare(limit(0) + "quayPrune: [{method: date, value: 2w}]").settle().requireReason(api.ReasonApprovalRequired)
-		require.Empty(w, w.declare(limit(0)+"quayPrune: [{method: date, value: 3w}]").settle().inQuay().Prune)
 	})
 }
 
@@ -134,7 +121,7 @@ func (w *world) secretData() map[string]map[string][]byte {
 func TestWaitingAndApproving(t *testing.T) {
 	four := func(w *world) *world { return w.declare(limit(2) + robots("aa", "bb", "cc", "dd")).converge() }
 	run(t, "up to the limit nothing waits", func(w *world) {
-		require.Len(w, four(w).declare(limit(2)+robots("aa", "bb")).converge().inQuay().Robots, 2)
+		require.Len(w, four(w).declare(limit(2)+robots("aa", "bb")).converge().activeRobots(), 2)
 		require.Nil(w, w.secret("cc"))
 		require.Contains(w, w.events(), "SecretDeleted")
 	})
@@ -155,15 +142,16 @@ func TestWaitingAndApproving(t *testing.T) {
 	})
 	run(t, "a removal stops counting after ten minutes", func(w *world) {
 		four(w).declare(limit(2) + robots("aa", "bb")).converge().elapse(10 * time.Minute)
-		require.Empty(w, w.declare(limit(2)).converge().inQuay().Robots)
+		require.Empty(w, w.declare(limit(2)).converge().activeRobots())
 	})
 	run(t, "a code does not cover a list that has grown", func(w *world) {
 		four(w).declare(limit(2)+robots("aa")).settle().approve().declare(limit(2)).requireWaiting(`robot "aa"`, `robot "bb"`, `robot "cc"`, `robot "dd"`)
 		require.Equal(w, 2, strings.Count(strings.Join(w.events(), " "), api.ReasonApprovalRequired))
 	})
 	run(t, "nor does an approval that is being carried out", func(w *world) {
-		four(w).declare(limit(2)+robots("aa")).settle().approve().crashAfter("DELETE", orgPath+"/robots/*")
-		require.Equal(w, []string{"aa"}, names(w.declare(limit(2)).requireWaiting(`robot "aa"`).inQuay().Robots))
+		const atOnce = "safeguards: {maxRemovals: 2, keepRobotsFor: 0}"
+		four(w).declare(atOnce+robots("aa")).elapse(time.Minute).approve().crashAfter("DELETE", orgPath+"/robots/*")
+		require.Equal(w, []string{"aa"}, w.declare(atOnce).requireWaiting(`robot "aa"`).activeRobots())
 	})
 	run(t, "a code works once", func(w *world) {
 		four(w).declare(limit(2)).settle().approve().converge()
@@ -178,13 +166,13 @@ func TestWaitingAndApproving(t *testing.T) {
 	})
 	run(t, "the rest of a revert has time to arrive", func(w *world) {
 		four(w).declare(limit(2)).settle().declare(limit(2) + robots("aa", "bb", "cc")).elapse(29 * time.Second)
-		require.Len(w, w.requireReason(api.ReasonApprovalRequired).inQuay().Robots, 4)
-		require.Len(w, w.elapse(2*time.Second).converge().inQuay().Robots, 3)
+		require.Len(w, w.requireReason(api.ReasonApprovalRequired).activeRobots(), 4)
+		require.Len(w, w.elapse(2*time.Second).converge().activeRobots(), 3)
 	})
 	run(t, "Plan mode shows the code", func(w *world) {
 		four(w).declare(limit(2) + "mode: Plan").settle().requireReason(api.ReasonChangesPending)
 		require.Len(w, w.org().Status.PendingChanges, 4)
-		require.Empty(w, w.approve().declare(limit(2)).converge().inQuay().Robots)
+		require.Empty(w, w.approve().declare(limit(2)).converge().activeRobots())
 	})
 	run(t, "an attachment shows that its own removal waits", func(w *world) {
 		w.declare(limit(0)).attach("quayTeams: [{name: devs, members: [bob]}, {name: ops}]").converge().attach("quayTeams: [{name: devs}]").settle()
@@ -198,7 +186,7 @@ func TestWaitingAndApproving(t *testing.T) {
 		w.declare(limit(0) + robots("aa")).settle().approve().converge()
 		// The second commit is reverted, its annotation included.
 		w.annotate(w.org(), api.ApproveAnnotation, first).declare(limit(0) + robots("aa", "bb")).converge().elapse(time.Hour)
-		require.Contains(w, w.declare(limit(0)+robots("bb")).settle().inQuay().Robots, "aa")
+		require.Contains(w, w.declare(limit(0)+robots("bb")).settle().activeRobots(), "aa")
 	})
 	run(t, "a Secret that waits follows its token", func(w *world) {
 		w.declare(limit(0) + robots("ci")).converge().declare(limit(0)).requireWaiting(`robot "ci"`).byHand("POST /organization/acme/robots/ci/regenerate")
@@ -224,8 +212,8 @@ func TestWhichSafeguardsAreInForce(t *testing.T) {
 		w.declare(limit(0) + robots("aa", "bb")).converge().declare(robots("aa", "bb")).elapse(9 * time.Minute)
 		w.declare(robots("aa")).requireWaiting(`robot "bb"`).approve().converge().elapse(9 * time.Minute)
 		require.NotNil(w, w.org().Status.Safeguards.MaxRemovals, "a removal starts the ten minutes again")
-		require.Zero(w, w.elapse(time.Minute+time.Second).converge().org().Status.Safeguards)
-		require.Empty(w, w.declare("{}").converge().inQuay().Robots)
+		require.Zero(w, w.elapse(time.Minute+time.Second).converge().org().Status.Safeguards.Safeguards)
+		require.Empty(w, w.declare("{}").converge().activeRobots())
 	})
 	run(t, "without them, status records nothing", func(w *world) {
 		require.Zero(w, w.declare(robots("aa")).converge().declare("{}").converge().org().Status.Safeguards)

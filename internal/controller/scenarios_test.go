@@ -24,14 +24,18 @@ type step struct {
 	// rotates names the robot whose token the step asks to replace.
 	rotates string
 	adopted bool
-	// waits is set when the step ends with removals that wait for approval.
+	// waits is set when the step ends with changes that wait for approval.
 	waits bool
 }
 
-var deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }}
+var (
+	deletion = step{name: "delete", change: func(w *world) { w.remove(w.org()) }}
+	approval = step{name: "approve", change: func(w *world) { w.approve() }}
+	nextWeek = step{name: "delete the kept robots in their time", change: func(w *world) { w.sleepDays(7) }}
+)
 
 func scenarios() []scenario {
-	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), platformPolicy(), firstUserScenario(), takeOverFromAnsible()}
+	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), credentialsByDefault(), imagesByDefault(), platformPolicy(), firstUserScenario(), takeOverFromAnsible()}
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)
 		if story.Name == "full" {
@@ -45,7 +49,12 @@ func scenarios() []scenario {
 func scenarioOf(name string, quay quaytest.Options, orgs []*api.QuayOrganization) scenario {
 	s := scenario{name: name, quay: quay}
 	for i, org := range orgs {
-		s.steps = append(s.steps, step{name: []string{"create", "update", "remove items"}[i], change: func(w *world) { w.use(org) }})
+		// Each later step of a story that has applications drops one.
+		waits := i > 0 && len(orgs[i-1].Spec.QuayApplications) > 0
+		s.steps = append(s.steps, step{name: []string{"create", "update", "remove items"}[i], waits: waits, change: func(w *world) { w.use(org) }})
+		if waits {
+			s.steps = append(s.steps, approval)
+		}
 	}
 	s.steps = append(s.steps, deletion)
 	return s
@@ -136,10 +145,9 @@ func selfService() scenario {
 
 func safeguarded() scenario {
 	const (
-		guarded = "safeguards: {maxRemovals: 1, keepRobotsFor: 7d}\nquayRepositories: [{name: web, perms: [{name: bob}%s]}]\n"
+		guarded = "safeguards: {maxRemovals: 1}\nquayRepositories: [{name: web, perms: [{name: bob}%s]}]\n"
 		robots  = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]\n"
 	)
-	approve := func(w *world) { w.approve() }
 	return scenario{name: "safeguards", quay: specs.Database(), steps: []step{
 		{name: "create", change: func(w *world) {
 			w.addAccounts("builder").declare(fmt.Sprintf(guarded, ", {name: ci, type: robot}") + robots).attach("quayRobots: [{name: cd, secret: {name: pull}}]")
@@ -147,21 +155,59 @@ func safeguarded() scenario {
 		{name: "wait", waits: true, change: func(w *world) {
 			w.declare(fmt.Sprintf(guarded, "")).remove(find[*api.QuayRobot](w, "acme-cd"))
 		}},
-		{name: "approve, and keep the robots", change: approve},
-		{name: "another resource takes a kept robot", rotates: "cd", change: func(w *world) {
-			w.declare(fmt.Sprintf(guarded, "") + "quayRobots: [{name: cd, secret: {name: pull}}]")
+		{name: "approve, and keep the robots", change: approval.change},
+		{name: "another namespace takes a kept robot", rotates: "cd", change: func(w *world) {
+			heir := w.declare(fmt.Sprintf(guarded, "")+openToAdoption).addTenant("heir", "cd")
+			heir.Spec.Secret = nil
+			w.apply(heir)
 		}},
-		{name: "delete the other in its time", change: func(w *world) { w.sleepDays(8) }},
-		{name: "a deletion waits", waits: true, change: deletion.change},
-		{name: "approve the deletion", change: approve},
+		nextWeek,
+		{name: "a deletion waits", waits: true, change: func(w *world) {
+			w.remove(w.org())
+			w.remove(all[*api.QuayRobot](w.store)[0])
+		}},
+		{name: "approve the deletion", change: approval.change},
+	}}
+}
+
+func credentialsByDefault() scenario {
+	const whole = `quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}, {name: cd, secret: {name: pull}}]
+quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]
+quayApplications: [{name: portal, secret: {name: portal}}]`
+	const cut = "quayRobots: [{name: cd, secret: {name: pull}}]\nquayRepositories: [{name: web}]"
+	return scenario{name: "credentials by default", quay: specs.Database(), steps: []step{
+		{name: "create", change: func(w *world) { w.addAccounts("builder").declare(whole) }},
+		{name: "keep a robot, while an application waits", waits: true, change: func(w *world) { w.declare(cut) }},
+		{name: "revert", change: func(w *world) { w.declare(whole) }},
+		{name: "cut again", waits: true, change: func(w *world) { w.declare(cut) }},
+		approval,
+		nextWeek,
+		{name: "delete a robot at once", change: func(w *world) { w.declare(keepNoRobots) }},
+		deletion,
+	}}
+}
+
+func imagesByDefault() scenario {
+	const (
+		plain = "deletionPolicy: Delete\n" + mirrorRobot + "quayRepositories: [{name: web}, {name: base}]"
+		harsh = "deletionPolicy: Delete\nquayTagExpiration: 1d\n" + mirrorRobot +
+			"quayRepositories: [{name: web, prune: [{method: tags, value: 1}]}, {name: base, mirror: {source: quay.io/a/b, tags: [a], robot: sync}}]"
+	)
+	return scenario{name: "images by default", quay: specs.Database(), steps: []step{
+		{name: "create", change: func(w *world) { w.declare(plain) }},
+		{name: "a prune policy, a mirror and a shorter expiration wait", waits: true, change: func(w *world) { w.byHand("PUSH acme web", "PUSH acme base").declare(harsh) }},
+		approval,
+		{name: "drop them", change: func(w *world) { w.declare(plain) }},
+		{name: "revert", change: func(w *world) { w.declare(harsh) }},
+		deletion,
 	}}
 }
 
 func platformPolicy() scenario {
 	const (
-		tenant   = viaCentral + "quayRepositories: [{name: web, perms: [{name: bob}]}]\n"
+		tenant   = viaCentral + "deletionPolicy: Delete\nquayRepositories: [{name: web, perms: [{name: bob}]}]\n"
 		baseline = `baseline: {quayTeams: [{name: security, members: [%s]}], quayRepositoryPerms: [{name: security, type: team, role: %s}],
-quayPrune: [{method: tags, value: 100}]}`
+quayPrune: [{method: tags, value: 5}]}`
 	)
 	return scenario{name: "platform policy", quay: specs.Database(), steps: []step{
 		{name: "create", change: func(w *world) {
@@ -170,8 +216,8 @@ quayPrune: [{method: tags, value: 100}]}`
 		{name: "change the baseline, drop a rule and deny a user", change: func(w *world) {
 			w.under("deniedUsers: [bob], " + fmt.Sprintf(baseline, "carol", "read")).declare(tenant + ownPolicy)
 		}},
-		{name: "the baseline's prune policy waits", waits: true, change: func(w *world) { w.declare(tenant) }},
-		{name: "approve it", change: func(w *world) { w.approve() }},
+		{name: "the baseline's prune policy waits", waits: true, change: func(w *world) { w.byHand("PUSH acme web").declare(tenant) }},
+		{name: "approve it on the connection", change: func(w *world) { w.approveOnConnection() }},
 		{name: "drop the policy", change: func(w *world) { w.under("") }},
 		deletion,
 	}}

@@ -239,7 +239,7 @@ func TestRestoringInAnyOrderLosesNothing(t *testing.T) {
 					if withStatus {
 						require.Equal(w, api.ReasonConverged, readyOf(w.objects[idOf(tenant)].(api.Resource)).Reason)
 					}
-					require.Equal(w, before.Quay, w.byHand(`PUT /organization/acme/robots/later {}`).settle().inQuay(), "Remove is back at work")
+					require.Equal(w, before.Quay, w.byHand(`PUT /organization/acme/team/later {"role":"member"}`).settle().inQuay(), "Remove is back at work")
 				}
 			})
 		})

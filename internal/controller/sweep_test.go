@@ -17,7 +17,6 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
@@ -41,8 +40,8 @@ type point struct {
 
 func (p point) String() string { return fmt.Sprintf("%s (occurrence %d)", p.request, p.occurrence) }
 
-// generated matches the ids and times that differ from run to run.
-var generated = regexp.MustCompile(`[0-9a-f]{8}-[-0-9a-f]{27}|[0-9A-Z]{20}|/\d+\b|\d{4}-\d\d-\d\dT[\d:]+Z`)
+// generated matches the ids, times and approval codes that differ from run to run.
+var generated = regexp.MustCompile(`[0-9a-f]{8}-[-0-9a-f]{27}|[0-9A-Z]{20}|/\d+\b|\d{4}-\d\d-\d\dT[\d:]+Z|approve=\w+`)
 
 func identify(r quaytest.Request) string {
 	return generated.ReplaceAllString(r.Method+" "+r.Path+"?"+r.Query+" "+r.Body, "*")
@@ -114,7 +113,7 @@ type outcome struct {
 	// NewTokens names the robots whose token the step has set, and Rotations counts its rotations.
 	NewTokens []string
 	Rotations map[string]int
-	Inventory map[item.Key]string
+	Inventory map[string]string
 	Objects   map[string]objectOutcome
 }
 
@@ -134,7 +133,7 @@ func (w *world) take(s step, settle func()) outcome {
 
 	got := outcome{
 		Organizations: w.quay.Organizations(), Users: w.quay.Users(), Rotations: maps.Clone(w.rotations),
-		Inventory: map[item.Key]string{}, Objects: map[string]objectOutcome{},
+		Inventory: map[string]string{}, Objects: map[string]objectOutcome{},
 	}
 	got.Quay, _ = w.quay.Snapshot(orgName)
 	for robot, token := range w.quay.RobotTokens(orgName) {
@@ -151,7 +150,7 @@ func (w *world) take(s step, settle func()) outcome {
 	require.Equal(w, s.rotates, strings.Join(slices.Collect(maps.Keys(w.rotations)), ","))
 	if org := w.org(); org != nil {
 		for key, record := range inventory.Load(&org.Status).Items {
-			got.Inventory[key] = record.Source
+			got.Inventory[key.String()] = record.Source
 		}
 		w.requireHeld(org, got.Quay, s)
 		w.requireSecrets(org)
@@ -172,7 +171,7 @@ func (w *world) outcomeOf(object client.Object) objectOutcome {
 		got.Links = slices.Sorted(slices.Values(w.linksOf(object)))
 	case api.Resource:
 		ready := object.Progress().Condition(api.ConditionReady)
-		got.Ready = ready.Reason + ": " + ready.Message
+		got.Ready = ready.Reason + ": " + generated.ReplaceAllString(ready.Message, "*")
 	}
 	return got
 }
@@ -189,9 +188,8 @@ func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organizat
 			continue
 		}
 		ready := resource.Progress().Condition(api.ConditionReady)
-		waits := s.waits && kindOf(resource) != "QuayConnection"
-		require.Equal(w, waits, ready.Reason == api.ReasonApprovalRequired, "%s: %s", resource.GetName(), ready.Message)
-		require.Equal(w, !waits, ready.Status == metav1.ConditionTrue, "%s: %s", resource.GetName(), ready.Message)
+		require.Equal(w, s.waits, ready.Reason == api.ReasonApprovalRequired, "%s: %s", resource.GetName(), ready.Message)
+		require.Equal(w, !s.waits, ready.Status == metav1.ConditionTrue, "%s: %s", resource.GetName(), ready.Message)
 		require.Equal(w, resource.GetGeneration(), resource.Progress().ObservedGeneration)
 		require.Equal(w, []string{api.Finalizer}, resource.GetFinalizers())
 	}

@@ -73,7 +73,7 @@ quayRepositories:
 			assert.Equal(w, []string{"alice"}, got.Teams["devs"].Members)
 			assert.Equal(w, "member", got.Teams["devs"].Role)
 			assert.NotContains(w, got.Teams, "gone")
-			assert.NotContains(w, got.Robots, "old")
+			assert.NotContains(w, w.activeRobots(), "old")
 			assert.Nil(w, w.secret("old"))
 			assert.Empty(w, got.DefaultPermissions)
 			assert.False(w, got.Repositories["web"].Public)
@@ -129,7 +129,7 @@ func TestAPartialReadSparesWhatAFullOneMight(t *testing.T) {
 	})
 	run(t, "the robot of the organization's mirror", func(w *world) {
 		w.declare(`quayRobots: [{name: sync}]`).converge()
-		w.overflow(repositoryList, orgPath+"/mirror").declare(`{}`).round()
+		w.overflow(repositoryList, orgPath+"/mirror").declare(keepNoRobots).round()
 		assert.Contains(w, w.requireTooLarge().inQuay().Robots, "sync")
 	})
 	run(t, "everything in Plan mode", func(w *world) {
@@ -145,15 +145,15 @@ func TestAPartialReadSparesWhatAFullOneMight(t *testing.T) {
 			w.round()
 			time.Sleep(time.Hour)
 		}
-		assert.Contains(w, w.requireReason(api.ReasonApprovalRequired).inQuay().Robots, "ci")
+		assert.Contains(w, w.requireReason(api.ReasonApprovalRequired).activeRobots(), "ci")
 		w.annotate(w.org(), api.ApproveAnnotation, w.org().Status.ApprovalCode).round()
-		assert.Empty(w, w.requireTooLarge().inQuay().Robots)
+		assert.Empty(w, w.requireTooLarge().activeRobots())
 		assert.Equal(w, new(int32(2)), w.org().Status.Safeguards.MaxRemovals)
 	})
 	run(t, "a kept robot, which still loses grants that were made by hand", func(w *world) {
-		w.declare(`{safeguards: {keepRobotsFor: 7d}, quayRobots: [{name: ci}]}`).converge()
+		w.declare(`quayRobots: [{name: ci}]`).converge()
 		w.byHand(`POST /repository {"namespace":"acme","repository":"pushed","visibility":"private","description":""}`, `PUT /repository/acme/pushed/permissions/user/acme+ci {"role":"write"}`)
-		w.overflow(repositoryList).declare(`safeguards: {keepRobotsFor: 7d}`).round()
+		w.overflow(repositoryList).declare(`{}`).round()
 		assert.Contains(w, w.requireTooLarge().inQuay().Robots, "ci")
 		assert.NotContains(w, w.inQuay().Repositories["pushed"].UserGrants, "acme+ci")
 		assert.Len(w, w.org().Status.KeptRobots, 1)

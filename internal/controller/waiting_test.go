@@ -25,7 +25,10 @@ func (w *world) addTenant(name, robot string) *api.QuayRobot {
 	return resource
 }
 
-const open = "allowAttachments: {namespaceSelector: {}}\n"
+const (
+	open           = "allowAttachments: {namespaceSelector: {}}\n"
+	openToAdoption = "allowAttachments: {namespaceSelector: {}, adoptionPolicy: Adopt}\n"
+)
 
 func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
 	const linked = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"
@@ -45,7 +48,7 @@ func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
 		deleted(w).attach("quayRobots: [{name: ci, rotateEvery: 0s}]").converge().requireDelivered("push", "ci")
 	})
 	run(t, "goes with its Secret once approved", func(w *world) {
-		require.Empty(w, deleted(w).approve().converge().inQuay().Robots)
+		require.Empty(w, deleted(w).approve().converge().activeRobots())
 		require.Nil(w, w.secret("push"))
 		require.Empty(w, w.linked("builder"))
 	})
@@ -79,8 +82,7 @@ func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
 		require.Equal(w, 1.0, w.forcedOrphans())
 	})
 	run(t, "does not pass to another tenant", func(w *world) {
-		const spec = "safeguards: {maxRemovals: 0, keepRobotsFor: 7d}\nallowAttachments: {namespaceSelector: {}, adoptionPolicy: Adopt}\n"
-		first := w.declare(spec).addTenant("first", "ci")
+		first := w.declare(limit(0)+openToAdoption).addTenant("first", "ci")
 		token := w.converge().token("ci")
 		w.remove(first)
 		w.requireWaiting(`robot "ci"`).add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "other"}})

@@ -348,7 +348,9 @@ func (w *world) forgetRequests() *world {
 func (w *world) requireIdle() *world {
 	w.Helper()
 	time.Sleep(time.Second)
+	before := w.org()
 	w.forgetRequests().round()
+	require.Equal(w, before, w.org(), "a resync leaves the status alone")
 	require.Empty(w, w.quay.Requests().Writes().Strings(), "a resync writes nothing to Quay")
 	require.Empty(w, w.writes, "a resync writes nothing to Kubernetes")
 	return w

@@ -59,7 +59,7 @@ func TestEachFeatureIsCreatedChangedAndRemoved(t *testing.T) {
 			w := newWorld(t, story.Quay)
 			previous := facts{}
 			for i, org := range story.Steps("acme") {
-				assert.Empty(t, w.use(org).converge().warnings(), "step %d", i)
+				assert.Empty(t, w.use(org).finishRemovals().warnings(), "step %d", i)
 				declared, have := w.declaration(org), factsOf(w.state())
 				assert.Empty(t, declared.unmet(have), "step %d", i)
 				for f := range previous {
@@ -121,6 +121,6 @@ func TestOptionalEndpointsAreCalledOnlyWhenNeeded(t *testing.T) {
 	assert.NotRegexp(t, optional, w.requireIdle().requests.Strings())
 
 	w.use(specs.Stories()[0].Steps("acme")[0]).converge()
-	w.declare(plain).converge()
+	w.declare(plain).finishRemovals()
 	assert.NotRegexp(t, `quota|proxycache|immutability|notification|federation|superuser|applications`, w.requireIdle().requests.Strings(), "nor once they have left the spec")
 }

@@ -121,13 +121,16 @@ func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
 
 // withoutOps returns a plan without its operations, which are functions.
 func withoutOps(planned *plan.Plan) plan.Plan {
-	data := *planned
-	data.Changes = nil
-	for _, change := range planned.Changes {
-		bare := *change
-		bare.Op = nil
-		data.Changes = append(data.Changes, &bare)
+	strip := func(changes []*plan.Change) (stripped []*plan.Change) {
+		for _, change := range changes {
+			bare := *change
+			bare.Op = nil
+			stripped = append(stripped, &bare)
+		}
+		return stripped
 	}
+	data := *planned
+	data.Changes, data.Waiting = strip(planned.Changes), strip(planned.Waiting)
 	return data
 }
 

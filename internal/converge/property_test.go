@@ -2,6 +2,7 @@ package converge_test
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,8 @@ type step struct {
 	declared      declaration
 	// managed is what this spec or an earlier one declared, and has been in Quay ever since.
 	managed facts
+	// kept holds the robots that have lost their access, and are yet to be deleted.
+	kept facts
 }
 
 // history runs a sequence of random specs, with hand edits between them.
@@ -55,10 +58,13 @@ func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) {
 		}
 		s := step{before: factsOf(w.state()), declared: w.declaration(org), managed: managed}
 		maps.Copy(managed, s.declared.facts)
-		s.run = w.use(org).reconcile()
+		s.run = w.use(org).approveAll().reconcile()
 		require.Nil(t, s.refusal)
 		t.Logf("changes: %q\nproblems: %q\nwarnings: %q", s.changes(), s.problems(), s.warnings())
-		s.after = factsOf(w.state())
+		s.after, s.kept = factsOf(w.state()), facts{}
+		for _, robot := range w.org.Status.KeptRobots {
+			s.kept[exists("robot/"+robot.Name)] = ""
+		}
 
 		s.requireDeclared(t)
 		s.requireNothingLost(t)
@@ -66,6 +72,7 @@ func history(t *rapid.T, access api.UnmanagedAccess, check func(*world, step)) {
 			w.requireIdle()
 		}
 		check(w, s)
+		w.now = w.now.AddDate(0, 0, rapid.SampledFrom([]int{0, 7}).Draw(t, "days"))
 		maps.DeleteFunc(managed, func(f fact, _ string) bool { return !s.after.has(f) && !s.declared.has(f) })
 	}
 }
@@ -115,7 +122,9 @@ func (s step) requireNothingLost(t *rapid.T) {
 }
 
 func (s step) wentWithParent(f fact) bool {
-	gone := func(name string) bool { return s.before.has(exists(name)) && !s.after.has(exists(name)) }
+	gone := func(name string) bool {
+		return s.kept.has(exists(name)) || s.before.has(exists(name)) && !s.after.has(exists(name))
+	}
 	if quota := (fact{kind: "quota"}); f.kind == "notification" && f.of == "" {
 		return s.before.has(quota) && !s.after.has(quota)
 	}
@@ -154,7 +163,7 @@ func TestUnderRemoveNoUndeclaredAccessIsLeft(t *testing.T) {
 				switch {
 				case !slices.Contains([]string{"item", "member", "grant", "default role"}, f.kind), s.declared.has(f):
 				case f == exists("team/"+api.OwnersTeam), f == exists("team/"+api.MarkerTeam), f.name == "user/admin":
-				case f.kind == "item" && (strings.HasPrefix(f.name, "repository/") || s.excused(f)):
+				case f.kind == "item" && (strings.HasPrefix(f.name, "repository/") || s.kept.has(f) || s.excused(f)):
 				case f == exists(s.after[fact{kind: "mirror", of: "", name: "robot"}]):
 				case f.kind == "member" && s.after.has(fact{kind: "sync", of: f.of}) && strings.HasPrefix(f.name, "user/"):
 				case f.kind == "grant" && byDefault(f):
@@ -174,10 +183,7 @@ func TestAnEmptySpecLeavesNothingButWhatQuayKeeps(t *testing.T) {
 		options := randomQuay(t)
 		w := newWorld(t, options)
 		w.use(specs.Random(t, "acme", options)).converge()
-		done := w.declare("{}").converge()
-		w.quay.CollectGarbage()
-		w.now = w.now.AddDate(0, 0, 1)
-		w.converge()
+		done := w.declare("{}").finishRemovals()
 		for f := range factsOf(w.state()) {
 			ours := f.name == "user/admin" || strings.HasPrefix(f.name, "team/") && f.kind == "item" &&
 				(f.name == "team/"+api.OwnersTeam || f.name == "team/"+api.MarkerTeam || step{run: done}.excused(f))
@@ -262,6 +268,11 @@ func TestNoTagIsLostWithoutDelete(t *testing.T) {
 		tagged := slices.ContainsFunc(slices.Collect(maps.Values(w.state().Repositories)), func(r quaytest.Repository) bool { return len(r.Tags) > 0 })
 
 		deleted, problem := w.delete()
+		if problem != nil && problem.Reason == api.ReasonApprovalRequired {
+			require.Contains(t, problem.Cause, "made by hand")
+			w.org.Annotations = map[string]string{api.ApproveAnnotation: regexp.MustCompile(`approve=(\w+)`).FindStringSubmatch(problem.Error())[1]}
+			deleted, problem = w.delete()
+		}
 		require.Equal(t, !tagged, deleted)
 		require.Equal(t, tagged, problem != nil && problem.Reason == api.ReasonHasImages)
 		require.Equal(t, tagged, slices.Contains(w.quay.Organizations(), "acme"))

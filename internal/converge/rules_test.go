@@ -21,9 +21,10 @@ const (
 	makeRobot  specs.Edit = `PUT /organization/acme/robots/ci {}`
 	makeMirror specs.Edit = `POST /organization/acme/mirror {"external_registry_type":"quay","external_registry_url":"https://quay.io",` +
 		`"external_namespace":"one","robot_username":"acme+ci","visibility":"private","sync_interval":60,"sync_start_date":"2099-01-01T00:00:00Z"}`
-	mirrored  = `quayRepositories: [{name: web, mirror: {source: quay.io/one/web, tags: [v1], robot: ci}}]`
-	robotHeld = `robot "ci": ` + removal.RobotInUse
-	lastAdmin = "left as it is, because the operator's own user would lose its last admin team"
+	mirrored   = `quayRepositories: [{name: web, mirror: {source: quay.io/one/web, tags: [v1], robot: ci}}]`
+	robotHeld  = `robot "ci": ` + removal.RobotInUse
+	keepsRobot = `remove robot "ci" (loses its access now, and is deleted after 7d)`
+	lastAdmin  = "left as it is, because the operator's own user would lose its last admin team"
 )
 
 // rule is a spec that converges, some edits by hand, and what the next spec then does.
@@ -64,7 +65,7 @@ func TestWhatLeavesTheSpecAndWhatWasMadeByHand(t *testing.T) {
 		name: "Remove spares repositories, their creators and policies", byHand: strays, after: `unmanagedAccess: Remove`,
 		changes: []string{
 			`remove default permission "user/bob" (read)`, `remove grant "user/carol" of repository "web" (read)`,
-			`remove member "bob" of team "owners"`, `remove team "ops"`, `remove robot "ci"`,
+			`remove member "bob" of team "owners"`, keepsRobot, `remove team "ops"`,
 		},
 		unmanaged: []string{`grant "user/alice" of repository "web": admin`, `prune policy "keep 7"`, `repository "web": public`},
 	}, {
@@ -114,17 +115,21 @@ func TestWhatLeavesTheSpecAndWhatWasMadeByHand(t *testing.T) {
 }
 
 func TestARobotThatAMirrorUses(t *testing.T) {
+	const atOnce = "safeguards: {keepRobotsFor: 0}, "
 	for _, r := range []rule{{
 		name: "stays for an organization mirror made by hand", before: `quayRobots: [{name: ci}]`, byHand: []specs.Edit{makeMirror}, after: `{}`,
 		unmanaged: []string{`robot "ci": kept, because deleting it would delete the organization's mirror`},
 	}, {
-		name: "stays for a retired mirror, without its grant", before: `{quayRobots: [{name: ci}], ` + mirrored + `}`, after: `quayRepositories: [{name: web}]`,
+		name: "is kept like any other", before: `{quayRobots: [{name: ci}], ` + mirrored + `}`, after: `quayRepositories: [{name: web}]`,
+		changes: []string{`remove grant "robot/ci" of repository "web"`, keepsRobot, `remove mirror of repository "web" (switch off)`},
+	}, {
+		name: "stays for a retired mirror, without its grant", before: `{quayRobots: [{name: ci}], ` + mirrored + `}`, after: `{` + atOnce + `quayRepositories: [{name: web}]}`,
 		changes: []string{`remove grant "robot/ci" of repository "web" (write)`, `remove mirror of repository "web" (switch off)`}, warnings: []string{robotHeld},
 	}, {
-		name: "stays for a mirror that still names it", before: `{quayRobots: [{name: ci}], ` + mirrored + `}`, after: mirrored, warnings: []string{robotHeld},
+		name: "stays for a mirror that still names it", before: `{quayRobots: [{name: ci}], ` + mirrored + `}`, after: `{` + atOnce + mirrored + `}`, warnings: []string{robotHeld},
 	}, {
 		name: "goes once the mirror has another", before: `{quayRobots: [{name: ci}], ` + mirrored + `}`,
-		after: `{quayRobots: [{name: cd}], ` + strings.Replace(mirrored, "robot: ci", "robot: cd", 1) + `}`,
+		after: `{` + atOnce + `quayRobots: [{name: cd}], ` + strings.Replace(mirrored, "robot: ci", "robot: cd", 1) + `}`,
 		changes: []string{
 			`remove grant "robot/ci" of repository "web" (write)`, `add robot "cd"`, `add grant "robot/cd" of repository "web" (write)`,
 			`change mirror of repository "web" (robot)`, `remove robot "ci"`,
@@ -136,6 +141,8 @@ func TestARobotThatAMirrorUses(t *testing.T) {
 		w := newWorld(t, specs.Database())
 		w.declare(`{quayRobots: [{name: ci}], ` + mirrored + `}`).converge()
 		w.declare(`{}`).converge()
+		w.now = w.now.AddDate(0, 0, 7)
+		w.converge()
 		w.now = w.now.Add(time.Hour)
 		done := w.converge()
 		assert.Equal(t, []string{"DELETE " + orgPath + "/robots/ci"}, done.writes())
@@ -250,7 +257,7 @@ func TestAPushBetweenPlanAndDeletionSavesTheRepository(t *testing.T) {
 	require.Nil(t, problem)
 	w.byHand(`PUSH acme web`)
 
-	requireProblems(t, run{outcome: prepared.Apply(t.Context())}, `QuayUnavailable: repository "web": not deleted`)
+	requireProblems(t, run{outcome: prepared.Apply(t.Context())}, `QuayUnavailable: repository "web": left as it is`)
 	assert.Equal(t, []string{"DELETE /api/v1/repository/acme/api"}, w.quay.Requests().Writes().Strings())
 	w.converge()
 	assert.Equal(t, []string{"latest"}, w.state().Repositories["web"].Tags)

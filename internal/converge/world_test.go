@@ -208,6 +208,22 @@ func (w *world) converge() run {
 	return done
 }
 
+// approveAll annotates the organization with the code that its plan shows.
+func (w *world) approveAll() *world {
+	ready, refusal := w.prepare()
+	require.Nil(w.t, refusal)
+	w.org.Annotations = map[string]string{api.ApproveAnnotation: ready.Plan.Admission.Code}
+	return w
+}
+
+// finishRemovals converges with approval, and again once the kept robots are due.
+func (w *world) finishRemovals() run {
+	w.approveAll().converge()
+	w.quay.CollectGarbage()
+	w.now = w.now.AddDate(0, 0, 7)
+	return w.converge()
+}
+
 func (w *world) requireIdle() run {
 	before := w.org.Status.DeepCopy()
 	idle := w.reconcile()
