@@ -19,7 +19,7 @@ type Inventory struct {
 	Orphans map[item.Key]bool
 	// Spared holds the repositories whose QuayRepository has, or last had, deletionPolicy: Orphan.
 	Spared map[string]bool
-	// Former holds the prune policies, mirrors and tag expirations that were in force a short while ago.
+	// Former holds the items that had Quay delete images, and were in force a short while ago.
 	Former map[item.Key]Former
 
 	// Tokens follows each declared robot's token. Like the next two, it goes by the robot's short name.

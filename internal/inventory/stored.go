@@ -95,7 +95,7 @@ func (i Inventory) applyMarks(marks map[item.Key]bool) {
 	for key := range i.Items {
 		if key.Kind == item.KindPullSecret && marks[scopedEntry(key)] {
 			i.Edit(key, func(record *Record) { record.Scoped = true })
-		} else if key.Kind == api.KindPrunePolicy && marks[wideningEntry(key)] {
+		} else if key.Kind == api.KindPrunePolicy && isWidening(key, marks) {
 			i.Forget(key) // It would pass for one that is in force.
 		}
 	}
@@ -105,9 +105,13 @@ func scopedEntry(secret item.Key) item.Key {
 	return item.Key{Kind: entryScoped, Of: secret.Of, Name: secret.Name}
 }
 
-func wideningEntry(key item.Key) item.Key {
+// isWidening allows for a policy that has lost its pattern and kept tagPatternMatches: false, which its own name does not show.
+func isWidening(key item.Key, marks map[item.Key]bool) bool {
 	policy := item.PrunePolicyIn(key)
-	return item.Key{Kind: entryWidening, Of: key.Of, Name: fmt.Sprint(policy.TagPatternMatches, " ", policy.TagPattern)}
+	marked := func(matches bool) bool {
+		return marks[item.Key{Kind: entryWidening, Of: key.Of, Name: fmt.Sprint(matches, " ", policy.TagPattern)}]
+	}
+	return marked(policy.TagPatternMatches) || policy.TagPattern == "" && marked(false)
 }
 
 // remark is what an entry says beside the kind, the parent and the names.

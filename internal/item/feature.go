@@ -22,6 +22,7 @@ type Feature struct {
 	alsoNeeds []string
 }
 
+// The features. Those that only the table of kinds needs are reached through FeatureOf.
 var (
 	FeaturePrune         = Feature{Flag: "AUTO_PRUNE", Since: "3.13"}
 	featureImmutability  = Feature{Flag: "IMMUTABLE_TAGS", Since: "3.17"}
@@ -35,9 +36,9 @@ var (
 	FeatureTagExpiration = Feature{Flag: "CHANGE_TAG_EXPIRATION", Since: "3.5", onByDefault: true}
 	FeatureNestedNames   = Feature{Flag: "EXTENDED_REPOSITORY_NAMES", Since: "3.6", onByDefault: true}
 	featureFederation    = Feature{Since: "3.13", onByDefault: true}
-)
 
-var featureQuotaNotifications = Feature{Flag: "QUOTA_NOTIFICATIONS", Since: "3.18"}
+	featureQuotaNotifications = Feature{Flag: "QUOTA_NOTIFICATIONS", Since: "3.18"}
+)
 
 // EnabledFlags returns the flags that are on, of those that matter to a plan.
 func EnabledFlags(config quayclient.Config) []string {
@@ -84,6 +85,7 @@ func (f Feature) Unsupported(config quayclient.Config) *problem.Problem {
 	}
 }
 
+// UpgradeOrDrop is the advice for what a Quay is too old for.
 const UpgradeOrDrop = "upgrade Quay, or drop it from the spec"
 
 // QuayIsAtLeast is false for a Quay that does not tell its version, as none before 3.16 does.

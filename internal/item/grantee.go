@@ -31,11 +31,13 @@ func (g Grantee) QuayName(org string) string {
 
 func (g Grantee) String() string { return string(g.Type) + "/" + g.Name }
 
+// ParseGrantee undoes Grantee.String.
 func ParseGrantee(text string) Grantee {
 	granteeType, name, _ := strings.Cut(text, "/")
 	return Grantee{api.GranteeType(granteeType), name}
 }
 
+// Key identifies the user, team or robot itself.
 func (g Grantee) Key() Key { return Key{Kind: api.ItemKind(g.Type), Name: g.Name} }
 
 // DefaultGrantee returns whom an observed default permission is for.

@@ -30,7 +30,7 @@ func Team(name string) Key { return Key{Kind: api.KindTeam, Name: name} }
 // Repository identifies a repository.
 func Repository(name string) Key { return Key{Kind: api.KindRepository, Name: name} }
 
-// Application identifies an application. Names are not unique in Quay, so its note is its client id.
+// Application identifies an application. Names are not unique in Quay, so its record holds its client id.
 func Application(name string) Key { return Key{Kind: api.KindApplication, Name: name} }
 
 // Member identifies a member of a team.

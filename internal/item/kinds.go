@@ -15,8 +15,10 @@ const (
 	KindMirroring api.ItemKind = "mirroring"
 	// KindTagExpiration is named by its number of seconds.
 	KindTagExpiration api.ItemKind = "tag expiration"
-	KindStartTime     api.ItemKind = "mirror's start time"
-	KindSyncRequest   api.ItemKind = "mirror's sync"
+	// KindNormalState is a repository that its spec opens to the organization's prune policies, and is named after it.
+	KindNormalState api.ItemKind = "normal state"
+	KindStartTime   api.ItemKind = "mirror's start time"
+	KindSyncRequest api.ItemKind = "mirror's sync"
 )
 
 // Kind is what the operator knows about one kind of item at one level.
@@ -42,6 +44,7 @@ var kinds = []Kind{
 	{name: api.KindOrganization},
 	{name: api.KindMarker},
 	{name: KindTagExpiration, DeletesImages: true},
+	{name: KindNormalState, DeletesImages: true},
 	{name: api.KindUser},
 	{name: api.KindPassword, Parent: api.KindUser, declared: declaredPasswords},
 

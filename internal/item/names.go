@@ -101,6 +101,9 @@ func TagExpiration(seconds int64) Key {
 	return Key{Kind: KindTagExpiration, Name: strconv.FormatInt(seconds, 10)}
 }
 
+// NormalState identifies a repository's being in that state.
+func NormalState(repo string) Key { return Key{Kind: KindNormalState, Name: repo} }
+
 // Mirroring identifies what the mirror of a repository copies or, if repo is empty, that of the organization.
 func Mirroring(repo, source string, tags []string) Key {
 	return Key{KindMirroring, repo, Digest(source + " " + strings.Join(sets.List(sets.New(tags...)), ","))}

@@ -28,10 +28,11 @@ func (p *planner) revokeKeptRobots() {
 	}
 	revoke := func(key item.Key, robot item.Grantee, op Op) {
 		if p.kept[robot.Key()] && p.deleting[key.Root()] == nil {
-			change := p.change(Change{Verb: item.Remove, Key: key, Stage: StageRevoke, Loss: item.LossAccess, Destroys: true, request: counted(p.countedAs(robot.Key(), item.Key{}))}, op)
+			r := proposal{Change: Change{Key: key, request: counted(p.countedAs(robot.Key(), item.Key{}))}, on: removal.RobotKept}
 			if !p.declared[key] {
-				change.Forgets = []item.Key{key}
+				r.Forgets = []item.Key{key}
 			}
+			p.carryOut(r, p.judge(r), op)
 		}
 	}
 	p.Observed.EachReference(p.Desired.Name, func(item item.Key, named item.Grantee) {

@@ -42,13 +42,11 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 		// Once the state is MIRROR, no push can come between the plan and the first sync.
 		SparesImages: have == nil && ptr.Deref(want.Enabled, true) && !p.adding[key.Root()],
 	}
-	if mirroring := item.Mirroring(repo.Name, want.Source, want.Tags); ptr.Deref(want.Enabled, true) {
-		if !p.admits(&change, mirroring, p.removals.Mirror(repo.Name, want.Source, want.Tags)) {
+	if ptr.Deref(want.Enabled, true) {
+		if !p.admitsMirror(&change, observed, want) {
 			p.leaveMirror(repo.Name)
 			return true
 		}
-		p.declare(mirroring)
-		p.Intent.Edit(mirroring, func(r *inventory.Record) { r.LastPush = observed.LastPush })
 		if have != nil && have.Status.Stuck(p.Now) {
 			p.freeMirror(repo.Name)
 		}
@@ -56,6 +54,16 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 	p.syncRequest(repo.Name, want.MirrorSettings, have != nil && have.Status.Running(p.Now), call1((*quay).SyncRepositoryMirror, repo.Name))
 	p.configureMirror(change, want, have)
 	return false
+}
+
+// admitsMirror is admits for a change that has a mirror work on a repository.
+func (p *planner) admitsMirror(change *Change, repo *model.Repository, mirror *api.RepositoryMirror) bool {
+	mirroring := item.Mirroring(repo.Name, mirror.Source, mirror.Tags)
+	if !p.admits(change, mirroring, p.removals.Mirror(repo.Name, mirror.Source, mirror.Tags)) {
+		return false
+	}
+	p.Intent.Edit(mirroring, func(r *inventory.Record) { r.LastPush = repo.LastPush })
+	return true
 }
 
 // leaveMirror keeps all that the inventory has about a mirror whose change waits.
@@ -120,7 +128,6 @@ func (p *planner) organizationMirror() {
 		p.leaveMirror("")
 		return
 	}
-	p.declare(item.Mirroring("", source, nil))
 	start, recordStart := p.startTime("", want.StartAt, have == nil || have.RegistryType != want.Type)
 	p.syncRequest("", want.MirrorSettings, have != nil && have.Status.Running(p.Now), syncOrganizationMirror)
 	secret, ok := p.writeOnly(key)

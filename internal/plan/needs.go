@@ -93,10 +93,11 @@ func DependsOnTags(d *model.Desired, observed *model.Observed, managed inventory
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
 		depends = depends || repo.RepoState == api.StateMirror || newPolicy(repo.Name, repo.Prune) || d.QuayProxyCache != nil && len(repo.Immutability) > 0
+		depends = depends || repo.RepoState == api.StateNormal && !managed.Has(item.NormalState(repo.Name))
 	}
-	// A mirror that stops must be known to have had no push since.
+	// A mirror that stops must be known to have had no push since, and its removal may expose tags to the pruner.
 	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(managed.Items)), maps.Keys(managed.Former)) {
-		depends = depends || key.Kind == item.KindMirroring
+		depends = depends || key.Kind == item.KindMirroring || key.Kind == api.KindMirror
 	}
 	return depends
 }

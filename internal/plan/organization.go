@@ -54,8 +54,7 @@ func (p *planner) tagExpiration() {
 		p.raise(key, problem.Stall(api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", ")))
 	default:
 		change := Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(want), Stage: stageTagExpiration}
-		if setting := item.TagExpiration(want.Seconds()); p.admits(&change, setting, p.removals.TagExpiration(want.Seconds())) {
-			p.declare(setting)
+		if p.admits(&change, item.TagExpiration(want.Seconds()), p.removals.TagExpiration(want.Seconds())) {
 			p.change(change, call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{TagExpirationSeconds: new(want.Seconds())}))
 		}
 	}

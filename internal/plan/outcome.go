@@ -73,7 +73,7 @@ func (p *Plan) Unapplied() *Outcome {
 // awaited lists what waits, with all that counts as one item as a single change.
 func (p *Plan) awaited() (changes []*Change) {
 	byRequest := map[item.Key]*Change{}
-	for _, change := range p.Waiting {
+	for _, change := range slices.Backward(p.Waiting) {
 		if !change.request.Counted {
 			byRequest[change.request.Key] = change
 		}

@@ -94,6 +94,8 @@ type planner struct {
 	infiltrated map[item.Grantee]bool
 	// connectionCode is as in removal.Admission.
 	connectionCode string
+	// unasked holds the declared deleters that need approval, until their changes are seen to ask for it.
+	unasked map[item.Key]bool
 	// givingUp holds the robots that Quay will not delete. Their copies go all the same, so they count as removals.
 	givingUp []item.Key
 }
@@ -146,7 +148,7 @@ func newPlanner(in Input, removals *removal.Policy) *planner {
 		Input:    in,
 		Plan:     Plan{Intent: inventory.New(), Refusals: slices.Clone(in.Desired.Refusals), known: model.KnownOf(in.Observed, in.Inventory), removals: removals, imposed: map[item.Key]bool{}, retiring: map[item.Key][]item.Key{}},
 		declared: map[item.Key]bool{}, adding: map[item.Key]bool{}, deleting: map[item.Key]*Change{}, unavailable: map[item.Key]bool{}, leaving: map[item.Key]bool{}, kept: map[item.Key]bool{},
-		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, untraced: map[item.Key]bool{},
+		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, untraced: map[item.Key]bool{}, unasked: map[item.Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
 		if record.Baseline {
@@ -183,6 +185,7 @@ func draft(in Input, removals *removal.Policy) *planner {
 	if in.Observed.Partial {
 		p.keepOnlyRevocations()
 	}
+	p.forgetUnasked()
 	p.sort()
 	return p
 }

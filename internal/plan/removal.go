@@ -82,7 +82,7 @@ func (p *planner) remove(r proposal, op Op) verdict {
 	if r.on != removal.Denied {
 		r.request = counted(p.countedAs(key, r.grantee))
 	}
-	decision := p.removals.Judge(removal.Proposal{Key: key, Grounds: r.on, Unit: r.request.Key, Obstacle: r.obstacle})
+	decision := p.judge(r)
 	if carrier := p.carrierOf(r, decision); carrier != nil {
 		carrier.Forgets = append(carrier.Forgets, r.Forgets...)
 		return goes
@@ -90,6 +90,10 @@ func (p *planner) remove(r proposal, op Op) verdict {
 		return goes // All that a kept robot has is revoked together.
 	}
 	return p.carryOut(r, decision, op)
+}
+
+func (p *planner) judge(r proposal) removal.Decision {
+	return p.removals.Judge(removal.Proposal{Key: r.Key, Grounds: r.on, Unit: r.request.Key, Obstacle: r.obstacle})
 }
 
 // counted returns the request of a removal that counts as this item, which may be the zero Key.
@@ -150,16 +154,28 @@ func (p *planner) removeNow(r proposal, op Op) {
 	}
 }
 
-// admits reports whether a change that has Quay delete images may be made, and gives it its request. deleter is what it puts in force.
+// admits reports whether a change that has Quay delete images may be made. If so, it declares what that puts in force.
 func (p *planner) admits(change *Change, deleter item.Key, decision removal.Decision) bool {
 	if decision.Verdict != removal.Now {
 		p.withhold(change.Key, awaitsApproval)
 		return false
 	}
+	p.declare(deleter)
 	if decision.Loses != "" {
-		change.Loss, change.request = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses}
+		change.Loss, change.request, p.unasked[deleter] = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses}, true
 	}
 	return true
+}
+
+// forgetUnasked is for a deleter that needs approval, and whose change is not in the plan, so that nobody is asked.
+// In the inventory it would pass for approved.
+func (p *planner) forgetUnasked() {
+	for _, change := range p.Changes {
+		delete(p.unasked, change.request.Key)
+	}
+	for deleter := range p.unasked {
+		delete(p.Intent.Items, deleter)
+	}
 }
 
 const awaitsApproval = "it waits for approval"

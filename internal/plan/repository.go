@@ -74,6 +74,9 @@ func (p *planner) repositorySettings(want *api.Repository, have *model.Repositor
 // repositoryState comes last, and waits for the mirror: MIRROR must not start one with its earlier settings, nor NORMAL open a repository that it still syncs.
 func (p *planner) repositoryState(want *api.Repository, have *model.Repository) {
 	key, was := item.Scope(api.KindState, want.Name), api.RepositoryState(have.State)
+	if was == api.StateNormal && (want.RepoState == api.StateNormal || want.RepoState == api.StateReadOnly) {
+		p.declare(item.NormalState(want.Name)) // So that the way back needs no approval.
+	}
 	// Creating a mirror sets the state.
 	if want.RepoState == "" || want.RepoState == was || want.Mirror != nil && have.Mirror == nil || !p.available(key, true) {
 		return
@@ -81,10 +84,13 @@ func (p *planner) repositoryState(want *api.Repository, have *model.Repository) 
 	mirrorKey := item.Scope(api.KindMirror, want.Name)
 	change := Change{Verb: item.Update, Key: key, Detail: transition(was, want.RepoState), Stage: StageLast, Needs: append(p.created(key.Root()), mirrorKey)}
 	if mirror := mirrorAfterwards(want, have, p.Inventory.Has(mirrorKey)); want.RepoState == api.StateMirror && mirror != nil {
-		if !p.admits(&change, item.Mirroring(want.Name, mirror.Source, mirror.Tags), p.removals.Mirror(want.Name, mirror.Source, mirror.Tags)) {
+		if !p.admitsMirror(&change, have, mirror) {
 			return
 		}
 		change.SparesImages = true
+	}
+	if want.RepoState == api.StateNormal && !p.admits(&change, item.NormalState(want.Name), p.removals.NormalState(want.Name)) {
+		return
 	}
 	p.change(change, call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
 }

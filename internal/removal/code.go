@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
 
 const (
-	codeLength = 10
+	codeLength   = 10
+	digestLength = 12
 	// maxUsedApprovals bounds the list in status.
 	maxUsedApprovals = 100
 )
@@ -41,53 +41,60 @@ func UseCode(used []string, code string) []string {
 	return slices.Concat(used[max(len(used)+1-maxUsedApprovals, 0):], []string{code})
 }
 
-// digest stands for an item in a code and in status. A robot or an application that is made again under its name has another.
-func (p *Policy) digest(key item.Key) string {
-	var instance string
-	if robot := p.observed.Robots[key.Name]; key.Kind == api.KindRobot && robot != nil {
-		instance = robot.Created.UTC().Format(time.RFC3339)
-	}
-	for _, app := range p.observed.Applications {
-		if key == item.Application(app.Name) {
-			instance = max(instance, app.ClientID)
+// codeFor covers the recent removals too if they count, so that it is the same however a commit is split into batches.
+func (p *Policy) codeFor(requests []Request, count tally) string {
+	var changes []string
+	for _, request := range requests {
+		if request.loses() {
+			changes = append(changes, p.lossDigest(request.Key))
 		}
 	}
-	return digestOf(key, instance)
+	if count.waits {
+		changes = append(changes, count.digests.UnsortedList()...)
+	}
+	return approvalCode(p.desired.Name, changes, p.inventory.Safeguards.UsedApprovals)
 }
 
-func (p *Policy) digests(requests []Request) (all []string) {
-	for _, request := range requests {
-		all = append(all, p.digest(request.Key))
+// digest stands for an item's removal in a code and in status.
+func (p *Policy) digest(key item.Key) string { return digestOf(key, p.instance(key)) }
+
+// lossDigest stands for what a change loses for good. Letting a removal through while it lost nothing does not approve that.
+func (p *Policy) lossDigest(key item.Key) string { return digestOf(key, p.instance(key)+" lost") }
+
+// everyDigest returns all that may stand for an item in status. Release 0.2.0 stored the last, which has no instance.
+func (p *Policy) everyDigest(key item.Key) []string {
+	return []string{p.digest(key), p.lossDigest(key), digestOf(key, "")}
+}
+
+// instance tells a robot or an application from one that is made later under its name.
+func (p *Policy) instance(key item.Key) string {
+	switch {
+	case key.Kind == api.KindRobot && p.observed.Has(key):
+		return p.observed.Robots[key.Name].Created.UTC().Format(time.RFC3339)
+	case key.Kind == api.KindApplication:
+		return strings.Join(p.clientIDs(key.Name), " ")
+	default:
+		return ""
 	}
-	return all
+}
+
+// clientIDs returns, in order, those of the applications that have a name.
+func (p *Policy) clientIDs(name string) (ids []string) {
+	for _, app := range p.observed.Applications {
+		if app.Name == name {
+			ids = append(ids, app.ClientID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // digestOf is stored, so it spells the key itself.
 func digestOf(key item.Key, instance string) string {
-	return item.Digest(key.Stored() + instance)[:12]
+	return item.Digest(key.Stored() + instance)[:digestLength]
 }
 
 // wholesaleDigest stands for more removals than status can list: all that the resources ask for as they are now, and that a revert can undo.
 func (p *Policy) wholesaleDigest() string {
-	return item.Digest(fmt.Sprint(p.desired.Revisions, p.desired.Connection.Generation))[:12]
-}
-
-// Done takes a removal that has been made off the approved ones, so that the same removal needs approval again.
-func (p *Policy) Done(managed *inventory.Inventory, key item.Key) {
-	if len(managed.Safeguards.Approved) > 0 {
-		endApprovals(managed, p.digest(key), digestOf(key, ""))
-	}
-}
-
-// AllDone is Done for the removals that were too many to list, once the last of them has been made.
-func (p *Policy) AllDone(managed *inventory.Inventory) { endApprovals(managed, p.wholesaleDigest()) }
-
-func endApprovals(managed *inventory.Inventory, digests ...string) {
-	var rest []string
-	for _, digest := range managed.Safeguards.Approved {
-		if !slices.Contains(digests, digest) {
-			rest = append(rest, digest)
-		}
-	}
-	managed.Safeguards.Approved = rest
+	return item.Digest(fmt.Sprint(p.desired.Revisions, p.desired.Connection.Generation))[:digestLength]
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// This file decides on the changes that have Quay delete images later: a prune policy, a mirror, a shorter tag expiration.
+// This file decides on the changes that have Quay delete images later: a prune policy, a mirror, a shorter tag expiration, a state that the pruner reaches.
 
 const (
 	// revertWindow is how long something that was in force can be put back without approval.
@@ -83,6 +83,12 @@ func (p *Policy) OrganizationMirror(source string) Decision {
 	milder := have == nil || strings.TrimRight(have.RegistryURL, "/")+"/"+have.Namespace == source
 	return p.judgeDeleter(deleter{key: item.Mirroring("", source, nil), coversImages: p.hasTags(""), milder: milder},
 		"the organization's mirror makes Quay replace images with those of %s", source)
+}
+
+// NormalState decides on putting a repository in that state, the only one in which the organization's prune policies reach it.
+func (p *Policy) NormalState(repo string) Decision {
+	return p.judgeDeleter(deleter{key: item.NormalState(repo), coversImages: p.hasTags(repo) && p.organizationPrunes()},
+		"repoState NORMAL lets the organization's prune policies delete the tags of %s", item.Repository(repo))
 }
 
 // TagExpiration decides on setting how long deleted tags can be restored.

@@ -55,14 +55,12 @@ func (p *Policy) robotIsHandMade(key item.Key) bool {
 
 // applicationIsHandMade allows for namesakes, of which a spec accounts for one.
 func (p *Policy) applicationIsHandMade(key item.Key) bool {
-	namesakes := 0
-	for _, app := range p.observed.Applications {
-		if app.Name == key.Name {
-			namesakes++
-		}
-	}
+	ids := p.clientIDs(key.Name)
 	declared := slices.ContainsFunc(p.desired.QuayApplications, func(app api.Application) bool { return app.Name == key.Name })
-	return namesakes > 1 || !declared && !p.inventory.Has(key)
+	record, recorded := p.inventory.Items[key]
+	// Without a client id, the operator stopped right after creating it.
+	recorded = recorded && (record.ClientID == "" || slices.Contains(ids, record.ClientID))
+	return len(ids) > 1 || !declared && !recorded
 }
 
 // Contents lists, in order, what somebody has put in the organization and maxRemovals counts, as far as it was observed.

@@ -26,6 +26,8 @@ const (
 	RuleDropped
 	// Denied always holds, and never waits for approval: the connection denies the user.
 	Denied
+	// RobotKept always holds: the item is access of a robot that is kept, whoever made or declares it.
+	RobotKept
 )
 
 // Proposal is to remove an item that is in Quay and not in the spec.
@@ -84,8 +86,8 @@ type Policy struct {
 	mirrored map[string]MirrorUse
 	// inForce holds, by scope, what the inventory shows to delete images now or until lately.
 	inForce map[item.Key][]item.Key
-	// waiting and approved are nil until After has been called. Everything passes until then.
-	waiting, approved map[item.Key]bool
+	// waiting and admitted are nil until After has been called. Everything passes until then.
+	waiting, admitted map[item.Key]bool
 }
 
 // New returns a policy that takes every approval for granted, and so shows what would need one.
@@ -97,11 +99,16 @@ func New(desired *model.Desired, observed *model.Observed, managed inventory.Inv
 
 // After returns the policy that lets through only what has been admitted.
 func (p Policy) After(admission Admission) *Policy {
-	p.waiting, p.approved = map[item.Key]bool{}, admission.approved
-	for _, request := range admission.Waiting {
-		p.waiting[request.Key] = true
-	}
+	p.waiting, p.admitted = keysOf(admission.Waiting), keysOf(admission.admitted)
 	return &p
+}
+
+func keysOf(requests []Request) map[item.Key]bool {
+	keys := map[item.Key]bool{}
+	for _, request := range requests {
+		keys[request.Key] = true
+	}
+	return keys
 }
 
 // A rule returns the zero Decision to leave a proposal to the rules after it.
@@ -147,7 +154,7 @@ func (p *Policy) first(rules []rule, proposal Proposal) Decision {
 // ifApproved decides on a change that a revert could not undo.
 func (p *Policy) ifApproved(key item.Key, format string, args ...any) Decision {
 	decision := Decision{Verdict: Wait, Loses: fmt.Sprintf(format, args...)}
-	if p.waiting == nil || p.approved[key] {
+	if p.admitted == nil || p.admitted[key] {
 		decision.Verdict = Now
 	}
 	return decision

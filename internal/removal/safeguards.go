@@ -22,8 +22,8 @@ const (
 	revertGrace = 30 * time.Second
 )
 
-// InForce returns the safeguards that apply, which a slip in the spec cannot loosen at once.
-func InForce(desired *model.Desired, managed inventory.Inventory) api.Safeguards {
+// safeguardsInForce returns those that apply, which a slip in the spec cannot loosen at once.
+func safeguardsInForce(desired *model.Desired, managed inventory.Inventory) api.Safeguards {
 	inForce := desired.Safeguards.Stricter(&managed.Safeguards.Safeguards)
 	if keepFor(desired.Safeguards).Seconds() >= inForce.KeepRobotsFor.Seconds() {
 		// The default may be stricter than what was written before.
@@ -34,7 +34,7 @@ func InForce(desired *model.Desired, managed inventory.Inventory) api.Safeguards
 
 // KeepRobotsFor returns how long a robot that is removed now is kept.
 func KeepRobotsFor(desired *model.Desired, managed inventory.Inventory) api.Duration {
-	return keepFor(InForce(desired, managed))
+	return keepFor(safeguardsInForce(desired, managed))
 }
 
 func keepFor(safeguards api.Safeguards) api.Duration {

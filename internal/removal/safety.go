@@ -89,7 +89,7 @@ func exposesToPruning(p *Policy, r Proposal) Decision {
 		return Decision{}
 	}
 	if slices.ContainsFunc(p.desired.QuayRepositories, func(want api.Repository) bool { return want.Name == repo.Name && want.RepoState != "" }) {
-		return Decision{} // The spec decides the state, and not this removal.
+		return Decision{} // The removal leaves the state to the spec; see NormalState.
 	}
 	return p.ifApproved(r.Key, "removing the %s lets the organization's prune policies delete its tags", r.Key)
 }
