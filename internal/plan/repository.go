@@ -74,8 +74,8 @@ func (p *planner) repositorySettings(want *api.Repository, have *model.Repositor
 // repositoryState comes last, and waits for the mirror: MIRROR must not start one with its earlier settings, nor NORMAL open a repository that it still syncs.
 func (p *planner) repositoryState(want *api.Repository, have *model.Repository) {
 	key, was := item.Scope(api.KindState, want.Name), api.RepositoryState(have.State)
-	if was == api.StateNormal && (want.RepoState == api.StateNormal || want.RepoState == api.StateReadOnly) {
-		p.declare(item.NormalState(want.Name)) // So that the way back needs no approval.
+	if was == api.StateNormal && want.RepoState == was {
+		p.declare(item.NormalState(want.Name)) // So that a revert, or the repair of drift, needs no approval.
 	}
 	// Creating a mirror sets the state.
 	if want.RepoState == "" || want.RepoState == was || want.Mirror != nil && have.Mirror == nil || !p.available(key, true) {

@@ -63,9 +63,6 @@ inventory:
   names:
   - 32bc5c52986a9d39
   of: base/ubi
-- kind: normal state
-  names:
-  - web
 - kind: notification
   names:
   - full
