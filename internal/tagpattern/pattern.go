@@ -1,7 +1,6 @@
 package tagpattern
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 )
@@ -70,49 +69,3 @@ func (p pattern) rewrite(replace func(i int, token string) string) string {
 
 // around returns the shapes of a token and its two neighbours. Each end of the pattern counts as a "|".
 func (p pattern) around(i int) string { return ("|" + p.shape + "|")[i : i+3] }
-
-// alternatives splits the pattern at each "|" outside a group, and leaves out the empty parts.
-func (p pattern) alternatives() []string {
-	var parts []string
-	depth, start := 0, 0
-	for i, shape := range []byte(p.shape + "|") {
-		switch {
-		case shape == '(':
-			depth++
-		case shape == ')':
-			depth--
-		case shape == '|' && (depth == 0 || i == len(p.shape)):
-			if i > start {
-				parts = append(parts, strings.Join(p.tokens[start:i], ""))
-			}
-			start = i + 1
-		}
-	}
-	return parts
-}
-
-var (
-	anchored = regexp.MustCompile(`(?m)^(\^|\(\?i\))|\$$`)
-	padding  = regexp.MustCompile(`^\^(\.\*)+(\$$)?|([^\\])(\.\*)+\$?$`)
-)
-
-// forWholeTags returns an expression that matches the text against the whole tag, as lists and globs are meant.
-func forWholeTags(text string, use purpose) string {
-	parts := newPattern(text, use).alternatives()
-	if use == immutability || len(parts) == 0 {
-		return strings.Join(parts, "|")
-	}
-	if len(parts) > 1 && !anchored.MatchString(strings.Join(parts, "\n")) {
-		return "^(" + strings.Join(parts, "|") + ")$"
-	}
-	for i, part := range parts {
-		if !anchored.MatchString(part) {
-			part = "^" + part + "$"
-		}
-		parts[i] = cmp.Or(withoutPadding(part), ".*")
-	}
-	return strings.Join(parts, "|")
-}
-
-// withoutPadding drops the ".*" at either end, which changes nothing in a search.
-func withoutPadding(text string) string { return padding.ReplaceAllString(text, "$3") }

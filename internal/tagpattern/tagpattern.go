@@ -21,6 +21,13 @@ const (
 	immutability
 )
 
+func (use purpose) ifInvalid() string {
+	if use == pruning {
+		return ", so that Quay's pruner fails"
+	}
+	return ", so that Quay refuses the policy"
+}
+
 // A mistake is what a rule finds in a pattern.
 type mistake struct {
 	reading  string // how Quay reads the pattern
@@ -28,10 +35,18 @@ type mistake struct {
 	reversed bool   // the author meant the tags that do not match
 }
 
+type rule func(pattern) *mistake
+
 // The first rule that finds a mistake speaks, so the likeliest explanations come first.
-var rules = map[purpose][]func(pattern) *mistake{
-	pruning:      {wrapped, negated, imageName, misspelt, list, glob, foreignToPostgreSQL, invalid, noTag, unanchoredExclusion, everyTag},
-	immutability: {wrapped, negated, imageName, misspelt, list, glob, partOfTag, invalid, noTag},
+var rules = map[purpose][]rule{
+	pruning: {
+		inWhole(otherNotations), inTokens(slips), list, glob,
+		inTokens(notInPostgreSQL), unportableSet, misplacedToken, invalid, noTag, inWhole(notForSearching), everyTag,
+	},
+	immutability: {
+		inWhole(otherNotations), inTokens(slips), list, glob,
+		inTokens(notInPython), invalid, noTag, inWhole(notForWholeTags),
+	},
 }
 
 func firstMistake(text string, use purpose) *mistake {

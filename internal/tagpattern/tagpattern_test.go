@@ -71,6 +71,8 @@ func TestListsAreRefused(t *testing.T) {
 		{`stable | trunk`, "no list", `^(stable|trunk)$`},
 		{`^(stable, trunk)$`, "no list", `^(stable|trunk)$`},
 		{`["stable", "trunk"]`, "no list", `^(stable|trunk)$`},
+		{`[v1,v2]`, "no list", `^(v1|v2)$`},
+		{`^stable,trunk$`, "no list", `^(stable|trunk)$`},
 		{`1.0, 1.1,`, "no list", `^(1\.0|1\.1)$`},
 		{`^pr-,latest`, "no list", `^pr-|^latest$`},
 		{`pr-*,dev.*`, "no list", `^(pr-.*|dev.*)$`},
@@ -95,6 +97,7 @@ func TestGlobsAreRefused(t *testing.T) {
 		{`^pr-*`, "no glob", `^pr-`},
 		{`^pr-*$`, "no glob", `^pr-`},
 		{`(pr|mr)-*`, "no glob", `^(pr|mr)-`},
+		{`(?i)pr-*`, "no glob", `(?i)^pr-`},
 		{`v1.?`, "optional", `^v1\..$`},
 		{`build-????`, "optional", `^build-....$`},
 		{`[!v]*`, `"!"`, `^[^v]`},
@@ -102,7 +105,7 @@ func TestGlobsAreRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckImmutability, []refusal{
 		{`v*`, "no glob", `v.*`},
 		{`v?.?.?`, "no glob", `v.\..\..`},
-		{`*-final`, "refuses the policy", `.*-final`},
+		{`*-final`, "nothing to repeat", `.*-final`},
 	})
 }
 
@@ -122,12 +125,20 @@ func TestWhatPostgreSQLRefusesOrMisreadsIsRefused(t *testing.T) {
 		{`^v\d{1, 3}$`, "the space", `^v\d{1,3}$`},
 		{`a{256}`, "up to 255", ``},
 		{`v(\d{1)?`, "starts no count", ``},
-		{`\p{L}`, "dialects", ``},
-		{`\x2dab`, "dialects", ``},
+		{`\p{L}`, "its own way", ``},
+		{`\x2dab`, "its own way", ``},
 		{`v\d++`, "pruner fails", ``},
 		{`dev$?`, "pruner fails", ``},
 		{`v(?=1)+`, "pruner fails", ``},
 		{`(dev`, "missing closing )", ``},
+	})
+}
+
+func TestWhatPythonRefusesIsRefused(t *testing.T) {
+	assertRefused(t, tagpattern.CheckImmutability, []refusal{
+		{`.*\yga\y.*`, "refuses the policy", `.*\bga\b.*`},
+		{`\Q1.0\E`, "refuses the policy", ``},
+		{`(v1`, "refuses the policy", ``},
 	})
 }
 
@@ -136,7 +147,7 @@ func TestWhatCanMatchNoTagIsRefused(t *testing.T) {
 		assertRefused(t, check, []refusal{
 			{`"^pr-.*"`, "quotes", `^pr-.*`},
 			{`/^v\d+/i`, "slashes", `(?i)^v\d+`},
-			{`!^v.*`, `"!"`, `^v.*` + " with tagPatternMatches: false"},
+			{`!^v.*`, `"!"`, `^v.* with tagPatternMatches: false`},
 			{`feature/.*`, "no tag has", ``},
 			{`^(feature/.*|main)$`, "no tag has", ``},
 			{`^(?!release/).*`, "no tag has", ``},
@@ -152,7 +163,8 @@ func TestWhatCanMatchNoTagIsRefused(t *testing.T) {
 		{`'pr-*'`, "quotes", `^pr-`},
 		{`!latest`, `"!"`, `^latest$ with tagPatternMatches: false`},
 		{`[^latest]`, "excludes no word", `^latest$ with tagPatternMatches: false`},
-		{`quay.example.com/shop/web:1.0`, "tag alone", `^1\.0$`},
+		{`web:latest`, "no tag has", ``},
+		{`^-tmp`, "which none does", `-tmp`},
 	})
 }
 

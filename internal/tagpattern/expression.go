@@ -10,7 +10,42 @@ import (
 	"strings"
 )
 
-// The rules in this file ask which tags an expression selects.
+// The rules in this file ask whether an expression is valid, and which tags it selects.
+
+const (
+	setCharacter = `(?:\\[\W_]|[^\\\[-])`
+	setClass     = `\\[dDsSwW]|\[:(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]`
+)
+
+var (
+	// PostgreSQL takes a bare "-" only at either end of a set and within a range.
+	portableSet = regexp.MustCompile(`^\[\^?-?(?:` + setClass + `|` + setCharacter + `(?:-` + setCharacter + `)?)*-?\]$`)
+	strayDash   = regexp.MustCompile(`(` + setClass + `|\w-\w)-([^\]])`)
+	// An option after the start, or a repeated anchor.
+	misplaced = regexp.MustCompile(`.i|[$^bi][*+?]`)
+)
+
+func unportableSet(p pattern) *mistake {
+	for i, token := range p.tokens {
+		if p.shape[i] == '[' && token != "[" && !portableSet.MatchString(token) {
+			reading := fmt.Sprintf(`has the set %#q, which Quay's database may refuse or read in its own way: a "-" or "[" in it needs a backslash, and a letter none`, token)
+			return &mistake{reading: reading, meant: strings.ReplaceAll(p.text, token, strayDash.ReplaceAllString(token, `$1\-$2`))}
+		}
+	}
+	return nil
+}
+
+func misplacedToken(p pattern) *mistake {
+	at := misplaced.FindStringIndex(p.shape)
+	if at == nil {
+		return nil
+	}
+	found := &mistake{reading: fmt.Sprintf("has %#q, %s", p.tokens[at[0]]+p.tokens[at[0]+1], pruningFails)}
+	if strings.Contains(p.text[1:], "(?i)") {
+		found.meant = "(?i)" + strings.ReplaceAll(p.text, "(?i)", "")
+	}
+	return found
+}
 
 // Go has no lookarounds, so they are parsed as groups with these names.
 const (
@@ -43,7 +78,7 @@ func invalid(p pattern) *mistake {
 		return &mistake{reading: fmt.Sprintf("is no valid regular expression (%s)%s", fault.Code, p.use.ifInvalid())}
 	}
 	if p.use == pruning && repeatsLookaround(tree) {
-		return &mistake{reading: "repeats a lookahead or lookbehind, " + unknown}
+		return &mistake{reading: "repeats a lookahead or lookbehind, " + pruningFails}
 	}
 	return nil
 }
@@ -55,10 +90,7 @@ func repeatsLookaround(tree *syntax.Regexp) bool {
 
 const tagCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
-var (
-	textBeyondAnchor = regexp.MustCompile(`[-a.\[\\]\^|\$[-a.\[\\]|^\^\$$`)
-	badFirst         = regexp.MustCompile(`^\^(-|\\[-.])([^*?{]|$)`)
-)
+var textBeyondAnchor = regexp.MustCompile(`[-a.\[\\]\^|\$[-a.\[\\]|^\^\$$`)
 
 func noTag(p pattern) *mistake {
 	if tree, err := p.parse(); err == nil && needsForeignCharacter(tree) {
@@ -66,9 +98,6 @@ func noTag(p pattern) *mistake {
 	}
 	if textBeyondAnchor.MatchString(p.shape) {
 		return &mistake{reading: "looks for what no tag has: ^ is the start of the tag and $ its end, and Quay fills in no variables"}
-	}
-	if badFirst.MatchString(p.text) {
-		return &mistake{reading: `looks for a tag that starts with "-" or ".", which none does`, meant: "^.*" + p.text[1:]}
 	}
 	return nil
 }
@@ -87,13 +116,6 @@ func needsForeignCharacter(tree *syntax.Regexp) bool {
 
 func isOptional(tree *syntax.Regexp) bool {
 	return tree.Op == syntax.OpStar || tree.Op == syntax.OpQuest || tree.Op == syntax.OpRepeat && tree.Min == 0
-}
-
-func unanchoredExclusion(p pattern) *mistake {
-	if !strings.HasPrefix(p.text, "(?!") || strings.Contains(p.shape, "^") {
-		return nil
-	}
-	return &mistake{reading: "excludes too little, because Quay also tries it from the middle of the tag", meant: "^" + p.text}
 }
 
 var (
@@ -124,21 +146,4 @@ func foundAt(end syntax.Op, tree *syntax.Regexp) bool {
 		return !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !found(sub) })
 	}
 	return slices.ContainsFunc(tree.Sub, found)
-}
-
-var (
-	prefixShape = regexp.MustCompile(`^\^[-a.\[\\]+$|^[-a.]+-$`)
-	suffixShape = regexp.MustCompile(`^[-a.\[\\]+\$$`)
-)
-
-// partOfTag finds an immutability pattern that is written like a prune pattern.
-func partOfTag(p pattern) *mistake {
-	const reading = "must match the whole tag, so Quay does not take it for the %s of one"
-	if prefixShape.MatchString(p.shape) {
-		return &mistake{reading: fmt.Sprintf(reading, "start"), meant: p.text + ".*"}
-	}
-	if suffixShape.MatchString(p.shape) || badFirst.MatchString("^"+p.text) {
-		return &mistake{reading: fmt.Sprintf(reading, "end"), meant: ".*" + p.text}
-	}
-	return nil
 }
