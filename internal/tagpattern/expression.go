@@ -62,6 +62,10 @@ var inGo = map[string]string{
 
 func (p pattern) parse() (*syntax.Regexp, error) {
 	return syntax.Parse(p.rewrite(func(_ int, token string) string {
+		if inGo[token] == "" && strings.HasPrefix(token, "(?") {
+			// Case matters to no rule, and Go takes seconds to fold wide ranges. The option s is as valid as i.
+			return strings.ReplaceAll(token, "i", "s")
+		}
 		return cmp.Or(inGo[token], strings.Replace(token, "{,", "{0,", 1))
 	}), syntax.Perl)
 }
