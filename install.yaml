@@ -172,8 +172,9 @@ spec:
                           nullable: true
                           type: boolean
                         tagPattern:
-                          description: Limits the policy to tags in which this regular
-                            expression is found.
+                          description: |-
+                            Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                            Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                           maxLength: 1024
                           nullable: true
                           type: string
@@ -923,8 +924,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: A regular expression, in Python's syntax, that
-                        must match the whole tag. It is required.
+                      description: |-
+                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
+                        It is required. A list, a glob, or anything else that Quay would misread is refused.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -1146,8 +1148,9 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: Limits the policy to tags in which this regular
-                        expression is found.
+                      description: |-
+                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -1395,8 +1398,9 @@ spec:
                               as v.* ^|\S
                             type: string
                           tagPattern:
-                            description: A regular expression, in Python's syntax,
-                              that must match the whole tag. It is required.
+                            description: |-
+                              A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
+                              It is required. A list, a glob, or anything else that Quay would misread is refused.
                             maxLength: 256
                             pattern: a regular expression that is not blank, such
                               as v.* ^|\S
@@ -1760,8 +1764,9 @@ spec:
                             nullable: true
                             type: boolean
                           tagPattern:
-                            description: Limits the policy to tags in which this regular
-                              expression is found.
+                            description: |-
+                              Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                              Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                             maxLength: 1024
                             nullable: true
                             type: string
@@ -3017,8 +3022,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: A regular expression, in Python's syntax, that
-                        must match the whole tag. It is required.
+                      description: |-
+                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
+                        It is required. A list, a glob, or anything else that Quay would misread is refused.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -3389,8 +3395,9 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: Limits the policy to tags in which this regular
-                        expression is found.
+                      description: |-
+                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                       maxLength: 1024
                       nullable: true
                       type: string

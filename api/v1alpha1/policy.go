@@ -41,7 +41,8 @@ type PrunePolicy struct {
 	// +kubebuilder:validation:Pattern=`a number of tags above 0, such as 20, or an age with one unit of s, m, h, d, w or y, such as 36h or 2 weeks ^|^ *[1-9][0-9]{0,8} *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)?$`
 	Value PruneValue `json:"value"`
 
-	// Limits the policy to tags in which this regular expression is found.
+	// Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+	// Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
 	// +optional
 	// +nullable
 	// +kubebuilder:validation:MaxLength=1024
@@ -100,7 +101,8 @@ func (p *PrunePolicy) UnmarshalJSON(data []byte) error {
 // +kubebuilder:validation:XValidation:rule="has(self.tagPattern) != has(self.tag_pattern)",message="tagPattern is required; tagPattern and tag_pattern are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPatternMatches) || !has(self.behavior)",message="tagPatternMatches and behavior are one field: give one"
 type ImmutabilityPolicy struct {
-	// A regular expression, in Python's syntax, that must match the whole tag. It is required.
+	// A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
+	// It is required. A list, a glob, or anything else that Quay would misread is refused.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`a regular expression that is not blank, such as v.* ^|\S`

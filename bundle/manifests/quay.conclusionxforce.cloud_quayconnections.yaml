@@ -165,8 +165,9 @@ spec:
                           nullable: true
                           type: boolean
                         tagPattern:
-                          description: Limits the policy to tags in which this regular
-                            expression is found.
+                          description: |-
+                            Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                            Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                           maxLength: 1024
                           nullable: true
                           type: string

@@ -297,8 +297,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: A regular expression, in Python's syntax, that
-                        must match the whole tag. It is required.
+                      description: |-
+                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
+                        It is required. A list, a glob, or anything else that Quay would misread is refused.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -520,8 +521,9 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: Limits the policy to tags in which this regular
-                        expression is found.
+                      description: |-
+                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -769,8 +771,9 @@ spec:
                               as v.* ^|\S
                             type: string
                           tagPattern:
-                            description: A regular expression, in Python's syntax,
-                              that must match the whole tag. It is required.
+                            description: |-
+                              A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
+                              It is required. A list, a glob, or anything else that Quay would misread is refused.
                             maxLength: 256
                             pattern: a regular expression that is not blank, such
                               as v.* ^|\S
@@ -1134,8 +1137,9 @@ spec:
                             nullable: true
                             type: boolean
                           tagPattern:
-                            description: Limits the policy to tags in which this regular
-                              expression is found.
+                            description: |-
+                              Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
+                              Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
                             maxLength: 1024
                             nullable: true
                             type: string

@@ -34,14 +34,15 @@ func TestOtherToolsSpellingsMeanTheSameAsTheCleanOnes(t *testing.T) {
 func TestTextThatQuayMightNormalizeCausesNoIdleWrite(t *testing.T) {
 	s := newSpaceIf(t, quay.Config.Features["IMMUTABLE_TAGS"], quaytest.Options{})
 	const text = `"\x1f\u00a0 Cafe\u0301 <b>&amp;\r\n\U0001F600\u2028\t\x1c "`
+	const pattern = `"\x1f\u00a0 v1(Cafe\u0301<b>&amp\U0001F600)?\u2028\t\x1c "`
 	const notify = `method: quay_notification, target: {kind: team, name: owners}`
-	s.converge(strings.ReplaceAll(`quayOrgEmail: " $org@Example.TEST\u00a0", quayTeams: [{name: devs, description: TEXT}],
+	s.converge(strings.NewReplacer("TEXT", text, "PATTERN", pattern).Replace(`quayOrgEmail: " $org@Example.TEST\u00a0", quayTeams: [{name: devs, description: TEXT}],
 		quayRobots: [{name: sync, description: TEXT, federations: [{issuer: "https://Issuer.example.test/", subject: TEXT}]}],
 		quayApplications: [{name: TEXT, description: TEXT, applicationUri: TEXT, redirectUri: TEXT, avatarEmail: TEXT}],
-		quayPrune: [{method: tags, value: 5, tagPattern: TEXT}], quayImmutability: [{tagPattern: TEXT}],
-		quayRepositories: [{name: docs, description: TEXT, prune: [{method: tags, value: 5, tagPattern: TEXT}], immutability: [{tagPattern: TEXT}],
+		quayPrune: [{method: tags, value: 5, tagPattern: PATTERN}], quayImmutability: [{tagPattern: PATTERN}],
+		quayRepositories: [{name: docs, description: TEXT, prune: [{method: tags, value: 5, tagPattern: PATTERN}], immutability: [{tagPattern: PATTERN}],
 			notifications: [{title: TEXT, event: build_failure, refRegex: TEXT, `+notify+`}]},
-		{name: web, mirror: {source: `+upstreamRegistry+`/web, robot: sync, tags: ["\x1fv1\x1f"], proxy: {noProxy: TEXT}}}]`, "TEXT", text))
+		{name: web, mirror: {source: `+upstreamRegistry+`/web, robot: sync, tags: ["\x1fv1\x1f"], proxy: {noProxy: TEXT}}}]`))
 	s.requireIdle()
 	assert.Empty(t, await(s, s.org(), api.ReasonConverged).Status.Warnings)
 }

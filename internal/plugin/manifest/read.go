@@ -30,6 +30,8 @@ type Input struct {
 	Namespace string
 	// Stored says that the resources come from a cluster, and are to be checked as OLM checks them before it installs a CRD.
 	Stored bool
+	// CheckPatterns makes a fault of each tag pattern that Quay would misread. A plan leaves that to the planner, which spares those that Quay has.
+	CheckPatterns bool
 }
 
 // Set is what the input held.
@@ -72,6 +74,9 @@ func Load(input Input) (Set, error) {
 		}
 	}
 	loader.checkDeclarations()
+	if input.CheckPatterns {
+		loader.checkPatterns()
+	}
 	loader.Faults = sorted(loader.Faults)
 	return loader.Set, nil
 }
