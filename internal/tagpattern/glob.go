@@ -88,7 +88,7 @@ func (p pattern) fromGlob() string {
 			return token
 		case p.around(i) == "*.*": // as in v*.*.*
 			return `\..`
-		case !strings.Contains("*+?", p.around(i)[2:]) || p.isWildcard(i+1):
+		case !strings.ContainsAny(p.around(i)[2:], "*+?") || p.isWildcard(i+1):
 			return `\.`
 		}
 		return token
