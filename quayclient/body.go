@@ -6,30 +6,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"time"
 	"unicode/utf8"
 
 	"github.com/go-resty/resty/v2"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 const (
 	chunkBytes = 8 << 10
-	// largeReply is the cost from which a reply waits for other large ones of its account.
-	largeReply = 512 << 10
-	// exchangeCost covers the buffers of TLS, HTTP and gzip.
-	exchangeCost = 64 << 10
+	// largeReply is the cost from which a reply waits for other large ones of its meter.
+	largeReply = 256 << 10
+	// A write has had its effect by the time of its reply, which therefore must not fail for lack of memory. Besides
+	// an echo of the request, smallReply is not charged while it is read, nor smallResult once it is decoded.
+	smallReply, smallResult = 64 << 10, 2 << 10
+	// echoCost covers a byte of a request that Quay escapes to three in its reply.
+	echoCost = 3 * byteCost
 	// byteCost covers a byte in the body, in the copy of a list that is cut from it, and in a decoded string.
 	byteCost = 3
 )
 
-// response is a reply that has been read, and is charged to an account until it is released.
+// response is a reply that has been read, and is charged to a meter until it is released.
 type response struct {
 	*resty.Response
-	account *budget.Account
-	cost    int64
-	endTurn func()
+	meter meter.Meter
+	// cost is what has been charged. freeReply and freeResult are not, and are zero for a read.
+	cost, freeReply, freeResult int64
+	endTurn                     func()
 }
 
 // exchange sends a request and reads its reply, within the limits.
@@ -42,7 +47,10 @@ func (c *Client) exchange(ctx context.Context, r request, req *resty.Request, ad
 	if r.abridgeable {
 		abridge, _ = ctx.Value(abridgerKey{}).(Abridger)
 	}
-	resp := &response{Response: begun, account: budget.Of(ctx)}
+	resp := &response{Response: begun, meter: meter.Of(ctx)}
+	if r.method != http.MethodGet {
+		resp.freeReply, resp.freeResult = smallReply+echoCost*r.sent, smallResult+r.sent
+	}
 	if err := resp.read(ctx, abridge); err != nil {
 		resp.release()
 		return nil, c.nameLimit(ctx, err, true)
@@ -53,15 +61,20 @@ func (c *Client) exchange(ctx context.Context, r request, req *resty.Request, ad
 // nameLimit replaces the error of a request that a limit has ended with one that names the limit.
 func (c *Client) nameLimit(ctx context.Context, err error, replyBegan bool) error {
 	switch timedOut := ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded); {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded), budget.Exceeded(context.Cause(ctx)):
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return context.Cause(ctx)
 	case timedOut && replyBegan:
-		return &budget.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", timeoutOf(ctx, c.timeout)), Cause: err}
-	case timedOut && !budget.Exceeded(err):
+		return &meter.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", timeoutOf(ctx, c.timeout)), Cause: err}
+	case timedOut && !isTooLarge(err):
 		return noReply{timeoutOf(ctx, c.timeout)}
 	default:
 		return err
 	}
+}
+
+func isTooLarge(err error) bool {
+	_, is := errors.AsType[*meter.TooLarge](err)
+	return is
 }
 
 // noReply is the error of a request that timed out before its reply began.
@@ -75,16 +88,16 @@ func (noReply) Unwrap() error { return context.DeadlineExceeded }
 // read reads the body. It pays for decoding as it goes, since three bytes of JSON can decode to a hundred.
 func (r *response) read(ctx context.Context, abridge Abridger) error {
 	defer func() { _ = r.RawBody().Close() }()
-	body, chunk := scanner{abridge: abridge, cost: exchangeCost + budget.SizeOf(r.Header()).Cost()}, make([]byte, chunkBytes)
+	body, chunk := scanner{abridge: abridge, cost: meter.SizeOf(r.Header()).Cost()}, make([]byte, chunkBytes)
 	for {
-		if err := r.pay(ctx, body.cost+byteCost*int64(len(body.text))); err != nil {
+		if err := r.pay(ctx, body.cost+byteCost*int64(len(body.text))-r.freeReply); err != nil {
 			return err
 		}
 		n, err := r.RawBody().Read(chunk)
 		if body.write(chunk[:n]); len(body.text) > MaxReplyBytes {
-			return &budget.TooLarge{Limit: fmt.Sprintf("the reply is larger than the limit of %d MiB", MaxReplyBytes/budget.MiB)}
+			return &meter.TooLarge{Limit: fmt.Sprintf("the reply is larger than the limit of %d MiB", MaxReplyBytes>>20)}
 		}
-		if tooLong := r.account.Receive(n); tooLong != nil {
+		if tooLong := r.meter.Receive(n); tooLong != nil && r.cost > 0 {
 			return tooLong
 		}
 		if errors.Is(err, io.EOF) && n == 0 {
@@ -99,20 +112,20 @@ func (r *response) read(ctx context.Context, abridge Abridger) error {
 // pay raises the reply's cost.
 func (r *response) pay(ctx context.Context, cost int64) (err error) {
 	if cost > largeReply && r.endTurn == nil {
-		r.endTurn, err = r.account.TakeTurn(ctx)
+		r.endTurn, err = r.meter.TakeTurn(ctx)
 	}
 	if err != nil || cost <= r.cost {
 		return err
 	}
-	if err = r.account.Take(ctx, cost-r.cost); err == nil {
+	if err = r.meter.Take(cost - r.cost); err == nil {
 		r.cost = cost
 	}
 	return err
 }
 
-// keep leaves the account charged with what was decoded from a response, for as long as the account's owner holds that.
+// keep leaves the meter charged with what was decoded from a response, for as long as the meter's owner holds that.
 func keep[T any](ctx context.Context, r request, resp *response, decoded T) (none T, _ error) {
-	cost := budget.SizeOf(decoded).Cost()
+	cost := max(0, meter.SizeOf(decoded).Cost()-resp.freeResult)
 	if err := resp.pay(ctx, cost); err != nil {
 		return none, transportError(r, err, nil)
 	}
@@ -122,7 +135,7 @@ func keep[T any](ctx context.Context, r request, resp *response, decoded T) (non
 
 // release is called once the body is no longer needed.
 func (r *response) release() {
-	r.account.Give(r.cost)
+	r.meter.Give(r.cost)
 	if r.endTurn != nil {
 		r.endTurn()
 	}

@@ -4,12 +4,14 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -17,8 +19,32 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
+
+var errNoMemory = errors.New("no memory left")
+
+// memory is a meter with room for so many bytes.
+type memory struct {
+	meter.Meter
+	room int64
+	held atomic.Int64
+}
+
+func withMemory(t *testing.T, room int64) (context.Context, *memory) {
+	m := &memory{Meter: meter.Of(t.Context()), room: room}
+	return meter.With(t.Context(), m), m
+}
+
+func (m *memory) Take(bytes int64) error {
+	if m.held.Add(bytes) > m.room {
+		m.Give(bytes)
+		return errNoMemory
+	}
+	return nil
+}
+
+func (m *memory) Give(bytes int64) { m.held.Add(-bytes) }
 
 func toLength(team, description string) string { return fmt.Sprint(team, len(description)) }
 
@@ -33,7 +59,7 @@ func TestScannerAbridgesOnlyDescriptionsHoweverTheTextArrives(t *testing.T) {
 			s.write(chunk)
 		}
 		require.JSONEq(t, want, string(s.text))
-		require.EqualValues(t, 4*budget.EntryCost+10*fieldCost, s.cost)
+		require.EqualValues(t, 4*meter.EntryCost+10*fieldCost, s.cost)
 	}
 }
 
@@ -63,7 +89,7 @@ func TestAPageOfTheLongestDescriptionsIsReadOnlyAbridged(t *testing.T) {
 	assert.Equal(t, Repository{Name: "r21", Description: "262140"}, listed[21])
 }
 
-func TestTheMostTeamsThatResourcesCanDeclareFitTheDefaultBudget(t *testing.T) {
+func TestTheMostTeamsThatResourcesCanDeclareFitIn32MiB(t *testing.T) {
 	// The status that lists them must fit etcd, which keeps their names about this short.
 	const team = `"%080d": {"name": "%080d", "description": "%071d", "role": "member", "can_view": true, "repo_count": 0, "member_count": 0, ` +
 		`"is_synced": false, "avatar": {"name": "%080d", "hash": "%064d", "color": "#1f77b4", "kind": "team"}}`
@@ -72,8 +98,7 @@ func TestTheMostTeamsThatResourcesCanDeclareFitTheDefaultBudget(t *testing.T) {
 		teams[i], names[i] = fmt.Sprintf(team, i, i, i, i, i), fmt.Sprintf(`"%080d"`, i)
 	}
 	body := `{"name": "o", "is_admin": true, "teams": {` + strings.Join(teams, ", ") + `}, "ordered_teams": [` + strings.Join(names, ", ") + `]}`
-	ctx, end := budget.New(budget.DefaultSize).Begin(t.Context(), "shop")
-	defer end()
+	ctx, _ := withMemory(t, 32<<20)
 	got, err := scripted(t, exchange{answer: literal(200, body)}).GetOrganization(ctx, "o")
 	require.NoError(t, err)
 	assert.Len(t, got.Teams, len(teams))
@@ -91,10 +116,10 @@ func TestHeadersAndCompressedBodiesAreBounded(t *testing.T) {
 		"headers exceeded 32768 bytes": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("X-Long", strings.Repeat("x", maxHeaderBytes))
 		},
-		"the limit of 1 MiB": func(w http.ResponseWriter, _ *http.Request) {
+		"no memory left": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
 			packed := gzip.NewWriter(w)
-			_, _ = io.WriteString(packed, strings.Repeat(" ", budget.MiB)+`"Updated"`)
+			_, _ = io.WriteString(packed, strings.Repeat(" ", 1<<20)+`"Updated"`)
 			_ = packed.Close()
 		},
 	} {
@@ -102,8 +127,7 @@ func TestHeadersAndCompressedBodiesAreBounded(t *testing.T) {
 		defer server.Close()
 		client, err := New(Options{URL: server.URL})
 		require.NoError(t, err)
-		ctx, end := budget.New(2*budget.MiB).Begin(t.Context(), "shop")
-		defer end()
+		ctx, _ := withMemory(t, 1<<20)
 		err = client.DeleteTeam(ctx, "o", "devs")
 		assertKind(t, ErrUnavailable, err)
 		assert.ErrorContains(t, err, says)
@@ -130,38 +154,36 @@ func TestATimeoutNamesItsLimit(t *testing.T) {
 	}
 }
 
-func TestEvictionEndsARequestThatItsHostHoldsUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		shared := budget.New(2 * budget.MiB)
-		client := scripted(t, exchange{answer: bodyFrom(func(req *http.Request) io.Reader {
-			return io.MultiReader(strings.NewReader(strings.Repeat(" ", 300<<10)), stalled{req.Context()})
-		})})
-		failed := make(chan error, 1)
-		go func() {
-			ctx, end := shared.Begin(context.WithoutCancel(t.Context()), "greedy")
-			defer end()
-			failed <- client.DeleteTeam(ctx, "o", "devs")
-		}()
-		synctest.Wait()
-		for _, tenant := range []string{"one", "two"} {
-			ctx, end := shared.Begin(t.Context(), tenant)
-			defer end()
-			require.NoError(t, budget.Of(ctx).Take(ctx, 700<<10))
-		}
-		assert.ErrorContains(t, <-failed, "this namespace held the most")
-	})
-}
-
 func TestEveryCallGivesBackAllButWhatItDecoded(t *testing.T) {
 	for _, tt := range contracts {
 		synctest.Test(t, func(t *testing.T) {
-			ctx, end := budget.New(2*budget.MiB).Begin(t.Context(), "shop")
-			defer end()
+			ctx, charged := withMemory(t, 1<<20)
 			_, err := tt.call(ctx, scripted(t, tt.script...))
 			require.NoError(t, err, tt.name)
-			require.NoError(t, budget.Of(ctx).Take(ctx, budget.MiB-exchangeCost), tt.name)
+			assert.Less(t, charged.held.Load(), int64(64<<10), tt.name)
 		})
 	}
+}
+
+func TestOnlyTheSmallReplyOfAWriteNeedsNoMemory(t *testing.T) {
+	long := strings.Repeat("x", 100_000)
+	application := func(description string) string { return `{"client_id": "1", "description": "` + description + `"}` }
+	for name, tt := range map[string]struct {
+		sent, reply string
+		fits        bool
+	}{
+		"a small reply":                {"", application(""), true},
+		"an echo of a long request":    {long, application(long), true},
+		"a long reply":                 {"", application(long), false},
+		"a reply that is kept at size": {"", application(long[:10_000]), false},
+	} {
+		ctx, _ := withMemory(t, 0)
+		_, err := scripted(t, exchange{answer: literal(200, tt.reply)}).CreateApplication(ctx, "o", Application{Description: tt.sent})
+		assert.Equal(t, tt.fits, err == nil, "%s: %v", name, err)
+	}
+	ctx, _ := withMemory(t, 0)
+	_, err := scripted(t, exchange{answer: literal(200, `{"applications": []}`)}).ListApplications(ctx, "o")
+	assert.ErrorIs(t, err, errNoMemory)
 }
 
 func TestCookiesOfAHostsChoosingCannotBlowUpAMessage(t *testing.T) {

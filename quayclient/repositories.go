@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 const (
@@ -111,7 +111,7 @@ func (c *Client) repositoriesFrom(ctx context.Context, org string, opts ListOpti
 			}
 			r.query.Set("next_page", page.NextPage)
 		}
-		yield(Repository{}, transportError(r, &budget.TooLarge{Limit: fmt.Sprintf("the list is longer than the limit of %d pages", maxPages)}, nil))
+		yield(Repository{}, transportError(r, &meter.TooLarge{Limit: fmt.Sprintf("the list is longer than the limit of %d pages", maxPages)}, nil))
 	}
 }
 

@@ -9,8 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 )
 
 // request describes one call. args fill the placeholders of route, in order.
@@ -27,6 +25,8 @@ type request struct {
 	abridgeable bool
 	// timeout, if set, replaces a longer one of the client.
 	timeout time.Duration
+	// sent is the length of body, once it has been encoded.
+	sent int64
 }
 
 func get(route string, args ...string) request {
@@ -80,8 +80,6 @@ func (c *Client) do(ctx context.Context, r request) (*response, error) {
 	if err != nil {
 		return nil, r.fail(0, nil, err.Error())
 	}
-	ctx, unbind := budget.Bind(ctx)
-	defer unbind()
 	if c.session == nil || r.anonymous {
 		return c.send(ctx, r, path, nil)
 	}
@@ -109,6 +107,7 @@ func (c *Client) send(ctx context.Context, r request, path string, in *login) (*
 			return nil, r.fail(0, nil, fmt.Sprintf("encode the request: %v", err))
 		}
 		req.SetHeader("Content-Type", "application/json").SetBody(body)
+		r.sent = int64(len(body))
 	}
 	resp, err := c.exchange(ctx, r, req, c.url+path)
 	if err != nil {
@@ -156,7 +155,7 @@ func fetch[T reply](ctx context.Context, c *Client, r request) (T, error) {
 	return decode[T](ctx, r, resp)
 }
 
-// decode releases the response. What it returns stays charged to the context's account.
+// decode releases the response. What it returns stays charged to the context's meter.
 func decode[T reply](ctx context.Context, r request, resp *response) (T, error) {
 	defer resp.release()
 	var out, none T

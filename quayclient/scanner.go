@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // Abridger returns what to keep of a description. team is empty for that of a repository.
@@ -94,7 +94,7 @@ func (s *scanner) beginEntry() {
 	inner := &s.open[len(s.open)-1]
 	inner.inValue, inner.fields = false, inner.fields+1
 	if inner.isList || inner.fields > maxFields {
-		s.cost += budget.EntryCost
+		s.cost += meter.EntryCost
 	} else {
 		s.cost += fieldCost
 	}

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 const (
@@ -56,8 +56,8 @@ func newLogin(r request, resp *response, csrf string) (*login, error) {
 	kept := &login{csrf: strings.Clone(csrf), cookies: convert(resp.Cookies(), func(c *http.Cookie) *http.Cookie {
 		return &http.Cookie{Name: strings.Clone(c.Name), Value: strings.Clone(c.Value), Quoted: c.Quoted}
 	})}
-	if budget.SizeOf(kept).Cost() > maxLoginCost {
-		return nil, transportError(r, &budget.TooLarge{Limit: fmt.Sprintf("the cookies and the CSRF token are larger than the limit of %d KiB", maxLoginCost>>10)}, nil)
+	if meter.SizeOf(kept).Cost() > maxLoginCost {
+		return nil, transportError(r, &meter.TooLarge{Limit: fmt.Sprintf("the cookies and the CSRF token are larger than the limit of %d KiB", maxLoginCost>>10)}, nil)
 	}
 	return kept, nil
 }
@@ -117,7 +117,7 @@ func (s *session) login(ctx context.Context, stale *login) (*login, error) {
 			return known, err
 		}
 		// The sign-in serves every waiter, so it outlives the one that started it.
-		ctx, end := budget.Detach(ctx)
+		ctx, end := meter.Detach(ctx)
 		defer end()
 		began := s.forgotten.Load()
 		fresh, err := s.signIn(ctx)

@@ -2,114 +2,122 @@ package budget_test
 
 import (
 	"context"
+	"fmt"
 	"runtime/debug"
 	"runtime/metrics"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
-// job holds memory as a reconcile that waits for its host does.
-type job struct {
-	requests context.Context
-	end      func()
-}
+const allowance = budget.MiB / 2
 
-func begin(t *testing.T, b *budget.Budget, tenant string, mebibytes int64) job {
+func begin(t *testing.T, b *budget.Budget, tenant string) context.Context {
 	ctx, end := b.Begin(t.Context(), tenant)
-	require.NoError(t, budget.Of(ctx).Take(ctx, mebibytes*budget.MiB))
-	requests, _ := budget.Bind(ctx)
 	t.Cleanup(end)
-	return job{requests: requests, end: end}
+	return ctx
 }
 
-// endsOnceEvicted is what a reconcile does, since its requests fail.
-func (j job) endsOnceEvicted() job {
-	context.AfterFunc(j.requests, j.end)
-	return j
+// hold keeps memory, as a reconcile that waits for its host does.
+func hold(t *testing.T, b *budget.Budget, tenant string, mebibytes int64) (end func()) {
+	ctx, end := b.Begin(t.Context(), tenant)
+	require.NoError(t, meter.Of(ctx).Take(mebibytes*budget.MiB))
+	t.Cleanup(end)
+	return end
 }
 
-func evicted(jobs ...job) (count int) {
-	synctest.Wait()
-	for _, j := range jobs {
-		if budget.Exceeded(context.Cause(j.requests)) {
-			count++
-		}
+// fill takes all that the context's account can get, and returns how much that was.
+func fill(ctx context.Context) (bytes int64) {
+	const step = 64 << 10
+	for meter.Of(ctx).Take(step) == nil {
+		bytes += step
 	}
-	return count
+	return bytes
 }
 
-func TestTheTenantThatHoldsMostMakesRoomHoweverItSplitsItsWork(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		b := budget.New(64 * budget.MiB)
-		neighbour := begin(t, b, "neighbour", 14)
-		var greedy []job
-		for range 50 {
-			greedy = append(greedy, begin(t, b, "greedy", 1).endsOnceEvicted())
+func TestWhatIsLeftBesideGreedyTenants(t *testing.T) {
+	for greedy, want := range map[int]int64{
+		0: 32 * budget.MiB, 1: 32 * budget.MiB, 2: 8*budget.MiB + allowance, 3: 8*budget.MiB + allowance, 4: allowance, 20: allowance,
+	} {
+		b := budget.New(budget.DefaultSize)
+		for tenant := range greedy {
+			for range 32 {
+				fill(begin(t, b, fmt.Sprint(tenant)))
+			}
 		}
-		newcomer := begin(t, b, "newcomer", 10)
-		assert.Equal(t, 10, evicted(greedy...), "no more than needed")
-		assert.Zero(t, evicted(neighbour, newcomer))
-
-		ctx, end := b.Begin(t.Context(), "greedy")
-		defer end()
-		require.ErrorContains(t, budget.Of(ctx).Take(ctx, 5*budget.MiB), "the limit of 64 MiB, and this namespace held the most")
-		assert.Zero(t, evicted(neighbour, newcomer))
-	})
+		assert.Equal(t, want, fill(begin(t, b, "shop")), "beside %d", greedy)
+	}
 }
 
-func TestJobsThatLingerMakeRoomForALargerOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		b := budget.New(64 * budget.MiB)
-		var slow []job
-		for _, tenant := range "abcdefghijklmnop" {
-			slow = append(slow, begin(t, b, string(tenant), 4).endsOnceEvicted())
-		}
-		time.Sleep(3 * time.Minute)
-		large := begin(t, b, "large", 12)
-		assert.Equal(t, 3, evicted(slow...))
-		assert.Zero(t, evicted(large))
-	})
+func TestWhatIsDeclaredNeedsNoSharedMemory(t *testing.T) {
+	b := budget.New(budget.DefaultSize)
+	fill(begin(t, b, "shop"))
+	ctx := begin(t, b, "shop")
+	fill(ctx)
+	err := meter.Of(ctx).Take(budget.MiB)
+	require.ErrorContains(t, err, "this namespace has reached the limit of 32 MiB")
+	assert.True(t, budget.Exceeded(err))
+
+	declared := meter.Size{Entries: 8000, Text: budget.MiB}
+	assert.Greater(t, fill(budget.Open(ctx, budget.Declared{Size: declared})), 2*declared.Cost())
 }
 
-func TestOnlyALargeJobWaitsForAnEvictedOneToEnd(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		b, start := budget.New(64*budget.MiB), time.Now()
-		first, second := begin(t, b, "greedy", 32), begin(t, b, "greedy", 32)
-		time.AfterFunc(time.Minute, func() { first.end(); second.end() })
-		begin(t, b, "small", 1)
-		assert.Zero(t, time.Since(start))
-		assert.Equal(t, 1, evicted(first, second))
-		begin(t, b, "large", 10)
-		assert.Equal(t, time.Minute, time.Since(start))
-	})
+func TestAJobGivesBackAllOfItsAccountsOnce(t *testing.T) {
+	b := budget.New(budget.DefaultSize)
+	ctx, end := b.Begin(t.Context(), "shop")
+	require.NoError(t, meter.Of(ctx).Take(10*budget.MiB))
+	other := budget.Open(ctx, budget.Declared{})
+	fill(other)
+	end()
+	meter.Of(other).Give(budget.MiB)
+	require.Error(t, meter.Of(other).Take(1))
+	assert.EqualValues(t, 32*budget.MiB+2*allowance, fill(begin(t, b, "shop"))+fill(begin(t, b, "shop")))
 }
 
 func TestAnAccountHasLimitsOfItsOwnAboveWhatIsDeclared(t *testing.T) {
-	ctx, end := budget.New(64*budget.MiB).Begin(t.Context(), "shop")
-	defer end()
-	account := budget.Of(budget.Open(ctx, budget.Declared{Text: 100 * budget.MiB, Items: 4}))
+	ctx := begin(t, budget.New(budget.DefaultSize), "shop")
+	account := budget.Of(budget.Open(ctx, budget.Declared{Size: meter.Size{Text: 100 * budget.MiB}, Items: 4}))
 	for range 3 {
-		require.NoError(t, account.Take(ctx, 132*budget.MiB))
-		require.ErrorContains(t, account.Take(ctx, 1), "the limit of 32 MiB")
+		require.NoError(t, account.Take(132*budget.MiB))
+		require.ErrorContains(t, account.Take(1), "the limit of 32 MiB")
 		require.NoError(t, account.Receive(259*budget.MiB))
 		require.ErrorContains(t, account.Receive(1), "the limit of 259 MiB")
 		account.Clear()
 	}
 }
 
+func TestAPartGivesBackOnlyWhatItHolds(t *testing.T) {
+	ctx := begin(t, budget.New(budget.DefaultSize), "shop")
+	kept, _ := budget.Part(ctx)
+	require.NoError(t, meter.Of(kept).Take(10*budget.MiB))
+	failed, giveBack := budget.Part(ctx)
+	assert.EqualValues(t, 22*budget.MiB, fill(failed))
+	meter.Of(failed).Give(budget.MiB)
+	giveBack()
+	giveBack()
+	assert.EqualValues(t, 22*budget.MiB, fill(ctx))
+}
+
+func TestOnlyTheFirstEndlessPartLeavesOthersBytesToReceive(t *testing.T) {
+	ctx := begin(t, budget.New(budget.DefaultSize), "shop")
+	for _, leavesRoom := range []bool{true, false} {
+		endless, giveBack := budget.Part(ctx)
+		require.ErrorContains(t, meter.Of(endless).Receive(257*budget.MiB), "the limit of 256 MiB")
+		giveBack()
+		assert.Equal(t, leavesRoom, meter.Of(ctx).Receive(budget.MiB) == nil)
+	}
+}
+
 func TestDetachedWorkOutlastsItsJob(t *testing.T) {
-	ctx, end := budget.New(64*budget.MiB).Begin(t.Context(), "shop")
-	detached, endDetached := budget.Detach(ctx)
+	ctx, end := budget.New(budget.DefaultSize).Begin(t.Context(), "shop")
+	detached, endDetached := meter.Detach(ctx)
 	defer endDetached()
 	end()
-	require.Error(t, budget.Of(ctx).Take(ctx, 1))
-	require.NoError(t, budget.Of(detached).Take(detached, 1))
+	assert.EqualValues(t, 32*budget.MiB, fill(detached))
 }
 
 func TestTheCollectorWorksHarderOnlyWhileMuchIsHeld(t *testing.T) {
@@ -120,21 +128,10 @@ func TestTheCollectorWorksHarderOnlyWhileMuchIsHeld(t *testing.T) {
 		return sample[0].Value.Uint64()
 	}
 	b := budget.New(64 * budget.MiB).TuneCollector()
-	begin(t, b, "small", 2)
+	hold(t, b, "small", 2)
 	assert.EqualValues(t, 150, percent())
-	large := begin(t, b, "large", 20)
+	endLarge := hold(t, b, "large", 20)
 	assert.EqualValues(t, 25, percent())
-	large.end()
+	endLarge()
 	assert.EqualValues(t, 150, percent())
-}
-
-func TestSizeOfCountsEntriesAndTextAtAnyDepth(t *testing.T) {
-	type item struct {
-		name   string
-		raw    []byte
-		labels map[string]string
-		next   *item
-	}
-	value := []item{{name: "ab", raw: []byte("cde"), next: &item{labels: map[string]string{"f": "gh"}}}, {}}
-	assert.Equal(t, budget.Size{Entries: 3, Text: 8}, budget.SizeOf(value))
 }

@@ -8,22 +8,23 @@ const tightGCPercent = 25
 // TuneCollector has the budget trade CPU for memory while much of it is in use. That setting is the whole process's,
 // so only one budget may do it. A fixed memory limit would instead cost a large, healthy fleet CPU all the time.
 func (b *Budget) TuneCollector() *Budget {
-	b.collector = &collector{}
+	b.collector.tuned = true
 	return b
 }
 
 type collector struct {
-	tight        bool
+	tuned, tight bool
+	held         int64
 	usualPercent int
 }
 
-// follow has two thresholds, since each switch stops the program for a moment.
-func (c *collector) follow(held, size int64) {
-	switch {
-	case c == nil:
-	case !c.tight && held > size/4:
+// follow adds to what all accounts hold. It has two thresholds, since each switch stops the program for a moment.
+func (c *collector) follow(bytes, size int64) {
+	switch c.held += bytes; {
+	case !c.tuned:
+	case !c.tight && c.held > size/4:
 		c.tight, c.usualPercent = true, debug.SetGCPercent(tightGCPercent)
-	case c.tight && held < size/8:
+	case c.tight && c.held < size/8:
 		c.tight = false
 		debug.SetGCPercent(c.usualPercent)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // maxProfileCost is three times that of Quay 3.18, with its 89 feature flags.
@@ -62,17 +62,15 @@ func (c *Connection) Config(ctx context.Context) (quayclient.Config, error) {
 func (c *Connection) share(ctx context.Context, key string, read func(context.Context) (Profile, error)) (Profile, error) {
 	// The reading serves every waiter, so it outlives this one and goes ahead of other work.
 	reading := c.reads.DoChan(key, func() (any, error) {
-		ctx, end := budget.Detach(ctx)
+		ctx, end := meter.Detach(ctx)
 		defer end()
 		return read(Urgent(ctx))
 	})
-	waiting, unbind := budget.Bind(ctx)
-	defer unbind()
 	select {
 	case read := <-reading:
 		return read.Val.(Profile), read.Err
-	case <-waiting.Done():
-		return Profile{}, fmt.Errorf("%s is %w: %w", c.Host, quayclient.ErrUnavailable, context.Cause(waiting))
+	case <-ctx.Done():
+		return Profile{}, fmt.Errorf("%s is %w: %w", c.Host, quayclient.ErrUnavailable, context.Cause(ctx))
 	}
 }
 
@@ -122,8 +120,8 @@ func (c *Connection) readConfig(ctx context.Context) (profile Profile, err error
 }
 
 func checkSize(user quayclient.Identity, config quayclient.Config) error {
-	if budget.SizeOf(user).Cost()+budget.SizeOf(config).Cost() > maxProfileCost {
-		return &budget.TooLarge{Limit: fmt.Sprintf("its user and its /config take more memory than the limit of %d KiB", maxProfileCost>>10)}
+	if meter.SizeOf(user).Cost()+meter.SizeOf(config).Cost() > maxProfileCost {
+		return &meter.TooLarge{Limit: fmt.Sprintf("its user and its /config take more memory than the limit of %d KiB", maxProfileCost>>10)}
 	}
 	return nil
 }

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // faultsInARowToHalt is how many transient faults, with no success between them, mean that Quay is down.
@@ -121,7 +121,7 @@ func (a *applier) chargeFailure(ctx context.Context, change *plan.Change) {
 		return
 	}
 	// The report makes a second copy of the text.
-	if err := budget.Of(ctx).Take(ctx, budget.EntryCost+2*int64(len(failure.Cause)+len(change.Key.Of)+len(change.Key.Name))); err != nil {
+	if err := meter.Of(ctx).Take(meter.EntryCost + 2*int64(len(failure.Cause)+len(change.Key.Of)+len(change.Key.Name))); err != nil {
 		a.run.Update(func(outcome *plan.Outcome) { outcome.Halted = cmp.Or(outcome.Halted, Explain(err, a.conn)) })
 	}
 }

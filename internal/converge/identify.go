@@ -154,8 +154,8 @@ func (d directory) accountsOf(ctx context.Context, names []string, known item.Ac
 				continue
 			}
 			group.Go(func() error {
-				ctx := budget.Open(ctx, budget.Declared{})
-				defer budget.Of(ctx).Clear()
+				ctx, giveBack := budget.Part(ctx)
+				defer giveBack()
 				account, err := d.accountOf(ctx, name, known[name])
 				mu.Lock()
 				defer mu.Unlock()

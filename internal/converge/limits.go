@@ -14,12 +14,13 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // listingTime bounds the one chain of requests that a host can make as long as it likes.
 const listingTime = 5 * time.Minute
 
-var errListingTime = &budget.TooLarge{Limit: fmt.Sprintf("listing the repositories takes longer than the limit of %.0f minutes", listingTime.Minutes())}
+var errListingTime = &meter.TooLarge{Limit: fmt.Sprintf("listing the repositories takes longer than the limit of %.0f minutes", listingTime.Minutes())}
 
 // anySpec stands for the resources of an organization that is read without them.
 var anySpec = budget.Declared{Items: api.MaxItems}
@@ -27,7 +28,7 @@ var anySpec = budget.Declared{Items: api.MaxItems}
 // declaredBy returns what reading back the resources' own items may take, so that no spec is too large for its own reads.
 func declaredBy(union *tenancy.Union) budget.Declared {
 	return budget.Declared{
-		Text:  budget.SizeOf(union.Desired.Contents).Text,
+		Size:  meter.SizeOf(union.Desired.Contents),
 		Items: max(len(item.Roots(&union.Desired.Contents)), len(union.Inventory.Items)),
 	}
 }
@@ -39,11 +40,11 @@ func withAccount(ctx context.Context, declared budget.Declared) context.Context 
 
 // chargeKeys pays for a name that the plan repeats in the keys of so many items. A host can make one name as long as a reply.
 func chargeKeys(ctx context.Context, name string, items int64) error {
-	return budget.Of(ctx).Take(ctx, int64(len(name))*items)
+	return meter.Of(ctx).Take(int64(len(name)) * items)
 }
 
 func isTooLarge(err error) bool {
-	_, is := errors.AsType[*budget.TooLarge](err)
+	_, is := errors.AsType[*meter.TooLarge](err)
 	return is
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -60,6 +61,24 @@ func TestTheSpecsOwnTextIsAllowedOnTopOfTheLimit(t *testing.T) {
 		requireProblems(t, w.reconcile())
 		assert.Nil(t, w.observeWithin(t, 3*budget.MiB/2))
 		assert.ErrorContains(t, w.declare("{}").observeWithin(t, 3*budget.MiB/2), "more memory than the limit")
+	})
+}
+
+func TestALargeSpecIsReadBackWhileItsNamespaceHasNoSharedMemoryLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, quaytest.Options{})
+		requireProblems(t, w.use(specs.WithRepositories(example(t, schematest.TeamOrg), 2000)).reconcile())
+		shared := budget.New(budget.DefaultSize)
+		ctx, end := shared.Begin(t.Context(), namespace)
+		defer end()
+		for range 2 {
+			for greedy := budget.Of(budget.Open(ctx, budget.Declared{})); greedy.Take(1<<10) == nil; {
+			}
+		}
+		w.quay.SetLatency(time.Millisecond)
+		seen, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim())
+		require.Nil(t, failure)
+		assert.Len(t, seen.Observed.Repositories, 2000)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // parallelism bounds the goroutines of one organization. The host's limiter bounds their requests.
@@ -140,6 +141,6 @@ func readItem[T any](b *batch, request func(context.Context, string, string) (T,
 		if err != nil {
 			return reply, err
 		}
-		return reply, chargeKeys(ctx, name, budget.SizeOf(reply).Entries)
+		return reply, chargeKeys(ctx, name, meter.SizeOf(reply).Entries)
 	}, keep)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -19,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // ObserveToApply is Observe for a plan that is carried out if the resource says so. Of its own organization
@@ -114,7 +114,7 @@ const optionalTime = 3 * time.Minute
 
 // runOptional runs reads that a partial observation can do without, if they too are past a limit.
 func (b *batch) runOptional(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, optionalTime, &budget.TooLarge{Limit: "out of time"})
+	ctx, cancel := context.WithTimeoutCause(ctx, optionalTime, &meter.TooLarge{Limit: "out of time"})
 	defer cancel()
 	for i, read := range b.reads {
 		b.reads[i] = func(ctx context.Context) error {

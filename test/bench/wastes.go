@@ -15,7 +15,7 @@ import (
 // waste is one way for a host to take the operator's memory.
 type waste struct {
 	name string
-	// first has it begin before the others, which would crowd it out before it has a plan.
+	// first has it begin before the others, which could take the memory before it has a plan.
 	first bool
 	// routes replace those of the simulator.
 	routes func(org string) routes
