@@ -31,6 +31,9 @@ func Urgent(ctx context.Context) context.Context {
 // Routine is Urgent for a job that nobody is waiting for.
 func Routine(ctx context.Context) context.Context { return context.WithValue(ctx, jobKey{}, &job{}) }
 
+// GiveWay has an urgent job do without its head start. Call it before the job's first request.
+func GiveWay(ctx context.Context) { jobOf(ctx).served = headStart }
+
 // IsUrgent reports whether the context came from Urgent.
 func IsUrgent(ctx context.Context) bool { return jobOf(ctx).urgent }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -22,36 +21,36 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// bulkChanges is the most changes of a short job. A team's whole organization takes about half as many.
-const bulkChanges = 200
-
-var (
-	// errNotOurTurn ends a reconcile that waits in line for its host.
-	errNotOurTurn = errors.New("waiting for a turn")
-	// errLongJobWaits ends one that has read Quay and written nothing. It starts afresh at its turn.
-	errLongJobWaits = errors.New("waiting for a turn for a long job")
-)
-
 // admit takes a turn before anything is read. A periodic resync goes straight to its host's line, so that a restart does
 // not read every resource twice. Other work may turn out not to need that host.
 func (o *Operator) admit(ctx context.Context, name types.NamespacedName, cause schedule.Cause) bool {
 	known := &api.QuayOrganization{}
 	if cause == schedule.Awaited || o.cluster.Get(ctx, name, known, client.UnsafeDisableDeepCopy) != nil || awaited(known) || known.Status.Host == "" {
-		return o.turns.Enter(name, schedule.Target{Namespace: name.Namespace}, schedule.Gather)
+		return o.turns.Enter(name, schedule.Target{Namespace: name.Namespace}, schedule.Urgent)
 	}
-	return o.turns.Enter(name, target(name.Namespace, known.Status.Host, known.OrganizationName()), schedule.Resync)
+	return o.turns.Enter(name, target(name.Namespace, known.Status.Host, known.OrganizationName()), schedule.Routine)
+}
+
+// enter asks for the organization's turn at its host.
+func (o *Operator) enter(ctx context.Context, org *api.QuayOrganization, host string) bool {
+	name, at := client.ObjectKeyFromObject(org), target(org.Namespace, host, org.OrganizationName())
+	if !connection.IsUrgent(ctx) {
+		return o.turns.Enter(name, at, schedule.Routine)
+	}
+	if org.Status.Ownership != "" {
+		return o.turns.Enter(name, at, schedule.Urgent)
+	}
+	lane, granted := o.turns.EnterNew(name, at)
+	if lane == schedule.Routine {
+		connection.GiveWay(ctx)
+	}
+	return granted
 }
 
 // target counts all paths on a server as one host, and as different Quays.
 func target(namespace, host, organization string) schedule.Target {
 	server, path := connection.SplitHost(host)
 	return schedule.Target{Namespace: namespace, Host: server, Organization: path + "/" + organization}
-}
-
-// makeRoom moves a long job out of the way of short ones, and reports whether it may go on.
-func (o *Operator) makeRoom(org *api.QuayOrganization, quay access, planned *plan.Plan) bool {
-	return len(planned.Changes) <= bulkChanges ||
-		o.turns.Enter(client.ObjectKeyFromObject(org), target(org.Namespace, quay.Host, org.OrganizationName()), schedule.Bulk)
 }
 
 // awaited reports whether somebody has asked something of a resource that the operator has yet to answer.
@@ -118,14 +117,8 @@ func (o *Operator) takeTurn(ctx context.Context, union *tenancy.Union, refusal *
 		return access{}, problem.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and quayHost now names %s", pinned, quay.Host).
 			Advise("change it back, or move: set deletionPolicy to Orphan, delete this resource and apply it again")
 	}
-	lane := schedule.Resync
-	if urgent && org.Status.Ownership == "" {
-		lane = schedule.FirstRun
-	} else if urgent {
-		lane = schedule.Change
-	}
-	if !o.turns.Enter(union.Name, target(org.Namespace, quay.Host, org.OrganizationName()), lane) {
-		return access{}, errNotOurTurn
+	if !o.enter(ctx, org, quay.Host) {
+		return access{}, schedule.ErrNoTurn
 	}
 	if urgent && o.memories.of(union.Name).failures.Unsupported {
 		quay.Forget()

@@ -51,7 +51,7 @@ func (o *Operator) ReconcileConnection(ctx context.Context, request reconcile.Re
 	} else if err = o.cluster.AddFinalizer(ctx, resource, api.Finalizer); err == nil {
 		found, err = o.probe(ctx, resource)
 	}
-	if errors.Is(err, errNotOurTurn) {
+	if errors.Is(err, schedule.ErrNoTurn) {
 		o.timer.Note(key, cause)
 		return reconcile.Result{}, nil
 	}
@@ -94,8 +94,8 @@ func (o *Operator) probe(ctx context.Context, resource *api.QuayConnection) (fou
 		return found, err
 	}
 	// A connection has no namespace, so it counts for that of its Secret, where the host is named.
-	if !o.probes.Enter(client.ObjectKeyFromObject(resource), target(quay.secret.Namespace, quay.Host, resource.Name), schedule.Change) {
-		return found, errNotOurTurn
+	if !o.probes.Enter(client.ObjectKeyFromObject(resource), target(quay.secret.Namespace, quay.Host, resource.Name), schedule.Urgent) {
+		return found, schedule.ErrNoTurn
 	}
 	found.Host = quay.Host
 	if resource.Spec.DefaultQuota != nil {

@@ -116,48 +116,115 @@ func TestMoreResourcesOnHangingHostsThanThereAreWorkersHoldUpNobodyElse(t *testi
 	}
 }
 
-func TestRolloutsOnTheSameQuayHoldUpNoChange(t *testing.T) {
-	const rollouts, repositories, latency = 9, 201, 20 * time.Millisecond
-	options := specs.Database()
-	options.Latency = latency
-	inWorld(t, options, func(w *world) {
-		w.declare("quayTeams: [{name: devs}]").converge()
-		r := w.start()
-		// The clock is simulated, so this counts how many requests had to follow one another.
-		roundsOfChange := func(text string) (rounds int) {
-			for r.describe(text); !r.answered(); rounds++ {
-				letPass(latency)
-			}
-			return rounds
-		}
-		idle := roundsOfChange("First")
+// roundTrip is the time of a request. The clock is simulated, so rounds count how many requests had to follow one another.
+const roundTrip = 20 * time.Millisecond
 
-		var orgs []client.Object
-		for i := range rollouts {
-			org := tenant(fmt.Sprint("team", i), fmt.Sprint("large", i))
-			for j := range repositories {
-				org.Spec.QuayRepositories = append(org.Spec.QuayRepositories, api.Repository{Name: fmt.Sprint("repo", j)})
-			}
-			w.add(credentialsFor(org.Namespace, org.Name, quaytest.URL, w.quay.AdminToken()))
-			orgs = append(orgs, org)
+func roundsUntil(done func() bool) (rounds int) {
+	for ; !done(); rounds++ {
+		letPass(roundTrip)
+	}
+	return rounds
+}
+
+// newTenants returns organizations with so many repositories, each with a namespace and a Secret of its own.
+func (r *running) newTenants(prefix string, count, repositories int) (orgs []client.Object) {
+	r.cluster.Lock()
+	defer r.cluster.Unlock()
+	for i := range count {
+		org := tenant(fmt.Sprint(prefix, i), fmt.Sprint(prefix, i))
+		for j := range repositories {
+			org.Spec.QuayRepositories = append(org.Spec.QuayRepositories, api.Repository{Name: fmt.Sprint("repo", j)})
 		}
-		held := func() (organizations, repositories int) {
+		r.add(credentialsFor(org.Namespace, org.Name, quaytest.URL, r.quay.AdminToken()))
+		orgs = append(orgs, org)
+	}
+	return orgs
+}
+
+func (r *running) converged(orgs []client.Object) (count int) {
+	r.cluster.Lock()
+	defer r.cluster.Unlock()
+	for _, org := range orgs {
+		if r.objects[idOf(org)].(api.Resource).Progress().Condition(api.ConditionReady).Reason == api.ReasonConverged {
+			count++
+		}
+	}
+	return count
+}
+
+// urgentRounds times a change, and then a new organization.
+func (r *running) urgentRounds(name string) (change, arrival int) {
+	r.describe(name)
+	change = roundsUntil(r.answered)
+	orgs := r.newTenants(name, 1, 20)
+	r.arrive(orgs...)
+	return change, roundsUntil(func() bool { return r.converged(orgs) == 1 })
+}
+
+func TestRolloutsOnTheSameQuayHoldUpNothingElse(t *testing.T) {
+	for name, test := range map[string]struct{ organizations, repositories, mostReads int }{
+		"a few long plans, which read Quay once": {9, 300, 1},
+		"more long plans than may be paused":     {20, 201, 2},
+		"many new organizations":                 {150, 20, 1},
+	} {
+		run(t, name, func(w *world) {
+			w.declare("quayTeams: [{name: devs}]").converge().quay.SetLatency(roundTrip)
+			r := w.start()
+			idleChange, idleArrival := r.urgentRounds("idle")
+
+			orgs := r.newTenants("team", test.organizations, test.repositories)
+			r.arrive(orgs...)
+			letPass(40 * roundTrip)
+			change, arrival := r.urgentRounds("busy")
+			assert.LessOrEqual(w, change, 2*idleChange)
+			assert.LessOrEqual(w, arrival, 2*idleArrival)
+
+			w.byHand("DELETE /organization/acme/team/devs")
+			writes := func() int {
+				return len(w.quay.Requests().Writes().Where(func(r quaytest.Request) bool { return strings.HasPrefix(r.Path, orgPath) }))
+			}
+			before := writes()
+			_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, orgName))
+			require.NoError(w, err)
+			roundsUntil(func() bool { return writes() > before })
+			assert.Less(w, r.converged(orgs), len(orgs)/2, "a resync does not wait for them")
+
+			letPass(time.Minute)
+			assert.Equal(w, len(orgs), r.converged(orgs))
 			for _, org := range orgs {
-				if inQuay, exists := w.quay.Snapshot(org.GetName()); exists {
-					organizations, repositories = organizations+1, repositories+len(inQuay.Repositories)
-				}
+				reads := w.quay.Requests().Where(func(r quaytest.Request) bool {
+					return r.Method == http.MethodGet && r.Path == "/api/v1/organization/"+org.GetName()
+				})
+				assert.LessOrEqual(w, len(reads), test.mostReads, org.GetName())
 			}
-			return organizations, repositories
+		})
+	}
+}
+
+func TestALongPlanRevokesAtOnce(t *testing.T) {
+	run(t, "and adds at its turn", func(w *world) {
+		w.declare("quayTeams: [{name: devs}, {name: leavers}]").converge().quay.SetLatency(roundTrip)
+		r := w.start()
+		r.arrive(r.newTenants("team", 8, 400)...)
+		letPass(40 * roundTrip)
+		for _, wave := range []string{"second", "third"} {
+			r.arrive(r.newTenants(wave, 4, 400)...)
+			letPass(20 * roundTrip)
 		}
-		r.arrive(orgs...)
-		letPass(40 * latency)
-		assert.LessOrEqual(w, roundsOfChange("Second"), 2*idle)
-		begun, _ := held()
-		assert.Equal(w, 8, begun, "the ninth waits its turn, and has written nothing")
+		edit(r, r.org(), func(org *api.QuayOrganization) {
+			org.Generation++
+			org.Spec.QuayTeams, org.Spec.QuayRepositories = org.Spec.QuayTeams[:1], nil
+			for i := range 201 {
+				org.Spec.QuayRepositories = append(org.Spec.QuayRepositories, api.Repository{Name: fmt.Sprint("repo", i)})
+			}
+		})
+		letPass(40 * roundTrip)
+		inQuay, _ := w.quay.Snapshot(orgName)
+		assert.NotContains(w, inQuay.Teams, "leavers")
+		assert.Empty(w, inQuay.Repositories)
 
 		letPass(time.Minute)
-		_, made := held()
-		assert.Equal(w, rollouts*repositories, made)
+		assert.True(w, r.answered())
 	})
 }
 

@@ -72,13 +72,16 @@ func (o *Operator) ReconcileOrganization(ctx context.Context, request reconcile.
 	result, err := o.act(work, union, logStep)
 	o.retractOffer(ctx, result, err)
 	result, err = o.deny(work, result, err)
-	if !errors.Is(err, errNotOurTurn) {
-		o.timer.Spend(name, cause)
-	}
-	if errors.Is(err, errNotOurTurn) || errors.Is(err, errLongJobWaits) {
+	if errors.Is(err, schedule.ErrNoTurn) {
+		if result.Outcome != nil {
+			// A long plan has stopped after its revocations, which status must not forget.
+			o.timer.Spend(name, cause)
+			o.report(ctx, result, converge.ErrSuperseded)
+		}
 		o.timer.Note(name, cause)
 		return reconcile.Result{}, nil
 	}
+	o.timer.Spend(name, cause)
 	next := o.report(ctx, result, err)
 	logStep.end(result, next)
 	return o.requeue(ctx, name, cause, next), nil
@@ -110,7 +113,7 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 	org := union.Organization
 	quay, err := o.takeTurn(ctx, union, union.Problem)
 	// The check is a third of a new resource's cost, so it too waits for the turn.
-	if !errors.Is(err, errNotOurTurn) {
+	if !errors.Is(err, schedule.ErrNoTurn) {
 		err = cmp.Or(asError(tenancy.CheckStored(org)), err)
 	}
 	if err != nil {
@@ -136,14 +139,11 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 	if err := o.memories.believe(union.Name, append(seen.Contradictions, planned.Contradictions...), seen.Began); err != nil {
 		return result, err
 	}
-	if !o.makeRoom(org, quay, planned) {
-		return result, errLongJobWaits
-	}
 	result.HandEdits = logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
 	if planned, err = o.prepare(ctx, org, quay, planned); err != nil {
 		return result, err
 	}
-	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.stillWanted(union))
+	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.stillWanted(union), func(ctx context.Context) error { return o.turns.Yield(ctx, union.Name) })
 	o.memories.noteRefusals(union.Name, quay.Connection, applied)
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
 	result.Due = plan.NextDeadline(union.Desired, result.Outcome.Inventory, now)

@@ -22,6 +22,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -50,7 +51,7 @@ func (o *Operator) deny(ctx context.Context, result status.Result, ending error)
 		return result, ending
 	}
 	quay, err := o.takeTurn(ctx, union, nil)
-	if errors.Is(err, errNotOurTurn) {
+	if errors.Is(err, schedule.ErrNoTurn) {
 		return result, err
 	} else if err == nil {
 		var failure *problem.Problem

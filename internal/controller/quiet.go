@@ -104,7 +104,7 @@ func (s *logStep) quietly(ctx context.Context) (next *followUp, done bool) {
 	if s.previous != nil || !untouched {
 		return nil, false
 	}
-	if !s.turns.Enter(s.name, target(org.Namespace, org.Status.Host, org.OrganizationName()), schedule.Resync) {
+	if !s.turns.Enter(s.name, target(org.Namespace, org.Status.Host, org.OrganizationName()), schedule.Routine) {
 		s.remember(idle)
 		return nil, true
 	}

@@ -25,44 +25,54 @@ func (r *running) findAtStart(objects ...client.Object) {
 	}
 }
 
-func TestARestartQueuesEditedResourcesAtOnceAndTheOthersLaterInSteps(t *testing.T) {
-	for _, kind := range []api.Resource{specs.Organization("any", ""), &api.QuayConnection{}} {
-		run(t, kindOf(kind), func(w *world) {
+func TestARestartQueuesFirstWhatSomebodyMayBeWaitingFor(t *testing.T) {
+	for annotation, first := range map[string]bool{
+		api.ReconcileAnnotation: true, api.RotateAnnotation: true, api.ApproveAnnotation: true, api.SyncAnnotation: true, "example.test/note": false,
+	} {
+		run(t, annotation, func(w *world) {
+			w.declare(robots("ci")).converge()
+			busy, plain := clone(w.org()), clone(w.org())
+			busy.Name, plain.Name = "busy", "plain"
+			w.annotate(w.org(), annotation, "ci")
 			r := startWatches(w)
-			for _, name := range []string{"first", "second", "edited"} {
-				resource := clone(kind)
-				resource.SetNamespace("")
-				resource.SetName(name)
-				resource.SetGeneration(2)
-				if name != "edited" {
-					resource.Progress().ObservedGeneration = 2
-				}
-				r.findAtStart(resource)
+			// The only worker stays with the first until the others are queued.
+			r.held = make(chan struct{})
+			r.findAtStart(busy)
+			letPass(0)
+			r.findAtStart(plain, w.org())
+			letPass(0)
+			close(r.held)
+			letPass(0)
+			want := []string{"shop/busy", "shop/plain", "shop/acme"}
+			if first {
+				want = []string{"shop/busy", "shop/acme", "shop/plain"}
 			}
-			want := []string{"edited", "first", "second"}
-			for step, wait := range []time.Duration{time.Second, time.Millisecond, time.Millisecond} {
-				letPass(wait)
-				r.noting.Lock()
-				assert.Equal(w, want[:step+1], r.enqueued[strings.ToLower(kindOf(kind))])
-				r.noting.Unlock()
-			}
+			assert.Equal(w, want, r.enqueued["quayorganization"])
 		})
 	}
 }
 
-func TestARestartQueuesAnOrganizationAtOnceIfAnAnnotationMayBeNew(t *testing.T) {
-	for annotation, want := range map[string][]string{
-		api.ReconcileAnnotation: {"shop/acme"}, api.RotateAnnotation: {"shop/acme"}, api.ApproveAnnotation: {"shop/acme"}, api.SyncAnnotation: {"shop/acme"},
-		"example.test/note": nil,
-	} {
-		run(t, annotation, func(w *world) {
-			w.declare(robots("ci")).converge().annotate(w.org(), annotation, "ci")
-			r := startWatches(w)
-			r.findAtStart(w.org())
-			letPass(0)
-			assert.Equal(w, want, r.enqueued["quayorganization"])
-		})
-	}
+func TestJustAfterARestartTheFleetHoldsUpNoChangeAndNoNewOrganization(t *testing.T) {
+	run(t, "a fleet of 100", func(w *world) {
+		w.declare("quayTeams: [{name: devs}]").converge()
+		fleet := (&running{world: w}).newTenants("team", 100, 1)
+		for i, org := range fleet {
+			w.apply(org.(api.Resource))
+			_, err := w.operator.ReconcileOrganization(w.Context(), request(org.GetNamespace(), org.GetName()))
+			require.NoError(w, err)
+			fleet[i] = w.objects[idOf(org)]
+		}
+		w.restart()
+		w.quay.SetLatency(roundTrip)
+		r := w.start()
+		idleChange, idleArrival := r.urgentRounds("idle")
+
+		r.findAtStart(fleet...)
+		letPass(0)
+		change, arrival := r.urgentRounds("busy")
+		assert.LessOrEqual(w, change, 2*idleChange)
+		assert.LessOrEqual(w, arrival, 2*idleArrival)
+	})
 }
 
 func TestAnAttachmentThatWasEditedDuringARestartGoesAheadOfTheFleet(t *testing.T) {

@@ -52,7 +52,7 @@ func (o *Operator) watchOrganizations(mgr manager.Manager) error {
 		Watches(&corev1.ServiceAccount{}, o.promptUsers(snapshot.KindServiceAccount), builder.WithPredicates(afterStart, o.byOthers(), linksChanged)).
 		WatchesMetadata(&corev1.Namespace{}, o.promptUsers(snapshot.KindNamespace), builder.WithPredicates(o.reselectedOrDeleted()))
 	for _, kind := range attachmentKinds() {
-		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(organizationOf), builder.WithPredicates(asked, noting(o.promptInBurst)))
+		b = b.Watches(kind, firstAtStart{handler.EnqueueRequestsFromMapFunc(organizationOf), mayBeAwaited}, builder.WithPredicates(asked, noting(o.promptInBurst)))
 	}
 	return b.Complete(reconcile.Func(o.ReconcileOrganization))
 }
@@ -83,7 +83,7 @@ func (o *Operator) watchSecretChanges(mgr manager.Manager) error {
 
 func (o *Operator) watchHeldSecrets(mgr manager.Manager) error {
 	held := func(secret client.Object) bool { return slices.Contains(secret.GetFinalizers(), api.InUseFinalizer) }
-	itself := &staggered{EventHandler: &handler.EnqueueRequestForObject{}, urgent: func(secret client.Object) bool { return secret.GetDeletionTimestamp() != nil }}
+	itself := firstAtStart{&handler.EnqueueRequestForObject{}, func(secret client.Object) bool { return secret.GetDeletionTimestamp() != nil }}
 	return builder.ControllerManagedBy(mgr).Named("secretguard").WithOptions(o.plainOptions(4)).
 		WatchesMetadata(&corev1.Secret{}, itself, builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(e event.CreateEvent) bool { return held(e.Object) },
@@ -98,7 +98,18 @@ func (o *Operator) watchHeldSecrets(mgr manager.Manager) error {
 
 // enqueueResource reconciles the resource that an event is about.
 func enqueueResource() handler.EventHandler {
-	return &staggered{EventHandler: &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, urgent: mayBeAwaited}
+	return firstAtStart{&libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, mayBeAwaited}
+}
+
+// firstAtStart queues an urgent object that is found at start-up like a new one. The others get a low priority.
+type firstAtStart struct {
+	handler.EventHandler
+	urgent func(client.Object) bool
+}
+
+func (f firstAtStart) Create(ctx context.Context, e event.CreateEvent, q queue) {
+	e.IsInInitialList = e.IsInInitialList && !f.urgent(e.Object)
+	f.EventHandler.Create(ctx, e, q)
 }
 
 // mayBeAwaited also counts the annotations of which the cache cannot tell whether they have been answered.

@@ -30,6 +30,8 @@ type watchRig struct {
 	noting sync.Mutex
 	// enqueued holds the requests by controller.
 	enqueued map[string][]string
+	// held, if set, keeps each reconcile from ending until it is closed.
+	held chan struct{}
 }
 
 // startWatches replaces the reconcilers by reflection, since the type of a controller is internal to controller-runtime.
@@ -43,6 +45,9 @@ func startWatches(w *world) *watchRig {
 			return // It is part of the watch on Secrets.
 		}
 		fields.FieldByName("Do").Set(reflect.ValueOf(reconcile.Func(func(_ context.Context, request reconcile.Request) (reconcile.Result, error) {
+			if r.held != nil {
+				<-r.held
+			}
 			r.noting.Lock()
 			defer r.noting.Unlock()
 			r.enqueued[name] = append(r.enqueued[name], strings.TrimPrefix(request.String(), "/"))

@@ -24,6 +24,9 @@ import (
 // faultsInARowToHalt is how many transient faults, with no success between them, mean that Quay is down.
 const faultsInARowToHalt = 16
 
+// A plan of more than longPlan changes is made in batches. A team's whole organization takes about half as many.
+const longPlan, batchSize = 200, 50
+
 // applier makes a plan's changes. Its fields are guarded like the outcome, by run.Update.
 type applier struct {
 	conn *connection.Connection
@@ -41,7 +44,8 @@ type applier struct {
 }
 
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
-func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan, stillWanted StillWanted) *plan.Outcome {
+// Past its revocations, a long plan calls pause, if there is one, before each batch. An error of that ends the plan.
+func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan, stillWanted StillWanted, pause func(context.Context) error) *plan.Outcome {
 	outcome, look := planned.Unapplied(), newLastLook(conn, seen, stillWanted)
 	a := &applier{conn: conn, seen: seen, look: look, irreversible: semaphore.NewWeighted(1), failed: map[item.Key]*problem.Problem{}, run: &plan.Run{
 		Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome, StillWanted: look.atCluster,
@@ -52,9 +56,14 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 	}
 	var stage errgroup.Group
 	stage.SetLimit(parallelism)
+	nextPause := 0
 	for i, change := range planned.Changes {
 		if i > 0 && change.Stage != planned.Changes[i-1].Stage {
 			_ = stage.Wait()
+		}
+		if pause != nil && len(planned.Changes) > longPlan && change.Stage > plan.StageDissolve && i >= nextPause {
+			nextPause = i + batchSize
+			a.pause(ctx, pause)
 		}
 		stage.Go(func() error {
 			a.make(ctx, change)
@@ -76,6 +85,17 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 		outcome.Halted = seen.partialProblem(outcome)
 	}
 	return outcome
+}
+
+func (a *applier) pause(ctx context.Context, pause func(context.Context) error) {
+	var ended bool
+	a.run.Update(func(outcome *plan.Outcome) { ended = outcome.Halted != nil || outcome.Superseded != nil })
+	if ended {
+		return
+	}
+	if err := pause(ctx); err != nil && ctx.Err() == nil {
+		a.run.Update(func(outcome *plan.Outcome) { outcome.Superseded = err })
+	}
 }
 
 func (a *applier) make(ctx context.Context, change *plan.Change) {

@@ -23,7 +23,7 @@ func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union
 	if !ours {
 		return nil, failure
 	}
-	return Apply(ctx, conn, seen, plan.BuildDenials(seen.Input(union, time.Now())), stillWanted), nil
+	return Apply(ctx, conn, seen, plan.BuildDenials(seen.Input(union, time.Now())), stillWanted, nil), nil
 }
 
 // ObserveForDenials reads what plan.BuildDenials needs. ours is false unless that worked, and Quay shows the claimant's marker.

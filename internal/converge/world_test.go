@@ -170,7 +170,7 @@ func (w *world) prepare() (prepared, *problem.Problem) {
 	in := seen.Input(seen.Union, w.now)
 	planned := plan.Build(in)
 	return prepared{Input: in, Plan: planned, Apply: func(ctx context.Context) *plan.Outcome {
-		return converge.Apply(ctx, w.conn, seen, planned, alwaysWanted)
+		return converge.Apply(ctx, w.conn, seen, planned, alwaysWanted, nil)
 	}}, nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// waitingLine holds the tickets that wait for one lane of one host. It keeps each namespace's together, so that finding
+// waitingLine holds the tickets that wait in one line. It keeps each namespace's together, so that finding
 // the next one does not take longer with the number that wait.
 type waitingLine struct {
 	// queues are in the order of their first tickets.

@@ -15,7 +15,7 @@ func TestALongLineForAnOrganizationDoesNotKeepItsOwnerWaiting(t *testing.T) {
 	turns := schedule.NewTurns(8, func(name types.NamespacedName) { woken = append(woken, name) })
 	enter := func(name types.NamespacedName) (end func()) {
 		_, end = turns.Begin(name)
-		turns.Enter(name, schedule.Target{Namespace: name.Namespace, Host: "quay", Organization: "acme"}, schedule.Change)
+		turns.Enter(name, schedule.Target{Namespace: name.Namespace, Host: "quay", Organization: "acme"}, schedule.Urgent)
 		return end
 	}
 	endFirst := enter(types.NamespacedName{Namespace: "rival", Name: "first"})

@@ -7,13 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// crowd has resources of one namespace come, named after it, and returns how many get a turn.
+// crowd has resources of one namespace come, named after it, and returns how many get a turn. Without hosts, they only read from Kubernetes.
 func (l *line) crowd(namespace string, resources, hosts int, lane Lane) (admitted int) {
 	for i := range resources {
 		name := fmt.Sprint(namespace, "-", lane, "-", i)
-		target := Target{namespace, fmt.Sprint("host", i%hosts), name}
-		if lane == Gather {
-			target = Target{Namespace: namespace}
+		target := Target{Namespace: namespace}
+		if hosts > 0 {
+			target = Target{namespace, fmt.Sprint("host", i%hosts), name}
+		} else {
+			name += "-reads"
 		}
 		if l.come(name, target, lane) {
 			admitted++
@@ -25,27 +27,28 @@ func (l *line) crowd(namespace string, resources, hosts int, lane Lane) (admitte
 func TestOneNamespaceHoldsUpNoOther(t *testing.T) {
 	for hosts, want := range map[int]int{1: 8, 1000: 16} {
 		l := newLine(8)
-		require.Equal(t, 16, l.crowd("greedy", 1000, hosts, Gather))
-		for _, lane := range []Lane{Change, FirstRun, Resync, Bulk} {
+		for _, lane := range []Lane{Urgent, Routine} {
 			require.Equal(t, want, l.crowd("greedy", 1000, hosts, lane), "on %d hosts", hosts)
 		}
-		for _, lane := range []Lane{Gather, Change, FirstRun, Resync, Bulk} {
+		for _, lane := range []Lane{Urgent, Routine} {
 			require.Equal(t, 1, l.crowd("modest", 1, 1, lane), "even on the same host")
 		}
+		require.Equal(t, 16, l.crowd("greedy", 1000, 0, Urgent), "reading from Kubernetes waits for no host")
+		require.Equal(t, 1, l.crowd("modest", 1, 0, Urgent))
 	}
 }
 
 func TestAHostThatHangsLeavesItsNamespaceTurnsAtAnother(t *testing.T) {
 	l := newLine(8)
-	require.Equal(t, 8, l.crowd("both", 100, 1, Change))
-	require.True(t, l.come("healthy", Target{"both", "elsewhere", "healthy"}, Change))
+	require.Equal(t, 8, l.crowd("both", 100, 1, Urgent))
+	require.True(t, l.come("healthy", Target{"both", "elsewhere", "healthy"}, Urgent))
 }
 
 func TestManyNamespacesNeverHoldAllWorkers(t *testing.T) {
 	l, admitted := newLine(1), 0
 	for i := range 40 {
 		for j := range 3 {
-			if name := fmt.Sprint(i, "-", j); l.come(name, Target{fmt.Sprint(i), name, name}, Change) {
+			if name := fmt.Sprint(i, "-", j); l.come(name, Target{fmt.Sprint(i), name, name}, Urgent) {
 				admitted++
 			}
 		}
@@ -57,24 +60,9 @@ func TestManyNamespacesNeverHoldAllWorkers(t *testing.T) {
 
 func TestAFreeTurnGoesToTheNamespaceThatHoldsTheFewest(t *testing.T) {
 	l := newLine(4)
-	require.Equal(t, 4, l.crowd("early", 100, 1, Change))
-	require.Equal(t, 1, l.crowd("late", 100, 1, Change))
-	require.Empty(t, l.finish("early-1-0"), "the host was over its limit")
-	require.Equal(t, []string{"late-1-1"}, l.finish("early-1-1"))
-	require.Equal(t, []string{"early-1-4"}, l.finish("early-1-2"))
-}
-
-func TestALongJobMakesRoomForShortOnes(t *testing.T) {
-	l := newLine(1)
-	prolong := func(name string) bool { return l.Enter(resource(name), Target{"", "quay", name}, Bulk) }
-	require.Equal(t, []bool{true, false, false}, []bool{l.urge("a"), l.urge("b"), l.urge("c")})
-	require.True(t, prolong("a"))
-	require.True(t, l.urge("b"))
-	require.False(t, prolong("b"))
-	require.Equal(t, []string{"b", "c"}, l.woken)
-	require.Empty(t, l.finish("b"))
-
-	require.Equal(t, []string{"b"}, l.finish("a"))
-	require.True(t, l.urge("b"), "its turn serves for reading again, though c holds the one for changes")
-	require.True(t, prolong("b"))
+	require.Equal(t, 4, l.crowd("early", 100, 1, Urgent))
+	require.Equal(t, 1, l.crowd("late", 100, 1, Urgent))
+	require.Empty(t, l.finish("early-0-0"), "the host was over its limit")
+	require.Equal(t, []string{"late-0-1"}, l.finish("early-0-1"))
+	require.Equal(t, []string{"early-0-4"}, l.finish("early-0-2"))
 }

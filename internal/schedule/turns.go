@@ -9,26 +9,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Lane is a kind of work. Each has turns of its own, so that no kind waits for another.
+// Lane is a kind of work. Each has turns of its own, so that neither waits for the other.
 type Lane int
 
 const (
-	// Gather is reading from Kubernetes, until the host is known.
-	Gather Lane = iota
-	// Change is work that somebody is waiting for.
-	Change
-	// FirstRun is the same for an organization that has yet to be claimed.
-	FirstRun
-	// Resync is a periodic look for drift.
-	Resync
-	// Bulk is any of those once it has turned out to be long.
-	Bulk
+	// Urgent is work that somebody is waiting for.
+	Urgent Lane = iota
+	// Routine is resyncs, and rollouts: long plans, and new organizations that come in numbers.
+	Routine
 )
 
-// Target is what a resource works on, and for whom. In the lane Gather, only the namespace is set.
+// Target is what a resource works on, and for whom.
 type Target struct {
 	Namespace string
-	// Host is the server. Organization must be unique on it.
+	// Host is the server, and Organization must be unique on it. Both are empty while the resource only reads from Kubernetes.
 	Host, Organization string
 }
 
@@ -47,11 +41,12 @@ type Turns struct {
 	mu      sync.Mutex
 	tickets map[types.NamespacedName]*ticket
 	issued  int
-	waiting map[hostLane]*waitingLine
-	workers shares
-	lanes   map[Lane]shares
-	hosts   map[hostLane]shares
-	busy    map[organization]bool
+	waiting map[lineKey]*waitingLine
+	// workers counts all turns, and paused the plans that hold a worker without one.
+	workers, paused shares
+	lanes           [2]shares
+	hosts           map[hostLane]shares
+	busy            map[organization]*ticket
 }
 
 type hostLane struct {
@@ -59,59 +54,45 @@ type hostLane struct {
 	lane Lane
 }
 
+// lineKey gives rollouts a line of their own, so that they and the resyncs do not wait for each other's backlog.
+type lineKey struct {
+	hostLane
+	rollout bool
+}
+
 type organization struct{ host, name string }
 
 type ticket struct {
 	resource types.NamespacedName
 	Target
-	lane  Lane
-	since time.Time
-	// arrival numbers the tickets.
+	lane    Lane
+	rollout bool
+	since   time.Time
+	// arrival orders the tickets.
 	arrival int
 	// granted is set once it is the ticket's turn, and taken once its resource has come for it.
 	granted, taken bool
+	// resume is closed to give a paused plan its turn. It is nil for any other ticket.
+	resume chan struct{}
+	// stopped is set if the plan could not be paused, and is to get in line once its reconcile has ended.
+	stopped bool
 }
 
-// shares counts the turns that namespaces hold of one thing.
-type shares struct {
-	total       int
-	byNamespace map[string]int
-}
-
-// admits gives a namespace its first turn even past the limit, unless `limit` namespaces already hold one. So it takes that
-// many of them to keep it out, and there are always fewer than twice as many turns.
-func (s shares) admits(namespace string, limit int) bool {
-	if s.byNamespace[namespace] == 0 {
-		return len(s.byNamespace) < limit
-	}
-	return s.total < limit
-}
-
-// full reports whether admits is false for every namespace.
-func (s shares) full(limit int) bool { return len(s.byNamespace) >= limit }
-
-func (s shares) add(namespace string, turns int) shares {
-	if s.byNamespace == nil {
-		s.byNamespace = map[string]int{}
-	}
-	s.total += turns
-	if s.byNamespace[namespace] += turns; s.byNamespace[namespace] == 0 {
-		delete(s.byNamespace, namespace)
-	}
-	return s
-}
+func (t *ticket) at() hostLane               { return hostLane{t.Host, t.lane} }
+func (t *ticket) line() lineKey              { return lineKey{t.at(), t.rollout} }
+func (t *ticket) organization() organization { return organization{t.Host, t.Organization} }
 
 // NewTurns gives each lane of a host perHost turns. It calls wake, which must not block, when a resource that was
 // made to wait may come again.
 func NewTurns(perHost int, wake func(types.NamespacedName)) *Turns {
 	return &Turns{
-		perHost: perHost, wake: wake, tickets: map[types.NamespacedName]*ticket{}, waiting: map[hostLane]*waitingLine{},
-		lanes: map[Lane]shares{}, hosts: map[hostLane]shares{}, busy: map[organization]bool{},
+		perHost: perHost, wake: wake, tickets: map[types.NamespacedName]*ticket{}, waiting: map[lineKey]*waitingLine{},
+		hosts: map[hostLane]shares{}, busy: map[organization]*ticket{},
 	}
 }
 
-// Workers returns more than there can be turns, so that one is always free to put a resource in line.
-func (t *Turns) Workers() int { return 2 * hostsInAll * t.perHost }
+// Workers returns more than there can be turns and paused plans, so that one is always free to put a resource in line.
+func (t *Turns) Workers() int { return 2 * (hostsInAll + hostsPaused) * t.perHost }
 
 // Begin starts a reconcile, and reports whether a turn has been kept for it. The function that it returns ends the
 // reconcile, and passes on its turn if it had one.
@@ -121,53 +102,65 @@ func (t *Turns) Begin(resource types.NamespacedName) (hasTurn bool, end func()) 
 	if held := t.tickets[resource]; held != nil {
 		held.taken, hasTurn = held.granted, held.granted
 	}
-	return hasTurn, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if held := t.tickets[resource]; held != nil && held.taken {
-			delete(t.tickets, resource)
-			t.count(held, -1)
-			t.admit(held.Namespace)
-		}
+	return hasTurn, func() { t.end(resource) }
+}
+
+func (t *Turns) end(resource types.NamespacedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	held := t.tickets[resource]
+	if held == nil || !held.taken {
+		return
 	}
+	t.leave(held)
+	if held.stopped {
+		held.lane, held.rollout, held.taken, held.stopped = Routine, true, false, false
+		t.joinLine(held)
+	} else {
+		delete(t.tickets, resource)
+	}
+	t.admit(held)
 }
 
 // Enter reports whether it is the resource's turn. If not, the resource keeps a place in line and is woken later.
-// A turn at the same host and organization serves for any lane but Bulk. Any other turn is given up.
+// A turn at the same target serves for either lane. Any other turn is given up.
 func (t *Turns) Enter(resource types.NamespacedName, target Target, lane Lane) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return t.enter(resource, target, lane, false).granted
+}
+
+func (t *Turns) enter(resource types.NamespacedName, target Target, lane Lane, rollout bool) *ticket {
 	held := t.tickets[resource]
 	switch {
 	case held == nil:
 		t.issued++
 		held = &ticket{resource: resource, since: time.Now(), arrival: t.issued}
 		t.tickets[resource] = held
-	case !held.granted:
-		t.leaveLine(held)
-	case held.Target == target && (lane == held.lane || lane != Bulk && held.lane != Gather):
+	case held.granted && held.Target == target:
 		held.taken = true
-		return true
+		return held
+	case held.granted, held.resume != nil:
+		t.leave(held)
+		defer t.admit(&ticket{})
 	default:
-		t.count(held, -1)
-		defer t.admit("")
+		t.leave(held)
 	}
-	held.Target, held.lane = target, lane
-	held.granted = t.hasRoom(held) && t.organizationIsFree(held)
-	if held.taken = held.granted; held.granted {
-		t.count(held, +1)
+	held.Target, held.lane, held.rollout, held.stopped = target, lane, rollout, false
+	if held.taken = t.hasRoom(held) && t.organizationIsFree(held); held.taken {
+		t.grant(held)
 	} else {
 		t.joinLine(held)
 	}
-	return held.granted
+	return held
 }
 
 // LongestWait returns how long the first periodic resync in line has been waiting.
 func (t *Turns) LongestWait() (longest time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for at, line := range t.waiting {
-		if at.lane == Resync {
+	for key, line := range t.waiting {
+		if key.lane == Routine && !key.rollout {
 			longest = max(longest, time.Since(line.queues[0].first().since))
 		}
 	}
@@ -175,86 +168,118 @@ func (t *Turns) LongestWait() (longest time.Duration) {
 }
 
 func (t *Turns) joinLine(held *ticket) {
-	at := hostLane{held.Host, held.lane}
-	if t.waiting[at] == nil {
-		t.waiting[at] = &waitingLine{byNamespace: map[string]*queue{}}
+	if t.waiting[held.line()] == nil {
+		t.waiting[held.line()] = &waitingLine{byNamespace: map[string]*queue{}}
 	}
-	t.waiting[at].join(held)
+	t.waiting[held.line()].join(held)
 }
 
-func (t *Turns) leaveLine(held *ticket) {
-	at := hostLane{held.Host, held.lane}
-	if t.waiting[at].leave(held); len(t.waiting[at].queues) == 0 {
-		delete(t.waiting, at)
+func (t *Turns) grant(held *ticket) {
+	held.granted = true
+	t.count(held, +1)
+	if held.Host != "" {
+		t.busy[held.organization()] = held
 	}
 }
 
-// hasRoom reports whether the ticket's namespace may have another turn in its lane.
-func (t *Turns) hasRoom(next *ticket) bool {
-	atHost := next.lane == Gather || t.hosts[hostLane{next.Host, next.lane}].admits(next.Namespace, t.perHost)
-	return atHost && t.lanes[next.lane].byNamespace[next.Namespace] < hostsPerNamespace*t.perHost && t.workers.admits(next.Namespace, hostsInAll*t.perHost)
-}
-
-func (t *Turns) organizationIsFree(next *ticket) bool {
-	return next.lane == Gather || !t.busy[organization{next.Host, next.Organization}]
+// leave takes from a ticket its turn or its place in line, and its organization.
+func (t *Turns) leave(held *ticket) {
+	if held.granted {
+		t.count(held, -1)
+	} else if t.waiting[held.line()].leave(held); len(t.waiting[held.line()].queues) == 0 {
+		delete(t.waiting, held.line())
+	}
+	if held.resume != nil {
+		t.paused = t.paused.add(held.Namespace, -1)
+	}
+	if t.busy[held.organization()] == held {
+		delete(t.busy, held.organization())
+	}
+	held.granted, held.resume = false, nil
 }
 
 // count notes that a ticket's turn begins (+1) or ends (-1).
 func (t *Turns) count(held *ticket, turns int) {
 	t.workers = t.workers.add(held.Namespace, turns)
-	t.lanes[held.lane] = t.lanes[held.lane].add(held.Namespace, turns)
-	if held.lane == Gather {
-		return
+	if held.Host != "" {
+		t.lanes[held.lane] = t.lanes[held.lane].add(held.Namespace, turns)
 	}
-	at, org := hostLane{held.Host, held.lane}, organization{held.Host, held.Organization}
-	if t.hosts[at] = t.hosts[at].add(held.Namespace, turns); t.hosts[at].total == 0 {
-		delete(t.hosts, at)
+	if t.hosts[held.at()] = t.hosts[held.at()].add(held.Namespace, turns); t.hosts[held.at()].total == 0 {
+		delete(t.hosts, held.at())
 	}
-	if turns > 0 {
-		t.busy[org] = true
-	} else {
-		delete(t.busy, org)
+}
+
+// hasRoom reports whether the ticket's namespace may have another turn. Turns without a host are counted apart, so that
+// a suspension or an orphaning never waits for hosts that hang.
+func (t *Turns) hasRoom(next *ticket) bool {
+	here, perNamespace := t.hosts[next.at()], hostsPerNamespace*t.perHost
+	switch {
+	case !t.workers.admits(next.Namespace, hostsInAll*t.perHost):
+		return false
+	case next.Host == "":
+		return here.byNamespace[next.Namespace] < perNamespace
+	default:
+		return here.admits(next.Namespace, t.perHost) && t.lanes[next.lane].byNamespace[next.Namespace] < perNamespace
 	}
+}
+
+func (t *Turns) organizationIsFree(next *ticket) bool {
+	holder := t.busy[next.organization()]
+	return holder == nil || holder == next
 }
 
 // admit grants the turns that are free.
-func (t *Turns) admit(justServed string) {
+func (t *Turns) admit(justServed *ticket) {
 	for next := t.next(justServed); next != nil; next = t.next(justServed) {
-		t.leaveLine(next)
-		t.count(next, +1)
-		next.granted = true
-		t.wake(next.resource)
+		resume := next.resume
+		t.leave(next)
+		if t.grant(next); resume != nil {
+			close(resume)
+		} else {
+			t.wake(next.resource)
+		}
 	}
 }
 
-// next returns the ticket that is to get a turn, if one can. The namespace that has just been served yields to its equals,
-// or its long line for one organization would keep the owner of that organization waiting.
-func (t *Turns) next(justServed string) (best *ticket) {
+// next returns the ticket that is to get a turn, if one can.
+func (t *Turns) next(justServed *ticket) (best *ticket) {
 	if t.workers.full(hostsInAll * t.perHost) {
 		return nil
 	}
 	bestRank := 0
-	for at, line := range t.waiting {
-		if t.hosts[at].full(t.perHost) {
+	beatsBest := func(rank int, other *ticket) bool {
+		return best == nil || rank < bestRank || rank == bestRank && other.arrival < best.arrival
+	}
+	for key, line := range t.waiting {
+		if key.host != "" && t.hosts[key.hostLane].full(t.perHost) {
 			continue
 		}
 		for _, q := range line.queues {
 			first := q.first()
-			if best != nil && bestRank == 0 && best.arrival < first.arrival {
+			ofLine, ofNamespace := t.rank(first, justServed)
+			if !beatsBest(ofLine, first) {
 				break // Nobody further back can do better.
 			}
 			if !t.hasRoom(first) {
 				continue
 			}
-			rank := 2 * t.workers.byNamespace[first.Namespace]
-			if first.Namespace == justServed {
-				rank++
-			}
-			free := slices.IndexFunc(*q, t.organizationIsFree)
-			if free >= 0 && (best == nil || rank < bestRank || rank == bestRank && (*q)[free].arrival < best.arrival) {
-				best, bestRank = (*q)[free], rank
+			if free := slices.IndexFunc(*q, t.organizationIsFree); free >= 0 && beatsBest(ofLine+ofNamespace, (*q)[free]) {
+				best, bestRank = (*q)[free], ofLine+ofNamespace
 			}
 		}
 	}
 	return best
+}
+
+// rank is least for the namespace that holds the fewest turns. The namespace that has just been served yields to its equals,
+// or its long line for one organization would keep the owner of that organization waiting. So does the kind of line.
+func (t *Turns) rank(next, justServed *ticket) (ofLine, ofNamespace int) {
+	ofNamespace = 4 * t.workers.byNamespace[next.Namespace]
+	if next.Namespace == justServed.Namespace {
+		ofNamespace += 2
+	}
+	if next.rollout == justServed.rollout {
+		ofLine = 1
+	}
+	return ofLine, ofNamespace
 }

@@ -29,8 +29,19 @@ func newLine(perHost int) *line {
 func resource(name string) types.NamespacedName { return types.NamespacedName{Name: name} }
 
 func (l *line) come(name string, target Target, lane Lane) bool {
+	return l.reconcile(name, func() bool { return l.Enter(resource(name), target, lane) })
+}
+
+func (l *line) comeNew(name string, target Target) bool {
+	return l.reconcile(name, func() bool {
+		_, granted := l.EnterNew(resource(name), target)
+		return granted
+	})
+}
+
+func (l *line) reconcile(name string, enter func() bool) bool {
 	_, end := l.Begin(resource(name))
-	if !l.Enter(resource(name), target, lane) {
+	if !enter() {
 		end()
 		return false
 	}
@@ -39,8 +50,8 @@ func (l *line) come(name string, target Target, lane Lane) bool {
 }
 
 // resync and urge come for an organization of the resource's name, all on one host.
-func (l *line) resync(name string) bool { return l.come(name, Target{"", "quay", name}, Resync) }
-func (l *line) urge(name string) bool   { return l.come(name, Target{"", "quay", name}, Change) }
+func (l *line) resync(name string) bool { return l.come(name, Target{"", "quay", name}, Routine) }
+func (l *line) urge(name string) bool   { return l.come(name, Target{"", "quay", name}, Urgent) }
 
 // finish ends a reconcile, and returns whom that wakes.
 func (l *line) finish(name string) []string {
@@ -65,11 +76,11 @@ func TestTurnsGoInOrderOfArrival(t *testing.T) {
 
 func TestOneResourceAtATimeWorksOnAnOrganization(t *testing.T) {
 	l, acme := newLine(2), Target{"", "quay", "acme"}
-	require.True(t, l.come("first", acme, Resync))
-	require.False(t, l.come("second", acme, Change), "not even if it is urgent")
-	require.False(t, l.come("third", acme, Resync))
+	require.True(t, l.come("first", acme, Routine))
+	require.False(t, l.come("second", acme, Urgent), "not even if it is urgent")
+	require.False(t, l.come("third", acme, Routine))
 	require.True(t, l.resync("other"), "those who wait for an organization hold nobody up")
-	require.True(t, l.come("namesake", Target{"", "elsewhere", "acme"}, Resync))
+	require.True(t, l.come("namesake", Target{"", "elsewhere", "acme"}, Routine))
 	require.Equal(t, []string{"second"}, l.finish("first"))
 }
 
@@ -77,7 +88,7 @@ func TestAFullHostDelaysNoOther(t *testing.T) {
 	l := newLine(1)
 	require.True(t, l.resync("hung"))
 	require.False(t, l.resync("behind"))
-	require.True(t, l.come("free", Target{"", "elsewhere", "free"}, Resync))
+	require.True(t, l.come("free", Target{"", "elsewhere", "free"}, Routine))
 	require.Empty(t, l.finish("free"))
 }
 
@@ -97,7 +108,7 @@ func TestAWaitingResyncThatBecomesUrgentChangesLanes(t *testing.T) {
 func TestATurnThatIsNotUsedIsPassedOn(t *testing.T) {
 	for name, back := range map[string]func(*line){
 		"the resource is gone":  func(l *line) { _, end := l.Begin(resource("b")); end() },
-		"it names another host": func(l *line) { l.come("b", Target{"", "elsewhere", "b"}, Resync) },
+		"it names another host": func(l *line) { l.come("b", Target{"", "elsewhere", "b"}, Routine) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLine(1)
@@ -113,7 +124,7 @@ func TestATurnGrantedWhileARefusedReconcileEndsIsKept(t *testing.T) {
 	l := newLine(1)
 	require.True(t, l.resync("a"))
 	_, end := l.Begin(resource("b"))
-	require.False(t, l.Enter(resource("b"), Target{"", "quay", "b"}, Resync))
+	require.False(t, l.Enter(resource("b"), Target{"", "quay", "b"}, Routine))
 	require.Equal(t, []string{"b"}, l.finish("a"))
 	end()
 	require.False(t, l.resync("c"))
@@ -139,7 +150,7 @@ func TestLongestWaitIsThatOfTheFirstResyncInLine(t *testing.T) {
 	})
 }
 
-// Reconciles begin, enter, change their minds and end in random order. Then only wake-ups drive what is left.
+// Reconciles begin, enter, pause, change their minds and end in random order. Then only wake-ups drive what is left.
 func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 	const perHost = 2
 	for seed := range uint64(200) {
@@ -159,15 +170,15 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 				refused[name] = target
 				return
 			}
-			if turns.tickets[resource(name)].lane == Gather {
+			if target.Host == "" {
 				return
 			}
 			target.Namespace = ""
 			for other, theirs := range working {
 				require.NotEqual(t, target, theirs, "seed %d: %s and %s share an organization", seed, name, other)
 			}
-			for _, onHost := range turns.hosts {
-				require.Less(t, onHost.total, 2*perHost, "seed %d", seed)
+			for _, lane := range []Lane{Urgent, Routine} {
+				require.Less(t, turns.hosts[hostLane{target.Host, lane}].total, 2*perHost, "seed %d", seed)
 			}
 			working[name] = target
 		}
@@ -180,8 +191,13 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 			switch name := fmt.Sprint(random.IntN(14)); {
 			case begun[name] == nil:
 				begin(name)
+			case working[name] != Target{} && random.IntN(2) == 0:
+				_, _ = turns.pause(resource(name))
+				require.Less(t, turns.workers.total+turns.paused.total, turns.Workers(), "seed %d", seed)
+			case random.IntN(8) == 0:
+				enter(name, Target{Namespace: fmt.Sprint("namespace", len(name))}, Urgent)
 			case random.IntN(3) > 0:
-				enter(name, Target{fmt.Sprint("namespace", len(name)), fmt.Sprint("host", random.IntN(2)), fmt.Sprint("org", random.IntN(6))}, Lane(random.IntN(int(Bulk)+1)))
+				enter(name, Target{fmt.Sprint("namespace", len(name)), fmt.Sprint("host", random.IntN(2)), fmt.Sprint("org", random.IntN(6))}, Lane(random.IntN(2)))
 			default:
 				end(name)
 			}
@@ -193,7 +209,7 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 			name := slices.Min(slices.Collect(maps.Keys(woken)))
 			target, waits := refused[name]
 			if begin(name); waits {
-				enter(name, target, Resync)
+				enter(name, target, Routine)
 			}
 			end(name)
 		}
@@ -202,6 +218,7 @@ func TestNoWakeUpIsLostAndNoTurnLeaks(t *testing.T) {
 		require.Empty(t, turns.waiting, "seed %d", seed)
 		require.Empty(t, turns.hosts, "seed %d", seed)
 		require.Empty(t, turns.busy, "seed %d", seed)
+		require.Zero(t, turns.paused.total, "seed %d", seed)
 		require.Empty(t, turns.workers.byNamespace, "seed %d", seed)
 	}
 }
@@ -224,7 +241,7 @@ func TestUnderOverloadAllResyncsStretchAlike(t *testing.T) {
 					case !time.Now().Before(stop):
 						end()
 						return
-					case turns.Enter(resource(name), Target{"", "quay", name}, Resync):
+					case turns.Enter(resource(name), Target{"", "quay", name}, Routine):
 						served[i]++
 						time.Sleep(time.Second)
 						end()

@@ -105,7 +105,7 @@ func (w *world) apply(manifest string) {
 	org.Namespace = "team"
 	seen, refusal := converge.Observe(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, "prod"))
 	require.Nil(w.t, refusal)
-	require.Empty(w.t, converge.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), func(context.Context, item.Key) error { return nil }).Problems)
+	require.Empty(w.t, converge.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), func(context.Context, item.Key) error { return nil }, nil).Problems)
 }
 
 // createUnroutable creates a repository that Quay allows and the client refuses to address.

@@ -90,7 +90,7 @@ func applied(t *testing.T, resources []api.Resource) *world {
 	}
 	seen, refusal := converge.Observe(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownerID))
 	require.Nil(t, refusal)
-	outcome := converge.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), func(context.Context, item.Key) error { return nil })
+	outcome := converge.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), func(context.Context, item.Key) error { return nil }, nil)
 	require.Empty(t, outcome.Problems)
 	org.Status.Ownership = outcome.Ownership
 	outcome.Inventory.Store(&org.Status)
