@@ -1,7 +1,9 @@
 package controller_test
 
 import (
+	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -104,13 +106,16 @@ func (f family) asReleased() {
 	f.restart()
 }
 
-func TestASecretLivesAsLongAsItsRobot(t *testing.T) {
+// ending is a way for a resource or a robot to go.
+type ending struct {
+	happens func(family)
+	// gone holds the starts of the names of what goes. All else stays as it was.
+	gone []string
+}
+
+func endings() map[string]ending {
 	everything, ofTheRobot, theCopy := []string{"shop/", "app/", "dev/"}, []string{"app/", "dev/"}, []string{"dev/"}
-	for name, c := range map[string]struct {
-		happens func(family)
-		// gone holds the starts of the names of what goes. All else is as it was.
-		gone []string
-	}{
+	return map[string]ending{
 		"Orphan":                        {happens: func(f family) { f.deleteWith("deletionPolicy: Orphan\n", f.org()) }},
 		"Orphan, with the QuayRobot":    {happens: func(f family) { f.deleteWith("deletionPolicy: Orphan\n", f.org(), f.robot()) }},
 		"a suspended deletion":          {happens: func(f family) { f.deleteWith("suspend: true\n", f.org(), f.robot()) }},
@@ -144,8 +149,12 @@ func TestASecretLivesAsLongAsItsRobot(t *testing.T) {
 		}},
 		"consent ends":                  {gone: theCopy, happens: func(f family) { f.dev.label("no") }},
 		"the QuayPullSecret's deletion": {gone: theCopy, happens: func(f family) { f.settle().remove(f.dev.resource()) }},
-		"the robot is kept":             {gone: ofTheRobot, happens: func(f family) { f.deleteWith("safeguards: {keepRobotsFor: 7d}\n", f.robot()) }},
-		"the robot is deleted":          {gone: ofTheRobot, happens: func(f family) { f.deleteWith("safeguards: {keepRobotsFor: 0s}\n", f.robot()) }},
+		"the robot is kept":             {gone: ofTheRobot, happens: func(f family) { f.remove(f.robot()) }},
+		"the robot is deleted": {gone: ofTheRobot, happens: func(f family) {
+			const atOnce = "safeguards: {keepRobotsFor: 0s}\n"
+			f.declare(atOnce + household).elapse(11 * time.Minute)
+			f.deleteWith(atOnce, f.robot())
+		}},
 		"its removal is approved": {gone: ofTheRobot, happens: func(f family) {
 			f.deleteWith(limit(0), f.robot())
 			f.settle().approve()
@@ -166,22 +175,45 @@ func TestASecretLivesAsLongAsItsRobot(t *testing.T) {
 			f.deleteWith("", f.org(), f.robot())
 			f.settle().requireReason(api.ReasonHasImages).declare("deletionPolicy: Delete")
 		}},
-	} {
+	}
+}
+
+// begin lets the ending happen to a new family, and returns what must be left once the operator has dealt with it.
+func (e ending) begin(w *world, prepare func(family)) map[string]string {
+	f := w.family()
+	left := w.delivered()
+	maps.DeleteFunc(left, func(name, _ string) bool {
+		return slices.ContainsFunc(e.gone, func(start string) bool { return strings.HasPrefix(name, start) })
+	})
+	prepare(f)
+	e.happens(f)
+	w.forgetRequests()
+	return left
+}
+
+func TestASecretLivesAsLongAsItsRobot(t *testing.T) {
+	for name, e := range endings() {
 		for since, prepare := range map[string]func(family){"": func(family) {}, ", just after an upgrade": family.asReleased} {
+			var points []point
 			run(t, name+since, func(w *world) {
-				f := w.family()
-				want := w.delivered()
-				maps.DeleteFunc(want, func(name, _ string) bool {
-					return slices.ContainsFunc(c.gone, func(start string) bool { return strings.HasPrefix(name, start) })
-				})
-				prepare(f)
-				c.happens(f)
-				require.Equal(w, want, w.settle().delivered())
+				left := e.begin(w, prepare)
+				points = w.settle().points()
+				require.Equal(w, left, w.delivered())
+				if name == "the robot is deleted" {
+					require.Empty(w, w.token("pull"))
+				}
 
 				time.Sleep(time.Hour)
 				w.restart()
-				require.Equal(w, want, w.settle().delivered(), "later")
+				require.Equal(w, left, w.settle().delivered(), "later")
 			})
+			for _, at := range slices.DeleteFunc(points, func(at point) bool { return strings.HasPrefix(at.request, http.MethodGet) }) {
+				run(t, fmt.Sprint(name, since, ", with a crash after ", at), func(w *world) {
+					left := e.begin(w, prepare)
+					w.settleThrough(crash, at)
+					require.Equal(w, left, w.delivered())
+				})
+			}
 		}
 	}
 }
