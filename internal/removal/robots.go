@@ -42,7 +42,8 @@ func pushesOrganizationMirror(p *Policy, r Proposal) Decision {
 
 // keptForARevert fixes the date once, so that no later edit brings it forward.
 func keptForARevert(p *Policy, r Proposal) Decision {
-	if r.Key.Kind != api.KindRobot {
+	// One that Quay would not delete has had its time.
+	if _, overdue := p.inventory.InUse[r.Key.Name]; r.Key.Kind != api.KindRobot || overdue {
 		return Decision{}
 	}
 	until, kept := p.inventory.Kept[r.Key.Name]
