@@ -142,6 +142,5 @@ func TestPlanListsWhatGoesWithAnOrganization(t *testing.T) {
 	assert.Contains(t, out.stdout, api.ApproveAnnotation+": "+approvalCodeOf(t, plan("", "-o", "json")))
 
 	out = planAfter(t, organization("deletionPolicy: Orphan, "+contents))("")
-	assert.Equal(t, 1, out.status)
-	assert.Contains(t, out.stdout, "  - Secret \"pull\" of robot \"ci\"\n  note: the resource is deleted; its organization stays in Quay\n")
+	assert.Equal(t, outcome{stdout: "acme (team/acme)\n  note: the resource is deleted; its organization stays in Quay\n\nNo changes.\n"}, out)
 }

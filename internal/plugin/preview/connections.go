@@ -14,7 +14,6 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -138,8 +137,8 @@ func (r *ConnectionReport) compare(before, now *api.QuayConnection, known bool) 
 		r.State = ConnectionUnchanged
 	default:
 		r.State = ConnectionChanged
-		if removal.Looser(now.Spec.Safeguards.Stricter(nil), before.Spec.Safeguards.Stricter(nil)) {
-			r.Notes = append(r.Notes, "its safeguards get looser; each organization follows after ten minutes in which nothing is removed or waits")
+		if how := loosening(now.Spec.Safeguards, before.Spec.Safeguards); how != "" {
+			r.Notes = append(r.Notes, "the safeguards of each organization get "+how)
 		}
 		if now.Spec.SecretRef != before.Spec.SecretRef {
 			r.Notes = append(r.Notes, "its secretRef changes, and this plan does not try the new Secret")

@@ -41,8 +41,20 @@ func (p *previewer) recordPolicies(earlier, now group, held api.Ownership) {
 			p.recordPolicy(name, cmp.Or(was.Spec.DeletionPolicy, api.DeletionDeleteIfEmpty), cmp.Or(repository.Spec.DeletionPolicy, api.DeletionDeleteIfEmpty))
 		}
 	}
-	if removal.Looser(now.org.Spec.Safeguards.Stricter(nil), earlier.org.Spec.Safeguards.Stricter(nil)) {
-		p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSafeguards, Detail: "looser, after ten minutes in which nothing is removed or waits"})
+	if how := loosening(now.org.Spec.Safeguards, earlier.org.Spec.Safeguards); how != "" {
+		p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSafeguards, Detail: how})
+	}
+}
+
+// loosening says when safeguards get looser, if they do. Only a value that was written outlasts its edit.
+func loosening(now, earlier *api.Safeguards) string {
+	switch next := now.Stricter(nil); {
+	case !removal.Looser(next, earlier.Stricter(nil)):
+		return ""
+	case removal.Looser(next, now.Stricter(earlier)):
+		return "looser, after ten minutes in which nothing is removed or waits"
+	default:
+		return "looser"
 	}
 }
 

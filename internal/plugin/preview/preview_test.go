@@ -192,6 +192,9 @@ func TestTheClusterAndThePreviousFilesGiveTheSameReport(t *testing.T) {
 		"looser safeguards": {
 			before: listed("safeguards: {maxRemovals: 1}"), after: listed(""), want: []string{"change safeguards (looser, after ten minutes in which nothing is removed or waits)"},
 		},
+		"a shorter time than the default": {
+			before: listed(robot), after: listed("safeguards: {keepRobotsFor: 0}"), want: []string{"change safeguards (looser)", `remove robot "ci", losing credential for good`},
+		},
 		"a new attachment":                    {before: listed(""), after: attached(robot), want: []string{`add robot "ci"`}},
 		"an item that moves to an attachment": {before: listed(withSecret), after: attached(withSecret)},
 		"an attachment that turns invalid": {
