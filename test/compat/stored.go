@@ -13,10 +13,12 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
+const widening api.ItemKind = "widening prune policy"
+
 // Only a release's own manager needs these. The upgrade test checks that what they stood for still holds:
 // that a prune policy waits, and that a Secret goes with its robot. For the same reason no owner reference is compared.
 var (
-	bookkeepingKinds = []api.ItemKind{"widening prune policy", "own prune policy"}
+	bookkeepingKinds = []api.ItemKind{widening, "own prune policy"}
 	outlivesOwner    = api.Group + "/outlives-owner"
 )
 
@@ -100,8 +102,12 @@ func (s Surface) addSafeguards(name string, status *api.QuayOrganizationStatus) 
 }
 
 func (s Surface) addInventory(name string, inventory []api.InventoryEntry) {
+	// Such a policy was listed while it waited, and would now pass for one that is in force.
+	waits := func(policy api.InventoryEntry) bool {
+		return policy.Kind == api.KindPrunePolicy && slices.ContainsFunc(inventory, func(mark api.InventoryEntry) bool { return mark.Kind == widening && mark.Of == policy.Of })
+	}
 	for _, entry := range inventory {
-		if slices.Contains(bookkeepingKinds, entry.Kind) {
+		if slices.Contains(bookkeepingKinds, entry.Kind) || waits(entry) {
 			continue
 		}
 		items := entry.Names

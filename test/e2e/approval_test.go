@@ -59,7 +59,8 @@ func TestThePluginsCodeApproves(t *testing.T) {
 			approve(s, code)
 
 			assert.Empty(t, await(s, s.org(), api.ReasonConverged).Status.ApprovalCode)
-			assert.Len(t, s.robots(), 1)
+			s.assertKept("bot1")
+			s.assertKept("bot2")
 			assert.Empty(t, s.pullSecrets())
 			assert.Equal(t, []string{"alice"}, s.members("devs"))
 			assert.NotContains(t, s.teams(), "ops")
@@ -72,9 +73,44 @@ func TestThePluginsCodeApproves(t *testing.T) {
 			s.approve(code)
 			s.apply(after)
 			assert.NotEqual(t, code, await(s, s.org(), api.ReasonApprovalRequired).Status.ApprovalCode, "a code works once")
-			assert.Len(t, s.robots(), 3)
+			assert.Len(t, s.pullSecrets(), 3)
 		})
 	}
+}
+
+func TestThePluginsCodeApprovesWhatARevertCouldNotUndo(t *testing.T) {
+	s := newSpace(t)
+	before := pluginOrganization(`quayApplications: [{name: portal}], quayRepositories: [{name: web}]`)
+	after := pluginOrganization(`quayTagExpiration: 1d, quayRepositories: [{name: web, prune: [{method: tags, value: 5}]}]`)
+	s.apply(before)
+	await(s, s.org(), api.ReasonConverged)
+	s.byHand(s.quay.PushTag(t.Context(), s.name, "web", imageTag))
+
+	s.apply(strings.Replace(after, "name: $org", "name: $org, annotations: {"+api.ApproveAnnotation+": "+s.plannedCode(before, after)+"}", 1))
+
+	await(s, s.org(), api.ReasonConverged)
+	assert.Empty(t, s.events(api.ReasonApprovalRequired))
+	assert.Empty(t, s.applications())
+	assert.Len(t, s.prunePolicies("web"), 1)
+}
+
+func TestThePluginsCodeApprovesABaselinesPrunePolicyOnTheConnection(t *testing.T) {
+	s := newSpace(t)
+	s.offer(``)
+	tenant := s.customer()
+	settle(tenant, tenant.org(), s.through()+`quayRepositories: [{name: web}]`, api.ReasonConverged)
+	s.byHand(s.quay.PushTag(t.Context(), tenant.name, "web", imageTag))
+	const baseline = `baseline: {` + baselinePrune + `}`
+	code := s.pluginConnection(pluginManifest("QuayConnection", "$org", offeredFields+baseline)).ApprovalCode
+	require.NotEmpty(t, code)
+
+	s.offer(baseline)
+	assert.Equal(t, code, await(s, s.quayConnection(), api.ReasonApprovalRequired).Status.ApprovalCode)
+	assert.Empty(t, tenant.prunePolicies(""))
+
+	s.approveOn(s.quayConnection(), code)
+	s.awaitFleet(0)
+	assert.Len(t, tenant.prunePolicies(""), 1)
 }
 
 func TestDeletingAnOrganizationWaitsForTheCodeThatThePluginPrints(t *testing.T) {

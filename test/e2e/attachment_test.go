@@ -203,8 +203,8 @@ func TestItemsMoveBetweenTheListsAndTheirOwnResourcesUntouched(t *testing.T) {
 			})
 
 			s.converge(``)
-			assert.Empty(t, s.robots(), "the lists have the items back, and so remove them")
-			assert.Empty(t, s.repositories())
+			s.assertKept("ci")
+			assert.Empty(t, s.repositories(), "the lists have the items back, and so remove them")
 		})
 	}
 }

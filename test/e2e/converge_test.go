@@ -129,11 +129,13 @@ func TestWhatLeavesTheSpecLeavesQuayButImagesStay(t *testing.T) {
 		quayRepositories: [{name: empty}, {name: web, perms: [{name: ops, type: team}], prune: [{method: tags, value: 1}]}]`)
 	s.byHand(s.quay.PushTag(t.Context(), s.name, "web", "v1"))
 
-	org := s.converge(`quayTeams: [{name: ops}]`)
+	s.declare(`quayTeams: [{name: ops}]`)
+	s.approveWhatWaits()
 
-	assert.Empty(t, s.robots())
+	org := await(s, s.org(), api.ReasonConverged)
+	s.assertKept("ci")
 	assert.NotContains(t, s.teams(), "devs")
-	assert.Empty(t, got(s.quay.Client.ListApplications(t.Context(), s.name))(s))
+	assert.Empty(t, s.applications())
 	assert.Empty(t, got(s.quay.Client.ListDefaultPermissions(t.Context(), s.name))(s))
 	assert.NotContains(t, s.repositories(), "empty")
 	assert.True(t, s.repositories()["web"].HasTags)

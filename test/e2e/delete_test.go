@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
 func TestAnOrganizationMadeByHandIsNeitherChangedNorDeleted(t *testing.T) {
@@ -50,6 +54,57 @@ func TestImagesHoldADeletionUntilThePolicySaysOtherwise(t *testing.T) {
 			s.patch(s.org(), `{"spec": {"deletionPolicy": "`+string(policy)+`"}}`)
 			s.awaitGone(s.org())
 			assert.Equal(t, stays, s.existsInQuay())
+		})
+	}
+}
+
+func TestAnImageWithoutALiveTagHoldsADeletion(t *testing.T) {
+	for name, leaveImage := range map[string]func(*space){
+		"pushed by digest": func(s *space) { s.byHand(s.quay.PushByDigest(s.Context(), s.name, "web")) },
+		"in the time machine": func(s *space) {
+			s.byHand(s.quay.PushTag(s.Context(), s.name, "web", imageTag))
+			s.byHand(s.quay.DeleteTag(s.Context(), s.name, "web", imageTag))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSpaceIf(t, quay.Config.Features["QUOTA_MANAGEMENT"], quaytest.Options{})
+			s.converge(`quayRepositories: [{name: web}]`)
+			leaveImage(s)
+			require.False(t, s.repositories()["web"].HasTags)
+
+			s.requireNoWrite(func() {
+				assert.Contains(t, fmt.Sprint(s.converge(``).Status.Unmanaged), `repository "web"`)
+				s.delete(s.org())
+				assert.Contains(t, ready(await(s, s.org(), api.ReasonHasImages)).Message, `"web"`)
+			})
+		})
+	}
+}
+
+func TestAnOrganizationWithoutImagesIsNotEmptyWhileItHoldsWhatIsNotTheSpecs(t *testing.T) {
+	for says, add := range map[string]func(*space){
+		`token of robot "manual"`: func(s *space) { got(s.quay.Client.CreateRobot(s.Context(), s.name, "manual", "", nil))(s) },
+		`client secret of application "manual"`: func(s *space) {
+			got(s.quay.Client.CreateApplication(s.Context(), s.name, quayclient.Application{Name: "manual"}))(s)
+		},
+		`repository "spared"`: func(s *space) {
+			s.remove(settle(s, s.quayRepository("spared"), s.ref()+`deletionPolicy: Orphan`, api.ReasonConverged))
+		},
+	} {
+		t.Run(says, func(t *testing.T) {
+			s := newSpace(t)
+			s.converge(`quayRobots: [{name: ci}], quayApplications: [{name: portal}]`)
+			add(s)
+
+			s.delete(s.org())
+			org := await(s, s.org(), api.ReasonApprovalRequired)
+			assert.Contains(t, ready(org).Message, says)
+			assert.Len(t, org.Status.PendingChanges, 1)
+			assert.True(t, s.existsInQuay())
+
+			s.approve(org.Status.ApprovalCode)
+			s.awaitGone(s.org())
+			assert.False(t, s.existsInQuay())
 		})
 	}
 }

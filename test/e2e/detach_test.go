@@ -67,7 +67,7 @@ func TestNoOrderOfDeletionLeavesAFinalizer(t *testing.T) {
 	}{
 		"attachments first": {deletes: func(s, _ *space, parts []api.Resource) {
 			removeAll(s, parts)
-			assert.Empty(s, s.robots())
+			s.assertKept("ci")
 			assert.Empty(s, s.repositories())
 			assert.NotContains(s, s.teams(), "devs")
 			s.awaitLinks("default")
@@ -109,7 +109,7 @@ func TestNoOrderOfDeletionLeavesAFinalizer(t *testing.T) {
 			s.byHand(s.quay.PushTag(s.Context(), s.name, "web", "v1"))
 			s.remove(guest.ownNamespace())
 			s.resync(api.ReasonConverged)
-			assert.Empty(s, s.robots())
+			s.assertKept("ci")
 			assert.NotContains(s, s.teams(), "devs")
 			assert.True(s, s.repositories()["web"].HasTags)
 		}},

@@ -82,6 +82,11 @@ func (s *space) repositories() map[string]quayclient.Repository {
 	return repositories
 }
 
+func (s *space) applications() []quayclient.Application {
+	s.Helper()
+	return got(s.quay.Client.ListApplications(s.Context(), s.name))(s)
+}
+
 func (s *space) teamGrants(repo string) map[string]string {
 	s.Helper()
 	return rolesOf(got(s.quay.Client.ListRepositoryTeamPermissions(s.Context(), s.name, repo))(s))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,19 +11,31 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
+// assertKept checks that a robot is kept: it is still in Quay, and has no access there.
+func (s *space) assertKept(name string) {
+	s.Helper()
+	org := s.org()
+	require.NoError(s, s.cluster.Client.Get(s.Context(), s.key(s.name), org))
+	assert.True(s, slices.ContainsFunc(org.Status.KeptRobots, func(kept api.KeptRobot) bool { return kept.Name == name }), "%q among %v", name, org.Status.KeptRobots)
+	robot, exists := s.robots()[name]
+	assert.True(s, exists, name)
+	assert.Empty(s, robot.Teams, name)
+	// Quay goes on listing a deleted repository, under another name.
+	for repository := range s.repositories() {
+		assert.NotContains(s, robot.Repositories, repository, name)
+	}
+}
+
 func TestAKeptRobotCannotPullUntilItIsDeclaredAgain(t *testing.T) {
 	s := newSpace(t)
-	const (
-		keep = `safeguards: {keepRobotsFor: 7d}, `
-		with = keep + `quayRobots: [{name: ci, secret: {name: pull}, federations: [{issuer: "https://ci.example.test", subject: main}]}],
+	const with = `quayRobots: [{name: ci, secret: {name: pull}, federations: [{issuer: "https://ci.example.test", subject: main}]}],
 			quayTeams: [{name: devs, members: [$org+ci]}], quayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}, {name: devs, type: team}]}]`
-	)
 	s.converge(with)
 	login := s.deliveredLogin("pull")
 	pushed := s.push(login, "web")
 	require.True(t, s.pulls(login, pushed))
 
-	kept := s.converge(keep + `quayTeams: [{name: devs}], quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]`).Status.KeptRobots
+	kept := s.converge(`quayTeams: [{name: devs}], quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]`).Status.KeptRobots
 
 	require.Len(t, kept, 1)
 	assert.Equal(t, "ci", kept[0].Name)
@@ -57,15 +70,18 @@ func TestAKeptRobotIsDeletedWithoutAResyncWhenItsTimeIsOver(t *testing.T) {
 	s.requireIdle()
 }
 
-func TestAKeptRobotThatAnotherResourceDeclaresGetsANewToken(t *testing.T) {
+func TestAKeptRobotHasItsOldTokenOnlyForItsOwnNamespace(t *testing.T) {
 	s := newSpace(t)
-	const keep = `safeguards: {keepRobotsFor: 7d}, `
-	s.converge(keep + robotsWithSecrets(1))
-	former := s.deliveredLogin("pull0")
-	s.converge(keep)
+	guest := s.customer()
+	const guestsMayAdopt = `allowAttachments: {namespaceSelector: {matchLabels: {quay: $org}}, adoptionPolicy: Adopt}, `
+	s.converge(guestsMayAdopt + robotsWithSecrets(2))
+	first, second := s.deliveredLogin("pull0"), s.deliveredLogin("pull1")
+	s.converge(guestsMayAdopt)
 
-	settle(s, s.quayRobot("bot0"), s.ref()+`secret: {name: theirs}`, api.ReasonConverged)
+	settle(s, s.quayRobot("bot0"), s.ref()+`secret: {name: moved}`, api.ReasonConverged)
+	settle(s, guest.quayRobot("bot1"), s.ref()+`secret: {name: theirs}`, api.ReasonConverged)
 
-	assert.True(t, s.signsIn(s.deliveredLogin("theirs")))
-	assert.False(t, s.signsIn(former))
+	assert.Equal(t, first, s.deliveredLogin("moved"))
+	assert.True(t, s.signsIn(guest.deliveredLogin("theirs")))
+	assert.False(t, s.signsIn(second))
 }

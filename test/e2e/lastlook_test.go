@@ -111,11 +111,12 @@ func TestAPushThatEndsWhileADeleteWaitsAfterA429IsKept(t *testing.T) {
 func TestSuspendingStopsRemovalsThatHaveBegun(t *testing.T) {
 	s := newSpace(t)
 	const robots = 12
-	s.converge(robotsWithSecrets(robots))
+	const atOnce = `safeguards: {keepRobotsFor: 0}, `
+	s.converge(atOnce + robotsWithSecrets(robots))
 	atTheFirstDelete := s.holdRequests(isDelete, nil)
 
 	requests := s.during(func() {
-		s.declare(``)
+		s.declare(atOnce)
 		atTheFirstDelete(func() { s.patch(s.org(), `{"spec": {"suspend": true}}`) })
 		s.eventually(func(c *assert.CollectT) {
 			org := s.org()

@@ -45,6 +45,16 @@ func (s *space) pluginPlan(manifests string, args ...string) ([]string, preview.
 	return changes, report
 }
 
+// pluginConnection returns what plan says of the one QuayConnection in a manifest.
+func (s *space) pluginConnection(manifest string) preview.ConnectionReport {
+	s.Helper()
+	_, stdout, stderr := s.plugin(manifest, "plan", "-f", "-", "-o", "json")
+	var result struct{ Connections []preview.ConnectionReport }
+	require.NoError(s, json.Unmarshal([]byte(stdout), &result), stderr)
+	require.Len(s, result.Connections, 1, stderr)
+	return result.Connections[0]
+}
+
 func pluginManifest(kind, name, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s}}\n", api.GroupVersion, kind, name, spec)
 }
@@ -122,7 +132,7 @@ func TestPluginPlansWhatTheOperatorThenLists(t *testing.T) {
 
 	changes, report := s.pluginPlan(pluginOrganization(next))
 	assert.Empty(t, report.Errors)
-	assert.Contains(t, changes, `remove robot "old"`, "the live inventory tells of removals")
+	assert.Contains(t, changes, `remove robot "old" (loses its access now, and is deleted after 7d)`, "the live inventory tells of removals")
 	s.declare(next)
 	assert.Equal(t, await(s, s.org(), api.ReasonChangesPending).Status.PendingChanges, changes)
 

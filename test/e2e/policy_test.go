@@ -63,6 +63,7 @@ func TestPlatformPolicyReachesPushedRepositoriesAndATenantCannotUndoIt(t *testin
 	baseline := `baseline: {quayTeams: [{name: security, members: [` + auditor.Username + `]}], quayRepositoryPerms: [{name: security, type: team, role: write}],
 		quayDefaultPerms: [{name: security, type: team, role: write}], quayPrune: [{method: date, value: 30d, tagPattern: "^pr-"}]}, `
 	s.offer(creating + baseline)
+	s.approveOn(s.quayConnection(), await(s, s.quayConnection(), api.ReasonApprovalRequired).Status.ApprovalCode)
 	s.awaitFleet(0)
 	deploy := n.deliveredLogin("deploy")
 	assert.True(t, n.pulls(auditor, scratch))

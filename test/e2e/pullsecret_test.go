@@ -119,7 +119,7 @@ func TestADeliveredSecretSignsInAndGoesWithItsEntry(t *testing.T) {
 
 	s.converge(``)
 	s.awaitGone(named(s, "renamed", &corev1.Secret{}))
-	assert.False(t, s.signsIn(login))
+	s.assertKept("ci")
 }
 
 func TestADeliveredSecretIsRestoredAtOnceAndSomeoneElsesIsLeftAlone(t *testing.T) {
@@ -202,7 +202,10 @@ func TestAnApplicationsSecretHoldsItsClientIDAndSecret(t *testing.T) {
 	assert.Equal(t, want, secret.Data)
 	s.requireIdle()
 
-	s.converge(``)
+	s.declare(``)
+	await(s, s.org(), api.ReasonApprovalRequired)
+	assert.Equal(t, want, s.storedSecret("oauth").Data)
+	s.approveWhatWaits()
 	s.awaitGone(secret)
 }
 

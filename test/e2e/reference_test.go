@@ -41,7 +41,7 @@ func TestASecondClusterPullsAndFollowsARotation(t *testing.T) {
 	assert.False(t, first.pulls(before, pushed))
 
 	second.remove(second.org())
-	assert.Empty(t, consumer.secretNames())
+	assert.Equal(t, after, consumer.deliveredLogin("images"), "the robot lives on")
 	assert.True(t, first.pulls(after, pushed))
 	assert.Equal(t, marker, first.marker())
 	assert.Empty(t, second.proxy.Requests().Writes().Strings())
@@ -82,5 +82,5 @@ func TestATenantCannotReferToWhatIsNotItsOwn(t *testing.T) {
 	s.byHand(s.quay.Client.PutTeam(t.Context(), n.name, api.MarkerTeam, "member", &released))
 	n.isRefused(n.org(), reference+`deletionPolicy: Delete, quayRobots: [{name: own, secret: {name: loot}}]`, "spec.mode", "has been deleted")
 	s.requireNoWrite(func() { n.deletes(n.org()) })
-	assert.Empty(t, n.secretNames())
+	assert.NotContains(t, n.secretNames(), "loot")
 }

@@ -85,14 +85,14 @@ func (s *space) settleAsReleased(source string) *api.QuayOrganization {
 	return settle(s, s.org(), source+fieldsAsReleased, api.ReasonConverged)
 }
 
-// assertTrimmed checks that all is gone that trimmedFields leaves out.
+// assertTrimmed checks that all is gone that trimmedFields leaves out, once the application's removal has been approved.
 func (s *space) assertTrimmed() {
-	await(s, s.org(), api.ReasonConverged)
+	s.approveWhatWaits()
 	assert.NotContains(s, s.teams(), "temps")
-	assert.NotContains(s, s.robots(), "old")
+	s.assertKept("old")
 	assert.Empty(s, s.members("devs"))
 	assert.Empty(s, s.teamGrants("web"))
-	assert.Empty(s, got(s.quay.Client.ListApplications(s.Context(), s.name))(s))
+	assert.Empty(s, s.applications())
 	assert.Empty(s, got(s.quay.Client.ListNotifications(s.Context(), s.name, "web"))(s))
 	s.awaitGone(named(s, "old", &corev1.Secret{}))
 	s.awaitGone(named(s, "oauth", &corev1.Secret{}))
@@ -145,13 +145,13 @@ func (s *space) attachEachKind(from *space) []api.Resource {
 	}
 }
 
-// assertDetached checks that nothing is left of attachEachKind's resources, once they are deleted.
+// assertDetached checks that only the kept robot is left of attachEachKind's resources, once they are deleted.
 func (s *space) assertDetached(from *space, resources []api.Resource) {
 	for _, resource := range resources {
 		s.awaitGone(resource)
 	}
 	assert.NotContains(s, s.teams(), from.name)
-	assert.NotContains(s, s.robots(), from.name)
+	s.assertKept(from.name)
 	assert.NotContains(s, s.repositories(), from.name)
 	s.awaitGone(named(from, "pull", &corev1.Secret{}))
 	from.within(s.T).awaitLinks("builder", "own")

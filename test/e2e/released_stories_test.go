@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -40,10 +41,17 @@ func (u *upgrade) prepareStory(story specs.Story) {
 		return s
 	}
 
+	// Each later step of such a story drops an application.
+	settleDown := func(s *space) { await(s, s.org(), api.ReasonConverged) }
+	if strings.Contains(everything, "quayApplications:") {
+		settleDown = (*space).approveWhatWaits
+	}
+
 	kept := begin()
 	u.expectNoChange(story.Name+" story", kept)
 	u.expect(story.Name+" story/it can be edited and deleted", kept, func(s *space) {
-		await(s, s.specifyStep(changed), api.ReasonConverged)
+		s.specifyStep(changed)
+		settleDown(s)
 		s.requireIdle()
 		s.remove(s.org())
 		assert.False(s, s.existsInQuay())
@@ -56,8 +64,13 @@ func (u *upgrade) prepareStory(story specs.Story) {
 	u.whileStopped = append(u.whileStopped, func() { trimmed.specifyStep(removed) })
 	u.expectNoChange(story.Name+" story after its removals", trimmedByRelease)
 	u.expect(story.Name+" story/what left the spec during the upgrade is removed", trimmed, func(s *space) {
-		await(s, s.org(), api.ReasonConverged)
+		settleDown(s)
 		assert.JSONEq(s, want, s.contentInQuay())
+		for name := range s.robots() {
+			if !strings.Contains(removed, "{name: "+name+"}") {
+				s.assertKept(name)
+			}
+		}
 		assert.ElementsMatch(s, []string{secretName, "first", "second"}, s.secretNames())
 	})
 }
@@ -68,11 +81,16 @@ func (s *space) specifyStep(spec string) *api.QuayOrganization {
 	return specify(s, s.org(), ownSecret+string(inBraces[1:len(inBraces)-1]))
 }
 
-// contentInQuay returns the simulator's organization as JSON, without the space's name and the marker.
+// contentInQuay returns the simulator's organization as JSON, without the space's name, the marker and the removed robots, which a release did not keep.
 func (s *space) contentInQuay() string {
 	org, exists := s.quay.Simulator.Snapshot(s.name)
 	require.True(s, exists)
 	delete(org.Teams, api.MarkerTeam)
+	declared := map[string]quaytest.Robot{}
+	for _, robot := range await(s, s.org(), api.ReasonConverged).Spec.QuayRobots {
+		declared[robot.Name] = org.Robots[robot.Name]
+	}
+	org.Robots = declared
 	return strings.ReplaceAll(string(got(json.Marshal(org))(s)), s.name, "$org")
 }
 

@@ -70,10 +70,12 @@ func (s *space) setQuayLabel(value string) {
 	s.patch(s.ownNamespace(), fmt.Sprintf(`{"metadata": {"labels": {"quay": %s}}}`, encoded))
 }
 
+const offeredFields = `secretRef: {namespace: $org, name: ` + secretName + `}, namespaceSelector: {matchLabels: {quay: $org}}, `
+
 // offer applies the space's QuayConnection, for the namespaces that carry the label quay=<the space's name>.
 func (s *space) offer(fields string) *api.QuayConnection {
 	s.Helper()
-	return specify(s, s.quayConnection(), `secretRef: {namespace: $org, name: `+secretName+`}, namespaceSelector: {matchLabels: {quay: $org}}, `+fields)
+	return specify(s, s.quayConnection(), offeredFields+fields)
 }
 
 // through starts the spec of an organization that uses the space's connection.

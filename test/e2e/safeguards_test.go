@@ -54,7 +54,12 @@ func (s *space) pullSecrets() map[string]secretIdentity {
 
 func (s *space) approve(code string) {
 	s.Helper()
-	s.patch(s.org(), fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, api.ApproveAnnotation, code))
+	s.approveOn(s.org(), code)
+}
+
+func (s *space) approveOn(resource api.Resource, code string) {
+	s.Helper()
+	s.patch(resource, fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, api.ApproveAnnotation, code))
 }
 
 func (s *space) awaitEvent(reason, part string) {
@@ -67,10 +72,10 @@ func (s *space) awaitGauge(name string, want float64) {
 	s.awaitSeries(manager, name, map[string]string{"namespace": s.name}, want)
 }
 
-func TestAFileThatIsCutOffWaitsAndItsRevertLosesNothing(t *testing.T) {
+func TestUnderMaxRemovalsAFileThatIsCutOffChangesNothing(t *testing.T) {
 	s := newSpace(t)
 	const robots = 12
-	whole := `safeguards: {maxRemovals: 5, keepRobotsFor: 7d}, ` + robotsWithSecrets(robots) +
+	whole := `safeguards: {maxRemovals: 5}, ` + robotsWithSecrets(robots) +
 		`quayRepositories: [{name: web, perms: [{name: bot0, type: robot, role: write}, {name: bot1, type: robot}, {name: alice}]}]`
 	s.converge(whole)
 	tokens, secrets, reader := s.tokens(), s.pullSecrets(), s.deliveredLogin("pull1")
@@ -156,7 +161,7 @@ func TestADeletedQuayRobotGoesAtOnceWhileItsRobotAndSecretWait(t *testing.T) {
 			await(s, s.org(), api.ReasonConverged)
 			s.awaitGone(named(s, "pull", &corev1.Secret{}))
 			s.awaitLinks("default")
-			assert.Empty(t, s.robots())
+			s.assertKept("ci")
 		})
 	}
 }

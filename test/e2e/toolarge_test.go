@@ -14,7 +14,9 @@ import (
 func TestRevocationsAndDeleteWorkWhileTheRepositoriesAreTooManyToRead(t *testing.T) {
 	s := newSpace(t)
 	s.converge(`quayRobots: [{name: ci}, {name: old}], quayTeams: [{name: devs, members: [alice, bob]}],
-		quayRepositories: [{name: web, visibility: public, perms: [{name: devs, type: team, role: write}, {name: ci, type: robot}, {name: bob}]}]`)
+		quayRepositories: [{name: web, visibility: public, perms: [{name: devs, type: team, role: write}, {name: ci, type: robot}, {name: old, type: robot}, {name: bob}]}]`)
+	s.byHand(s.quay.Client.CreateRepository(t.Context(), s.name, "by-hand", "", false))
+	s.byHand(s.quay.Client.SetUserPermission(t.Context(), s.name, "by-hand", s.name+"+old", "write"))
 	// The operator revokes it without having seen it.
 	s.byHand(s.quay.Client.DeleteUserPermission(t.Context(), s.name, "web", "bob"))
 	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, quay http.Handler) {
@@ -31,7 +33,7 @@ func TestRevocationsAndDeleteWorkWhileTheRepositoriesAreTooManyToRead(t *testing
 	assert.Contains(t, message, "the limit of 32 MiB")
 	assert.NotContains(t, message, "failed")
 	assert.Equal(t, []string{"alice"}, s.members("devs"))
-	assert.NotContains(t, s.robots(), "old")
+	s.assertKept("old")
 	assert.False(t, s.repositories()["web"].Public)
 	assert.Equal(t, map[string]string{"devs": "read"}, s.teamGrants("web"))
 	assert.NotContains(t, s.userGrants("web"), s.name+"+ci")

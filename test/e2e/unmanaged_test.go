@@ -43,7 +43,7 @@ func TestUndeclaredAccessIsReportedAndOnRequestRemoved(t *testing.T) {
 	assert.ElementsMatch(t, []string{"devs", api.OwnersTeam, api.MarkerTeam}, slices.Collect(maps.Keys(s.teams())))
 	assert.Equal(t, []string{s.quay.Username}, s.members(api.OwnersTeam))
 	assert.Empty(t, s.members("devs"))
-	assert.Empty(t, s.robots())
+	s.assertKept("stray")
 	assert.Empty(t, got(c.ListDefaultPermissions(ctx, s.name))(s))
 	assert.Equal(t, map[string]string{s.quay.Username: "admin"}, s.userGrants("web"))
 	assert.Equal(t, map[string]string{"devs": "read"}, s.teamGrants("web"))
