@@ -7,21 +7,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// guarded is the sample with safeguards, and with the robots below.
+// inGit is the sample with a prune policy, an application and the robots below. It writes no safeguards.
 //
-//go:embed guarded.yaml
-var guarded string
+//go:embed organization.yaml
+var inGit string
 
 // robot is a robot's short name, and the name of the Secret that the operator delivers for it.
 type robot struct{ name, secret string }
@@ -33,14 +34,14 @@ var (
 
 const imageRepository, imageTag = "api", "v1"
 
-// holdBadCommit shows that a commit which drops the robots and the repository is held, and that its revert loses nothing.
-func (t *tour) holdBadCommit(ctx context.Context) error {
+// revertBadCommit shows that a file which is cut short loses nothing that its revert cannot bring back.
+func (t *tour) revertBadCommit(ctx context.Context) error {
 	git, err := newGitRepository(ctx, t.Cluster.Dir)
 	if err != nil {
 		return err
 	}
-	good := strings.Replace(guarded, "name: payments", "name: "+t.sample.Name, 1)
-	if err := t.commitSafeguards(ctx, git, good); err != nil {
+	good := strings.Replace(inGit, "name: payments", "name: "+t.sample.Name, 1)
+	if err := t.commitOrganization(ctx, git, good); err != nil {
 		return err
 	}
 	before, err := t.describeAccess(ctx)
@@ -48,13 +49,16 @@ func (t *tour) holdBadCommit(ctx context.Context) error {
 		return err
 	}
 	fmt.Print(before)
+	login, err := t.deliveredLogin(ctx, puller)
+	if err != nil {
+		return err
+	}
 
-	cutOff, _, _ := strings.Cut(good, "  quayRobots:")
+	cutOff, _, _ := strings.Cut(good, "      tagPatternMatches:")
 	if err := t.commitMistake(ctx, git, cutOff); err != nil {
 		return err
 	}
-	heading("While the removals wait, Quay and the cluster still have everything")
-	if err := t.requireUnchanged(ctx, before); err != nil {
+	if err := t.showKeptRobots(ctx, login); err != nil {
 		return err
 	}
 
@@ -68,10 +72,10 @@ func (t *tour) holdBadCommit(ctx context.Context) error {
 	return t.requireUnchanged(ctx, before)
 }
 
-func (t *tour) commitSafeguards(ctx context.Context, git gitRepository, manifest string) error {
-	heading("Putting the organization in git, with safeguards and a Secret for each robot")
+func (t *tour) commitOrganization(ctx context.Context, git gitRepository, manifest string) error {
+	heading("Putting the organization in git, with a prune policy, an application and a Secret for each robot")
 	fmt.Println(manifest)
-	if err := git.commit(ctx, manifest, "Add safeguards and pull Secrets"); err != nil {
+	if err := git.commit(ctx, manifest, "Add the organization"); err != nil {
 		return err
 	}
 	if err := t.applyHead(ctx, git, v1alpha1.ReasonConverged); err != nil {
@@ -79,7 +83,7 @@ func (t *tour) commitSafeguards(ctx context.Context, git gitRepository, manifest
 	}
 
 	heading(fmt.Sprintf("Pushing an image with the Secret %s, and pulling it with each robot's Secret", pusher.secret))
-	login, _, err := t.deliveredLogin(ctx, pusher)
+	login, err := t.deliveredLogin(ctx, pusher)
 	if err != nil {
 		return err
 	}
@@ -88,7 +92,7 @@ func (t *tour) commitSafeguards(ctx context.Context, git gitRepository, manifest
 }
 
 func (t *tour) commitMistake(ctx context.Context, git gitRepository, manifest string) error {
-	heading("A bad commit cuts off the end of the file")
+	heading("A bad commit cuts off the end of the file, so the prune policy would now delete the releases")
 	if err := git.commit(ctx, manifest, "Tidy up"); err != nil {
 		return err
 	}
@@ -99,6 +103,23 @@ func (t *tour) commitMistake(ctx context.Context, git gitRepository, manifest st
 		return err
 	}
 	return t.kubectl(ctx, "get", "quayorganization", t.sample.Name, "-o", `jsonpath={range .status.pendingChanges[*]}{@}{"\n"}{end}`)
+}
+
+// showKeptRobots checks that a login from before the bad commit no longer pulls.
+func (t *tour) showKeptRobots(ctx context.Context, login authn.Basic) error {
+	heading("The robots have lost their access and their Secrets, but Quay keeps them with their tokens")
+	if err := t.kubectl(ctx, "get", "quayorganization", t.sample.Name, "-o", `jsonpath={range .status.keptRobots[*]}{.name} is kept until {.deleteAfter}{"\n"}{end}`); err != nil {
+		return err
+	}
+	if err := t.showQuay(ctx); err != nil {
+		return err
+	}
+	_, err := t.Quay.Pull(ctx, login, t.sample.Name, imageRepository, imageTag)
+	if refusal, is := errors.AsType[*transport.Error](err); !is || refusal.StatusCode != http.StatusUnauthorized {
+		return errors.Join(fmt.Errorf("a pull by the kept robot %s was not refused", login.Username), err)
+	}
+	fmt.Printf("\nA pull by %s is refused.\n", login.Username)
+	return nil
 }
 
 // applyHead does what a GitOps tool would do after a commit, and waits for the Ready condition to have that reason.
@@ -122,7 +143,7 @@ func (t *tour) requireUnchanged(ctx context.Context, before string) error {
 	if now != before {
 		return errors.New("this is not what Quay and the cluster held before the bad commit")
 	}
-	fmt.Println("\nThe grants, the tokens, the Secrets and the image are the same as before the bad commit.")
+	fmt.Println("\nThe grants, the policy, the client secret, the tokens and the image are as before the bad commit. Nobody had to approve anything.")
 	return nil
 }
 
@@ -134,13 +155,13 @@ func (t *tour) describeAccess(ctx context.Context) (string, error) {
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ROBOT\tTOKEN IN QUAY\tSECRET\tSECRET UID\tTOKEN IN SECRET\tPULLED IMAGE")
+	fmt.Fprintln(table, "ROBOT\tTOKEN IN QUAY\tSECRET\tTOKEN IN SECRET\tPULLED IMAGE")
 	for _, r := range []robot{pusher, puller} {
 		inQuay, err := t.Quay.Client.GetRobot(ctx, t.sample.Name, r.name)
 		if err != nil {
 			return "", err
 		}
-		login, uid, err := t.deliveredLogin(ctx, r)
+		login, err := t.deliveredLogin(ctx, r)
 		if err != nil {
 			return "", err
 		}
@@ -148,7 +169,7 @@ func (t *tour) describeAccess(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("pulling with the Secret %s: %w", r.secret, err)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.8s\t%s\t%.19s\n", r.name, fingerprint(inQuay.Token), r.secret, uid, fingerprint(login.Password), digest)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.19s\n", r.name, fingerprint(inQuay.Token), r.secret, fingerprint(login.Password), digest)
 	}
 	err = table.Flush()
 	return organization + "\n" + text.String(), err
@@ -157,16 +178,16 @@ func (t *tour) describeAccess(ctx context.Context) (string, error) {
 // fingerprint stands for a token, which may be a real one and so must not be printed.
 func fingerprint(token string) string { return fmt.Sprintf("hash %.6x", sha256.Sum256([]byte(token))) }
 
-// deliveredLogin returns the login in a robot's Secret. The UID changes if the Secret is deleted and made again.
-func (t *tour) deliveredLogin(ctx context.Context, r robot) (authn.Basic, types.UID, error) {
+// deliveredLogin returns the login in a robot's Secret.
+func (t *tour) deliveredLogin(ctx context.Context, r robot) (authn.Basic, error) {
 	var secret corev1.Secret
 	if err := t.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: r.secret}, &secret); err != nil {
-		return authn.Basic{}, "", err
+		return authn.Basic{}, err
 	}
 	var config struct{ Auths map[string]authn.AuthConfig }
 	if err := json.Unmarshal(secret.Data[corev1.DockerConfigJsonKey], &config); err != nil {
-		return authn.Basic{}, "", fmt.Errorf("reading the Secret %s: %w", r.secret, err)
+		return authn.Basic{}, fmt.Errorf("reading the Secret %s: %w", r.secret, err)
 	}
 	_, host, _ := strings.Cut(t.Quay.URL, "://")
-	return authn.Basic{Username: config.Auths[host].Username, Password: config.Auths[host].Password}, secret.UID, nil
+	return authn.Basic{Username: config.Auths[host].Username, Password: config.Auths[host].Password}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -24,6 +25,14 @@ func describeOrganization(ctx context.Context, quay *quayclient.Client, name str
 	if err != nil {
 		return "", err
 	}
+	applications, err := quay.ListApplications(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	policies, err := quay.ListPrunePolicies(ctx, name, "")
+	if err != nil {
+		return "", err
+	}
 
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -32,6 +41,12 @@ func describeOrganization(ctx context.Context, quay *quayclient.Client, name str
 	}
 	for _, robot := range robots {
 		fmt.Fprintf(table, "robot\t%s+%s\t\t%s\n", name, robot.Name, robot.Description)
+	}
+	for _, application := range applications {
+		fmt.Fprintf(table, "application\t%s\t\tclient secret: %s\n", application.Name, fingerprint(application.ClientSecret))
+	}
+	for _, policy := range policies {
+		fmt.Fprintf(table, "prune policy\t\t\t%s\n", item.PrunePolicy("", policy).Name)
 	}
 	for _, repository := range repositories {
 		grants, err := describeGrants(ctx, quay, name, repository.Name)

@@ -44,7 +44,7 @@ func run(keep bool) (err error) {
 	}()
 
 	t := &tour{Stack: stack}
-	steps := []func(context.Context) error{t.apply, t.showQuay, t.repairDrift, t.holdBadCommit}
+	steps := []func(context.Context) error{t.apply, t.showQuay, t.repairDrift, t.revertBadCommit}
 	if !keep {
 		steps = append(steps, t.delete)
 	}

@@ -4,9 +4,15 @@ metadata:
   name: payments
 spec:
   quaySecret: {name: quay-secret}
-  safeguards: {maxRemovals: 2, keepRobotsFor: 7d}
   quayTeams:
     - {name: developers, description: Builds the payments services}
+  quayPrune:                      # deletes old tags, except those of releases
+    - method: date
+      value: 2w
+      tagPattern: "^v"
+      tagPatternMatches: false
+  quayApplications:
+    - {name: portal}
   quayRobots:
     - {name: ci, description: Pushes images from the pipeline, secret: {name: ci-push}}
     - {name: deploy, description: Pulls images in production, secret: {name: deploy-pull}}
