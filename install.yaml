@@ -472,6 +472,7 @@ spec:
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
+                      The default is no limit.
                     format: int32
                     minimum: 0
                     type: integer
@@ -778,8 +779,9 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  What deleting this resource does. Delete removes the organization with its images, DeleteIfEmpty waits while a repository
-                  holds a tag, and Orphan leaves it. The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
+                  What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
+                  even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
+                  The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
                 enum:
                 - Delete
                 - DeleteIfEmpty
@@ -795,8 +797,8 @@ spec:
                 - Reference
                 type: string
               quayApplications:
-                description: OAuth applications. Removing one revokes the tokens that
-                  it issued.
+                description: OAuth applications. Removing one destroys its client
+                  secret and the tokens that it issued, so that waits for approval.
                 items:
                   description: Application is an OAuth application.
                   properties:
@@ -1125,7 +1127,8 @@ spec:
                 type: object
               quayPrune:
                 description: 'Auto-prune policies for every repository. A given list
-                  is exact: [] removes all.'
+                  is exact: [] removes all. Where there are tags, a new or harsher
+                  policy waits for approval.'
                 items:
                   description: PrunePolicy has Quay delete old tags. Unknown and null
                     keys are kept and reported, since dropping a pattern would widen
@@ -1337,7 +1340,7 @@ spec:
                 x-kubernetes-list-type: map
               quayRepositories:
                 description: Repositories. One that leaves the list is deleted only
-                  if it holds no tag.
+                  if it holds no image.
                 items:
                   description: Repository is an image repository.
                   properties:
@@ -1421,8 +1424,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     mirror:
-                      description: Copies tags from another registry. It implies repoState
-                        MIRROR and a write grant for its robot.
+                      description: |-
+                        Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
+                        If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
                       properties:
                         architectures:
                           description: 'The architectures to copy, from Quay 3.17:
@@ -1741,7 +1745,8 @@ spec:
                       x-kubernetes-list-type: atomic
                     prune:
                       description: 'Auto-prune policies. A given list is exact: []
-                        removes all.'
+                        removes all. If there are tags, a new or harsher policy waits
+                        for approval.'
                       items:
                         description: PrunePolicy has Quay delete old tags. Unknown
                           and null keys are kept and reported, since dropping a pattern
@@ -1897,7 +1902,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               quayRobots:
-                description: Robot accounts.
+                description: Robot accounts. One that leaves the list loses its access,
+                  and is kept for safeguards.keepRobotsFor.
                 items:
                   description: Robot is a robot account.
                   properties:
@@ -2054,8 +2060,9 @@ spec:
                 - name
                 type: object
               quayTagExpiration:
-                description: 'How long a deleted tag can be restored. It must be one
-                  of the registry''s options: by default 0s, 1d, 1w, 2w and 4w.'
+                description: |-
+                  How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
+                  Where there are images, a shorter time waits for approval.
                 maxLength: 32
                 pattern: a period in whole numbers of s, m, h, d, w or y, such as
                   90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
@@ -2191,8 +2198,9 @@ spec:
                 - username
                 x-kubernetes-list-type: map
               safeguards:
-                description: Limits what one bad commit can remove. Looser values
-                  apply only after ten minutes in which nothing was removed or waited.
+                description: A limit on removals, and how long a removed robot is
+                  kept. Looser values apply only after ten minutes in which nothing
+                  was removed or waited.
                 properties:
                   keepRobotsFor:
                     description: A removed robot loses its access at once, and is
@@ -2214,6 +2222,7 @@ spec:
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
+                      The default is no limit.
                     format: int32
                     minimum: 0
                     type: integer
@@ -2262,7 +2271,7 @@ spec:
             properties:
               approvalCode:
                 description: The value of the approve annotation that lets the waiting
-                  removals go ahead.
+                  changes go ahead.
                 maxLength: 64
                 type: string
               conditions:
@@ -2426,7 +2435,7 @@ spec:
                 - Adopted
                 type: string
               pendingChanges:
-                description: The first 100 removals that wait for approval. In Plan
+                description: The first 100 changes that wait for approval. In Plan
                   mode, the first 100 changes that Apply would make.
                 items:
                   maxLength: 1024
@@ -2551,7 +2560,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               safeguards:
-                description: The safeguards in force.
+                description: The safeguards in force. A value that nobody has written
+                  is left out, and has its default.
                 properties:
                   approved:
                     description: The removals that were approved, or were few enough,
@@ -2588,6 +2598,7 @@ spec:
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
+                      The default is no limit.
                     format: int32
                     minimum: 0
                     type: integer
@@ -2639,8 +2650,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   waitingSince:
-                    description: Since when removals have been waiting. The ten minutes
-                      in which earlier removals count end here.
+                    description: Since when removals have been waiting under maxRemovals.
+                      The ten minutes in which earlier removals count end here.
                     format: date-time
                     type: string
                 type: object
@@ -2992,7 +3003,7 @@ spec:
               deletionPolicy:
                 description: |-
                   What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
-                  waits while it holds a tag, and Orphan leaves it as it is.
+                  waits while it holds an image, even one without a live tag, and Orphan leaves it as it is.
                 enum:
                 - Delete
                 - DeleteIfEmpty
@@ -3044,8 +3055,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               mirror:
-                description: Copies tags from another registry. It implies repoState
-                  MIRROR and a write grant for its robot.
+                description: |-
+                  Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
+                  If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
                 properties:
                   architectures:
                     description: 'The architectures to copy, from Quay 3.17: amd64,
@@ -3372,7 +3384,7 @@ spec:
                 x-kubernetes-list-type: atomic
               prune:
                 description: 'Auto-prune policies. A given list is exact: [] removes
-                  all.'
+                  all. If there are tags, a new or harsher policy waits for approval.'
                 items:
                   description: PrunePolicy has Quay delete old tags. Unknown and null
                     keys are kept and reported, since dropping a pattern would widen

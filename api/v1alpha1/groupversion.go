@@ -40,7 +40,7 @@ const (
 
 	// ReconcileAnnotation asks for a resync whenever its value changes.
 	ReconcileAnnotation = Group + "/reconcile"
-	// ApproveAnnotation lets the removals of a QuayOrganization go ahead whose approval code it holds.
+	// ApproveAnnotation holds the code that lets the waiting changes of a QuayOrganization or a QuayConnection go ahead.
 	ApproveAnnotation = Group + "/approve"
 	// RotateAnnotation asks for new robot tokens whenever its value changes. On a
 	// QuayOrganization the value is "robot[,robot...][@anything]"; on a QuayRobot, anything.

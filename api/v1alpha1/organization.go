@@ -60,8 +60,9 @@ type QuayOrganizationSpec struct {
 	// +optional
 	ConnectionRef *LocalReference `json:"connectionRef,omitempty"`
 
-	// What deleting this resource does. Delete removes the organization with its images, DeleteIfEmpty waits while a repository
-	// holds a tag, and Orphan leaves it. The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
+	// What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
+	// even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
+	// The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
@@ -80,7 +81,7 @@ type QuayOrganizationSpec struct {
 	// +optional
 	UnmanagedAccess UnmanagedAccess `json:"unmanagedAccess,omitempty"`
 
-	// Limits what one bad commit can remove. Looser values apply only after ten minutes in which nothing was removed or waited.
+	// A limit on removals, and how long a removed robot is kept. Looser values apply only after ten minutes in which nothing was removed or waited.
 	// +optional
 	Safeguards *Safeguards `json:"safeguards,omitempty"`
 
@@ -133,6 +134,7 @@ type Contents struct {
 	QuayOrgEmail string `json:"quayOrgEmail,omitempty"`
 
 	// How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
+	// Where there are images, a shorter time waits for approval.
 	// +optional
 	QuayTagExpiration Duration `json:"quayTagExpiration,omitempty"`
 
@@ -143,7 +145,7 @@ type Contents struct {
 	// +kubebuilder:validation:MaxItems=1000
 	QuayUsers []User `json:"quayUsers,omitempty"`
 
-	// Robot accounts.
+	// Robot accounts. One that leaves the list loses its access, and is kept for safeguards.keepRobotsFor.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -169,14 +171,14 @@ type Contents struct {
 	// +kubebuilder:validation:MaxItems=100
 	QuayRepositoryPerms []RepositoryPermission `json:"quayRepositoryPerms,omitempty"`
 
-	// OAuth applications. Removing one revokes the tokens that it issued.
+	// OAuth applications. Removing one destroys its client secret and the tokens that it issued, so that waits for approval.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=200
 	QuayApplications []Application `json:"quayApplications,omitempty"`
 
-	// Auto-prune policies for every repository. A given list is exact: [] removes all.
+	// Auto-prune policies for every repository. A given list is exact: [] removes all. Where there are tags, a new or harsher policy waits for approval.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=50
@@ -207,7 +209,7 @@ type Contents struct {
 	// +optional
 	QuayMirror *OrganizationMirror `json:"quayMirror,omitempty"`
 
-	// Repositories. One that leaves the list is deleted only if it holds no tag.
+	// Repositories. One that leaves the list is deleted only if it holds no image.
 	// +optional
 	// +listType=map
 	// +listMapKey=name

@@ -5,9 +5,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Safeguards protect against a bad commit. Where an organization and its connection both set one, the stricter value wins.
+// Safeguards adjust the protection against a bad commit. Where an organization and its connection both set one, the stricter value wins.
+// Whatever they say, a change waits for approval if a revert could not undo it.
 type Safeguards struct {
-	// If more than this many things would be removed within ten minutes, all of them wait for approval. 0 means every one.
+	// If more than this many things would be removed within ten minutes, all of them wait for approval. 0 means every one. The default is no limit.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:XValidation:rule="self <= 1000000",message="write a whole number up to 1000000, or leave the field out for no limit"
@@ -42,7 +43,7 @@ func (c *canonicalizer) safeguards(safeguards *Safeguards) {
 	}
 }
 
-// SafeguardsStatus holds the safeguards that are in force, and what they have counted. Items stand in it as short digests.
+// SafeguardsStatus holds the written safeguards that are in force, and what they have counted. Items stand in it as short digests.
 type SafeguardsStatus struct {
 	Safeguards `json:",inline"`
 
@@ -50,7 +51,7 @@ type SafeguardsStatus struct {
 	// +optional
 	QuietSince metav1.Time `json:"quietSince,omitzero"`
 
-	// Since when removals have been waiting. The ten minutes in which earlier removals count end here.
+	// Since when removals have been waiting under maxRemovals. The ten minutes in which earlier removals count end here.
 	// +optional
 	WaitingSince metav1.Time `json:"waitingSince,omitzero"`
 

@@ -143,7 +143,7 @@ type QuayOrganizationStatus struct {
 	// +optional
 	RestoredAt metav1.Time `json:"restoredAt,omitzero"`
 
-	// The first 100 removals that wait for approval. In Plan mode, the first 100 changes that Apply would make.
+	// The first 100 changes that wait for approval. In Plan mode, the first 100 changes that Apply would make.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
@@ -153,12 +153,12 @@ type QuayOrganizationStatus struct {
 	// +optional
 	PendingChangesCount int32 `json:"pendingChangesCount,omitempty"`
 
-	// The value of the approve annotation that lets the waiting removals go ahead.
+	// The value of the approve annotation that lets the waiting changes go ahead.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	ApprovalCode string `json:"approvalCode,omitempty"`
 
-	// The safeguards in force.
+	// The safeguards in force. A value that nobody has written is left out, and has its default.
 	// +optional
 	Safeguards SafeguardsStatus `json:"safeguards,omitzero"`
 

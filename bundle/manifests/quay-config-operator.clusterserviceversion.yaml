@@ -18,7 +18,6 @@ metadata:
               }
             },
             "safeguards": {
-              "keepRobotsFor": "7d",
               "maxRemovals": 5
             },
             "secretRef": {
@@ -239,7 +238,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: A removed robot loses its access at once, and is deleted after
-          this time, such as 7d.
+          this time. The default is 7d.
         displayName: Keep removed robots for
         path: safeguards.keepRobotsFor
         x-descriptors:
@@ -336,7 +335,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: A removed robot loses its access at once, and is deleted after
-          this time, such as 7d.
+          this time. The default is 7d.
         displayName: Keep removed robots for
         path: safeguards.keepRobotsFor
         x-descriptors:
@@ -467,13 +466,13 @@ spec:
         path: unmanagedCount
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: How many removals wait for approval, or how many changes Plan
-          mode holds back.
+      - description: How many changes wait for approval, or how many Plan mode holds
+          back.
         displayName: Pending changes
         path: pendingChangesCount
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: The value of the approve annotation that lets the waiting removals
+      - description: The value of the approve annotation that lets the waiting changes
           go ahead.
         displayName: Approval code
         path: approvalCode

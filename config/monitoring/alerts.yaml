@@ -31,11 +31,11 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: Removals wait for approval.
+            summary: Changes wait for approval.
             description: >-
-              {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has {{ $value }} removals waiting,
+              {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has {{ $value }} changes waiting,
               listed in status.pendingChanges. Revert the change, or approve it as the Ready condition says.
-              Until then, the access that they would take away still works.
+              Until then, they are not made in Quay, and any access that they would take away still works.
         # Every organization counts as lacking when a rollout begins. The second clause gives one that still advances two hours.
         - alert: QuayPolicyLacking
           expr: >-

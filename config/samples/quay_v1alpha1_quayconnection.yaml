@@ -10,7 +10,7 @@ spec:
   namespaceSelector:
     matchLabels:
       quay: enabled
-  safeguards: {maxRemovals: 5, keepRobotsFor: 7d}
+  safeguards: {maxRemovals: 5}
   # Whoever is listed here loses all access in every organization of this connection.
   deniedUsers: []
   # The rest gives access and deletes tags in every organization, so it is off until you choose it.

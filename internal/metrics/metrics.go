@@ -29,7 +29,7 @@ var (
 	driftDesc       = describe("drift_repairs_total", "Changes that undid an edit made outside the spec.", "namespace", "name")
 	unmanagedDesc   = describe("unmanaged_items", "Things in an organization that its spec does not declare.", "namespace", "name")
 	oldestTokenDesc = describe("oldest_token_timestamp_seconds", "When the oldest token of an organization's declared robots was first seen.", "namespace", "name")
-	waitingDesc     = describe("waiting_removals", "Removals that wait for approval.", "namespace", "name")
+	waitingDesc     = describe("waiting_removals", "Changes that wait for approval: removals, and those that would make Quay delete images.", "namespace", "name")
 	keptDesc        = describe("kept_robots", "Removed robots that are kept without access.", "namespace", "name")
 	fleetDesc       = describe("connection_organizations", "Organizations that use a connection.", "name")
 	lackingDesc     = describe("connection_organizations_lacking_policy", "Organizations that lack their connection's baseline or a denial, or may.", "name")

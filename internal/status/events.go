@@ -36,7 +36,7 @@ func Deleted(organization string) Event {
 	return Event{corev1.EventTypeNormal, ReasonDeleted, "Deleted organization " + organization + " in Quay"}
 }
 
-// Warnings returns an Event for a problem that the stored resource does not show yet, or for other removals than those that waited before.
+// Warnings returns an Event for a problem that the stored resource does not show yet, or for other changes than those that waited before.
 func Warnings(stored, next *api.QuayOrganization, shown *problem.Problem) []Event {
 	if shown == nil || !needsAttention(shown) || shown.Reason == stored.Status.Condition(api.ConditionReady).Reason && next.Status.ApprovalCode == stored.Status.ApprovalCode {
 		return nil

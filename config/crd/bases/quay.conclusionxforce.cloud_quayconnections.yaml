@@ -463,6 +463,7 @@ spec:
                   maxRemovals:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
+                      The default is no limit.
                     format: int32
                     minimum: 0
                     type: integer

@@ -97,7 +97,7 @@ spec:
               deletionPolicy:
                 description: |-
                   What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
-                  waits while it holds a tag, and Orphan leaves it as it is.
+                  waits while it holds an image, even one without a live tag, and Orphan leaves it as it is.
                 enum:
                 - Delete
                 - DeleteIfEmpty
@@ -149,8 +149,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               mirror:
-                description: Copies tags from another registry. It implies repoState
-                  MIRROR and a write grant for its robot.
+                description: |-
+                  Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
+                  If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
                 properties:
                   architectures:
                     description: 'The architectures to copy, from Quay 3.17: amd64,
@@ -477,7 +478,7 @@ spec:
                 x-kubernetes-list-type: atomic
               prune:
                 description: 'Auto-prune policies. A given list is exact: [] removes
-                  all.'
+                  all. If there are tags, a new or harsher policy waits for approval.'
                 items:
                   description: PrunePolicy has Quay delete old tags. Unknown and null
                     keys are kept and reported, since dropping a pattern would widen

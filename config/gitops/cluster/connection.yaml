@@ -14,4 +14,4 @@ spec:
   namespaceSelector:
     matchLabels:
       quay: enabled
-  safeguards: {maxRemovals: 5, keepRobotsFor: 7d}
+  safeguards: {maxRemovals: 5}

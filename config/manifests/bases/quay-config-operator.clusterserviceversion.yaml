@@ -110,7 +110,7 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:number
           - path: safeguards.keepRobotsFor
             displayName: Keep removed robots for
-            description: A removed robot loses its access at once, and is deleted after this time, such as 7d.
+            description: A removed robot loses its access at once, and is deleted after this time. The default is 7d.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
           - path: deletionPolicy
@@ -238,12 +238,12 @@ spec:
               - urn:alm:descriptor:text
           - path: pendingChangesCount
             displayName: Pending changes
-            description: How many removals wait for approval, or how many changes Plan mode holds back.
+            description: How many changes wait for approval, or how many Plan mode holds back.
             x-descriptors:
               - urn:alm:descriptor:text
           - path: approvalCode
             displayName: Approval code
-            description: The value of the approve annotation that lets the waiting removals go ahead.
+            description: The value of the approve annotation that lets the waiting changes go ahead.
             x-descriptors:
               - urn:alm:descriptor:text
           - path: policy.lacks
@@ -313,7 +313,7 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:number
           - path: safeguards.keepRobotsFor
             displayName: Keep removed robots for
-            description: A removed robot loses its access at once, and is deleted after this time, such as 7d.
+            description: A removed robot loses its access at once, and is deleted after this time. The default is 7d.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
           - path: defaultQuota

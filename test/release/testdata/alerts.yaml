@@ -48,7 +48,7 @@ tests:
               summary: A Quay resource is not ready.
               description: QuayConnection central has not been ready for 15 minutes. Its Ready condition says why, and what to do.
 
-  - name: removals wait until they are approved
+  - name: changes wait until they are approved
     interval: 1m
     input_series:
       - {series: 'quay_operator_waiting_removals{namespace="shop", name="payments"}', values: 7x9 0x5}
@@ -59,10 +59,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: shop, name: payments}
             exp_annotations:
-              summary: Removals wait for approval.
+              summary: Changes wait for approval.
               description: >-
-                shop/payments has 7 removals waiting, listed in status.pendingChanges. Revert the change, or approve it as the
-                Ready condition says. Until then, the access that they would take away still works.
+                shop/payments has 7 changes waiting, listed in status.pendingChanges. Revert the change, or approve it as the
+                Ready condition says. Until then, they are not made in Quay, and any access that they would take away still works.
       - {eval_time: 10m, alertname: QuayApprovalRequired, exp_alerts: []}
 
   - name: a policy that does not spread

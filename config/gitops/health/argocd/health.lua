@@ -16,7 +16,7 @@ if ready == nil or status.observedGeneration ~= obj.metadata.generation then
 end
 
 local health = "Progressing"
--- Waiting removals need a person even beside a fault that may pass. Suspended would keep the sync running, and block the revert.
+-- Changes that wait for approval need a person even beside a fault that may pass. Suspended would keep the sync running, and block the revert.
 if ready.reason == "ApprovalRequired" or (stalled ~= nil and stalled.status == "True") then
   health = "Degraded"
 elseif ready.status == "True" then
