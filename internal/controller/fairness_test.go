@@ -174,6 +174,8 @@ func TestRolloutsOnTheSameQuayHoldUpNothingElse(t *testing.T) {
 
 			orgs := r.newTenants("team", test.organizations, test.repositories)
 			r.arrive(orgs...)
+			r.describe("As they arrive")
+			assert.LessOrEqual(w, roundsUntil(r.answered), 3*idleChange)
 			letPass(40 * roundTrip)
 			change, arrival := r.urgentRounds("busy")
 			assert.LessOrEqual(w, change, 2*idleChange)

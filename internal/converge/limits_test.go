@@ -72,9 +72,10 @@ func TestALargeSpecIsReadBackWhileItsNamespaceHasNoSharedMemoryLeft(t *testing.T
 		ctx, end := shared.Begin(t.Context(), namespace)
 		defer end()
 		for range 2 {
-			for greedy := budget.Of(budget.Open(ctx, budget.Declared{})); greedy.Take(1<<10) == nil; {
-			}
+			greedy := budget.Of(budget.Open(ctx, budget.Declared{}))
+			require.NoError(t, greedy.Take(16*budget.MiB+512<<10))
 		}
+		require.ErrorIs(t, budget.Of(ctx).Take(512<<10+1), budget.ErrFull)
 		w.quay.SetLatency(time.Millisecond)
 		seen, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim())
 		require.Nil(t, failure)

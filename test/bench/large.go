@@ -75,7 +75,7 @@ func (f *largeFleet) restart(ctx context.Context) error {
 			return err
 		}
 		starts = append(starts, time.Since(started))
-		// The first pair has the manager's head start, and the next meets the queueing of the fleet.
+		// Both pairs meet the queueing of the fleet, and the first also the reading of the user.
 		for _, times := range []*urgentTimes{&first, &next} {
 			if err := f.timeUrgentWork(ctx, f.take(1), times); err != nil {
 				return err
