@@ -1,0 +1,265 @@
+package removal_test
+
+import (
+	"cmp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// ruling is a proposal, and what becomes of it.
+type ruling struct {
+	key item.Key
+	// on is Unlisted, which always holds, unless it is set.
+	on       removal.Grounds
+	obstacle *removal.Decision
+	given    facts
+	// waiting is an item whose removal the admission has held back. Nothing is approved.
+	waiting item.Key
+
+	want removal.Verdict
+	// says is a part of the explanation. reason is that of the problem, if there is one.
+	says, reason string
+}
+
+func checkRulings(t *testing.T, cases map[string]ruling) {
+	t.Helper()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			var admission removal.Admission
+			if c.waiting != (item.Key{}) {
+				admission.Waiting = []removal.Request{{Key: c.waiting}}
+			}
+			proposal := removal.Proposal{Key: c.key, Grounds: cmp.Or(c.on, removal.Unlisted), Unit: c.key.Root(), Obstacle: c.obstacle}
+			policy := given(t, c.given...).policy().After(admission)
+			decision := policy.Judge(proposal)
+			assert.Equal(t, c.want, decision.Verdict)
+			assert.Contains(t, decision.Why+decision.Loses, c.says)
+			assert.Equal(t, c.reason, cmp.Or(decision.Problem, &problem.Problem{}).Reason)
+			assert.Equal(t, c.want != removal.Unasked && c.want != removal.Spared, policy.Asked(c.key, proposal.Grounds))
+		})
+	}
+}
+
+const either = removal.LeftSpec | removal.Undeclared
+
+var (
+	underRemove  = spec("unmanagedAccess: Remove")
+	keepNoRobots = spec("safeguards: {keepRobotsFor: 0}")
+	alice        = item.Member("devs", "alice")
+)
+
+func TestARemovalNeedsGrounds(t *testing.T) {
+	checkRulings(t, map[string]ruling{
+		"it has left the spec":             {key: devs, on: removal.LeftSpec, given: facts{managed(devs)}, want: removal.Now},
+		"it was never in the spec":         {key: devs, on: either, want: removal.Unasked},
+		"Remove finds it":                  {key: devs, on: either, given: facts{underRemove}, want: removal.Now},
+		"Remove does not cover its kind":   {key: web, on: removal.LeftSpec, given: facts{underRemove}, want: removal.Unasked},
+		"the inventory has a namesake":     {key: devs, on: removal.Undeclared, given: facts{managed(devs)}, want: removal.Unasked},
+		"a given list lacks it":            {key: alice, on: removal.Unlisted, want: removal.Now},
+		"the rule that gave it is dropped": {key: alice, on: removal.RuleDropped, want: removal.Now},
+		"its user is denied":               {key: alice, on: removal.Denied, want: removal.Now},
+		"its robot is kept":                {key: alice, on: removal.RobotKept, want: removal.Now},
+	})
+}
+
+func TestRemoveSparesOrphans(t *testing.T) {
+	checkRulings(t, map[string]ruling{
+		"an orphan":                   {key: devs, on: either, given: facts{underRemove, orphaned(devs)}, want: removal.Spared, says: "deleted without it"},
+		"not a later member of it":    {key: alice, on: either, given: facts{underRemove, orphaned(devs)}, want: removal.Now},
+		"not from a denial":           {key: alice, on: removal.Denied, given: facts{underRemove, orphaned(alice)}, want: removal.Now},
+		"not from an exact list":      {key: alice, given: facts{underRemove, orphaned(alice)}, want: removal.Now},
+		"without Remove, nobody asks": {key: devs, on: either, given: facts{orphaned(devs)}, want: removal.Unasked},
+	})
+}
+
+func TestRemoveSparesWhatIsReferredTo(t *testing.T) {
+	const webForDevs, why = "quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]", "a resource refers to it"
+	team := item.Grantee{Type: api.GranteeTeam, Name: "devs"}
+	named, refused := spec("unmanagedAccess: Remove\n"+webForDevs), func(in *input) { in.desired.Frozen = in.contentsOf(webForDevs) }
+	granted := func(in *input) { in.web().Grants = map[item.Grantee]api.Role{team: api.RoleRead} }
+	checkRulings(t, map[string]ruling{
+		"a team that a grant names": {key: devs, on: either, given: facts{named}, want: removal.Spared, says: why},
+		"a robot that a team lists": {
+			key: ci, on: either, given: facts{spec("{unmanagedAccess: Remove, quayTeams: [{name: devs, members: [acme+ci]}]}")}, want: removal.Spared, says: why,
+		},
+		"a team that a refused resource names": {key: devs, on: either, given: facts{underRemove, refused}, want: removal.Spared, says: why},
+		"a team on a frozen repository":        {key: devs, on: either, given: facts{underRemove, granted, fated(web, item.FateFrozen)}, want: removal.Spared, says: why},
+		"a team with an orphaned grant":        {key: devs, on: either, given: facts{underRemove, granted, orphaned(item.Grant("web", team))}, want: removal.Spared, says: why},
+		"not a team with any other grant":      {key: devs, on: either, given: facts{underRemove, granted}, want: removal.Now},
+		"not a team that has left the spec":    {key: devs, on: either, given: facts{named, managed(devs)}, want: removal.Now},
+	})
+}
+
+func TestRemoveSparesWhatAnUnreadRepositoryMayNeed(t *testing.T) {
+	tooLarge := facts{underRemove, partial}
+	checkRulings(t, map[string]ruling{
+		"a team":                   {key: devs, on: either, given: tooLarge, want: removal.Spared, says: "until the whole organization can be read"},
+		"not a member":             {key: alice, on: either, given: tooLarge, want: removal.Now},
+		"not an invitation":        {key: item.Scope(item.KindInvitation, "devs"), on: either, given: tooLarge, want: removal.Now},
+		"not a default permission": {key: item.Key{Kind: api.KindDefaultPermission}, on: either, given: tooLarge, want: removal.Now},
+	})
+}
+
+func TestRemoveSparesAllWhileThingsAreDismantled(t *testing.T) {
+	dismantling := func(in *input) { in.desired.Dismantling = true }
+	checkRulings(t, map[string]ruling{
+		"what is undeclared":         {key: devs, on: either, given: facts{underRemove, dismantling}, want: removal.Spared, says: "being deleted"},
+		"not what has left the spec": {key: devs, on: either, given: facts{underRemove, dismantling, managed(devs)}, want: removal.Now},
+	})
+}
+
+func TestRemoveSparesAllJustAfterARestore(t *testing.T) {
+	restored := func(in *input) { in.managed.RestoredAt = metav1.NewTime(noon) }
+	checkRulings(t, map[string]ruling{
+		"for ten minutes": {key: devs, on: either, given: facts{underRemove, restored, later(9 * time.Minute)}, want: removal.Spared, says: "after a restore"},
+		"and no longer":   {key: devs, on: either, given: facts{underRemove, restored, later(10 * time.Minute)}, want: removal.Now},
+	})
+}
+
+func TestWhatQuayForbidsIsBlocked(t *testing.T) {
+	obstacle := removal.Forbidden("Quay refuses")
+	checkRulings(t, map[string]ruling{
+		"with its reason":       {key: devs, obstacle: obstacle, want: removal.Blocked, says: "Quay refuses"},
+		"whatever the limit":    {key: devs, obstacle: obstacle, waiting: devs, want: removal.Blocked},
+		"only if somebody asks": {key: devs, on: either, obstacle: obstacle, want: removal.Unasked},
+	})
+}
+
+func TestARepositoryWithImagesStays(t *testing.T) {
+	ifEmpty := fated(web, item.FateDeleteIfEmpty)
+	checkRulings(t, map[string]ruling{
+		"an empty one goes":             {key: web, want: removal.Now},
+		"a tag":                         {key: web, given: facts{tagged}, want: removal.Blocked, says: "kept while it holds tags"},
+		"a tag in the time machine":     {key: web, given: facts{restorable}, want: removal.Blocked, says: "deleted tags that can be restored"},
+		"an image without a tag":        {key: web, given: facts{untagged}, want: removal.Blocked, says: "images without a live tag"},
+		"DeleteIfEmpty has a problem":   {key: web, given: facts{tagged, ifEmpty}, want: removal.Blocked, reason: api.ReasonHasImages},
+		"DeleteIfEmpty takes the empty": {key: web, given: facts{ifEmpty}, want: removal.Now},
+		"Delete takes the images":       {key: web, given: facts{tagged, fated(web, item.FateDelete)}, want: removal.Now},
+	})
+}
+
+func TestWhatIsOverTheLimitWaits(t *testing.T) {
+	checkRulings(t, map[string]ruling{
+		"the item":                   {key: devs, waiting: devs, want: removal.Wait},
+		"what goes with it":          {key: alice, waiting: devs, want: removal.Wait},
+		"a robot, before it is kept": {key: ci, waiting: ci, want: removal.Wait},
+		"not another item":           {key: devs, waiting: ci, want: removal.Now},
+	})
+}
+
+func TestARobotStaysWhileTheOrganizationsMirrorIsUnread(t *testing.T) {
+	unread := func(in *input) { in.observed.Unreadable[orgMirror] = problem.Retry("no route") }
+	checkRulings(t, map[string]ruling{
+		"on a Quay that has such mirrors": {key: ci, given: facts{unread}, want: removal.Blocked, says: "did not say", reason: problem.Retry("").Reason},
+		"not on an older one":             {key: ci, given: facts{unread, func(in *input) { in.observed.Config.Version = "3.16.2" }}, want: removal.Keep},
+		"a team does not":                 {key: devs, given: facts{unread}, want: removal.Now},
+	})
+}
+
+func TestTheRobotOfTheOrganizationsMirrorStays(t *testing.T) {
+	const why = "would delete the organization's mirror"
+	pushedBy := func(robot string) fact {
+		return spec("quayMirror: {type: quay, url: 'https://registry.example.test', namespace: upstream, robot: " + robot + "}")
+	}
+	checkRulings(t, map[string]ruling{
+		"if the mirror was made by hand":  {key: ci, given: facts{organizationMirrored}, want: removal.Blocked, says: why},
+		"if the spec still names it":      {key: ci, given: facts{organizationMirrored, managed(orgMirror), pushedBy("ci")}, want: removal.Blocked, says: why},
+		"if the mirror's removal waits":   {key: ci, given: facts{organizationMirrored, managed(orgMirror)}, waiting: orgMirror, want: removal.Blocked, says: why},
+		"not if the mirror goes":          {key: ci, given: facts{organizationMirrored, managed(orgMirror)}, want: removal.Keep},
+		"not if the mirror gets another":  {key: ci, given: facts{organizationMirrored, pushedBy("next")}, want: removal.Keep},
+		"another robot is not held by it": {key: item.Robot("old"), given: facts{organizationMirrored}, want: removal.Keep},
+	})
+}
+
+func TestARobotIsKeptForARevert(t *testing.T) {
+	for name, c := range map[string]struct {
+		given facts
+		want  removal.Decision
+	}{
+		"seven days by default":              {want: removal.Decision{Verdict: removal.Keep, Until: noon.Add(week)}},
+		"as long as is written":              {facts{spec("safeguards: {keepRobotsFor: 1h}")}, removal.Decision{Verdict: removal.Keep, Until: noon.Add(time.Hour)}},
+		"not at all with 0":                  {facts{keepNoRobots}, removal.Decision{Verdict: removal.Now}},
+		"no edit brings its date forward":    {facts{keptUntil(noon.Add(time.Second)), keepNoRobots}, removal.Decision{Verdict: removal.Keep, Until: noon.Add(time.Second)}},
+		"it is deleted on its date":          {facts{keptUntil(noon)}, removal.Decision{Verdict: removal.Now}},
+		"a repository's mirror does not bar": {facts{mirrored("*")}, removal.Decision{Verdict: removal.Keep, Until: noon.Add(week)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, given(t, c.given...).policy().Judge(removal.Proposal{Key: ci, Grounds: removal.Unlisted}))
+		})
+	}
+}
+
+func TestQuayKeepsARobotThatAMirrorNames(t *testing.T) {
+	pushedBy := func(robot string) fact {
+		return spec("{safeguards: {keepRobotsFor: 0}, quayRepositories: [{name: web, mirror: {source: " + source + ", tags: [v1], robot: " + robot + "}}]}")
+	}
+	refusedAtNoon := func(in *input) { in.managed.InUse["ci"] = noon }
+	checkRulings(t, map[string]ruling{
+		"a mirror that no spec has":      {key: ci, given: facts{mirrored("*"), keepNoRobots}, want: removal.InUse, says: removal.RobotInUse},
+		"a declared mirror":              {key: ci, given: facts{mirrored("*"), pushedBy("ci")}, want: removal.InUse},
+		"past the date of a kept robot":  {key: ci, given: facts{mirrored("*"), keptUntil(noon)}, want: removal.InUse},
+		"not one that gets another":      {key: ci, given: facts{mirrored("*"), pushedBy("next"), refusedAtNoon}, want: removal.Now},
+		"a refusal is believed an hour":  {key: ci, given: facts{keepNoRobots, refusedAtNoon, later(59 * time.Minute)}, want: removal.InUse},
+		"and then it is tried once more": {key: ci, given: facts{keepNoRobots, refusedAtNoon, later(time.Hour)}, want: removal.Now},
+	})
+	assert.Equal(t, []item.Key{webMirror}, given(t, mirrored("*"), pushedBy("next")).policy().MirrorUse("ci").Moving)
+}
+
+func TestAnApplicationWaits(t *testing.T) {
+	proposal, policy := removal.Proposal{Key: portal, Grounds: removal.Unlisted}, given(t).policy()
+	request := removal.Request{Key: portal, Loses: `removing application "portal" destroys its client secret and its tokens`}
+	approved := given(t, func(in *input) { in.desired.Approval = policy.Admit([]removal.Request{request}, nil).Code }).policy().Admit([]removal.Request{request}, nil)
+	for name, c := range map[string]struct {
+		policy *removal.Policy
+		want   removal.Verdict
+	}{
+		"the first draft shows what would be lost": {policy, removal.Now},
+		"without an approval":                      {policy.After(policy.Admit([]removal.Request{request}, nil)), removal.Wait},
+		"if nobody was asked":                      {policy.After(policy.Admit(nil, nil)), removal.Wait},
+		"not with an approval":                     {policy.After(approved), removal.Now},
+	} {
+		assert.Equal(t, removal.Decision{Verdict: c.want, Loses: request.Loses}, c.policy.Judge(proposal), name)
+	}
+}
+
+func TestTheOrganizationsMirrorWaitsBesideRepositories(t *testing.T) {
+	checkRulings(t, map[string]ruling{
+		"even empty ones": {key: orgMirror, want: removal.Wait, says: "is final"},
+		"not without any": {key: orgMirror, given: facts{func(in *input) { clear(in.observed.Repositories) }}, want: removal.Now},
+	})
+}
+
+func TestAQuotaWaitsBesideHandMadeNotifications(t *testing.T) {
+	notified := func(in *input) { in.observed.QuotaNotifications = []quayclient.Notification{{Title: "full"}} }
+	checkRulings(t, map[string]ruling{
+		"one that was made by hand":  {key: quota, given: facts{notified}, want: removal.Wait, says: `such as "full"`},
+		"not without any":            {key: quota, want: removal.Now},
+		"not a declared one":         {key: quota, given: facts{notified, spec("quayQuotaNotifications: [{title: full, event: quota_error, method: email}]")}, want: removal.Now},
+		"not one that left the spec": {key: quota, given: facts{notified, managed(item.Notification("", "full"))}, want: removal.Now},
+	})
+}
+
+func TestAMirrorWaitsIfItsTagsWouldBePruned(t *testing.T) {
+	const keep5 = "quayPrune: [{method: tags, value: 5}]"
+	mirror := mirrored("*")
+	checkRulings(t, map[string]ruling{
+		"by a declared policy":                {key: webMirror, given: facts{mirror, tagged, spec(keep5)}, want: removal.Wait, says: "prune policies delete its tags"},
+		"by the baseline's":                   {key: webMirror, given: facts{mirror, tagged, baseline(keep5)}, want: removal.Wait},
+		"by one that was made by hand":        {key: webMirror, given: facts{mirror, tagged, prunedBy("keep 5")}, want: removal.Wait},
+		"not by one that an exact list drops": {key: webMirror, given: facts{mirror, tagged, prunedBy("keep 5"), spec("quayPrune: []")}, want: removal.Now},
+		"not by one that left the spec":       {key: webMirror, given: facts{mirror, tagged, prunedBy("keep 5"), managed(prune("", "keep 5"))}, want: removal.Now},
+		"not without a policy":                {key: webMirror, given: facts{mirror, tagged}, want: removal.Now},
+		"not without tags":                    {key: webMirror, given: facts{mirror, spec(keep5)}, want: removal.Now},
+		"not if they are pruned already":      {key: webMirror, given: facts{mirror, tagged, spec(keep5), inState(api.StateNormal)}, want: removal.Now},
+		"not if the spec decides the state":   {key: webMirror, given: facts{mirror, tagged, spec(keep5 + "\nquayRepositories: [{name: web, repoState: READ_ONLY}]")}, want: removal.Now},
+	})
+}
