@@ -47,7 +47,7 @@ func newLastLook(conn *connection.Connection, seen Observation, stillWanted Stil
 // before returns a context whose writes first take the look for a change. images, if set, is the last read from Quay.
 func (l *lastLook) before(ctx context.Context, change *plan.Change, images func(context.Context) error) context.Context {
 	return connection.WithLastLook(ctx, func(ctx context.Context) error {
-		if err := l.atQuay(ctx, change.Loss.Irreversible(), images); err != nil {
+		if err := l.atQuay(ctx, change.Loss.Irreversible() || images != nil, images); err != nil {
 			return err
 		}
 		return l.atCluster(ctx, change.Key)
