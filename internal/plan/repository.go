@@ -22,6 +22,9 @@ func (p *planner) repositories(defaults defaults) {
 			}
 		}
 		p.declare(item.Repository(want.Name))
+		if p.Desired.Spared[want.Name] {
+			p.Intent.Spared[want.Name] = true
+		}
 		p.repositorySettings(want, have)
 		p.repositoryChildren(want, have, defaults)
 	}
