@@ -3,6 +3,8 @@ package model
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
@@ -165,6 +167,16 @@ func (o *Observed) HoldsImages() bool {
 		}
 	}
 	return false
+}
+
+// MayHoldImmutableTags returns a repository that has tags, and an immutability policy over them.
+func (o *Observed) MayHoldImmutableTags() (string, bool) {
+	for _, name := range slices.Sorted(maps.Keys(o.Repositories)) {
+		if repo := o.Repositories[name]; repo.HasTags && len(repo.Immutability)+len(o.Immutability) > 0 {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 // SelfInAdminTeam reports whether the operator's user is a member of an admin team.

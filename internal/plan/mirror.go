@@ -28,6 +28,9 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 	key, want, have := item.Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
 	// Quay cannot delete a mirror, so it is switched off. Unless the spec gives a state, others may then push again.
 	retire, reset := call1((*quay).DisableRepositoryMirror, repo.Name), repo.RepoState == "" && observed.State != string(api.StateNormal)
+	if !p.declared[key.Root()] && p.removals.Shelters(repo.Name) {
+		reset = false // No spec wants pushes there, and the pruner would follow them.
+	}
 	if reset {
 		retire = call1((*quay).RetireRepositoryMirror, repo.Name)
 	}

@@ -90,10 +90,19 @@ func DependsOnTags(d *model.Desired, observed *model.Observed, managed inventory
 	}
 	depends = depends || newPolicy("", d.QuayPrune) || len(d.QuayPrune) == 0 && newPolicy("", d.Baseline.QuayPrune)
 	depends = depends || d.QuayProxyCache != nil && len(d.QuayImmutability) > 0
+	depends = depends || d.QuayProxyCache == nil && managed.Has(item.Key{Kind: api.KindProxyCache})
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
 		depends = depends || repo.RepoState == api.StateMirror || newPolicy(repo.Name, repo.Prune) || d.QuayProxyCache != nil && len(repo.Immutability) > 0
 		depends = depends || repo.RepoState == api.StateNormal && !managed.Has(item.NormalState(repo.Name))
+	}
+	// The pruner may reach more once the organization has lost a policy.
+	wanted := pruneKeys("", d.QuayPrune)
+	if len(wanted) == 0 {
+		wanted = pruneKeys("", d.Baseline.QuayPrune)
+	}
+	for key := range managed.Items {
+		depends = depends || key.Kind == api.KindPrunePolicy && key.Of == "" && !slices.Contains(wanted, key)
 	}
 	// A mirror that stops must be known to have had no push since, and its removal may expose tags to the pruner.
 	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(managed.Items)), maps.Keys(managed.Former)) {

@@ -92,6 +92,8 @@ type planner struct {
 	// outsiders holds the members that a baseline's team must lose first, and infiltrated the teams that keep some for now.
 	outsiders   map[item.Grantee][]item.Key
 	infiltrated map[item.Grantee]bool
+	// cacheStays is set if the proxy cache is to be changed or removed, and is not.
+	cacheStays bool
 	// connectionCode is as in removal.Admission.
 	connectionCode string
 	// unasked holds the declared deleters that need approval, until their changes are seen to ask for it.
@@ -167,10 +169,10 @@ func draft(in Input, removals *removal.Policy) *planner {
 	p.teams()
 	defaults := p.defaultPermissions()
 	p.applications()
+	p.proxyCache()
 	p.policies("", p.Desired.QuayPrune, p.Desired.QuayImmutability, p.Observed.Policies)
 	p.quota()
 	p.quotaNotifications()
-	p.proxyCache()
 	p.rules()
 	p.repositories(defaults)
 	p.organizationMirror()

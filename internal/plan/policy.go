@@ -56,9 +56,13 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 			p.change(change, op)
 		}
 	}
+	var obstacle *removal.Decision
+	if p.cacheStays {
+		obstacle = removal.Forbidden("kept until the proxy cache is as the spec says, since nothing else shows that tags may be immutable")
+	}
 	for _, policy := range have {
 		if key := (item.Key{Kind: api.KindImmutabilityPolicy, Of: repo, Name: policy.TagPattern}); !p.declared[key] {
-			p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
+			p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec, obstacle: obstacle}, call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
 		}
 	}
 }

@@ -19,6 +19,7 @@ func deleteProxyCache(ctx context.Context, run *Run) error {
 func (p *planner) proxyCache() {
 	key, want, have := item.Key{Kind: api.KindProxyCache}, p.Desired.QuayProxyCache, p.Observed.ProxyCache
 	if !p.single(Change{Key: key}, want != nil, have != nil, deleteProxyCache) {
+		p.cacheStays = p.removals.Waits(key)
 		return
 	}
 	secret, ok := p.writeOnly(key)
@@ -46,7 +47,8 @@ func (p *planner) proxyCache() {
 		p.warn(key, "its credentials are sent again ten minutes after a restore")
 		return
 	}
-	if repo, found := p.mayHoldImmutableTags(); found && have != nil {
+	if repo, found := p.Observed.MayHoldImmutableTags(); found && have != nil {
+		p.cacheStays = true
 		p.raise(key, problem.Stall(api.ReasonConflict, "to change its %s, the cache must be created again, which Quay refuses if repository %q has immutable tags", changed, repo).
 			Advise("if no tag is immutable, delete the cache in Quay, and the operator creates it anew"))
 		return
@@ -58,14 +60,4 @@ func (p *planner) proxyCache() {
 		}))
 	}
 	p.sends(p.change(change, op), secret)
-}
-
-// mayHoldImmutableTags returns a repository that has tags, and an immutability policy over them.
-func (p *planner) mayHoldImmutableTags() (string, bool) {
-	for _, name := range sortedKeys(p.Observed.Repositories) {
-		if repo := p.Observed.Repositories[name]; repo.HasTags && len(repo.Immutability)+len(p.Observed.Immutability) > 0 {
-			return name, true
-		}
-	}
-	return "", false
 }

@@ -122,7 +122,7 @@ var (
 		quayForbids, holdsImages, overTheLimit,
 		// An obstacle hands a robot over to the organization, which a revert cannot undo. So these come after the limit.
 		mirrorUnread, pushesOrganizationMirror, keptForARevert, namedByMirror,
-		losesClientSecret, losesOrganizationMirror, losesNotifications, exposesToPruning,
+		losesClientSecret, losesOrganizationMirror, losesProxyCache, losesNotifications, exposesToPruning, wakesOwnPolicies,
 	}
 )
 

@@ -9,7 +9,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 func quayForbids(_ *Policy, r Proposal) Decision { return ptr.Deref(r.Obstacle, Decision{}) }
@@ -68,6 +67,16 @@ func losesOrganizationMirror(p *Policy, r Proposal) Decision {
 	return p.ifApproved(r.Key, "removing the organization's mirror is final, since Quay sets none up beside repositories")
 }
 
+func losesProxyCache(p *Policy, r Proposal) Decision {
+	if r.Key.Kind != api.KindProxyCache {
+		return Decision{}
+	}
+	if repo, found := p.observed.MayHoldImmutableTags(); found {
+		return p.ifApproved(r.Key, "removing the proxy cache is final if %s has immutable tags, since Quay sets none up beside them", item.Repository(repo))
+	}
+	return Decision{}
+}
+
 // losesNotifications is there because Quay deletes an organization's notifications with its quota. The plan makes the declared ones again.
 func losesNotifications(p *Policy, r Proposal) Decision {
 	if r.Key.Kind != api.KindQuota {
@@ -80,22 +89,4 @@ func losesNotifications(p *Policy, r Proposal) Decision {
 		}
 	}
 	return Decision{}
-}
-
-// exposesToPruning is there because an organization's prune policies pass a repository over until it is in the state NORMAL.
-func exposesToPruning(p *Policy, r Proposal) Decision {
-	repo := p.observed.Repositories[r.Key.Of]
-	if r.Key.Kind != api.KindMirror || repo == nil || !repo.HasTags || repo.State == string(api.StateNormal) || !p.organizationPrunes() {
-		return Decision{}
-	}
-	if slices.ContainsFunc(p.desired.QuayRepositories, func(want api.Repository) bool { return want.Name == repo.Name && want.RepoState != "" }) {
-		return Decision{} // The removal leaves the state to the spec; see NormalState.
-	}
-	return p.ifApproved(r.Key, "removing the %s lets the organization's prune policies delete its tags", r.Key)
-}
-
-// organizationPrunes reports whether the organization may have a prune policy once the plan is applied.
-func (p *Policy) organizationPrunes() bool {
-	handMade := slices.ContainsFunc(p.observed.Prune, func(have quayclient.PrunePolicy) bool { return !p.inventory.Has(item.PrunePolicy("", have)) })
-	return len(p.desired.QuayPrune)+len(p.desired.Baseline.QuayPrune) > 0 || handMade && p.desired.QuayPrune == nil
 }
