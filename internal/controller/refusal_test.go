@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"net/http"
@@ -154,7 +155,7 @@ func invalidated(attachment api.Attachment) api.Attachment {
 // check runs a seeded property, each case in a world of its own. draw makes all the random choices.
 func check(t *testing.T, draw func(*rapid.T) func(*world)) {
 	t.Helper()
-	for seed := range propertyCases {
+	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			inWorld(t, specs.Database(), rapid.Custom(draw).Example(seed))
@@ -162,7 +163,7 @@ func check(t *testing.T, draw func(*rapid.T) func(*world)) {
 	}
 }
 
-const propertyCases = 40
+var seeds = flag.Int("seeds", 40, "the number of cases for each property")
 
 func TestNoInvalidRefusedOrUnreadableAttachmentCausesADelete(t *testing.T) {
 	for _, access := range []api.UnmanagedAccess{api.UnmanagedReport, api.UnmanagedRemove} {

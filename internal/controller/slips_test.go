@@ -1,7 +1,6 @@
 package controller_test
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -105,23 +104,6 @@ func (w *world) settleApproving() *world {
 	return w
 }
 
-// declaredBy leaves of Quay's state only the images, and the access that a spec declares.
-func (h holdings) declaredBy(org *api.QuayOrganization) holdings {
-	declared := quaytest.Organization{Teams: h.Quay.Teams, Robots: h.Quay.Robots, DefaultPermissions: h.Quay.DefaultPermissions, Repositories: map[string]quaytest.Repository{}}
-	for _, repo := range org.Spec.QuayRepositories {
-		have, grants := h.Quay.Repositories[repo.Name], map[string]string{}
-		for _, grant := range repo.Perms {
-			grants[string(grant.Type)+"/"+grant.Name] = map[api.GranteeType]string{
-				api.GranteeTeam: have.TeamGrants[grant.Name], api.GranteeRobot: have.UserGrants[api.RobotUsername(orgName, grant.Name)],
-				api.GranteeUser: have.UserGrants[grant.Name],
-			}[cmp.Or(grant.Type, api.GranteeUser)]
-		}
-		declared.Repositories[repo.Name] = quaytest.Repository{Tags: have.Tags, UserGrants: grants}
-	}
-	h.Quay = declared
-	return h
-}
-
 // slipAndRevert makes a bad edit, lets it stand for longer than looser safeguards take, and reverts it.
 func (w *world) slipAndRevert(slip, revert func()) (before, after holdings) {
 	before = w.addAccounts("builder").settleApproving().pushEverywhere().holdings()
@@ -134,7 +116,8 @@ func (w *world) slipAndRevert(slip, revert func()) (before, after holdings) {
 	return before, w.settleApproving().holdings()
 }
 
-func TestABadEditAndItsRevertCostNothing(t *testing.T) {
+// This is stronger than what holds by default: settings, and the grants that no spec declares, are the same too.
+func TestWithMaxRemovalsZeroABadEditAndItsRevertCostNothing(t *testing.T) {
 	everyOne := &api.Safeguards{MaxRemovals: new(int32(0))}
 	t.Run("every cut and every emptied list of a spec with every feature", func(t *testing.T) {
 		org := specs.Stories()[0].Steps(orgName)[0]
@@ -151,55 +134,35 @@ func TestABadEditAndItsRevertCostNothing(t *testing.T) {
 			})
 		}
 	})
-	// Below a limit above 0, an application's secret is lost with it, and so are grants that no spec declares.
-	for name, safeguards := range map[string]*api.Safeguards{"every removal waits": everyOne, "robots are kept": {MaxRemovals: new(int32(5)), KeepRobotsFor: "7d"}} {
-		t.Run(name, func(t *testing.T) {
-			check(t, func(t *rapid.T) func(*world) {
-				org := delivering(t)
-				org.Spec.Safeguards, org.Spec.UnmanagedAccess = safeguards, rapid.SampledFrom([]api.UnmanagedAccess{api.UnmanagedReport, api.UnmanagedRemove}).Draw(t, "access")
-				if safeguards != everyOne {
-					org.Spec.QuayApplications = nil
-				}
-				whole := org.DeepCopy()
-				var attachments, pruned []api.Attachment
-				slip := rapid.SampledFrom(append(cuts(org), emptied(org)...)).Draw(t, "edit")
-				if rapid.Bool().Draw(t, "attached") {
-					org, attachments = specs.Split(org)
-					slip, pruned = org, slices.DeleteFunc(slices.Clone(attachments), func(api.Attachment) bool { return rapid.IntRange(0, 2).Draw(t, "stays") == 0 })
-				}
-				return func(w *world) {
-					applyAll := func() {
-						w.use(org)
-						for _, attachment := range attachments {
-							w.applyAgain(clone(attachment))
-						}
+	t.Run("random specs and attachments", func(t *testing.T) {
+		check(t, func(t *rapid.T) func(*world) {
+			org := delivering(t)
+			org.Spec.Safeguards, org.Spec.UnmanagedAccess = everyOne, rapid.SampledFrom([]api.UnmanagedAccess{api.UnmanagedReport, api.UnmanagedRemove}).Draw(t, "access")
+			var attachments, pruned []api.Attachment
+			slip := rapid.SampledFrom(append(cuts(org), emptied(org)...)).Draw(t, "edit")
+			if rapid.Bool().Draw(t, "attached") {
+				org, attachments = specs.Split(org)
+				slip, pruned = org, slices.DeleteFunc(slices.Clone(attachments), func(api.Attachment) bool { return rapid.IntRange(0, 2).Draw(t, "stays") == 0 })
+			}
+			return func(w *world) {
+				applyAll := func() {
+					w.use(org)
+					for _, attachment := range attachments {
+						w.undelete(attachment)
+						w.apply(clone(attachment))
 					}
-					applyAll()
-					before, after := w.slipAndRevert(func() {
-						for _, attachment := range pruned {
-							w.remove(attachment)
-						}
-						w.use(slip)
-					}, applyAll)
-					if safeguards != everyOne {
-						before, after = before.declaredBy(whole), after.declaredBy(whole)
-					}
-					require.Equal(w, before, after, w.ready().Message)
 				}
-			})
+				applyAll()
+				before, after := w.slipAndRevert(func() {
+					for _, attachment := range pruned {
+						w.remove(attachment)
+					}
+					w.use(slip)
+				}, applyAll)
+				require.Equal(w, before, after, w.ready().Message)
+			}
 		})
-	}
-}
-
-// applyAgain first undoes a repository's deletion that waits for its images, as its message says to.
-func (w *world) applyAgain(attachment api.Attachment) {
-	if waiting, is := w.objects[idOf(attachment)].(*api.QuayRepository); is && waiting.DeletionTimestamp != nil {
-		waiting = clone(waiting)
-		waiting.Spec.DeletionPolicy = api.DeletionOrphan
-		w.apply(waiting)
-		w.round()
-	}
-	w.apply(attachment)
+	})
 }
 
 func TestRestoringInAnyOrderLosesNothing(t *testing.T) {

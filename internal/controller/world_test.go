@@ -196,9 +196,13 @@ func (w *world) apply(resource api.Resource) {
 		w.add(resource)
 		return
 	}
-	reflect.ValueOf(stored).Elem().FieldByName("Spec").Set(reflect.ValueOf(resource).Elem().FieldByName("Spec"))
+	specOf(stored).Set(specOf(resource))
 	stored.SetGeneration(stored.GetGeneration() + 1)
 	w.put(stored)
+}
+
+func specOf(resource client.Object) reflect.Value {
+	return reflect.ValueOf(resource).Elem().FieldByName("Spec")
 }
 
 // declare applies the organization with this spec.
@@ -252,7 +256,10 @@ func (w *world) setSecret(name string, keysAndValues ...string) {
 	w.put(secret)
 }
 
-func (*world) sleepDays(days time.Duration) { time.Sleep(days * 24 * time.Hour) }
+func (w *world) sleepDays(days time.Duration) *world {
+	time.Sleep(days * 24 * time.Hour)
+	return w
+}
 
 func (w *world) terminateNamespace() {
 	w.put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, DeletionTimestamp: new(metav1.Now()), Finalizers: []string{"kubernetes"}}})

@@ -1,9 +1,13 @@
 package specs
 
 import (
+	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
@@ -28,6 +32,14 @@ func WithRules(t *rapid.T, original *api.QuayOrganization) *api.QuayOrganization
 	}
 	org.Spec.QuayRepositoryPerms = randomRules(t, grantees)
 	return org
+}
+
+// Connection returns a connection, with the credentials in this Secret, through which every namespace may apply what [Random] draws.
+func Connection(name, namespace, secret string) *api.QuayConnection {
+	connection := &api.QuayConnection{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	utilruntime.Must(yaml.UnmarshalStrict(fmt.Appendf(nil, `{secretRef: {namespace: %s, name: %s}, namespaceSelector: {}, organizationNames: Any,
+allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections]}`, namespace, secret), &connection.Spec))
+	return connection
 }
 
 // RandomBaseline draws a valid baseline. One of its teams and one of its users are also among those that [Random] draws from.
