@@ -30,7 +30,8 @@ type race struct {
 }
 
 func destroys(r quaytest.Request) bool {
-	return r.Status < 300 && (r.Method == http.MethodDelete || strings.HasSuffix(r.Path, "/regenerate"))
+	handsOver := r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/mirror")
+	return r.Status < 300 && (r.Method == http.MethodDelete || strings.HasSuffix(r.Path, "/regenerate") || handsOver)
 }
 
 var irreversiblePath = regexp.MustCompile(`^/api/v1/(organization/acme(/robots/\w+(/regenerate)?|/applications/\w+)?|repository/acme/\w+)$`)
@@ -55,7 +56,9 @@ func races() map[string]race {
 		return destroys(r) && (r.Path == orgPath || r.Path == "/api/v1/repository/acme/web")
 	}
 	return map[string]race{
-		"a push ends": {happen: func(w *world) error { return w.quay.PushTag(orgName, "web", "latest") }, forbids: deletesWeb},
+		"a push ends": {happen: func(w *world) error { return w.quay.PushTag(orgName, "web", "latest") }, forbids: func(r quaytest.Request) bool {
+			return deletesWeb(r) || destroys(r) && r.Path == "/api/v1/repository/acme/web/mirror"
+		}},
 		"the resource is suspended": {forbids: destroys, happen: func(w *world) error {
 			return w.edit(func() {
 				org := w.org()
@@ -87,6 +90,7 @@ func TestRaceSweep(t *testing.T) {
 quayTeams: [{name: devs, members: [alice, bob]}, {name: ops}]
 quayApplications: [{name: portal}]
 quayRepositories: [{name: api}]`
+	const mirror = "mirror: {source: quay.io/a/b, tags: [a], robot: stays}"
 	var points, afterLastRead atomic.Int64
 	t.Cleanup(func() {
 		t.Logf("%d points; at %d of them the event came after the last read", points.Load(), afterLastRead.Load())
@@ -106,7 +110,11 @@ quayRepositories: [{name: api}]`
 		"a removal that keeps robots": removal(rest),
 		"a removal that deletes them": removal(keepNoRobots + rest),
 		"the deletion of kept robots": func(w *world) { w.declare(rest).settle().sleepDays(7) },
-		"a deletion":                  func(w *world) { w.remove(w.org()) },
+		"an approved prune policy and mirror, and a mirror of an empty repository": func(w *world) {
+			harsh := strings.Replace(spec, "{name: api}", "{name: api, prune: [{method: tags, value: 1}], "+mirror+"}", 1)
+			w.byHand("PUSH acme api").declare(harsh).settle().approve().attach("quayRepositories: [{name: web, " + mirror + "}]")
+		},
+		"a deletion": func(w *world) { w.remove(w.org()) },
 	} {
 		start := func(w *world) *world {
 			w.concurrency = 1

@@ -225,6 +225,8 @@ func TestFiveRulesOver2500PushedRepositoriesFit(t *testing.T) {
 		assert.Less(w, largest, 4<<10)
 		assert.EqualValues(w, 12500, w.declare(teams).settle().org().Status.PendingChangesCount)
 		assert.Empty(w, w.approve().converge().rolesOf("team4"))
-		assert.Less(w, largest, 512<<10, "etcd takes 1.5 MiB")
+		assert.Less(w, largest, 32<<10, "status lists only so many of the removals, which would take 180 KiB")
+		assert.Empty(w, w.org().Status.Safeguards.Approved)
+		assert.Len(w, w.declare(teams+"quayRepositoryPerms: [{name: team0, type: team, repositories: application-1}]").converge().rolesOf("team0"), 1, "later edits go through")
 	})
 }
