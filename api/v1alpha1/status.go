@@ -13,6 +13,7 @@ const (
 const (
 	ReasonConverged           = "Converged"
 	ReasonPartiallyApplied    = "PartiallyApplied"
+	ReasonProgressing         = "Progressing"
 	ReasonChangesPending      = "ChangesPending"
 	ReasonInvalidSpec         = "InvalidSpec"
 	ReasonSecretMissing       = "SecretMissing"

@@ -63,10 +63,7 @@ func (t *limitedTransport) sendUntilAccepted(req *http.Request, urgent bool) (*h
 		if err != nil {
 			return nil, err
 		}
-		if err := takeLastLook(req); err != nil {
-			return nil, err
-		}
-		resp, err := t.sendCopy(req)
+		resp, err := sendAfterLastLook(req, t.sendCopy)
 		switch {
 		case err != nil:
 			return nil, err

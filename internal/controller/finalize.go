@@ -13,6 +13,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -35,8 +36,8 @@ func (o *Operator) finalize(ctx context.Context, union *tenancy.Union) (status.R
 		result, err = o.deleteInQuay(ctx, union, quay)
 	}
 	if obstacle, waits := errors.AsType[*problem.Problem](err); waits {
-		var giveUp bool
-		if giveUp, result.Due = o.mustGiveUp(ctx, union, org, obstacle); !giveUp {
+		if giveUp, due := o.mustGiveUp(ctx, union, org, obstacle); !giveUp {
+			result.Due = append(result.Due, due)
 			return result, err
 		}
 		o.markReleased(ctx, quay.Connection, org)
@@ -53,7 +54,8 @@ func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union, quay 
 	if failure != nil {
 		return result, failure
 	}
-	if err := o.memories.believe(union.Name, seen.Contradictions, seen.Began); err != nil || deletion == nil && seen.Observed.Exists {
+	if until, err := o.memories.doubtClaim(union.Name, seen.Contradicted, seen.Began); err != nil || deletion == nil && seen.Observed.Exists {
+		result.Due = append(result.Due, until)
 		return result, err
 	}
 	if deletion != nil {
@@ -64,7 +66,7 @@ func (o *Operator) deleteInQuay(ctx context.Context, union *tenancy.Union, quay 
 			result.Undelivered = undelivered
 			return result, cmp.Or(err, error(deletion.Obstacle))
 		}
-		if err := converge.DeleteOrganization(ctx, quay.Connection, seen, deletion, o.stillWanted(union)); err != nil {
+		if err := converge.DeleteOrganization(ctx, quay.Connection, seen, deletion, func(ctx context.Context) error { return o.unchanged(ctx, union, item.Key{}) }); err != nil {
 			return result, err
 		}
 		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())

@@ -17,7 +17,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -123,44 +125,65 @@ func (o *Operator) converge(ctx context.Context, union *tenancy.Union, logStep *
 		return o.refer(ctx, union, quay)
 	}
 	logStep.beforeReading(ctx, quay.Connection, union)
-	seen, err := o.observe(ctx, union, quay)
+	seen, due, err := o.observe(ctx, union, quay, logStep.skippable(quay.Connection, union))
 	if err != nil {
-		return status.Result{Union: seen.Union}, err
+		return status.Result{Union: seen.Union, Due: []time.Time{due}}, err
 	}
-	union = seen.Union.Refuse(o.holdAttachments(ctx, seen.Union))
-	now := time.Now()
-	planned := plan.Build(seen.Input(union, now))
+	seen.Union = seen.Union.Refuse(o.holdAttachments(ctx, seen.Union))
+	return o.carryOut(ctx, seen, quay, logStep)
+}
+
+// carryOut plans for an observation and, unless the resource is in Plan mode, applies that and delivers.
+func (o *Operator) carryOut(ctx context.Context, seen converge.Observation, quay access, logStep *logStep) (status.Result, error) {
+	union, org, now := seen.Union, seen.Union.Organization, time.Now()
+	planned, doubtsEnd := o.plan(seen, now)
 	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.warnings(union, seen.Observed.Config)...)}
+	result.HandEdits = logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
 	if org.Spec.Mode == api.ModePlan {
-		logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
 		result.Outcome = planned.Unapplied()
+		result.Due = []time.Time{logStep.settle(quay.Connection, seen, planned, result.Outcome)}
 		return result, nil
 	}
-	if err := o.memories.believe(union.Name, append(seen.Contradictions, planned.Contradictions...), seen.Began); err != nil {
+	planned, err := o.prepare(ctx, org, quay, planned)
+	if err != nil {
 		return result, err
 	}
-	result.HandEdits = logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
-	if planned, err = o.prepare(ctx, org, quay, planned); err != nil {
-		return result, err
-	}
-	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.stillWanted(union), func(ctx context.Context) error { return o.turns.Yield(ctx, union.Name) })
+	applied := converge.Apply(ctx, quay.Connection, seen, planned, o.steer(seen, planned, quay))
 	o.memories.noteRefusals(union.Name, quay.Connection, applied)
+	o.memories.resolve(union.Name, applied)
 	result.Outcome = converge.Verify(ctx, quay.Connection, union, seen, applied, o.memories.repeated(union.Name, applied.Made))
-	result.Due = plan.NextDeadline(union.Desired, result.Outcome.Inventory, now)
+	result.Due = []time.Time{doubtsEnd, plan.NextDeadline(union.Desired, result.Outcome.Inventory, now), logStep.settle(quay.Connection, seen, planned, result.Outcome)}
 	return o.deliver(ctx, result, quay, seen.Ended(result.Outcome))
 }
 
-// observe reads the organization. A refusal that rests on a doubtful reply counts only once a later read agrees.
-func (o *Operator) observe(ctx context.Context, union *tenancy.Union, quay access) (converge.Observation, error) {
+// observe reads the organization. A claim that Quay contradicts is doubted until the time that it returns, whether or not that leads to a refusal.
+func (o *Operator) observe(ctx context.Context, union *tenancy.Union, quay access, settled converge.Settled) (converge.Observation, time.Time, error) {
 	org := union.Organization
-	seen, refusal := converge.ObserveToApply(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID))
+	seen, refusal := converge.Observe(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), settled)
+	if until, err := o.memories.doubtClaim(union.Name, seen.Contradicted, seen.Began); err != nil {
+		return seen, until, err
+	}
 	if refusal == nil {
 		seen, refusal = converge.Identify(ctx, quay.Connection, seen, removal.Applies(org))
 	}
-	if refusal != nil && len(seen.Contradictions) > 0 {
-		return seen, cmp.Or(o.memories.believe(union.Name, seen.Contradictions, seen.Began), error(refusal))
+	return seen, time.Time{}, asError(refusal)
+}
+
+// plan makes the doubted items of an observation unknown, and plans the rest. It also returns when the doubts end.
+func (o *Operator) plan(seen converge.Observation, now time.Time) (*plan.Plan, time.Time) {
+	planned := plan.Build(seen.Input(seen.Union, now))
+	// A claim that is believed to be contradicted explains every other contradiction.
+	if seen.Contradicted || seen.Union.Organization.Spec.Mode == api.ModePlan {
+		return planned, time.Time{}
 	}
-	return seen, asError(refusal)
+	doubted, until := o.memories.doubt(seen.Union.Name, planned.Contradictions, seen.Began)
+	if len(doubted) == 0 {
+		return planned, until
+	}
+	for _, key := range doubted {
+		seen.Observed.Unknown[key] = model.Doubt
+	}
+	return plan.Build(seen.Input(seen.Union, now)), until
 }
 
 // deliver writes the Secrets of an applied plan. If all went well, it ends the takeover from the Ansible operator.
@@ -176,12 +199,17 @@ func (o *Operator) deliver(ctx context.Context, result status.Result, quay acces
 	return result, o.cluster.RemoveFinalizers(ctx, union.Organization, api.AnsibleFinalizer)
 }
 
-func (o *Operator) loader() snapshot.Loader {
-	return snapshot.Loader{Cached: o.cluster, Live: o.cluster.Live}
+// deliverToken puts one robot's new token in its Secret and its copies, since the old one is dead already.
+func (o *Operator) deliverToken(ctx context.Context, union *tenancy.Union, quay access, token string, record api.RobotStatus) {
+	only := &plan.Outcome{Known: model.Known{Tokens: map[string]string{record.Name: token}}, Inventory: inventory.New()}
+	only.Inventory.Tokens[record.Name] = record
+	nothingEnded := func(item.Key) bool { return false }
+	o.offer(ctx, union.Name, o.offers.of(union.Name).Updated(union.Offer(only, quay.registries, nothingEnded)))
+	delivery.Refresh(ctx, o.cluster, delivery.Want(union, only, quay.registries, nothingEnded))
 }
 
-func (o *Operator) stillWanted(union *tenancy.Union) converge.StillWanted {
-	return func(ctx context.Context, item item.Key) error { return o.loader().Unchanged(ctx, union.Snapshot, item) }
+func (o *Operator) loader() snapshot.Loader {
+	return snapshot.Loader{Cached: o.cluster, Live: o.cluster.Live}
 }
 
 // asError keeps a nil problem from becoming an error that is not nil.

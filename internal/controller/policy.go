@@ -21,6 +21,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -55,14 +56,14 @@ func (o *Operator) deny(ctx context.Context, result status.Result, ending error)
 		return result, err
 	} else if err == nil {
 		var failure *problem.Problem
-		result.Denial, failure = converge.Deny(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), o.stillWanted(union))
+		result.Denial, failure = converge.Deny(ctx, quay.Connection, union, ownership.ClaimOf(org, o.options.OwnerID), converge.Steering{Wanted: func(ctx context.Context, _ *plan.Change) error { return o.unedited(ctx, union) }})
 		err = asError(failure)
 	}
 	if err != nil {
 		log.FromContext(ctx).Info("The denied users were not looked for", "message", err.Error())
 	}
-	if retry := time.Now().Add(denialRetry); result.DenialFailed(err) && (result.Due.IsZero() || retry.Before(result.Due)) {
-		result.Due = retry
+	if result.DenialFailed(err) {
+		result.Due = append(result.Due, time.Now().Add(denialRetry))
 	}
 	return result, ending
 }

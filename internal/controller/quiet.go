@@ -15,7 +15,8 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
@@ -63,6 +64,8 @@ type logStep struct {
 	// reading is from before the full read. It is nil if the log was not asked, or failed with logErr.
 	reading *converge.LogReading
 	logErr  error
+	// verified is as in settled.
+	verified time.Time
 	// next becomes the memory's idleRead if this reconcile finds nothing to do.
 	next *idleRead
 }
@@ -113,6 +116,7 @@ func (s *logStep) quietly(ctx context.Context) (next *followUp, done bool) {
 		return nil, false
 	}
 	s.remember(idle)
+	s.memories.update(s.name, func(last *memory) { last.settled.verified = s.began })
 	s.Metrics.QuietResync(s.name)
 	return &followUp{deadlines: []time.Time{idle.deadline}, remaining: []api.Resource{org}}, true
 }
@@ -165,10 +169,10 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 		log.FromContext(ctx).Info("Quay's log did not show some drift, so the organization is read in full")
 		s.Metrics.HiddenDrift.Inc()
 		s.memory.trust = trust{pausedUntil: time.Now().Add(s.options.FullReadPeriod)}.doubted(s.memory.latest)
-	case len(planned.Changes) == 0 && s.memory.trust.believed && s.reading != nil && s.cached != nil && !seen.Observed.Partial:
+	case len(planned.Changes) == 0 && s.memory.trust.believed && s.reading != nil && s.cached != nil && !seen.Observed.Faulted():
 		s.next = &idleRead{
 			conn: conn, quay: converge.FingerprintOf(seen, *s.reading), cluster: s.stamp,
-			expires: s.began.Add(s.lifetime()), deadline: plan.NextDeadline(result.Desired, planned.Intent, s.began),
+			expires: s.expiry(seen), deadline: plan.NextDeadline(result.Desired, planned.Intent, s.began),
 		}
 	}
 	if !removal.Applies(result.Organization) || s.memory.failing && s.began.Before(s.memory.trust.pausedUntil) {
@@ -177,10 +181,9 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 	return converge.Blame(ctx, conn, seen, drift)
 }
 
-// differsUnrepaired reports whether Quay has changed in a way that takes no write there: a new token, or other undeclared access.
+// differsUnrepaired reports whether Quay has changed in a way that takes no write now: something doubted, or other undeclared access.
 func differsUnrepaired(org *api.QuayOrganization, planned *plan.Plan) bool {
-	return int(org.Status.UnmanagedCount) != len(planned.Unmanaged) ||
-		slices.ContainsFunc(planned.Contradictions, func(c ownership.Contradiction) bool { return c.Key.Kind == api.KindToken })
+	return slices.ContainsFunc(planned.Unknown, func(fault item.Problem) bool { return fault.Problem == model.Doubt }) || int(org.Status.UnmanagedCount) != len(planned.Unmanaged)
 }
 
 // logHid reports whether a quiet resync would pass even now. The reading from before cannot tell, as the edit may have come since.
@@ -216,8 +219,6 @@ func (s *logStep) end(result status.Result, next followUp) {
 		return !status.Settled(resource) && result.MayAttach(resource.GetNamespace())
 	}
 	switch {
-	case next.doubted:
-		s.remember(s.previous)
 	case s.next == nil, next.err != nil, next.retry, result.Outcome == nil, !result.Outcome.Idle(), len(next.remaining) == 0, slices.ContainsFunc(next.remaining, unready):
 		s.remember(nil)
 	default:

@@ -7,6 +7,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -21,9 +22,16 @@ func (o *Operator) refer(ctx context.Context, union *tenancy.Union, quay access)
 		return result, refusal
 	}
 	tokens := found.Outcome.Inventory.Tokens
-	if err := o.memories.believe(union.Name, append(found.Contradictions, earlier.revived(tokens)...), found.Began); err != nil {
+	if until, err := o.memories.doubtClaim(union.Name, found.Contradicted, found.Began); err != nil {
+		result.Due = append(result.Due, until)
 		return result, err
 	}
+	doubted, until := o.memories.doubt(union.Name, earlier.revived(tokens), found.Began)
+	for _, token := range doubted {
+		delete(found.Outcome.Tokens, token.Of)
+		tokens[token.Of], found.Outcome.Unknown = earlier.tokens[token.Of], append(found.Outcome.Unknown, item.Problem{Key: token, Problem: model.Doubt})
+	}
+	result.Due = append(result.Due, until)
 	o.memories.update(union.Name, func(last *memory) { last.referenced = earlier.then(tokens) })
 	result.Host, result.Outcome, result.Remarks = quay.Host, found.Outcome, quay.warnings(union, found.Config)
 	o.offer(ctx, union.Name, union.Offer(found.Outcome, quay.registries, func(item.Key) bool { return false }))
@@ -41,10 +49,10 @@ type referenced struct {
 
 // revived returns the robots that show their previous token again, as a lagging replica would. A new token is
 // believed at once: here that is an ordinary rotation, and the old one is dead.
-func (r referenced) revived(tokens map[string]api.RobotStatus) (found []ownership.Contradiction) {
+func (r referenced) revived(tokens map[string]api.RobotStatus) (found []item.Key) {
 	for robot, record := range tokens {
 		if r.replaced[robot] == record.TokenFingerprint {
-			found = append(found, ownership.Contradiction{Key: item.Scope(api.KindToken, robot), Found: record.TokenFingerprint})
+			found = append(found, item.Scope(api.KindToken, robot))
 		}
 	}
 	return found

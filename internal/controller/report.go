@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +14,6 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -29,7 +27,7 @@ type followUp struct {
 	// err is a failed request to Kubernetes. Like retry, it asks for another try soon.
 	err   error
 	retry bool
-	// doubted is set when the work has been put off until Quay is read again.
+	// doubted is set when some work has been put off until Quay is read again.
 	doubted bool
 	// deadlines are the times by which the next one must run; a zero time is none.
 	deadlines []time.Time
@@ -43,13 +41,9 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 	ending = cmp.Or(ctx.Err(), ending)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
 	defer cancel()
-	if doubt, is := errors.AsType[doubted](ending); is {
-		log.FromContext(ctx).Info(doubt.Error())
-		return followUp{doubted: true, deadlines: []time.Time{doubt.until}, remaining: result.Resources()}
-	}
 	if errors.Is(ending, converge.ErrSuperseded) {
 		// That is no fault, and no problem for the conditions to show.
-		log.FromContext(ctx).Info("Stopped before destroying anything more", "cause", ending.Error())
+		log.FromContext(ctx).Info("Stopped, to plan again", "cause", ending.Error())
 	} else {
 		result.Stopped, _ = errors.AsType[*problem.Problem](ending)
 		result.Stopped = o.memories.steady(result)
@@ -65,7 +59,7 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 		return followUp{err: ending}
 	}
 
-	next := followUp{deadlines: []time.Time{result.Due}}
+	next := followUp{deadlines: result.Due}
 	if result.Exists() {
 		shown, err := o.reportOrganization(ctx, result)
 		if tooLarge, is := errors.AsType[*problem.Problem](err); is {
@@ -76,8 +70,8 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 		if err != nil {
 			return followUp{err: client.IgnoreNotFound(err), retry: true}
 		}
-		next.remaining, next.retry = []api.Resource{result.Organization}, shown != nil && shown.Transient || slices.ContainsFunc(result.Undelivered, transient)
-		if shown == nil {
+		next.remaining, next.retry = []api.Resource{result.Organization}, result.Retries()
+		if next.doubted = shown != nil && shown.Reason == api.ReasonProgressing; shown == nil {
 			counts.Synced = time.Now()
 		}
 	}
@@ -91,8 +85,6 @@ func (o *Operator) report(ctx context.Context, result status.Result, ending erro
 	o.Metrics.Record(result.Name, status.Metrics(counts, next.remaining...))
 	return next
 }
-
-func transient(failure item.Problem) bool { return failure.Transient }
 
 func (o *Operator) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
 	next, shown := status.Organization(result)
@@ -114,7 +106,7 @@ func (o *Operator) reportAttachments(ctx context.Context, result status.Result, 
 			shown = finalizerRefused("this resource", err)
 		}
 		// The organization's arrival is an event, so waiting for it needs no retry.
-		next.retry = next.retry || shown != nil && shown.Transient && shown.Reason != api.ReasonOrganizationMissing
+		next.retry = next.retry || shown != nil && shown.Transient && shown.Reason != api.ReasonOrganizationMissing && shown.Reason != api.ReasonProgressing
 		next.err = errors.Join(next.err, client.IgnoreNotFound(o.cluster.SaveStatus(ctx, verdict.Attachment, attachments.Showing(verdict, shown))))
 		next.deadlines, next.remaining = append(next.deadlines, due), append(next.remaining, verdict.Attachment)
 	}

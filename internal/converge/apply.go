@@ -21,36 +21,45 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
-// faultsInARowToHalt is how many transient faults, with no success between them, mean that Quay is down.
-const faultsInARowToHalt = 16
-
 // A plan of more than longPlan changes is made in batches. A team's whole organization takes about half as many.
 const longPlan, batchSize = 200, 50
 
-// applier makes a plan's changes. Its fields are guarded like the outcome, by run.Update.
+// Steering is how the caller follows a plan that is being applied, and stops it. Any field may be nil.
+type Steering struct {
+	// Wanted fails with ErrSuperseded if a change is no longer to be made. It is asked again just before the request is sent.
+	Wanted func(context.Context, *plan.Change) error
+	// Pause comes before each batch of a long plan, once that is past its revocations. An error ends the plan.
+	Pause func(context.Context) error
+	// Rotated delivers a robot's new token. The next rotation waits for it.
+	Rotated func(ctx context.Context, token string, record api.RobotStatus)
+}
+
+// applier makes a plan's changes. Its fields from failed on are guarded like the outcome, by run.Update.
 type applier struct {
+	Steering
 	conn *connection.Connection
 	run  *plan.Run
 	seen Observation
-	look *lastLook
-	// irreversible lets such requests go one at a time, so that a change of mind saves all but the one under way.
-	irreversible *semaphore.Weighted
+	// destroying lets the requests that cannot be undone go one at a time, so that a change of mind saves all but the one under way.
+	destroying *semaphore.Weighted
+	outage     outage
 
-	failed       map[item.Key]*problem.Problem
-	waiting      []item.Problem
-	faultsInARow int
+	failed  map[item.Key]*problem.Problem
+	waiting []item.Problem
+	// givenUp holds the items whose change was superseded. abandoned is set if the whole rest of the plan is.
+	givenUp   map[item.Key]bool
+	abandoned bool
 	// haltedByRefusal is set when the outcome's Halted is Quay's no, and not a mishap.
 	haltedByRefusal bool
 }
 
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
-// Past its revocations, a long plan calls pause, if there is one, before each batch. An error of that ends the plan.
-func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan, stillWanted StillWanted, pause func(context.Context) error) *plan.Outcome {
-	outcome, look := planned.Unapplied(), newLastLook(conn, seen, stillWanted)
-	a := &applier{conn: conn, seen: seen, look: look, irreversible: semaphore.NewWeighted(1), failed: map[item.Key]*problem.Problem{}, run: &plan.Run{
-		Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome, StillWanted: look.atCluster,
-		LookFirst: func(ctx context.Context) context.Context { return look.before(ctx, &plan.Change{}, nil) },
-	}}
+func Apply(ctx context.Context, conn *connection.Connection, seen Observation, planned *plan.Plan, steering Steering) *plan.Outcome {
+	outcome := planned.Unapplied()
+	a := &applier{
+		Steering: steering, conn: conn, seen: seen, run: &plan.Run{Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome},
+		destroying: semaphore.NewWeighted(1), failed: map[item.Key]*problem.Problem{}, givenUp: map[item.Key]bool{},
+	}
 	for _, failure := range planned.Problems {
 		a.failed[failure.Key] = failure.Problem
 	}
@@ -61,9 +70,9 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 		if i > 0 && change.Stage != planned.Changes[i-1].Stage {
 			_ = stage.Wait()
 		}
-		if pause != nil && len(planned.Changes) > longPlan && change.Stage > plan.StageDissolve && i >= nextPause {
+		if len(planned.Changes) > longPlan && change.Stage > plan.StageDissolve && i >= nextPause {
 			nextPause = i + batchSize
-			a.pause(ctx, pause)
+			a.pause(ctx)
 		}
 		stage.Go(func() error {
 			a.make(ctx, change)
@@ -81,56 +90,91 @@ func Apply(ctx context.Context, conn *connection.Connection, seen Observation, p
 	if outcome.Halted == nil && outcome.Superseded == nil {
 		outcome.ForgetRetiredRules()
 	}
-	if seen.tooLarge != nil && outcome.Halted == nil {
-		outcome.Halted = seen.partialProblem(outcome)
-	}
 	return outcome
 }
 
-func (a *applier) pause(ctx context.Context, pause func(context.Context) error) {
-	var ended bool
-	a.run.Update(func(outcome *plan.Outcome) { ended = outcome.Halted != nil || outcome.Superseded != nil })
-	if ended {
+func (a *applier) pause(ctx context.Context) {
+	var ending bool
+	a.run.Update(func(outcome *plan.Outcome) { ending = outcome.Halted != nil || outcome.Superseded != nil })
+	if ending || a.Pause == nil {
 		return
 	}
-	if err := pause(ctx); err != nil && ctx.Err() == nil {
-		a.run.Update(func(outcome *plan.Outcome) { outcome.Superseded = err })
+	if err := a.Pause(ctx); err != nil && ctx.Err() == nil {
+		a.run.Update(func(outcome *plan.Outcome) { outcome.Superseded, a.abandoned = err, true })
 	}
 }
 
 func (a *applier) make(ctx context.Context, change *plan.Change) {
-	if change.Destroys && change.Loss.Irreversible() && a.irreversible.Acquire(ctx, 1) == nil {
-		defer a.irreversible.Release(1)
+	if change.Destroys() && a.destroying.Acquire(ctx, 1) == nil {
+		defer a.destroying.Release(1)
 	}
-	var held bool
-	a.run.Update(func(outcome *plan.Outcome) {
-		held = outcome.Halted != nil || outcome.Superseded != nil || a.waits(change)
-		if held {
-			cause := a.failed[change.Key]
-			a.neverMade(outcome, change, a.haltedByRefusal || cause != nil && !cause.Transient)
-		}
-	})
-	if held {
+	if a.held(change) {
 		return
 	}
-	err := change.Op(a.withLastLook(ctx, change), a.run)
+	err := a.wanted(ctx, change)
+	if err == nil {
+		err = change.Op(connection.WithLastLook(ctx, func(ctx context.Context) error { return a.lastLook(ctx, change) }), a.run)
+	}
 	if change.Stage == plan.StageCreate && errors.Is(err, quayclient.ErrForbidden) {
 		err = whyNotCreated(ctx, a.conn, err)
 	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("change", change.String())
+	switch {
+	case errors.Is(err, plan.ErrKept):
+	case errors.Is(err, ErrSuperseded):
+		a.run.Update(func(outcome *plan.Outcome) { a.giveUp(outcome, change, err) })
+	case err == nil, change.Verb == item.Remove && errors.Is(err, quayclient.ErrNotFound):
+		log.Info("Changed Quay", "loss", change.Loss)
+		a.succeed(ctx, change)
+	default:
+		failure := a.explain(change, err)
+		var down error
+		if failure.Transient && !errors.Is(err, quayclient.ErrSyncInProgress) {
+			down = a.outage.failed(ctx, a.conn.Client, a.run.Org)
+		}
+		a.run.Update(func(outcome *plan.Outcome) { a.fail(ctx, outcome, change, failure, err, down) })
+		log.Info("Change failed", "reason", failure.Reason, "message", failure.Error())
+	}
+}
+
+// held reports whether a change is not to be tried, because of what has become of others.
+func (a *applier) held(change *plan.Change) (held bool) {
 	a.run.Update(func(outcome *plan.Outcome) {
-		switch {
-		case errors.Is(err, plan.ErrKept):
-		case errors.Is(err, ErrSuperseded):
-			outcome.Superseded = err
-		case err == nil, change.Verb == item.Remove && errors.Is(err, quayclient.ErrNotFound):
-			log.Info("Changed Quay", "loss", change.Loss)
-			a.succeed(outcome, change)
-		default:
-			failure := a.fail(ctx, outcome, change, err)
-			log.Info("Change failed", "reason", failure.Reason, "message", failure.Error())
+		if slices.ContainsFunc(slices.Concat(change.Needs, change.Prefers), func(key item.Key) bool { return a.givenUp[key] }) {
+			a.givenUp[change.Key], held = true, true
+		}
+		if held = held || outcome.Halted != nil || a.abandoned || a.waits(change); held {
+			cause := a.failed[change.Key]
+			a.neverMade(outcome, change, a.haltedByRefusal || cause != nil && !cause.Transient)
 		}
 	})
+	return held
+}
+
+func (a *applier) wanted(ctx context.Context, change *plan.Change) error {
+	if a.Wanted == nil {
+		return nil
+	}
+	return a.Wanted(ctx, change)
+}
+
+func (a *applier) lastLook(ctx context.Context, change *plan.Change) error {
+	if look := (lastLook{a.conn, a.seen}); change.Destroys() {
+		var images func(context.Context) error
+		if change.SparesImages {
+			images = look.noNewImages(change)
+		}
+		if err := look.atQuay(ctx, images); err != nil {
+			return err
+		}
+	}
+	return a.wanted(ctx, change)
+}
+
+func (a *applier) giveUp(outcome *plan.Outcome, change *plan.Change, err error) {
+	outcome.Superseded, a.givenUp[change.Key] = err, true
+	a.abandoned = a.abandoned || change.Stage <= plan.StageMark || errors.Is(err, errMarkerChanged)
+	a.neverMade(outcome, change, false)
 }
 
 // chargeFailure pays for the problem of a change, if it has one: a host can refuse a great many, each at length.
@@ -143,17 +187,6 @@ func (a *applier) chargeFailure(ctx context.Context, change *plan.Change) {
 	// The report makes a second copy of the text.
 	if err := meter.Of(ctx).Take(meter.EntryCost + 2*int64(len(failure.Cause)+len(change.Key.Of)+len(change.Key.Name))); err != nil {
 		a.run.Update(func(outcome *plan.Outcome) { outcome.Halted = cmp.Or(outcome.Halted, Explain(err, a.conn)) })
-	}
-}
-
-func (a *applier) withLastLook(ctx context.Context, change *plan.Change) context.Context {
-	switch {
-	case change.SparesImages:
-		return a.look.before(ctx, change, a.look.noNewImages(change))
-	case change.Destroys:
-		return a.look.before(ctx, change, nil)
-	default:
-		return ctx
 	}
 }
 
@@ -182,23 +215,29 @@ func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change, refused 
 	}
 }
 
-func (a *applier) succeed(outcome *plan.Outcome, change *plan.Change) {
-	outcome.Record(change)
-	a.faultsInARow = 0
-	if change.Stage == plan.StageMark {
-		outcome.Marked, outcome.Ownership = true, a.seen.Marker.Ownership()
+func (a *applier) succeed(ctx context.Context, change *plan.Change) {
+	a.outage.succeeded()
+	var token string
+	var record api.RobotStatus
+	a.run.Update(func(outcome *plan.Outcome) {
+		outcome.Record(change)
+		if change.Stage == plan.StageMark {
+			outcome.Marked, outcome.Ownership = true, a.seen.Marker.Ownership()
+		}
+		robot := change.Key.Root().Name
+		token, record = outcome.Tokens[robot], outcome.Inventory.Tokens[robot]
+	})
+	if change.Stage == plan.StageRotate && a.Rotated != nil {
+		a.Rotated(ctx, token, record)
 	}
 }
 
-func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.Change, err error) *problem.Problem {
-	failure := a.explain(change, err)
+// fail records the failure that an error has been explained as. down is set if Quay has turned out to be down.
+func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.Change, failure *problem.Problem, err, down error) {
 	if _, futile := errors.AsType[plan.Futile](err); futile && !failure.Transient {
 		failure = plan.Refuse(&outcome.Inventory, change, failure, time.Now())
 	}
 	a.failed[change.Key], outcome.Problems = failure, append(outcome.Problems, item.Problem{Key: change.Key, Problem: failure})
-	if failure.Transient && !errors.Is(err, quayclient.ErrSyncInProgress) {
-		a.faultsInARow++
-	}
 	refused := isRefusal(err, failure)
 	if refused || !errors.Is(err, quayclient.ErrUnavailable) {
 		a.neverMade(outcome, change, refused)
@@ -214,12 +253,11 @@ func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.
 	case outcome.Halted != nil:
 	case quayclient.CauseOf(err) == quayclient.CauseReadOnly:
 		outcome.Halted, a.haltedByRefusal = failure, true
-	case failure.Reason == api.ReasonInvalidCredentials, a.faultsInARow >= faultsInARowToHalt, ctx.Err() != nil:
+	case failure.Reason == api.ReasonInvalidCredentials, down != nil, ctx.Err() != nil:
 		outcome.Halted = Explain(err, a.conn)
 	case change.Stage <= plan.StageMark:
 		outcome.Halted, a.haltedByRefusal = failure.About("%s", change.Key), refused
 	}
-	return failure
 }
 
 // Verify reads an organization again after changes that the reconcile before had made too. It returns the outcome with
@@ -228,7 +266,7 @@ func Verify(ctx context.Context, conn *connection.Connection, union *tenancy.Uni
 	if len(repeated) == 0 || outcome.Halted != nil || outcome.Superseded != nil {
 		return outcome
 	}
-	again, failure := Observe(ctx, conn, union.With(outcome.Inventory), seen.claim)
+	again, failure := Observe(ctx, conn, union.With(outcome.Inventory), seen.claim, Settled{})
 	if failure != nil {
 		return outcome
 	}

@@ -24,8 +24,8 @@ type Observation struct {
 	Observed *model.Observed
 	// Marker is the one that the organization must carry.
 	Marker ownership.Marker
-	// Contradictions are those of the claim. They are known even if the organization is refused.
-	Contradictions []ownership.Contradiction
+	// Contradicted is set if the resource held the organization, and Quay denies that. It is known even if the organization is refused.
+	Contradicted bool
 	// Began is a time before the first read.
 	Began time.Time
 	claim ownership.Claim
@@ -34,65 +34,58 @@ type Observation struct {
 	declared budget.Declared
 	// account is charged with Observed.
 	account *budget.Account
-	// tooLarge says why the observation is partial, if it is.
-	tooLarge *problem.Problem
+	settled Settled
 	// unidentified is what Identify could not settle.
 	unidentified plan.Unidentified
 }
-
-// Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
-func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) (Observation, *problem.Problem) {
-	seen, err := observeReviewed(ctx, conn, union, claim, (*observer).forPlan)
-	return seen, explainIfAny(err, conn)
-}
-
-// reading reads an organization's contents for a plan, and returns the marker that it is to carry.
-type reading func(*observer, context.Context, *tenancy.Union, ownership.Claim) (ownership.Marker, error)
 
 func beginObservation(union *tenancy.Union, claim ownership.Claim) Observation {
 	return Observation{Union: union, Began: time.Now(), claim: claim, declared: declaredBy(union)}
 }
 
-// observeReviewed reads until the review of the resources asks for nothing more.
-func observeReviewed(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, read reading) (Observation, error) {
+// Observe reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
+// It reads until the review of the resources asks for nothing more.
+func Observe(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, settled Settled) (Observation, *problem.Problem) {
 	seen := beginObservation(union, claim)
-	ctx = withAccount(ctx, seen.declared)
-	seen.account = budget.Of(ctx)
+	ctx, cancel := context.WithTimeoutCause(withAccount(ctx, seen.declared), readingTime, errReadingTime)
+	defer cancel()
+	seen.account, seen.settled = budget.Of(ctx), settled
 	for reobserve := true; reobserve && seen.Union.Problem == nil; {
 		var err error
 		seen.Observed = nil
 		seen.Observed, err = observe(ctx, conn, union.Desired.Name, func(o *observer) (err error) {
 			seen.noteClaim(o.seen)
-			seen.Marker, err = read(o, ctx, seen.Union, claim)
+			if seen.marked {
+				// Without the marker, the claim itself may rest on all that the organization holds.
+				o.tolerates = anyFault
+			}
+			seen.Marker, err = o.forPlan(ctx, seen.Union, claim, settled)
 			return err
 		})
 		if err != nil {
-			return seen, err
+			return seen, Explain(err, conn)
 		}
 		seen.Union, reobserve = seen.Union.Review(seen.Observed, claim.Owner)
 	}
-	if seen.Union.Problem != nil {
-		return seen, seen.Union.Problem
-	}
-	return seen, nil
+	return seen, seen.Union.Problem
 }
 
 // noteClaim keeps what the organization says about the claim, which holds even if its contents cannot be read.
 func (o *Observation) noteClaim(observed *model.Observed) {
 	_, marked := ownership.MarkerIn(observed)
 	_, ours := o.claim.Proven(observed)
-	o.Contradictions, o.marked = o.claim.Contradictions(observed), marked && ours
+	o.Contradicted, o.marked = o.claim.Contradicted(observed), marked && ours
 }
 
 // Input returns what the planner takes. The union is the observation's own, or one that refuses more.
 func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
 	_, marked := ownership.MarkerIn(o.Observed)
 	resumed := marked && o.claim.Held == "" && removal.Applies(union.Organization)
-	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified, Now: now, Resumed: resumed}
+	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified, Earlier: o.settled.findings, Now: now, Resumed: resumed}
 }
 
 // forPlan reads no further than it may: an organization that is someone else's costs one request.
-func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim ownership.Claim) (ownership.Marker, error) {
+func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim ownership.Claim, settled Settled) (ownership.Marker, error) {
 	if _, refusal := ownership.Decide(claim, o.org, o.seen); refusal != nil {
 		return ownership.Marker{}, refusal
 	}
@@ -103,7 +96,7 @@ func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim owne
 			return ownership.Marker{}, problem.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay", o.org).Advise("choose another name")
 		}
 	}
-	n := needs{union: union, owner: claim.Owner, scopes: plan.Scopes(union.Desired, union.Managed)}
+	n := needs{union: union, owner: claim.Owner, settled: settled, scopes: plan.Scopes(union.Desired, union.Managed)}
 	if claim.Held == api.OwnershipCreating {
 		n.scopes[item.Scope(api.KindApplication, "")] = true
 	}

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -21,24 +23,16 @@ import (
 func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
 	seen, policy := beginObservation(union, claim), api.DeletionOrphan
 	ctx = withAccount(ctx, seen.declared)
-	look := func(partial bool) (err error) {
-		seen.Observed, err = observe(ctx, conn, union.Desired.Name, func(o *observer) error {
-			seen.noteClaim(o.seen)
-			switch policy = claim.DeletionPolicy(union.Organization, o.seen); {
-			case policy == api.DeletionOrphan:
-				return nil
-			case partial && seen.marked && policy == api.DeletionDelete:
-				return o.forDeletionWithImages(ctx, union)
-			default:
-				return o.forDeletion(ctx, union, claim, policy, listAll)
-			}
-		})
-		return err
-	}
-	err := look(false)
-	if isTooLarge(err) && seen.marked && policy == api.DeletionDelete && !listAll {
-		err = look(true)
-	}
+	var err error
+	seen.Observed, err = observe(ctx, conn, union.Desired.Name, func(o *observer) error {
+		seen.noteClaim(o.seen)
+		if policy = claim.DeletionPolicy(union.Organization, o.seen); policy == api.DeletionOrphan {
+			return nil
+		} else if seen.marked && policy == api.DeletionDelete && !listAll {
+			o.tolerates = isTooLarge
+		}
+		return o.forDeletion(ctx, union, claim, policy, listAll)
+	})
 	if isTooLarge(err) && policy == api.DeletionDeleteIfEmpty {
 		return seen, nil, Explain(err, conn).Advise("it cannot tell whether there are images; set deletionPolicy to Delete to delete the organization with any, or to Orphan to leave it")
 	} else if err != nil {
@@ -53,8 +47,12 @@ func PlanDeletion(ctx context.Context, conn *connection.Connection, union *tenan
 }
 
 func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim ownership.Claim, policy api.DeletionPolicy, listAll bool) error {
-	if err := (&batch{observer: o}).runWithCore(ctx, true); err != nil {
+	if err := (&batch{observer: o}).runWithCore(ctx, union, true); err != nil {
 		return err
+	}
+	// With this wildcard in its name, an organization takes the robots of others along.
+	if fault := o.seen.Unknown[model.RobotList]; fault != nil && strings.Contains(o.org, "_") {
+		return fault
 	}
 	// Without a marker, only being untouched makes it ours, so every sign of use is looked for.
 	_, marked := ownership.MarkerIn(o.seen)
@@ -76,13 +74,18 @@ func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim 
 }
 
 // DeleteOrganization carries out a deletion that has no obstacle, after a last look. Its error is a *problem.Problem or ErrSuperseded.
-func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen Observation, deletion *plan.Deletion, stillWanted StillWanted) error {
-	look := newLastLook(conn, seen, stillWanted)
+func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen Observation, deletion *plan.Deletion, stillWanted func(context.Context) error) error {
+	look := lastLook{conn, seen}
 	var images func(context.Context) error
 	if deletion.Policy != api.DeletionDelete {
 		images = look.organizationIsEmpty
 	}
-	err := conn.Client.DeleteOrganization(look.before(ctx, &plan.Change{Loss: item.LossData}, images), seen.Union.Desired.Name)
+	err := conn.Client.DeleteOrganization(connection.WithLastLook(ctx, func(ctx context.Context) error {
+		if err := look.atQuay(ctx, images); err != nil {
+			return err
+		}
+		return stillWanted(ctx)
+	}), seen.Union.Desired.Name)
 	if err == nil || errors.Is(err, ErrSuperseded) {
 		return err
 	}

@@ -13,7 +13,7 @@ func (o Observation) Ended(outcome *plan.Outcome) func(item.Key) bool {
 		removed[change.Key] = change.Verb == item.Remove
 	}
 	return func(key item.Key) bool {
-		absent := !o.Observed.Partial && !o.Observed.Has(key) && !outcome.Inventory.Has(key)
+		absent := !o.Observed.IsUnknown(key) && !o.Observed.Has(key) && !outcome.Inventory.Has(key)
 		return key.Kind == api.KindRobot && (removed[key] || absent || outcome.Inventory.GivenUp(key.Name))
 	}
 }

@@ -52,13 +52,9 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 		}
 	}
 	if !maps.Equal(accounts, known) {
-		observe := Observe
-		if seen.Observed.Partial {
-			observe = ObserveToApply
-		}
 		seen.account.Clear()
 		var failure *problem.Problem
-		if seen, failure = observe(ctx, conn, seen.Union.WithAccounts(accounts), seen.claim); failure != nil {
+		if seen, failure = Observe(ctx, conn, seen.Union.WithAccounts(accounts), seen.claim, seen.settled); failure != nil {
 			return seen, failure
 		}
 		newcomers = plan.Newcomers(seen.Union.Desired, seen.Observed)

@@ -22,6 +22,11 @@ const listingTime = 5 * time.Minute
 
 var errListingTime = &meter.TooLarge{Limit: fmt.Sprintf("listing the repositories takes longer than the limit of %.0f minutes", listingTime.Minutes())}
 
+// readingTime keeps part of a reconcile back for its changes. What has not been read by then is unknown.
+const readingTime = 6 * time.Minute
+
+var errReadingTime = &meter.TooLarge{Limit: fmt.Sprintf("reading the organization takes longer than the limit of %.0f minutes", readingTime.Minutes())}
+
 // anySpec stands for the resources of an organization that is read without them.
 var anySpec = budget.Declared{Items: api.MaxItems}
 

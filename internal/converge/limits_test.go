@@ -29,7 +29,7 @@ func (w *world) observeWithin(t *testing.T, accountLimit int64) *problem.Problem
 	w.quay.SetLatency(time.Millisecond)
 	ctx, end := budget.New(2*accountLimit).Begin(t.Context(), namespace)
 	defer end()
-	_, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim())
+	_, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim(), converge.Settled{})
 	return failure
 }
 
@@ -77,7 +77,7 @@ func TestALargeSpecIsReadBackWhileItsNamespaceHasNoSharedMemoryLeft(t *testing.T
 		}
 		require.ErrorIs(t, budget.Of(ctx).Take(512<<10+1), budget.ErrFull)
 		w.quay.SetLatency(time.Millisecond)
-		seen, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim())
+		seen, failure := converge.Observe(ctx, w.conn, w.merge(), w.claim(), converge.Settled{})
 		require.Nil(t, failure)
 		assert.Len(t, seen.Observed.Repositories, 2000)
 	})

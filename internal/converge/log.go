@@ -2,6 +2,8 @@ package converge
 
 import (
 	"context"
+	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -29,14 +31,19 @@ var (
 	}
 )
 
+// aboveRepositories matches the changes that show in the organization's own lists, and touch no list of a single repository.
+var aboveRepositories = regexp.MustCompile(`^org_|_(robot|robot_token|robot_federation|team_sync|prototype_permission|application|application_client_secret|proxy_cache_config)$` +
+	`|_namespace_|^(create_repo|set_repo_description|change_repo_visibility)$`)
+
 // LogReading is where an organization's log stood. Only those with the same Since can be compared.
 type LogReading struct {
 	Since time.Time
 	// Entries counts those of every kind.
 	Entries int64
 
-	changes       digest
-	pulls, images int64
+	// inRepositories covers those of the changes that could touch a repository's own lists.
+	changes, inRepositories digest
+	pulls, images           int64
 }
 
 // DaysBefore returns the start of an earlier UTC day. Quay takes a date in its own time zone, where today's may lie in the future.
@@ -62,7 +69,14 @@ func ReadLog(ctx context.Context, conn *connection.Connection, org string, since
 		}
 	}
 	reading.changes = digestOf(changes)
+	maps.DeleteFunc(changes, func(kind string, _ int64) bool { return aboveRepositories.MatchString(kind) })
+	reading.inRepositories = digestOf(changes)
 	return reading, err
+}
+
+// SameInRepositories reports whether nothing has been logged since an earlier reading that could touch a repository's own lists.
+func (r LogReading) SameInRepositories(earlier LogReading) bool {
+	return r.Since.Equal(earlier.Since) && r.inRepositories == earlier.inRepositories
 }
 
 // Blame returns the edits that the newest entries of the log give for these repairs, which must be yet to be made.

@@ -22,9 +22,10 @@ type needs struct {
 	accessOnly bool
 
 	// union is nil when everything is read.
-	union  *tenancy.Union
-	owner  string
-	scopes map[item.Key]bool
+	union   *tenancy.Union
+	owner   string
+	scopes  map[item.Key]bool
+	settled Settled
 }
 
 func (n needs) has(scope item.Key) bool { return n.everything && !n.accessOnly || n.scopes[scope] }
@@ -39,11 +40,12 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 		return lists.run(ctx)
 	}
 	lists.defaultPermissions()
-	if err := lists.runWithCore(ctx, n.everything || plan.DependsOnTags(n.union.Desired, o.seen, n.union.Managed)); err != nil {
+	if err := lists.runWithCore(ctx, n.union, n.everything || plan.DependsOnTags(n.union.Desired, o.seen, n.union.Managed)); err != nil {
 		return err
 	}
 	details := &batch{observer: o}
 	if !n.everything {
+		o.skips = n.settled.skips(n.union, o.seen)
 		maps.Copy(n.scopes, plan.ScopesAfterCore(n.union.Desired, o.seen, n.union.Managed))
 		details.timeMachines(plan.MustBeEmpty(n.union.Desired, o.seen, n.union.Managed))
 	}
@@ -51,42 +53,34 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	details.robots(n)
 	details.repositories(n)
 	details.scopes(n)
-	return details.run(ctx)
+	if err := details.run(ctx); err != nil || n.everything {
+		return err
+	}
+	o.seen.Assume(n.union.Managed)
+	return nil
 }
 
 func (b *batch) defaultPermissions() {
-	read(b, b.client.ListDefaultPermissions, func(all []quayclient.DefaultPermission) { b.seen.DefaultPermissions = all })
+	read(b, item.Scope(api.KindDefaultPermission, ""), b.client.ListDefaultPermissions, func(all []quayclient.DefaultPermission) { b.seen.DefaultPermissions = all })
 }
 
-// runWithCore runs the batch together with the lists of repositories, robots and people.
-func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
+// runWithCore runs the batch together with the lists of repositories, robots and people. union may be nil if no failure is tolerated.
+func (b *batch) runWithCore(ctx context.Context, union *tenancy.Union, withTags bool) error {
 	var people []quayclient.Member
 	addPeople := func(more []quayclient.Member) { people = append(people, more...) }
-	read(b, b.client.ListMembers, addPeople)
-	read(b, b.client.ListCollaborators, addPeople)
-	var repositories []quayclient.Repository
-	var robots []quayclient.Robot
-	var robotsErr error
-	b.reads = append(b.reads, func(ctx context.Context) (err error) {
-		if repositories, err = b.listRepositories(ctx, withTags); err == nil {
-			// Dead credentials get an empty repository list, but fail on this one, which therefore comes second.
-			robots, b.seen.ForeignRobots, robotsErr = b.client.ListRobots(ctx, b.org)
+	read(b, model.PeopleList, b.client.ListMembers, addPeople)
+	read(b, model.PeopleList, b.client.ListCollaborators, addPeople)
+	read(b, model.RepositoryList, func(ctx context.Context, _ string) ([]quayclient.Repository, error) {
+		return b.listRepositories(ctx, withTags)
+	}, func(listed []quayclient.Repository) {
+		for _, repo := range listed {
+			b.seen.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
 		}
-		return err
 	})
 	if err := b.run(ctx); err != nil {
 		return err
 	}
 	b.seen.Listed.People, b.seen.Listed.WithTags = people, withTags
-	for _, repo := range repositories {
-		b.seen.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
-	}
-	for _, robot := range robots {
-		b.seen.Robots[robot.Name] = &model.Robot{Robot: robot}
-		if err := b.join(ctx, api.RobotUsername(b.org, robot.Name), robot.Teams); err != nil {
-			return err
-		}
-	}
 	for _, person := range people {
 		if err := cmp.Or(b.join(ctx, person.Name, person.Teams), chargeKeys(ctx, person.Name, int64(len(person.Repositories)))); err != nil {
 			return err
@@ -95,12 +89,64 @@ func (b *batch) runWithCore(ctx context.Context, withTags bool) error {
 			b.grant(repo, item.Grantee{Type: api.GranteeUser, Name: person.Name}, "")
 		}
 	}
-	return cmp.Or(b.checkSelfIsAdmin(), robotsErr)
+	if err := b.checkSelfIsAdmin(); err != nil {
+		return err
+	}
+	// Dead credentials get an empty list of repositories, but fail on this one, which therefore comes second.
+	if err := b.attempt(ctx, listRead{model.RobotList, b.listRobots}); err != nil {
+		return err
+	}
+	if fault := b.seen.Unknown[model.RobotList]; fault != nil && len(b.seen.Repositories) == 0 {
+		b.seen.Unknown[model.RepositoryList] = cmp.Or(b.seen.Unknown[model.RepositoryList], fault)
+	}
+	return b.inPlaceOfLists(ctx, union)
+}
+
+func (o *observer) listRobots(ctx context.Context) error {
+	robots, foreign, err := o.client.ListRobots(ctx, o.org)
+	for _, robot := range robots {
+		err = cmp.Or(err, o.join(ctx, api.RobotUsername(o.org, robot.Name), robot.Teams))
+	}
+	if err != nil {
+		return err
+	}
+	for _, robot := range robots {
+		o.seen.Robots[robot.Name] = &model.Robot{Robot: robot}
+	}
+	o.seen.ForeignRobots = foreign
+	return nil
+}
+
+// inPlaceOfLists reads one by one what the resources name, where a list is unknown, as far as revoking access takes that.
+func (o *observer) inPlaceOfLists(ctx context.Context, union *tenancy.Union) error {
+	if !o.seen.Faulted(api.KindRobot, api.KindRepository) {
+		return nil
+	}
+	o.seen.Assume(union.Managed)
+	named, b := item.Roots(&union.Desired.Contents), &batch{observer: o}
+	for key := range union.Managed.Items {
+		named[key.Root()] = true
+	}
+	for _, kept := range union.Managed.KeptRobots() {
+		named[item.Robot(kept.Name)] = true
+	}
+	for key := range named {
+		if key.Kind == api.KindRobot && o.seen.IsUnknown(key) {
+			readIfThere(b, key, o.client.GetRobot, key.Name, func(robot quayclient.Robot) { o.seen.Robots[key.Name] = &model.Robot{Robot: robot} })
+		}
+	}
+	for i := range union.Desired.QuayRepositories {
+		want := &union.Desired.QuayRepositories[i]
+		if have, key := o.seen.Repositories[want.Name], item.Repository(want.Name); have != nil && want.Visibility == api.VisibilityPrivate && o.seen.IsUnknown(key) {
+			readIfThere(b, key, o.client.GetRepository, want.Name, func(repo quayclient.Repository) { have.Public = repo.Public })
+		}
+	}
+	return b.run(ctx)
 }
 
 // checkSelfIsAdmin refuses a superuser, who with FEATURE_SUPERUSERS_FULL_ACCESS passes for an admin, but gets only part of some lists.
 func (o *observer) checkSelfIsAdmin() error {
-	if !o.seen.SelfInAdminTeam() {
+	if !o.seen.SelfInAdminTeam() && !o.seen.IsUnknown(model.PeopleList) {
 		return problem.Stall(api.ReasonForbidden, "user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it", o.seen.Self, o.org).
 			Advise("add the user to an admin team")
 	}
@@ -131,6 +177,7 @@ func (o *observer) join(ctx context.Context, username string, teams []string) er
 
 // grant ignores the grants that linger on deleted repositories.
 func (o *observer) grant(repository string, grantee item.Grantee, role string) {
+	o.seen.AssumeRepository(repository)
 	if repo := o.seen.Repositories[repository]; repo != nil {
 		repo.Grants[grantee] = api.Role(role)
 	}
@@ -168,14 +215,18 @@ func (b *batch) teams(n needs) {
 		grantee := item.Grantee{Type: api.GranteeTeam, Name: name}
 		// The count may be older than a push, and a rule must not lower what that copied from a default permission.
 		if team.RepoCount > 0 || !n.everything && len(b.seen.Repositories) > 0 && plan.GrantsByRule(n.union.Desired, grantee) {
-			readItem(b, b.client.ListTeamPermissions, name, b.grantAll(grantee))
+			readItem(b, model.GrantsOf(grantee), b.client.ListTeamPermissions, name, b.grantAll(grantee))
 		}
 		// Nothing but this list shows invitations.
 		unsure[name] = unsure[name] || b.seen.Invites() && name != api.MarkerTeam
 		if n.everything || unsure[name] || team.MemberCount != len(team.Members) || team.IsSynced && n.has(item.Scope(api.KindTeamSync, name)) {
-			readItem(b, b.client.GetTeamMembers, name, func(all quayclient.TeamMembers) { keepMembers(team, all) })
+			b.membersOf(team)
 		}
 	}
+}
+
+func (b *batch) membersOf(team *model.Team) {
+	readItem(b, item.Scope(api.KindMember, team.Name), b.client.GetTeamMembers, team.Name, func(all quayclient.TeamMembers) { keepMembers(team, all) })
 }
 
 func keepMembers(team *model.Team, all quayclient.TeamMembers) {
@@ -197,8 +248,9 @@ func keepMembers(team *model.Team, all quayclient.TeamMembers) {
 
 func (b *batch) robots(n needs) {
 	for name, robot := range b.seen.Robots {
-		if len(robot.Repositories) > 0 {
-			readItem(b, b.client.ListRobotPermissions, name, b.grantAll(item.Grantee{Type: api.GranteeRobot, Name: name}))
+		// Only the list of robots says which have grants.
+		if grantee := (item.Grantee{Type: api.GranteeRobot, Name: name}); len(robot.Repositories) > 0 || b.seen.IsUnknown(model.RobotList) {
+			readItem(b, model.GrantsOf(grantee), b.client.ListRobotPermissions, name, b.grantAll(grantee))
 		}
 	}
 	if !n.everything {
@@ -209,7 +261,7 @@ func (b *batch) robots(n needs) {
 // robotOrigins reads the metadata that says whom a robot was created for, where a rule depends on it.
 func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 	for _, name := range union.UnprovenRobots(b.seen, owner) {
-		readItem(b, b.client.GetRobot, name, func(detailed quayclient.Robot) {
+		readItem(b, item.Robot(name), b.client.GetRobot, name, func(detailed quayclient.Robot) {
 			if robot := b.seen.Robots[name]; detailed.Token == robot.Token {
 				robot.Metadata = detailed.Metadata
 			}
@@ -218,14 +270,13 @@ func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 }
 
 func (b *batch) repositories(n needs) {
-	withRoles := map[string]bool{}
+	var withRoles map[string]bool
 	if !n.everything {
-		for _, name := range plan.RepositoriesWithUserRoles(n.union.Desired, b.seen, n.union.Managed) {
-			withRoles[name] = true
-		}
+		withRoles = plan.RepositoriesWithUserRoles(n.union.Desired, b.seen, n.union.Managed)
 	}
 	for name, repo := range b.seen.Repositories {
-		if (withRoles[name] || n.everything && len(repo.Grants) > 0) && quayclient.RoutableRepository(name) {
+		required, wanted := withRoles[name]
+		if (wanted || n.everything && len(repo.Grants) > 0) && quayclient.RoutableRepository(name) && (required || !b.skip(model.UserGrantsOn(name))) {
 			b.userRoles(name)
 		}
 	}
@@ -235,14 +286,14 @@ func (b *batch) repositories(n needs) {
 func (b *batch) timeMachines(names []string) {
 	for _, name := range names {
 		repo := b.seen.Repositories[name]
-		if repo.HasRestorableTags = !quayclient.RoutableRepository(name); !repo.HasRestorableTags {
-			readIfThere(b, b.client.HasRestorableTags, name, func(has bool) { repo.HasRestorableTags = has })
+		if repo.HasRestorableTags = true; quayclient.RoutableRepository(name) {
+			readItem(b, item.Repository(name), b.client.HasRestorableTags, name, func(has bool) { repo.HasRestorableTags = has })
 		}
 	}
 }
 
 func (b *batch) userRoles(repo string) {
-	readItem(b, b.client.ListRepositoryUserPermissions, repo, func(grants []quayclient.Permission) {
+	readItem(b, model.UserGrantsOn(repo), b.client.ListRepositoryUserPermissions, repo, func(grants []quayclient.Permission) {
 		for _, grant := range grants {
 			b.grant(repo, item.GranteeOf(b.org, grant.Name), grant.Role)
 		}
@@ -253,7 +304,7 @@ func (b *batch) userRoles(repo string) {
 func (b *batch) users(n needs) {
 	for _, want := range n.union.Desired.QuayUsers {
 		name := want.Username
-		b.reads = append(b.reads, func(ctx context.Context) error {
+		b.add(item.User(name), func(ctx context.Context) error {
 			user := quayclient.User{Username: name}
 			exists, err := b.client.UserExists(ctx, name)
 			if exists && want.Email != "" && plan.ManagesUser(n.union.Desired, name, n.union.Managed) {
@@ -265,7 +316,7 @@ func (b *batch) users(n needs) {
 				b.seen.Unreadable[item.User(name)] = problem.Stall(api.ReasonForbidden, "managing a user needs a superuser with the scope super:user")
 				return nil
 			}
-			if exists {
+			if exists && err == nil {
 				b.seen.Users[name] = user
 			}
 			return err

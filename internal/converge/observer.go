@@ -5,8 +5,6 @@ import (
 	"errors"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
@@ -14,7 +12,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
-	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // parallelism bounds the goroutines of one organization. The host's limiter bounds their requests.
@@ -22,8 +19,14 @@ const parallelism = 32
 
 // observer fills in one observation.
 type observer struct {
+	conn   *connection.Connection
 	client *quayclient.Client
 	org    string
+	// tolerates says which failed reads only make their list unknown. If it is nil, the first one ends the observation.
+	tolerates func(error) bool
+	// skips, if set, says which lists need not be read.
+	skips  func(list item.Key) bool
+	outage outage
 	// mu guards seen while a batch runs.
 	mu   sync.Mutex
 	seen *model.Observed
@@ -48,7 +51,7 @@ func observeAs(ctx context.Context, conn *connection.Connection, self string, co
 	budget.Of(ctx).Clear()
 	for range attempts {
 		signIns := conn.Client.SignIns()
-		o := &observer{client: conn.Client, org: org, seen: model.NewObserved(self, config)}
+		o := &observer{conn: conn, client: conn.Client, org: org, seen: model.NewObserved(self, config)}
 		err := o.organization(ctx)
 		if err == nil {
 			err = more(o)
@@ -85,62 +88,4 @@ func (o *observer) organization(ctx context.Context) error {
 		o.seen.Teams[team.Name] = &model.Team{Team: team, Members: map[string]model.Membership{}}
 	}
 	return nil
-}
-
-// batch is a set of reads that do not depend on each other. They are all chosen before the first one starts.
-type batch struct {
-	*observer
-	reads []func(context.Context) error
-}
-
-func (b *batch) run(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism)
-	for _, read := range b.reads {
-		group.Go(func() error { return read(ctx) })
-	}
-	return group.Wait()
-}
-
-// read adds a request about the organization to a batch; keep stores its reply.
-func read[T any](b *batch, request func(context.Context, string) (T, error), keep func(T)) {
-	b.reads = append(b.reads, func(ctx context.Context) error {
-		reply, err := request(ctx, b.org)
-		if err == nil {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			keep(reply)
-		}
-		return err
-	})
-}
-
-// scopes adds the reads of the optional scopes that are needed.
-func (b *batch) scopes(n needs) {
-	for scope, read := range b.seen.Readable() {
-		if !n.has(scope) {
-			continue
-		}
-		b.reads = append(b.reads, func(ctx context.Context) error {
-			err := read(ctx, b.client, b.org, scope.Of, b.seen)
-			if feature := item.FeatureOf(scope); feature != nil && errors.Is(err, quayclient.ErrNoRoute) {
-				b.mu.Lock()
-				defer b.mu.Unlock()
-				b.seen.Unreadable[scope] = feature.Unsupported(b.seen.Config)
-				return nil
-			}
-			return err
-		})
-	}
-}
-
-// readItem is read for one of the organization's teams, robots or repositories.
-func readItem[T any](b *batch, request func(context.Context, string, string) (T, error), name string, keep func(T)) {
-	read(b, func(ctx context.Context, org string) (T, error) {
-		reply, err := request(ctx, org, name)
-		if err != nil {
-			return reply, err
-		}
-		return reply, chargeKeys(ctx, name, meter.SizeOf(reply).Entries)
-	}, keep)
 }

@@ -23,8 +23,8 @@ type Reference struct {
 	// Its Ownership is what the resource had before, unless another has taken over.
 	Outcome *plan.Outcome
 	Config  quayclient.Config
-	// Contradictions has an entry if the resource once held the organization, and another has taken it over.
-	Contradictions []ownership.Contradiction
+	// Contradicted is set if the resource once held the organization, and another has taken it over.
+	Contradicted bool
 	// Began is a time before the first read.
 	Began time.Time
 }
@@ -47,7 +47,7 @@ func Refer(ctx context.Context, conn *connection.Connection, union *tenancy.Unio
 	}
 	found := Reference{Outcome: referencedRobots(union, observed, known), Config: observed.Config, Began: began}
 	if marker, marked := ownership.MarkerIn(observed); marked && marker.Owner != claim.Owner {
-		found.Contradictions = claim.Contradictions(observed)
+		found.Contradicted = claim.Contradicted(observed)
 	} else {
 		found.Outcome.Ownership = claim.Held
 	}
@@ -75,7 +75,7 @@ func (o *observer) forReference(ctx context.Context, union *tenancy.Union, known
 	for _, listed := range union.Desired.QuayRobots {
 		if have := o.seen.Robots[listed.Name]; have != nil && union.ReferencedOriginMatters() && union.WantsToken(listed) && !have.CreatedByAnOperator(known[listed.Name]) {
 			// Token and metadata then come from one reply, so they are of the same robot.
-			readIfThere(origins, o.client.GetRobot, listed.Name, func(detailed quayclient.Robot) { have.Robot = detailed })
+			readIfThere(origins, item.Robot(listed.Name), o.client.GetRobot, listed.Name, func(detailed quayclient.Robot) { have.Robot = detailed })
 		}
 	}
 	return origins.run(ctx)

@@ -22,7 +22,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -160,7 +159,7 @@ type prepared struct {
 // prepare plans, and leaves the request log with its requests alone.
 func (w *world) prepare() (prepared, *problem.Problem) {
 	w.quay.ResetRequests()
-	seen, refusal := converge.Observe(context.Background(), w.conn, w.merge(), w.claim())
+	seen, refusal := converge.Observe(context.Background(), w.conn, w.merge(), w.claim(), converge.Settled{})
 	if refusal == nil {
 		seen, refusal = converge.Identify(context.Background(), w.conn, seen, removal.Applies(w.org))
 	}
@@ -170,7 +169,7 @@ func (w *world) prepare() (prepared, *problem.Problem) {
 	in := seen.Input(seen.Union, w.now)
 	planned := plan.Build(in)
 	return prepared{Input: in, Plan: planned, Apply: func(ctx context.Context) *plan.Outcome {
-		return converge.Apply(ctx, w.conn, seen, planned, alwaysWanted, nil)
+		return converge.Apply(ctx, w.conn, seen, planned, converge.Steering{})
 	}}, nil
 }
 
@@ -248,7 +247,7 @@ func (w *world) delete() (bool, *problem.Problem) {
 
 func isLink(r quaytest.Request) bool { return strings.HasPrefix(r.Path, "/api/v1/entities/link/") }
 
-func alwaysWanted(context.Context, item.Key) error { return nil }
+func alwaysWanted(context.Context) error { return nil }
 
 func (r run) changes() []string  { return texts(r.Changes) }
 func (r run) warnings() []string { return texts(r.outcome.Warnings) }

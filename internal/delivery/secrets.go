@@ -42,6 +42,16 @@ func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem
 	return s.problems, err
 }
 
+// Refresh writes the Secrets whose credentials are at hand, and changes nothing else. The next Sync reports what fails.
+func Refresh(ctx context.Context, c *cluster.Client, wanted Wanted) {
+	s := &syncer{Client: c, Wanted: wanted, untouched: map[types.NamespacedName]bool{}}
+	for _, secret := range wanted.Secrets {
+		if secret.Data != nil {
+			s.deliver(ctx, secret)
+		}
+	}
+}
+
 // Withdraw deletes and unlinks the Secrets of an organization that is gone from Quay, whichever resource asked for them.
 func Withdraw(ctx context.Context, c *cluster.Client, org types.NamespacedName, name string, registries []string) error {
 	return asError(Sync(ctx, c, Wanted{Organization: org, origin: originOf(registries, name), ended: func(item.Key) bool { return true }}))

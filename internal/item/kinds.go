@@ -28,6 +28,8 @@ type Kind struct {
 	Parent api.ItemKind
 	// Feature is what Quay needs to offer it, if anything.
 	Feature *Feature
+	// ReadWith is the kind whose list tells about it, if it has none of its own.
+	ReadWith api.ItemKind
 	// Loss is what its removal takes away.
 	Loss Loss
 	// Counted is set if maxRemovals counts its removal. Otherwise it waits only as a part of another removal.
@@ -56,8 +58,8 @@ var kinds = []Kind{
 
 	{name: api.KindTeam, Loss: LossAccess, Counted: true, Orphanable: true},
 	{name: api.KindMember, Parent: api.KindTeam, Loss: LossAccess, Counted: true, Orphanable: true, declared: declaredMembers},
-	{name: KindInvitation, Parent: api.KindTeam, Loss: LossAccess, Counted: true},
-	{name: api.KindTeamSync, Parent: api.KindTeam, Feature: &featureTeamSync},
+	{name: KindInvitation, Parent: api.KindTeam, ReadWith: api.KindMember, Loss: LossAccess, Counted: true},
+	{name: api.KindTeamSync, Parent: api.KindTeam, ReadWith: api.KindMember, Feature: &featureTeamSync},
 
 	{name: api.KindDefaultPermission, Loss: LossAccess, Counted: true, declared: declaredDefaultPermissions},
 	{name: api.KindRepositoryRule, declared: declaredRules},
@@ -71,14 +73,14 @@ var kinds = []Kind{
 		declared: organizationHas(api.KindImmutabilityPolicy, func(c *api.Contents) bool { return len(c.QuayImmutability) > 0 })},
 	{name: api.KindQuota, Feature: &FeatureQuota,
 		declared: organizationHas(api.KindQuota, func(c *api.Contents) bool { return c.QuayQuota != nil })},
-	{name: api.KindQuotaLimit, Feature: &FeatureQuota},
+	{name: api.KindQuotaLimit, ReadWith: api.KindQuota, Feature: &FeatureQuota},
 	{name: api.KindNotification, Feature: &featureQuotaNotifications, Counted: true, declared: declaredQuotaNotifications},
 	{name: api.KindProxyCache, Feature: &featureProxyCache, Counted: true, declared: declaredProxyCache},
 	// Quay sets one up only in an organization without repositories, so a removal cannot be undone.
 	{name: api.KindMirror, Feature: &FeatureOrgMirror, Loss: LossData, Counted: true, declared: declaredOrganizationMirror},
-	{name: KindMirroring, Feature: &FeatureOrgMirror, DeletesImages: true},
-	{name: KindStartTime},
-	{name: KindSyncRequest},
+	{name: KindMirroring, ReadWith: api.KindMirror, Feature: &FeatureOrgMirror, DeletesImages: true},
+	{name: KindStartTime, ReadWith: api.KindMirror},
+	{name: KindSyncRequest, ReadWith: api.KindMirror},
 
 	{name: api.KindRepository, Loss: LossData, Counted: true},
 	{name: api.KindVisibility, Parent: api.KindRepository},
@@ -90,9 +92,9 @@ var kinds = []Kind{
 		declared: repositoryHas(api.KindImmutabilityPolicy, func(r *api.Repository) bool { return len(r.Immutability) > 0 })},
 	{name: api.KindNotification, Parent: api.KindRepository, Counted: true, Orphanable: true, declared: inRepositories(declaredNotifications)},
 	{name: api.KindMirror, Parent: api.KindRepository, Feature: &featureRepoMirror, Counted: true, declared: inRepositories(declaredRepositoryMirror)},
-	{name: KindMirroring, Parent: api.KindRepository, Feature: &featureRepoMirror, DeletesImages: true},
-	{name: KindStartTime, Parent: api.KindRepository},
-	{name: KindSyncRequest, Parent: api.KindRepository},
+	{name: KindMirroring, Parent: api.KindRepository, ReadWith: api.KindMirror, Feature: &featureRepoMirror, DeletesImages: true},
+	{name: KindStartTime, Parent: api.KindRepository, ReadWith: api.KindMirror},
+	{name: KindSyncRequest, Parent: api.KindRepository, ReadWith: api.KindMirror},
 }
 
 // level tells apart the entries of a kind that both the organization and its repositories have.

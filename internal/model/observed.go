@@ -20,8 +20,7 @@ type Observed struct {
 	Self   string
 	Config quayclient.Config
 
-	// Partial is set if the organization is too large to read. What is missing may then be in Quay all the same.
-	Partial bool
+	Unknown Unknown
 
 	Exists               bool
 	Email                string
@@ -111,7 +110,7 @@ func NewObserved(self string, config quayclient.Config) *Observed {
 	return &Observed{
 		Self: self, Config: config,
 		Teams: map[string]*Team{}, Robots: map[string]*Robot{}, Repositories: map[string]*Repository{},
-		Users: map[string]quayclient.User{}, Unreadable: map[item.Key]*problem.Problem{},
+		Users: map[string]quayclient.User{}, Unreadable: map[item.Key]*problem.Problem{}, Unknown: Unknown{},
 	}
 }
 
@@ -159,14 +158,14 @@ func (o *Observed) PushesMirror(org, robot string) bool {
 	return o.Mirror != nil && o.Mirror.Robot == api.RobotUsername(org, robot)
 }
 
-// HoldsImages reports whether any repository does.
+// HoldsImages reports whether any repository does, or may.
 func (o *Observed) HoldsImages() bool {
 	for _, repo := range o.Repositories {
 		if repo.HoldsImages() {
 			return true
 		}
 	}
-	return false
+	return o.IsUnknown(RepositoryList)
 }
 
 // MayHoldImmutableTags returns a repository that has tags, and an immutability policy over them.
@@ -217,43 +216,13 @@ func DescriptionDiffers(want *string, have string) bool {
 	return want != nil && *want != have && Abridge("", *want) != have
 }
 
-// AssumeInventory starts a partial observation, once the teams are known: the inventory's members, repositories and
-// grants are taken to be there, since removing one that is not does no harm. Later reads replace the assumptions.
-func (o *Observed) AssumeInventory(inventory inventory.Inventory) {
-	o.Partial = true
-	for _, team := range o.Teams {
-		team.Members[o.Self] = Membership{Joined: true} // The careful guess, which protects the team.
-	}
-	for key := range inventory.Items {
-		if key.Kind == api.KindRepository {
-			o.AssumeRepository(key.Name)
-		}
-	}
-	for key := range inventory.Items {
-		if team := o.Teams[key.Of]; key.Kind == api.KindMember && team != nil {
-			team.Members[key.Name] = Membership{Joined: true}
-		} else if repo := o.Repositories[key.Of]; key.Kind == api.KindGrant && repo != nil {
-			repo.Grants[item.ParseGrantee(key.Name)] = ""
-		}
-	}
-}
-
-// AssumeRepository adds a repository that has not been read. It is taken to hold images.
-func (o *Observed) AssumeRepository(name string) {
-	if o.Repositories[name] == nil {
-		repo := &Repository{Grants: map[item.Grantee]api.Role{}}
-		repo.Name, repo.HasTags = name, true
-		o.Repositories[name] = repo
-	}
-}
-
 // Known is what Quay has told about declared items. It holds secrets.
 type Known struct {
 	// Tokens holds the robots' tokens, by short name.
 	Tokens map[string]string
 	// Applications holds the applications, by name.
 	Applications map[string]quayclient.Application
-	// Mirrors holds the mirrors' sync status, by repository; "" is the organization's.
+	// Mirrors holds the mirrors' sync status, by repository; "" is the organization's. It is empty for one that is unknown.
 	Mirrors map[string]string
 }
 
@@ -261,7 +230,9 @@ type Known struct {
 func KnownOf(observed *Observed, inventory inventory.Inventory) Known {
 	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
 	for name, robot := range observed.Robots {
-		known.Tokens[name] = robot.Token
+		if !observed.IsUnknown(item.Scope(api.KindToken, name)) {
+			known.Tokens[name] = robot.Token
+		}
 	}
 	for _, app := range observed.Applications {
 		if inventory.Items[item.Application(app.Name)].ClientID == app.ClientID {

@@ -2,11 +2,9 @@
 package ownership
 
 import (
-	"fmt"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
@@ -87,20 +85,8 @@ func (c Claim) DeletionPolicy(org *api.QuayOrganization, observed *model.Observe
 	return api.DeletionOrphan
 }
 
-// Contradiction is something that Quay has said against what status records. A lagging replica can cause one, so it
-// is believed only when a later read agrees.
-type Contradiction struct {
-	Key item.Key
-	// Found tells one contradiction of an item from another, and is no secret. It is empty if the item is missing.
-	Found string
-}
-
-// Contradictions returns the one that there is if a resource held an organization, and Quay no longer shows that.
-func (c Claim) Contradictions(observed *model.Observed) []Contradiction {
+// Contradicted reports whether the resource held the organization, and Quay no longer shows that.
+func (c Claim) Contradicted(observed *model.Observed) bool {
 	_, ours := c.Proven(observed)
-	if ours || c.Held != api.OwnershipCreated && c.Held != api.OwnershipAdopted {
-		return nil
-	}
-	found, _ := MarkerIn(observed)
-	return []Contradiction{{item.Key{Kind: api.KindMarker}, item.Digest(fmt.Sprint(observed.Exists, found))}}
+	return !ours && (c.Held == api.OwnershipCreated || c.Held == api.OwnershipAdopted)
 }

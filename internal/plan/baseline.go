@@ -53,7 +53,7 @@ func (p *planner) findOutsiders(team api.Team, have *model.Team) {
 	sameGroup := team.Sync != nil && have.Sync != nil && *have.Sync == quayclient.TeamSync(*team.Sync)
 	followsBaseline := have.IsSynced && (sameGroup || p.Inventory.Items[sync].Baseline)
 	syncedByHand := have.IsSynced && !sameGroup && !p.Inventory.Has(sync)
-	p.infiltrated[grantee] = syncedByHand
+	p.infiltrated[grantee] = syncedByHand || p.unknown(item.Scope(api.KindMember, team.Name))
 	for _, username := range sortedKeys(have.Members) {
 		key, member := item.Member(team.Name, username), item.GranteeOf(p.Desired.Name, username)
 		fromDirectory := followsBaseline && member.Type == api.GranteeUser
@@ -84,7 +84,7 @@ func (p *planner) handBack(key item.Key) bool {
 
 // followsBaseline reports whether the organization gets the baseline's prune policies: it does unless it has one of its own after this plan.
 func (p *planner) followsBaseline(have []quayclient.PrunePolicy) bool {
-	if p.Desired.Connection.Name == "" || len(p.Desired.QuayPrune) > 0 || p.Observed.Partial {
+	if p.Desired.Connection.Name == "" || len(p.Desired.QuayPrune) > 0 {
 		return false
 	}
 	offered := pruneKeys("", p.Desired.Baseline.QuayPrune)
@@ -108,5 +108,12 @@ func (o *Outcome) PolicyGaps() []item.Finding {
 	for _, change := range o.Pending {
 		gaps = append(gaps, item.Finding{Key: change.Key, Detail: "the organization is in Plan mode"})
 	}
-	return slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.imposed[gap.Key] && !o.imposed[gap.Key.Root()] })
+	gaps = slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.imposed[gap.Key] && !o.imposed[gap.Key.Root()] })
+	for _, fault := range o.Unknown {
+		// Any list of access may hide a denied user, or lack a grant of the baseline.
+		if kind := fault.Key.Kind; fault.Problem != model.Doubt && (kind == api.KindMember || kind == api.KindGrant || kind == api.KindDefaultPermission || o.imposed[fault.Key]) {
+			gaps = append(gaps, item.Finding{Key: fault.Key, Detail: "it could not be read"})
+		}
+	}
+	return gaps
 }

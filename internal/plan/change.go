@@ -18,6 +18,8 @@ const (
 	StageMark
 	// StageRevoke takes access away, ahead of anything that could fail or take long.
 	StageRevoke
+	// StageRotate replaces tokens.
+	StageRotate
 	// StageDissolve removes what had to be stripped or unlinked first.
 	StageDissolve
 	// StagePrincipals makes users, robots and teams.
@@ -59,11 +61,9 @@ type Change struct {
 	Routine bool
 	// Denial marks a removal of a denied user.
 	Denial bool
-	// Destroys marks a change that takes a last look before its request.
-	Destroys bool
 	// SparesImages marks a change whose last look must find no image in its repository that the plan has not allowed for.
 	SparesImages bool
-	// Attempt identifies any other change, together with the spec that asks for it.
+	// Attempt identifies the change, together with the spec that asks for it.
 	Attempt string
 
 	// request has the zero Key if the change never needs approval.
@@ -75,6 +75,16 @@ func (c *Change) String() string {
 		return fmt.Sprintf("%s %s", c.Verb, c.Key)
 	}
 	return fmt.Sprintf("%s %s (%s)", c.Verb, c.Key, c.Detail)
+}
+
+// Destroys reports whether the change's own request does what cannot be undone, so that it takes a last look first.
+func (c *Change) Destroys() bool {
+	return c.Stage == StageRotate || c.SparesImages || c.Verb == item.Remove && c.Loss.Irreversible()
+}
+
+// Revokes reports whether the change only ends some access, or the use of a token.
+func (c *Change) Revokes() bool {
+	return c.Stage == StageRotate || !c.Destroys() && (c.Verb == item.Remove || c.Stage == StageRevoke)
 }
 
 // CompareChanges orders changes as they are made.

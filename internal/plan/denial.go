@@ -20,6 +20,7 @@ func (p *planner) denies(grantee item.Grantee) bool {
 func BuildDenials(in Input) *Plan {
 	p := newPlanner(in, removal.New(in.Desired, in.Observed, in.Inventory, in.Now))
 	p.denials()
+	p.leaveUnknown()
 	p.sort()
 	return &p.Plan
 }

@@ -61,7 +61,7 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 	}
 	for _, contents := range written {
 		item.EachUser(contents, d.Accounts, func(name *string, item item.Key) {
-			if account := d.Accounts.Of(*name); *name != observed.Self && !d.Denies(account) && (!held[holding{item, account}] || spokenFor.Has(*name)) {
+			if account := d.Accounts.Of(*name); *name != observed.Self && !observed.IsUnknown(item) && !d.Denies(account) && (!held[holding{item, account}] || spokenFor.Has(*name)) {
 				newcomers[*name] = append(newcomers[*name], item)
 			}
 		})

@@ -6,21 +6,24 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // contradictions lists those that would cost something if they were false: a dead token in a Secret, a duplicate
 // that Quay allows, or a forgotten removal. Anything else that is missing is simply made again.
-func (p *planner) contradictions(observed *model.Observed) (found []ownership.Contradiction) {
+func (p *planner) contradictions(observed *model.Observed) (found []item.Key) {
 	for rule := range p.untraced {
-		found = append(found, ownership.Contradiction{Key: rule})
+		found = append(found, rule)
 	}
 	for name, record := range p.Inventory.Tokens {
 		if robot := observed.Robots[name]; robot == nil && !p.Desired.IsFrozen(item.Robot(name)) {
-			found = append(found, ownership.Contradiction{Key: item.Robot(name)})
+			found = append(found, item.Robot(name))
 		} else if robot != nil && item.Digest(robot.Token) != record.TokenFingerprint {
-			found = append(found, ownership.Contradiction{Key: item.Scope(api.KindToken, name), Found: item.Digest(robot.Token)})
+			found = append(found, item.Scope(api.KindToken, name))
+			if p.Inventory.IsKept(item.Robot(name)) {
+				// Whoever declares it again gets access only once it is clear which token that hands over.
+				found = append(found, item.Robot(name))
+			}
 		}
 	}
 	for _, change := range p.Changes {
@@ -28,13 +31,13 @@ func (p *planner) contradictions(observed *model.Observed) (found []ownership.Co
 		// A creation that Quay refuses leaves the cache's credentials unconfirmed, and only deleting it would confirm them.
 		confirmedCache := kind == api.KindProxyCache && sent != "" && sent != unconfirmed
 		if change.Verb == item.Add && p.Inventory.Has(change.Key) && (kind == api.KindDefaultPermission || kind == api.KindApplication || kind == api.KindUser || confirmedCache) {
-			found = append(found, ownership.Contradiction{Key: change.Key})
+			found = append(found, change.Key)
 		}
 	}
 	var forgotten []item.Key
 	for key, record := range p.Inventory.Items {
 		if clientID := p.Intent.Items[key].ClientID; key.Kind == api.KindApplication && clientID != "" && record.ClientID != "" && clientID != record.ClientID {
-			found = append(found, ownership.Contradiction{Key: key, Found: item.Digest(clientID)})
+			found = append(found, key)
 		} else if !p.Intent.Has(key) {
 			forgotten = append(forgotten, key)
 		}
@@ -46,11 +49,11 @@ func (p *planner) contradictions(observed *model.Observed) (found []ownership.Co
 	}
 	for _, key := range forgotten {
 		if lacks(observed, key) {
-			found = append(found, ownership.Contradiction{Key: key})
+			found = append(found, key)
 		}
 	}
-	slices.SortFunc(found, func(a, b ownership.Contradiction) int { return a.Key.Compare(b.Key) })
-	return found
+	slices.SortFunc(found, item.Key.Compare)
+	return slices.DeleteFunc(found, observed.IsUnknown)
 }
 
 // lacks reports whether an item that the plan did not meet is one that Quay was asked about, and did not show.

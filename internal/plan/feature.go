@@ -17,9 +17,13 @@ func (p *planner) single(removing Change, declared, exists bool, remove Op) bool
 	return false
 }
 
-// available reports whether this Quay offers a scope. If it does not, a spec that declares
-// something there has a problem, and the inventory keeps what it has there.
+// available reports whether this Quay offers a scope, and has said what it holds. If not, the inventory keeps what it has there.
+// A spec that declares something which Quay does not offer has a problem.
 func (p *planner) available(scope item.Key, declared bool) bool {
+	if p.Observed.IsUnknown(scope) {
+		p.unavailable[scope] = true
+		return false
+	}
 	feature := item.FeatureOf(scope)
 	if _, noRoute := p.Observed.Unreadable[scope]; !noRoute && feature.Enabled(p.Observed.Config) {
 		return true

@@ -32,8 +32,8 @@ func stageOfRoleChange(from, to api.Role, otherwise Stage) Stage {
 }
 
 // RepositoriesWithUserRoles returns the repositories on which some user's role makes a difference to the plan.
-// Quay tells a user's role only repository by repository.
-func RepositoriesWithUserRoles(d *model.Desired, observed *model.Observed, inventory inventory.Inventory) []string {
+// Quay tells a user's role only repository by repository. The value is set if a rule has yet to grant there, so that the read cannot be skipped.
+func RepositoriesWithUserRoles(d *model.Desired, observed *model.Observed, inventory inventory.Inventory) map[string]bool {
 	declared, byDefault := map[item.Key]bool{}, map[item.Grantee]bool{}
 	for i := range d.QuayRepositories {
 		for _, grant := range d.QuayRepositories[i].Perms {
@@ -60,12 +60,11 @@ func RepositoriesWithUserRoles(d *model.Desired, observed *model.Observed, inven
 			return d.RemoveUnmanaged || byDefault[user] && ruled == "" || highestRole(dropped[user], repo) != ""
 		}
 	}
-	var names []string
+	names := map[string]bool{}
 	for name, repo := range observed.Repositories {
 		for _, grantee := range slices.AppendSeq(slices.Collect(maps.Keys(repo.Grants)), maps.Keys(rules)) {
 			if _, granted := repo.Grants[grantee]; grantee.Type == api.GranteeUser && matters(name, grantee, granted) {
-				names = append(names, name)
-				break
+				names[name] = names[name] || !granted
 			}
 		}
 	}

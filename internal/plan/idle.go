@@ -11,5 +11,5 @@ func (o *Outcome) Idle() bool {
 		}
 	}
 	return o.Marked && o.Halted == nil && o.Superseded == nil &&
-		len(o.Inventory.InUse)+len(o.Made)+len(o.Pending)+len(o.Problems)+len(o.Refusals)+len(o.Admission.Waiting) == 0
+		len(o.Inventory.InUse)+len(o.Unknown)+len(o.Made)+len(o.Pending)+len(o.Problems)+len(o.Refusals)+len(o.Admission.Waiting) == 0
 }

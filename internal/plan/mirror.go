@@ -147,8 +147,11 @@ func (p *planner) organizationMirror() {
 	manage(&changed, "visibility", &mirror.Public, given(want.Visibility, want.Visibility == api.VisibilityPublic))
 	manageSet(&changed, "repositories", &mirror.RepositoryFilters, want.Repositories)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
+	if create {
+		change.Needs = append(change.Needs, model.RepositoryList)
+	}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
-		if create && p.deleting[item.Repository(name)] == nil {
+		if create && !p.unknown(model.RepositoryList) && p.deleting[item.Repository(name)] == nil {
 			p.raise(key, problem.Stall(api.ReasonConflict, "Quay sets up a mirror, or changes its type, only in an organization without repositories, and this one has %q", name))
 			return
 		} else if create {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -41,7 +43,7 @@ func ScopesAfterCore(d *model.Desired, observed *model.Observed, managed invento
 		// Quay silently deletes the organization's mirror with its robot.
 		scopes[item.Scope(api.KindMirror, "")] = true
 	}
-	for _, robot := range RobotsToKeep(d, observed, managed) {
+	for _, robot := range robotsToKeep(d, observed, managed) {
 		scopes[item.Scope(api.KindFederation, robot)] = true
 	}
 	for i := range d.QuayRepositories {
@@ -66,14 +68,12 @@ func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, ma
 	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[item.Robot(name)] })
 }
 
-// RobotsToKeep returns the robots that a plan may begin to keep, whose federations must then be known.
-func RobotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
-	if removal.KeepRobotsFor(d, managed).Seconds() == 0 {
-		return nil
-	}
-	declared := item.Roots(&d.Contents)
+// robotsToKeep returns the robots that a plan keeps, or may begin to. Their federations must be known.
+func robotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
+	declared, keeps := item.Roots(&d.Contents), removal.KeepRobotsFor(d, managed).Seconds() > 0
 	for name := range observed.Robots {
-		if key := item.Robot(name); !managed.IsKept(key) && !declared[key] && !d.IsFrozen(key) && (d.RemoveUnmanaged || managed.Has(key)) {
+		key := item.Robot(name)
+		if !declared[key] && !d.IsFrozen(key) && (managed.IsKept(key) || keeps && (d.RemoveUnmanaged || managed.Has(key))) {
 			names = append(names, name)
 		}
 	}
@@ -127,6 +127,36 @@ func MustBeEmpty(d *model.Desired, observed *model.Observed, managed inventory.I
 		}
 	}
 	return names
+}
+
+// Declarations returns a function that tells one declaration of a repository from another, as far as the reads for that
+// repository alone depend on it.
+func Declarations(d *model.Desired, observed *model.Observed) func(repo string) string {
+	ofUsers := func(grant api.Permission) bool { return grant.Type == api.GranteeUser }
+	shared := fmt.Sprint(d.RemoveUnmanaged, observed.Self, observed.Config.Version, item.EnabledFlags(observed.Config))
+	for _, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
+		if ofUsers(r.Permission) {
+			shared += fmt.Sprint(r)
+		}
+	}
+	for _, grant := range slices.Concat(d.Baseline.QuayDefaultPerms, d.QuayDefaultPerms) {
+		if ofUsers(grant.Permission) {
+			shared += fmt.Sprint(grant)
+		}
+	}
+	declared, secrets := map[string]*api.Repository{}, map[string][]string{}
+	for i := range d.QuayRepositories {
+		declared[d.QuayRepositories[i].Name] = &d.QuayRepositories[i]
+	}
+	for key, value := range d.WriteOnly {
+		secrets[key.Of] = append(secrets[key.Of], key.Name+value.Fingerprint)
+	}
+	shared = item.Digest(shared)
+	return func(repo string) string {
+		spec, _ := json.Marshal(declared[repo]) // It was decoded from JSON.
+		key := item.Repository(repo)
+		return item.Digest(fmt.Sprint(shared, repo, string(spec), slices.Sorted(slices.Values(secrets[repo])), d.Sources[key], d.Fates[key], d.SyncRequests[repo]))
+	}
 }
 
 // NextDeadline returns the first time after now at which a plan may differ by itself, or the zero time.

@@ -30,10 +30,11 @@ type Outcome struct {
 	// Halted is the fault that kept the rest of the plan from being tried.
 	Halted *problem.Problem
 	// Problems holds the plan's own and the changes that failed, then the changes that waited for those.
-	Problems            []item.Problem
-	Refusals            []item.Problem
-	Warnings, Unmanaged []item.Finding
-	// Superseded is set when the plan was given up, because its resources or the marker had changed.
+	Problems []item.Problem
+	Refusals []item.Problem
+	Unknown  []item.Problem
+	Findings
+	// Superseded is set when some of the plan was given up, because its resources or the marker had changed.
 	Superseded error
 	// Marked is set when the organization is known to carry its marker.
 	Marked bool
@@ -63,7 +64,7 @@ func (p *Plan) Unapplied() *Outcome {
 		}
 	}
 	return &Outcome{
-		Pending: p.Changes, Problems: slices.Clone(p.Problems), Warnings: slices.Clone(p.Warnings), Unmanaged: p.Unmanaged,
+		Pending: p.Changes, Problems: slices.Clone(p.Problems), Unknown: p.Unknown, Findings: Findings{slices.Clone(p.Warnings), p.Unmanaged},
 		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
 		Refusals: p.Refusals, withheld: p.Withheld, Waiting: p.awaited(), removals: p.removals, imposed: p.imposed, retiring: p.retiring, countedLeft: counted,
 		Known: model.Known{Tokens: maps.Clone(p.known.Tokens), Applications: maps.Clone(p.known.Applications), Mirrors: maps.Clone(p.known.Mirrors)},
@@ -112,10 +113,6 @@ type Op func(ctx context.Context, run *Run) error
 type Run struct {
 	Quay *quayclient.Client
 	Org  string
-	// StillWanted fails if the resources have changed since the plan was made.
-	StillWanted func(context.Context, item.Key) error
-	// LookFirst returns a context whose writes take the last look.
-	LookFirst func(context.Context) context.Context
 	// Outcome must only be touched through Update while operations run.
 	Outcome *Outcome
 
@@ -131,16 +128,19 @@ func (r *Run) Update(update func(*Outcome)) {
 	update(r.Outcome)
 }
 
+// noRequest is the operation of a change that only the inventory or the cluster sees.
+func noRequest(context.Context, *Run) error { return nil }
+
 // ErrKept is the result of a change that Quay refused for now, where the item then stays as it is on purpose.
 var ErrKept = errors.New("kept")
 
-// restoreTimeout bounds putting something back, which goes on when the reconcile is being stopped.
+// restoreTimeout bounds the second half of a replacement, which goes on when the reconcile is being stopped.
 const restoreTimeout = time.Minute
 
 // replace changes something that Quay can only delete and create. If it refuses the new one, restore puts the old one back.
 func replace(remove, add, restore Op) Op {
 	return func(ctx context.Context, run *Run) error {
-		if err := remove(run.LookFirst(ctx), run); errors.Is(err, quayclient.ErrNotFound) {
+		if err := remove(ctx, run); errors.Is(err, quayclient.ErrNotFound) {
 			return add(ctx, run)
 		} else if err != nil {
 			return err

@@ -31,6 +31,8 @@ type Input struct {
 	// Marker is the marker that the organization must carry, as Decide returned it.
 	Marker ownership.Marker
 	Now    time.Time
+	// Earlier holds the last plan's findings, which stand for the items that are unknown now.
+	Earlier Findings
 	// Resumed is set when the organization has a marker, and the resource has no record of it.
 	Resumed bool
 }
@@ -43,17 +45,16 @@ type Plan struct {
 	Problems []item.Problem
 	// Refusals are the spec's entries that give way to the baseline's.
 	Refusals []item.Problem
-	// Warnings are differences from the spec that stay on purpose.
-	Warnings []item.Finding
-	// Unmanaged is the undeclared access that stays.
-	Unmanaged []item.Finding
+	// Unknown holds the faults and doubts that keep items from being planned.
+	Unknown []item.Problem
+	Findings
 	// Withheld lists the removals that are asked for and not made, each with the reason.
 	Withheld []item.Finding
 	// Waiting holds the changes that are withheld until they are approved. Admission has the counts and the code.
 	Waiting   []*Change
 	Admission removal.Admission
-	// Contradictions must be believed before the plan is applied.
-	Contradictions []ownership.Contradiction
+	// Contradictions are the items of which Quay says what status denies. They should be unknown until a later read agrees.
+	Contradictions []item.Key
 	// Intent is the inventory to save before the first change is made.
 	Intent inventory.Inventory
 	// Ownership is how the resource holds the organization until then.
@@ -80,6 +81,8 @@ type planner struct {
 	deleting map[item.Key]*Change
 	// unavailable holds the scopes that this Quay does not offer.
 	unavailable map[item.Key]bool
+	// awaitsUnknown holds the items whose change depends on something unknown.
+	awaitsUnknown map[item.Key]bool
 	// leaving holds the items that the policy lets go, whether or not something holds them up.
 	leaving map[item.Key]bool
 	// kept holds the robots that are being kept.
@@ -94,10 +97,10 @@ type planner struct {
 	infiltrated map[item.Grantee]bool
 	// cacheStays is set if the proxy cache is to be changed or removed, and is not.
 	cacheStays bool
-	// connectionCode is as in removal.Admission.
-	connectionCode string
 	// unasked holds the declared deleters that need approval, until their changes are seen to ask for it.
 	unasked map[item.Key]bool
+	// connectionCode is as in removal.Admission.
+	connectionCode string
 	// givingUp holds the robots that Quay will not delete. Their copies go all the same, so they count as removals.
 	givingUp []item.Key
 }
@@ -123,10 +126,6 @@ func Build(in Input) *Plan {
 	}
 	p.Admission, p.Intent.Safeguards, p.Intent.RestoredAt = admission, admission.Next, in.Inventory.RestoredAt
 	p.Contradictions = p.contradictions(in.Observed)
-	if in.Observed.Partial {
-		// That an item was not seen contradicts nothing.
-		p.Contradictions = slices.DeleteFunc(p.Contradictions, func(c ownership.Contradiction) bool { return c.Found == "" })
-	}
 	return &p.Plan
 }
 
@@ -150,7 +149,7 @@ func newPlanner(in Input, removals *removal.Policy) *planner {
 		Input:    in,
 		Plan:     Plan{Intent: inventory.New(), Refusals: slices.Clone(in.Desired.Refusals), known: model.KnownOf(in.Observed, in.Inventory), removals: removals, imposed: map[item.Key]bool{}, retiring: map[item.Key][]item.Key{}},
 		declared: map[item.Key]bool{}, adding: map[item.Key]bool{}, deleting: map[item.Key]*Change{}, unavailable: map[item.Key]bool{}, leaving: map[item.Key]bool{}, kept: map[item.Key]bool{},
-		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, untraced: map[item.Key]bool{}, unasked: map[item.Key]bool{},
+		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, untraced: map[item.Key]bool{}, unasked: map[item.Key]bool{}, awaitsUnknown: map[item.Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
 		if record.Baseline {
@@ -183,10 +182,8 @@ func draft(in Input, removals *removal.Policy) *planner {
 	p.keepUnseen()
 	p.Intent.Former = p.removals.Remember(p.staysInForce)
 	p.accounts()
+	p.leaveUnknown()
 	p.skipRefused()
-	if in.Observed.Partial {
-		p.keepOnlyRevocations()
-	}
 	p.forgetUnasked()
 	p.sort()
 	return p
@@ -234,10 +231,7 @@ func (p *planner) keepUnseen() {
 
 // unseen reports whether an item was not compared with Quay.
 func (p *planner) unseen(key item.Key) bool {
-	if key.Kind == item.KindMirroring {
-		key.Kind = api.KindMirror
-	}
-	return p.Desired.IsFrozen(key) || p.unavailable[item.Scope(key.Kind, key.Of)]
+	return p.Desired.IsFrozen(key) || p.unavailable[item.Scope(cmp.Or(item.KindOf(key).ReadWith, key.Kind), key.Of)] || p.unavailable[item.Scope(key.Kind, key.Of)]
 }
 
 func (p *planner) staysInForce(key item.Key) bool {
@@ -293,6 +287,10 @@ func (p *planner) present(grantee item.Grantee, referrer item.Key) bool {
 	key := grantee.Key()
 	if grantee.Type == api.GranteeUser || p.adding[key] || p.Observed.Has(key) && p.deleting[key] == nil && !p.kept[key] {
 		return true
+	}
+	if p.unknown(key) {
+		p.awaitsUnknown[referrer] = true
+		return false
 	}
 	p.raise(referrer, problem.Stall(api.ReasonPartiallyApplied, "there is no %s", key).Advise("declare it, or drop the reference"))
 	return false

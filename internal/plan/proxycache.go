@@ -7,6 +7,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -55,9 +56,21 @@ func (p *planner) proxyCache() {
 	}
 	op := call2((*quay).CreateProxyCache, cache, secret.Credentials())
 	if have != nil {
+		change.Needs = p.immutabilityScopes()
 		op = replace(deleteProxyCache, op, p.putBack(key, secret, have.Registry == cache.Registry, func(credentials quayclient.RegistryCredentials) Op {
 			return call2((*quay).CreateProxyCache, *have, credentials)
 		}))
 	}
 	p.sends(p.change(change, op), secret)
+}
+
+// immutabilityScopes returns all that MayHoldImmutableTags must know.
+func (p *planner) immutabilityScopes() []item.Key {
+	scopes := []item.Key{model.RepositoryList}
+	for scope := range p.Observed.Unknown {
+		if scope.Kind == api.KindImmutabilityPolicy {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
 }

@@ -40,7 +40,6 @@ func CheckQuota(quota *api.Quota, config quayclient.Config, user quayclient.Iden
 func (p *planner) quota() {
 	key, want, have := item.Key{Kind: api.KindQuota}, p.Desired.QuayQuota, p.Observed.Quota
 	if !p.single(Change{Key: key, Stage: StagePrincipals}, want != nil, have != nil, call1((*quay).DeleteQuota, ptr.Deref(have, quayclient.Quota{}).ID)) {
-		p.unavailable[item.Key{Kind: api.KindQuotaLimit}] = p.unavailable[key]
 		return
 	}
 	bytes := want.Limit.Bytes()

@@ -49,9 +49,6 @@ func problemOf(refused api.RefusedChange) *problem.Problem {
 // skipRefused turns the changes that were futile a short while ago into problems, as if they had failed again.
 func (p *planner) skipRefused() {
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool {
-		if change.Verb == item.Remove {
-			return false
-		}
 		change.Attempt = item.Digest(fmt.Sprint(change, p.Desired.Revisions[item.Key{}], p.Desired.Revisions[change.Key.Root()], p.Desired.WriteOnly[change.Key].Fingerprint))
 		at := slices.IndexFunc(p.Inventory.Refused, func(refused api.RefusedChange) bool {
 			return refused.Attempt == change.Attempt && p.Now.Before(refused.At.Add(refusalLasts))

@@ -9,6 +9,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
@@ -140,7 +141,7 @@ func (p *planner) removeNow(r proposal, op Op) {
 		p.change(r.Change, op)
 		return
 	}
-	r.Verb, r.Stage, r.Loss, r.Destroys = item.Remove, cmp.Or(r.Stage, StageRevoke), item.KindOf(r.Key).Loss, true
+	r.Verb, r.Stage, r.Loss = item.Remove, cmp.Or(r.Stage, StageRevoke), item.KindOf(r.Key).Loss
 	if r.request.Loses != "" {
 		r.Loss = cmp.Or(r.Loss, item.LossData)
 	}
@@ -156,6 +157,9 @@ func (p *planner) removeNow(r proposal, op Op) {
 
 // admits reports whether a change that has Quay delete images may be made. If so, it declares what that puts in force.
 func (p *planner) admits(change *Change, deleter item.Key, decision removal.Decision) bool {
+	if decision.Loses != "" && p.unknown(model.RepositoryList) {
+		return false // Nobody should be asked about images that may not be there.
+	}
 	if decision.Verdict != removal.Now {
 		p.withhold(change.Key, awaitsApproval)
 		return false

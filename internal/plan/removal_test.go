@@ -254,7 +254,7 @@ func TestEachChangeSaysWhatItLoses(t *testing.T) {
 			changes := append(planned.Changes, planned.Waiting...)
 			require.Len(t, changes, 1)
 			assert.Equal(t, c.loss, changes[0].Loss)
-			assert.Equal(t, c.destroys, changes[0].Destroys)
+			assert.Equal(t, c.destroys, changes[0].Destroys())
 			assert.NotNil(t, changes[0].Op)
 		})
 	}

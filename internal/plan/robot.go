@@ -97,7 +97,7 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		Stage: StageMembers, Needs: p.created(item.Robot(robot)), Forgets: dropped,
 	}
 	if len(dropped) > 0 {
-		change.Stage, change.Destroys, change.request = StageRevoke, true, counted(p.countedAs(scope, item.Key{}))
+		change.Stage, change.request = StageRevoke, counted(p.countedAs(scope, item.Key{}))
 	}
 	p.change(change, call2((*quay).SetRobotFederations, robot, next))
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func (p *planner) secrets() {
 	for key := range p.Inventory.Items {
 		// A Secret that goes takes its links along.
 		if key.InCluster() && !p.declared[key] && !p.Desired.IsFrozen(key) && (key.Kind != item.KindLink || linking[key.Root()]) {
-			p.remove(proposal{Change: Change{Key: key, Stage: StageSecrets}, on: removal.LeftSpec}, func(ctx context.Context, run *Run) error { return run.StillWanted(ctx, key) })
+			p.remove(proposal{Change: Change{Key: key, Stage: StageSecrets}, on: removal.LeftSpec}, noRequest)
 		}
 	}
 }

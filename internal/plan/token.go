@@ -46,13 +46,13 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 		record.RotationRequest = ""
 	}
 	key := item.Robot(robot.Name)
-	rotation := Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: StageLast, Routine: true, Destroys: true}
+	rotation := Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: StageRotate, Routine: true}
 	if p.Inventory.IsKept(key) && p.namespaceOf(p.Inventory.Items[key].Source) != p.namespaceOf(p.Desired.Sources[key]) {
 		record.RotationPending, record.Reassigned = true, true
 	}
 	if record.Reassigned {
 		// Whoever had the robot before still has its token, which must be dead before the robot gets access or is delivered.
-		rotation.Key, rotation.Detail, rotation.Stage, p.adding[key] = key, "a new token, since another namespace had the robot", StageRevoke, true
+		rotation.Key, rotation.Detail, p.adding[key] = key, "a new token, since another namespace had the robot", true
 		delete(p.known.Tokens, robot.Name)
 	}
 	p.Intent.Tokens[robot.Name] = record

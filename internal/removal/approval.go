@@ -35,8 +35,6 @@ type Admission struct {
 	Approved int
 	// ConnectionCode is set if an approval on the connection would let the baseline's prune policies go ahead.
 	ConnectionCode string
-	// Uncounted is set if the organization was too large to read, so that there may be more removals than are known.
-	Uncounted bool
 	// Next is what status must hold from now on.
 	Next api.SafeguardsStatus
 
@@ -48,7 +46,7 @@ type Admission struct {
 // Admit decides on the requests of a plan. leaving holds the items that are to go, whether or not something holds them up.
 func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission {
 	stored := p.inventory.Safeguards
-	a := Admission{Uncounted: p.observed.Partial, Next: api.SafeguardsStatus{
+	a := Admission{Next: api.SafeguardsStatus{
 		Safeguards: safeguardsInForce(p.desired, p.inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApprovals: stored.UsedApprovals,
 	}}
 	requests = slices.SortedFunc(slices.Values(requests), func(a, b Request) int { return a.Key.Compare(b.Key) })
@@ -67,7 +65,7 @@ func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission 
 	}
 	a.admitted = slices.Concat(earlier, goAhead)
 	p.record(&a, goAhead, p.lastingApprovals(requests, leaving))
-	a.loosen(p.desired.Safeguards, len(counted) > 0 || a.Uncounted, p.stamp())
+	a.loosen(p.desired.Safeguards, len(counted) > 0, p.stamp())
 	if a.Next.MaxRemovals == nil {
 		a.Next.Recent = nil
 	}
@@ -89,7 +87,7 @@ func (p *Policy) admittedEarlier(requests []Request) (earlier, fresh []Request) 
 // lastingApprovals returns the earlier ones whose removals are still asked for. So a revert ends an approval.
 func (p *Policy) lastingApprovals(requests []Request, leaving map[item.Key]bool) sets.Set[string] {
 	approved, asked := sets.New(p.inventory.Safeguards.Approved...), sets.New[string]()
-	if p.observed.Partial || approved.Len() == 0 {
+	if p.observed.Faulted() || approved.Len() == 0 {
 		return approved
 	}
 	for key := range leaving {

@@ -32,10 +32,16 @@ func referredTo(p *Policy, r Proposal) Decision {
 	return p.spareIf(p.needed[r.Key], r, "kept, because a resource refers to it")
 }
 
-// notWhollyRead spares a team, a robot or a grant, which a repository or a mirror that was not read may need.
+// notWhollyRead spares an item that is unknown itself, and a team, robot or grant that something unknown may need.
 func notWhollyRead(p *Policy, r Proposal) Decision {
-	judgedByItself := r.Key.Kind == api.KindMember || r.Key.Kind == item.KindInvitation || r.Key.Kind == api.KindDefaultPermission
-	return p.spareIf(p.observed.Partial && !judgedByItself, r, "kept until the whole organization can be read")
+	unknown := p.observed.IsUnknown(r.Key)
+	switch r.Key.Kind {
+	case api.KindGrant:
+		unknown = unknown || p.observed.IsUnknown(organizationMirror)
+	case api.KindTeam, api.KindRobot:
+		unknown = unknown || p.observed.Faulted(api.KindRepository, api.KindMember, api.KindGrant, api.KindNotification)
+	}
+	return p.spareIf(unknown, r, "kept until all that may need it can be read")
 }
 
 func dismantling(p *Policy, r Proposal) Decision {

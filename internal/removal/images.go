@@ -12,6 +12,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -108,7 +109,7 @@ func (p *Policy) hasTags(name string) bool {
 			return true
 		}
 	}
-	return false
+	return p.observed.IsUnknown(model.RepositoryList)
 }
 
 // atMostAsHarsh reports whether an item provably deletes nothing that another of its kind spares.

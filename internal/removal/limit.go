@@ -44,7 +44,7 @@ func (p *Policy) count(removals []Request, limit *int32) tally {
 	t.total += t.digests.Len()
 
 	switch fewSince := cmp.Or(stored.FewSince, now); {
-	case t.total > int(*limit), p.observed.Partial: // What was not read may hold any number more.
+	case t.total > int(*limit), !stored.WaitingSince.IsZero() && p.observed.Faulted(): // A fault that hides some of them must not end a wait.
 		t.waits, t.waitingSince = true, windowEnd
 	case !stored.WaitingSince.IsZero() && now.Time.Before(fewSince.Add(revertGrace)):
 		t.waits, t.waitingSince, t.fewSince = true, windowEnd, fewSince

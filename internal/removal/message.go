@@ -29,8 +29,6 @@ func (a Admission) Problem() *problem.Problem {
 
 func (a Admission) describeCount() string {
 	switch {
-	case a.Uncounted:
-		return fmt.Sprintf("under safeguards.maxRemovals, removals that cannot be counted all wait (%d now)", a.tally.fresh)
 	case !a.tally.fewSince.IsZero():
 		return fmt.Sprintf("%d removals still wait, and go ahead within %s unless they are reverted too", a.tally.fresh, revertGrace)
 	default:

@@ -121,7 +121,7 @@ var (
 	safetyRules = []rule{
 		quayForbids, holdsImages, overTheLimit,
 		// An obstacle hands a robot over to the organization, which a revert cannot undo. So these come after the limit.
-		mirrorUnread, pushesOrganizationMirror, keptForARevert, namedByMirror,
+		pushesOrganizationMirror, keptForARevert, mirrorUnread, namedByMirror,
 		losesClientSecret, losesOrganizationMirror, losesProxyCache, losesNotifications, exposesToPruning, wakesOwnPolicies,
 	}
 )

@@ -20,7 +20,8 @@ var organizationMirror = item.Key{Kind: api.KindMirror}
 
 func mirrorUnread(p *Policy, r Proposal) Decision {
 	_, noRoute := p.observed.Unreadable[organizationMirror]
-	if r.Key.Kind != api.KindRobot || !noRoute || !item.QuayIsAtLeast(p.observed.Config, item.FeatureOrgMirror.Since) {
+	unread := p.observed.IsUnknown(organizationMirror) || noRoute && item.QuayIsAtLeast(p.observed.Config, item.FeatureOrgMirror.Since)
+	if r.Key.Kind != api.KindRobot || !unread {
 		return Decision{}
 	}
 	return failing(problem.Retry("not deleted, because Quay did not say whether the organization's mirror uses it"))

@@ -61,7 +61,7 @@ func losesClientSecret(p *Policy, r Proposal) Decision {
 }
 
 func losesOrganizationMirror(p *Policy, r Proposal) Decision {
-	if r.Key != organizationMirror || len(p.observed.Repositories) == 0 {
+	if r.Key != organizationMirror || len(p.observed.Repositories) == 0 && !p.observed.IsUnknown(model.RepositoryList) {
 		return Decision{}
 	}
 	return p.ifApproved(r.Key, "removing the organization's mirror is final, since Quay sets none up beside repositories")
@@ -81,6 +81,9 @@ func losesProxyCache(p *Policy, r Proposal) Decision {
 func losesNotifications(p *Policy, r Proposal) Decision {
 	if r.Key.Kind != api.KindQuota {
 		return Decision{}
+	}
+	if p.observed.IsUnknown(item.Scope(api.KindNotification, "")) {
+		return failing(problem.Retry("not removed, because Quay did not say which notifications would go with it"))
 	}
 	for _, have := range p.observed.QuotaNotifications {
 		declared := slices.ContainsFunc(p.desired.QuayQuotaNotifications, func(want api.QuotaNotification) bool { return want.Title == have.Title })

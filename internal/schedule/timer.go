@@ -48,6 +48,8 @@ type prompt struct {
 	cause Cause
 	// burstStart and burstEnd are zero for a change that comes alone.
 	burstStart, burstEnd time.Time
+	// count is that of the changes since the last reconcile started.
+	count int
 }
 
 // NewTimer returns a Timer with this time between resyncs.
@@ -61,7 +63,18 @@ func NewTimer(period time.Duration) *Timer {
 // Prompt notes that something which the resource depends on has changed, so somebody is waiting for it.
 func (t *Timer) Prompt(resource types.NamespacedName) {
 	t.backoff.Forget(resource)
-	t.Note(resource, Awaited)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	next := t.prompts[resource]
+	next.cause, next.count = Awaited, next.count+1
+	t.prompts[resource] = next
+}
+
+// Prompts counts the changes since the resource's running reconcile started.
+func (t *Timer) Prompts(resource types.NamespacedName) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.prompts[resource].count
 }
 
 // PromptInBurst is Prompt for a change that tends to come with many others, which one reconcile can serve.
@@ -69,7 +82,7 @@ func (t *Timer) PromptInBurst(resource types.NamespacedName) {
 	t.backoff.Forget(resource)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	changes := prompt{cause: Awaited, burstStart: t.prompts[resource].burstStart, burstEnd: time.Now()}
+	changes := prompt{cause: Awaited, burstStart: t.prompts[resource].burstStart, burstEnd: time.Now(), count: t.prompts[resource].count + 1}
 	if changes.burstStart.IsZero() {
 		changes.burstStart = changes.burstEnd
 	}

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,6 +57,16 @@ func (l Loader) Unchanged(ctx context.Context, s *Snapshot, key item.Key) error 
 		}
 	}
 	return nil
+}
+
+// Edited reports whether the cache shows a later spec of a resource than this one. The resource may be nil.
+func (l Loader) Edited(ctx context.Context, then api.Resource) bool {
+	if then == nil || reflect.ValueOf(then).IsNil() {
+		return false
+	}
+	now := reflect.New(reflect.TypeOf(then).Elem()).Interface().(api.Resource)
+	err := l.Cached.Get(ctx, client.ObjectKeyFromObject(then), now, client.UnsafeDisableDeepCopy)
+	return err == nil && (now.GetUID() != then.GetUID() || now.GetGeneration() > then.GetGeneration())
 }
 
 func (l Loader) liveMetadata(ctx context.Context, resource api.Resource) (*metav1.PartialObjectMetadata, error) {

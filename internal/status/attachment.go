@@ -78,8 +78,8 @@ func (a Attachments) Showing(verdict tenancy.Verdict, shown *problem.Problem) ap
 			next.Status.TokenIssuedAt = a.result.Outcome.Inventory.Tokens[item.Name].TokenIssuedAt
 		}
 	case *api.QuayRepository:
-		if verdict.Active && a.result.Outcome != nil {
-			next.Status.MirrorSyncStatus = a.result.Outcome.Mirrors[item.Name]
+		if syncStatus, declared := a.result.outcome().Mirrors[verdict.Item.Name]; verdict.Active && a.result.Outcome != nil && (!declared || syncStatus != "") {
+			next.Status.MirrorSyncStatus = syncStatus
 		}
 	}
 	return next

@@ -40,9 +40,9 @@ func Progress(resource api.Resource, shown *problem.Problem, readyMessage string
 	return progress
 }
 
-// needsAttention is false for the states that the spec itself asks for.
+// needsAttention is false for the states that the spec itself asks for, and for work under way.
 func needsAttention(shown *problem.Problem) bool {
-	return shown.Reason != api.ReasonChangesPending && shown.Reason != api.ReasonSuspended
+	return shown.Reason != api.ReasonChangesPending && shown.Reason != api.ReasonSuspended && shown.Reason != api.ReasonProgressing
 }
 
 // ownConditions leaves out those that the Ansible operator left.
@@ -61,7 +61,13 @@ func ReconcileRequest(resource api.Resource) string {
 	return request
 }
 
-// Settled reports whether a resource was Ready as it now stands, so that any difference in Quay is drift.
+// inPlace reports whether a resource was Ready as it now stands, apart from work under way. Any difference in Quay is then drift.
+func inPlace(resource api.Resource) bool {
+	progress := resource.Progress()
+	return Settled(resource) || progress.Condition(api.ConditionReady).Reason == api.ReasonProgressing && progress.ObservedGeneration == resource.GetGeneration()
+}
+
+// Settled reports whether a resource was Ready as it now stands.
 func Settled(resource api.Resource) bool {
 	ready := resource.Progress().Condition(api.ConditionReady)
 	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == resource.GetGeneration()

@@ -52,10 +52,12 @@ type Failures struct {
 	items map[item.Key]bool
 	// Unsupported is set when Quay lacked a feature, which somebody may be about to turn on.
 	Unsupported bool
+	// Transient is set when some of the problems may pass by themselves.
+	Transient bool
 }
 
 // None reports whether there is nothing to remember.
-func (f Failures) None() bool { return len(f.items) == 0 }
+func (f Failures) None() bool { return len(f.items) == 0 && !f.Transient }
 
 // Stalled reports whether an item had a problem that does not pass by itself.
 func (f Failures) Stalled(item item.Key) bool { return f.items[item] }
@@ -72,12 +74,15 @@ func FailuresOf(r Result) Failures {
 	// Of the items that only Quay names, a host could have any number remembered.
 	declared := item.Roots(&r.Desired.Contents)
 	for _, failure := range r.problems() {
+		if failure.Reason == api.ReasonProgressing {
+			continue
+		}
 		if key := failure.Key; declared[key] || r.outcome().Inventory.Has(key) || len(failures.items) < api.MaxListed && len(key.Of)+len(key.Name) < maxLineBytes {
 			failures.items[key] = !failure.Transient
 		}
 		failures.Unsupported = failures.Unsupported || failure.Reason == api.ReasonUnsupported
 		if failure.Transient {
-			failures.generation = 0 // Much may not have been tried.
+			failures.generation, failures.Transient = 0, true // Much may not have been tried.
 		}
 	}
 	return failures
@@ -114,14 +119,17 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 
 // Drift returns those of the changes that undo an edit made outside the spec.
 func Drift(r Result, earlier Failures, changes []*plan.Change) (drift []*plan.Change) {
+	if r.outcome().Admission.Approved > 0 {
+		return nil
+	}
 	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.Digest
 	edited := map[item.Key]bool{}
 	for _, verdict := range r.Verdicts {
-		edited[verdict.Item] = edited[verdict.Item] || !Settled(verdict.Attachment)
+		edited[verdict.Item] = edited[verdict.Item] || !inPlace(verdict.Attachment)
 	}
 	for _, change := range changes {
 		failed := earlier.items[change.Key] || earlier.items[item.Scope(change.Key.Kind, change.Key.Of)]
-		wasInPlace := Settled(r.Organization) || earlier.generation == r.Organization.Generation && !failed
+		wasInPlace := inPlace(r.Organization) || earlier.generation == r.Organization.Generation && !failed
 		// A removal that the inventory explains follows an edit, however long it was put off.
 		putOff := change.Verb == item.Remove && r.Inventory.Has(change.Key)
 		if wasInPlace && !newPolicy && !change.Routine && !putOff && !edited[change.Key.Root()] && !change.Key.InCluster() {

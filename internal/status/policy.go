@@ -54,7 +54,7 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 func (r Result) DenialFailed(err error) bool {
 	failure, known := errors.AsType[*problem.Problem](err)
 	denial := cmp.Or(r.Denial, &plan.Outcome{})
-	return err != nil && (!known || failure.Transient) || denial.Superseded != nil ||
+	return err != nil && (!known || failure.Transient) || denial.Superseded != nil || len(denial.Unknown) > 0 ||
 		slices.ContainsFunc(denial.Problems, func(failure item.Problem) bool { return failure.Transient })
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -32,8 +33,8 @@ type Result struct {
 	Remarks []item.Finding
 	// HandEdits are those that Quay's log gives for the drift.
 	HandEdits []plan.HandEdit
-	// Due is when the next reconcile must run, if that may be sooner than a resync.
-	Due time.Time
+	// Due holds the times by which the next reconcile must run, if they are sooner than a resync. A zero time is none.
+	Due []time.Time
 }
 
 // Exists reports whether the QuayOrganization is still there. A deletion that nothing stopped has let it go.
@@ -45,11 +46,19 @@ func (r Result) applied() bool {
 	return r.Outcome != nil && r.Organization.Spec.Mode != api.ModePlan && !r.Organization.IsReference()
 }
 
+// Retries reports whether another try soon may mend something. A doubt has a time of its own.
+func (r Result) Retries() bool {
+	passes := func(failure *problem.Problem) bool {
+		return failure.Transient && failure.Reason != api.ReasonProgressing
+	}
+	return r.Stopped != nil && passes(r.Stopped) || slices.ContainsFunc(r.problems(), func(failure item.Problem) bool { return passes(failure.Problem) })
+}
+
 // outcome is empty if there was no plan.
 func (r Result) outcome() *plan.Outcome { return cmp.Or(r.Outcome, &plan.Outcome{}) }
 
 func (r Result) problems() []item.Problem {
-	return slices.Concat(r.outcome().Refusals, r.outcome().Problems, r.Undelivered)
+	return slices.Concat(r.outcome().Refusals, r.outcome().Problems, r.Undelivered, r.outcome().Unknown)
 }
 
 // pending returns the changes that Plan mode or the safeguards hold back.
@@ -57,14 +66,15 @@ func (r Result) pending() []*plan.Change {
 	return slices.Concat(r.outcome().Pending, r.outcome().Waiting)
 }
 
-// ownProblems leaves out those of attached items, which show on their attachments.
+// ownProblems leaves out those of attached items, which show on their attachments. What is unknown is not among them.
 func (r Result) ownProblems() []item.Problem {
 	attached := map[item.Key]bool{}
 	for _, verdict := range r.Verdicts {
 		_, undeclared := r.Desired.Fates[verdict.Item]
 		attached[verdict.Item] = attached[verdict.Item] || verdict.Active || verdict.Leaving && undeclared
 	}
-	return slices.DeleteFunc(r.problems(), func(failure item.Problem) bool { return attached[failure.Key.Root()] })
+	known := slices.Concat(r.outcome().Refusals, r.outcome().Problems, r.Undelivered)
+	return slices.DeleteFunc(known, func(failure item.Problem) bool { return attached[failure.Key.Root()] })
 }
 
 // Intended returns the organization with the claim and the inventory that must be saved before a plan is applied.
@@ -73,7 +83,29 @@ func Intended(org *api.QuayOrganization, host string, planned *plan.Plan) *api.Q
 	next.Status.Host, next.Status.Organization, next.Status.Ownership = host, org.OrganizationName(), planned.Ownership
 	next.Status.Conditions, next.Status.ResourceUID = ownConditions(org.Status.Conditions), string(org.UID)
 	planned.Intent.Store(&next.Status)
+	if announces(org, planned) {
+		running := &problem.Problem{Reason: api.ReasonProgressing, Transient: true, Cause: "applying " + Count(len(planned.Changes), "change")}
+		next.Status.Conditions = Progress(org, running, "").Conditions
+		showPending(&next.Status, planned.Unapplied().Waiting, planned.Admission)
+	}
 	return &next
+}
+
+// longPlan is the most changes that are made before anyone would look at the conditions.
+const longPlan = 20
+
+// announces reports whether Ready must say that a plan runs. Another try at one that has failed leaves the failure in view.
+func announces(org *api.QuayOrganization, planned *plan.Plan) bool {
+	retry := org.Status.ObservedGeneration == org.Generation && !Settled(org)
+	return len(planned.Changes) > 0 && (planned.Admission.Approved > 0 || len(planned.Changes) > longPlan && !retry)
+}
+
+func showPending(status *api.QuayOrganizationStatus, pending []*plan.Change, admission removal.Admission) {
+	status.PendingChanges, status.PendingChangesCount = listed(pending)
+	status.ApprovalCode = ""
+	if len(admission.Waiting) > 0 {
+		status.ApprovalCode = admission.Code
+	}
 }
 
 // Recorded returns the organization with what was done in Quay, and its conditions as they were.
@@ -109,16 +141,12 @@ func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 	next.Status.SpecDigest = specDigest(next)
 	warnings := slices.Concat(r.Remarks, r.outcome().Warnings)
 	if r.Outcome != nil {
-		next.Status.PendingChanges, next.Status.PendingChangesCount = listed(r.pending())
-		next.Status.ApprovalCode = ""
-		if len(r.Outcome.Admission.Waiting) > 0 {
-			next.Status.ApprovalCode = r.Outcome.Admission.Code
-		}
+		showPending(&next.Status, r.pending(), r.Outcome.Admission)
 	}
-	if r.Outcome != nil && next.DeletionTimestamp == nil && !r.Outcome.Admission.Uncounted {
+	if r.Outcome != nil && next.DeletionTimestamp == nil {
 		next.Status.Unmanaged, next.Status.UnmanagedCount = listed(r.Outcome.Unmanaged)
 		next.Status.Warnings, next.Status.WarningsCount = listed(warnings)
-		next.Status.Mirrors, next.Status.MirrorsCount = mirrors(r.Outcome.Mirrors)
+		next.Status.Mirrors, next.Status.MirrorsCount = mirrors(r.Outcome.Mirrors, next.Status.Mirrors)
 	}
 	shown := whileDeleted(next, cmp.Or(r.Stopped, itemsProblem(r)))
 	next.Status.Progress = Progress(next, shown, r.readyMessage(warnings))
@@ -127,7 +155,8 @@ func Organization(r Result) (*api.QuayOrganization, *problem.Problem) {
 
 // conditionsStillHold reports whether nothing but suspend has changed in the spec since the conditions were written.
 func conditionsStillHold(org *api.QuayOrganization) bool {
-	return org.Status.Condition(api.ConditionReady).Type != "" && (org.Status.ObservedGeneration == org.Generation || org.Status.SpecDigest == specDigest(org))
+	ready := org.Status.Condition(api.ConditionReady)
+	return ready.Type != "" && ready.Reason != api.ReasonProgressing && (org.Status.ObservedGeneration == org.Generation || org.Status.SpecDigest == specDigest(org))
 }
 
 func specDigest(org *api.QuayOrganization) string {
@@ -141,7 +170,11 @@ func specDigest(org *api.QuayOrganization) string {
 }
 
 func itemsProblem(r Result) *problem.Problem {
-	failures, summary := summarize(r.ownProblems()), r.outcome().Admission.Problem()
+	own, unknown := r.ownProblems(), r.outcome().Unknown
+	failures, summary := summarize(slices.Concat(own, unknown)), r.outcome().Admission.Problem()
+	if len(own) == 0 && slices.ContainsFunc(unknown, func(fault item.Problem) bool { return fault.Reason == api.ReasonQuayUnavailable }) {
+		failures.Reason = api.ReasonQuayUnavailable
+	}
 	if pending := len(r.pending()); pending > 0 && !r.applied() {
 		summary = problem.Stall(api.ReasonChangesPending, "%s would be made, listed in status.pendingChanges", Count(pending, "change")).Advise("set mode to Apply to make them")
 	}
@@ -167,15 +200,21 @@ func whileDeleted(resource api.Resource, obstacle *problem.Problem) *problem.Pro
 	return &problem.Problem{Reason: obstacle.Reason, Cause: fmt.Sprintf("this resource is being deleted, and waits: %v. %s", obstacle, undo), Transient: obstacle.Transient}
 }
 
-// mirrors lists the failed ones first.
-func mirrors(syncStatuses map[string]string) ([]api.MirrorStatus, int32) {
-	var all []api.MirrorStatus
+// mirrors lists the failed ones first. One that is unknown now stays as it was stored.
+func mirrors(syncStatuses map[string]string, stored []api.MirrorStatus) ([]api.MirrorStatus, int32) {
+	all := slices.DeleteFunc(slices.Clone(stored), func(mirror api.MirrorStatus) bool {
+		syncStatus, declared := syncStatuses[mirror.Repository]
+		return !declared || syncStatus != ""
+	})
 	for repository, syncStatus := range syncStatuses {
-		all = append(all, api.MirrorStatus{Repository: repository, SyncStatus: Clip(syncStatus, 64)})
+		if syncStatus != "" {
+			all = append(all, api.MirrorStatus{Repository: repository, SyncStatus: Clip(syncStatus, 64)})
+		}
 	}
 	rank := func(m api.MirrorStatus) string { return fmt.Sprint(m.SyncStatus != "FAIL", m.Repository) }
 	slices.SortFunc(all, func(a, b api.MirrorStatus) int { return cmp.Compare(rank(a), rank(b)) })
-	return capped(all)
+	shown, _ := capped(all)
+	return shown, int32(len(syncStatuses))
 }
 
 func readyMessage(item item.Key, warnings []item.Finding) string {

@@ -142,6 +142,17 @@ func (o Offer) Under(u *Union) Offer {
 	return o
 }
 
+// Updated returns the offer with the tokens of a later one, which may have only some of them.
+func (o Offer) Updated(later Offer) Offer {
+	if o.organization == later.organization && o.connection == later.connection {
+		robots := map[string]offered{}
+		maps.Copy(robots, o.robots)
+		maps.Copy(robots, later.robots)
+		later.robots, later.gone = robots, o.gone
+	}
+	return later
+}
+
 // Empty reports whether there is nothing to remember.
 func (o Offer) Empty() bool { return len(o.robots)+len(o.gone) == 0 && !o.ended }
 

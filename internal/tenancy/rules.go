@@ -230,7 +230,7 @@ func (d declaration) usesToken(robot api.Robot) bool {
 // Unproven reports whether a robot is someone else's, and the connection does not allow using its token.
 func (u *Union) Unproven(robot string, observed *model.Observed, owner string) bool {
 	have := observed.Robots[robot]
-	return have != nil && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
+	return have != nil && !observed.IsUnknown(item.Robot(robot)) && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
 }
 
 // MayHandOut reports whether a token may go into a Secret that no spec asks for any more: it must be the one

@@ -15,7 +15,6 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/cli"
@@ -103,9 +102,9 @@ func (w *world) apply(manifest string) {
 	org := &api.QuayOrganization{}
 	require.NoError(w.t, yaml.Unmarshal([]byte(manifest), org))
 	org.Namespace = "team"
-	seen, refusal := converge.Observe(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, "prod"))
+	seen, refusal := converge.Observe(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, "prod"), converge.Settled{})
 	require.Nil(w.t, refusal)
-	require.Empty(w.t, converge.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), func(context.Context, item.Key) error { return nil }, nil).Problems)
+	require.Empty(w.t, converge.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), converge.Steering{}).Problems)
 }
 
 // createUnroutable creates a repository that Quay allows and the client refuses to address.

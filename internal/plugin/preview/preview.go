@@ -255,7 +255,7 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	if failure != nil {
 		return p.refuse(ctx, conn, union, claim, failure)
 	}
-	seen, failure := converge.Observe(ctx, conn, union, claim)
+	seen, failure := converge.Observe(ctx, conn, union, claim, converge.Settled{})
 	if failure == nil {
 		seen, failure = converge.Identify(ctx, conn, seen, false)
 	}

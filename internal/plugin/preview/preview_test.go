@@ -18,7 +18,6 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/converge"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/preview"
@@ -88,9 +87,9 @@ func applied(t *testing.T, resources []api.Resource) *world {
 			live.Attachments = append(live.Attachments, resource.DeepCopyObject().(api.Attachment))
 		}
 	}
-	seen, refusal := converge.Observe(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownerID))
+	seen, refusal := converge.Observe(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownerID), converge.Settled{})
 	require.Nil(t, refusal)
-	outcome := converge.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), func(context.Context, item.Key) error { return nil }, nil)
+	outcome := converge.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), converge.Steering{})
 	require.Empty(t, outcome.Problems)
 	org.Status.Ownership = outcome.Ownership
 	outcome.Inventory.Store(&org.Status)

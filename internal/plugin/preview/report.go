@@ -107,7 +107,7 @@ func (r *Report) recordPlan(planned *plan.Plan) {
 	r.recordChanges(planned.Changes, false)
 	r.recordChanges(planned.Waiting, true)
 	r.recordApproval(planned.Admission)
-	for _, failure := range slices.Concat(planned.Refusals, planned.Problems) {
+	for _, failure := range slices.Concat(planned.Refusals, planned.Problems, planned.Unknown) {
 		r.fail(failure.About("%s", failure.Key))
 	}
 	for _, warning := range planned.Warnings {
