@@ -45,9 +45,9 @@ func TestCredentialsOutlastASlip(t *testing.T) {
 
 func TestWhatARevertCouldNotPutBackWaits(t *testing.T) {
 	const (
-		notifyByHand specs.Edit = `POST /organization/acme/notifications {"title":"mine","event":"quota_error","method":"email","config":{},"eventConfig":{}}`
-		quota                   = "quayQuota: {limit: 1Gi}\n"
-		immutable               = "quayRepositories: [{name: web}]\nquayImmutability: [{tagPattern: latest}]\n"
+		notifyByHand = `POST /organization/acme/notifications {"title":"mine","event":"quota_error","method":"email","config":{},"eventConfig":{}}`
+		quota        = "quayQuota: {limit: 1Gi}\n"
+		immutable    = "quayRepositories: [{name: web}]\nquayImmutability: [{tagPattern: latest}]\n"
 	)
 	for name, c := range map[string]struct {
 		before, after, says string
