@@ -2,288 +2,110 @@ package plan_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/internal/removal"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-const (
-	underRemove  = "unmanagedAccess: Remove\n"
-	keepNoRobots = "safeguards: {keepRobotsFor: 0}\n"
-	keepsCI      = `remove robot "ci" (loses its access now, and is deleted after 7d)`
-	robotCI      = "quayRobots: [{name: ci}]\n"
-	teamDevs     = "quayTeams: [{name: devs}]\n"
-	repoWeb      = "quayRepositories: [{name: web}]\n"
-	webForDevs   = "quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]\n"
-)
+const keepsCI = "remove robot ci (loses its access now, and is deleted after 7d)"
 
-var ciKey, devsKey, webKey = item.Robot("ci"), item.Team("devs"), item.Repository("web")
-
-// removalCase is an edit of the spec, and all that the plan must say about it.
-type removalCase struct {
-	before, byHand, after        string
-	edit                         func(*plan.Input)
-	changes, withheld, unmanaged []string
-}
-
-func checkRemovals(t *testing.T, cases map[string]removalCase) {
-	t.Helper()
-	for name, c := range cases {
-		t.Run(name, func(t *testing.T) {
-			in := edited(t, c.before, c.byHand, c.after)
-			if c.edit != nil {
-				c.edit(&in)
-			}
-			in.Inventory = in.Inventory.Without(in.Desired.Fates)
-			planned := plan.Build(in)
-			assert.Equal(t, c.changes, linesOf(planned.Changes), "changes")
-			assert.Equal(t, c.withheld, linesOf(planned.Withheld), "withheld")
-			assert.Equal(t, c.unmanaged, linesOf(planned.Unmanaged), "unmanaged")
-		})
-	}
-}
-
-func fated(key item.Key, fate item.Fate) func(*plan.Input) {
-	return func(in *plan.Input) { in.Desired.Fates[key] = fate }
-}
-
-func TestARemovalNeedsGrounds(t *testing.T) {
-	const access = robotCI + "quayTeams: [{name: devs}, {name: owners, members: [bob]}]\nquayDefaultPerms: [{name: carol}]\nquayRepositories: [{name: web, perms: [{name: alice}]}]\n"
-	checkRemovals(t, map[string]removalCase{
-		"what left the spec goes": {
-			before:  robotCI + teamDevs + repoWeb + "quayApplications: [{name: portal}]",
-			changes: []string{keepsCI, `remove team "devs"`, `remove repository "web"`}, withheld: []string{`application "portal": it waits for approval`},
-		},
-		"access made by hand is reported": {
-			byHand:    access,
-			unmanaged: []string{`default permission "user/carol": read`, `grant "user/alice" of repository "web": read`, `member "bob" of team "owners"`, `robot "ci"`, `team "devs"`},
-		},
-		"access made by hand goes under Remove": {
-			byHand: access, after: underRemove,
-			changes: []string{
-				`remove default permission "user/carol" (read)`, `remove grant "user/alice" of repository "web" (read)`, `remove member "bob" of team "owners"`,
-				keepsCI, `remove team "devs"`,
-			},
-		},
-		"a given list is exact": {
-			before: teamDevs, byHand: "{quayTeams: [{name: devs, members: [bob]}], quayPrune: [{method: tags, value: 5}]}", after: "{quayTeams: [{name: devs, members: []}], quayPrune: []}",
-			changes: []string{`remove member "bob" of team "devs"`, `remove prune policy "keep 5"`},
-		},
-		"an omitted list loses only what the spec had added": {
-			before: "quayTeams: [{name: devs, members: [alice]}]", byHand: "quayTeams: [{name: devs, members: [bob]}]", after: teamDevs,
-			changes: []string{`remove member "alice" of team "devs"`}, unmanaged: []string{`member "bob" of team "devs"`},
-		},
-		"a lost inventory removes nothing": {
-			before: robotCI + repoWeb, edit: func(in *plan.Input) { in.Inventory = inventory.New() }, unmanaged: []string{`robot "ci"`},
-		},
-		"a team takes its members and grants along": {
-			before: "quayTeams: [{name: devs, members: [alice]}]\n" + webForDevs, after: repoWeb, changes: []string{`remove team "devs"`},
-		},
-		"a robot loses its grants first, since Quay may refuse to delete it": {
-			before: keepNoRobots + robotCI + "quayRepositories: [{name: web, perms: [{name: ci, type: robot}]}]", after: keepNoRobots + repoWeb,
-			changes: []string{`remove grant "robot/ci" of repository "web" (read)`, `remove robot "ci"`},
-		},
-	})
-}
-
-func TestWhatRemoveSpares(t *testing.T) {
+func TestWhatEachAreaProposesToRemove(t *testing.T) {
+	const access = robotCI + "quayTeams: [{name: devs}, {name: owners, members: [bob]}]\nquayRepositories: [{name: web, perms: [{name: alice}]}]\n"
 	const referredTo, orphaned = ": kept, because a resource refers to it", ": kept, because its resource was deleted without it"
-	restored := func(ago time.Duration) func(*plan.Input) {
-		return func(in *plan.Input) { in.Inventory.RestoredAt = metav1.NewTime(noon.Add(-ago)) }
-	}
-	checkRemovals(t, map[string]removalCase{
-		"repositories, applications and prune policies": {
-			byHand: repoWeb + "quayApplications: [{name: portal}]\nquayPrune: [{method: tags, value: 5}]", after: underRemove, unmanaged: []string{`prune policy "keep 5"`},
+	carol := byHand("quayDefaultPerms: [{name: carol}]")
+	checkEdits(t, map[string]edit{
+		"what left the spec": {
+			before: robotCI + teamDevs + repoWeb + "quayApplications: [{name: portal}]",
+			want:   lines{keepsCI, "remove team devs", "remove repository web", "waits: remove application portal"},
 		},
-		"the grants of the operator's user and of a repository's creator": {
-			byHand: "quayRepositories: [{name: web, perms: [{name: admin, role: admin}, {name: alice, role: admin}]}]", after: underRemove,
-			unmanaged: []string{`grant "user/alice" of repository "web": admin`},
+		"access made by hand is reported": {byHand: access, given: steps{carol}, want: lines{
+			"unmanaged: default permission user/carol: read", "unmanaged: grant user/alice of repository web", "unmanaged: member bob of team owners",
+			"unmanaged: robot ci", "unmanaged: team devs",
+		}},
+		"access made by hand goes under Remove": {byHand: access, given: steps{carol}, after: underRemove, want: lines{
+			"remove default permission user/carol (read)", "remove grant user/alice of repository web (read)", "remove member bob of team owners", keepsCI, "remove team devs",
+		}},
+		"Remove spares repositories, applications and prune policies": {
+			byHand: repoWeb + "quayApplications: [{name: portal}]\nquayPrune: [{method: tags, value: 5}]", after: underRemove, want: lines{"unmanaged: prune policy keep 5"},
 		},
-		"as much of a grant as a default permission explains": {
-			before: "quayDefaultPerms: [{name: alice}, {name: bob}]", after: underRemove + "quayDefaultPerms: [{name: alice}, {name: bob}]",
-			byHand:  "quayRepositories: [{name: web, perms: [{name: alice}, {name: bob, role: write}]}]",
-			changes: []string{`change grant "user/bob" of repository "web" (write to read)`},
+		"what Remove spares is reported": {
+			byHand: teamDevs + webForDevs, after: underRemove + webForDevs, want: lines{"withheld: team devs" + referredTo, "unmanaged: team devs"},
 		},
-		"a team that a grant names": {
-			byHand: teamDevs + webForDevs, after: underRemove + webForDevs, withheld: []string{`team "devs"` + referredTo}, unmanaged: []string{`team "devs"`},
+		"orphans are spared in every later plan": {
+			before: teamDevs + webForDevs, given: steps{fated(webKey, item.FateOrphaned), applied(teamDevs), applied(underRemove + teamDevs)}, after: underRemove + teamDevs,
+			want: lines{"withheld: grant team/devs of repository web" + orphaned, "unmanaged: grant team/devs of repository web: read"},
 		},
-		"a robot that a team lists": {
-			byHand: robotCI + "quayTeams: [{name: devs, members: [acme+ci]}]", after: underRemove + "quayTeams: [{name: devs, members: [acme+ci]}]",
-			withheld: []string{`robot "ci"` + referredTo}, unmanaged: []string{`robot "ci"`},
+		"an orphaned notification keeps its team": {
+			before: teamDevs + "quayRepositories: [{name: web, notifications: [{title: news, event: repo_push, method: quay_notification, target: {kind: team, name: devs}}]}]",
+			given:  steps{fated(webKey, item.FateOrphaned), applied(teamDevs), func(w *world) { w.managed.Forget(devsKey) }}, after: underRemove,
+			want: lines{"withheld: team devs" + referredTo, "unmanaged: team devs"},
 		},
-		"a team that a refused resource names": {
-			byHand: teamDevs, after: underRemove, edit: func(in *plan.Input) { in.Desired.Frozen = desiredOf(t, webForDevs).Contents },
-			withheld: []string{`team "devs"` + referredTo}, unmanaged: []string{`team "devs"`},
-		},
-		"a team that has a grant on a frozen repository": {
-			byHand: teamDevs + webForDevs, after: underRemove, edit: fated(webKey, item.FateFrozen),
-			withheld: []string{`team "devs"` + referredTo}, unmanaged: []string{`team "devs"`},
-		},
-		"an orphaned team and its members, but not a later one": {
-			before: "quayTeams: [{name: devs, members: [alice]}]", byHand: "quayTeams: [{name: devs, members: [bob]}]", after: underRemove, edit: fated(devsKey, item.FateOrphaned),
-			changes:  []string{`remove member "bob" of team "devs"`},
-			withheld: []string{`member "alice" of team "devs"` + orphaned, `team "devs"` + orphaned}, unmanaged: []string{`member "alice" of team "devs"`, `team "devs"`},
-		},
-		"anything, while the namespace or a CRD is being deleted": {
-			byHand: robotCI, after: underRemove, edit: func(in *plan.Input) { in.Desired.Dismantling = true },
-			withheld: []string{`robot "ci": kept while the namespace or a CRD is being deleted`}, unmanaged: []string{`robot "ci"`},
-		},
-		"anything, just after a restore": {
-			byHand: robotCI, after: underRemove, edit: restored(9 * time.Minute),
-			withheld: []string{`robot "ci": kept for ten minutes after a restore, in case its resource follows`}, unmanaged: []string{`robot "ci"`},
-		},
-		"nothing, ten minutes after a restore": {byHand: robotCI, after: underRemove, edit: restored(10 * time.Minute), changes: []string{keepsCI}},
-		"not a team that left the spec, even if a grant names it": {
-			before: teamDevs + webForDevs, after: underRemove + webForDevs, changes: []string{`remove team "devs"`},
+		"a lost inventory removes nothing":          {before: robotCI + repoWeb, given: steps{statusLost}, want: lines{"unmanaged: robot ci"}},
+		"nor does Remove, as a restore is resumed":  {byHand: teamDevs, given: steps{resumed}, after: underRemove, want: lines{"withheld: team devs: kept for ten minutes...", "unmanaged: team devs"}},
+		"a team takes its members and grants along": {before: "quayTeams: [{name: devs, members: [alice]}]\n" + webForDevs, after: repoWeb, want: lines{"remove team devs"}},
+		"the grants that no revert brings back are named": {
+			before: teamDevs + webForDevs + "quayRepositoryPerms: [{name: devs, type: team, repositories: aa}]", after: repoWeb,
+			given: steps{applied(teamDevs + webForDevs + "quayRepositoryPerms: [{name: devs, type: team, repositories: aa}]"), byHand(teamDevs + "quayRepositoryPerms: [{name: devs, type: team}]\n" +
+				"quayRepositories: [{name: aa}, {name: bb}, {name: cc}, {name: dd}, {name: ee}, {name: ff}, {name: gg}]")},
+			want: lines{"remove team devs (with grants that no spec declares: read on bb, read on cc, read on dd, read on ee, read on ff, and 1 more)"},
 		},
 	})
-}
-
-func TestOrphansAreSparedInEveryLaterPlan(t *testing.T) {
-	in := edited(t, teamDevs+webForDevs, "", underRemove+teamDevs)
-	in.Inventory = in.Inventory.Without(map[item.Key]item.Fate{webKey: item.FateOrphaned})
-	for range 3 {
-		planned := plan.Build(in)
-		require.Empty(t, linesOf(planned.Changes))
-		require.False(t, planned.Intent.Has(webKey))
-		in.Inventory = throughStatus(planned.Intent)
-	}
 }
 
 func TestARepositorysFateDecidesAboutItsImages(t *testing.T) {
-	const grant = `remove grant "user/alice" of repository "web" (read)`
-	for name, c := range map[string]struct {
-		fate                          item.Fate
-		tagged                        bool
-		change, withheld, reason      string
-		sparesImages, leavesInventory bool
-	}{
-		"an empty one goes":                  {change: `remove repository "web"`, sparesImages: true},
-		"one with tags only loses its grant": {tagged: true, change: grant, withheld: "it has left the spec, and is kept while it holds tags"},
-		"DeleteIfEmpty deletes an empty one": {fate: item.FateDeleteIfEmpty, change: `remove repository "web"`, sparesImages: true},
-		"DeleteIfEmpty stalls on tags":       {fate: item.FateDeleteIfEmpty, tagged: true, change: grant, withheld: "it holds tags", reason: api.ReasonHasImages},
-		"Delete takes the images":            {fate: item.FateDelete, tagged: true, change: `remove repository "web" (with its images)`},
-		"a frozen one stays managed":         {fate: item.FateFrozen},
-		"an orphaned one is forgotten":       {fate: item.FateOrphaned, leavesInventory: true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			in := edited(t, "quayRepositories: [{name: web, perms: [{name: alice}]}]", "", "")
-			in.Observed.Repositories["web"].HasTags, in.Desired.Fates[webKey] = c.tagged, c.fate
-			in.Inventory = in.Inventory.Without(in.Desired.Fates)
-			planned := plan.Build(in)
-			var change, withheld, reason string
-			for _, planned := range planned.Changes {
-				change += planned.String()
-				assert.Equal(t, c.sparesImages, planned.SparesImages)
-			}
-			for _, finding := range planned.Withheld {
-				withheld += finding.Detail
-			}
-			for _, failure := range planned.Problems {
-				reason += failure.Reason
-			}
-			assert.Equal(t, []string{c.change, c.withheld, c.reason}, []string{change, withheld, reason})
-			assert.Equal(t, !c.leavesInventory, planned.Intent.Has(webKey), "it stays in the inventory until its removal is confirmed")
-		})
-	}
-}
-
-func TestQuaysOwnWaysWithholdARemoval(t *testing.T) {
-	const orgMirror = `robot "ci": kept, because deleting it would delete the organization's mirror`
-	settings := quayclient.MirrorSettings{Robot: "acme+ci"}
-	checkRemovals(t, map[string]removalCase{
-		"a robot that a repository's mirror names": {
-			before: keepNoRobots + robotCI, byHand: repoWeb, after: keepNoRobots, withheld: []string{`robot "ci": ` + removal.RobotInUse},
-			edit: func(in *plan.Input) {
-				in.Observed.Repositories["web"].Mirror = &quayclient.RepositoryMirror{MirrorSettings: settings}
-			},
+	const web, grant = "quayRepositories: [{name: web, perms: [{name: alice}]}]", "remove grant user/alice of repository web"
+	const kept = "repository web: it has left the spec, and is kept while it holds "
+	tag := pushed("web", "v1")
+	checkEdits(t, map[string]edit{
+		"one with tags only loses its grant": {before: web, given: steps{tag}, want: lines{grant, "withheld: " + kept + "tags", "unmanaged: " + kept + "tags"}},
+		"so does one with a deleted tag": {
+			before: web, given: steps{tag, request("DELETE", "repository/acme/web/tag/v1", "")}, want: lines{grant, "withheld: " + kept + "...", "unmanaged: " + kept + "..."},
 		},
-		"a robot that pushes the organization's mirror": {
-			before: robotCI, withheld: []string{orgMirror}, unmanaged: []string{orgMirror},
-			edit: func(in *plan.Input) { in.Observed.Mirror = &quayclient.OrganizationMirror{MirrorSettings: settings} },
+		"DeleteIfEmpty stalls on tags": {
+			before: web, given: steps{tag, fated(webKey, item.FateDeleteIfEmpty)}, want: lines{grant, "HasImages: repository web: it holds tags...", "withheld: repository web: it holds tags"},
 		},
-		"the last admin team of the operator's user": {
-			before: "quayTeams: [{name: devs, role: admin, members: [admin]}]", edit: func(in *plan.Input) { clear(in.Observed.Teams["owners"].Members) },
-			withheld: []string{`team "devs": left as it is, because the operator's own user would lose its last admin team`},
+		"Delete takes the images":    {before: web, given: steps{tag, fated(webKey, item.FateDelete)}, want: lines{"remove repository web (with its images)"}},
+		"a frozen one is left alone": {before: web, given: steps{fated(webKey, item.FateFrozen)}},
+		"and stays managed":          {before: web, given: steps{fated(webKey, item.FateFrozen), applied(""), fated(webKey, item.FateUsual)}, want: lines{"remove repository web"}},
+		"an orphaned one is forgotten": {
+			before: repoWeb, given: steps{fated(webKey, item.FateOrphaned), applied(""), fated(webKey, item.FateUsual)},
 		},
+		"a failed removal is tried again": {before: repoWeb, given: steps{refusing("DELETE", "*/web", 400, 1), tried("")}, want: lines{"remove repository web"}},
 	})
 }
 
-func TestTheOrganizationInheritsARemovalThatQuayRefuses(t *testing.T) {
-	in := edited(t, keepNoRobots+robotCI, repoWeb, keepNoRobots)
-	in.Inventory.Items[ciKey] = inventory.Record{Source: "shop/ci"}
-	in.Observed.Repositories["web"].Mirror = &quayclient.RepositoryMirror{MirrorSettings: quayclient.MirrorSettings{Robot: "acme+ci"}}
-	in.Inventory = throughStatus(plan.Build(in).Intent)
-	assert.Empty(t, in.Inventory.Items[ciKey].Source)
-
-	in.Observed.Repositories["web"].Mirror, in.Now = nil, noon.Add(59*time.Minute)
-	assert.Empty(t, linesOf(plan.Build(in).Changes))
-	in.Now = noon.Add(time.Hour)
-	assert.Equal(t, []string{`remove robot "ci"`}, linesOf(plan.Build(in).Changes))
-}
-
 func TestEachChangeSaysWhatItLoses(t *testing.T) {
+	const app, keep5 = "quayApplications: [{name: portal}]", "quayPrune: [{method: tags, value: 5}]"
+	type marks struct {
+		loss                   item.Loss
+		destroys, sparesImages bool
+	}
 	for name, c := range map[string]struct {
-		before, after string
-		loss          item.Loss
-		destroys      bool
+		edit
+		want marks
 	}{
-		"adding a robot":              {after: robotCI},
-		"raising a role":              {before: "quayDefaultPerms: [{name: bob}]", after: "quayDefaultPerms: [{name: bob, role: write}]"},
-		"lowering a role":             {before: "quayTeams: [{name: devs, role: creator}]", after: "quayTeams: [{name: devs, role: member}]", loss: item.LossAccess},
-		"making a repository private": {before: "quayRepositories: [{name: web, visibility: public}]", after: "quayRepositories: [{name: web, visibility: private}]", loss: item.LossAccess},
-		"removing a prune policy":     {before: "quayPrune: [{method: tags, value: 5}]", destroys: true},
-		"removing a team":             {before: teamDevs, loss: item.LossAccess, destroys: true},
-		"removing a Secret":           {before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI, loss: item.LossAccess, destroys: true},
-		"removing a robot":            {before: keepNoRobots + robotCI, after: keepNoRobots, loss: item.LossCredential, destroys: true},
-		"keeping a robot":             {before: robotCI, loss: item.LossAccess},
-		"removing an application":     {before: "quayApplications: [{name: portal}]", loss: item.LossCredential, destroys: true},
-		"removing a repository":       {before: repoWeb, loss: item.LossData, destroys: true},
+		"adding a robot":              {edit{after: robotCI}, marks{}},
+		"raising a role":              {edit{before: "quayDefaultPerms: [{name: bob}]", after: "quayDefaultPerms: [{name: bob, role: write}]"}, marks{}},
+		"lowering a role":             {edit{before: "quayTeams: [{name: devs, role: creator}]", after: "quayTeams: [{name: devs, role: member}]"}, marks{loss: item.LossAccess}},
+		"adding a prune policy":       {edit{after: keep5}, marks{loss: item.LossData}},
+		"removing one":                {edit{before: keep5}, marks{destroys: true}},
+		"removing a team":             {edit{before: teamDevs}, marks{item.LossAccess, true, false}},
+		"removing a Secret":           {edit{before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI}, marks{item.LossAccess, true, false}},
+		"keeping a robot":             {edit{before: robotCI}, marks{loss: item.LossAccess}},
+		"deleting a robot":            {edit{before: keepNoRobots + robotCI, after: keepNoRobots}, marks{item.LossCredential, true, false}},
+		"removing an application":     {edit{before: app, given: steps{approved("")}}, marks{item.LossCredential, true, false}},
+		"removing a repository":       {edit{before: repoWeb}, marks{item.LossData, true, true}},
+		"removing it with its images": {edit{before: repoWeb, given: steps{fated(webKey, item.FateDelete)}}, marks{item.LossData, true, false}},
+		"handing one to a mirror":     {edit{before: robotCI + repoWeb, after: mirrorOf("v1")}, marks{sparesImages: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			planned := plan.Build(edited(t, c.before, "", c.after))
-			changes := append(planned.Changes, planned.Waiting...)
-			require.Len(t, changes, 1)
-			assert.Equal(t, c.loss, changes[0].Loss)
-			assert.Equal(t, c.destroys, changes[0].Destroys())
-			assert.NotNil(t, changes[0].Op)
+			changes := plan.Build(c.input(t)).Changes
+			require.NotEmpty(t, changes)
+			last := changes[len(changes)-1]
+			assert.Equal(t, c.want, marks{last.Loss, last.Destroys, last.SparesImages})
 		})
-	}
-}
-
-func TestWhatDeletingAnAttachmentDoesToItsItem(t *testing.T) {
-	held := metav1.ObjectMeta{Finalizers: []string{api.Finalizer}}
-	team, applying := &api.QuayTeam{ObjectMeta: held}, &api.QuayOrganization{}
-	repository := func(policy api.DeletionPolicy) api.Attachment {
-		return &api.QuayRepository{ObjectMeta: held, Spec: api.QuayRepositorySpec{DeletionPolicy: policy}}
-	}
-	for name, c := range map[string]struct {
-		removal.Circumstances
-		attachment api.Attachment
-		org        *api.QuayOrganization
-		want       item.Fate
-	}{
-		"a team":                      {attachment: team, org: applying, want: item.FateUsual},
-		"a repository":                {attachment: repository(""), org: applying, want: item.FateDeleteIfEmpty},
-		"a repository under Delete":   {attachment: repository(api.DeletionDelete), org: applying, want: item.FateDelete},
-		"a repository under Orphan":   {attachment: repository(api.DeletionOrphan), org: applying, want: item.FateOrphaned},
-		"without the finalizer":       {attachment: &api.QuayTeam{}, org: applying, want: item.FateOrphaned},
-		"while it is not allowed":     {removal.Circumstances{NotAllowed: true}, repository(api.DeletionDelete), applying, item.FateOrphaned},
-		"while its CRD goes":          {removal.Circumstances{Dismantling: true}, repository(api.DeletionDelete), applying, item.FateOrphaned},
-		"without an organization":     {attachment: team, want: item.FateOrphaned},
-		"in a suspended organization": {attachment: team, org: &api.QuayOrganization{Spec: api.QuayOrganizationSpec{Suspend: true}}, want: item.FateOrphaned},
-		"in Plan mode":                {attachment: team, org: &api.QuayOrganization{Spec: api.QuayOrganizationSpec{Mode: api.ModePlan}}, want: item.FateOrphaned},
-		"in a deleted organization":   {attachment: team, org: &api.QuayOrganization{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}}, want: item.FateOrphaned},
-	} {
-		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, c.FateOf(c.attachment, c.org)) })
 	}
 }

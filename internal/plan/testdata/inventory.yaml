@@ -58,6 +58,7 @@ inventory:
   - bob
   of: temps
 - kind: mirror
+  note: unconfirmed
   of: base/ubi
 - kind: mirroring
   names:
@@ -75,6 +76,7 @@ inventory:
   note: unconfirmed
   of: acme-dana
 - kind: proxy cache
+  note: unconfirmed
 - kind: prune policy
   names:
   - keep 5
@@ -87,10 +89,6 @@ inventory:
   names:
   - Reject
   - Warning
-- kind: refused deletion
-  names:
-  - gone
-  note: "2030-01-01T00:00:00Z"
 - kind: repository
   names:
   - base/ubi
@@ -117,4 +115,4 @@ inventory:
 robots:
 - name: ci
   tokenFingerprint: f98103e9217f0992
-  tokenIssuedAt: "2030-01-01T00:00:00Z"
+  tokenIssuedAt: "2130-03-01T12:00:00Z"

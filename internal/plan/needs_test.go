@@ -1,0 +1,66 @@
+package plan_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+)
+
+func TestWhenTheListMustTellOfImages(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit
+		want bool
+	}{
+		"not for access":                    {edit{before: teamDevs + repoWeb, after: robotCI + bobReadsWeb}, false},
+		"not for policies in force":         {edit{before: keep5 + web("repoState: NORMAL"), after: keep5 + web("repoState: NORMAL")}, false},
+		"not for a longer expiration":       {edit{after: "quayTagExpiration: 4w"}, false},
+		"not for a frozen repository":       {edit{before: repoWeb, given: steps{fated(webKey, item.FateFrozen)}}, false},
+		"not for a baseline that gives way": {edit{before: pruning("value: 9"), after: pruning("value: 9") + baseline + keep5}, false},
+		"for a repository's new policy":     {edit{after: web("prune: [{method: tags, value: 5}]")}, true},
+		"for the organization's mirror":     {edit{after: organizationMirror("")}, true},
+		"for a mirror that stopped lately":  {edit{before: mirrorOf("v1"), given: steps{applied(robotCI + repoWeb)}, after: robotCI + repoWeb}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := c.input(t)
+			assert.Equal(t, c.want, plan.DependsOnTags(in.Desired, in.Observed, in.Inventory))
+		})
+	}
+}
+
+func TestWhatIsReadBeyondTheCore(t *testing.T) {
+	const notified = "quayRepositories: [{name: web, notifications: [{title: news, event: repo_push, method: email, email: a@example.test}]}]"
+	confirmed := steps{applied(repoWeb), inQuay(func(q *quaytest.Quay) error { return q.ConfirmEmail("acme", "web", "a@example.test") }), applied(notified), fated(webKey, item.FateFrozen)}
+	for name, c := range map[string]struct {
+		edit
+		want lines
+	}{
+		"nothing more for access":              {edit{before: robotCI, after: robotCI + teamDevs + bobReadsWeb}, nil},
+		"what has left the spec":               {edit{before: "quayApplications: [{name: portal}]"}, lines{"application"}},
+		"what goes with a quota":               {edit{before: quota("limit: 1Gi")}, lines{"notification", "quota"}},
+		"what a robot that is to be kept has":  {edit{before: robotCI}, lines{"federation of robot ci", "mirror"}},
+		"or one that Remove finds":             {edit{byHand: robotCI, after: underRemove}, lines{"federation of robot ci", "mirror"}},
+		"what goes with a deleted robot":       {edit{before: robotCI, after: keepNoRobots}, lines{"mirror"}},
+		"nothing of a frozen repository":       {edit{given: confirmed}, nil},
+		"except what Remove must spare for it": {edit{given: confirmed, after: underRemove}, lines{"notification of repository web"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := c.input(t)
+			scopes := plan.Scopes(in.Desired, in.Inventory)
+			maps.Copy(scopes, plan.ScopesAfterCore(in.Desired, in.Observed, in.Inventory))
+			require.True(t, scopes[item.Scope(api.KindPrunePolicy, "")], "the organization's prune policies are always read")
+			maps.DeleteFunc(scopes, func(scope item.Key, _ bool) bool {
+				return !model.IsRead(scope) || scope == item.Scope(api.KindPrunePolicy, "")
+			})
+			assertLines(t, c.want, slices.Sorted(slices.Values(linesOf(slices.Collect(maps.Keys(scopes))))))
+		})
+	}
+}
