@@ -29,10 +29,12 @@ func TestABaselinesTeam(t *testing.T) {
 			want: lines{"remove member bob of team devs (denied)", "change team devs (member to creator) after member bob of team devs"},
 		},
 		"what it has stays, and it gets no more": {
-			before: repoWeb + baseline + full, byHand: intruder + "\n", given: steps{byHand("quayRepositories: [{name: api}]"), request("DELETE", "repository/acme/api/permissions/team/devs", "")},
+			before: repoWeb + baseline + full, byHand: intruder, given: steps{byHand("quayRepositories: [{name: api}]"), request("DELETE", "repository/acme/api/permissions/team/devs", "")},
 			after: allWait + repoWeb + baseline + full, want: lines{"waits: remove member bob of team devs", held},
 		},
-		"the group's people are no outsiders": {quay: specs.Directory(), before: repoWeb + baseline + synced, given: steps{groupsSynced}, after: repoWeb + baseline + synced},
+		"the group's people are no outsiders": {
+			quay: specs.Directory(), before: repoWeb + baseline + synced, given: steps{groupsSynced}, after: repoWeb + baseline + synced,
+		},
 		"a sync that was made by hand holds it up": {
 			quay: specs.Directory(), byHand: devs("sync: {groupDN: cn=two}") + repoWeb, after: baseline + synced, want: lines{held},
 		},
@@ -41,7 +43,9 @@ func TestABaselinesTeam(t *testing.T) {
 			want: lines{"remove member bob of team devs", held}, then: lines{"add sync of team devs (cn=one)", "add grant team/devs of repository web (read)"},
 		},
 		"one that it made goes with it": {before: baseline + devs("members: [alice]"), after: baseline, want: lines{"remove team devs"}},
-		"one that was there stays":      {byHand: teamDevs, given: steps{applied(baseline + devs("members: [alice]"))}, after: baseline, want: lines{"remove member alice of team devs", "unmanaged: team devs"}},
+		"one that was there stays": {
+			byHand: teamDevs, given: steps{applied(baseline + devs("members: [alice]"))}, after: baseline, want: lines{"remove member alice of team devs", "unmanaged: team devs"},
+		},
 	})
 }
 
@@ -56,15 +60,19 @@ func TestAnOrganizationCannotLowerABaselinesGrants(t *testing.T) {
 	const below, bob = ": the connection's baseline gives write, and an organization cannot lower that...", "default permission user/bob"
 	frozen := fated(webKey, item.FateFrozen)
 	checkEdits(t, map[string]edit{
-		"not in perms":     {byHand: repoWeb, after: bobReadsWeb + baseline + ruled(writes), want: lines{"add " + bobsGrant + " (write)", "PartiallyApplied: " + bobsGrant + below}},
+		"not in perms": {
+			byHand: repoWeb, after: bobReadsWeb + baseline + ruled(writes), want: lines{"add " + bobsGrant + " (write)", "PartiallyApplied: " + bobsGrant + below},
+		},
 		"it can raise one": {byHand: repoWeb, after: bobWritesWeb + baseline + ruled(reads), want: lines{"add " + bobsGrant + " (write)"}},
 		"not by a default": {after: byDefault(reads) + baseline + byDefault(writes), want: lines{"add " + bob + " (write)", "PartiallyApplied: " + bob + below}},
 		"nor for one creator": {
 			after: byDefault("{name: bob, creator: alice}") + baseline + byDefault(writes), want: lines{"add " + bob + " (write)", "PartiallyApplied: " + bob + " when created by alice" + below},
 		},
-		"it can raise a default":         {after: byDefault(writes) + baseline + byDefault(reads), want: lines{"add " + bob + " (write)"}},
-		"not by an invalid resource":     {before: repoWeb, given: steps{frozen}, after: baseline + ruled(reads), want: lines{"add " + bobsGrant + " (read)"}},
-		"which keeps no dropped grant":   {before: repoWeb + baseline + ruled(reads), given: steps{frozen}, after: baseline, want: lines{"remove " + bobsGrant + " (read)"}},
+		"it can raise a default":     {after: byDefault(writes) + baseline + byDefault(reads), want: lines{"add " + bob + " (write)"}},
+		"not by an invalid resource": {before: repoWeb, given: steps{frozen}, after: baseline + ruled(reads), want: lines{"add " + bobsGrant + " (read)"}},
+		"which keeps no dropped grant": {
+			before: repoWeb + baseline + ruled(reads), given: steps{frozen}, after: baseline, want: lines{"remove " + bobsGrant + " (read)"},
+		},
 		"unless its own perms gave that": {before: bobReadsWeb + baseline + ruled(reads), given: steps{frozen}, after: baseline},
 		"nor does a team with outsiders get the baseline's role by perms": {
 			before: repoWeb + baseline + devs("members: []") + ruled("{name: devs, type: team, role: write}"), byHand: devs("members: [bob]") + webForDevs,
@@ -86,11 +94,13 @@ func TestABaselinesPrunePolicy(t *testing.T) {
 		"an organization without images gets it": {after: offered, want: added},
 		"not beside its own":                     {before: own, after: own + offered},
 		"nor beside one made by hand":            {byHand: own, after: offered, want: lines{"unmanaged: prune policy keep 50"}},
-		"which an exact list takes away":         {byHand: own, after: "quayPrune: []" + offered, want: lines{"remove prune policy keep 50", "add prune policy keep 5 after prune policy keep 50"}},
-		"a restore does not make it its own":     {before: offered, given: steps{statusLost, restored}, after: offered},
-		"it waits over tags":                     {before: repoWeb + baseline, given: steps{tag}, after: repoWeb + offered, want: waits},
-		"for the connection's approval":          {before: repoWeb + baseline, given: steps{tag, approvedOnConnection}, after: repoWeb + offered, want: added},
-		"or for the organization's":              {before: repoWeb + baseline, given: steps{tag, approved(repoWeb + offered)}, after: repoWeb + offered, want: added},
+		"which an exact list takes away": {
+			byHand: own, after: "quayPrune: []" + offered, want: lines{"remove prune policy keep 50", "add prune policy keep 5 after prune policy keep 50"},
+		},
+		"a restore does not make it its own": {before: offered, given: steps{statusLost, restored}, after: offered},
+		"it waits over tags":                 {before: repoWeb + baseline, given: steps{tag}, after: repoWeb + offered, want: waits},
+		"for the connection's approval":      {before: repoWeb + baseline, given: steps{tag, approvedOnConnection}, after: repoWeb + offered, want: added},
+		"or for the organization's":          {before: repoWeb + baseline, given: steps{tag, approved(repoWeb + offered)}, after: repoWeb + offered, want: added},
 		"one that loses its own later waits": {
 			before: repoWeb + own + baseline, given: steps{tag, approvedOnConnection, applied(repoWeb + own + offered), applied(repoWeb + offered)}, after: repoWeb + offered, want: waits,
 		},
@@ -124,10 +134,12 @@ func TestADeniedUser(t *testing.T) {
 	checkEdits(t, map[string]edit{
 		"loses what the spec declares": {before: all, given: bob, after: allWait + all, want: append(gone, named)},
 		"and what was made by hand":    {before: teamDevs, byHand: all, given: bob, after: teamDevs, want: gone},
-		"also on a frozen repository":  {before: bobReadsWeb, given: append(bob, fated(webKey, item.FateFrozen)), after: baseline + ruled(reads), want: lines{gone[1], named}},
-		"gets nothing by a rule":       {byHand: repoWeb, given: bob, after: ruled(reads), want: lines{named}},
-		"is named by quayUsers too":    {given: bob, after: "quayUsers: [{username: bob}]", want: lines{named}},
-		"is never the operator":        {before: repoWeb, given: steps{denying("admin")}, after: repoWeb},
+		"also on a frozen repository": {
+			before: bobReadsWeb, given: append(bob, fated(webKey, item.FateFrozen)), after: baseline + ruled(reads), want: lines{gone[1], named},
+		},
+		"gets nothing by a rule":    {byHand: repoWeb, given: bob, after: ruled(reads), want: lines{named}},
+		"is named by quayUsers too": {given: bob, after: "quayUsers: [{username: bob}]", want: lines{named}},
+		"is never the operator":     {before: repoWeb, given: steps{denying("admin")}, after: repoWeb},
 		"loses a grant that no route reaches": {
 			before: byDefault(reads), given: steps{unroutable, applied(""), denying("bob")}, want: lines{"remove grant user/bob of repository app/tag/v1 (denied)"},
 		},

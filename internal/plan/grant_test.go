@@ -36,7 +36,9 @@ func TestRepositories(t *testing.T) {
 		"a nested name needs its feature": {
 			given: steps{turnedOff("EXTENDED_REPOSITORY_NAMES")}, after: "quayRepositories: [{name: base/ubi, perms: [{name: bob}]}]", want: lines{"Unsupported: repository base/ubi..."},
 		},
-		"so does a state": {before: repoWeb, given: steps{turnedOff("REPO_MIRROR")}, after: web("repoState: READ_ONLY"), want: lines{"Unsupported: state of repository web..."}},
+		"so does a state": {
+			before: repoWeb, given: steps{turnedOff("REPO_MIRROR")}, after: web("repoState: READ_ONLY"), want: lines{"Unsupported: state of repository web..."},
+		},
 	})
 }
 
@@ -45,15 +47,19 @@ func TestGrants(t *testing.T) {
 		"a new one waits for what it names": {after: teamDevs + webForDevs, want: lines{
 			"add team devs (member)", "add repository web (private)", "add grant team/devs of repository web (read) after repository web, team devs",
 		}},
-		"a higher role":                        {before: bobReadsWeb, after: bobWritesWeb, want: lines{"change " + bobsGrant + " (read to write)"}},
-		"a lower role comes first":             {before: bobWritesWeb, after: teamDevs + bobReadsWeb, want: lines{"change " + bobsGrant + " (write to read)", "add team devs (member)"}},
-		"a dropped one":                        {before: teamDevs + webForDevs, after: teamDevs + repoWeb, want: lines{"remove grant team/devs of repository web (read)"}},
-		"a team that is not there":             {before: repoWeb, after: webForDevs, want: lines{"PartiallyApplied: grant team/devs of repository web: there is no team devs..."}},
-		"a team that goes":                     {before: teamDevs + webForDevs, after: webForDevs, want: lines{"remove team devs", "PartiallyApplied: grant team/devs..."}},
-		"Remove spares a repository's creator": {byHand: web("perms: [{name: bob, role: admin}]"), after: underRemove, want: lines{"unmanaged: " + bobsGrant + ": admin"}},
-		"not on a declared repository":         {byHand: web("perms: [{name: bob, role: admin}]"), after: underRemove + repoWeb, want: lines{"remove " + bobsGrant + " (admin)"}},
-		"it spares what a default explains":    {before: byDefault(reads), byHand: repoWeb, after: underRemove + byDefault(reads)},
-		"and no more":                          {before: byDefault(reads), byHand: bobWritesWeb, after: underRemove + byDefault(reads), want: lines{"change " + bobsGrant + " (write to read)"}},
+		"a higher role": {before: bobReadsWeb, after: bobWritesWeb, want: lines{"change " + bobsGrant + " (read to write)"}},
+		"a lower role comes first": {
+			before: bobWritesWeb, after: teamDevs + bobReadsWeb, want: lines{"change " + bobsGrant + " (write to read)", "add team devs (member)"},
+		},
+		"a dropped one":            {before: teamDevs + webForDevs, after: teamDevs + repoWeb, want: lines{"remove grant team/devs of repository web (read)"}},
+		"a team that is not there": {before: repoWeb, after: webForDevs, want: lines{"PartiallyApplied: grant team/devs of repository web: there is no team devs..."}},
+		"a team that goes":         {before: teamDevs + webForDevs, after: webForDevs, want: lines{"remove team devs", "PartiallyApplied: grant team/devs..."}},
+		"Remove spares a repository's creator": {
+			byHand: web("perms: [{name: bob, role: admin}]"), after: underRemove, want: lines{"unmanaged: " + bobsGrant + ": admin"},
+		},
+		"not on a declared repository":      {byHand: web("perms: [{name: bob, role: admin}]"), after: underRemove + repoWeb, want: lines{"remove " + bobsGrant + " (admin)"}},
+		"it spares what a default explains": {before: byDefault(reads), byHand: repoWeb, after: underRemove + byDefault(reads)},
+		"and no more":                       {before: byDefault(reads), byHand: bobWritesWeb, after: underRemove + byDefault(reads), want: lines{"change " + bobsGrant + " (write to read)"}},
 		"a grant that no route reaches": {
 			before: teamDevs + byDefault("{name: devs, type: team}"), given: steps{unroutable, applied(teamDevs)}, after: underRemove + teamDevs,
 			want: lines{"unmanaged: grant team/devs of repository app/tag/v1: read"},
@@ -65,8 +71,12 @@ func TestRules(t *testing.T) {
 	frozen, thawed := fated(webKey, item.FateFrozen), fated(webKey, item.FateUsual)
 	removed := lines{"remove " + bobsGrant + " (read)"}
 	checkEdits(t, map[string]edit{
-		"it grants where it matches":      {byHand: "quayRepositories: [{name: web}, {name: api}]", after: ruled("{name: bob, repositories: 'w*'}"), want: lines{"add " + bobsGrant + " (read)"}},
-		"the highest of two wins":         {byHand: bobReadsWeb, after: ruled(reads + ", {name: bob, role: write, repositories: web}"), want: lines{"change " + bobsGrant + " (read to write)"}},
+		"it grants where it matches": {
+			byHand: "quayRepositories: [{name: web}, {name: api}]", after: ruled("{name: bob, repositories: 'w*'}"), want: lines{"add " + bobsGrant + " (read)"},
+		},
+		"the highest of two wins": {
+			byHand: bobReadsWeb, after: ruled(reads + ", {name: bob, role: write, repositories: web}"), want: lines{"change " + bobsGrant + " (read to write)"},
+		},
 		"it lowers no other grant":        {byHand: bobWritesWeb, after: ruled(reads)},
 		"Remove lowers that to it":        {byHand: bobWritesWeb, after: underRemove + ruled(reads), want: lines{"change " + bobsGrant + " (write to read)"}},
 		"perms win over it":               {before: bobReadsWeb, after: bobReadsWeb + ruled(writes)},
@@ -75,20 +85,35 @@ func TestRules(t *testing.T) {
 		"not on a repository that goes":   {before: repoWeb, after: ruled(reads), want: lines{"remove repository web"}},
 		"not on a frozen one":             {before: repoWeb, given: steps{frozen}, after: ruled(reads)},
 		"not where no route reaches":      {given: steps{unroutable}, after: ruled(reads), want: lines{"warning: grant user/bob of repository app/tag/v1: not granted..."}},
-		"not to a team that is not there": {byHand: repoWeb, after: ruled("{name: devs, type: team}"), want: lines{"PartiallyApplied: repository rule team/devs read on *: there is no team devs..."}},
+		"not to a team that is not there": {
+			byHand: repoWeb, after: ruled("{name: devs, type: team}"), want: lines{"PartiallyApplied: repository rule team/devs read on *: there is no team devs..."},
+		},
 		"the organization's name is a slip": {
 			byHand: repoWeb, after: ruled("{name: bob, repositories: acme/web}"), want: lines{"warning: repository rule user/bob read on acme/web: it matches no repository..."},
 		},
 
-		"a dropped one takes its grants back":  {before: repoWeb + ruled(reads), after: repoWeb, want: removed},
-		"also from a creator's kind of grant":  {byHand: repoWeb, given: steps{applied(ruled("{name: bob, role: admin}"))}, want: lines{"remove " + bobsGrant + " (admin)"}},
-		"not one that was changed by hand":     {before: repoWeb + ruled(reads), byHand: bobWritesWeb, after: repoWeb, want: lines{"unmanaged: " + bobsGrant + ": write"}},
-		"a lower role is no removal":           {before: repoWeb + ruled(writes), after: allWait + repoWeb + ruled(reads), want: lines{"change " + bobsGrant + " (write to read)"}},
-		"it is remembered through a failure":   {before: repoWeb + ruled(reads), given: steps{refusing("DELETE", "*/bob", 400, 1), tried(repoWeb)}, after: repoWeb, want: removed},
-		"and through a wait":                   {before: repoWeb + ruled(reads), given: steps{applied(allWait + repoWeb), approved(allWait + repoWeb)}, after: allWait + repoWeb, want: removed},
-		"and while a repository is frozen":     {before: repoWeb + ruled(reads), given: steps{frozen, applied(""), thawed}, after: repoWeb, want: removed},
-		"and then it is forgotten":             {before: repoWeb + ruled(reads), given: steps{applied(repoWeb), byHand(bobReadsWeb)}, after: repoWeb, want: lines{"unmanaged: " + bobsGrant}},
-		"a grant that is gone needs no change": {before: repoWeb + ruled(reads), given: steps{request("DELETE", "repository/acme/web/permissions/user/bob", "")}, after: repoWeb},
+		"a dropped one takes its grants back": {before: repoWeb + ruled(reads), after: repoWeb, want: removed},
+		"also from a creator's kind of grant": {
+			byHand: repoWeb, given: steps{applied(ruled("{name: bob, role: admin}"))}, want: lines{"remove " + bobsGrant + " (admin)"},
+		},
+		"only those of the role that it gave": {
+			before: repoWeb + ruled(reads+", {name: bob, role: write, repositories: web}"), after: repoWeb, want: lines{"remove " + bobsGrant + " (write)"},
+		},
+		"not one that was changed by hand": {before: repoWeb + ruled(reads), byHand: bobWritesWeb, after: repoWeb, want: lines{"unmanaged: " + bobsGrant + ": write"}},
+		"a lower role is no removal":       {before: repoWeb + ruled(writes), after: allWait + repoWeb + ruled(reads), want: lines{"change " + bobsGrant + " (write to read)"}},
+		"it is remembered through a failure": {
+			before: repoWeb + ruled(reads), given: steps{refusing("DELETE", "*/bob", 400, 1), tried(repoWeb)}, after: repoWeb, want: removed,
+		},
+		"and through a wait": {
+			before: repoWeb + ruled(reads), given: steps{applied(allWait + repoWeb), approved(allWait + repoWeb)}, after: allWait + repoWeb, want: removed,
+		},
+		"and while a repository is frozen": {before: repoWeb + ruled(reads), given: steps{frozen, applied(""), thawed}, after: repoWeb, want: removed},
+		"and then it is forgotten": {
+			before: repoWeb + ruled(reads), given: steps{applied(repoWeb), byHand(bobReadsWeb)}, after: repoWeb, want: lines{"unmanaged: " + bobsGrant},
+		},
+		"a grant that is gone needs no change": {
+			before: repoWeb + ruled(reads), given: steps{request("DELETE", "repository/acme/web/permissions/user/bob", "")}, after: repoWeb,
+		},
 	})
 }
 
@@ -129,9 +154,13 @@ func TestDefaultPermissions(t *testing.T) {
 		"a new one": {after: robotCI + byDefault("{name: ci, type: robot, creator: alice}"), want: lines{
 			"add robot ci", "add default permission robot/ci when created by alice (read) after robot ci",
 		}},
-		"another role":                     {before: byDefault(writes), after: byDefault(reads), want: lines{"change " + bob + " (write to read)"}},
-		"of namesakes, the one that fits":  {before: byDefault(reads), given: steps{namesake}, after: byDefault("{name: bob, role: admin}"), want: lines{"unmanaged: " + bob + ": read"}},
-		"or else the recorded one":         {given: steps{namesake, request("POST", "organization/acme/prototypes", `{"role": "read", "delegate": {"kind": "user", "name": "bob"}}`), applied(byDefault(reads))}, after: byDefault(writes), want: lines{"change " + bob + " (read to write)", "unmanaged: " + bob + ": admin"}},
+		"another role": {before: byDefault(writes), after: byDefault(reads), want: lines{"change " + bob + " (write to read)"}},
+		"of namesakes, the one that fits": {
+			before: byDefault(reads), given: steps{namesake}, after: byDefault("{name: bob, role: admin}"), want: lines{"unmanaged: " + bob + ": read"},
+		},
+		"or else the recorded one": {
+			before: byDefault(reads), given: steps{namesake}, after: byDefault(writes), want: lines{"change " + bob + " (read to write)", "unmanaged: " + bob + ": admin"},
+		},
 		"only the recorded one is removed": {before: byDefault(reads), given: steps{namesake}, want: lines{"remove " + bob + " (read)", "unmanaged: " + bob + ": admin"}},
 		"Remove takes the namesake":        {before: byDefault(reads), given: steps{namesake}, after: underRemove + byDefault(reads), want: lines{"remove " + bob + " (admin)"}},
 		"a team takes its own along":       {before: teamDevs + byDefault("{name: devs, type: team}"), want: lines{"remove team devs"}},
@@ -141,4 +170,13 @@ func TestDefaultPermissions(t *testing.T) {
 func TestARepositoryIsCreatedAfterTheDefaultsThatItCopies(t *testing.T) {
 	changes := plan.Build(edit{before: byDefault("{name: alice}"), after: repoWeb + byDefault(reads)}.input(t)).Changes
 	assertLines(t, lines{"default permission user/alice", "default permission user/bob"}, linesOf(changes[len(changes)-1].Prefers))
+}
+
+func TestARoleCoversThoseBelowIt(t *testing.T) {
+	roles := []api.Role{"", api.RoleRead, api.RoleWrite, api.RoleAdmin}
+	for i, role := range roles {
+		for j, other := range roles {
+			assert.Equal(t, i > 0 && i >= j, plan.Covers(role, other), "%q covers %q", role, other)
+		}
+	}
 }

@@ -36,20 +36,28 @@ func TestWhomARepairIsBlamedOn(t *testing.T) {
 		"a federation": {
 			repair(item.Update, item.Scope(api.KindFederation, "ci")), []entry{{Kind: "delete_robot_federation", Robot: "ci"}}, "bob removed federation of robot ci",
 		},
-		"a member":       {repair(item.Remove, item.Member("devs", "carol")), []entry{{Kind: "org_add_team_member", Team: "devs", User: "carol"}}, "bob added member carol of team devs"},
-		"a sync":         {repair(item.Add, item.Scope(api.KindTeamSync, "devs")), []entry{{Kind: "disable_team_sync", Team: "devs"}}, "bob removed sync of team devs"},
-		"an application": {repair(item.Update, item.Application("portal")), []entry{{Kind: "update_application", Application: "portal"}}, "bob changed application portal"},
-		"a repository":   {repair(item.Add, webKey), []entry{{Kind: "delete_repo", Repository: "web"}}, "bob removed repository web"},
+		"a member": {
+			repair(item.Remove, item.Member("devs", "carol")), []entry{{Kind: "org_add_team_member", Team: "devs", User: "carol"}}, "bob added member carol of team devs",
+		},
+		"a sync": {repair(item.Add, item.Scope(api.KindTeamSync, "devs")), []entry{{Kind: "disable_team_sync", Team: "devs"}}, "bob removed sync of team devs"},
+		"an application": {
+			repair(item.Update, item.Application("portal")), []entry{{Kind: "update_application", Application: "portal"}}, "bob changed application portal",
+		},
+		"a repository": {repair(item.Add, webKey), []entry{{Kind: "delete_repo", Repository: "web"}}, "bob removed repository web"},
 		"a grant": {
 			repair(item.Remove, item.Grant("web", team)), []entry{{Kind: "change_repo_permission", Repository: "web", Team: "devs"}}, "bob changed grant team/devs of repository web",
 		},
 		"a default for one creator": {
 			repair(item.Add, item.DefaultPermission(team, "alice")), []entry{{Kind: "delete_prototype_permission", Team: "devs"}}, "bob removed default permission team/devs when created by alice",
 		},
-		"a policy, which has no name": {repair(item.Add, policy), []entry{{Kind: "update_repository_autoprune_policy", Repository: "web"}}, "bob changed prune policy of repository web"},
+		"a policy, which has no name": {
+			repair(item.Add, policy), []entry{{Kind: "update_repository_autoprune_policy", Repository: "web"}}, "bob changed prune policy of repository web",
+		},
 		"a visibility":                {private, []entry{{Kind: "change_repo_visibility", Repository: "web", Visibility: "public"}}, "bob changed visibility of repository web"},
 		"not one that Quay lacks now": {private, []entry{{Kind: "change_repo_visibility", Repository: "web", Visibility: "private"}}, ""},
-		"not a mirror's sync":         {repair(item.Update, item.Scope(api.KindMirror, "web")), []entry{{Kind: "repo_mirror_config_changed", Repository: "web", Field: "sync_status"}}, ""},
+		"not a mirror's sync": {
+			repair(item.Update, item.Scope(api.KindMirror, "web")), []entry{{Kind: "repo_mirror_config_changed", Repository: "web", Field: "sync_status"}}, "",
+		},
 		"the right setting": {
 			repair(item.Update, organization), []entry{{Kind: "org_change_email", Performer: "carol"}, {Kind: "org_change_tag_expiration"}}, "bob changed organization acme",
 		},

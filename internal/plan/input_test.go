@@ -2,6 +2,8 @@ package plan_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -221,6 +223,18 @@ func turnedOff(feature string) step { return func(w *world) { w.quay.SetFeature(
 func refusing(method, path string, status, times int) step {
 	return func(w *world) {
 		w.quay.Inject(quaytest.Fault{Method: method, Path: path, Kind: quaytest.FailBefore, Status: status, Times: times})
+	}
+}
+
+// stale has Quay always give the same answer to a read, as a replica of its database may.
+func stale(pathEnd, body string) step {
+	return func(w *world) {
+		w.connectThrough(func(r *http.Request) (*http.Response, error) {
+			if r.Method != http.MethodGet || !strings.HasSuffix(r.URL.Path, pathEnd) {
+				return w.quay.RoundTrip(r)
+			}
+			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+		})
 	}
 }
 

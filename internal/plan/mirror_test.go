@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -61,8 +62,12 @@ func TestARepositorysMirror(t *testing.T) {
 		"dropped credentials are cleared":    {before: secret, after: v1, want: changed("credentials")},
 		"those set by hand stay":             {before: v1, byHand: secret, after: v1},
 		"but follow it to no other registry": {before: v1, byHand: secret, after: strings.Replace(v1, "registry.", "other.", 1), want: changed("source, credentials")},
-		"a Secret that is missing":           {before: v1, after: mirrorOf("v1, v2", ", credentialsSecretRef: {name: missing}"), want: lines{"InvalidSecret: " + webMirror + ": no Secret"}},
-		"architectures need their feature":   {before: v1, given: steps{turnedOff("SPARSE_INDEX")}, after: mirrorOf("v1, v2", ", architectures: [amd64]"), want: lines{"Unsupported: " + webMirror + ": architectures..."}},
+		"a Secret that is missing": {
+			before: v1, after: mirrorOf("v1, v2", ", credentialsSecretRef: {name: missing}"), want: lines{"InvalidSecret: " + webMirror + ": no Secret"},
+		},
+		"architectures need their feature": {
+			before: v1, given: steps{turnedOff("SPARSE_INDEX")}, after: mirrorOf("v1, v2", ", architectures: [amd64]"), want: lines{"Unsupported: " + webMirror + ": architectures..."},
+		},
 		"a timeout needs a later Quay": {
 			quay: quaytest.Options{Version: quaytest.Version314}, before: v1, after: mirrorOf("v1, v2", ", timeout: 10m"), want: append(changed("tags"), "Unsupported: "+webMirror+": timeout needs Quay 3.15..."),
 		},
@@ -90,11 +95,17 @@ func TestWhenAMirrorWaitsForApproval(t *testing.T) {
 		"nor is a missing robot":          {before: repoWeb, given: steps{tag, applied(noRobot)}, after: v1, want: lines{"add robot ci", "add grant robot/ci...", added[0]}},
 		"not one that is off":             {before: granted, given: steps{tag}, after: off, want: lines{"add " + webMirror}},
 		"until it is switched on":         {before: granted, given: steps{tag, applied(off)}, after: v1, want: lines{"waits: change " + webMirror + " (enabled)"}},
-		"fewer tags hold up all its edit": {before: both, given: steps{mirrored}, after: mirrorOf("v1", ", interval: 2h"), want: lines{"waits: change " + webMirror + " (interval, tags)"}},
-		"not their revert":                {before: both, given: steps{mirrored, applied(v1)}, after: both},
-		"not the revert of its removal":   {before: v1, given: steps{mirrored, applied(granted)}, after: v1, want: lines{"change " + webMirror + " (enabled)", resumed + " after " + webMirror}},
-		"unless someone has pushed":       {before: v1, given: steps{mirrored, applied(granted), later(time.Minute), tag}, after: v1, want: lines{"waits: change " + webMirror + " (enabled)"}},
-		"not the repair of drift":         {before: v1, given: steps{mirrored, applied(v1), paused}, after: v1, want: lines{resumed + " after " + webMirror}},
+		"fewer tags hold up all its edit": {
+			before: both, given: steps{mirrored}, after: mirrorOf("v1", ", interval: 2h"), want: lines{"waits: change " + webMirror + " (interval, tags)"},
+		},
+		"not their revert": {before: both, given: steps{mirrored, applied(v1)}, after: both},
+		"not the revert of its removal": {
+			before: v1, given: steps{mirrored, applied(granted)}, after: v1, want: lines{"change " + webMirror + " (enabled)", resumed + " after " + webMirror},
+		},
+		"unless someone has pushed": {
+			before: v1, given: steps{mirrored, applied(granted), later(time.Minute), tag}, after: v1, want: lines{"waits: change " + webMirror + " (enabled)"},
+		},
+		"not the repair of drift": {before: v1, given: steps{mirrored, applied(v1), paused}, after: v1, want: lines{resumed + " after " + webMirror}},
 		"not after a time of being frozen": {
 			before: v1, given: steps{mirrored, applied(v1), fated(webKey, item.FateFrozen), applied(robotCI), later(2 * week), fated(webKey, item.FateUsual), paused}, after: v1, want: lines{resumed + " after..."},
 		},
@@ -108,6 +119,9 @@ func TestWhenAMirrorWaitsForApproval(t *testing.T) {
 		"also a week later": {
 			before: keep5 + v1, given: steps{mirrored, applied(keep5 + granted), later(week), applied(keep5 + granted)}, after: keep5 + granted, want: lines{"waits: remove " + webMirror},
 		},
+		"not with its repository, which stays shut": {before: keep5 + v1, given: steps{mirrored}, after: keep5 + robotCI, want: lines{
+			"remove grant robot/ci...", "remove " + webMirror + " (switch off)", "withheld: repository web...", "unmanaged: repository web...",
+		}},
 		"also if it was off": {before: keep5 + granted, given: steps{tag, applied(keep5 + off)}, after: keep5 + granted, want: lines{"waits: remove " + webMirror}},
 	})
 }
@@ -123,16 +137,24 @@ func TestTheOrganizationsMirror(t *testing.T) {
 	})
 	public := organizationMirror(", visibility: public")
 	checkEdits(t, map[string]edit{
-		"a new one":                {after: secret, want: lines{"add robot ci", "add mirror after robot ci"}},
-		"its settings":             {before: plain, after: organizationMirror(", visibility: public, repositories: [app-*], interval: 2h"), want: lines{"change mirror (interval, visibility, repositories)"}},
-		"another registry":         {before: secret, after: strings.Replace(secret, "registry.", "other.", 1), want: lines{"change mirror (url, credentials)"}},
-		"another type":             {before: secret, after: harbor, want: lines{"change mirror (type, credentials)"}},
-		"that Quay refuses":        {before: secret, given: steps{refusing("POST", "*/mirror", 400, 1)}, after: harbor, want: lines{"change mirror (type, credentials)", "fails: ..."}, then: lines{}},
-		"a robot that is missing":  {after: strings.Replace(plain, robotCI, "", 1), want: lines{"PartiallyApplied: mirror: there is no robot ci..."}},
-		"not beside a repository":  {before: robotCI, byHand: repoWeb, after: plain, want: lines{"Conflict: mirror: Quay sets up a mirror, or changes its type, only in an organization without repositories..."}},
+		"a new one": {after: secret, want: lines{"add robot ci", "add mirror after robot ci"}},
+		"its settings": {
+			before: plain, after: organizationMirror(", visibility: public, repositories: [app-*], interval: 2h"), want: lines{"change mirror (interval, visibility, repositories)"},
+		},
+		"another registry": {before: secret, after: strings.Replace(secret, "registry.", "other.", 1), want: lines{"change mirror (url, credentials)"}},
+		"another type":     {before: secret, after: harbor, want: lines{"change mirror (type, credentials)"}},
+		"that Quay refuses": {
+			before: secret, given: steps{refusing("POST", "*/mirror", 400, 1)}, after: harbor, want: lines{"change mirror (type, credentials)", "fails: ..."}, then: lines{},
+		},
+		"a robot that is missing": {after: strings.Replace(plain, robotCI, "", 1), want: lines{"PartiallyApplied: mirror: there is no robot ci..."}},
+		"not beside a repository": {
+			before: robotCI, byHand: repoWeb, after: plain, want: lines{"Conflict: mirror: Quay sets up a mirror, or changes its type, only in an organization without repositories..."},
+		},
 		"after one that goes":      {before: robotCI + repoWeb, after: plain, want: lines{"remove repository web", "add mirror after repository web"}},
 		"what it makes is its own": {before: public, given: steps{copied}, after: underRemove + public},
-		"another source waits":     {before: plain, given: steps{copied}, after: elsewhere, want: lines{"waits: change mirror (namespace)", "unmanaged: repository web: public"}},
+		"another source waits": {
+			before: plain, given: steps{copied}, after: elsewhere, want: lines{"waits: change mirror (namespace)", "unmanaged: repository web: public"},
+		},
 		"so does its removal": {before: plain, given: steps{copied}, want: lines{
 			"waits: remove mirror", "withheld: robot ci: kept, because deleting it...", "unmanaged: grant robot/ci...", "unmanaged: repository web: public", "unmanaged: robot ci...",
 		}},
@@ -150,7 +172,9 @@ func TestTheSyncAnnotation(t *testing.T) {
 		"the organization's":        {before: whole, given: steps{asking("")}, after: whole, want: lines{"add mirror's sync (asked for by the annotation) after mirror"}},
 		"not one older than status": {before: v1, given: steps{statusLost, asking("web")}, after: v1},
 		"not while it is off":       {before: off, given: steps{asking("web")}, after: off, want: lines{"warning: " + sync + ": it waits until the mirror is enabled"}},
-		"not while one runs":        {before: v1, given: steps{syncing, asking("web")}, after: v1, want: lines{"warning: " + sync + ": it waits until the sync that is running has ended"}},
+		"not while one runs": {
+			before: v1, given: steps{syncing, asking("web")}, after: v1, want: lines{"warning: " + sync + ": it waits until the sync that is running has ended"},
+		},
 	})
 	t.Run("nor if one has just begun", func(t *testing.T) {
 		w := edit{before: v1, given: steps{asking("web")}}.world(t)
@@ -177,7 +201,15 @@ func TestAProxyCache(t *testing.T) {
 		"just after a restore": {
 			before: secret + repoWeb, given: steps{statusLost, restored}, after: secret + repoWeb, want: lines{"warning: proxy cache: its credentials are sent again ten minutes after a restore"},
 		},
-		"beside immutable tags": {before: plain + repoWeb, given: steps{immutable}, after: secret + repoWeb, want: lines{"Conflict: proxy cache: to change its credentials, the cache must be created again..."}},
+		"its removal waits for immutable tags, and keeps their policy": {
+			before: plain + repoWeb, given: steps{immutable, func(w *world) {
+				w.managed.Items[item.Key{Kind: api.KindImmutabilityPolicy, Name: "stable"}] = inventory.Record{}
+			}}, after: repoWeb,
+			want: lines{"waits: remove proxy cache", "withheld: immutability policy stable: kept until the proxy cache is as the spec says...", "warning: immutability policy stable..."},
+		},
+		"beside immutable tags": {
+			before: plain + repoWeb, given: steps{immutable}, after: secret + repoWeb, want: lines{"Conflict: proxy cache: to change its credentials, the cache must be created again..."},
+		},
 	})
 }
 

@@ -57,15 +57,14 @@ var resumed = pretending(func(in *plan.Input) { in.Resumed = true })
 func TestWhatAPlanRecords(t *testing.T) {
 	stored, err := os.ReadFile("testdata/inventory.yaml")
 	require.NoError(t, err)
-	in := edit{byHand: robotCI + "quayApplications: [{name: portal}]", after: storyOf(t, specs.Stories()[0])[0]}.input(t)
+	in := edit{byHand: robotCI + "quayApplications: [{name: portal}]", after: storyOf(specs.Stories()[0])[0]}.input(t)
 	in.Observed.Robots["ci"].Token, in.Observed.Applications[0].ClientID, in.Desired.Sources[item.Robot("old")] = "TOKEN", "CLIENT", "app/old"
 	var status api.QuayOrganizationStatus
 	plan.Build(in).Intent.Store(&status)
 	assert.Equal(t, string(stored), string(must(yaml.Marshal(status))))
 }
 
-func storyOf(t *testing.T, story specs.Story) (texts []string) {
-	t.Helper()
+func storyOf(story specs.Story) (texts []string) {
 	for _, org := range story.Steps("acme") {
 		texts = append(texts, string(must(yaml.Marshal(org.Spec))))
 	}
@@ -74,7 +73,7 @@ func storyOf(t *testing.T, story specs.Story) (texts []string) {
 
 func TestAllThatAPlanRecordsIsReadForTheNext(t *testing.T) {
 	for _, story := range specs.Stories() {
-		for _, spec := range storyOf(t, story) {
+		for _, spec := range storyOf(story) {
 			in := newWorld(t, story.Quay).input(spec)
 			scopes := plan.Scopes(in.Desired, inventory.New())
 			for key := range plan.Build(in).Intent.Items {

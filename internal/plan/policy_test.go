@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +14,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
@@ -25,14 +25,20 @@ func TestPrunePolicies(t *testing.T) {
 	const patterned, removed = "prune policy keep 5 matching ^pr-", "remove prune policy keep 5"
 	pr, tag, old := pruning("value: 5, tagPattern: ^pr-"), pushed("web", "v1"), quaytest.Options{Version: quaytest.Version314}
 	checkEdits(t, map[string]edit{
-		"a repository's":                {after: web("prune: [{method: date, value: 2w}]"), want: lines{"add repository web (private)", "add prune policy older than 2w of repository web after repository web"}},
+		"a repository's": {
+			after: web("prune: [{method: date, value: 2w}]"), want: lines{"add repository web (private)", "add prune policy older than 2w of repository web after repository web"},
+		},
 		"the old one goes first":        {before: keep5, after: pr, want: lines{removed, "add " + patterned + " after prune policy keep 5"}},
 		"a given list is exact":         {byHand: keep5, after: "quayPrune: []", want: lines{removed}},
 		"one that Quay has never waits": {byHand: repoWeb + keep5, given: steps{tag}, after: keep5},
-		"nor does a milder one":         {before: repoWeb + keep5, given: steps{tag}, after: repoWeb + pruning("value: 6"), want: lines{removed, "add prune policy keep 6 after..."}},
-		"a harsher one does":            {before: repoWeb + pr, given: steps{tag}, after: repoWeb + keep5, want: lines{"remove " + patterned, "waits: add prune policy keep 5"}},
-		"and in every later plan":       {before: repoWeb, given: steps{tag, applied(repoWeb + keep5), later(2 * week)}, after: repoWeb + keep5, want: lines{"waits: add prune policy keep 5"}},
-		"its revert does not":           {before: repoWeb + pr, given: steps{tag, applied(repoWeb + keep5)}, after: repoWeb + pr, want: lines{"add " + patterned}},
+		"nor does a milder one": {
+			before: repoWeb + keep5, given: steps{tag}, after: repoWeb + pruning("value: 6"), want: lines{removed, "add prune policy keep 6 after..."},
+		},
+		"a harsher one does": {before: repoWeb + pr, given: steps{tag}, after: repoWeb + keep5, want: lines{"remove " + patterned, "waits: add prune policy keep 5"}},
+		"and in every later plan": {
+			before: repoWeb, given: steps{tag, applied(repoWeb + keep5), later(2 * week)}, after: repoWeb + keep5, want: lines{"waits: add prune policy keep 5"},
+		},
+		"its revert does not": {before: repoWeb + pr, given: steps{tag, applied(repoWeb + keep5)}, after: repoWeb + pr, want: lines{"add " + patterned}},
 		"a second try needs no other approval": {
 			before: repoWeb, given: steps{tag, approved(repoWeb + keep5), refusing("POST", "*/autoprunepolicy/", 400, 1), tried(repoWeb + keep5)}, after: repoWeb + keep5, want: lines{"add prune policy keep 5"},
 		},
@@ -44,27 +50,27 @@ func TestPrunePolicies(t *testing.T) {
 			after: pruning("value: 5, tagPattern: 'pr-*'"), want: lines{"warning: prune policy keep 5 matching pr-*: tagPattern: ..."},
 		},
 		"a Quay that hides its version": {quay: old, after: pr, want: lines{"add " + patterned}},
-		"its trial may fail":            {quay: old, given: steps{refusing("POST", "*/autoprunepolicy/", 400, 1)}, after: pr, want: lines{"add " + patterned, "fails: ..."}, then: lines{"add " + patterned}},
+		"its trial may fail": {
+			quay: old, given: steps{refusing("POST", "*/autoprunepolicy/", 400, 1)}, after: pr, want: lines{"add " + patterned, "fails: ..."}, then: lines{"add " + patterned},
+		},
+		"a policy that cannot be read is forgotten with its repository": {
+			before: web("prune: [{method: tags, value: 5}]"), given: steps{turnedOff("AUTO_PRUNE"), applied(""), func(w *world) { assert.Empty(w.t, w.managed.Items) }},
+		},
 		"a policy outlasts its feature's outage": {
 			before: keep5, given: steps{turnedOff("AUTO_PRUNE"), applied(""), func(w *world) { w.quay.SetFeature("AUTO_PRUNE", true) }}, want: lines{removed},
 		},
 	})
 }
 
-// roundTrip is a function that serves as a transport.
-type roundTrip func(*http.Request) (*http.Response, error)
-
-func (f roundTrip) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func TestAQuayThatDropsPatternsKeepsNoPolicyThatPrunes(t *testing.T) {
 	w, sent := edit{quay: quaytest.Options{Version: quaytest.Version314}}.world(t), []string{}
-	w.client = must(quayclient.New(quayclient.Options{URL: quaytest.URL, Token: w.quay.AdminToken(), Transport: roundTrip(func(r *http.Request) (*http.Response, error) {
+	w.connectThrough(func(r *http.Request) (*http.Response, error) {
 		if r.Method == http.MethodPost {
 			body := strings.ReplaceAll(string(must(io.ReadAll(r.Body))), "tagPattern", "oldPattern")
 			sent, r.Body = append(sent, body), io.NopCloser(strings.NewReader(body))
 		}
 		return w.quay.RoundTrip(r)
-	})}))
+	})
 	_, unmade := w.apply(plan.Build(w.input(pruning("value: 5, tagPattern: ^pr-"))))
 	assertLines(t, lines{"fails: prune policy keep 5 matching ^pr-: Quay accepted it, but reads it back differently..."}, unmade)
 	require.Len(t, sent, 1)
@@ -72,13 +78,37 @@ func TestAQuayThatDropsPatternsKeepsNoPolicyThatPrunes(t *testing.T) {
 	assert.Empty(t, must(w.client.ListPrunePolicies(t.Context(), "acme", "")))
 }
 
+func TestAPatternThatCannotBeReadBackIsDeletedAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		given step
+		want  string
+	}{
+		"the read fails":         {refusing("GET", "*/autoprunepolicy/", 400, 1), "GET..."},
+		"a replica never has it": {stale("/autoprunepolicy/", `{"policies": []}`), "Quay does not list the policy that was just created..."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				w := edit{}.world(t)
+				planned := plan.Build(w.input(pruning("value: 5, tagPattern: ^pr-")))
+				c.given(w)
+				_, unmade := w.apply(planned)
+				assertLines(t, lines{"fails: prune policy keep 5 matching ^pr-: " + c.want}, unmade)
+				acme, _ := w.quay.Snapshot("acme")
+				assert.Empty(t, acme.Prune)
+			})
+		})
+	}
+}
+
 func TestImmutabilityPolicies(t *testing.T) {
 	const stable, negated = "quayImmutability: [{tagPattern: stable}]", "quayImmutability: [{tagPattern: stable, tagPatternMatches: false}]"
 	checkEdits(t, map[string]edit{
-		"a new one":                    {before: repoWeb, after: web("immutability: [{tagPattern: stable}]"), want: lines{"add immutability policy stable of repository web"}},
-		"a negated one":                {before: stable, after: negated, want: lines{"change immutability policy stable (tagPatternMatches)"}},
-		"only the spec's is removed":   {before: stable, byHand: "quayImmutability: [{tagPattern: own}]", want: lines{"remove immutability policy stable"}},
-		"a glob leaves the list alone": {before: stable, after: "quayImmutability: [{tagPattern: 'v*'}]", want: lines{"InvalidSpec: immutability policy v*: tagPattern: ..."}},
+		"a new one":                  {before: repoWeb, after: web("immutability: [{tagPattern: stable}]"), want: lines{"add immutability policy stable of repository web"}},
+		"a negated one":              {before: stable, after: negated, want: lines{"change immutability policy stable (tagPatternMatches)"}},
+		"only the spec's is removed": {before: stable, byHand: "quayImmutability: [{tagPattern: own}]", want: lines{"remove immutability policy stable"}},
+		"a glob leaves the list alone": {
+			before: stable, after: "quayImmutability: [{tagPattern: 'v*'}]", want: lines{"InvalidSpec: immutability policy v*: tagPattern: ..."},
+		},
 	})
 }
 
@@ -106,6 +136,18 @@ func TestAReplacementThatQuayRefuses(t *testing.T) {
 		_, unmade := w.apply(planned)
 		assert.Empty(t, unmade)
 		assert.Len(t, must(w.client.ListImmutabilityPolicies(t.Context(), "acme", "")), 1)
+	})
+}
+
+func TestRemovingTheLastPrunePolicyOverAReadOnlyRepository(t *testing.T) {
+	const removed = "remove prune policy keep 5"
+	frozen, tag := web("repoState: READ_ONLY, prune: [{method: tags, value: 1}]"), pushed("web", "v1")
+	checkEdits(t, map[string]edit{
+		"it waits":                    {before: keep5 + frozen, given: steps{tag}, after: frozen, want: lines{"waits: " + removed}},
+		"also if it was made by hand": {before: frozen, byHand: keep5, given: steps{tag}, after: frozen + "quayPrune: []", want: lines{"waits: " + removed}},
+		"a second try needs no approval": {
+			before: keep5 + frozen, given: steps{tag, approved(frozen), refusing("DELETE", "*/autoprunepolicy/*", 400, 1), tried(frozen)}, after: frozen, want: lines{removed},
+		},
 	})
 }
 

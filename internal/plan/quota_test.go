@@ -27,8 +27,10 @@ func TestQuotas(t *testing.T) {
 	}
 	created := lines{"add quota (1Gi)", "add quota limit Reject (90%) after quota"}
 	checkEdits(t, map[string]edit{
-		"a new one":                   {after: rejecting, want: created},
-		"its size and limits":         {before: rejecting, after: quota("limit: 2Gi, warningPercent: 80, rejectPercent: 95"), want: lines{"change quota (1Gi to 2Gi)", "change quota limit Reject (95%)", "add quota limit Warning (80%)"}},
+		"a new one": {after: rejecting, want: created},
+		"its size and limits": {
+			before: rejecting, after: quota("limit: 2Gi, warningPercent: 80, rejectPercent: 95"), want: lines{"change quota (1Gi to 2Gi)", "change quota limit Reject (95%)", "add quota limit Warning (80%)"},
+		},
 		"a dropped limit":             {before: rejecting, after: plain, want: lines{"remove quota limit Reject (90%)"}},
 		"a limit made by hand stays":  {before: plain, given: steps{second}, after: plain},
 		"not beside a declared one":   {before: rejecting, given: steps{second}, after: rejecting, want: lines{"remove quota limit Reject (50%)"}},
@@ -39,6 +41,19 @@ func TestQuotas(t *testing.T) {
 		"Quay may only say so itself": {given: steps{refusing("POST", "*/limit", 403, 1)}, after: rejecting, want: append(created, "fails: "+noLimits)},
 		"the feature is off":          {given: steps{turnedOff("QUOTA_MANAGEMENT")}, after: rejecting, want: lines{"Unsupported: quota: needs FEATURE_QUOTA_MANAGEMENT..."}},
 	})
+}
+
+func TestALimitNeedsTheIdOfItsNewQuota(t *testing.T) {
+	for want, given := range map[string]step{
+		"GET...": refusing("GET", "*/quota", 400, 1),
+		"Quay does not list the quota that was just created...": stale("/quota", "[]"),
+	} {
+		w := edit{}.world(t)
+		planned := plan.Build(w.input(quota("limit: 1Gi, rejectPercent: 90")))
+		given(w)
+		_, unmade := w.apply(planned)
+		assertLines(t, lines{"fails: quota limit Reject: " + want}, unmade)
+	}
 }
 
 func TestWhatKeepsAUserFromSettingAQuota(t *testing.T) {
@@ -66,6 +81,8 @@ func TestNotifications(t *testing.T) {
 	failed := func(times int) step {
 		return inQuay(func(q *quaytest.Quay) error { return q.FailNotification("acme", "web", "news", times) })
 	}
+	twin := request("POST", "repository/acme/web/notification/",
+		`{"title": "news", "event": "repo_push", "method": "webhook", "config": {"url": "https://hooks.example.test/own"}, "eventConfig": {}}`)
 	unknown := desiring(func(d *model.Desired) { d.WriteOnly[item.Notification("web", "news")] = model.WriteOnly{Unknown: true} })
 	checkEdits(t, map[string]edit{
 		"a new one": {
@@ -76,7 +93,7 @@ func TestNotifications(t *testing.T) {
 		"not one that was not read":     {before: first, given: steps{unknown}, after: missing},
 		"not one that cannot be read":   {before: first, after: missing, want: lines{"InvalidSecret: " + key + ": no Secret"}},
 		"a dropped one":                 {before: first, after: repoWeb, want: lines{"remove " + key}},
-		"a second one with its title":   {before: first, byHand: notified(hook + "second'"), given: steps{request("POST", "repository/acme/web/notification/", `{"title": "news", "event": "repo_push", "method": "webhook", "config": {"url": "https://hooks.example.test/first"}, "eventConfig": {}}`)}, after: first, want: lines{"remove " + key + " (a second one with this title)"}},
+		"a second one with its title":   {before: first, given: steps{twin}, after: first, want: lines{"remove " + key + " (a second one with this title)"}},
 		"a few failures are left":       {before: first, given: steps{failed(2)}, after: first},
 		"one that Quay has given up on": {before: first, given: steps{failed(3)}, after: first, want: lines{"change " + key + " (switch on after failed deliveries)"}},
 	})
@@ -89,12 +106,20 @@ func TestQuotaNotifications(t *testing.T) {
 	full, plain := notified("url: 'https://hooks.example.test/'"), quota("limit: 1Gi")
 	const again = "add notification full (again, since Quay deletes it with the quota) after quota"
 	checkEdits(t, map[string]edit{
-		"a new one":                           {after: full, want: lines{"add notification full (quota_error by webhook)"}},
-		"a dropped one":                       {before: full, want: lines{"remove notification full"}},
-		"it is made again after the quota":    {before: plain + full, after: full, want: lines{"remove quota", again}},
-		"even if its Secret cannot be read":   {before: plain + full, after: notified("urlSecretRef: {name: missing, key: url}"), want: lines{"remove quota", again, "InvalidSecret: notification full: no Secret"}},
+		"a new one":     {after: full, want: lines{"add notification full (quota_error by webhook)"}},
+		"a dropped one": {before: full, want: lines{"remove notification full"}},
+		"one that Quay has given up on": {
+			before: full, given: steps{inQuay(func(q *quaytest.Quay) error { return q.FailNotification("acme", "", "full", 3) })}, after: full,
+			want: lines{"change notification full (switch on after failed deliveries)"},
+		},
+		"it is made again after the quota": {before: plain + full, after: full, want: lines{"remove quota", again}},
+		"even if its Secret cannot be read": {
+			before: plain + full, after: notified("urlSecretRef: {name: missing, key: url}"), want: lines{"remove quota", again, "InvalidSecret: notification full: no Secret"},
+		},
 		"one made by hand holds the quota up": {before: plain, byHand: full, want: lines{"waits: remove quota"}},
 		"until that is approved":              {before: plain, byHand: full, given: steps{applied(""), approved("")}, want: lines{"remove quota"}},
-		"the feature is off":                  {given: steps{turnedOff("QUOTA_NOTIFICATIONS")}, after: full, want: lines{"Unsupported: notification: needs FEATURE_QUOTA_NOTIFICATIONS..."}},
+		"the feature is off": {
+			given: steps{turnedOff("QUOTA_NOTIFICATIONS")}, after: full, want: lines{"Unsupported: notification: needs FEATURE_QUOTA_NOTIFICATIONS..."},
+		},
 	})
 }

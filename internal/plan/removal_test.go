@@ -38,19 +38,30 @@ func TestWhatEachAreaProposesToRemove(t *testing.T) {
 			before: teamDevs + webForDevs, given: steps{fated(webKey, item.FateOrphaned), applied(teamDevs), applied(underRemove + teamDevs)}, after: underRemove + teamDevs,
 			want: lines{"withheld: grant team/devs of repository web" + orphaned, "unmanaged: grant team/devs of repository web: read"},
 		},
+		"also through a time of being frozen": {
+			before: teamDevs + webForDevs, after: underRemove + teamDevs,
+			given: steps{fated(webKey, item.FateOrphaned), applied(teamDevs), fated(webKey, item.FateFrozen), applied(teamDevs), fated(webKey, item.FateUsual)},
+			want:  lines{"withheld: grant team/devs of repository web" + orphaned, "unmanaged: grant team/devs..."},
+		},
 		"an orphaned notification keeps its team": {
 			before: teamDevs + "quayRepositories: [{name: web, notifications: [{title: news, event: repo_push, method: quay_notification, target: {kind: team, name: devs}}]}]",
 			given:  steps{fated(webKey, item.FateOrphaned), applied(teamDevs), func(w *world) { w.managed.Forget(devsKey) }}, after: underRemove,
 			want: lines{"withheld: team devs" + referredTo, "unmanaged: team devs"},
 		},
-		"a lost inventory removes nothing":          {before: robotCI + repoWeb, given: steps{statusLost}, want: lines{"unmanaged: robot ci"}},
-		"nor does Remove, as a restore is resumed":  {byHand: teamDevs, given: steps{resumed}, after: underRemove, want: lines{"withheld: team devs: kept for ten minutes...", "unmanaged: team devs"}},
-		"a team takes its members and grants along": {before: "quayTeams: [{name: devs, members: [alice]}]\n" + webForDevs, after: repoWeb, want: lines{"remove team devs"}},
+		"a team's members are forgotten with it": {
+			before: devs("members: [alice]"), given: steps{applied(""), byHand(devs("members: [alice]"))}, after: teamDevs, want: lines{"unmanaged: member alice of team devs"},
+		},
+		"a lost inventory removes nothing": {before: robotCI + repoWeb, given: steps{statusLost}, want: lines{"unmanaged: robot ci"}},
+		"nor does Remove, as a restore is resumed": {
+			byHand: teamDevs, given: steps{resumed}, after: underRemove, want: lines{"withheld: team devs: kept for ten minutes...", "unmanaged: team devs"},
+		},
+		"a team takes its members and grants along": {
+			before: "quayTeams: [{name: devs, members: [alice]}]\n" + webForDevs, after: repoWeb, want: lines{"remove team devs"},
+		},
 		"the grants that no revert brings back are named": {
-			before: teamDevs + webForDevs + "quayRepositoryPerms: [{name: devs, type: team, repositories: aa}]", after: repoWeb,
-			given: steps{applied(teamDevs + webForDevs + "quayRepositoryPerms: [{name: devs, type: team, repositories: aa}]"), byHand(teamDevs + "quayRepositoryPerms: [{name: devs, type: team}]\n" +
-				"quayRepositories: [{name: aa}, {name: bb}, {name: cc}, {name: dd}, {name: ee}, {name: ff}, {name: gg}]")},
-			want: lines{"remove team devs (with grants that no spec declares: read on bb, read on cc, read on dd, read on ee, read on ff, and 1 more)"},
+			before: teamDevs + webForDevs + ruled("{name: devs, type: team, repositories: aa}"), after: repoWeb,
+			byHand: ruled("{name: devs, type: team}") + "quayRepositories: [{name: aa}, {name: bb}, {name: cc}, {name: dd}, {name: ee}, {name: ff}, {name: gg}]",
+			want:   lines{"remove team devs (with grants that no spec declares: read on bb, read on cc, read on dd, read on ee, read on ff, and 1 more)"},
 		},
 	})
 }
@@ -69,7 +80,9 @@ func TestARepositorysFateDecidesAboutItsImages(t *testing.T) {
 		},
 		"Delete takes the images":    {before: web, given: steps{tag, fated(webKey, item.FateDelete)}, want: lines{"remove repository web (with its images)"}},
 		"a frozen one is left alone": {before: web, given: steps{fated(webKey, item.FateFrozen)}},
-		"and stays managed":          {before: web, given: steps{fated(webKey, item.FateFrozen), applied(""), fated(webKey, item.FateUsual)}, want: lines{"remove repository web"}},
+		"and stays managed": {
+			before: web, given: steps{fated(webKey, item.FateFrozen), applied(""), fated(webKey, item.FateUsual)}, want: lines{"remove repository web"},
+		},
 		"an orphaned one is forgotten": {
 			before: repoWeb, given: steps{fated(webKey, item.FateOrphaned), applied(""), fated(webKey, item.FateUsual)},
 		},

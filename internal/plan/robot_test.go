@@ -27,8 +27,10 @@ func federatedBy(subjects ...string) string {
 func TestRobotsAndTheirFederations(t *testing.T) {
 	const change = "change federation of robot ci "
 	checkEdits(t, map[string]edit{
-		"a new robot":                   {after: federatedBy("main"), want: lines{"add robot ci", change + "(1 added, 0 removed) after robot ci"}},
-		"a description cannot change":   {before: robotCI, after: "quayRobots: [{name: ci, description: new}]", want: lines{"warning: robot ci: Quay cannot change a robot's description..."}},
+		"a new robot": {after: federatedBy("main"), want: lines{"add robot ci", change + "(1 added, 0 removed) after robot ci"}},
+		"a description cannot change": {
+			before: robotCI, after: "quayRobots: [{name: ci, description: new}]", want: lines{"warning: robot ci: Quay cannot change a robot's description..."},
+		},
 		"a given list is exact":         {before: robotCI, byHand: federatedBy("own"), after: federatedBy("main", "next"), want: lines{change + "(2 added, 1 removed)"}},
 		"an omitted one keeps the rest": {before: federatedBy("main"), byHand: federatedBy("main", "own"), after: robotCI, want: lines{change + "(0 added, 1 removed)"}},
 		"a Quay without federation": {
@@ -54,11 +56,15 @@ func TestAKeptRobot(t *testing.T) {
 		"even what the spec still declares": {
 			before: robotCI + granted, after: granted, want: lines{"remove grant robot/ci of repository web", keepsCI, "PartiallyApplied: grant robot/ci of repository web: there is no robot ci..."},
 		},
-		"and what it is given later":        {before: robotCI, given: steps{kept, byHand(granted)}, want: lines{"remove grant robot/ci of repository web"}},
-		"a revert gives the access back":    {before: robotCI + granted, given: steps{applied(repoWeb)}, after: robotCI + granted, want: lines{"add grant robot/ci of repository web (read)"}},
-		"it stays until its date":           {before: robotCI, given: steps{kept, later(week - time.Second)}, after: keepNoRobots},
-		"it is deleted then":                {before: robotCI, given: steps{kept, later(week)}, want: lines{"remove robot ci"}},
-		"a refused resource holds the date": {before: robotCI, given: steps{kept, frozen, kept, fated(ciKey, item.FateUsual), later(week)}, want: lines{"remove robot ci"}},
+		"and what it is given later": {before: robotCI, given: steps{kept, byHand(granted)}, want: lines{"remove grant robot/ci of repository web"}},
+		"a revert gives the access back": {
+			before: robotCI + granted, given: steps{applied(repoWeb)}, after: robotCI + granted, want: lines{"add grant robot/ci of repository web (read)"},
+		},
+		"it stays until its date": {before: robotCI, given: steps{kept, later(week - time.Second)}, after: keepNoRobots},
+		"it is deleted then":      {before: robotCI, given: steps{kept, later(week)}, want: lines{"remove robot ci"}},
+		"a refused resource holds the date": {
+			before: robotCI, given: steps{kept, frozen, kept, fated(ciKey, item.FateUsual), later(week)}, want: lines{"remove robot ci"},
+		},
 	})
 }
 
@@ -102,7 +108,9 @@ func TestDeletingARobot(t *testing.T) {
 		"it stays beside one that was made by hand": {
 			before: robot, byHand: organizationMirror(""), want: lines{"withheld: robot ci: kept, because deleting it...", "unmanaged: robot ci: kept, because deleting it..."},
 		},
-		"Quay refuses for a deleted repository": {before: robot, given: purgedLater, after: keepNoRobots, want: lines{"remove robot ci", "fails: robot ci: kept"}, then: lines{}},
+		"Quay refuses for a deleted repository": {
+			before: robot, given: purgedLater, after: keepNoRobots, want: lines{"remove robot ci", "fails: robot ci: kept"}, then: lines{},
+		},
 		"it is asked again an hour later": {
 			before: robot, given: append(purgedLater, tried(keepNoRobots), func(w *world) { w.quay.CollectGarbage() }, later(time.Hour)), after: keepNoRobots, want: lines{"remove robot ci"},
 		},
@@ -130,12 +138,16 @@ func TestWhenATokenIsRotated(t *testing.T) {
 		"not for a request older than status": {before: robotCI, given: steps{statusLost, rotating("a")}, after: robotCI},
 		"again after a failure":               {before: robotCI, given: steps{rotating("a"), failing, tried(robotCI)}, after: robotCI, want: rotation},
 		"not if its reply was only lost":      {before: robotCI, given: steps{rotating("a"), failing, tried(robotCI), regenerated}, after: robotCI},
-		"again after a request for others":    {before: robotCI, given: steps{rotating("a"), applied(robotCI), rotating(""), applied(robotCI), rotating("a")}, after: robotCI, want: rotation},
-		"a request made while it is frozen":   {before: robotCI, given: steps{fated(ciKey, item.FateFrozen), applied(""), fated(ciKey, item.FateUsual), rotating("a")}, after: robotCI, want: rotation},
-		"not before its time":                 {before: daily, given: steps{later(23 * time.Hour)}, after: daily},
-		"at its time":                         {before: daily, given: steps{later(24 * time.Hour)}, after: daily, want: rotation},
-		"a new token starts the time again":   {before: daily, given: steps{later(24 * time.Hour), regenerated}, after: daily},
-		"being kept does not":                 {before: daily, given: steps{applied(""), later(24 * time.Hour)}, after: daily, want: rotation},
+		"again after a request for others": {
+			before: robotCI, given: steps{rotating("a"), applied(robotCI), rotating(""), applied(robotCI), rotating("a")}, after: robotCI, want: rotation,
+		},
+		"a request made while it is frozen": {
+			before: robotCI, given: steps{fated(ciKey, item.FateFrozen), applied(""), fated(ciKey, item.FateUsual), rotating("a")}, after: robotCI, want: rotation,
+		},
+		"not before its time":               {before: daily, given: steps{later(23 * time.Hour)}, after: daily},
+		"at its time":                       {before: daily, given: steps{later(24 * time.Hour)}, after: daily, want: rotation},
+		"a new token starts the time again": {before: daily, given: steps{later(24 * time.Hour), regenerated}, after: daily},
+		"being kept does not":               {before: daily, given: steps{applied(""), later(24 * time.Hour)}, after: daily, want: rotation},
 	})
 }
 
@@ -180,16 +192,24 @@ func TestUsers(t *testing.T) {
 	}
 	const notOurs, password = "warning: user alice: it was not created by this resource...", "change password of user dana"
 	checkEdits(t, map[string]edit{
-		"a new one":                    {after: dana, want: lines{"add user dana", password + " after user dana"}},
-		"a new password":               {before: dana, after: user("dana", "password: other-password"), want: lines{password}},
-		"the old one after a crash":    {before: dana, given: steps{refusing("PUT", "*/users/dana", 400, 1), tried(user("dana", "password: other-password"))}, after: dana, want: lines{password}},
-		"a Secret that is missing":     {before: dana, after: user("dana", "passwordSecretRef: {name: missing, key: password}"), want: lines{"InvalidSecret: password of user dana: no Secret"}},
-		"a dropped one stays":          {before: dana},
-		"someone else's is left":       {after: alice, want: lines{notOurs}},
-		"unless it is adopted":         {given: steps{adopting(true, false)}, after: alice, want: lines{"change user alice (e-mail new@example.test)", "change password of user alice"}},
+		"a new one":      {after: dana, want: lines{"add user dana", password + " after user dana"}},
+		"a new password": {before: dana, after: user("dana", "password: other-password"), want: lines{password}},
+		"the old one after a crash": {
+			before: dana, given: steps{refusing("PUT", "*/users/dana", 400, 1), tried(user("dana", "password: other-password"))}, after: dana, want: lines{password},
+		},
+		"a Secret that is missing": {
+			before: dana, after: user("dana", "passwordSecretRef: {name: missing, key: password}"), want: lines{"InvalidSecret: password of user dana: no Secret"},
+		},
+		"a dropped one stays":    {before: dana},
+		"someone else's is left": {after: alice, want: lines{notOurs}},
+		"unless it is adopted": {
+			given: steps{adopting(true, false)}, after: alice, want: lines{"change user alice (e-mail new@example.test)", "change password of user alice"},
+		},
 		"it then stays managed":        {given: steps{adopting(true, false), applied(alice), adopting(false, false)}, after: alice},
 		"but not through a connection": {given: steps{adopting(true, false), applied(alice), adopting(false, true)}, after: alice, want: lines{notOurs}},
-		"none is made in a directory":  {quay: specs.Directory(), after: dana, want: lines{"Unsupported: user dana: Quay creates users only with AUTHENTICATION_TYPE Database..."}},
+		"none is made in a directory": {
+			quay: specs.Directory(), after: dana, want: lines{"Unsupported: user dana: Quay creates users only with AUTHENTICATION_TYPE Database..."},
+		},
 		"one that cannot be read": {before: dana, after: dana, want: lines{"Forbidden: user dana: no scope"}, given: steps{pretending(func(in *plan.Input) {
 			in.Observed.Unreadable[item.User("dana")] = problem.Stall(api.ReasonForbidden, "no scope")
 		})}},

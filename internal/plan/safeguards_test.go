@@ -24,12 +24,14 @@ func TestWhatMaxRemovalsCounts(t *testing.T) {
 		"a robot once, with its federation":    {before: federated, want: lines{"waits: remove robot ci"}},
 		"a repository once, with its grants":   {before: teamDevs + webForDevs, after: teamDevs, want: lines{"waits: remove repository web"}},
 		"an application once, with its Secret": {before: "quayApplications: [{name: portal, secret: {name: portal}}]", want: lines{"waits: remove application portal"}},
-		"each member of a team that stays":     {before: members, after: teamDevs, want: lines{"waits: remove member alice of team devs", "waits: remove member bob of team devs"}},
-		"the Secret of a robot that stays":     {before: pullSecret, after: robotCI, want: lines{"waits: remove Secret pull of robot ci"}},
-		"what Remove finds":                    {byHand: robotCI + members, after: underRemove, want: lines{"waits: remove robot ci", "waits: remove team devs"}},
+		"each member of a team that stays": {
+			before: members, after: teamDevs, want: lines{"waits: remove member alice of team devs", "waits: remove member bob of team devs"},
+		},
+		"the Secret of a robot that stays": {before: pullSecret, after: robotCI, want: lines{"waits: remove Secret pull of robot ci"}},
+		"what Remove finds":                {byHand: robotCI + members, after: underRemove, want: lines{"waits: remove robot ci", "waits: remove team devs"}},
 		"a robot that Quay will not delete": {
-			before: robotCI, byHand: mirrorOf("v1"), given: steps{desiring(func(d *model.Desired) { d.Safeguards.KeepRobotsFor = "0" })},
-			want: lines{"waits: remove robot ci", "unmanaged: grant robot/ci of repository web: write"},
+			before: keepNoRobots + mirrorOf("v1"), given: steps{desiring(func(d *model.Desired) { d.Safeguards.KeepRobotsFor = "0" })}, after: repoWeb,
+			want: lines{"waits: remove mirror of repository web", "waits: remove robot ci"},
 		},
 		"not an addition beside a removal": {before: teamDevs, after: robotCI, want: lines{"add robot ci", "waits: remove team devs"}},
 		"not a dropped prune policy":       {before: "quayPrune: [{method: tags, value: 5}]", want: lines{"remove prune policy keep 5"}},
@@ -38,7 +40,9 @@ func TestWhatMaxRemovalsCounts(t *testing.T) {
 			before: pullSecret, given: steps{request("DELETE", "organization/acme/robots/ci", "")}, want: lines{"remove Secret pull of robot ci"},
 		},
 		"not a kept robot's deletion": {before: robotCI, given: steps{applied(""), later(week)}, want: lines{"remove robot ci"}},
-		"not a denied user":           {before: members, given: steps{denying("bob")}, after: "quayTeams: [{name: devs, members: [alice]}]", want: lines{"remove member bob of team devs (denied)"}},
+		"not a denied user": {
+			before: members, given: steps{denying("bob")}, after: "quayTeams: [{name: devs, members: [alice]}]", want: lines{"remove member bob of team devs (denied)"},
+		},
 		"not making a repository private": {
 			before: "quayRepositories: [{name: web, visibility: public}]", after: "quayRepositories: [{name: web, visibility: private}]",
 			want: lines{"change visibility of repository web (public to private)"},
@@ -87,16 +91,18 @@ func TestAWaitingRemovalOutlastsItsAttachment(t *testing.T) {
 }
 
 func TestWhatADeletionShowsWhileItWaits(t *testing.T) {
-	spared := func(is bool) step { return desiring(func(d *model.Desired) { d.Spared = map[string]bool{"web": is} }) }
+	spared, unspared := desiring(func(d *model.Desired) { d.Spared = map[string]bool{"web": true} }), desiring(func(d *model.Desired) { d.Spared = nil })
 	for name, c := range map[string]struct {
 		given   steps
 		waiting lines
 		spared  bool
 	}{
-		"nothing, if it need not wait":       {},
-		"a repository with Orphan":           {steps{spared(true)}, lines{"remove repository web"}, true},
-		"one whose resource has gone":        {steps{spared(true), applied(robotCI + repoWeb), spared(false), fated(webKey, item.FateOrphaned), applied(robotCI)}, lines{"remove repository web"}, true},
-		"not one that has since lost Orphan": {steps{spared(true), applied(robotCI + repoWeb), spared(false), applied(robotCI + repoWeb)}, nil, false},
+		"nothing, if it need not wait": {},
+		"a repository with Orphan":     {steps{spared}, lines{"remove repository web"}, true},
+		"one whose resource has gone": {
+			steps{spared, applied(robotCI + repoWeb), unspared, fated(webKey, item.FateOrphaned), applied(robotCI)}, lines{"remove repository web"}, true,
+		},
+		"not one that has since lost Orphan": {steps{spared, applied(robotCI + repoWeb), unspared, applied(robotCI + repoWeb)}, nil, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			deletion := plan.BuildDeletion(edit{before: robotCI + repoWeb, byHand: teamDevs, given: c.given}.input(t), api.DeletionDeleteIfEmpty, api.OwnershipCreated)

@@ -21,17 +21,21 @@ func TestTeamsAndTheirMembers(t *testing.T) {
 		"a new team": {after: robotCI + devs("members: [alice, acme+ci]"), want: lines{
 			"add robot ci", "add team devs (member)", "add member acme+ci of team devs after team devs, robot ci", "add member alice of team devs after team devs",
 		}},
-		"its settings":              {before: teamDevs, after: devs("role: creator, description: new"), want: lines{"change team devs (member to creator, description)"}},
-		"omitted settings stay":     {before: devs("role: creator, description: old"), after: teamDevs},
-		"a robot that is not there": {before: teamDevs, after: devs("members: [acme+ci]"), want: lines{"PartiallyApplied: member acme+ci of team devs: there is no robot ci..."}},
-		"a given list is exact":     {before: teamDevs, byHand: devs("members: [bob]"), after: devs("members: []"), want: lines{"remove member bob of team devs"}},
+		"its settings":          {before: teamDevs, after: devs("role: creator, description: new"), want: lines{"change team devs (member to creator, description)"}},
+		"omitted settings stay": {before: devs("role: creator, description: old"), after: teamDevs},
+		"a robot that is not there": {
+			before: teamDevs, after: devs("members: [acme+ci]"), want: lines{"PartiallyApplied: member acme+ci of team devs: there is no robot ci..."},
+		},
+		"a given list is exact": {before: teamDevs, byHand: devs("members: [bob]"), after: devs("members: []"), want: lines{"remove member bob of team devs"}},
 		"an omitted list loses only what the spec had added": {
 			before: devs("members: [alice]"), byHand: devs("members: [bob]"), after: teamDevs, want: lines{"remove member alice of team devs", "unmanaged: member bob of team devs"},
 		},
 		"nobody joins before it is demoted": {
 			before: devs("role: admin"), after: devs("role: member, members: [bob]"), want: lines{"change team devs (admin to member)", "add member bob of team devs after team devs"},
 		},
-		"a frozen team is left alone": {before: devs("members: [alice]"), byHand: devs("members: [bob]"), given: steps{fated(devsKey, item.FateFrozen)}, after: underRemove},
+		"a frozen team is left alone": {
+			before: devs("members: [alice]"), byHand: devs("members: [bob]"), given: steps{fated(devsKey, item.FateFrozen)}, after: underRemove,
+		},
 	})
 }
 
@@ -59,8 +63,10 @@ func TestTheOperatorStaysAnAdmin(t *testing.T) {
 		"of two that it would lose, owners stays": {
 			before: inDevs, byHand: owners, after: leaveOwners, want: lines{"remove team devs", "withheld: " + self + "...", "warning: " + self + "..."},
 		},
-		"a frozen team will do":    {before: inDevs, byHand: owners, given: steps{fated(devsKey, item.FateFrozen)}, after: leaveOwners, want: lines{"remove " + self}},
-		"so will one made by hand": {before: owners, byHand: devs("role: admin, members: [admin]"), after: leaveOwners, want: lines{"remove " + self, "unmanaged: team devs"}},
+		"a frozen team will do": {before: inDevs, byHand: owners, given: steps{fated(devsKey, item.FateFrozen)}, after: leaveOwners, want: lines{"remove " + self}},
+		"so will one made by hand": {
+			before: owners, byHand: devs("role: admin, members: [admin]"), after: leaveOwners, want: lines{"remove " + self, "unmanaged: team devs"},
+		},
 		"its last admin team is not synced": {
 			quay: specs.Directory(), after: "quayTeams: [{name: owners, sync: {groupDN: cn=one}}]", want: lines{"warning: sync of team owners: " + last},
 		},
@@ -91,10 +97,15 @@ func TestTeamSync(t *testing.T) {
 		"one that was made by hand stays": {byHand: one, given: steps{groupsSynced}, after: devs("members: [bob]"), want: lines{
 			"Conflict: member bob of team devs: the team takes its users from a directory group...", "unmanaged: " + alice + ": the team is synced with a directory group",
 		}},
-		"an invitation cannot be withdrawn from it": {before: one, after: one, want: lines{"unmanaged: member bob of team devs: invited, and Quay withdraws no such invitation..."},
+		"an invitation cannot be withdrawn from it": {
+			before: one, after: one, want: lines{"unmanaged: member bob of team devs: invited, and Quay withdraws no such invitation..."},
 			given: steps{pretending(func(in *plan.Input) { in.Observed.Teams["devs"].Members["bob"] = model.Membership{Invitations: 1} })}},
-		"the wrong kind of group": {before: teamDevs, after: devs("sync: {groupName: devs}"), want: lines{"Unsupported: sync of team devs: this kind of group needs AUTHENTICATION_TYPE OIDC..."}},
-		"the feature is off":      {before: teamDevs, given: steps{turnedOff("TEAM_SYNCING")}, after: one, want: lines{"Unsupported: sync of team devs: needs FEATURE_TEAM_SYNCING..."}},
+		"the wrong kind of group": {
+			before: teamDevs, after: devs("sync: {groupName: devs}"), want: lines{"Unsupported: sync of team devs: this kind of group needs AUTHENTICATION_TYPE OIDC..."},
+		},
+		"the feature is off": {
+			before: teamDevs, given: steps{turnedOff("TEAM_SYNCING")}, after: one, want: lines{"Unsupported: sync of team devs: needs FEATURE_TEAM_SYNCING..."},
+		},
 		"Quay hides the group": {before: one, after: one, want: lines{"Forbidden: sync of team devs: Quay does not show which directory group..."},
 			given: steps{pretending(func(in *plan.Input) { in.Observed.Teams["devs"].Sync = &quayclient.TeamSync{} })}},
 		"a new group that Quay refuses is tried again": {
@@ -140,11 +151,15 @@ func TestInvitations(t *testing.T) {
 	bob, carol, dana := devs("members: [bob]"), devs("members: [carol]"), inviting("dana@example.test")
 	accepted := inQuay(func(q *quaytest.Quay) error { return q.AcceptInvitation("acme", "devs", "bob") })
 	cases := map[string]edit{
-		"one is sent once":           {before: bob, after: bob, want: lines{pending}},
-		"until it is accepted":       {before: bob, given: steps{accepted}, after: bob},
-		"it is withdrawn":            {before: bob, after: teamDevs, want: lines{"remove member bob of team devs (invited)"}},
-		"a mail that fails":          {before: teamDevs, after: carol, want: lines{"add member carol of team devs", "fails: member carol of team devs: Quay failed..."}, then: lines{}},
-		"is remembered":              {before: teamDevs, given: steps{tried(carol)}, after: carol, want: lines{"warning: member carol of team devs: invited, but the mail may not have gone out..."}},
+		"one is sent once":     {before: bob, after: bob, want: lines{pending}},
+		"until it is accepted": {before: bob, given: steps{accepted}, after: bob},
+		"it is withdrawn":      {before: bob, after: teamDevs, want: lines{"remove member bob of team devs (invited)"}},
+		"a mail that fails": {
+			before: teamDevs, after: carol, want: lines{"add member carol of team devs", "fails: member carol of team devs: Quay failed..."}, then: lines{},
+		},
+		"is remembered": {
+			before: teamDevs, given: steps{tried(carol)}, after: carol, want: lines{"warning: member carol of team devs: invited, but the mail may not have gone out..."},
+		},
 		"an address is reported":     {before: teamDevs, given: steps{dana}, after: teamDevs, want: lines{"unmanaged: " + address}},
 		"a given list withdraws all": {before: teamDevs, given: steps{dana, dana}, after: devs("members: []"), want: lines{"remove " + address}},
 		"a denied address":           {before: teamDevs, given: steps{dana, denying("dana@example.test")}, after: teamDevs, want: lines{"remove " + address + " (denied)"}},

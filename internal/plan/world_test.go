@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -39,8 +40,16 @@ func newWorld(t *testing.T, options quaytest.Options) *world {
 	w := &world{t: t, now: noon, managed: inventory.New()}
 	options.Now = func() time.Time { return w.now }
 	w.quay = quaytest.New(options)
-	w.client = must(quayclient.New(quayclient.Options{URL: quaytest.URL, Token: w.quay.AdminToken(), Transport: w.quay}))
+	w.connectThrough(w.quay.RoundTrip)
 	return w
+}
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (f transport) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func (w *world) connectThrough(through transport) {
+	w.client = must(quayclient.New(quayclient.Options{URL: quaytest.URL, Token: w.quay.AdminToken(), Transport: through}))
 }
 
 func must[T any](value T, err error) T {
