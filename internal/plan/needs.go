@@ -94,6 +94,8 @@ func DependsOnTags(d *model.Desired, observed *model.Observed, managed inventory
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
 		depends = depends || repo.RepoState == api.StateMirror || newPolicy(repo.Name, repo.Prune) || d.QuayProxyCache != nil && len(repo.Immutability) > 0
+		// An empty list takes away a policy that was made by hand, which may wake the repository's own.
+		depends = depends || d.QuayPrune != nil && len(d.QuayPrune) == 0 && len(repo.Prune) > 0
 		depends = depends || repo.RepoState == api.StateNormal && !managed.Has(item.NormalState(repo.Name))
 	}
 	// The pruner may reach more once the organization has lost a policy.

@@ -166,7 +166,7 @@ func (p *planner) admits(change *Change, deleter item.Key, decision removal.Deci
 	}
 	p.declare(deleter)
 	if decision.Loses != "" {
-		change.Loss, change.request, p.unasked[deleter] = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses}, true
+		change.Loss, change.request, p.unasked[deleter] = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses, Deleter: true}, true
 	}
 	return true
 }

@@ -20,6 +20,8 @@ type Request struct {
 	Counted bool
 	// Loses is as in Decision.
 	Loses string
+	// Deleter is set if the change puts something in force that has Quay delete images.
+	Deleter bool
 }
 
 func (r Request) isCounted() bool { return r.Counted }
@@ -109,8 +111,8 @@ func (p *Policy) lastingApprovals(requests []Request, leaving map[item.Key]bool)
 func (p *Policy) record(a *Admission, goAhead []Request, approved sets.Set[string]) {
 	var counted []string
 	for _, request := range goAhead {
-		// What has Quay delete images needs no note, since it enters the inventory.
-		if request.loses() && !item.KindOf(request.Key).DeletesImages {
+		// A deleter needs no note, since it enters the inventory.
+		if request.loses() && !request.Deleter {
 			approved.Insert(p.lossDigest(request.Key))
 		}
 		if request.Counted && a.Next.MaxRemovals != nil {

@@ -24,7 +24,7 @@ func requestsFor(names string) (requests []removal.Request) {
 	for word := range strings.FieldsSeq(names) {
 		name, loses := strings.CutSuffix(word, "!")
 		key := cmp.Or(others[name], item.Team(name))
-		request := removal.Request{Key: key, Counted: item.KindOf(key).Counted}
+		request := removal.Request{Key: key, Counted: item.KindOf(key).Counted, Deleter: name == "prune"}
 		if loses {
 			request.Loses = name + " is lost"
 		}
@@ -112,6 +112,7 @@ func TestALossWaitsWhateverTheLimit(t *testing.T) {
 		"it ends with a revert":                 {app, approvedApp, {}, app},
 		"a code is for the very application":    {app, {given: facts{remade}, asks: "portal!", approve: true, waits: "portal!"}},
 		"and so is an approval":                 {app, approvedApp, {given: facts{remade}, asks: "portal!", waits: "portal!"}},
+		"a deleter is left to the inventory":    {{asks: "prune!", waits: "prune!"}, {asks: "prune!", approve: true, crash: true}, {asks: "prune!", waits: "prune!"}},
 		"a prune policy does not count":         {{given: facts{atMost(1)}, asks: "aa prune!", waits: "prune!"}},
 		"an application does":                   {{given: facts{atMost(1)}, asks: "aa portal!", waits: "aa portal!"}},
 		"being few enough approves no loss":     {{given: facts{atMost(1)}, asks: "mirror", crash: true}, {asks: "mirror!", waits: "mirror!"}},

@@ -248,18 +248,52 @@ func TestAQuotaWaitsBesideHandMadeNotifications(t *testing.T) {
 	})
 }
 
-func TestAMirrorWaitsIfItsTagsWouldBePruned(t *testing.T) {
-	const keep5 = "quayPrune: [{method: tags, value: 5}]"
-	mirror := mirrored("*")
+func TestAProxyCacheWaitsBesideImmutableTags(t *testing.T) {
+	cache, stable := item.Key{Kind: api.KindProxyCache}, []quayclient.ImmutabilityPolicy{{TagPattern: "stable"}}
+	ofAll, ofWeb := func(in *input) { in.observed.Immutability = stable }, func(in *input) { in.web().Immutability = stable }
 	checkRulings(t, map[string]ruling{
-		"by a declared policy":                {key: webMirror, given: facts{mirror, tagged, spec(keep5)}, want: removal.Wait, says: "prune policies delete its tags"},
-		"by the baseline's":                   {key: webMirror, given: facts{mirror, tagged, baseline(keep5)}, want: removal.Wait},
-		"by one that was made by hand":        {key: webMirror, given: facts{mirror, tagged, prunedBy("keep 5")}, want: removal.Wait},
-		"not by one that an exact list drops": {key: webMirror, given: facts{mirror, tagged, prunedBy("keep 5"), spec("quayPrune: []")}, want: removal.Now},
-		"not by one that left the spec":       {key: webMirror, given: facts{mirror, tagged, prunedBy("keep 5"), managed(prune("", "keep 5"))}, want: removal.Now},
-		"not without a policy":                {key: webMirror, given: facts{mirror, tagged}, want: removal.Now},
-		"not without tags":                    {key: webMirror, given: facts{mirror, spec(keep5)}, want: removal.Now},
-		"not if they are pruned already":      {key: webMirror, given: facts{mirror, tagged, spec(keep5), inState(api.StateNormal)}, want: removal.Now},
-		"not if the spec decides the state":   {key: webMirror, given: facts{mirror, tagged, spec(keep5 + "\nquayRepositories: [{name: web, repoState: READ_ONLY}]")}, want: removal.Now},
+		"by the organization's policy": {key: cache, given: facts{tagged, ofAll}, want: removal.Wait, says: `repository "web" has immutable tags`},
+		"by the repository's":          {key: cache, given: facts{tagged, ofWeb}, want: removal.Wait},
+		"not without a policy":         {key: cache, given: facts{tagged}, want: removal.Now},
+		"not without tags":             {key: cache, given: facts{ofAll}, want: removal.Now},
+	})
+}
+
+func TestAMirrorWaitsIfItsTagsWouldBePruned(t *testing.T) {
+	const keep5, declared = "quayPrune: [{method: tags, value: 5}]\n", "quayRepositories: [{name: web}]\n"
+	with := func(more ...fact) facts { return append(facts{mirrored("*"), tagged, spec(declared)}, more...) }
+	checkRulings(t, map[string]ruling{
+		"by a declared policy":                {key: webMirror, given: with(spec(keep5 + declared)), want: removal.Wait, says: "prune policies delete its tags"},
+		"by the baseline's":                   {key: webMirror, given: with(baseline(keep5)), want: removal.Wait},
+		"by one that was made by hand":        {key: webMirror, given: with(prunedBy("keep 5")), want: removal.Wait},
+		"not by one that an exact list drops": {key: webMirror, given: with(prunedBy("keep 5"), spec(declared+"quayPrune: []")), want: removal.Now},
+		"not by one that left the spec":       {key: webMirror, given: with(prunedBy("keep 5"), managed(prune("", "keep 5"))), want: removal.Now},
+		"not without a policy":                {key: webMirror, given: with(), want: removal.Now},
+		"not without tags":                    {key: webMirror, given: facts{mirrored("*"), spec(keep5 + declared)}, want: removal.Now},
+		"not if they are pruned already":      {key: webMirror, given: with(baseline(keep5), inState(api.StateNormal)), want: removal.Now},
+		"not if the spec decides the state":   {key: webMirror, given: with(spec(keep5 + "quayRepositories: [{name: web, repoState: READ_ONLY}]")), want: removal.Now},
+		"not if the repository left the spec": {key: webMirror, given: with(spec(keep5)), want: removal.Now},
+	})
+}
+
+func TestTheOrganizationsLastPrunePolicyWaitsIfItShelters(t *testing.T) {
+	const own = "quayRepositories: [{name: web, prune: [{method: tags, value: 1}]}]\n"
+	keep := func(count string) string { return "quayPrune: [{method: tags, value: " + count + "}]" }
+	last, ofWeb := prune("", "keep 5"), prune("web", "keep 1")
+	with := func(more ...fact) facts {
+		return append(facts{prunedBy("keep 5"), managed(last), tagged, inState(api.StateReadOnly)}, more...)
+	}
+	inQuay := func(in *input) { in.web().Prune = []quayclient.PrunePolicy{item.PrunePolicyIn(ofWeb)} }
+	checkRulings(t, map[string]ruling{
+		"from a repository's declared policy":  {key: last, given: with(spec(own)), want: removal.Wait, says: `the prune policies of repository "web"`},
+		"from one that was made by hand":       {key: last, given: with(inQuay), want: removal.Wait},
+		"from a frozen one":                    {key: last, given: with(inQuay, managed(ofWeb), fated(web, item.FateFrozen)), want: removal.Wait},
+		"not from one that goes too":           {key: last, given: with(inQuay, managed(ofWeb)), want: removal.Now},
+		"not in the state NORMAL":              {key: last, given: with(spec(own), inState(api.StateNormal)), want: removal.Now},
+		"while its successor waits":            {key: last, given: with(spec(own + keep("4"))), want: removal.Wait},
+		"not beside one that need not":         {key: last, given: with(spec(own + keep("6"))), want: removal.Now},
+		"nor beside such a baseline's":         {key: last, given: with(spec(own), baseline(keep("6"))), want: removal.Now},
+		"nor beside one that was made by hand": {key: last, given: with(spec(own), prunedBy("keep 9")), want: removal.Now},
+		"a repository's own never waits":       {key: ofWeb, given: with(spec(own)), want: removal.Now},
 	})
 }
