@@ -113,10 +113,11 @@ func TestWhatAnOrganizationLacksOfItsConnectionsPolicy(t *testing.T) {
 		edit
 		gaps lines
 	}{
-		"not its own faults":    {edit{after: byDefault("{name: devs, type: team}") + baseline}, nil},
-		"a change not yet made": {edit{byHand: repoWeb, after: robotCI + baseline + ruled(reads)}, lines{bobsGrant + ": the organization is in Plan mode"}},
-		"a problem":             {edit{after: baseline + byDefault("{name: devs, type: team}")}, lines{"default permission team/devs: there is no team devs"}},
-		"a removal that waits":  {edit{before: baseline + teamDevs, after: allWait + baseline}, lines{"team devs: it waits for approval"}},
+		"not its own faults":               {edit{after: byDefault("{name: devs, type: team}") + baseline}, nil},
+		"a change not yet made":            {edit{byHand: repoWeb, after: robotCI + baseline + ruled(reads)}, lines{bobsGrant + ": the organization is in Plan mode"}},
+		"a problem":                        {edit{after: baseline + byDefault("{name: devs, type: team}")}, lines{"default permission team/devs: there is no team devs"}},
+		"a list of access that is unknown": {edit{before: teamDevs + baseline, given: steps{membersUnread("devs")}, after: teamDevs + baseline}, lines{"member of team devs: it could not be read"}},
+		"a removal that waits":             {edit{before: baseline + teamDevs, after: allWait + baseline}, lines{"team devs: it waits for approval"}},
 	} {
 		t.Run(name, func(t *testing.T) { assertLines(t, c.gaps, linesOf(plan.Build(c.input(t)).Unapplied().PolicyGaps())) })
 	}

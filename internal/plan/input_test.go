@@ -114,6 +114,9 @@ func sayings(t *testing.T, planned *plan.Plan) (said []string) {
 	for _, failure := range slices.Concat(planned.Refusals, planned.Problems) {
 		add(failure.Reason, failure.Error())
 	}
+	for _, fault := range planned.Unknown {
+		add("unknown", fault.Key.String())
+	}
 	add("withheld", linesOf(withheld)...)
 	add("warning", linesOf(planned.Warnings)...)
 	add("unmanaged", linesOf(planned.Unmanaged)...)

@@ -137,20 +137,20 @@ func TestTheOrganizationsMirror(t *testing.T) {
 	})
 	public := organizationMirror(", visibility: public")
 	checkEdits(t, map[string]edit{
-		"a new one": {after: secret, want: lines{"add robot ci", "add mirror after robot ci"}},
+		"a new one": {after: secret, want: lines{"add robot ci", "add mirror after robot ci, repository"}},
 		"its settings": {
 			before: plain, after: organizationMirror(", visibility: public, repositories: [app-*], interval: 2h"), want: lines{"change mirror (interval, visibility, repositories)"},
 		},
 		"another registry": {before: secret, after: strings.Replace(secret, "registry.", "other.", 1), want: lines{"change mirror (url, credentials)"}},
-		"another type":     {before: secret, after: harbor, want: lines{"change mirror (type, credentials)"}},
+		"another type":     {before: secret, after: harbor, want: lines{"change mirror (type, credentials) after repository"}},
 		"that Quay refuses": {
-			before: secret, given: steps{refusing("POST", "*/mirror", 400, 1)}, after: harbor, want: lines{"change mirror (type, credentials)", "fails: ..."}, then: lines{},
+			before: secret, given: steps{refusing("POST", "*/mirror", 400, 1)}, after: harbor, want: lines{"change mirror (type, credentials) after repository", "fails: ..."}, then: lines{},
 		},
 		"a robot that is missing": {after: strings.Replace(plain, robotCI, "", 1), want: lines{"PartiallyApplied: mirror: there is no robot ci..."}},
 		"not beside a repository": {
 			before: robotCI, byHand: repoWeb, after: plain, want: lines{"Conflict: mirror: Quay sets up a mirror, or changes its type, only in an organization without repositories..."},
 		},
-		"after one that goes":      {before: robotCI + repoWeb, after: plain, want: lines{"remove repository web", "add mirror after repository web"}},
+		"after one that goes":      {before: robotCI + repoWeb, after: plain, want: lines{"remove repository web", "add mirror after repository, repository web"}},
 		"what it makes is its own": {before: public, given: steps{copied}, after: underRemove + public},
 		"another source waits": {
 			before: plain, given: steps{copied}, after: elsewhere, want: lines{"waits: change mirror (namespace)", "unmanaged: repository web: public"},
@@ -194,8 +194,8 @@ func TestAProxyCache(t *testing.T) {
 	})
 	checkEdits(t, map[string]edit{
 		"a new one":                {after: secret, want: lines{"add proxy cache (registry.example.test)"}},
-		"its settings":             {before: plain, after: cache(", insecure: true, expiration: 2d"), want: lines{"change proxy cache (insecure, expiration)"}},
-		"its credentials":          {before: plain, after: secret, want: lines{"change proxy cache (credentials)"}},
+		"its settings":             {before: plain, after: cache(", insecure: true, expiration: 2d"), want: lines{"change proxy cache (insecure, expiration) after repository"}},
+		"its credentials":          {before: plain, after: secret, want: lines{"change proxy cache (credentials) after repository"}},
 		"a Secret that is missing": {before: secret, after: cache(", credentialsSecretRef: {name: missing}"), want: lines{"InvalidSecret: proxy cache: no Secret"}},
 		"a dropped one":            {before: plain, want: lines{"remove proxy cache"}},
 		"just after a restore": {

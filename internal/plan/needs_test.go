@@ -64,3 +64,30 @@ func TestWhatIsReadBeyondTheCore(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichEditsHaveARepositoryReadAgain(t *testing.T) {
+	declaration := func(c edit) string {
+		in := c.input(t)
+		return plan.Declarations(in.Desired, in.Observed)("web")
+	}
+	for name, c := range map[string]struct {
+		edit
+		again bool
+	}{
+		"not another repository": {edit{after: "quayRepositories: [{name: web}, {name: api}]"}, false},
+		"not a team's access":    {edit{after: repoWeb + teamDevs + ruled("{name: devs, type: team}") + byDefault("{name: devs, type: team}")}, false},
+		"its own spec":           {edit{after: bobReadsWeb}, true},
+		"a user's rule":          {edit{after: repoWeb + ruled(reads)}, true},
+		"a user's default":       {edit{after: repoWeb + baseline + byDefault(reads)}, true},
+		"Remove":                 {edit{after: repoWeb + underRemove}, true},
+		"another resource":       {edit{given: steps{attached(webKey, "shop/web")}, after: repoWeb}, true},
+		"a feature of Quay":      {edit{given: steps{turnedOff("AUTO_PRUNE")}, after: repoWeb}, true},
+		"a secret value": {
+			edit{given: steps{desiring(func(d *model.Desired) {
+				d.WriteOnly[item.Notification("web", "news")] = model.WriteOnly{Fingerprint: "new"}
+			})}, after: repoWeb}, true,
+		},
+	} {
+		assert.Equal(t, c.again, declaration(c.edit) != declaration(edit{after: repoWeb}), name)
+	}
+}

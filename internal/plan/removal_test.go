@@ -104,21 +104,36 @@ func TestEachChangeSaysWhatItLoses(t *testing.T) {
 		"raising a role":              {edit{before: "quayDefaultPerms: [{name: bob}]", after: "quayDefaultPerms: [{name: bob, role: write}]"}, marks{}},
 		"lowering a role":             {edit{before: "quayTeams: [{name: devs, role: creator}]", after: "quayTeams: [{name: devs, role: member}]"}, marks{loss: item.LossAccess}},
 		"adding a prune policy":       {edit{after: keep5}, marks{loss: item.LossData}},
-		"removing one":                {edit{before: keep5}, marks{destroys: true}},
-		"removing a team":             {edit{before: teamDevs}, marks{item.LossAccess, true, false}},
-		"removing a Secret":           {edit{before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI}, marks{item.LossAccess, true, false}},
+		"removing one":                {edit{before: keep5}, marks{}},
+		"removing a team":             {edit{before: teamDevs}, marks{loss: item.LossAccess}},
+		"removing a Secret":           {edit{before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI}, marks{loss: item.LossAccess}},
 		"keeping a robot":             {edit{before: robotCI}, marks{loss: item.LossAccess}},
 		"deleting a robot":            {edit{before: keepNoRobots + robotCI, after: keepNoRobots}, marks{item.LossCredential, true, false}},
 		"removing an application":     {edit{before: app, given: steps{approved("")}}, marks{item.LossCredential, true, false}},
 		"removing a repository":       {edit{before: repoWeb}, marks{item.LossData, true, true}},
 		"removing it with its images": {edit{before: repoWeb, given: steps{fated(webKey, item.FateDelete)}}, marks{item.LossData, true, false}},
-		"handing one to a mirror":     {edit{before: robotCI + repoWeb, after: mirrorOf("v1")}, marks{sparesImages: true}},
+		"handing one to a mirror":     {edit{before: robotCI + repoWeb, after: mirrorOf("v1")}, marks{destroys: true, sparesImages: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := plan.Build(c.input(t)).Changes
 			require.NotEmpty(t, changes)
 			last := changes[len(changes)-1]
-			assert.Equal(t, c.want, marks{last.Loss, last.Destroys, last.SparesImages})
+			assert.Equal(t, c.want, marks{last.Loss, last.Destroys(), last.SparesImages})
 		})
+	}
+}
+
+func TestWhichChangesOnlyRevoke(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit
+		revokes bool
+	}{
+		"a removal":                 {edit{before: teamDevs}, true},
+		"a lower role":              {edit{before: bobWritesWeb, after: bobReadsWeb}, true},
+		"a rotation":                {edit{before: robotCI, given: steps{rotating("now")}, after: robotCI}, true},
+		"not an addition":           {edit{after: teamDevs}, false},
+		"not what cannot be undone": {edit{before: repoWeb}, false},
+	} {
+		assert.Equal(t, c.revokes, plan.Build(c.input(t)).Changes[0].Revokes(), name)
 	}
 }

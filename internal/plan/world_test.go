@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -90,7 +89,7 @@ func (w *world) observe(d *model.Desired, managed inventory.Inventory) *model.Ob
 		o.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
 	}
 	w.observeAccess(o, org.Teams)
-	for _, name := range plan.RepositoriesWithUserRoles(d, o, managed) {
+	for name := range plan.RepositoriesWithUserRoles(d, o, managed) {
 		permissions, _ := c.ListRepositoryUserPermissions(ctx, "acme", name) // No route reaches some names.
 		for _, grant := range permissions {
 			o.Repositories[name].Grants[item.GranteeOf("acme", grant.Name)] = api.Role(grant.Role)
@@ -153,10 +152,7 @@ func teamOf(listed quayclient.Team, all quayclient.TeamMembers) *model.Team {
 // apply returns the outcome, and a line for each change that was not made.
 func (w *world) apply(planned *plan.Plan) (_ *plan.Outcome, unmade []string) {
 	outcome := planned.Unapplied()
-	run := &plan.Run{
-		Quay: w.client, Org: "acme", Outcome: outcome,
-		StillWanted: func(context.Context, item.Key) error { return nil }, LookFirst: func(ctx context.Context) context.Context { return ctx },
-	}
+	run := &plan.Run{Quay: w.client, Org: "acme", Outcome: outcome}
 	failed := func(key item.Key) bool {
 		return slices.ContainsFunc(outcome.Problems, func(failure item.Problem) bool { return failure.Key == key })
 	}

@@ -75,7 +75,7 @@ func after(wait time.Duration) facts { return facts{later(wait)} }
 
 func TestRemovalsWaitUntilTheyAreFewOrApproved(t *testing.T) {
 	two, approved := step{asks: "aa bb", waits: "aa bb"}, step{asks: "aa bb", approve: true}
-	crashed := step{asks: "aa bb", approve: true, crash: true}
+	crashed, faulty := step{asks: "aa bb", approve: true, crash: true}, unread(item.Scope(api.KindMember, "devs"))
 	checkSteps(t, atMost(1), map[string][]step{
 		"as many as the limit go ahead":          {{asks: "aa"}},
 		"one more makes all of them wait":        {two},
@@ -95,8 +95,9 @@ func TestRemovalsWaitUntilTheyAreFewOrApproved(t *testing.T) {
 		"it ends once a robot is kept": {
 			{asks: "aa ci", waits: "aa ci"}, {asks: "aa ci", approve: true, crash: true}, {given: facts{keptUntil(noon.Add(week))}, blocked: "ci"}, {asks: "ci", waits: "ci"},
 		},
-		"what cannot be counted waits":           {{given: facts{partial}, asks: "aa", waits: "aa"}, {asks: "aa", approve: true}},
-		"an approval outlasts a partial reading": {two, crashed, {given: facts{partial}}, {asks: "aa bb"}},
+		"a fault starts no wait":       {{given: facts{faulty}, asks: "aa"}},
+		"nor does it end one":          {two, {given: facts{faulty}, asks: "aa", waits: "aa"}, {given: after(time.Hour), asks: "aa", waits: "aa"}},
+		"an approval outlasts a fault": {two, crashed, {given: facts{faulty}}, {asks: "aa bb"}},
 	})
 }
 
@@ -214,12 +215,11 @@ func TestAWaitSaysWhyAndHowToApprove(t *testing.T) {
 		given      facts
 		asks, want string
 	}{
-		"losses":         {nil, "portal! prune!", final + "portal is lost; prune is lost"},
-		"too many":       {facts{atMost(1)}, "aa bb", "2 of the 2 removals of the last ten minutes wait, since safeguards.maxRemovals is 1"},
-		"both":           {facts{atMost(0)}, "aa prune!", final + "prune is lost. Also, 1 of the 1 removals of the last ten minutes wait, since safeguards.maxRemovals is 0"},
-		"half a revert":  {facts{atMost(2), waited}, "aa bb", "2 removals still wait, and go ahead within 30s unless they are reverted too"},
-		"a partial read": {facts{atMost(9), partial}, "aa", "under safeguards.maxRemovals, removals that cannot be counted all wait (1 now)"},
-		"a long list":    {nil, strings.Repeat("a", long) + "! " + strings.Repeat("b", long) + "! cc!", final + strings.Repeat("a", long) + " is lost; and 2 more"},
+		"losses":        {nil, "portal! prune!", final + "portal is lost; prune is lost"},
+		"too many":      {facts{atMost(1)}, "aa bb", "2 of the 2 removals of the last ten minutes wait, since safeguards.maxRemovals is 1"},
+		"both":          {facts{atMost(0)}, "aa prune!", final + "prune is lost. Also, 1 of the 1 removals of the last ten minutes wait, since safeguards.maxRemovals is 0"},
+		"half a revert": {facts{atMost(2), waited}, "aa bb", "2 removals still wait, and go ahead within 30s unless they are reverted too"},
+		"a long list":   {nil, strings.Repeat("a", long) + "! " + strings.Repeat("b", long) + "! cc!", final + strings.Repeat("a", long) + " is lost; and 2 more"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			admission := given(t, c.given...).policy().Admit(requestsFor(c.asks), nil)

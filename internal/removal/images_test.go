@@ -10,6 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
@@ -45,6 +46,7 @@ func TestWhenAPrunePolicyWaits(t *testing.T) {
 		return p.PrunePolicy(key, in.observed.Prune, false)
 	}, map[string]deleting[item.Key]{
 		"a new one over tags":                {keep5, facts{tagged}, true},
+		"where the tags are unknown":         {keep5, facts{unread(model.RepositoryList)}, true},
 		"a repository's over its tags":       {prune("web", "keep 5"), facts{tagged}, true},
 		"not without a live tag":             {keep5, facts{restorable, untagged}, false},
 		"not beside another's tags":          {prune("api", "keep 5"), facts{tagged}, false},

@@ -10,6 +10,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -109,7 +110,12 @@ func later(by time.Duration) fact { return func(in *input) { in.now = in.now.Add
 
 func keptUntil(until time.Time) fact { return func(in *input) { in.managed.Kept["ci"] = until } }
 
-func partial(in *input) { in.observed.Partial = true }
+// unread has the read of a list fail.
+func unread(list item.Key) fact {
+	return func(in *input) { in.observed.Unknown[list] = problem.Retry("no answer") }
+}
+
+func skipped(list item.Key) fact { return func(in *input) { in.observed.Unknown[list] = nil } }
 
 // The facts from here on are about the repository web.
 

@@ -10,6 +10,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -54,6 +55,7 @@ const either = removal.LeftSpec | removal.Undeclared
 var (
 	underRemove  = spec("unmanagedAccess: Remove")
 	keepNoRobots = spec("safeguards: {keepRobotsFor: 0}")
+	retried      = problem.Retry("").Reason
 	alice        = item.Member("devs", "alice")
 )
 
@@ -99,13 +101,17 @@ func TestRemoveSparesWhatIsReferredTo(t *testing.T) {
 	})
 }
 
-func TestRemoveSparesWhatAnUnreadRepositoryMayNeed(t *testing.T) {
-	tooLarge := facts{underRemove, partial}
+func TestRemoveSparesWhatSomethingUnknownMayNeed(t *testing.T) {
+	members, notifications := item.Scope(api.KindMember, "devs"), item.Scope(api.KindNotification, "web")
+	grant := item.Grant("web", item.GranteeOf("acme", "acme+ci"))
 	checkRulings(t, map[string]ruling{
-		"a team":                   {key: devs, on: either, given: tooLarge, want: removal.Spared, says: "until the whole organization can be read"},
-		"not a member":             {key: alice, on: either, given: tooLarge, want: removal.Now},
-		"not an invitation":        {key: item.Scope(item.KindInvitation, "devs"), on: either, given: tooLarge, want: removal.Now},
-		"not a default permission": {key: item.Key{Kind: api.KindDefaultPermission}, on: either, given: tooLarge, want: removal.Now},
+		"an item that is unknown itself":     {key: alice, on: either, given: facts{underRemove, unread(members)}, want: removal.Spared, says: "until all that may need it can be read"},
+		"a team, beside unread repositories": {key: devs, on: either, given: facts{underRemove, unread(model.RepositoryList)}, want: removal.Spared},
+		"a robot, beside an unread team":     {key: ci, on: either, given: facts{underRemove, unread(members)}, want: removal.Spared},
+		"a grant, beside an unread mirror":   {key: grant, on: either, given: facts{underRemove, unread(orgMirror)}, want: removal.Spared},
+		"not beside a read that was skipped": {key: devs, on: either, given: facts{underRemove, skipped(notifications)}, want: removal.Now},
+		"not a member of a known team":       {key: alice, on: either, given: facts{underRemove, unread(model.RepositoryList)}, want: removal.Now},
+		"not what has left the spec":         {key: alice, on: either, given: facts{underRemove, unread(members), managed(alice)}, want: removal.Now},
 	})
 }
 
@@ -156,12 +162,14 @@ func TestWhatIsOverTheLimitWaits(t *testing.T) {
 	})
 }
 
-func TestARobotStaysWhileTheOrganizationsMirrorIsUnread(t *testing.T) {
-	unread := func(in *input) { in.observed.Unreadable[orgMirror] = problem.Retry("no route") }
+func TestNoRobotIsDeletedWhileTheOrganizationsMirrorIsUnread(t *testing.T) {
+	noRoute, older := func(in *input) { in.observed.Unreadable[orgMirror] = problem.Retry("no route") }, func(in *input) { in.observed.Config.Version = "3.16.2" }
 	checkRulings(t, map[string]ruling{
-		"on a Quay that has such mirrors": {key: ci, given: facts{unread}, want: removal.Blocked, says: "did not say", reason: problem.Retry("").Reason},
-		"not on an older one":             {key: ci, given: facts{unread, func(in *input) { in.observed.Config.Version = "3.16.2" }}, want: removal.Keep},
-		"a team does not":                 {key: devs, given: facts{unread}, want: removal.Now},
+		"the read fails":                        {key: ci, given: facts{keepNoRobots, unread(orgMirror)}, want: removal.Blocked, says: "did not say", reason: retried},
+		"a Quay with such mirrors has no route": {key: ci, given: facts{keepNoRobots, noRoute}, want: removal.Blocked, reason: retried},
+		"an older one has no such mirror":       {key: ci, given: facts{keepNoRobots, noRoute, older}, want: removal.Now},
+		"it loses its access all the same":      {key: ci, given: facts{unread(orgMirror)}, want: removal.Keep},
+		"a team is not held up":                 {key: devs, given: facts{unread(orgMirror)}, want: removal.Now},
 	})
 }
 
@@ -231,20 +239,24 @@ func TestAnApplicationWaits(t *testing.T) {
 	}
 }
 
+func noRepositories(in *input) { clear(in.observed.Repositories) }
+
 func TestTheOrganizationsMirrorWaitsBesideRepositories(t *testing.T) {
 	checkRulings(t, map[string]ruling{
-		"even empty ones": {key: orgMirror, want: removal.Wait, says: "is final"},
-		"not without any": {key: orgMirror, given: facts{func(in *input) { clear(in.observed.Repositories) }}, want: removal.Now},
+		"even empty ones":        {key: orgMirror, want: removal.Wait, says: "is final"},
+		"not without any":        {key: orgMirror, given: facts{noRepositories}, want: removal.Now},
+		"unless that is unknown": {key: orgMirror, given: facts{noRepositories, unread(model.RepositoryList)}, want: removal.Wait},
 	})
 }
 
 func TestAQuotaWaitsBesideHandMadeNotifications(t *testing.T) {
 	notified := func(in *input) { in.observed.QuotaNotifications = []quayclient.Notification{{Title: "full"}} }
 	checkRulings(t, map[string]ruling{
-		"one that was made by hand":  {key: quota, given: facts{notified}, want: removal.Wait, says: `such as "full"`},
-		"not without any":            {key: quota, want: removal.Now},
-		"not a declared one":         {key: quota, given: facts{notified, spec("quayQuotaNotifications: [{title: full, event: quota_error, method: email}]")}, want: removal.Now},
-		"not one that left the spec": {key: quota, given: facts{notified, managed(item.Notification("", "full"))}, want: removal.Now},
+		"one that was made by hand":            {key: quota, given: facts{notified}, want: removal.Wait, says: `such as "full"`},
+		"not without any":                      {key: quota, want: removal.Now},
+		"it is tried again if that is unknown": {key: quota, given: facts{unread(item.Notification("", ""))}, want: removal.Blocked, reason: retried},
+		"not a declared one":                   {key: quota, given: facts{notified, spec("quayQuotaNotifications: [{title: full, event: quota_error, method: email}]")}, want: removal.Now},
+		"not one that left the spec":           {key: quota, given: facts{notified, managed(item.Notification("", "full"))}, want: removal.Now},
 	})
 }
 
@@ -252,10 +264,12 @@ func TestAProxyCacheWaitsBesideImmutableTags(t *testing.T) {
 	cache, stable := item.Key{Kind: api.KindProxyCache}, []quayclient.ImmutabilityPolicy{{TagPattern: "stable"}}
 	ofAll, ofWeb := func(in *input) { in.observed.Immutability = stable }, func(in *input) { in.web().Immutability = stable }
 	checkRulings(t, map[string]ruling{
-		"by the organization's policy": {key: cache, given: facts{tagged, ofAll}, want: removal.Wait, says: `repository "web" has immutable tags`},
-		"by the repository's":          {key: cache, given: facts{tagged, ofWeb}, want: removal.Wait},
-		"not without a policy":         {key: cache, given: facts{tagged}, want: removal.Now},
-		"not without tags":             {key: cache, given: facts{ofAll}, want: removal.Now},
+		"by the organization's policy":         {key: cache, given: facts{tagged, ofAll}, want: removal.Wait, says: `repository "web" has immutable tags`},
+		"by the repository's":                  {key: cache, given: facts{tagged, ofWeb}, want: removal.Wait},
+		"by one that was not read":             {key: cache, given: facts{tagged, skipped(item.Scope(api.KindImmutabilityPolicy, "web"))}, want: removal.Wait},
+		"in repositories that were not listed": {key: cache, given: facts{noRepositories, unread(model.RepositoryList), ofAll}, want: removal.Wait},
+		"not without a policy":                 {key: cache, given: facts{tagged}, want: removal.Now},
+		"not without tags":                     {key: cache, given: facts{ofAll}, want: removal.Now},
 	})
 }
 

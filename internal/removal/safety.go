@@ -74,6 +74,11 @@ func losesProxyCache(p *Policy, r Proposal) Decision {
 	if repo, found := p.observed.MayHoldImmutableTags(); found {
 		return p.ifApproved(r.Key, "removing the proxy cache is final if %s has immutable tags, since Quay sets none up beside them", item.Repository(repo))
 	}
+	for list := range p.observed.Unknown {
+		if list == model.RepositoryList || list.Kind == api.KindImmutabilityPolicy && p.hasTags(list.Of) {
+			return p.ifApproved(r.Key, "removing the proxy cache is final if any tag is immutable, which is not known")
+		}
+	}
 	return Decision{}
 }
 
