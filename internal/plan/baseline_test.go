@@ -84,7 +84,7 @@ func TestAnOrganizationCannotLowerABaselinesGrants(t *testing.T) {
 
 func TestABaselinesPrunePolicy(t *testing.T) {
 	const own, offered = "quayPrune: [{method: tags, value: 50}]\n", baseline + keep5
-	added, waits, tag := lines{"add prune policy keep 5"}, lines{"waits: add prune policy keep 5"}, pushed("web", "v1")
+	added, waits, tag := lines{"add prune policy keep 5"}, lines{"waits: add prune policy keep 5"}, pushed("v1")
 	var approvedOnConnection step = func(w *world) {
 		code := plan.Build(w.input(repoWeb + offered)).Admission.ConnectionCode
 		require.NotEmpty(w.t, code)
@@ -116,7 +116,7 @@ func TestWhatAnOrganizationLacksOfItsConnectionsPolicy(t *testing.T) {
 		"not its own faults":               {edit{after: byDefault("{name: devs, type: team}") + baseline}, nil},
 		"a change not yet made":            {edit{byHand: repoWeb, after: robotCI + baseline + ruled(reads)}, lines{bobsGrant + ": the organization is in Plan mode"}},
 		"a problem":                        {edit{after: baseline + byDefault("{name: devs, type: team}")}, lines{"default permission team/devs: there is no team devs"}},
-		"a list of access that is unknown": {edit{before: teamDevs + baseline, given: steps{membersUnread("devs")}, after: teamDevs + baseline}, lines{"member of team devs: it could not be read"}},
+		"a list of access that is unknown": {edit{before: teamDevs + baseline, given: steps{membersUnread}, after: teamDevs + baseline}, lines{"member of team devs: it could not be read"}},
 		"a removal that waits":             {edit{before: baseline + teamDevs, after: allWait + baseline}, lines{"team devs: it waits for approval"}},
 	} {
 		t.Run(name, func(t *testing.T) { assertLines(t, c.gaps, linesOf(plan.Build(c.input(t)).Unapplied().PolicyGaps())) })

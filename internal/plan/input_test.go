@@ -216,8 +216,9 @@ func inQuay(act func(*quaytest.Quay) error) step {
 	return func(w *world) { require.NoError(w.t, act(w.quay)) }
 }
 
-func pushed(repo, tag string) step {
-	return inQuay(func(q *quaytest.Quay) error { return q.PushTag("acme", repo, tag) })
+// pushed puts a tag in the repository web.
+func pushed(tag string) step {
+	return inQuay(func(q *quaytest.Quay) error { return q.PushTag("acme", "web", tag) })
 }
 
 func turnedOff(feature string) step { return func(w *world) { w.quay.SetFeature(feature, false) } }

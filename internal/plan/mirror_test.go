@@ -84,7 +84,7 @@ func TestARepositorysMirror(t *testing.T) {
 func TestWhenAMirrorWaitsForApproval(t *testing.T) {
 	const granted = robotCI + "quayRepositories: [{name: web, perms: [{name: acme+ci, role: write}]}]\n"
 	const resumed = "change state of repository web (NORMAL to MIRROR)"
-	v1, both, off, tag := mirrorOf("v1"), mirrorOf("v1, v2"), mirrorOf("v1", ", enabled: false"), pushed("web", "own")
+	v1, both, off, tag := mirrorOf("v1"), mirrorOf("v1, v2"), mirrorOf("v1", ", enabled: false"), pushed("own")
 	noSecret, byState := mirrorOf("v1", ", credentialsSecretRef: {name: missing}"), strings.Replace(granted, "name: web,", "name: web, repoState: MIRROR,", 1)
 	noRobot := strings.Replace(v1, robotCI, "", 1)
 	added, paused := lines{"waits: add " + webMirror}, request("PUT", "repository/acme/web/changestate", `{"state": "NORMAL"}`)

@@ -23,7 +23,7 @@ func pruning(fields string) string { return "quayPrune: [{method: tags, " + fiel
 
 func TestPrunePolicies(t *testing.T) {
 	const patterned, removed = "prune policy keep 5 matching ^pr-", "remove prune policy keep 5"
-	pr, tag, old := pruning("value: 5, tagPattern: ^pr-"), pushed("web", "v1"), quaytest.Options{Version: quaytest.Version314}
+	pr, tag, old := pruning("value: 5, tagPattern: ^pr-"), pushed("v1"), quaytest.Options{Version: quaytest.Version314}
 	checkEdits(t, map[string]edit{
 		"a repository's": {
 			after: web("prune: [{method: date, value: 2w}]"), want: lines{"add repository web (private)", "add prune policy older than 2w of repository web after repository web"},
@@ -141,7 +141,7 @@ func TestAReplacementThatQuayRefuses(t *testing.T) {
 
 func TestRemovingTheLastPrunePolicyOverAReadOnlyRepository(t *testing.T) {
 	const removed = "remove prune policy keep 5"
-	frozen, tag := web("repoState: READ_ONLY, prune: [{method: tags, value: 1}]"), pushed("web", "v1")
+	frozen, tag := web("repoState: READ_ONLY, prune: [{method: tags, value: 1}]"), pushed("v1")
 	checkEdits(t, map[string]edit{
 		"it waits":                    {before: keep5 + frozen, given: steps{tag}, after: frozen, want: lines{"waits: " + removed}},
 		"also if it was made by hand": {before: frozen, byHand: keep5, given: steps{tag}, after: frozen + "quayPrune: []", want: lines{"waits: " + removed}},
@@ -154,7 +154,7 @@ func TestRemovingTheLastPrunePolicyOverAReadOnlyRepository(t *testing.T) {
 func TestWhatElseMakesQuayDeleteImages(t *testing.T) {
 	const short, long = repoWeb + "quayTagExpiration: 1d", repoWeb + "quayTagExpiration: 4w"
 	const shortened, opened = "change organization acme (tag expiration 1d)", "change state of repository web (READ_ONLY to NORMAL)"
-	tag, deleted := pushed("web", "v1"), request("DELETE", "repository/acme/web/tag/v1", "")
+	tag, deleted := pushed("v1"), request("DELETE", "repository/acme/web/tag/v1", "")
 	normal, readOnly := keep5+web("repoState: NORMAL"), keep5+web("repoState: READ_ONLY")
 	checkEdits(t, map[string]edit{
 		"a shorter expiration":     {before: long, given: steps{tag}, after: short, want: lines{"waits: " + shortened}},

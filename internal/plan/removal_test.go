@@ -69,7 +69,7 @@ func TestWhatEachAreaProposesToRemove(t *testing.T) {
 func TestARepositorysFateDecidesAboutItsImages(t *testing.T) {
 	const web, grant = "quayRepositories: [{name: web, perms: [{name: alice}]}]", "remove grant user/alice of repository web"
 	const kept = "repository web: it has left the spec, and is kept while it holds "
-	tag := pushed("web", "v1")
+	tag := pushed("v1")
 	checkEdits(t, map[string]edit{
 		"one with tags only loses its grant": {before: web, given: steps{tag}, want: lines{grant, "withheld: " + kept + "tags", "unmanaged: " + kept + "tags"}},
 		"so does one with a deleted tag": {

@@ -21,11 +21,8 @@ func unread(list item.Key, forget func(*model.Observed)) step {
 	})
 }
 
-func membersUnread(team string) step {
-	return unread(item.Scope(api.KindMember, team), func(o *model.Observed) { clear(o.Teams[team].Members) })
-}
-
 var (
+	membersUnread      = unread(item.Scope(api.KindMember, "devs"), func(o *model.Observed) { clear(o.Teams["devs"].Members) })
 	robotsUnread       = unread(model.RobotList, func(o *model.Observed) { clear(o.Robots) })
 	repositoriesUnread = unread(model.RepositoryList, func(o *model.Observed) { clear(o.Repositories) })
 	pruneUnread        = unread(item.Scope(api.KindPrunePolicy, ""), func(o *model.Observed) { o.Prune = nil })
@@ -39,7 +36,7 @@ func TestWhatIsUnknownIsLeftAloneAndTheRestGoesOn(t *testing.T) {
 			before: keep5 + teamDevs, given: steps{pruneUnread}, after: pruning("value: 9"), want: lines{"remove team devs", "unknown: prune policy"},
 		},
 		"a member that has left the spec is removed unseen": {
-			before: devs("members: [alice]"), given: steps{membersUnread("devs")}, after: devs("members: [bob]"), want: lines{"remove member alice of team devs", members},
+			before: devs("members: [alice]"), given: steps{membersUnread}, after: devs("members: [bob]"), want: lines{"remove member alice of team devs", members},
 		},
 		"so is a grant, and its repository stays": {before: bobReadsWeb, given: steps{repositoriesUnread}, want: lines{"remove " + bobsGrant, "unknown: repository"}},
 		"unless that goes with its images": {
@@ -48,21 +45,21 @@ func TestWhatIsUnknownIsLeftAloneAndTheRestGoesOn(t *testing.T) {
 		"what names an unknown robot has no problem": {before: robotCI, given: steps{robotsUnread}, after: byDefault("{name: acme+ci}"), want: lines{"unknown: robot"}},
 		"nobody is asked about unknown images":       {given: steps{repositoriesUnread}, after: keep5, want: lines{"unknown: repository"}},
 		"the operator does not leave for an unknown team": {
-			before: inDevs, byHand: "quayTeams: [{name: owners, members: [admin]}]", given: steps{membersUnread("devs")}, after: inDevs, want: lines{members},
+			before: inDevs, byHand: "quayTeams: [{name: owners, members: [admin]}]", given: steps{membersUnread}, after: inDevs, want: lines{members},
 		},
 		"a baseline's team gets nothing new": {
-			before: baseline + teamDevs, given: steps{membersUnread("devs")}, after: baseline + teamDevs + byDefault("{name: devs, type: team}"), want: lines{members, "warning: team devs: it gets no further access..."},
+			before: baseline + teamDevs, given: steps{membersUnread}, after: baseline + teamDevs + byDefault("{name: devs, type: team}"), want: lines{members, "warning: team devs: it gets no further access..."},
 		},
 		"a cache is not replaced beside unknown policies": {
 			before: cache + "1d}", given: steps{unread(item.Scope(api.KindImmutabilityPolicy, ""), func(*model.Observed) {})}, after: cache + "2d}", want: lines{"unknown: immutability policy"},
 		},
 		"earlier findings stand": {before: teamDevs, after: teamDevs, want: lines{members, "unmanaged: member bob of team devs"}, given: steps{
-			membersUnread("devs"), pretending(func(in *plan.Input) {
+			membersUnread, pretending(func(in *plan.Input) {
 				in.Earlier.Unmanaged = []item.Finding{{Key: item.Member("devs", "bob")}, {Key: ciKey}}
 			}),
 		}},
 		"an attachment shows the fault": {
-			given: steps{attached(devsKey, "shop/devs"), applied(devs("members: [bob]")), membersUnread("devs")}, after: devs("members: [bob]"), want: lines{"unknown: team devs"},
+			given: steps{attached(devsKey, "shop/devs"), applied(devs("members: [bob]")), membersUnread}, after: devs("members: [bob]"), want: lines{"unknown: team devs"},
 		},
 		"and so does one that depends on it": {
 			before: robotCI + teamDevs, given: steps{attached(devsKey, "shop/devs"), robotsUnread}, after: devs("members: [acme+ci]"), want: lines{"unknown: robot", "unknown: team devs"},

@@ -167,7 +167,7 @@ func (w *world) apply(planned *plan.Plan) (_ *plan.Outcome, unmade []string) {
 		}
 		failure := item.Problem{Key: change.Key, Problem: problem.Stall(api.ReasonPartiallyApplied, "%v", err)}
 		if _, futile := errors.AsType[plan.Futile](err); futile {
-			plan.Refuse(&outcome.Inventory, change, failure.Problem, w.now)
+			_ = plan.Refuse(&outcome.Inventory, change, failure.Problem, w.now)
 		}
 		outcome.Problems, unmade = append(outcome.Problems, failure), append(unmade, "fails: "+failure.Error())
 	}
