@@ -27,6 +27,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 	"github.com/conclusionxforce/quay-config-operator/internal/version"
 )
@@ -95,7 +96,7 @@ func newManager(config *rest.Config, s *settings, held *lease) (ctrl.Manager, er
 	guarded.Wrap(held.guard)
 	s.operator.Quay.WrapTransport = held.guard
 	options := held.electionOptions(s.leaderElect)
-	options.Scheme, options.Cache, options.Client = scheme, controller.CacheOptions(scheme), client.Options{FieldOwner: cluster.Name}
+	options.Scheme, options.Cache, options.Client = scheme, watch.CacheOptions(scheme), client.Options{FieldOwner: cluster.Name}
 	options.Metrics, options.HealthProbeBindAddress, options.PprofBindAddress = metricsServer, s.probeAddress, s.pprofAddress
 	mgr, err := ctrl.NewManager(guarded, options)
 	if err != nil {

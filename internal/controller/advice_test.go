@@ -160,7 +160,7 @@ func TestAConflictNamesTheHolderOfASecret(t *testing.T) {
 	}
 	deliver := func(w *world, org *api.QuayOrganization) {
 		w.apply(org)
-		_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, "first"))
+		_, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, "first"))
 		require.NoError(w, err)
 	}
 	for says, setUp := range map[string]func(*world){

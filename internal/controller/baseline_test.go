@@ -240,7 +240,7 @@ func TestTheConnectionNamesWhoLacksItsPolicy(t *testing.T) {
 	})
 	run(t, "not reached yet", func(w *world) {
 		w.under("").declare(viaCentral).converge().under(securityBaseline + "}")
-		_, err := w.operator.ReconcileConnection(w.Context(), request("", "central"))
+		_, err := w.operator.Connections.Reconcile(w.Context(), request("", "central"))
 		require.NoError(w, err)
 		assert.NotContains(w, w.requireLacking("has yet to reach it").events(), "PolicyLacking")
 	})

@@ -15,7 +15,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
@@ -28,7 +28,7 @@ func TestCacheKeepsAllThatIndexesNeedAndNoPlainRepository(t *testing.T) {
 			cached := item.(*api.QuayOrganization)
 
 			assert.NotContains(t, cached.Spec.QuayRepositories, api.Repository{Name: "plain"}, story.Name)
-			for _, index := range controller.Indexes() {
+			for _, index := range watch.Indexes() {
 				if _, ofOrganizations := index.Object.(*api.QuayOrganization); ofOrganizations {
 					assert.Equal(t, index.Extract(org), index.Extract(cached), story.Name)
 				}
@@ -63,7 +63,7 @@ func TestOrganizationsAreListedInTrimmedPagesWhereListsCannotBeStreamed(t *testi
 		},
 	}
 
-	informer := controller.CacheOptions(scheme).NewInformer(server, &api.QuayOrganization{}, 0, nil)
+	informer := watch.CacheOptions(scheme).NewInformer(server, &api.QuayOrganization{}, 0, nil)
 	go informer.RunWithContext(t.Context())
 	require.True(t, toolscache.WaitForCacheSync(t.Context().Done(), informer.HasSynced))
 

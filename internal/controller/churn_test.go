@@ -119,7 +119,7 @@ func TestAChangeToASecretReachesAllUsersEvenIfOneHasReadItAlready(t *testing.T) 
 		dead := w.secret("quay")
 		dead.Data[connection.KeyToken] = []byte("dead")
 		w.put(dead)
-		_, err := w.operator.ReconcileConnection(w.Context(), request("", "central"))
+		_, err := w.operator.Connections.Reconcile(w.Context(), request("", "central"))
 		require.NoError(w, err)
 
 		edit(r, dead, func(*corev1.Secret) {})

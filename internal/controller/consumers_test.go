@@ -171,7 +171,7 @@ func (w *world) kindsInMetrics() (kinds []string) {
 func (w *world) serveCopies() {
 	w.Helper()
 	for _, name := range w.pullSecretNames() {
-		_, err := w.operator.ReconcilePullSecret(w.Context(), request(name.Namespace, name.Name))
+		_, err := w.operator.PullSecrets.Reconcile(w.Context(), request(name.Namespace, name.Name))
 		require.NoError(w, err)
 	}
 }

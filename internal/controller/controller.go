@@ -1,16 +1,25 @@
-// Package controller runs the steps of a reconcile in order, and decides when one is due.
+// Package controller puts the reconcilers together. Each has a package of its own below this one.
 package controller
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"time"
 
-	"k8s.io/utils/keymutex"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	connections "github.com/conclusionxforce/quay-config-operator/internal/controller/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/organization"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/pullsecret"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/secretguard"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 )
@@ -38,35 +47,48 @@ type Options struct {
 	Quay connection.Options
 }
 
-// Operator is the state that the reconcilers share. Losing it loses nothing but time.
+// Operator is the four reconcilers, and what they share.
 type Operator struct {
 	// Metrics is for the caller to register.
 	Metrics *metrics.Metrics
 
-	options  Options
-	cluster  *cluster.Client
-	pool     *connection.Pool
-	budget   *budget.Budget
-	timer    *schedule.Timer
-	memories memories
-	// turns are those of the organizations, and probes those of the connections, which have workers of their own.
-	turns, probes              *schedule.Turns
-	organizations, connections waker
-
-	offers      offers
-	pullSecrets waker
-	copying     keymutex.KeyMutex
+	Organizations *organization.Reconciler
+	Connections   *connections.Reconciler
+	PullSecrets   *pullsecret.Reconciler
+	SecretGuard   *secretguard.Reconciler
+	prompter      *watch.Prompter
 }
 
-// New returns an Operator, which Register has a manager run. The cached client must be set up with CacheOptions and Indexes.
+// New returns an Operator, which Register has a manager run. The cached client must be set up with watch.CacheOptions and watch.Indexes.
 func New(cached client.Client, live client.Reader, options Options) *Operator {
-	o := &Operator{options: options, cluster: cluster.New(cached, live), timer: schedule.NewTimer(options.ResyncPeriod)}
-	perHost := max(options.Quay.Concurrency, connection.DefaultConcurrency)
-	o.turns, o.probes = schedule.NewTurns(perHost, o.organizations.wake), schedule.NewTurns(perHost, o.connections.wake)
-	o.Metrics = metrics.New(options.ResyncPeriod, o.turns.LongestWait)
-	options.Quay.TTL, options.Quay.ObserveRequest = options.ResyncPeriod, o.Metrics.ObserveRequest
-	o.budget = cmp.Or(options.Budget, budget.New(budget.DefaultSize))
-	o.copying = keymutex.NewHashed(1024)
-	o.pool = connection.NewPool(options.Quay)
-	return o
+	c, period := cluster.New(cached, live), options.ResyncPeriod
+	timer, perHost := schedule.NewTimer(period), max(options.Quay.Concurrency, connection.DefaultConcurrency)
+	prompter := watch.NewPrompter(c, timer, period)
+	turns := schedule.NewTurns(perHost, prompter.Organizations.Wake)
+	series := metrics.New(period, turns.LongestWait)
+	options.Quay.TTL, options.Quay.ObserveRequest = period, series.ObserveRequest
+	common := shared.Services{
+		Cluster: c, Pool: connection.NewPool(options.Quay), Budget: cmp.Or(options.Budget, budget.New(budget.DefaultSize)),
+		Timer: timer, Prompter: prompter, Metrics: series, Period: period,
+	}
+	copies := pullsecret.New(c, prompter, series, period, options.OrphanAfter)
+	settings := organization.Options{OwnerID: options.OwnerID, FullReadPeriod: options.FullReadPeriod, OrphanAfter: options.OrphanAfter}
+	return &Operator{
+		Metrics: series, prompter: prompter, PullSecrets: copies, SecretGuard: secretguard.New(c, period),
+		Organizations: organization.New(common, settings, turns, copies), Connections: connections.New(common, perHost),
+	}
+}
+
+// Register adds the indexes and the controllers to a manager that was made with CacheOptions.
+func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
+	for _, index := range watch.Indexes() {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, index.Object, index.Field, index.Extract); err != nil {
+			return err
+		}
+	}
+	// The other kinds fill the cache for their indexes. Namespaces would otherwise follow them, after the operator has become ready.
+	if _, err := mgr.GetCache().GetInformer(ctx, cluster.Metadata(cluster.NamespaceKind, types.NamespacedName{})); err != nil {
+		return err
+	}
+	return errors.Join(o.Organizations.Register(mgr), o.Connections.Register(mgr), o.prompter.Register(mgr), o.SecretGuard.Register(mgr), o.PullSecrets.Register(mgr))
 }

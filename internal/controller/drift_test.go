@@ -82,7 +82,7 @@ func (w *world) suffer(drifting specs.Drifting, name, culprit string, byHand fun
 	// resync goes on at once where the operator reads again, because it doubts a reply.
 	resync := func() {
 		for range 2 {
-			result, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, name))
+			result, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, name))
 			if require.NoError(w, err); result.RequeueAfter > time.Minute {
 				return
 			}

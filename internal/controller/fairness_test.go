@@ -186,7 +186,7 @@ func TestRolloutsOnTheSameQuayHoldUpNothingElse(t *testing.T) {
 				return len(w.quay.Requests().Writes().Where(func(r quaytest.Request) bool { return strings.HasPrefix(r.Path, orgPath) }))
 			}
 			before := writes()
-			_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, orgName))
+			_, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, orgName))
 			require.NoError(w, err)
 			roundsUntil(func() bool { return writes() > before })
 			assert.Less(w, r.converged(orgs), len(orgs)/2, "a resync does not wait for them")

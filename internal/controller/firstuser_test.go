@@ -34,7 +34,7 @@ func (w *world) signInWith(password string) *world {
 // probe reconciles the connection once, and returns its Ready condition.
 func (w *world) probe() api.Condition {
 	w.Helper()
-	_, err := w.operator.ReconcileConnection(w.Context(), request("", "central"))
+	_, err := w.operator.Connections.Reconcile(w.Context(), request("", "central"))
 	require.NoError(w, err)
 	return all[*api.QuayConnection](w.store)[0].Status.Condition(api.ConditionReady)
 }

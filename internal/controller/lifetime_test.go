@@ -227,7 +227,7 @@ func TestWhoMayTakeTheSecretOfAnOrphan(t *testing.T) {
 	}
 	successor := func(w *world, name, spec string) *api.QuayOrganization {
 		w.use(specs.Organization(name, spec))
-		_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, name))
+		_, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, name))
 		require.NoError(w, err)
 		return find[*api.QuayOrganization](w, name)
 	}

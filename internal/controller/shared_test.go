@@ -66,9 +66,9 @@ func TestAUserOnTheLastPageHoldsItsConnectionAndSecret(t *testing.T) {
 		}}
 		operator := controller.New(withoutOrganizations, live, controller.Options{ResyncPeriod: resyncPeriod})
 
-		_, err := operator.ReconcileConnection(w.Context(), request("", "central"))
+		_, err := operator.Connections.Reconcile(w.Context(), request("", "central"))
 		require.NoError(w, err)
-		_, err = operator.ReconcileSecret(w.Context(), request(namespace, "quay"))
+		_, err = operator.SecretGuard.Reconcile(w.Context(), request(namespace, "quay"))
 		require.NoError(w, err)
 
 		assert.Equal(w, []int{50, 50, 20, 50, 50, 20}, live.pages)

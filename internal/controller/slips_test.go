@@ -238,7 +238,7 @@ func TestAStatusOfTheFirstReleaseIsKnownAsRestoredByItsAge(t *testing.T) {
 func TestATakeoverHappensOnce(t *testing.T) {
 	run(t, "even between resources that name each other", func(w *world) {
 		rival := func() {
-			_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, "rival"))
+			_, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, "rival"))
 			require.NoError(w, err)
 		}
 		w.declare("takeOverFrom: cluster/shop/rival").converge().use(specs.Organization("rival", "{quayOrgName: acme, takeOverFrom: cluster/shop/acme}"))

@@ -72,7 +72,7 @@ func TestCredentialsAreHeldWhileAnyDeletionNeedsThem(t *testing.T) {
 	})
 	run(t, "and a held Secret is looked at again unasked", func(w *world) {
 		w.declare("{}").converge().remove(w.secret("quay"))
-		result, err := w.operator.ReconcileSecret(w.Context(), request(namespace, "quay"))
+		result, err := w.operator.SecretGuard.Reconcile(w.Context(), request(namespace, "quay"))
 		require.NoError(w, err)
 		require.Positive(w, result.RequeueAfter)
 	})

@@ -58,7 +58,7 @@ func TestJustAfterARestartTheFleetHoldsUpNoChangeAndNoNewOrganization(t *testing
 		fleet := (&running{world: w}).newTenants("team", 100, 1)
 		for i, org := range fleet {
 			w.apply(org.(api.Resource))
-			_, err := w.operator.ReconcileOrganization(w.Context(), request(org.GetNamespace(), org.GetName()))
+			_, err := w.operator.Organizations.Reconcile(w.Context(), request(org.GetNamespace(), org.GetName()))
 			require.NoError(w, err)
 			fleet[i] = w.objects[idOf(org)]
 		}
@@ -86,7 +86,7 @@ func TestAnAttachmentThatWasEditedDuringARestartGoesAheadOfTheFleet(t *testing.T
 			team.Spec.OrganizationRef.Name = org.Name
 			w.apply(org)
 			w.apply(team)
-			_, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, org.Name))
+			_, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, org.Name))
 			require.NoError(w, err)
 			found = append(found, w.objects[idOf(org)], w.objects[idOf(team)])
 		}

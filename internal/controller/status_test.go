@@ -134,7 +134,7 @@ func TestReadyDoesNotFlicker(t *testing.T) {
 		always(quaytest.Stall)(w)
 		ctx, cancel := context.WithTimeout(w.Context(), time.Second)
 		defer cancel()
-		_, err := w.operator.ReconcileOrganization(ctx, request(namespace, orgName))
+		_, err := w.operator.Organizations.Reconcile(ctx, request(namespace, orgName))
 		require.NoError(w, err)
 		require.Equal(w, before, w.ready())
 	})

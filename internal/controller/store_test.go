@@ -25,7 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 )
 
 var (
@@ -41,8 +41,8 @@ var (
 		}
 		return m
 	}()
-	indexes     = controller.Indexes()
-	toCacheForm = controller.CacheOptions(scheme).DefaultTransform
+	indexes     = watch.Indexes()
+	toCacheForm = watch.CacheOptions(scheme).DefaultTransform
 )
 
 func kindOf(object runtime.Object) string {

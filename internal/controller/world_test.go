@@ -287,7 +287,7 @@ func request(namespace, name string) reconcile.Request {
 // reconcile makes one pass over the organization.
 func (w *world) reconcile() reconcile.Result {
 	w.Helper()
-	result, err := w.operator.ReconcileOrganization(w.Context(), request(namespace, orgName))
+	result, err := w.operator.Organizations.Reconcile(w.Context(), request(namespace, orgName))
 	require.NoError(w, err)
 	return result
 }
@@ -305,13 +305,13 @@ func (w *world) round() (retry time.Duration) {
 	}
 	note(w.reconcile(), nil)
 	if _, exists := w.objects[objectID{kind: "QuayConnection", NamespacedName: types.NamespacedName{Name: "central"}}]; exists {
-		note(w.operator.ReconcileConnection(w.Context(), request("", "central")))
+		note(w.operator.Connections.Reconcile(w.Context(), request("", "central")))
 	}
 	for _, name := range w.pullSecretNames() {
-		note(w.operator.ReconcilePullSecret(w.Context(), reconcile.Request{NamespacedName: name}))
+		note(w.operator.PullSecrets.Reconcile(w.Context(), reconcile.Request{NamespacedName: name}))
 	}
 	// The guard's regular look at a Secret that it holds is no retry.
-	_, err := w.operator.ReconcileSecret(w.Context(), request(namespace, "quay"))
+	_, err := w.operator.SecretGuard.Reconcile(w.Context(), request(namespace, "quay"))
 	note(reconcile.Result{}, err)
 	return retry
 }

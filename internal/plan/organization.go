@@ -34,7 +34,7 @@ func (p *planner) organization() {
 		}
 	}
 	if email != "" && email != p.Observed.Email {
-		change := Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: "e-mail " + email, Stage: stageEmail}
+		change := Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: "e-mail " + email, Stage: StageEmail}
 		p.change(change, call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{Email: email}))
 	}
 	p.tagExpiration()
@@ -62,6 +62,6 @@ func (p *planner) tagExpiration() {
 
 // Each setting has a stage of its own: Quay saves the whole row, so two at once could undo each other.
 const (
-	stageEmail         = StagePrincipals
+	StageEmail         = StagePrincipals
 	stageTagExpiration = StageMembers
 )

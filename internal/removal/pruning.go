@@ -51,7 +51,8 @@ func wakesOwnPolicies(p *Policy, r Proposal) Decision {
 
 // organizationPrunes reports whether the organization may have a prune policy once the plan is applied.
 func (p *Policy) organizationPrunes() bool {
-	return len(p.desired.QuayPrune)+len(p.desired.Baseline.QuayPrune) > 0 || p.leavesPolicy("", p.desired.QuayPrune, p.observed.Prune)
+	return len(p.desired.QuayPrune)+len(p.desired.Baseline.QuayPrune) > 0 || p.leavesPolicy("", p.desired.QuayPrune, p.observed.Prune) ||
+		p.observed.IsUnknown(item.Scope(api.KindPrunePolicy, ""))
 }
 
 // prunesWithoutApproval reports whether it has one even if nothing is approved.

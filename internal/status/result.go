@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/quiet"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -32,7 +33,7 @@ type Result struct {
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.
 	Remarks []item.Finding
 	// HandEdits are those that Quay's log gives for the drift.
-	HandEdits []plan.HandEdit
+	HandEdits []quiet.HandEdit
 	// Due holds the times by which the next reconcile must run, if they are sooner than a resync. A zero time is none.
 	Due []time.Time
 }

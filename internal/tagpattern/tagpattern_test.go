@@ -64,130 +64,130 @@ func TestTheErrorSaysHowQuayReadsThePatternAndWhatToWrite(t *testing.T) {
 
 func TestListsAreRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
-		{`stable,trunk`, "no list", `^(stable|trunk)$`},
-		{`stable trunk`, "no list", `^(stable|trunk)$`},
-		{`stable; trunk`, "no list", `^(stable|trunk)$`},
-		{"stable\ntrunk", "no list", `^(stable|trunk)$`},
-		{`stable | trunk`, "no list", `^(stable|trunk)$`},
-		{`^(stable, trunk)$`, "no list", `^(stable|trunk)$`},
-		{`["stable", "trunk"]`, "no list", `^(stable|trunk)$`},
-		{`[v1,v2]`, "no list", `^(v1|v2)$`},
-		{`^stable,trunk$`, "no list", `^(stable|trunk)$`},
-		{`1.0, 1.1,`, "no list", `^(1\.0|1\.1)$`},
-		{`^pr-,latest`, "no list", `^pr-|^latest$`},
-		{`pr-*,dev.*`, "no list", `^(pr-.*|dev.*)$`},
-		{`{dev,test}-*`, "no list", `^(dev|test)-`},
-		{`^[dev|test]-`, "any one of", `^(dev|test)-`},
+		{pattern: `stable,trunk`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `stable trunk`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `stable; trunk`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: "stable\ntrunk", because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `stable | trunk`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `^(stable, trunk)$`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `["stable", "trunk"]`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `[v1,v2]`, because: "no list", write: `^(v1|v2)$`},
+		{pattern: `^stable,trunk$`, because: "no list", write: `^(stable|trunk)$`},
+		{pattern: `1.0, 1.1,`, because: "no list", write: `^(1\.0|1\.1)$`},
+		{pattern: `^pr-,latest`, because: "no list", write: `^pr-|^latest$`},
+		{pattern: `pr-*,dev.*`, because: "no list", write: `^(pr-.*|dev.*)$`},
+		{pattern: `{dev,test}-*`, because: "no list", write: `^(dev|test)-`},
+		{pattern: `^[dev|test]-`, because: "any one of", write: `^(dev|test)-`},
 	})
-	assertRefused(t, tagpattern.CheckImmutability, []refusal{{`stable,v*`, "no list", `stable|v.*`}})
+	assertRefused(t, tagpattern.CheckImmutability, []refusal{{pattern: `stable,v*`, because: "no list", write: `stable|v.*`}})
 }
 
 func TestGlobsAreRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
-		{`pr-*`, "no glob", `^pr-`},
-		{`*-tmp`, "pruner fails", `-tmp$`},
-		{`*tmp*`, "pruner fails", `tmp`},
-		{`*.sig`, "pruner fails", `\.sig$`},
-		{`*`, "pruner fails", `.*`},
-		{`v*`, "no glob", `^v`},
-		{`v*.*.*`, "no glob", `^v.*\..*\.`},
-		{`v[0-9]*`, "no glob", `^v[0-9]`},
-		{`feature-*-tmp`, "no glob", `^feature-.*-tmp$`},
-		{`nightly|pr-*`, "no glob", `^(nightly|pr-.*)$`},
-		{`^pr-*`, "no glob", `^pr-`},
-		{`^pr-*$`, "no glob", `^pr-`},
-		{`(pr|mr)-*`, "no glob", `^(pr|mr)-`},
-		{`(?i)pr-*`, "no glob", `(?i)^pr-`},
-		{`v1.?`, "optional", `^v1\..$`},
-		{`build-????`, "optional", `^build-....$`},
-		{`[!v]*`, `"!"`, `^[^v]`},
+		{pattern: `pr-*`, because: "no glob", write: `^pr-`},
+		{pattern: `*-tmp`, because: "pruner fails", write: `-tmp$`},
+		{pattern: `*tmp*`, because: "pruner fails", write: `tmp`},
+		{pattern: `*.sig`, because: "pruner fails", write: `\.sig$`},
+		{pattern: `*`, because: "pruner fails", write: `.*`},
+		{pattern: `v*`, because: "no glob", write: `^v`},
+		{pattern: `v*.*.*`, because: "no glob", write: `^v.*\..*\.`},
+		{pattern: `v[0-9]*`, because: "no glob", write: `^v[0-9]`},
+		{pattern: `feature-*-tmp`, because: "no glob", write: `^feature-.*-tmp$`},
+		{pattern: `nightly|pr-*`, because: "no glob", write: `^(nightly|pr-.*)$`},
+		{pattern: `^pr-*`, because: "no glob", write: `^pr-`},
+		{pattern: `^pr-*$`, because: "no glob", write: `^pr-`},
+		{pattern: `(pr|mr)-*`, because: "no glob", write: `^(pr|mr)-`},
+		{pattern: `(?i)pr-*`, because: "no glob", write: `(?i)^pr-`},
+		{pattern: `v1.?`, because: "optional", write: `^v1\..$`},
+		{pattern: `build-????`, because: "optional", write: `^build-....$`},
+		{pattern: `[!v]*`, because: `"!"`, write: `^[^v]`},
 	})
 	assertRefused(t, tagpattern.CheckImmutability, []refusal{
-		{`v*`, "no glob", `v.*`},
-		{`v?.?.?`, "no glob", `v.\..\..`},
-		{`*-final`, "nothing to repeat", `.*-final`},
+		{pattern: `v*`, because: "no glob", write: `v.*`},
+		{pattern: `v?.?.?`, because: "no glob", write: `v.\..\..`},
+		{pattern: `*-final`, because: "nothing to repeat", write: `.*-final`},
 	})
 }
 
 func TestWhatPostgreSQLRefusesOrMisreadsIsRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
-		{`\bdev\b`, "backspace", `\ydev\y`},
-		{`\Bdev`, "backslash", `\Ydev`},
-		{`^v\d+\z`, "pruner fails", `^v\d+$`},
-		{`^[\w-.]+$`, "needs a backslash", `^[\w\-.]+$`},
-		{`^[a-z0-9-_]+$`, "needs a backslash", `^[a-z0-9\-_]+$`},
-		{`^[[:^alpha:]]`, "has the set", ``},
-		{`^[:digit:]+$`, "any one of", `^[[:digit:]]+$`},
-		{`^(?P<kind>pr|mr)-`, "pruner fails", `^(pr|mr)-`},
-		{`^(?i)dev`, "pruner fails", `(?i)^dev`},
-		{`(?i:dev)`, "only (?i)", ``},
-		{`^v\d{,3}$`, "plain text", `^v\d{0,3}$`},
-		{`^v\d{1, 3}$`, "the space", `^v\d{1,3}$`},
-		{`a{256}`, "up to 255", ``},
-		{`v(\d{1)?`, "starts no count", ``},
-		{`\p{L}`, "its own way", ``},
-		{`\x2dab`, "its own way", ``},
-		{`v\d++`, "pruner fails", ``},
-		{`dev$?`, "pruner fails", ``},
-		{`v(?=1)+`, "pruner fails", ``},
-		{`(dev`, "missing closing )", ``},
+		{pattern: `\bdev\b`, because: "backspace", write: `\ydev\y`},
+		{pattern: `\Bdev`, because: "backslash", write: `\Ydev`},
+		{pattern: `^v\d+\z`, because: "pruner fails", write: `^v\d+$`},
+		{pattern: `^[\w-.]+$`, because: "needs a backslash", write: `^[\w\-.]+$`},
+		{pattern: `^[a-z0-9-_]+$`, because: "needs a backslash", write: `^[a-z0-9\-_]+$`},
+		{pattern: `^[[:^alpha:]]`, because: "has the set", write: ``},
+		{pattern: `^[:digit:]+$`, because: "any one of", write: `^[[:digit:]]+$`},
+		{pattern: `^(?P<kind>pr|mr)-`, because: "pruner fails", write: `^(pr|mr)-`},
+		{pattern: `^(?i)dev`, because: "pruner fails", write: `(?i)^dev`},
+		{pattern: `(?i:dev)`, because: "only (?i)", write: ``},
+		{pattern: `^v\d{,3}$`, because: "plain text", write: `^v\d{0,3}$`},
+		{pattern: `^v\d{1, 3}$`, because: "the space", write: `^v\d{1,3}$`},
+		{pattern: `a{256}`, because: "up to 255", write: ``},
+		{pattern: `v(\d{1)?`, because: "starts no count", write: ``},
+		{pattern: `\p{L}`, because: "its own way", write: ``},
+		{pattern: `\x2dab`, because: "its own way", write: ``},
+		{pattern: `v\d++`, because: "pruner fails", write: ``},
+		{pattern: `dev$?`, because: "pruner fails", write: ``},
+		{pattern: `v(?=1)+`, because: "pruner fails", write: ``},
+		{pattern: `(dev`, because: "missing closing )", write: ``},
 	})
 }
 
 func TestWhatPythonRefusesIsRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckImmutability, []refusal{
-		{`.*\yga\y.*`, "refuses the policy", `.*\bga\b.*`},
-		{`\Q1.0\E`, "refuses the policy", ``},
-		{`(v1`, "refuses the policy", ``},
+		{pattern: `.*\yga\y.*`, because: "refuses the policy", write: `.*\bga\b.*`},
+		{pattern: `\Q1.0\E`, because: "refuses the policy", write: ``},
+		{pattern: `(v1`, because: "refuses the policy", write: ``},
 	})
 }
 
 func TestWhatCanMatchNoTagIsRefused(t *testing.T) {
 	for _, check := range []func(string) error{tagpattern.CheckPrune, tagpattern.CheckImmutability} {
 		assertRefused(t, check, []refusal{
-			{`"^pr-.*"`, "quotes", `^pr-.*`},
-			{`/^v\d+/i`, "slashes", `(?i)^v\d+`},
-			{`!^v.*`, `"!"`, `^v.* with tagPatternMatches: false`},
-			{`feature/.*`, "no tag has", ``},
-			{`^(feature/.*|main)$`, "no tag has", ``},
-			{`^(?!release/).*`, "no tag has", ``},
-			{`sha256:.*`, "no tag has", ``},
-			{`v\*`, "no tag has", ``},
-			{`pr-%`, "no tag has", ``},
-			{"pr\u2011.*", "no tag has", ``},
-			{`$TAG`, "variables", ``},
-			{`^$`, "no tag has", ``},
+			{pattern: `"^pr-.*"`, because: "quotes", write: `^pr-.*`},
+			{pattern: `/^v\d+/i`, because: "slashes", write: `(?i)^v\d+`},
+			{pattern: `!^v.*`, because: `"!"`, write: `^v.* with tagPatternMatches: false`},
+			{pattern: `feature/.*`, because: "no tag has", write: ``},
+			{pattern: `^(feature/.*|main)$`, because: "no tag has", write: ``},
+			{pattern: `^(?!release/).*`, because: "no tag has", write: ``},
+			{pattern: `sha256:.*`, because: "no tag has", write: ``},
+			{pattern: `v\*`, because: "no tag has", write: ``},
+			{pattern: `pr-%`, because: "no tag has", write: ``},
+			{pattern: "pr\u2011.*", because: "no tag has", write: ``},
+			{pattern: `$TAG`, because: "variables", write: ``},
+			{pattern: `^$`, because: "no tag has", write: ``},
 		})
 	}
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
-		{`'pr-*'`, "quotes", `^pr-`},
-		{`!latest`, `"!"`, `^latest$ with tagPatternMatches: false`},
-		{`[^latest]`, "excludes no word", `^latest$ with tagPatternMatches: false`},
-		{`web:latest`, "no tag has", ``},
-		{`^-tmp`, "which none does", `-tmp`},
+		{pattern: `'pr-*'`, because: "quotes", write: `^pr-`},
+		{pattern: `!latest`, because: `"!"`, write: `^latest$ with tagPatternMatches: false`},
+		{pattern: `[^latest]`, because: "excludes no word", write: `^latest$ with tagPatternMatches: false`},
+		{pattern: `web:latest`, because: "no tag has", write: ``},
+		{pattern: `^-tmp`, because: "which none does", write: `-tmp`},
 	})
 }
 
 func TestAPrunePatternThatMatchesEveryTagByAccidentIsRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
-		{`dev|`, "every tag", `dev`},
-		{`|dev`, "every tag", `dev`},
-		{`dev||test`, "every tag", `dev|test`},
-		{`^(dev|test|).*$`, "every tag", `^(dev|test).*$`},
-		{`(-rc)?$`, "every tag", ``},
-		{`\d*`, "every tag", ``},
-		{`^`, "every tag", ``},
-		{`.*(?<!-rc)`, "every tag", ``},
-		{`(?!latest$).+`, "middle of the tag", `^(?!latest$).+`},
+		{pattern: `dev|`, because: "every tag", write: `dev`},
+		{pattern: `|dev`, because: "every tag", write: `dev`},
+		{pattern: `dev||test`, because: "every tag", write: `dev|test`},
+		{pattern: `^(dev|test|).*$`, because: "every tag", write: `^(dev|test).*$`},
+		{pattern: `(-rc)?$`, because: "every tag", write: ``},
+		{pattern: `\d*`, because: "every tag", write: ``},
+		{pattern: `^`, because: "every tag", write: ``},
+		{pattern: `.*(?<!-rc)`, because: "every tag", write: ``},
+		{pattern: `(?!latest$).+`, because: "middle of the tag", write: `^(?!latest$).+`},
 	})
 }
 
 func TestAnImmutabilityPatternForPartOfATagIsRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckImmutability, []refusal{
-		{`^v`, "whole tag", `^v.*`},
-		{`^v[0-9]`, "whole tag", `^v[0-9].*`},
-		{`release-`, "whole tag", `release-.*`},
-		{`-final`, "whole tag", `.*-final`},
-		{`final$`, "whole tag", `.*final$`},
+		{pattern: `^v`, because: "whole tag", write: `^v.*`},
+		{pattern: `^v[0-9]`, because: "whole tag", write: `^v[0-9].*`},
+		{pattern: `release-`, because: "whole tag", write: `release-.*`},
+		{pattern: `-final`, because: "whole tag", write: `.*-final`},
+		{pattern: `final$`, because: "whole tag", write: `.*final$`},
 	})
 }

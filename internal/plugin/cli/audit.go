@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/audit"
 )
 
@@ -40,7 +40,7 @@ Exit status: 0, or 2 if any organization could not be read, or if there is no su
 		if command.Flags().Changed("user") {
 			return selected.auditPerson(command.Context(), *user, names, output.chosen == "json", process.Stdout)
 		}
-		reports, failed := readEach(command.Context(), selected, names, converge.ObserveAccess, func(name string, observed *model.Observed) (audit.Report, error) {
+		reports, failed := readEach(command.Context(), selected, names, observe.Access, func(name string, observed *model.Observed) (audit.Report, error) {
 			return audit.Organization(name, observed), nil
 		})
 		if len(reports) == 0 {

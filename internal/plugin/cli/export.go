@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/export"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/manifest"
 )
@@ -67,7 +67,7 @@ Exit status: 0, or 2 if any organization could not be exported.`,
 				return err
 			}
 		}
-		results, failed := readEach(command.Context(), selected, names, converge.ObserveAll, func(name string, observed *model.Observed) (export.Result, error) {
+		results, failed := readEach(command.Context(), selected, names, observe.All, func(name string, observed *model.Observed) (export.Result, error) {
 			result, err := export.Organization(name, observed, options)
 			if err == nil && directory != "" {
 				// At once, so that an interrupted run keeps what it has read.

@@ -13,8 +13,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/cli"
@@ -102,9 +103,9 @@ func (w *world) apply(manifest string) {
 	org := &api.QuayOrganization{}
 	require.NoError(w.t, yaml.Unmarshal([]byte(manifest), org))
 	org.Namespace = "team"
-	seen, refusal := converge.Observe(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, "prod"), converge.Settled{})
+	seen, refusal := observe.ForPlan(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, "prod"), observe.Settled{})
 	require.Nil(w.t, refusal)
-	require.Empty(w.t, converge.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), converge.Steering{}).Problems)
+	require.Empty(w.t, apply.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), apply.Steering{}).Problems)
 }
 
 // createUnroutable creates a repository that Quay allows and the client refuses to address.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -79,7 +79,7 @@ func (s *selection) reworded(failure *problem.Problem) error {
 func (s *selection) resolve(ctx context.Context, conn *connection.Connection, names []string) ([]string, error) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
-		return nil, s.reworded(converge.Explain(err, conn))
+		return nil, s.reworded(observe.Explain(err, conn))
 	}
 	if !s.all {
 		return slices.Compact(slices.Sorted(slices.Values(names))), nil

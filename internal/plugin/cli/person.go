@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/audit"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -28,7 +28,7 @@ func (s *selection) auditPerson(ctx context.Context, typed string, names []strin
 	if err != nil {
 		return err
 	}
-	reports, failed := readEach(ctx, s, names, converge.ObserveAccess, func(name string, observed *model.Observed) (audit.Report, error) {
+	reports, failed := readEach(ctx, s, names, observe.Access, func(name string, observed *model.Observed) (audit.Report, error) {
 		return audit.Reach(name, observed, person), nil
 	})
 	if len(reports) == 0 {
@@ -76,7 +76,7 @@ func (s *selection) identify(ctx context.Context, typed string) (person audit.Pe
 		person.Email = name
 	}
 	if person.Account, err = accountOf(ctx, conn, name); err != nil {
-		return person, s.reworded(converge.Explain(err, conn))
+		return person, s.reworded(observe.Explain(err, conn))
 	}
 	switch usual := item.UsualAccount(name); {
 	case person.Account == "" && person.Email != "":
@@ -102,12 +102,12 @@ func accountOf(ctx context.Context, conn *connection.Connection, name string) (s
 		}
 		return lower, nil
 	}
-	if converge.CouldBeAccount(lower) {
+	if observe.CouldBeAccount(lower) {
 		if exists, err := conn.Client.UserExists(ctx, lower); exists || err != nil {
 			return lower, err
 		}
 	}
-	account, err := converge.ShownAccount(ctx, conn, name)
+	account, err := observe.ShownAccount(ctx, conn, name)
 	if account == name {
 		return "", err
 	}

@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -59,7 +59,7 @@ func (p *previewer) planConsumers(ctx context.Context, given []*api.QuayPullSecr
 }
 
 // recordCopies shows what becomes of the files' QuayPullSecrets and the cluster's, once a plan has been applied and approved.
-func (p *previewer) recordCopies(ctx context.Context, seen converge.Observation, planned *plan.Plan, earlier group, owner string) {
+func (p *previewer) recordCopies(ctx context.Context, seen observe.Observation, planned *plan.Plan, earlier group, owner string) {
 	union := seen.Union
 	after, org := *union.Snapshot, *union.Organization
 	org.Spec.Mode, org.Status.Ownership = api.ModeApply, cmp.Or(org.Status.Ownership, api.OwnershipCreated)

@@ -9,8 +9,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -85,7 +85,7 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 	if union == nil {
 		return failure
 	}
-	seen, deletion, failure := converge.PlanDeletion(ctx, conn, union, claim, true)
+	seen, deletion, failure := observe.ForDeletion(ctx, conn, union, claim, true)
 	if failure != nil {
 		return failure
 	}

@@ -8,10 +8,10 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -42,7 +42,7 @@ func (p *previewer) planDenials(ctx context.Context, conn *connection.Connection
 	if !union.EnforcesDenials() {
 		return nil
 	}
-	seen, ours, failure := converge.ObserveForDenials(ctx, conn, union, claim)
+	seen, ours, failure := observe.ForDenials(ctx, conn, union, claim)
 	if ours {
 		p.recordPlan(plan.BuildDenials(seen.Input(union, time.Now())))
 	}

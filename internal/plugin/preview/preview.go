@@ -18,8 +18,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -216,7 +216,7 @@ func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*co
 
 // claim returns the resource's claim, and the marker that Quay holds now, if any.
 func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) (ownership.Claim, ownership.Marker, *problem.Problem) {
-	marker, failure := converge.ReadMarker(ctx, conn, p.Organization)
+	marker, failure := observe.ReadMarker(ctx, conn, p.Organization)
 	if failure != nil {
 		return ownership.Claim{}, ownership.Marker{}, failure
 	}
@@ -255,9 +255,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	if failure != nil {
 		return p.refuse(ctx, conn, union, claim, failure)
 	}
-	seen, failure := converge.Observe(ctx, conn, union, claim, converge.Settled{})
+	seen, failure := observe.ForPlan(ctx, conn, union, claim, observe.Settled{})
 	if failure == nil {
-		seen, failure = converge.Identify(ctx, conn, seen, false)
+		seen, failure = observe.Identify(ctx, conn, seen, false)
 	}
 	if failure != nil && failure.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
 		return failure.Advise(failure.Advice + "; if that owner is this resource, give its --owner-id and --namespace")

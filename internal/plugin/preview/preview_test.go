@@ -16,8 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/preview"
@@ -87,9 +88,9 @@ func applied(t *testing.T, resources []api.Resource) *world {
 			live.Attachments = append(live.Attachments, resource.DeepCopyObject().(api.Attachment))
 		}
 	}
-	seen, refusal := converge.Observe(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownerID), converge.Settled{})
+	seen, refusal := observe.ForPlan(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownerID), observe.Settled{})
 	require.Nil(t, refusal)
-	outcome := converge.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), converge.Steering{})
+	outcome := apply.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), apply.Steering{})
 	require.Empty(t, outcome.Problems)
 	org.Status.Ownership = outcome.Ownership
 	outcome.Inventory.Store(&org.Status)

@@ -6,9 +6,9 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -30,7 +30,7 @@ func (p *previewer) planReference(ctx context.Context, conn *connection.Connecti
 	p.recordSharing(earlier, group{org: p.current.groups[p.key].org})
 	p.recordPolicies(earlier, now, assumedOwnership(now.org))
 	granted := p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
-	found, failure := converge.Refer(ctx, conn, union, ownership.Claim{}, nil)
+	found, failure := observe.ForReference(ctx, conn, union, ownership.Claim{}, nil)
 	if failure != nil && failure.Reason == api.ReasonOrganizationMissing {
 		p.note("%v", failure)
 		return nil

@@ -16,10 +16,10 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/converge"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -134,7 +134,7 @@ func (p *previewer) deleted(before []api.Attachment) []api.Attachment {
 func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection, earlier group) (inventory.Inventory, *problem.Problem) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
-		return inventory.Inventory{}, converge.Explain(err, conn)
+		return inventory.Inventory{}, observe.Explain(err, conn)
 	}
 	quiet := *p
 	quiet.Report = &Report{}
@@ -147,7 +147,7 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 		return inventory.New(), nil
 	}
 	empty := model.NewObserved(profile.User.Username, profile.Config)
-	if union, failure = converge.WithShownAccounts(ctx, conn, union, empty); failure != nil {
+	if union, failure = observe.WithShownAccounts(ctx, conn, union, empty); failure != nil {
 		return inventory.Inventory{}, failure
 	}
 	created := plan.Build(plan.Input{Desired: union.Desired, Observed: empty})

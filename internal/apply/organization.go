@@ -1,0 +1,52 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// DeleteOrganization carries out a deletion that has no obstacle, after a last look. Its error is a *problem.Problem or ErrSuperseded.
+func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen observe.Observation, deletion *plan.Deletion, stillWanted func(context.Context) error) error {
+	err := conn.Client.DeleteOrganization(connection.WithLastLook(ctx, func(ctx context.Context) error {
+		if err := seen.LastLookAtDeletion(ctx, conn, deletion); err != nil {
+			return err
+		}
+		return stillWanted(ctx)
+	}), seen.Union.Desired.Name)
+	if err == nil || errors.Is(err, observe.ErrSuperseded) {
+		return err
+	}
+	return observe.Explain(err, conn)
+}
+
+// ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
+// the resource's name does not inherit it.
+func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim) *problem.Problem {
+	marker, failure := observe.ReadMarker(ctx, conn, name)
+	if failure != nil || marker.Owner != claim.Owner || marker.Released {
+		return failure
+	}
+	marker.Released = true
+	if err := plan.Mark(marker)(ctx, &plan.Run{Quay: conn.Client, Org: name}); err != nil {
+		return observe.Explain(err, conn)
+	}
+	return nil
+}
+
+// Deny removes the denied users from an organization whose spec cannot be applied, and changes nothing else.
+// The outcome is nil unless Quay shows the claimant's marker.
+func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, steering Steering) (*plan.Outcome, *problem.Problem) {
+	seen, ours, failure := observe.ForDenials(ctx, conn, union, claim)
+	if !ours {
+		return nil, failure
+	}
+	return Apply(ctx, conn, seen, plan.BuildDenials(seen.Input(union, time.Now())), steering), nil
+}

@@ -1,0 +1,122 @@
+package organization
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/apply"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// releaseTimeout bounds the one try at marking an organization as released.
+const releaseTimeout = 15 * time.Second
+
+// finalize carries out the deletion policy, then lets the resource go.
+func (r *Reconciler) finalize(ctx context.Context, union *tenancy.Union) (status.Result, error) {
+	org, result := union.Organization, status.Result{Union: union}
+	circumstances := removal.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
+	if !circumstances.DeletesOrganization(org) {
+		return result, shared.LetGo(ctx, r.Cluster, union.Name, org)
+	}
+	quay, err := r.takeTurn(ctx, union, union.ConnectionProblem)
+	if err == nil {
+		result, err = r.deleteInQuay(ctx, union, quay)
+	}
+	if obstacle, waits := errors.AsType[*problem.Problem](err); waits {
+		if giveUp, due := r.mustGiveUp(ctx, union, org, obstacle); !giveUp {
+			result.Due = append(result.Due, due)
+			return result, err
+		}
+		r.markReleased(ctx, quay.Connection, org)
+	} else if err != nil {
+		return status.Result{Union: union}, err
+	}
+	return status.Result{Union: union}, shared.LetGo(ctx, r.Cluster, union.Name, org)
+}
+
+// deleteInQuay returns no error if the organization is to stay, or is gone with all its Secrets.
+func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, quay shared.Access) (status.Result, error) {
+	org, result := union.Organization, status.Result{Union: union}
+	seen, deletion, failure := observe.ForDeletion(ctx, quay.Connection, union, ownership.ClaimOf(org, r.options.OwnerID), false)
+	if failure != nil {
+		return result, failure
+	}
+	if until, err := r.memories.doubtClaim(union.Name, seen.Contradicted, seen.Began); err != nil || deletion == nil && seen.Observed.Exists {
+		result.Due = append(result.Due, until)
+		return result, err
+	}
+	if deletion != nil {
+		result.Host, result.Outcome = quay.Host, deletion.Outcome
+		if deletion.Obstacle != nil {
+			// The Secrets are kept up for as long as the deletion waits.
+			undelivered, err := delivery.Sync(ctx, r.Cluster, delivery.Want(union, deletion.Outcome, quay.Registries, seen.Ended(deletion.Outcome)))
+			result.Undelivered = undelivered
+			return result, cmp.Or(err, error(deletion.Obstacle))
+		}
+		if err := apply.DeleteOrganization(ctx, quay.Connection, seen, deletion, func(ctx context.Context) error { return r.unchanged(ctx, union, item.Key{}) }); err != nil {
+			return result, err
+		}
+		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
+		shared.Record(ctx, r.Cluster, org, status.Deleted(org.OrganizationName()))
+	}
+	return result, errors.Join(delivery.Withdraw(ctx, r.Cluster, union.Name, org.OrganizationName(), quay.Registries), r.copies.WithdrawCopies(ctx, org))
+}
+
+// mustGiveUp reports whether to orphan a blocked deletion, so that its namespace can be deleted. If that is for later, due says when.
+func (r *Reconciler) mustGiveUp(ctx context.Context, union *tenancy.Union, resource api.Resource, obstacle *problem.Problem) (giveUp bool, due time.Time) {
+	if !union.Terminating[resource.GetNamespace()] {
+		return false, time.Time{}
+	}
+	needsDecision := obstacle.Reason == api.ReasonHasImages || obstacle.Reason == api.ReasonApprovalRequired
+	if deadline := resource.GetDeletionTimestamp().Add(r.options.OrphanAfter); !needsDecision && time.Now().Before(deadline) {
+		return false, deadline
+	}
+	log.FromContext(ctx).Info("Orphaning, so that the namespace can be deleted",
+		"kind", r.Cluster.KindOf(resource).Kind, "resource", resource.GetNamespace()+"/"+resource.GetName(), "reason", obstacle.Reason, "message", obstacle.Error())
+	r.Metrics.ForcedOrphans.Inc()
+	return true, time.Time{}
+}
+
+// markReleased keeps the next namespace of this name from inheriting the organization, where Quay can be reached.
+func (r *Reconciler) markReleased(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) {
+	if conn == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
+	defer cancel()
+	if failure := apply.ReleaseOrganization(ctx, conn, org.OrganizationName(), ownership.ClaimOf(org, r.options.OwnerID)); failure != nil {
+		log.FromContext(ctx).Info("The orphaned organization's marker still names this resource", "message", failure.Error())
+	}
+}
+
+// releaseOrphans lets go of the deleted attachments whose item stays in Quay. That needs neither credentials nor a turn.
+func (r *Reconciler) releaseOrphans(ctx context.Context, union *tenancy.Union) {
+	for _, verdict := range union.Verdicts {
+		if verdict.Attachment.GetDeletionTimestamp() != nil && !verdict.Leaving {
+			// The report tries again, and shows a failure on the attachment.
+			_ = shared.LetGo(ctx, r.Cluster, union.Name, verdict.Attachment)
+		}
+	}
+}
+
+// mayRelease reports whether an attachment is being deleted and its item has been dealt with, or never can be.
+func (r *Reconciler) mayRelease(ctx context.Context, union *tenancy.Union, verdict tenancy.Verdict, obstacle *problem.Problem) (release bool, due time.Time) {
+	if !verdict.Leaving || obstacle == nil || union.Organization.Status.Ownership == "" {
+		return verdict.Attachment.GetDeletionTimestamp() != nil, time.Time{}
+	}
+	return r.mustGiveUp(ctx, union, verdict.Attachment, obstacle)
+}

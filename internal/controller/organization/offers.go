@@ -1,0 +1,52 @@
+package organization
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// reviseOffer drops the tokens that were read under other specs, before a reconcile waits for Quay.
+func (r *Reconciler) reviseOffer(ctx context.Context, union *tenancy.Union) {
+	r.copies.Offer(ctx, union.Name, r.copies.Offered(union.Name).Under(union))
+}
+
+// retractOffer drops all tokens after a refusal, such as that of an organization which is now someone else's. They outlast an outage.
+func (r *Reconciler) retractOffer(ctx context.Context, result status.Result, ending error) {
+	if refusal, is := errors.AsType[*problem.Problem](ending); is && !refusal.Transient && (result.Outcome == nil || !result.Outcome.Marked) {
+		r.copies.Offer(ctx, result.Name, tenancy.Offer{})
+	}
+}
+
+// deliver writes the Secrets of an applied plan. If all went well, it ends the takeover from the Ansible operator.
+func (r *Reconciler) deliver(ctx context.Context, result status.Result, quay shared.Access, ended func(item.Key) bool) (_ status.Result, err error) {
+	union, outcome := result.Union, result.Outcome
+	if outcome.Marked {
+		r.copies.Offer(ctx, union.Name, union.Offer(outcome, quay.Registries, ended))
+		result.Undelivered, err = delivery.Sync(ctx, r.Cluster, delivery.Want(union, outcome, quay.Registries, ended))
+	}
+	if err := cmp.Or(outcome.Superseded, shared.AsError(outcome.Halted), err); err != nil {
+		return result, err
+	}
+	return result, r.Cluster.RemoveFinalizers(ctx, union.Organization, api.AnsibleFinalizer)
+}
+
+// deliverToken puts one robot's new token in its Secret and its copies, since the old one is dead already.
+func (r *Reconciler) deliverToken(ctx context.Context, union *tenancy.Union, quay shared.Access, token string, record api.RobotStatus) {
+	only := &plan.Outcome{Known: model.Known{Tokens: map[string]string{record.Name: token}}, Inventory: inventory.New()}
+	only.Inventory.Tokens[record.Name] = record
+	nothingEnded := func(item.Key) bool { return false }
+	r.copies.Offer(ctx, union.Name, r.copies.Offered(union.Name).Updated(union.Offer(only, quay.Registries, nothingEnded)))
+	delivery.Refresh(ctx, r.Cluster, delivery.Want(union, only, quay.Registries, nothingEnded))
+}

@@ -1,0 +1,75 @@
+package organization
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+)
+
+func (r *Reconciler) Register(mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
+		WithOptions(controller.Options{MaxConcurrentReconciles: r.turns.Workers()}).
+		WatchesRawSource(&r.Prompter.Organizations).
+		Watches(&api.QuayOrganization{}, watch.EnqueueResource(), builder.WithPredicates(watch.Asked, watch.Noting(r.Prompter.PromptItself))).
+		Watches(&api.QuayConnection{}, r.onConnection(), builder.WithPredicates(watch.AfterStart, editedOrApproved)).
+		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(snapshot.KindSecret), builder.WithPredicates(watch.CameOrWent, r.Prompter.ByOthers())).
+		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(watch.KindValueSecret), builder.WithPredicates(watch.AfterStart, delivered)).
+		Watches(&corev1.ServiceAccount{}, r.Prompter.PromptUsers(snapshot.KindServiceAccount), builder.WithPredicates(watch.AfterStart, r.Prompter.ByOthers(), watch.LinksChanged)).
+		WatchesMetadata(&corev1.Namespace{}, r.Prompter.PromptUsers(snapshot.KindNamespace), builder.WithPredicates(r.Prompter.ReselectedOrDeleted()))
+	for _, kind := range watch.AttachmentKinds() {
+		b = b.Watches(kind, watch.FirstAtStart{EventHandler: handler.EnqueueRequestsFromMapFunc(organizationOf), Urgent: watch.MayBeAwaited}, builder.WithPredicates(watch.Asked, watch.Noting(r.Prompter.PromptInBurst)))
+	}
+	return b.Complete(reconcile.Func(r.Reconcile))
+}
+
+var editedOrApproved = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() ||
+		e.ObjectOld.GetAnnotations()[api.ApproveAnnotation] != e.ObjectNew.GetAnnotations()[api.ApproveAnnotation]
+}}
+
+// delivered passes the operator's own writes too, since a mirror may take its credentials from such a Secret.
+var delivered = predicate.NewPredicateFuncs(func(secret client.Object) bool { return len(delivery.DeliveredFor(secret)) > 0 })
+
+func organizationOf(_ context.Context, attachment client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: attachment.(api.Attachment).Organization()}}
+}
+
+// onConnection reconciles the organizations of a connection that has changed. Nobody there is waiting for a change of
+// policy alone, so it rolls out like a resync, behind their own changes.
+func (r *Reconciler) onConnection() handler.EventHandler {
+	prompt := r.Prompter.PromptUsers(snapshot.KindConnection)
+	return handler.Funcs{
+		CreateFunc: prompt.Create, DeleteFunc: prompt.Delete,
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q watch.Queue) {
+			prioritized, can := q.(priorityqueue.PriorityQueue[reconcile.Request])
+			if !can || !sameButForPolicy(e.ObjectOld.(*api.QuayConnection), e.ObjectNew.(*api.QuayConnection)) {
+				prompt.Update(ctx, e, q)
+				return
+			}
+			for _, org := range r.Prompter.UsersOf(ctx, snapshot.KindConnection, e.ObjectNew) {
+				prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(org)})
+			}
+		},
+	}
+}
+
+func sameButForPolicy(before, after *api.QuayConnection) bool {
+	rest := after.Spec
+	rest.Baseline, rest.DeniedUsers = before.Spec.Baseline, before.Spec.DeniedUsers
+	return before.UID == after.UID && equality.Semantic.DeepEqual(before.Spec, rest)
+}

@@ -1,0 +1,151 @@
+package watch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
+	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+)
+
+// CacheOptions keeps in memory only what the watches need.
+func CacheOptions(scheme *runtime.Scheme) cache.Options {
+	trim := func(item any) (any, error) {
+		object, ok := item.(client.Object)
+		if !ok {
+			return item, nil
+		}
+		object.SetManagedFields(nil)
+		// kubectl's last-applied annotation can hold a whole Secret. A patch of a service account needs all of its own.
+		if _, isAccount := object.(*corev1.ServiceAccount); !isAccount {
+			maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
+		}
+		if org, isOrg := object.(*api.QuayOrganization); isOrg {
+			// The contents are most of a fleet's memory, and the watches need only what they refer to and share.
+			metav1.SetMetaDataAnnotation(&org.ObjectMeta, referencesAnnotation, strings.Join(References(org), "\n"))
+			org.Spec.Contents, org.Status = api.Contents{QuayRobots: snapshot.SharedRobots(org.Spec.QuayRobots)}, claimOnly(org.Status)
+		}
+		// Decoding drops the kind, which operator-lib's metric takes its labels from.
+		if _, ours := object.(api.Resource); ours {
+			kind, err := apiutil.GVKForObject(object, scheme)
+			object.GetObjectKind().SetGroupVersionKind(kind)
+			return object, err
+		}
+		return object, nil
+	}
+	return cache.Options{DefaultTransform: trim, NewInformer: pagingInformers(trim)}
+}
+
+// claimOnly keeps of the inventory who holds the robots, and one entry that is enough to tell that there are attached items.
+func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
+	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
+	claim.ResourceUID, claim.RestoredAt, claim.Policy = status.ResourceUID, status.RestoredAt, status.Policy
+	attached := slices.IndexFunc(status.Inventory, inventory.FromAttachment)
+	for i, entry := range status.Inventory {
+		if i == attached || inventory.AboutRobots(entry) {
+			claim.Inventory = append(claim.Inventory, entry)
+		}
+	}
+	return claim
+}
+
+// indexReferences finds the resources that depend on an object, by its snapshot.Reference.
+const indexReferences = "references"
+
+// KindValueSecret finds, in that index, only the resources that take a value from a Secret.
+const KindValueSecret snapshot.Kind = "ValueSecret"
+
+// Index is a way to look objects up in the cache.
+type Index struct {
+	Object  client.Object
+	Field   string
+	Extract client.IndexerFunc
+}
+
+// Indexes returns those that the Operator's cached client must have.
+func Indexes() []Index {
+	indexes := []Index{
+		{&api.QuayOrganization{}, indexReferences, References},
+		{&api.QuayConnection{}, indexReferences, References},
+		{cluster.Metadata(cluster.SecretKind, types.NamespacedName{}), snapshot.IndexOrganization, delivery.DeliveredFor},
+		{&corev1.ServiceAccount{}, snapshot.IndexOrganization, delivery.LinkedFor},
+		{&api.QuayPullSecret{}, indexReferences, References},
+		{&api.QuayPullSecret{}, snapshot.IndexOrganization, func(pullSecret client.Object) []string {
+			return []string{pullSecret.(*api.QuayPullSecret).Organization().String()}
+		}},
+	}
+	for _, kind := range AttachmentKinds() {
+		indexes = append(indexes, Index{kind, indexReferences, References}, Index{kind, snapshot.IndexOrganization, func(attachment client.Object) []string {
+			return []string{attachment.(api.Attachment).Organization().String()}
+		}})
+	}
+	return indexes
+}
+
+func AttachmentKinds() []client.Object {
+	return []client.Object{&api.QuayTeam{}, &api.QuayRobot{}, &api.QuayRepository{}}
+}
+
+// referencesAnnotation takes the place of a cached organization's contents. The API server allows no such name, so nobody can forge it.
+const referencesAnnotation = api.Group + "/cached references"
+
+func References(object client.Object) []string {
+	if cached, trimmed := object.GetAnnotations()[referencesAnnotation]; trimmed {
+		return strings.Split(cached, "\n")
+	}
+	var refs []string
+	for _, ref := range snapshot.References(object.(api.Resource)) {
+		refs = append(refs, ref.String())
+		if ref.HoldsValue {
+			refs = append(refs, snapshot.Reference{Kind: KindValueSecret, Namespace: ref.Namespace, Name: ref.Name}.String())
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(refs)))
+}
+
+// pagingInformers has organizations listed in pages, each trimmed as it arrives. An API server that cannot
+// stream a list would otherwise send them all at once, which takes many times the memory that the cache keeps.
+func pagingInformers(trim toolscache.TransformFunc) func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer {
+	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		if _, isOrg := kind.(*api.QuayOrganization); isOrg {
+			source = inPages(toolscache.ToListerWatcherWithContext(source), trim)
+		}
+		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+	}
+}
+
+func inPages(source toolscache.ListerWatcherWithContext, trim toolscache.TransformFunc) *toolscache.ListWatch {
+	return &toolscache.ListWatch{
+		WatchFuncWithContext: source.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			// With a resource version, the server may ignore the limit. Without one, it sends the newest state.
+			if options.Limit > 0 {
+				options.Limit, options.ResourceVersion = snapshot.PageSize, ""
+			}
+			page, err := source.ListWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return page, meta.EachListItem(page, func(item runtime.Object) error {
+				_, err := trim(item)
+				return err
+			})
+		},
+	}
+}

@@ -1,0 +1,137 @@
+// Package observe reads organizations from Quay, and says what it could not read. It changes nothing there, and knows no Kubernetes client.
+package observe
+
+import (
+	"context"
+	"time"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+)
+
+// ForPlan reads what a plan needs, and checks that the claim to the organization holds. It only reads from Quay.
+// It reads until the review of the resources asks for nothing more.
+func ForPlan(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, settled Settled) (Observation, *problem.Problem) {
+	seen := beginObservation(union, claim)
+	ctx, cancel := context.WithTimeoutCause(WithAccount(ctx, seen.Declared), readingTime, errReadingTime)
+	defer cancel()
+	seen.account, seen.settled = budget.Of(ctx), settled
+	for reobserve := true; reobserve && seen.Union.Problem == nil; {
+		var err error
+		seen.Observed = nil
+		seen.Observed, err = observeWith(ctx, conn, union.Desired.Name, func(o *observer) (err error) {
+			seen.noteClaim(o.seen)
+			if seen.marked {
+				// Without the marker, the claim itself may rest on all that the organization holds.
+				o.tolerates = anyFault
+			}
+			seen.Marker, err = o.forPlan(ctx, seen.Union, claim, settled)
+			return err
+		})
+		if err != nil {
+			return seen, Explain(err, conn)
+		}
+		seen.Union, reobserve = seen.Union.Review(seen.Observed, claim.Owner)
+	}
+	return seen, seen.Union.Problem
+}
+
+// All reads everything about an organization, whoever owns it, at a few requests for each repository.
+// Check Exists on the result.
+func All(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
+	return observeEverything(budget.Open(ctx, anySpec), conn, name, needs{everything: true})
+}
+
+// Access is ObserveAll for who has access to what, at one request for each repository.
+func Access(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
+	return observeEverything(WithAccount(ctx, anySpec), conn, name, needs{everything: true, accessOnly: true})
+}
+
+// Observation is an organization as it was read for a plan.
+type Observation struct {
+	// Union is the one that was given, once it has been reviewed against Quay.
+	Union    *tenancy.Union
+	Observed *model.Observed
+	// Marker is the one that the organization must carry.
+	Marker ownership.Marker
+	// Contradicted is set if the resource held the organization, and Quay denies that. It is known even if the organization is refused.
+	Contradicted bool
+	// Began is a time before the first read.
+	Began time.Time
+	Claim ownership.Claim
+	// marked is set if the organization carries the claimant's marker.
+	marked   bool
+	Declared budget.Declared
+	// account is charged with Observed.
+	account *budget.Account
+	settled Settled
+	// unidentified is what Identify could not settle.
+	unidentified plan.Unidentified
+}
+
+func beginObservation(union *tenancy.Union, claim ownership.Claim) Observation {
+	return Observation{Union: union, Began: time.Now(), Claim: claim, Declared: declaredBy(union)}
+}
+
+// noteClaim keeps what the organization says about the claim, which holds even if its contents cannot be read.
+func (o *Observation) noteClaim(observed *model.Observed) {
+	_, marked := ownership.MarkerIn(observed)
+	_, ours := o.Claim.Proven(observed)
+	o.Contradicted, o.marked = o.Claim.Contradicted(observed), marked && ours
+}
+
+// Input returns what the planner takes. The union is the observation's own, or one that refuses more.
+func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
+	_, marked := ownership.MarkerIn(o.Observed)
+	resumed := marked && o.Claim.Held == "" && removal.Applies(union.Organization)
+	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified, Earlier: o.settled.findings, Now: now, Resumed: resumed}
+}
+
+// forPlan reads no further than it may: an organization that is someone else's costs one request.
+func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim ownership.Claim, settled Settled) (ownership.Marker, error) {
+	if _, refusal := ownership.Decide(claim, o.org, o.seen); refusal != nil {
+		return ownership.Marker{}, refusal
+	}
+	if !o.seen.Exists {
+		if taken, err := o.client.UserExists(ctx, o.org); err != nil {
+			return ownership.Marker{}, err
+		} else if taken {
+			return ownership.Marker{}, problem.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay", o.org).Advise("choose another name")
+		}
+	}
+	n := needs{union: union, owner: claim.Owner, settled: settled, scopes: plan.Scopes(union.Desired, union.Managed)}
+	if claim.Held == api.OwnershipCreating {
+		n.scopes[item.Scope(api.KindApplication, "")] = true
+	}
+	if err := o.contents(ctx, n); err != nil {
+		return ownership.Marker{}, err
+	}
+	marker, refusal := ownership.Decide(claim, o.org, o.seen)
+	if refusal != nil {
+		return ownership.Marker{}, refusal
+	}
+	return marker, nil
+}
+
+func observeEverything(ctx context.Context, conn *connection.Connection, name string, n needs) (*model.Observed, *problem.Problem) {
+	observed, err := observeWith(ctx, conn, name, func(o *observer) error { return o.contents(ctx, n) })
+	return observed, explainIfAny(err, conn)
+}
+
+// ReadMarker returns an organization's marker, or the zero Marker if it has none or does not exist.
+func ReadMarker(ctx context.Context, conn *connection.Connection, name string) (ownership.Marker, *problem.Problem) {
+	observed, err := observeWith(WithAccount(ctx, anySpec), conn, name, func(*observer) error { return nil })
+	if err != nil {
+		return ownership.Marker{}, Explain(err, conn)
+	}
+	marker, _ := ownership.MarkerIn(observed)
+	return marker, nil
+}

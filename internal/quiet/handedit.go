@@ -1,0 +1,151 @@
+package quiet
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+// HandEdit is an entry of Quay's log that accounts for drift.
+type HandEdit struct {
+	// Verb is what was done to the item, and not what repairs it.
+	Verb item.Verb
+	Key  item.Key
+	By   string
+	// At is by Quay's clock, whose time zone is not known.
+	At time.Time
+}
+
+func (e HandEdit) String() string {
+	did := map[item.Verb]string{item.Add: "added", item.Update: "changed", item.Remove: "removed"}[e.Verb]
+	return fmt.Sprintf("%.255q %s %s at %s", e.By, did, e.Key, e.At.Format(time.DateTime))
+}
+
+// loggedAs lists the kinds of log entry for each kind of item and verb. Quay logs a new grant as a changed one.
+var loggedAs = map[api.ItemKind]map[item.Verb][]string{
+	api.KindOrganization: {item.Update: {"org_change_email", "org_change_tag_expiration"}},
+	api.KindRobot:        {item.Add: {"create_robot"}, item.Remove: {"delete_robot"}},
+	api.KindFederation:   {item.Update: {"create_robot_federation"}, item.Remove: {"delete_robot_federation"}},
+	api.KindTeam:         {item.Add: {"org_create_team"}, item.Update: {"org_set_team_description", "org_set_team_role"}, item.Remove: {"org_delete_team"}},
+	api.KindMember:       {item.Add: {"org_add_team_member", "org_invite_team_member"}, item.Remove: {"org_remove_team_member", "org_delete_team_member_invite"}},
+	api.KindTeamSync:     {item.Add: {"enable_team_sync"}, item.Remove: {"disable_team_sync"}},
+	api.KindDefaultPermission: {
+		item.Add: {"create_prototype_permission"}, item.Update: {"modify_prototype_permission"}, item.Remove: {"delete_prototype_permission"},
+	},
+	api.KindApplication: {item.Add: {"create_application"}, item.Update: {"update_application"}, item.Remove: {"delete_application"}},
+	api.KindPrunePolicy: {
+		item.Add:    {"create_namespace_autoprune_policy", "create_repository_autoprune_policy"},
+		item.Update: {"update_namespace_autoprune_policy", "update_repository_autoprune_policy"},
+		item.Remove: {"delete_namespace_autoprune_policy", "delete_repository_autoprune_policy"},
+	},
+	api.KindImmutabilityPolicy: {item.Add: {"create_immutability_policy"}, item.Update: {"update_immutability_policy"}, item.Remove: {"delete_immutability_policy"}},
+	api.KindNotification: {
+		item.Add: {"add_repo_notification", "create_namespace_notification"}, item.Remove: {"delete_repo_notification", "delete_namespace_notification"},
+	},
+	api.KindProxyCache: {item.Add: {"create_proxy_cache_config"}, item.Remove: {"delete_proxy_cache_config"}},
+	api.KindMirror:     {item.Add: {"org_mirror_enabled"}, item.Update: {"org_mirror_config_changed", "repo_mirror_config_changed"}, item.Remove: {"org_mirror_disabled"}},
+	api.KindRepository: {item.Add: {"create_repo"}, item.Update: {"set_repo_description"}, item.Remove: {"delete_repo"}},
+	api.KindVisibility: {item.Update: {"change_repo_visibility"}},
+	api.KindState:      {item.Update: {"change_repo_state"}},
+	api.KindGrant:      {item.Update: {"change_repo_permission"}, item.Remove: {"delete_repo_permission"}},
+}
+
+// editKinds is loggedAs by kind of entry.
+var editKinds = func() map[string]HandEdit {
+	edits := map[string]HandEdit{}
+	for subject, verbs := range loggedAs {
+		for verb, entries := range verbs {
+			for _, entry := range entries {
+				edits[entry] = HandEdit{Verb: verb, Key: item.Key{Kind: subject}}
+			}
+		}
+	}
+	return edits
+}()
+
+// traceable reports whether Quay logs edits of the item that a change is about.
+func traceable(c *plan.Change) bool { return loggedAs[c.Key.Kind] != nil }
+
+// Logged reports whether every Quay whose log works writes an entry for this change. A denial may take a route that
+// logs nothing, and giving up a robot that is kept sends no request.
+func Logged(c *plan.Change) bool {
+	return traceable(c) && !c.Denial && (c.Key.Kind != api.KindRobot || c.Loss != item.LossAccess)
+}
+
+// editOf returns what an entry says. The key has no name where the log does not give one, as for a policy.
+func editOf(org string, entry quayclient.LogEntry) HandEdit {
+	edit := editKinds[entry.Kind]
+	edit.By, edit.At = entry.Performer, entry.Time
+	grantee := item.GranteeOf(org, entry.User)
+	if entry.Team != "" {
+		grantee = item.Grantee{Type: api.GranteeTeam, Name: entry.Team}
+	}
+	switch key := &edit.Key; key.Kind {
+	case api.KindRobot:
+		key.Name = entry.Robot
+	case api.KindFederation:
+		key.Of = entry.Robot
+	case api.KindTeam:
+		key.Name = entry.Team
+	case api.KindMember:
+		key.Of, key.Name = entry.Team, entry.User
+	case api.KindTeamSync:
+		key.Of = entry.Team
+	case api.KindDefaultPermission:
+		key.Name = grantee.String()
+	case api.KindApplication:
+		key.Name = entry.Application
+	case api.KindRepository:
+		key.Name = entry.Repository
+	case api.KindGrant:
+		key.Of, key.Name = entry.Repository, grantee.String()
+	default:
+		key.Of = entry.Repository
+	}
+	return edit
+}
+
+// about reports whether an edit may be one of this item. A default permission's key goes on to name its creator.
+func (e HandEdit) about(item item.Key) bool {
+	name := item.Name
+	if item.Kind == api.KindDefaultPermission {
+		name, _, _ = strings.Cut(name, " ")
+	}
+	return e.Key.Kind == item.Kind && e.Key.Of == item.Of && (e.Key.Name == "" || e.Key.Name == name)
+}
+
+// blame returns the edit that made a repair necessary, if these entries tell it. They are the newest first, and from before the repair.
+// Only the last word on an item counts, since anything earlier has been overwritten.
+func blame(org string, observed *model.Observed, repair *plan.Change, entries []quayclient.LogEntry) (edit HandEdit, told bool) {
+	for _, entry := range entries {
+		otherSetting := repair.Key.Kind == api.KindOrganization && (entry.Kind == "org_change_email") != (repair.Stage == plan.StageEmail)
+		if edit = editOf(org, entry); !edit.about(repair.Key) || otherSetting || entry.Field == "sync_status" {
+			continue
+		}
+		// certain is set when the entry cannot be that of the operator's own earlier write.
+		fits, certain := edit.Verb != item.Remove, false
+		switch {
+		case repair.Key.Kind == api.KindVisibility:
+			repo := observed.Repositories[repair.Key.Of]
+			fits, certain = repo != nil && repo.Public == (entry.Visibility == "public"), true
+		case repair.Verb == item.Add:
+			// Changing a policy or a federation drops the one that there was.
+			fits, certain = edit.Verb == item.Remove || edit.Verb == item.Update && edit.Key.Name == "", edit.Verb == item.Remove && edit.Key.Name != ""
+		case repair.Verb == item.Remove:
+			certain = edit.Key.Name != ""
+		case edit.Key.Name == "":
+			fits = true
+		}
+		if edit.Key.Name != "" || repair.Key.Kind == api.KindOrganization {
+			edit.Key = repair.Key
+		}
+		return edit, fits && edit.By != "" && !edit.At.IsZero() && (certain || edit.By != observed.Self)
+	}
+	return HandEdit{}, false
+}
