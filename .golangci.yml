@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -16,6 +17,59 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # Imports point one way: each rule names a layer, and keeps the packages before it from using it. The reconcilers and the plugin do not use each other.
+    depguard:
+      rules:
+        client:
+          files: ["**/quayclient/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal, desc: the client is usable by itself}
+            - {pkg: github.com/conclusionxforce/quay-config-operator/api, desc: the client is usable by itself}
+            - {pkg: k8s.io, desc: the client is usable by itself}
+        inventory:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/inventory, desc: it lies in a later layer}
+        model:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/model, desc: it lies in a later layer}
+        decisions:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/ownership, desc: it lies in a later layer}
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/removal, desc: it lies in a later layer}
+        plan:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/plan, desc: it lies in a later layer}
+        inputs:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/snapshot, desc: it lies in a later layer}
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/tenancy, desc: it lies in a later layer}
+        observe:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/observe, desc: it lies in a later layer}
+        effects:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/apply, desc: it lies in a later layer}
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/quiet, desc: it lies in a later layer}
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/delivery, desc: it lies in a later layer}
+        status:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/status, desc: it lies in a later layer}
+        reconcilers:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,status,plugin}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/controller, desc: it lies in a later layer}
+        plugin:
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,status,controller}/**", "!$test"]
+          deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/plugin, desc: it lies in a later layer}
     nolintlint:
       require-explanation: true
       require-specific: true

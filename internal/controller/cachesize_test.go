@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -41,11 +41,11 @@ func TestOrganizationsAreListedInTrimmedPagesWhereListsCannotBeStreamed(t *testi
 	const total = 120
 	var pages []int
 	server := &toolscache.ListWatch{
-		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
+		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 			if options.SendInitialEvents != nil {
 				return nil, errors.New("this server does not stream lists")
 			}
-			return watch.NewFake(), nil
+			return apiwatch.NewFake(), nil
 		},
 		ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list := &api.QuayOrganizationList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}

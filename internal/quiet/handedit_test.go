@@ -1,9 +1,10 @@
-package plan_test
+package quiet
 
 import (
 	"cmp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -14,11 +15,13 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
+var noon = time.Date(2030, time.March, 1, 12, 0, 0, 0, time.UTC)
+
 func TestWhomARepairIsBlamedOn(t *testing.T) {
 	type entry = quayclient.LogEntry
 	repair := func(verb item.Verb, key item.Key) plan.Change { return plan.Change{Verb: verb, Key: key} }
 	team := item.Grantee{Type: api.GranteeTeam, Name: "devs"}
-	addTeam, private := repair(item.Add, devsKey), repair(item.Update, item.Scope(api.KindVisibility, "web"))
+	addTeam, private := repair(item.Add, item.Team("devs")), repair(item.Update, item.Scope(api.KindVisibility, "web"))
 	deleted, policy := entry{Kind: "org_delete_team", Team: "devs"}, item.Key{Kind: api.KindPrunePolicy, Of: "web", Name: "keep 5"}
 	organization := item.Key{Kind: api.KindOrganization, Name: "acme"}
 	for name, c := range map[string]struct {
@@ -31,8 +34,8 @@ func TestWhomARepairIsBlamedOn(t *testing.T) {
 		"only the last word counts":     {addTeam, []entry{{Kind: "org_create_team", Team: "devs"}, deleted}, ""},
 		"nothing about it":              {addTeam, nil, ""},
 		"the operator's user, surely":   {addTeam, []entry{{Kind: "org_delete_team", Team: "devs", Performer: "admin"}}, "admin removed team devs"},
-		"not what may be its own write": {repair(item.Update, devsKey), []entry{{Kind: "org_set_team_role", Team: "devs", Performer: "admin"}}, ""},
-		"a robot":                       {repair(item.Remove, ciKey), []entry{{Kind: "create_robot", Robot: "ci"}}, "bob added robot ci"},
+		"not what may be its own write": {repair(item.Update, item.Team("devs")), []entry{{Kind: "org_set_team_role", Team: "devs", Performer: "admin"}}, ""},
+		"a robot":                       {repair(item.Remove, item.Robot("ci")), []entry{{Kind: "create_robot", Robot: "ci"}}, "bob added robot ci"},
 		"a federation": {
 			repair(item.Update, item.Scope(api.KindFederation, "ci")), []entry{{Kind: "delete_robot_federation", Robot: "ci"}}, "bob removed federation of robot ci",
 		},
@@ -43,7 +46,7 @@ func TestWhomARepairIsBlamedOn(t *testing.T) {
 		"an application": {
 			repair(item.Update, item.Application("portal")), []entry{{Kind: "update_application", Application: "portal"}}, "bob changed application portal",
 		},
-		"a repository": {repair(item.Add, webKey), []entry{{Kind: "delete_repo", Repository: "web"}}, "bob removed repository web"},
+		"a repository": {repair(item.Add, item.Repository("web")), []entry{{Kind: "delete_repo", Repository: "web"}}, "bob removed repository web"},
 		"a grant": {
 			repair(item.Remove, item.Grant("web", team)), []entry{{Kind: "change_repo_permission", Repository: "web", Team: "devs"}}, "bob changed grant team/devs of repository web",
 		},
@@ -71,7 +74,7 @@ func TestWhomARepairIsBlamedOn(t *testing.T) {
 				log = append(log, logged)
 			}
 			var blamed string
-			if edit, told := plan.Blame("acme", observed, &c.repair, log); told {
+			if edit, told := blame("acme", observed, &c.repair, log); told {
 				blamed = strings.TrimSuffix(edit.String(), " at 2130-03-01 12:00:00")
 			}
 			assertLines(t, lines{c.want}, []string{blamed})
@@ -84,12 +87,12 @@ func TestWhichChangesQuayLogs(t *testing.T) {
 		change plan.Change
 		logged bool
 	}{
-		"a team's removal":   {plan.Change{Key: devsKey, Loss: item.LossAccess}, true},
-		"a robot's deletion": {plan.Change{Key: ciKey, Loss: item.LossCredential}, true},
-		"not keeping one":    {plan.Change{Key: ciKey, Loss: item.LossAccess}, false},
+		"a team's removal":   {plan.Change{Key: item.Team("devs"), Loss: item.LossAccess}, true},
+		"a robot's deletion": {plan.Change{Key: item.Robot("ci"), Loss: item.LossCredential}, true},
+		"not keeping one":    {plan.Change{Key: item.Robot("ci"), Loss: item.LossAccess}, false},
 		"not a denial":       {plan.Change{Key: item.Member("devs", "bob"), Denial: true}, false},
 		"not a quota":        {plan.Change{Key: item.Key{Kind: api.KindQuota}}, false},
 	} {
-		assert.Equal(t, c.logged, c.change.Logged(), name)
+		assert.Equal(t, c.logged, Logged(&c.change), name)
 	}
 }
