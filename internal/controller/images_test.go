@@ -92,6 +92,16 @@ func TestWhatHasQuayDeleteTagsWaitsForApproval(t *testing.T) {
 	}
 }
 
+func TestAPolicyWhoseRemovalWaitsReachesNoMoreThanBefore(t *testing.T) {
+	const archive = "quayRepositories: [{name: archive, repoState: READ_ONLY, prune: [{method: tags, value: 1}]}"
+	for name, after := range map[string]string{"a mirror goes too": ", {name: web}]", "a mirrored repository goes too": "]"} {
+		run(t, name, func(w *world) {
+			before := w.declare(mirrorRobot + keepFive + archive + ", {name: web, " + mirrorOf("tags: [latest], enabled: false") + "}]").converge().fillWithImages().tags()
+			assert.Equal(w, before, w.declare(mirrorRobot+archive+after).requireHarmless().tags())
+		})
+	}
+}
+
 func TestWhatIsProvablyMilderGoesThrough(t *testing.T) {
 	for name, c := range map[string]struct{ before, after string }{
 		"a higher count":            {web("") + keepFive, web("") + "quayPrune: [{method: tags, value: 50}]"},

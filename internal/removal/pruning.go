@@ -37,22 +37,30 @@ func wakesOwnPolicies(p *Policy, r Proposal) Decision {
 	if r.Key.Kind != api.KindPrunePolicy || r.Key.Of != "" || p.prunesWithoutApproval() {
 		return Decision{}
 	}
+	if repo := p.withIgnoredPolicies(); repo != "" {
+		return p.ifApproved(r.Key, "removing %s lets Quay apply the prune policies of %s, which it passes over now", r.Key, item.Repository(repo))
+	}
+	return Decision{}
+}
+
+// withIgnoredPolicies names a sheltered repository that has prune policies of its own once the plan is applied, if there is one.
+func (p *Policy) withIgnoredPolicies() string {
 	declared := map[string][]api.PrunePolicy{}
 	for i := range p.desired.QuayRepositories {
 		declared[p.desired.QuayRepositories[i].Name] = p.desired.QuayRepositories[i].Prune
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.observed.Repositories)) {
 		if repo := p.observed.Repositories[name]; sheltered(repo) && (len(declared[name]) > 0 || p.leavesPolicy(name, declared[name], repo.Prune)) {
-			return p.ifApproved(r.Key, "removing %s lets Quay apply the prune policies of %s, which it passes over now", r.Key, item.Repository(name))
+			return name
 		}
 	}
-	return Decision{}
+	return ""
 }
 
-// organizationPrunes reports whether the organization may have a prune policy once the plan is applied.
+// organizationPrunes reports whether the organization may have a prune policy once the plan is applied. That may be one whose removal waits.
 func (p *Policy) organizationPrunes() bool {
 	return len(p.desired.QuayPrune)+len(p.desired.Baseline.QuayPrune) > 0 || p.leavesPolicy("", p.desired.QuayPrune, p.observed.Prune) ||
-		p.observed.IsUnknown(item.Scope(api.KindPrunePolicy, ""))
+		p.observed.IsUnknown(item.Scope(api.KindPrunePolicy, "")) || len(p.observed.Prune) > 0 && p.withIgnoredPolicies() != ""
 }
 
 // prunesWithoutApproval reports whether it has one even if nothing is approved.
