@@ -94,12 +94,15 @@ func (w *world) estate() estate {
 }
 
 // accessAndImages leaves out the settings, which stay as a slip has set them where the spec omits them.
+// It also leaves out what Quay gives the operator's user, admin, for creating a team or a repository.
 func accessAndImages(org quaytest.Organization) quaytest.Organization {
+	isOperator := func(member string) bool { return member == "admin" }
 	left := quaytest.Organization{DefaultPermissions: org.DefaultPermissions, Prune: org.Prune, Teams: map[string]quaytest.Team{}, Repositories: map[string]quaytest.Repository{}}
 	for name, team := range org.Teams {
-		left.Teams[name] = quaytest.Team{Members: team.Members}
+		left.Teams[name] = quaytest.Team{Members: slices.Collect(slices.Values(slices.DeleteFunc(team.Members, isOperator)))}
 	}
 	for name, repo := range org.Repositories {
+		delete(repo.UserGrants, "admin")
 		// Up to a default permission's role, a grant comes with a repository, and no spec declares it.
 		for _, byDefault := range org.DefaultPermissions {
 			grants := map[string]map[string]string{"user": repo.UserGrants, "team": repo.TeamGrants}[byDefault.Kind]
@@ -120,6 +123,12 @@ func randomFiles(t *rapid.T) (files []commit) {
 	org, file := delivering(t), commit{}
 	org.Spec.QuaySecret = &api.LocalReference{Name: "quay"}
 	org.Spec.UnmanagedAccess = rapid.SampledFrom([]api.UnmanagedAccess{"", api.UnmanagedRemove}).Draw(t, "access")
+	for i := range org.Spec.QuayTeams {
+		// The operator does not demote its last admin team, so such a spec would not hold even before the slip.
+		if team := &org.Spec.QuayTeams[i]; team.Name == api.OwnersTeam {
+			team.Role = ""
+		}
+	}
 	if rapid.Bool().Draw(t, "through a connection") {
 		central := specs.Connection("central", namespace, "quay")
 		central.Spec.Baseline = specs.RandomBaseline(t)
