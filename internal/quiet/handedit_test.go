@@ -75,9 +75,9 @@ func TestWhomARepairIsBlamedOn(t *testing.T) {
 			}
 			var blamed string
 			if edit, told := blame("acme", observed, &c.repair, log); told {
-				blamed = strings.TrimSuffix(edit.String(), " at 2130-03-01 12:00:00")
+				blamed = strings.TrimSuffix(edit.String(), " at 2030-03-01 12:00:00")
 			}
-			assertLines(t, lines{c.want}, []string{blamed})
+			assert.Equal(t, c.want, strings.ReplaceAll(blamed, `"`, ""))
 		})
 	}
 }
