@@ -242,7 +242,7 @@ func KnownOf(observed *Observed, inventory inventory.Inventory) Known {
 	return known
 }
 
-// creatorField, in a robot's metadata, names the owner that it was created for. Quay never changes metadata.
+// CreatorField is the entry of a robot's metadata that names the owner that it was created for. Quay never changes metadata.
 const CreatorField = "createdFor"
 
 // CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.

@@ -229,6 +229,7 @@ func (b *batch) membersOf(team *model.Team) {
 	readItem(b, item.Scope(api.KindMember, team.Name), b.client.GetTeamMembers, team.Name, func(all quayclient.TeamMembers) { KeepMembers(team, all) })
 }
 
+// KeepMembers stores what Quay lists for a team.
 func KeepMembers(team *model.Team, all quayclient.TeamMembers) {
 	team.Members, team.Sync = map[string]model.Membership{}, all.Sync
 	team.InvitedAddresses = map[string]int{}

@@ -69,6 +69,7 @@ func explainCause(err error, host string) *problem.Problem {
 const renewBootstrapToken = "it lasts an hour unless Quay's BOOTSTRAP_TOKEN_EXPIRATION says more, and the operator never renews it. " +
 	"Renew an expired one from inside Quay's pod, with POST /api/v1/bootstrap/renew, or give the Secret other credentials"
 
+// NewToken is the advice for a token that Quay does not accept.
 const NewToken = "generate one with the scopes org:admin, repo:admin and user:admin"
 
 // scopeAdvice says what a request needs. Quay answers alike to a missing role and a missing scope.
@@ -94,6 +95,7 @@ func explainKind(err error, host string) *problem.Problem {
 	}
 }
 
+// NotAboutTheInput are the failures that no change to a spec would mend.
 var NotAboutTheInput = []error{
 	quayclient.ErrUnauthorized, quayclient.ErrForbidden, quayclient.ErrNoRoute, quayclient.ErrRateLimited, quayclient.ErrUnavailable,
 }

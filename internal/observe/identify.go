@@ -33,6 +33,7 @@ const lookupTime = time.Minute
 // maxAccountName is Quay's own limit. It keeps a host from filling the inventory.
 const maxAccountName = 255
 
+// NoSuchUser is the problem of a member or grantee who has no account.
 var NoSuchUser = problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such user").Advise("correct the name, or have the user sign in once")
 
 // Identify finds the account of each user who is about to get access, and observes again if that changes a name.

@@ -14,6 +14,7 @@ const faultsToSuspect = 16
 // Outage tells a Quay that is down from one on which many requests of one kind fail. The rest goes on only in the second case.
 type Outage struct{ faultsInARow atomic.Int64 }
 
+// Succeeded ends a run of faults.
 func (o *Outage) Succeeded() { o.faultsInARow.Store(0) }
 
 // Failed notes a fault, and returns an error if the organization itself can no longer be read.

@@ -41,8 +41,8 @@ func TestTextThatQuayMightNormalizeCausesNoIdleWrite(t *testing.T) {
 		quayApplications: [{name: TEXT, description: TEXT, applicationUri: TEXT, redirectUri: TEXT, avatarEmail: TEXT}],
 		quayPrune: [{method: tags, value: 5, tagPattern: PATTERN}], quayImmutability: [{tagPattern: PATTERN}],
 		quayRepositories: [{name: docs, description: TEXT, prune: [{method: tags, value: 5, tagPattern: PATTERN}], immutability: [{tagPattern: PATTERN}],
-			notifications: [{title: TEXT, event: build_failure, refRegex: TEXT, `+notify+`}]},
-		{name: web, mirror: {source: `+upstreamRegistry+`/web, robot: sync, tags: ["\x1fv1\x1f"], proxy: {noProxy: TEXT}}}]`))
+			notifications: [{title: TEXT, event: build_failure, refRegex: TEXT, ` + notify + `}]},
+		{name: web, mirror: {source: ` + upstreamRegistry + `/web, robot: sync, tags: ["\x1fv1\x1f"], proxy: {noProxy: TEXT}}}]`))
 	s.requireIdle()
 	assert.Empty(t, await(s, s.org(), api.ReasonConverged).Status.Warnings)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
+// Register adds the controller, with what it watches, to a manager.
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("quayconnection").WithOptions(watch.PlainOptions(r.turns.Workers(), r.Period)).
 		WatchesRawSource(&r.Prompter.Connections).

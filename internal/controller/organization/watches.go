@@ -21,6 +21,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
+// Register adds the controller, with what it watches, to a manager.
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.turns.Workers()}).

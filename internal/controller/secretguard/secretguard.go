@@ -131,6 +131,7 @@ func (r *Reconciler) secretNeeded(ctx context.Context, from watch.View, secret t
 	return len(users) > 0, err
 }
 
+// Register adds the controller, with what it watches, to a manager.
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	held := func(secret client.Object) bool { return slices.Contains(secret.GetFinalizers(), api.InUseFinalizer) }
 	itself := watch.FirstAtStart{EventHandler: &handler.EnqueueRequestForObject{}, Urgent: func(secret client.Object) bool { return secret.GetDeletionTimestamp() != nil }}

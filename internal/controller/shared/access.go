@@ -82,6 +82,7 @@ func Target(namespace, host, organization string) schedule.Target {
 	return schedule.Target{Namespace: namespace, Host: server, Organization: path + "/" + organization}
 }
 
+// SecretOfConnection names the Secret that holds its credentials.
 func SecretOfConnection(conn *api.QuayConnection) types.NamespacedName {
 	secret, _ := snapshot.Credentials(nil, conn)
 	return secret

@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
+// Record writes Events on a resource.
 func Record(ctx context.Context, c *cluster.Client, resource api.Resource, events ...status.Event) {
 	for _, event := range events {
 		c.RecordEvent(ctx, resource, event.Type, event.Reason, event.Note)

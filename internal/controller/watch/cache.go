@@ -98,6 +98,7 @@ func Indexes() []Index {
 	return indexes
 }
 
+// AttachmentKinds returns an empty object of each kind that adds an item to an organization.
 func AttachmentKinds() []client.Object {
 	return []client.Object{&api.QuayTeam{}, &api.QuayRobot{}, &api.QuayRepository{}}
 }
@@ -105,6 +106,7 @@ func AttachmentKinds() []client.Object {
 // referencesAnnotation takes the place of a cached organization's contents. The API server allows no such name, so nobody can forge it.
 const referencesAnnotation = api.Group + "/cached references"
 
+// References returns what a resource refers to, as keys of the index, even if the cache has dropped its contents.
 func References(object client.Object) []string {
 	if cached, trimmed := object.GetAnnotations()[referencesAnnotation]; trimmed {
 		return strings.Split(cached, "\n")

@@ -21,6 +21,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
+// Queue is a controller's work queue.
 type Queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Awaited reports whether somebody has asked something of a resource that the operator has yet to answer.
@@ -28,6 +29,7 @@ func Awaited(resource api.Resource) bool {
 	return resource.GetGeneration() != resource.Progress().ObservedGeneration || ReconcileAsked(resource) || resource.GetDeletionTimestamp() != nil
 }
 
+// ReconcileAsked reports whether a resource's reconcile annotation has yet to be answered.
 func ReconcileAsked(resource api.Resource) bool {
 	return status.ReconcileRequest(resource) != resource.Progress().LastHandledReconcile
 }
@@ -49,6 +51,7 @@ var AfterStart = predicate.Funcs{
 // CameOrWent leaves the updates of Secrets to reconcileSecretChange.
 var CameOrWent = predicate.Funcs{CreateFunc: AfterStart.CreateFunc, UpdateFunc: func(event.UpdateEvent) bool { return false }}
 
+// LinksChanged passes the changes to the Secrets that a service account names.
 var LinksChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return delivery.LinksDiffer(e.ObjectOld.(*corev1.ServiceAccount), e.ObjectNew.(*corev1.ServiceAccount))
 }}
@@ -98,6 +101,7 @@ type FirstAtStart struct {
 	Urgent func(client.Object) bool
 }
 
+// Create implements handler.EventHandler.
 func (f FirstAtStart) Create(ctx context.Context, e event.CreateEvent, q Queue) {
 	e.IsInInitialList = e.IsInInitialList && !f.Urgent(e.Object)
 	f.EventHandler.Create(ctx, e, q)

@@ -47,6 +47,7 @@ type Waker struct {
 	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
 }
 
+// Start implements source.Source.
 func (w *Waker) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	w.queue.Store(&queue)
 	return nil
@@ -111,6 +112,7 @@ func (p *Prompter) Prompt(ctx context.Context, resources []api.Resource) (reques
 	return requests
 }
 
+// PromptItself notes that somebody waits for a resource.
 func (p *Prompter) PromptItself(_ context.Context, resource api.Resource) {
 	p.timer.Prompt(client.ObjectKeyFromObject(resource))
 }
@@ -167,6 +169,7 @@ func (p *Prompter) UsersOf(ctx context.Context, kind snapshot.Kind, object clien
 	return users
 }
 
+// ConnectionsUsing returns the connections that refer to a Secret.
 func (p *Prompter) ConnectionsUsing(ctx context.Context, secret client.Object) []api.Resource {
 	return p.Referrers(ctx, snapshot.KindSecret, secret, &api.QuayConnectionList{})
 }
@@ -196,6 +199,7 @@ func (p *Prompter) WakeForOutsider(org types.NamespacedName) {
 	p.Organizations.Wake(org)
 }
 
+// Register adds the controller that prompts the users of a Secret whose contents have changed.
 func (p *Prompter) Register(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("secretchange").WithOptions(PlainOptions(8, p.period)).
 		WatchesMetadata(&corev1.Secret{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
