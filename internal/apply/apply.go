@@ -30,6 +30,8 @@ const longPlan, batchSize = 200, 50
 type Steering struct {
 	// Wanted fails with ErrSuperseded if a change is no longer to be made. It is asked again just before the request is sent.
 	Wanted func(context.Context, *plan.Change) error
+	// Confirmed takes the place of that second question for a change that cannot be undone.
+	Confirmed func(context.Context, *plan.Change) error
 	// Pause comes before each batch of a long plan, once that is past its revocations. An error ends the plan.
 	Pause func(context.Context) error
 	// Rotated delivers a robot's new token. The next rotation waits for it.
@@ -161,12 +163,13 @@ func (a *applier) wanted(ctx context.Context, change *plan.Change) error {
 }
 
 func (a *applier) lastLook(ctx context.Context, change *plan.Change) error {
-	if change.Destroys() {
-		if err := a.seen.LastLook(ctx, a.conn, change); err != nil {
-			return err
-		}
+	if !change.Destroys() {
+		return a.wanted(ctx, change)
 	}
-	return a.wanted(ctx, change)
+	if err := a.seen.LastLook(ctx, a.conn, change); err != nil || a.Confirmed == nil {
+		return err
+	}
+	return a.Confirmed(ctx, change)
 }
 
 func (a *applier) giveUp(outcome *plan.Outcome, change *plan.Change, err error) {

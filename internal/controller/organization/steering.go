@@ -43,7 +43,7 @@ type steering struct {
 	latest  *tenancy.Union
 	holders map[item.Key]api.Resource
 	prompts int
-	// confirmedAt is when the API server last agreed with latest, and replannedAt when latest was last replaced.
+	// confirmedAt is when the API server was last asked about latest, and replannedAt when latest was last replaced.
 	confirmedAt, replannedAt time.Time
 	// newest is nil until it has been.
 	newest *wishes
@@ -59,8 +59,9 @@ func (r *Reconciler) steer(seen observe.Observation, planned *plan.Plan, quay sh
 	s := &steering{Reconciler: r, seen: seen, planned: planned, asking: semaphore.NewWeighted(1)}
 	s.follow(seen.Union)
 	return apply.Steering{
-		Wanted: s.wanted,
-		Pause:  s.pause,
+		Wanted:    s.wanted,
+		Confirmed: s.confirmed,
+		Pause:     s.pause,
 		Rotated: func(ctx context.Context, token string, record api.RobotStatus) {
 			r.deliverToken(ctx, seen.Union, quay, token, record)
 		},
@@ -82,13 +83,36 @@ func (s *steering) wanted(ctx context.Context, change *plan.Change) error {
 	}
 	defer s.asking.Release(1)
 	edited := s.unedited(ctx, s.latest) != nil || watch.Loader(s.Cluster).Edited(ctx, s.holders[change.Key.Root()])
-	switch changed := edited || s.Timer.Prompts(s.latest.Name) != s.prompts || change.Destroys() && !s.confirm(ctx, change); {
+	switch changed := edited || s.Timer.Prompts(s.latest.Name) != s.prompts; {
 	case s.newest != nil && len(s.newest.revocations)+len(s.newest.attempts) == 0:
 	case changed && (change.Destroys() || time.Since(s.replannedAt) >= askInterval):
 		s.replan(ctx)
 	case edited && (!change.Revokes() || !s.stillApplies(ctx)):
 		return observe.ErrSuperseded
 	}
+	return s.inNewestPlan(change)
+}
+
+// confirmed is wanted with a last look at the API server, since the cache may be behind.
+func (s *steering) confirmed(ctx context.Context, change *plan.Change) error {
+	if err := s.wanted(ctx, change); err != nil {
+		return err
+	}
+	if err := s.asking.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.asking.Release(1)
+	if time.Since(s.confirmedAt) >= askInterval {
+		if s.confirmedAt = time.Now(); s.unchanged(ctx, s.latest, change.Key) != nil {
+			// The new plan takes the attachments from that cache too, so it is trusted only with revocations.
+			s.replan(ctx)
+			s.newest.attempts.Clear()
+		}
+	}
+	return s.inNewestPlan(change)
+}
+
+func (s *steering) inNewestPlan(change *plan.Change) error {
 	if s.newest == nil || s.newest.attempts.Has(change.Attempt) || change.Revokes() && s.newest.revocations.Has(change.String()) {
 		return nil
 	}
@@ -110,15 +134,6 @@ func (s *steering) pause(ctx context.Context) error {
 		return err
 	}
 	return observe.ErrSuperseded
-}
-
-// confirm is the last look at the cluster, whose cache may be behind.
-func (s *steering) confirm(ctx context.Context, change *plan.Change) bool {
-	if time.Since(s.confirmedAt) < askInterval {
-		return true
-	}
-	s.confirmedAt = time.Now()
-	return s.unchanged(ctx, s.latest, change.Key) == nil
 }
 
 // stillApplies goes by the cache, so that a suspension need not wait for the next plan.
