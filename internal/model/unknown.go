@@ -100,11 +100,13 @@ func (o *Observed) listsOf(key item.Key) []item.Key {
 	return append(lists, PeopleList)
 }
 
-// existenceOf is listsOf for a user, team, robot or repository. A robot that was read by itself needs no list.
+// existenceOf is listsOf for an item that others belong to. A robot that was read by itself needs no list.
 func (o *Observed) existenceOf(root item.Key) []item.Key {
 	switch {
 	case root.Kind == api.KindRepository:
 		return []item.Key{root, RepositoryList}
+	case root.Kind == api.KindApplication:
+		return []item.Key{root, item.Scope(api.KindApplication, "")}
 	case root.Kind == api.KindRobot && !o.Has(root):
 		return []item.Key{root, RobotList}
 	default:

@@ -56,8 +56,31 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	if err := details.run(ctx); err != nil || n.everything {
 		return err
 	}
+	if err := o.inPlaceOfGrants(ctx, n.union.Desired); err != nil {
+		return err
+	}
 	o.seen.Assume(n.union.Managed)
 	return nil
+}
+
+// inPlaceOfGrants asks the repositories for the declared roles of a team or robot whose own list is unknown, since the spec may have lowered them.
+func (o *observer) inPlaceOfGrants(ctx context.Context, desired *model.Desired) error {
+	b := &batch{observer: o}
+	for i := range desired.QuayRepositories {
+		want, unread := &desired.QuayRepositories[i], map[api.GranteeType]bool{}
+		for _, grant := range want.Perms {
+			if o.seen.Unknown[model.GrantsOf(item.Grantee{Type: grant.Type, Name: grant.Name})] != nil && o.seen.Repositories[want.Name] != nil {
+				unread[grant.Type] = true
+			}
+		}
+		if unread[api.GranteeTeam] {
+			b.teamRoles(want.Name)
+		}
+		if unread[api.GranteeRobot] {
+			b.userRoles(want.Name)
+		}
+	}
+	return b.run(ctx)
 }
 
 func (b *batch) defaultPermissions() {
@@ -297,6 +320,14 @@ func (b *batch) userRoles(repo string) {
 	readItem(b, model.UserGrantsOn(repo), b.client.ListRepositoryUserPermissions, repo, func(grants []quayclient.Permission) {
 		for _, grant := range grants {
 			b.grant(repo, item.GranteeOf(b.org, grant.Name), grant.Role)
+		}
+	})
+}
+
+func (b *batch) teamRoles(repo string) {
+	readItem(b, item.Scope(api.KindGrant, repo), b.client.ListRepositoryTeamPermissions, repo, func(grants []quayclient.Permission) {
+		for _, grant := range grants {
+			b.grant(repo, item.Grantee{Type: api.GranteeTeam, Name: grant.Name}, grant.Role)
 		}
 	})
 }

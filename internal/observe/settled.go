@@ -44,14 +44,21 @@ func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list
 	if len(s.declarations) == 0 {
 		return func(item.Key) bool { return false }
 	}
-	declarationOf := plan.Declarations(union.Desired, observed)
+	declarationOf := plan.Declarations(union.Desired, observed, union.Managed)
 	needed := map[api.ItemKind]bool{
 		// A mirror keeps its robot from being deleted, and a policy keeps a cache from being replaced.
 		api.KindMirror:             s.readsMirrors || plan.MayRemove(union.Desired, api.KindRobot, observed, union.Managed),
 		api.KindImmutabilityPolicy: union.Desired.QuayProxyCache != nil || union.Managed.Has(item.Key{Kind: api.KindProxyCache}),
 	}
+	// The list of repositories shows a state that has drifted, and its repair depends on the mirror.
+	drifted := map[string]bool{}
+	for i := range union.Desired.QuayRepositories {
+		want := &union.Desired.QuayRepositories[i]
+		have := observed.Repositories[want.Name]
+		drifted[want.Name] = have != nil && want.RepoState != "" && have.State != string(want.RepoState)
+	}
 	return func(list item.Key) bool {
-		return list.Root().Kind == api.KindRepository && !needed[list.Kind] && s.declarations[declarationOf(list.Of)]
+		return list.Root().Kind == api.KindRepository && !needed[list.Kind] && !drifted[list.Of] && s.declarations[declarationOf(list.Of)]
 	}
 }
 
@@ -87,7 +94,7 @@ func Settle(seen Observation, planned *plan.Plan, outcome *plan.Outcome) Settled
 		return settled
 	}
 	desired := seen.Union.Desired
-	declarationOf := plan.Declarations(desired, seen.Observed)
+	declarationOf := plan.Declarations(desired, seen.Observed, outcome.Inventory)
 	// Only a repository with a list of its own has anything to skip.
 	for _, name := range seen.withOwnLists() {
 		if key := item.Repository(name); !unsettled[key] && !desired.IsFrozen(key) && len(settled.declarations) < maxSettled {

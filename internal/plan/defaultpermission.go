@@ -18,7 +18,7 @@ type defaults struct {
 	roles map[item.Grantee]api.Role
 	// copied holds the role that Quay gives each grantee on a repository that the operator creates.
 	copied map[item.Grantee]api.Role
-	// changing are those that this plan changes. A repository copies them only once, so it waits for them.
+	// changing are those that this plan changes, or their list if it is unknown. A repository copies them only once, so it waits for them.
 	changing []item.Key
 }
 
@@ -85,6 +85,9 @@ func (p *planner) defaultPermissions() defaults {
 	}
 	for _, change := range p.Changes[first:] {
 		result.changing = append(result.changing, change.Key)
+	}
+	if list := item.Scope(api.KindDefaultPermission, ""); p.unknown(list) {
+		result.changing = append(result.changing, list)
 	}
 	slices.SortFunc(result.changing, item.Key.Compare)
 	return result

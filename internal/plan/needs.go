@@ -132,8 +132,8 @@ func MustBeEmpty(d *model.Desired, observed *model.Observed, managed inventory.I
 }
 
 // Declarations returns a function that tells one declaration of a repository from another, as far as the reads for that
-// repository alone depend on it.
-func Declarations(d *model.Desired, observed *model.Observed) func(repo string) string {
+// repository alone depend on it. Its records count too, since only a plan that has read an item can record it.
+func Declarations(d *model.Desired, observed *model.Observed, managed inventory.Inventory) func(repo string) string {
 	ofUsers := func(grant api.Permission) bool { return grant.Type == api.GranteeUser }
 	shared := fmt.Sprint(d.RemoveUnmanaged, observed.Self, observed.Config.Version, item.EnabledFlags(observed.Config))
 	for _, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
@@ -146,18 +146,23 @@ func Declarations(d *model.Desired, observed *model.Observed) func(repo string) 
 			shared += fmt.Sprint(grant)
 		}
 	}
-	declared, secrets := map[string]*api.Repository{}, map[string][]string{}
+	declared, details := map[string]*api.Repository{}, map[string][]string{}
 	for i := range d.QuayRepositories {
 		declared[d.QuayRepositories[i].Name] = &d.QuayRepositories[i]
 	}
 	for key, value := range d.WriteOnly {
-		secrets[key.Of] = append(secrets[key.Of], key.Name+value.Fingerprint)
+		details[key.Of] = append(details[key.Of], key.Name+value.Fingerprint)
+	}
+	for key, record := range managed.Items {
+		if key.Of != "" && key.Root().Kind == api.KindRepository {
+			details[key.Of] = append(details[key.Of], string(key.Kind)+key.Name+record.Sent)
+		}
 	}
 	shared = item.Digest(shared)
 	return func(repo string) string {
 		spec, _ := json.Marshal(declared[repo]) // It was decoded from JSON.
 		key := item.Repository(repo)
-		return item.Digest(fmt.Sprint(shared, repo, string(spec), slices.Sorted(slices.Values(secrets[repo])), d.Sources[key], d.Fates[key], d.SyncRequests[repo]))
+		return item.Digest(fmt.Sprint(shared, repo, string(spec), slices.Sorted(slices.Values(details[repo])), d.Sources[key], d.Fates[key], d.SyncRequests[repo]))
 	}
 }
 

@@ -68,7 +68,7 @@ func TestWhatIsReadBeyondTheCore(t *testing.T) {
 func TestWhichEditsHaveARepositoryReadAgain(t *testing.T) {
 	declaration := func(c edit) string {
 		in := c.input(t)
-		return plan.Declarations(in.Desired, in.Observed)("web")
+		return plan.Declarations(in.Desired, in.Observed, in.Inventory)("web")
 	}
 	for name, c := range map[string]struct {
 		edit
@@ -82,6 +82,7 @@ func TestWhichEditsHaveARepositoryReadAgain(t *testing.T) {
 		"Remove":                 {edit{after: repoWeb + underRemove}, true},
 		"another resource":       {edit{given: steps{attached(webKey, "shop/web")}, after: repoWeb}, true},
 		"a feature of Quay":      {edit{given: steps{turnedOff("AUTO_PRUNE")}, after: repoWeb}, true},
+		"its records":            {edit{before: bobReadsWeb, after: repoWeb}, true},
 		"a secret value": {
 			edit{given: steps{desiring(func(d *model.Desired) {
 				d.WriteOnly[item.Notification("web", "news")] = model.WriteOnly{Fingerprint: "new"}

@@ -33,7 +33,7 @@ func (p *planner) leaveUnknown() {
 	// What a change needs lies in an earlier stage.
 	slices.SortStableFunc(p.Changes, CompareChanges)
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool {
-		dropped := p.unknown(change.Key) && !harmlessIfUnknown(change) || slices.ContainsFunc(slices.Concat(change.Needs, change.Prefers), p.unknown) || p.couldLockOut(change.Key)
+		dropped := p.unknown(change.Key) && !p.harmlessIfUnknown(change) || slices.ContainsFunc(slices.Concat(change.Needs, change.Prefers), p.unknown) || p.couldLockOut(change.Key)
 		p.awaitsUnknown[change.Key] = p.awaitsUnknown[change.Key] || dropped
 		return dropped
 	})
@@ -44,9 +44,14 @@ func (p *planner) leaveUnknown() {
 }
 
 // harmlessIfUnknown reports whether a change only takes access away, so that it does no harm if the item is gone already.
-func harmlessIfUnknown(change *Change) bool {
+func (p *planner) harmlessIfUnknown(change *Change) bool {
 	switch change.Key.Kind {
-	case api.KindMember, api.KindGrant, api.KindVisibility:
+	case api.KindGrant:
+		// Setting a role lowers it only if the present one has been read.
+		repo := p.Observed.Repositories[change.Key.Of]
+		lowers := repo != nil && repo.Grants[item.ParseGrantee(change.Key.Name)] != ""
+		return (change.Verb == item.Remove || lowers) && (change.Stage == StageRevoke || change.Denial)
+	case api.KindMember, api.KindVisibility:
 		return change.Stage == StageRevoke || change.Denial
 	case api.KindRepository:
 		return change.Verb == item.Remove && !change.SparesImages

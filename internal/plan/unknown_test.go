@@ -53,6 +53,16 @@ func TestWhatIsUnknownIsLeftAloneAndTheRestGoesOn(t *testing.T) {
 		"a cache is not replaced beside unknown policies": {
 			before: cache + "1d}", given: steps{unread(item.Scope(api.KindImmutabilityPolicy, ""), func(*model.Observed) {})}, after: cache + "2d}", want: lines{"unknown: immutability policy"},
 		},
+		"a new repository waits for the default permissions": {
+			given: steps{unread(item.Scope(api.KindDefaultPermission, ""), func(*model.Observed) {})}, after: repoWeb, want: lines{"unknown: default permission"},
+		},
+		"a role that was not read is not set in the name of lowering it": {
+			before: bobReadsWeb + teamDevs + "quayRepositoryPerms: [{name: bob}]", after: repoWeb + teamDevs + ruled("{name: bob, role: write}"),
+			given: steps{unread(model.UserGrantsOn("web"), func(o *model.Observed) {
+				o.Repositories["web"].Grants[item.Grantee{Type: api.GranteeUser, Name: "bob"}] = ""
+			})},
+			want: lines{`unknown: grant of users of repository web`},
+		},
 		"earlier findings stand": {before: teamDevs, after: teamDevs, want: lines{members, "unmanaged: member bob of team devs"}, given: steps{
 			membersUnread, pretending(func(in *plan.Input) {
 				in.Earlier.Unmanaged = []item.Finding{{Key: item.Member("devs", "bob")}, {Key: ciKey}}
@@ -68,14 +78,16 @@ func TestWhatIsUnknownIsLeftAloneAndTheRestGoesOn(t *testing.T) {
 }
 
 func TestWhatIsUnknownKeepsItsRecords(t *testing.T) {
-	const app = "quayApplications: [{name: portal}]\n"
+	const app = "quayApplications: [{name: portal, secret: {name: portal}}]\n"
+	applicationsUnread := unread(item.Application(""), func(o *model.Observed) { o.Applications = nil })
 	for name, c := range map[string]edit{
 		"robots and their tokens": {before: robotCI, given: steps{robotsUnread}},
 		"a kept robot":            {before: robotCI, given: steps{applied(""), robotsUnread}},
 		"a mirror":                {before: mirrorOf("v1"), given: steps{repositoriesUnread}, after: mirrorOf("v2")},
 		"a dropped rule":          {before: repoWeb + ruled(reads), given: steps{repositoriesUnread}, after: repoWeb},
 		"a baseline's policy":     {before: baseline + keep5, given: steps{pruneUnread}, after: baseline},
-		"an application":          {before: app, given: steps{unread(item.Application(""), func(o *model.Observed) { o.Applications = nil })}, after: app},
+		"an application":          {before: app, given: steps{applicationsUnread}, after: app},
+		"the Secret of one that has left the spec": {before: app, given: steps{applicationsUnread}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := c.input(t)

@@ -67,7 +67,8 @@ func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission 
 	}
 	a.admitted = slices.Concat(earlier, goAhead)
 	p.record(&a, goAhead, p.lastingApprovals(requests, leaving))
-	a.loosen(p.desired.Safeguards, len(counted) > 0, p.stamp())
+	// A fault may hide the removals that came with the looser safeguards.
+	a.loosen(p.desired.Safeguards, len(counted) > 0 || p.observed.Faulted(), p.stamp())
 	if a.Next.MaxRemovals == nil {
 		a.Next.Recent = nil
 	}

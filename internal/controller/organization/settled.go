@@ -39,7 +39,7 @@ func (s *logStep) skippable(conn *connection.Connection, union *tenancy.Union) o
 			s.verified = s.began
 			return known.ForResync()
 		}
-	case (!s.periodic || last.failures.Transient) && s.began.Before(known.verified.Add(s.Period)):
+	case (!s.periodic || watch.Awaited(union.Organization) || last.failures.Transient) && s.began.Before(known.verified.Add(s.Period)):
 		return known.Settled
 	}
 	return known.ReadingAll()
