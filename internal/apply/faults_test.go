@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,7 +66,7 @@ func (w *world) userReadAgain(fault string) bool {
 	return strings.HasSuffix(fault, "/organization/admin/robots") && slices.Contains(w.quay.Requests().Strings(), "GET /api/v1/user/")
 }
 
-func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
+func TestNoSpoiledReadLeadsToAWrongWrite(t *testing.T) {
 	t.Parallel()
 	var oversized sync.Map
 	stories := specs.Stories()
@@ -101,6 +103,14 @@ func TestNoSpoiledReadLeadsToAWrite(t *testing.T) {
 					require.Empty(t, w.quay.Requests().Writes(), fault)
 					switch {
 					case problem != nil:
+					case len(prepared.Plan.Unknown) > 0:
+						for _, change := range prepared.Plan.Changes {
+							same := func(other *plan.Change) bool { return other.Verb == change.Verb && other.Key == change.Key }
+							require.True(t, slices.ContainsFunc(sound.Changes, same), "%s leads to %s", fault, change)
+						}
+						for key := range prepared.Inventory.Items {
+							require.True(t, prepared.Plan.Intent.Has(key) || !sound.Intent.Has(key), "%s loses the record of %s", fault, key)
+						}
 					case strings.HasPrefix(fault, "403 on GET /api/v1/superuser/users/"):
 						require.Len(t, prepared.Plan.Problems, 1)
 						others := slices.DeleteFunc(texts(sound.Changes), func(change string) bool { return strings.Contains(change, `user "acme-dana"`) })
@@ -175,7 +185,8 @@ func TestNoSpoiledReadLeadsToADeletion(t *testing.T) {
 					due(w)
 					lists := w.quay.Requests().Where(func(r quaytest.Request) bool { return r.Path == "/api/v1/repository" })
 					listedAgain := len(lists) > 1 && lists[0].User == "" && lists[1].User == "admin"
-					if !anonymous(fault) && !listedAgain && !w.userReadAgain(fault) {
+					unrelated := name == "of an empty repository" && slices.Contains([]string{"prototypes", "members", "collaborators", "robots"}, path.Base(fault))
+					if !anonymous(fault) && !listedAgain && !unrelated && !w.userReadAgain(fault) {
 						require.Empty(t, w.quay.Requests().Writes(), fault)
 					}
 				})
@@ -241,7 +252,11 @@ func TestAThrottledReadIsRepeated(t *testing.T) {
 
 func TestAQuayThatGoesDownHaltsThePlan(t *testing.T) {
 	w := newWorld(t, specs.Database()).use(specs.WithRepositories(specs.Organization("acme", `quayRepositories: [{name: a, perms: [{name: bob}]}]`), 200))
-	outage := w.quay.Inject(quaytest.Fault{Method: "POST", Path: "/api/v1/repository", Kind: quaytest.ServerError, Times: quaytest.Always})
+	var down atomic.Bool
+	outage := w.quay.Inject(quaytest.Fault{Kind: quaytest.ServerError, Times: quaytest.Always, Match: func(r quaytest.Request) bool {
+		down.CompareAndSwap(false, r.String() == "POST /api/v1/repository")
+		return down.Load()
+	}})
 	done := w.reconcile()
 	require.NotNil(t, done.outcome.Halted)
 	assert.True(t, done.outcome.Halted.Transient)

@@ -1,6 +1,7 @@
 package apply_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,14 +23,19 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
-// observeWithin observes under a budget so small that the test needs little data to pass it.
+// observeWithin returns the fault, of the whole or of a list, in observing under a budget so small that the test needs little data to pass it.
 // Call it in a synctest bubble. There, the latency has each round of replies decoded before the next arrives.
 // Otherwise the scheduler decides how many are held at once, and they alone could pass so small a limit.
 func (w *world) observeWithin(t *testing.T, accountLimit int64) *problem.Problem {
 	w.quay.SetLatency(time.Millisecond)
 	ctx, end := budget.New(2*accountLimit).Begin(t.Context(), namespace)
 	defer end()
-	_, failure := observe.ForPlan(ctx, w.conn, w.merge(), w.claim(), observe.Settled{})
+	seen, failure := observe.ForPlan(ctx, w.conn, w.merge(), w.claim(), observe.Settled{})
+	if failure == nil {
+		for _, fault := range seen.Observed.Unknown {
+			failure = cmp.Or(failure, fault)
+		}
+	}
 	return failure
 }
 

@@ -3,7 +3,6 @@ package controller_test
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -56,13 +55,7 @@ func TestEveryEditByHandIsDealtWithInTheFirstResync(t *testing.T) {
 }
 
 func sufferInRealQuay(t *testing.T, registry *rig.Quay, drifting specs.Drifting) {
-	w := newWorld(t, quaytest.Options{})
-	w.relay = http.DefaultTransport.RoundTrip
-	var credentials []string
-	for key, value := range registry.Credentials() {
-		credentials = append(credentials, key, value)
-	}
-	w.setSecret("quay", credentials...)
+	w := newWorld(t, quaytest.Options{}).connectTo(registry)
 	hand, err := registry.NewHand(t.Context())
 	require.NoError(t, err)
 	w.suffer(drifting, rig.UniqueName("drift"), "", func(edit specs.Edit) error {

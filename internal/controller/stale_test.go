@@ -184,11 +184,12 @@ func TestAContradictionIsBelievedTenSecondsLater(t *testing.T) {
 			require.Equal(w, 10*time.Second, w.reconcile().RequeueAfter)
 			time.Sleep(9 * time.Second)
 			require.Equal(w, time.Second, w.reconcile().RequeueAfter)
-			require.Empty(w, append(w.quay.Requests().Writes().Strings(), w.writes...))
+			require.Empty(w, w.quay.Requests().Writes().Strings())
+			require.Equal(w, []string{"status QuayOrganization shop/acme"}, w.writes)
+			w.requireReason(api.ReasonProgressing)
 			time.Sleep(time.Second)
 			w.round()
-			require.NotEmpty(w, append(w.quay.Requests().Writes().Strings(), w.writes...))
-			w.requireIdle().requireDelivered("ci", "ci")
+			w.requireReason(api.ReasonConverged).requireIdle().requireDelivered("ci", "ci")
 		})
 	}
 	run(t, "but a member that could not be added is known to be missing", func(w *world) {

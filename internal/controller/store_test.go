@@ -75,6 +75,9 @@ type store struct {
 	maxBytes int
 	// liveReads counts the reads that go past the cache.
 	liveReads int
+	// cacheShows holds the earlier versions of objects that the cache has yet to catch up with.
+	cacheShows map[objectID]client.Object
+	lastShared struct{ stored, cached client.Object }
 }
 
 func clone[T runtime.Object](object T) T { return object.DeepCopyObject().(T) }
@@ -204,6 +207,9 @@ func (storeClient) GroupVersionKindFor(object runtime.Object) (schema.GroupVersi
 }
 
 func (c storeClient) read(stored client.Object) client.Object {
+	if c.cached && c.store != nil && len(c.store.cacheShows) > 0 {
+		stored = cmp.Or(c.store.cacheShows[idOf(stored)], stored)
+	}
 	object := clone(stored)
 	if c.cached {
 		_, err := toCacheForm(object)
@@ -214,13 +220,25 @@ func (c storeClient) read(stored client.Object) client.Object {
 	return object
 }
 
-func (c storeClient) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+// shared spares a plan of thousands of changes as many copies of its organization, as a real cache does.
+func (c storeClient) shared(stored client.Object) client.Object {
+	if last := &c.store.lastShared; last.stored != stored {
+		last.stored, last.cached = stored, c.read(stored)
+	}
+	return c.store.lastShared.cached
+}
+
+func (c storeClient) Get(_ context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	id := objectID{kind: kindOf(into), NamespacedName: key}
 	return c.around(call{verb: "get", objectID: id}, func() error {
 		if c.store.objects[id] == nil {
 			return id.notFound()
 		}
-		assign(into, c.read(c.store.objects[id]))
+		if shares := new(client.GetOptions).ApplyOptions(options).UnsafeDisableDeepCopy; c.cached && shares != nil && *shares && id.kind == "QuayOrganization" {
+			assign(into, c.shared(c.store.objects[id]))
+		} else {
+			assign(into, c.read(c.store.objects[id]))
+		}
 		return nil
 	})
 }

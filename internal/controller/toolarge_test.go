@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,14 +80,15 @@ quayRepositories:
 			assert.False(w, got.Repositories["web"].Public)
 			assert.Equal(w, map[string]string{"devs": "read"}, got.Repositories["web"].TeamGrants)
 			assert.Equal(w, map[string]string{"admin": "admin", "acme+ci": "read", "carol": "read"}, got.Repositories["web"].UserGrants)
-			require.Contains(w, got.Repositories, "dropped", "it may hold images")
+			listed := name != "repositories"
+			assert.Equal(w, listed, !slices.Contains(names(got.Repositories), "dropped"), "without the list, it may hold images")
 			assert.NotContains(w, got.Repositories["dropped"].UserGrants, "alice")
 			assert.NotEqual(w, leaked, w.token("ci"))
 			w.requireDelivered("ci", "ci")
 
-			assert.NotContains(w, got.Teams, "new")
-			assert.NotContains(w, got.Repositories, "new")
-			assert.Equal(w, undeclared, w.org().Status.Unmanaged, "what was not read is not taken for gone")
+			assert.Contains(w, got.Teams, "new", "what is known goes on")
+			assert.Equal(w, listed, slices.Contains(names(got.Repositories), "new"))
+			assert.Subset(w, w.org().Status.Unmanaged, undeclared, "what was not read is not taken for gone")
 			assert.NotNil(w, w.secret("sso"))
 			w.round()
 			w.requireIdle()
@@ -114,7 +116,7 @@ func TestAListThatIsTooLargeChangesNothingByItself(t *testing.T) {
 	}
 }
 
-func TestAPartialReadSparesWhatAFullOneMight(t *testing.T) {
+func TestAListThatIsTooLargeSparesWhatAWholeOneMight(t *testing.T) {
 	run(t, "an undeclared team, robot or grant", func(w *world) {
 		w.declare(`{unmanagedAccess: Remove, quayTeams: [{name: devs}], quayRepositories: [{name: web, perms: [{name: bob}]}]}`).converge()
 		w.byHand(`PUT /organization/acme/team/stray {"role":"member"}`, `PUT /organization/acme/robots/stray {}`,
@@ -124,31 +126,38 @@ func TestAPartialReadSparesWhatAFullOneMight(t *testing.T) {
 	})
 	run(t, "the operator's own admin team", func(w *world) {
 		w.declare(`quayTeams: [{name: owners, members: [admin, bob]}]`).converge()
-		w.overflow(repositoryList, orgPath+"/team/*/members").declare(`quayTeams: [{name: owners, members: []}, {name: heirs, role: admin, members: [admin]}]`).round()
+		w.overflow(orgPath+"/members", orgPath+"/team/*/members").declare(`quayTeams: [{name: owners, members: []}, {name: heirs, role: admin, members: [admin]}]`).round()
 		assert.Equal(w, []string{"admin"}, w.inQuay().Teams["owners"].Members)
 	})
 	run(t, "the robot of the organization's mirror", func(w *world) {
 		w.declare(`quayRobots: [{name: sync}]`).converge()
 		w.overflow(repositoryList, orgPath+"/mirror").declare(keepNoRobots).round()
-		assert.Contains(w, w.requireTooLarge().inQuay().Robots, "sync")
+		assert.Contains(w, w.requireReason(api.ReasonPartiallyApplied).inQuay().Robots, "sync")
 	})
 	run(t, "everything in Plan mode", func(w *world) {
 		w.declare(`quayRobots: [{name: ci}]`).converge()
 		w.overflow(repositoryList).declare(`mode: Plan`).round()
-		assert.Contains(w, w.requireTooLarge().inQuay().Robots, "ci")
-		assert.Empty(w, w.org().Status.PendingChanges)
+		assert.Contains(w, w.requireReason(api.ReasonChangesPending).ready().Message, "the limit of 32 MiB")
+		assert.Equal(w, []string{"ci"}, w.activeRobots())
 	})
-	run(t, "removals that are too many only together with those not seen", func(w *world) {
+	run(t, "removals that wait for being too many, although it hides some of them", func(w *world) {
 		w.declare(`{safeguards: {maxRemovals: 2}, quayRobots: [{name: ci}], quayRepositories: [{name: a}, {name: b}]}`).converge()
-		w.overflow(repositoryList).declare(`{}`)
+		w.declare(`safeguards: {maxRemovals: 2}`).settle().requireReason(api.ReasonApprovalRequired).overflow(repositoryList)
 		for range 3 {
 			w.round()
 			time.Sleep(time.Hour)
 		}
 		assert.Contains(w, w.requireReason(api.ReasonApprovalRequired).activeRobots(), "ci")
-		w.annotate(w.org(), api.ApproveAnnotation, w.org().Status.ApprovalCode).round()
+		w.approve().round()
 		assert.Empty(w, w.requireTooLarge().activeRobots())
-		assert.Equal(w, new(int32(2)), w.org().Status.Safeguards.MaxRemovals)
+	})
+	run(t, "the limit on removals, when it is lifted by the edit whose removals are not seen", func(w *world) {
+		w.declare(`{safeguards: {maxRemovals: 1}, quayRepositories: [{name: a}, {name: b}]}`).converge().overflow(repositoryList).declare(`{}`)
+		for range 3 {
+			w.round()
+			time.Sleep(time.Hour)
+		}
+		assert.Len(w, w.overflow().settle().requireReason(api.ReasonApprovalRequired).inQuay().Repositories, 2)
 	})
 	run(t, "a kept robot, which still loses grants that were made by hand", func(w *world) {
 		w.declare(`quayRobots: [{name: ci}]`).converge()
