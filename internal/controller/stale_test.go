@@ -258,6 +258,14 @@ func TestALaggingReplica(t *testing.T) {
 		require.Len(w, w.inQuay().Applications, 1)
 		require.Equal(w, secrets, w.secretData())
 	})
+	run(t, "is doubted although the application's Secret has a lasting problem", func(w *world) {
+		w.setSecret("portal", "of", "someone else")
+		w.declare("quayApplications: [{name: other}]").converge()
+		arm := w.replaying("/applications")
+		w.declare("quayApplications: [{name: other}, {name: portal, secret: {name: portal}}]").settle()
+		arm()
+		require.Len(w, w.elapse(time.Hour).inQuay().Applications, 2)
+	})
 	run(t, "has time to show a new prune policy", func(w *world) {
 		w.declare("{}").converge()
 		var wrote time.Time

@@ -50,6 +50,8 @@ type Failures struct {
 	generation int64
 	// items tells of each whether its problem needs a person.
 	items map[item.Key]bool
+	// unmade holds those of them that Quay lacks for that reason. A Secret that is not delivered, or a read that is refused, says nothing of that.
+	unmade map[item.Key]bool
 	// Unsupported is set when Quay lacked a feature, which somebody may be about to turn on.
 	Unsupported bool
 	// Transient is set when some of the problems may pass by themselves.
@@ -59,15 +61,15 @@ type Failures struct {
 // None reports whether there is nothing to remember.
 func (f Failures) None() bool { return len(f.items) == 0 && !f.Transient }
 
-// Stalled reports whether an item had a problem that does not pass by itself.
-func (f Failures) Stalled(item item.Key) bool { return f.items[item] }
+// Unmade reports whether an item's change had a problem that does not pass by itself.
+func (f Failures) Unmade(item item.Key) bool { return f.unmade[item] }
 
 // FailuresOf returns those of a result.
 func FailuresOf(r Result) Failures {
 	if r.Stopped != nil || len(r.problems()) == 0 {
 		return Failures{}
 	}
-	failures := Failures{items: map[item.Key]bool{}}
+	failures := Failures{items: map[item.Key]bool{}, unmade: map[item.Key]bool{}}
 	if r.applied() {
 		failures.generation = r.Organization.Generation
 	}
@@ -83,6 +85,11 @@ func FailuresOf(r Result) Failures {
 		failures.Unsupported = failures.Unsupported || failure.Reason == api.ReasonUnsupported
 		if failure.Transient {
 			failures.generation, failures.Transient = 0, true // Much may not have been tried.
+		}
+	}
+	for _, failure := range r.outcome().Problems {
+		if failures.items[failure.Key] && !failure.Transient {
+			failures.unmade[failure.Key] = true
 		}
 	}
 	return failures

@@ -30,7 +30,7 @@ func (m *memories) doubt(name types.NamespacedName, contradicted []item.Key, rea
 		standing := doubts{}
 		for _, key := range contradicted {
 			standing[key] = cmp.Or(last.doubts[key], time.Now())
-			if ends := standing[key].Add(doubtTime); readAt.Before(ends) && !last.failures.Stalled(key) {
+			if ends := standing[key].Add(doubtTime); readAt.Before(ends) && !last.failures.Unmade(key) {
 				doubted, until = append(doubted, key), slices.MaxFunc([]time.Time{until, ends}, time.Time.Compare)
 			}
 		}
