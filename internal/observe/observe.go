@@ -92,7 +92,10 @@ func (o *Observation) noteClaim(observed *model.Observed) {
 func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
 	_, marked := ownership.MarkerIn(o.Observed)
 	resumed := marked && o.Claim.Held == "" && removal.Applies(union.Organization)
-	return plan.Input{Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified, Earlier: o.settled.findings, Now: now, Resumed: resumed}
+	return plan.Input{
+		Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified,
+		Earlier: o.settled.findings, EarlierMirrors: o.settled.mirrors, Now: now, Resumed: resumed,
+	}
 }
 
 // forPlan reads no further than it may: an organization that is someone else's costs one request.

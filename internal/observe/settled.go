@@ -15,9 +15,10 @@ import (
 
 // A host decides how many repositories and findings there are, so only so many are remembered.
 const (
-	maxSettled       = api.MaxItems
-	maxFindings      = 1000
-	maxFindingLength = api.MaxLineLength
+	maxSettled          = api.MaxItems
+	maxFindings         = 1000
+	maxFindingLength    = api.MaxLineLength
+	maxSyncStatusLength = 64
 )
 
 // Settled is what one pass leaves for the next, so that only the repositories whose declaration has changed are read one by one.
@@ -26,6 +27,8 @@ type Settled struct {
 	// declarations holds those that Quay was last seen, or made, to match.
 	declarations map[string]bool
 	findings     plan.Findings
+	// mirrors holds their sync status, which the stored status lacks if a pass was stopped or could not save it.
+	mirrors map[string]string
 	// readsMirrors is set by ForResync.
 	readsMirrors bool
 }
@@ -36,8 +39,8 @@ func (s Settled) ForResync() Settled {
 	return s
 }
 
-// ReadingAll keeps only the findings, which stand for an item whose read fails.
-func (s Settled) ReadingAll() Settled { return Settled{findings: s.findings} }
+// ReadingAll keeps only what stands for an item whose read fails.
+func (s Settled) ReadingAll() Settled { return Settled{findings: s.findings, mirrors: s.mirrors} }
 
 // skips returns a function that says whether a list of one repository need not be read.
 func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list item.Key) bool {
@@ -90,6 +93,8 @@ func Settle(seen Observation, planned *plan.Plan, outcome *plan.Outcome) Settled
 		return kept
 	}
 	settled := Settled{declarations: map[string]bool{}, findings: plan.Findings{Warnings: remember(outcome.Warnings), Unmanaged: remember(outcome.Unmanaged)}}
+	settled.mirrors = maps.Clone(outcome.Mirrors)
+	maps.DeleteFunc(settled.mirrors, func(_, syncStatus string) bool { return len(syncStatus) > maxSyncStatusLength })
 	if seen.Observed.Faulted(api.KindRepository, api.KindRobot) || seen.Observed.IsUnknown(model.PeopleList) {
 		return settled
 	}

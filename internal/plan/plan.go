@@ -33,6 +33,8 @@ type Input struct {
 	Now    time.Time
 	// Earlier holds the last plan's findings, which stand for the items that are unknown now.
 	Earlier Findings
+	// EarlierMirrors does the same for the mirrors' sync status, by repository.
+	EarlierMirrors map[string]string
 	// Resumed is set when the organization has a marker, and the resource has no record of it.
 	Resumed bool
 }

@@ -82,7 +82,7 @@ func (p *planner) keepRecords() {
 	maps.DeleteFunc(p.known.Applications, func(name string, _ quayclient.Application) bool { return p.unknown(item.Application(name)) })
 	for key := range intent.Items {
 		if key.Kind == api.KindMirror && p.unknown(key) {
-			p.known.Mirrors[key.Of] = ""
+			p.known.Mirrors[key.Of] = p.EarlierMirrors[key.Of]
 		}
 	}
 	// A dropped rule's grants may be among those that are unknown.
