@@ -12,47 +12,8 @@ import (
 
 // The rules in this file ask whether an expression is valid, and which tags it selects.
 
-const (
-	setCharacter = `(?:\\[\W_]|[^\\\[-])`
-	setClass     = `\\[dDsSwW]|\[:(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]`
-)
-
-var (
-	// PostgreSQL takes a bare "-" only at either end of a set and within a range.
-	portableSet = regexp.MustCompile(`^\[\^?-?(?:` + setClass + `|` + setCharacter + `(?:-` + setCharacter + `)?)*-?\]$`)
-	strayDash   = regexp.MustCompile(`(` + setClass + `|\w-\w)-([^\]])`)
-	// An option after the start, or a repeated anchor.
-	misplaced = regexp.MustCompile(`.i|[$^bi][*+?]`)
-)
-
-func unportableSet(p pattern) *mistake {
-	for i, token := range p.tokens {
-		if p.shape[i] == '[' && token != "[" && !portableSet.MatchString(token) {
-			reading := fmt.Sprintf(`has the set %#q, which Quay's database may refuse or read in its own way: a "-" or "[" in it needs a backslash, and a letter none`, token)
-			return &mistake{reading: reading, meant: strings.ReplaceAll(p.text, token, strayDash.ReplaceAllString(token, `$1\-$2`))}
-		}
-	}
-	return nil
-}
-
-func misplacedToken(p pattern) *mistake {
-	at := misplaced.FindStringIndex(p.shape)
-	if at == nil {
-		return nil
-	}
-	found := &mistake{reading: fmt.Sprintf("has %#q, %s", p.tokens[at[0]]+p.tokens[at[0]+1], pruningFails)}
-	if strings.Contains(p.text[1:], "(?i)") {
-		found.meant = "(?i)" + strings.ReplaceAll(p.text, "(?i)", "")
-	}
-	return found
-}
-
 // Go has no lookarounds, so they are parsed as groups with these names.
-const (
-	lookaround = "lookaround"
-	notAhead   = "notAhead"
-	notBehind  = "notBehind"
-)
+const lookaround, notAhead, notBehind = "lookaround", "notAhead", "notBehind"
 
 var inGo = map[string]string{
 	"(?=": "(?P<" + lookaround + ">", "(?<=": "(?P<" + lookaround + ">",
@@ -74,22 +35,12 @@ func (p pattern) parse() (*syntax.Regexp, error) {
 var maybePython = []syntax.ErrorCode{syntax.ErrInvalidEscape, syntax.ErrInvalidPerlOp, syntax.ErrInvalidRepeatOp, syntax.ErrInvalidRepeatSize}
 
 func invalid(p pattern) *mistake {
-	tree, err := p.parse()
-	if fault, found := errors.AsType[*syntax.Error](err); found {
-		if p.use == immutability && slices.Contains(maybePython, fault.Code) {
-			return nil
-		}
-		return &mistake{reading: fmt.Sprintf("is no valid regular expression (%s)%s", fault.Code, p.use.ifInvalid())}
+	_, err := p.parse()
+	fault, found := errors.AsType[*syntax.Error](err)
+	if !found || p.use == immutability && slices.Contains(maybePython, fault.Code) {
+		return nil
 	}
-	if p.use == pruning && repeatsLookaround(tree) {
-		return &mistake{reading: "repeats a lookahead or lookbehind, " + pruningFails}
-	}
-	return nil
-}
-
-func repeatsLookaround(tree *syntax.Regexp) bool {
-	repeats := slices.Contains([]syntax.Op{syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat}, tree.Op)
-	return repeats && tree.Sub[0].Name != "" || slices.ContainsFunc(tree.Sub, repeatsLookaround)
+	return &mistake{reading: fmt.Sprintf("is no valid regular expression (%s)%s", fault.Code, p.use.ifInvalid())}
 }
 
 const tagCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -122,10 +73,7 @@ func isOptional(tree *syntax.Regexp) bool {
 	return tree.Op == syntax.OpStar || tree.Op == syntax.OpQuest || tree.Op == syntax.OpRepeat && tree.Min == 0
 }
 
-var (
-	everyTagOnPurpose = regexp.MustCompile(`^[i(^]*(\.\*\??)+[)$]*$`)
-	emptyAlternative  = regexp.MustCompile(`^\|+|\|+$`)
-)
+var everyTagOnPurpose = regexp.MustCompile(`^[i(^]*(\.\*\??)+[)$]*$`)
 
 func everyTag(p pattern) *mistake {
 	tree, err := newPattern(withoutPadding(p.text), p.use).parse()
@@ -134,7 +82,7 @@ func everyTag(p pattern) *mistake {
 	}
 	return &mistake{
 		reading: "matches every tag, because it can match without a single character, and a match anywhere in the tag counts",
-		meant:   spareBars.ReplaceAllString(emptyAlternative.ReplaceAllString(p.text, ""), "$1$2"),
+		meant:   strings.Trim(p.text, "|"), hint: "look for an empty alternative, a * or ? that makes all of it optional, or a missing ^ or $",
 	}
 }
 

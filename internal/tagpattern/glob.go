@@ -6,27 +6,19 @@ import (
 	"strings"
 )
 
-// The rules in this file find lists and globs, and turn them into expressions.
+// The rules in this file find lists and globs, and turn the plain ones into expressions.
 
-var (
-	listMarks = strings.NewReplacer("{", "(", "}", ")", `"`, "", "'", "")
-	spareBars = regexp.MustCompile(`(\()\|+|\|+([|)])`)
-)
+var bracketedList = regexp.MustCompile(`^\[["']?\w\w[\w.*-]*["']?(?:, ?["']?[\w.*-]+["']?)+\]$`)
 
 func list(p pattern) *mistake {
-	if !strings.Contains(p.shape, ",") {
-		return nil
+	const hint = "put | between the alternatives, as in ^(stable|trunk)$"
+	switch {
+	case bracketedList.MatchString(p.text):
+		return &mistake{reading: "is no list to Quay, which looks for any one of the characters in the brackets", hint: hint}
+	case strings.Contains(p.shape, ","):
+		return &mistake{reading: "is no list to Quay, which looks for the comma, semicolon or space in the tag, and no tag has one", meant: p.fromGlobs(), hint: hint}
 	}
-	joined := p.rewrite(func(i int, token string) string {
-		switch {
-		case p.shape[i] == ',':
-			return "|"
-		case len(token) == 1 && strings.Contains(p.text, ","):
-			return listMarks.Replace(token)
-		}
-		return token
-	})
-	return &mistake{reading: noList, meant: newPattern(spareBars.ReplaceAllString(joined, "$1$2"), p.use).fromGlob()}
+	return nil
 }
 
 // These match the shapes of a "*" or "?" and its neighbours.
@@ -71,74 +63,40 @@ func glob(p pattern) *mistake {
 		if p.use == pruning {
 			effect += outcome
 		}
-		return &mistake{reading: "is no glob to Quay, but a regular expression, in which " + effect, meant: p.fromGlob()}
+		return &mistake{
+			reading: "is no glob to Quay, but a regular expression, in which " + effect,
+			meant:   p.fromGlobs(), hint: "use .* for any text, and . for any one character",
+		}
 	}
 	return nil
 }
 
-// fromGlob returns the expression for a pattern whose alternatives are names, globs or expressions.
-func (p pattern) fromGlob() string {
-	return forWholeTags(p.rewrite(func(i int, token string) string {
-		switch {
-		case p.isWildcard(i) && token == "*":
-			return ".*"
-		case p.isWildcard(i):
-			return "."
-		case token != ".":
-			return token
-		case p.around(i) == "*.*": // as in v*.*.*
-			return `\..`
-		case !strings.ContainsAny(p.around(i)[2:], "*+?") || p.isWildcard(i+1):
-			return `\.`
-		}
-		return token
-	}), p.use)
-}
-
-// alternatives splits the pattern at each "|" outside a group, and leaves out the empty parts.
-func (p pattern) alternatives() []string {
-	var parts []string
-	depth, start := 0, 0
-	for i, shape := range []byte(p.shape + "|") {
-		switch {
-		case shape == '(':
-			depth++
-		case shape == ')':
-			depth--
-		case shape == '|' && (depth == 0 || i == len(p.shape)):
-			if i > start {
-				parts = append(parts, strings.Join(p.tokens[start:i], ""))
-			}
-			start = i + 1
-		}
-	}
-	return parts
-}
+const globs = `(?:[\w.*?|-]|\[[\w^-]+\])+`
 
 var (
-	anchored = regexp.MustCompile(`(?m)^\^|\$$`)
-	padding  = regexp.MustCompile(`^\^(\.\*)+(\$$)?|([^\\])(\.\*)+\$?$`)
+	separators = regexp.MustCompile(`[|,;\s\pZ]+`)
+	// Anchors change nothing in these places, since a glob is about the whole tag.
+	plainGlobs = regexp.MustCompile(`^(?:(` + globs + `)|\^\(?(` + globs + `)\)?\$|\^(` + globs + `\*))$`)
+	// These may as well be meant as an expression: dev.*, snapshots?.
+	ambiguous  = regexp.MustCompile(`(^|[^\d*])\.\*|[s\]]\?`)
+	globSyntax = strings.NewReplacer("*", ".*", "?", ".", ".", `\.`)
+	padding    = regexp.MustCompile(`^\^(\.\*)+(\$$)?|([^\\])(\.\*)+\$?$`)
 )
 
-// forWholeTags returns an expression that matches the text against the whole tag, as lists and globs are meant.
-func forWholeTags(text string, use purpose) string {
-	if rest, found := strings.CutPrefix(text, "(?i)"); found {
-		return "(?i)" + forWholeTags(rest, use)
+// fromGlobs returns the expression for one or more names or globs, and nothing for any other pattern.
+func (p pattern) fromGlobs() string {
+	text := strings.Trim(separators.ReplaceAllString(p.text, "|"), "|")
+	if !plainGlobs.MatchString(text) || ambiguous.MatchString(text) {
+		return ""
 	}
-	parts := newPattern(text, use).alternatives()
-	if use == immutability || len(parts) == 0 {
-		return strings.Join(parts, "|")
+	expression := globSyntax.Replace(plainGlobs.ReplaceAllString(text, "$1$2$3"))
+	switch {
+	case p.use == immutability:
+		return expression
+	case strings.Contains(expression, "|"):
+		return "^(" + expression + ")$"
 	}
-	if len(parts) > 1 && !anchored.MatchString(strings.Join(parts, "\n")) {
-		return "^(" + strings.Join(parts, "|") + ")$"
-	}
-	for i, part := range parts {
-		if !anchored.MatchString(part) {
-			part = "^" + part + "$"
-		}
-		parts[i] = cmp.Or(withoutPadding(part), ".*")
-	}
-	return strings.Join(parts, "|")
+	return cmp.Or(withoutPadding("^"+expression+"$"), ".*")
 }
 
 // withoutPadding drops the ".*" at either end, which changes nothing in a search.

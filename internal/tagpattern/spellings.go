@@ -17,16 +17,10 @@ func spelt(form, reading, meant string) spelling {
 	return spelling{regexp.MustCompile("^(?:" + form + ")$"), mistake{reading: reading, meant: meant}}
 }
 
-func negation(form, reading, meant string) spelling {
-	s := spelt(form, reading, meant)
-	s.reversed = true
-	return s
-}
-
 const (
-	noList       = "is no list to Quay, which looks for the comma, semicolon or space in the tag, and no tag has one"
-	noNegation   = `is no negation to Quay, which looks for a "!" in the tag, and no tag has one`
+	noNegation   = `is no negation to Quay, which looks for a "!" in the tag, and no tag has one; set tagPatternMatches: false`
 	anyOne       = "which Quay takes for any one of these characters"
+	ownWay       = "which Quay's database may refuse or read in its own way"
 	pruningFails = "which Quay's database refuses, so that Quay's pruner fails"
 	// fixedText is an expression without repeats, groups and anchors.
 	fixedText = `(?:[\w.-]|\\[-.dw]|\[[^\]]+\])+`
@@ -36,15 +30,13 @@ const (
 var (
 	otherNotations = []spelling{
 		spelt("r?[\"'`“‘]([^\"'`]+)[\"'`”’]", "has quotes, which Quay looks for in the tag, and no tag has one", "$1"),
-		spelt(`/(.+)/g?i`, "has slashes, which Quay looks for in the tag, and no tag has one", "(?i)$1"),
-		spelt(`/(.+)/g?`, "has slashes, which Quay looks for in the tag, and no tag has one", "$1"),
-		negation(`!(\w[\w-]*)`, noNegation, "^$1$$"),
-		negation(`!(.+)`, noNegation, "$1"),
-		negation(`\^?\[\^([a-z]{4,})\]\$?`, "excludes no word: Quay looks for one character that is none of these letters", "^$1$$"),
-		spelt(`\[(["']?\w\w[\w.*-]*["']?(?:, ?["']?[\w.*-]+["']?)+)\]`, "is no list to Quay, which looks for any one of the characters in the brackets", "$1"),
-		spelt(`\^([\w.-]+(?:[,; ]+[\w.-]+)+)\$`, noList, "$1"),
+		spelt(`/(.+)/[gi]*`, "has slashes, which Quay looks for in the tag, and no tag has one; leave them out, and start with (?i) to ignore case", ""),
+		spelt(`!(\w[\w-]*)`, noNegation, "^$1$$"),
+		spelt(`!(.+)`, noNegation, "$1"),
+		spelt(`\^?\[\^([a-z]{4,})\]\$?`, "excludes no word: Quay looks for one character that is none of these letters; set tagPatternMatches: false", "^$1$$"),
 	}
 	notForSearching = []spelling{
+		spelt(`(.+)\(\?i\)(.*)`, "has (?i) after its start, "+pruningFails, "(?i)$1$2"),
 		spelt(`\(\?![^^]*`, "excludes too little, because Quay also tries it from the middle of the tag", "^$0"),
 		spelt(`\^((?:-|\\[-.])(?:[^*?{].*)?)`, `looks for a tag that starts with "-" or ".", which none does`, "$1"),
 	}
@@ -68,11 +60,12 @@ var (
 	}
 	notInPostgreSQL = []spelling{
 		spelt(`\\b`, "which is a backspace to Quay's database, and no word boundary", `\y`),
-		spelt(`\\B`, "which is a backslash to Quay's database", `\Y`),
 		spelt(`\\z`, pruningFails, "$$"),
-		spelt(`\\[^[:punct:] dDsSwWAZmMyY]`, `which Quay's database may refuse or read in its own way; use \d, \w, a set such as [a-z], or the character itself`, ""),
+		spelt(`\\[^[:punct:] dDsSwWAZmMyY]`, ownWay+`; use \d, \w, a set such as [a-z], or the character itself`, ""),
+		spelt(`(\[.*(?:\\[dDsSwW]|:\]|\w-\w))-(.+\])`, `in which a "-" that makes no range needs a backslash for Quay's database`, `$1\-$2`),
+		spelt(`\[(?:.*[^\\])?(?:\\[^[:punct:] dDsSwW]|\[:\^).*`, ownWay+`; in a set, use \d, \w, ranges and the characters themselves`, ""),
 		spelt(`\(\?P?<\w+>`, pruningFails, "("),
-		spelt(`\(\?(?:[^:=!<ims].*|[ims]+[^ims)].*|<)`, "which Quay's database may refuse or read in its own way; of the options, use only (?i), at the start", ""),
+		spelt(`\(\?(?:[^:=!<ims].*|[ims]+[^ims)].*|<)`, ownWay+"; of the options, use only (?i), at the start", ""),
 		spelt(`\{,(\d*)\}`, "which is plain text to Quay's database", "{0,$1}"),
 		spelt(`\{.*(?:25[6-9]|2[6-9]\d|[3-9]\d\d|\d{4}).*`, "but Quay's database counts only up to 255, so that Quay's pruner fails", ""),
 		spelt(`\{(?:.*,.*,.*|.* .*)?`, "which starts no count such as {2} or {1,3}, and no tag has a brace", ""),

@@ -4,9 +4,7 @@
 // Python matches an immutability pattern against the whole tag.
 package tagpattern
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // CheckPrune returns nil for a sound prune pattern. The error says how Quay reads the pattern, and what to write.
 func CheckPrune(pattern string) error { return check(pattern, pruning) }
@@ -30,23 +28,17 @@ func (use purpose) ifInvalid() string {
 
 // A mistake is what a rule finds in a pattern.
 type mistake struct {
-	reading  string // how Quay reads the pattern
-	meant    string // the pattern without this mistake, or empty if there is no telling
-	reversed bool   // the author meant the tags that do not match
+	reading string // how Quay reads the pattern
+	meant   string // the pattern without this mistake, or empty if there is no telling
+	hint    string // general advice, for when meant is of no use
 }
 
 type rule func(pattern) *mistake
 
 // The first rule that finds a mistake speaks, so the likeliest explanations come first.
 var rules = map[purpose][]rule{
-	pruning: {
-		inWhole(otherNotations), inTokens(slips), list, glob,
-		inTokens(notInPostgreSQL), unportableSet, misplacedToken, invalid, noTag, inWhole(notForSearching), everyTag,
-	},
-	immutability: {
-		inWhole(otherNotations), inTokens(slips), list, glob,
-		inTokens(notInPython), invalid, noTag, inWhole(notForWholeTags),
-	},
+	pruning:      {inWhole(otherNotations), inTokens(slips), list, glob, inTokens(notInPostgreSQL), invalid, noTag, inWhole(notForSearching), everyTag},
+	immutability: {inWhole(otherNotations), inTokens(slips), list, glob, inTokens(notInPython), invalid, noTag, inWhole(notForWholeTags)},
 }
 
 func firstMistake(text string, use purpose) *mistake {
@@ -59,25 +51,16 @@ func firstMistake(text string, use purpose) *mistake {
 	return nil
 }
 
-// check mends one mistake after another, so that it only ever suggests an expression that passes.
+// check only ever suggests an expression that passes.
 func check(text string, use purpose) error {
-	first := firstMistake(text, use)
-	if first == nil {
+	switch found := firstMistake(text, use); {
+	case found == nil:
 		return nil
+	case found.meant != "" && firstMistake(found.meant, use) == nil:
+		return fmt.Errorf("%#q %s; write %s", text, found.reading, found.meant)
+	case found.hint != "":
+		return fmt.Errorf("%#q %s; %s", text, found.reading, found.hint)
+	default:
+		return fmt.Errorf("%#q %s", text, found.reading)
 	}
-	found, option := first, ""
-	for range rules[use] {
-		if found.meant == "" {
-			break
-		}
-		if found.reversed {
-			option = " with tagPatternMatches: false"
-		}
-		next := firstMistake(found.meant, use)
-		if next == nil {
-			return fmt.Errorf("%#q %s; write %s%s", text, first.reading, found.meant, option)
-		}
-		found = next
-	}
-	return fmt.Errorf("%#q %s", text, first.reading)
 }

@@ -23,8 +23,8 @@ func assertRefused(t *testing.T, check func(string) error, refusals []refusal) {
 			require.ErrorContains(t, err, want.because)
 			_, advice, _ := strings.Cut(err.Error(), "; write ")
 			assert.Equal(t, want.write, advice)
-			if expression, _, _ := strings.Cut(advice, " "); expression != "" {
-				assert.NoError(t, check(expression))
+			if advice != "" {
+				assert.NoError(t, check(advice))
 			}
 		})
 	}
@@ -34,7 +34,7 @@ func TestSoundExpressionsPassAsEitherKindOfPattern(t *testing.T) {
 	for _, pattern := range []string{
 		`.*`, `^.*$`, `(.*)`, `.+`, `nightly`, `stable|trunk`, `1.2.3`, `v1.*`, `release-.*`, `.*?-rc`,
 		`^v[0-9]*$`, `\d+`, `^\d{1,3}$`, `^[0-9a-f]{40}$`, `^.{0,7}$`, `^a{255}$`, `\Av1\Z`,
-		`(?i)^dev.*`, `^(?:a|b)$`, `^(?!latest$).*`, `(?!^latest$)(^.*$)`, `^(?=.*rc)v.*`, `.*(?<!-rc)$`,
+		`(?i)^dev.*`, `^(?:a|b)$`, `^(?!latest$).*`, `(?!^latest$)(^.*$)`, `^(?=.*rc)v.*`, `.*(?<!-rc)$`, `^((?!rc).)*$`,
 		`snapshots?`, `v?[0-9]+`, `^rc-?\d+$`, `^0*[1-9]$`, `^ab*c$`, `^v1(|-rc)$`,
 		`^v?\d+\.\d+(\+.*)?$`, `^sha256[:-].*`, `^[^-]*$`, `^[\w.-]+$`, `^[-a-z]+$`, `^[a-z,0-9]+$`, `^[[:digit:]]+$`,
 	} {
@@ -70,13 +70,13 @@ func TestListsAreRefused(t *testing.T) {
 		{pattern: "stable\ntrunk", because: "no list", write: `^(stable|trunk)$`},
 		{pattern: `stable | trunk`, because: "no list", write: `^(stable|trunk)$`},
 		{pattern: `^(stable, trunk)$`, because: "no list", write: `^(stable|trunk)$`},
-		{pattern: `["stable", "trunk"]`, because: "no list", write: `^(stable|trunk)$`},
-		{pattern: `[v1,v2]`, because: "no list", write: `^(v1|v2)$`},
+		{pattern: `["stable", "trunk"]`, because: "put | between", write: ``},
+		{pattern: `[v1,v2]`, because: "put | between", write: ``},
 		{pattern: `^stable,trunk$`, because: "no list", write: `^(stable|trunk)$`},
 		{pattern: `1.0, 1.1,`, because: "no list", write: `^(1\.0|1\.1)$`},
-		{pattern: `^pr-,latest`, because: "no list", write: `^pr-|^latest$`},
-		{pattern: `pr-*,dev.*`, because: "no list", write: `^(pr-.*|dev.*)$`},
-		{pattern: `{dev,test}-*`, because: "no list", write: `^(dev|test)-`},
+		{pattern: `^pr-,latest`, because: "put | between", write: ``},
+		{pattern: `pr-*,dev.*`, because: "put | between", write: ``},
+		{pattern: `{dev,test}-*`, because: "put | between", write: ``},
 		{pattern: `^[dev|test]-`, because: "any one of", write: `^(dev|test)-`},
 	})
 	assertRefused(t, tagpattern.CheckImmutability, []refusal{{pattern: `stable,v*`, because: "no list", write: `stable|v.*`}})
@@ -96,11 +96,11 @@ func TestGlobsAreRefused(t *testing.T) {
 		{pattern: `nightly|pr-*`, because: "no glob", write: `^(nightly|pr-.*)$`},
 		{pattern: `^pr-*`, because: "no glob", write: `^pr-`},
 		{pattern: `^pr-*$`, because: "no glob", write: `^pr-`},
-		{pattern: `(pr|mr)-*`, because: "no glob", write: `^(pr|mr)-`},
-		{pattern: `(?i)pr-*`, because: "no glob", write: `(?i)^pr-`},
+		{pattern: `(pr|mr)-*`, because: "use .* for any text", write: ``},
+		{pattern: `(?i)pr-*`, because: "use .* for any text", write: ``},
 		{pattern: `v1.?`, because: "optional", write: `^v1\..$`},
 		{pattern: `build-????`, because: "optional", write: `^build-....$`},
-		{pattern: `[!v]*`, because: `"!"`, write: `^[^v]`},
+		{pattern: `[!v]*`, because: `"!"`, write: ``},
 	})
 	assertRefused(t, tagpattern.CheckImmutability, []refusal{
 		{pattern: `v*`, because: "no glob", write: `v.*`},
@@ -112,11 +112,11 @@ func TestGlobsAreRefused(t *testing.T) {
 func TestWhatPostgreSQLRefusesOrMisreadsIsRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
 		{pattern: `\bdev\b`, because: "backspace", write: `\ydev\y`},
-		{pattern: `\Bdev`, because: "backslash", write: `\Ydev`},
+		{pattern: `\Bdev`, because: "its own way", write: ``},
 		{pattern: `^v\d+\z`, because: "pruner fails", write: `^v\d+$`},
 		{pattern: `^[\w-.]+$`, because: "needs a backslash", write: `^[\w\-.]+$`},
 		{pattern: `^[a-z0-9-_]+$`, because: "needs a backslash", write: `^[a-z0-9\-_]+$`},
-		{pattern: `^[[:^alpha:]]`, because: "has the set", write: ``},
+		{pattern: `^[[:^alpha:]]`, because: "its own way", write: ``},
 		{pattern: `^[:digit:]+$`, because: "any one of", write: `^[[:digit:]]+$`},
 		{pattern: `^(?P<kind>pr|mr)-`, because: "pruner fails", write: `^(pr|mr)-`},
 		{pattern: `^(?i)dev`, because: "pruner fails", write: `(?i)^dev`},
@@ -128,8 +128,6 @@ func TestWhatPostgreSQLRefusesOrMisreadsIsRefused(t *testing.T) {
 		{pattern: `\p{L}`, because: "its own way", write: ``},
 		{pattern: `\x2dab`, because: "its own way", write: ``},
 		{pattern: `v\d++`, because: "pruner fails", write: ``},
-		{pattern: `dev$?`, because: "pruner fails", write: ``},
-		{pattern: `v(?=1)+`, because: "pruner fails", write: ``},
 		{pattern: `(dev`, because: "missing closing )", write: ``},
 	})
 }
@@ -146,8 +144,8 @@ func TestWhatCanMatchNoTagIsRefused(t *testing.T) {
 	for _, check := range []func(string) error{tagpattern.CheckPrune, tagpattern.CheckImmutability} {
 		assertRefused(t, check, []refusal{
 			{pattern: `"^pr-.*"`, because: "quotes", write: `^pr-.*`},
-			{pattern: `/^v\d+/i`, because: "slashes", write: `(?i)^v\d+`},
-			{pattern: `!^v.*`, because: `"!"`, write: `^v.* with tagPatternMatches: false`},
+			{pattern: `/^v\d+/i`, because: "slashes", write: ``},
+			{pattern: `!^v.*`, because: "tagPatternMatches: false", write: `^v.*`},
 			{pattern: `feature/.*`, because: "no tag has", write: ``},
 			{pattern: `^(feature/.*|main)$`, because: "no tag has", write: ``},
 			{pattern: `^(?!release/).*`, because: "no tag has", write: ``},
@@ -160,9 +158,9 @@ func TestWhatCanMatchNoTagIsRefused(t *testing.T) {
 		})
 	}
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
-		{pattern: `'pr-*'`, because: "quotes", write: `^pr-`},
-		{pattern: `!latest`, because: `"!"`, write: `^latest$ with tagPatternMatches: false`},
-		{pattern: `[^latest]`, because: "excludes no word", write: `^latest$ with tagPatternMatches: false`},
+		{pattern: `'pr-*'`, because: "quotes", write: ``},
+		{pattern: `!latest`, because: "tagPatternMatches: false", write: `^latest$`},
+		{pattern: `[^latest]`, because: "tagPatternMatches: false", write: `^latest$`},
 		{pattern: `web:latest`, because: "no tag has", write: ``},
 		{pattern: `^-tmp`, because: "which none does", write: `-tmp`},
 	})
@@ -172,12 +170,13 @@ func TestAPrunePatternThatMatchesEveryTagByAccidentIsRefused(t *testing.T) {
 	assertRefused(t, tagpattern.CheckPrune, []refusal{
 		{pattern: `dev|`, because: "every tag", write: `dev`},
 		{pattern: `|dev`, because: "every tag", write: `dev`},
-		{pattern: `dev||test`, because: "every tag", write: `dev|test`},
-		{pattern: `^(dev|test|).*$`, because: "every tag", write: `^(dev|test).*$`},
+		{pattern: `dev||test`, because: "empty alternative", write: ``},
+		{pattern: `^(dev|test|).*$`, because: "empty alternative", write: ``},
 		{pattern: `(-rc)?$`, because: "every tag", write: ``},
 		{pattern: `\d*`, because: "every tag", write: ``},
 		{pattern: `^`, because: "every tag", write: ``},
 		{pattern: `.*(?<!-rc)`, because: "every tag", write: ``},
+		{pattern: `^.*(?!-rc)$`, because: "every tag", write: ``},
 		{pattern: `(?!latest$).+`, because: "middle of the tag", write: `^(?!latest$).+`},
 	})
 }
