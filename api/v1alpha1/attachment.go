@@ -26,6 +26,7 @@ type Attachment interface {
 	// Item returns the kind and canonical name of what it declares.
 	Item() (ItemKind, string)
 	// Canonical returns a copy of the spec in canonical form for the organization of that name in Quay, and checks what the CRD's schema cannot.
+	// The name is empty if it is unknown.
 	Canonical(org string) (Declaration, field.ErrorList)
 }
 

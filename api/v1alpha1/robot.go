@@ -99,11 +99,11 @@ func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
 	}
 }
 
-// robotName returns the short name of one of the organization's own robots.
+// robotName returns the short name of one of the organization's own robots. If the organization is unknown, any prefix may be its name.
 func (c *canonicalizer) robotName(name string, path *field.Path) string {
 	short := ShortRobotName(name)
 	switch full := RobotUsername(c.org, short); {
-	case IsRobot(name) && name != full:
+	case c.org != "" && IsRobot(name) && name != full:
 		c.refuse(path, "%q is not a robot of organization %q", name, c.org)
 	case len(short) < 2 || len(full) > 255 || !nameShape.MatchString(short):
 		c.refuse(path, "%q must be %s, and fit in 255 characters together with the organization's name", short, nameRule)

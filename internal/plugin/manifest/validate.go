@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -92,20 +91,12 @@ func (l *loader) checkDeclarations() {
 		case *v1alpha1.QuayConnection:
 			faults = object.Validate()
 		case v1alpha1.Attachment:
-			faults = checkAttachment(object, names[object.Organization()])
+			_, faults = object.Canonical(names[object.Organization()])
 		}
 		if !l.full() {
 			l.Faults = append(l.Faults, l.lines.locate(resource, resource.Label(), faults)...)
 		}
 		return len(faults) > 0
-	})
-}
-
-// checkAttachment cannot tell whose robot "name+ci" is unless the organization is in the input: quayOrgName may be anything.
-func checkAttachment(attachment v1alpha1.Attachment, org string) field.ErrorList {
-	_, faults := attachment.Canonical(cmp.Or(org, attachment.Organization().Name))
-	return slices.DeleteFunc(faults, func(fault *field.Error) bool {
-		return org == "" && strings.Contains(fault.Detail, "is not a robot of organization")
 	})
 }
 
