@@ -37,15 +37,15 @@ type response struct {
 	endTurn                     func()
 }
 
-// exchange sends a request and reads its reply, within the limits.
-func (c *Client) exchange(ctx context.Context, r request, req *resty.Request, address string) (*response, error) {
+// roundTrip sends a request and reads its reply, within the limits.
+func roundTrip(ctx context.Context, r request, req *resty.Request, address string) (*response, error) {
 	begun, err := req.Execute(r.method, address)
 	if err != nil {
-		return nil, c.nameLimit(ctx, err, false)
+		return nil, nameLimit(ctx, err, false)
 	}
-	var abridge Abridger
+	var abridge meter.Abridger
 	if r.abridgeable {
-		abridge, _ = ctx.Value(abridgerKey{}).(Abridger)
+		abridge = meter.AbridgerOf(ctx)
 	}
 	resp := &response{Response: begun, meter: meter.Of(ctx)}
 	if r.method != http.MethodGet {
@@ -53,20 +53,20 @@ func (c *Client) exchange(ctx context.Context, r request, req *resty.Request, ad
 	}
 	if err := resp.read(ctx, abridge); err != nil {
 		resp.release()
-		return nil, c.nameLimit(ctx, err, true)
+		return nil, nameLimit(ctx, err, true)
 	}
 	return resp, nil
 }
 
 // nameLimit replaces the error of a request that a limit has ended with one that names the limit.
-func (c *Client) nameLimit(ctx context.Context, err error, replyBegan bool) error {
+func nameLimit(ctx context.Context, err error, replyBegan bool) error {
 	switch timedOut := ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded); {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return context.Cause(ctx)
 	case timedOut && replyBegan:
-		return &meter.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", timeoutOf(ctx, c.timeout)), Cause: err}
+		return &meter.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", timeoutOf(ctx)), Cause: err}
 	case timedOut && !isTooLarge(err):
-		return noReply{timeoutOf(ctx, c.timeout)}
+		return noReply{timeoutOf(ctx)}
 	default:
 		return err
 	}
@@ -86,22 +86,22 @@ func (e noReply) Error() string {
 func (noReply) Unwrap() error { return context.DeadlineExceeded }
 
 // read reads the body. It pays for decoding as it goes, since three bytes of JSON can decode to a hundred.
-func (r *response) read(ctx context.Context, abridge Abridger) error {
+func (r *response) read(ctx context.Context, abridge meter.Abridger) error {
 	defer func() { _ = r.RawBody().Close() }()
-	body, chunk := scanner{abridge: abridge, cost: meter.SizeOf(r.Header()).Cost()}, make([]byte, chunkBytes)
+	body, chunk := meter.Scanner{Abridge: abridge, Cost: meter.SizeOf(r.Header()).Cost()}, make([]byte, chunkBytes)
 	for {
-		if err := r.pay(ctx, body.cost+byteCost*int64(len(body.text))-r.freeReply); err != nil {
+		if err := r.pay(ctx, body.Cost+byteCost*int64(len(body.Text))-r.freeReply); err != nil {
 			return err
 		}
 		n, err := r.RawBody().Read(chunk)
-		if body.write(chunk[:n]); len(body.text) > MaxReplyBytes {
+		if body.Add(chunk[:n]); len(body.Text) > MaxReplyBytes {
 			return &meter.TooLarge{Limit: fmt.Sprintf("the reply is larger than the limit of %d MiB", MaxReplyBytes>>20)}
 		}
 		if tooLong := r.meter.Receive(n); tooLong != nil && r.cost > 0 {
 			return tooLong
 		}
 		if errors.Is(err, io.EOF) && n == 0 {
-			r.SetBody(body.text)
+			r.SetBody(body.Text)
 			return nil
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return err

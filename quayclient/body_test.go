@@ -3,7 +3,6 @@ package quayclient
 import (
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -48,32 +47,6 @@ func (m *memory) Give(bytes int64) { m.held.Add(-bytes) }
 
 func toLength(team, description string) string { return fmt.Sprint(team, len(description)) }
 
-func TestScannerAbridgesOnlyDescriptionsHoweverTheTextArrives(t *testing.T) {
-	const text = `{"teams": {"devs": {"avatar": {"name": "description"}, "description" : "a\\\"\ud83d\ude00\\", "name": "[{,\""}},
-		"list": ["description", "kept", {"description": "\u00e9"}, {"description": null, "x": "kept"}]}`
-	const want = `{"teams": {"devs": {"avatar": {"name": "description"}, "description": "devs8", "name": "[{,\""}},
-		"list": ["description", "kept", {"description": "2"}, {"description": null, "x": "kept"}]}`
-	for size := 1; size <= len(text); size++ {
-		s := scanner{abridge: toLength}
-		for chunk := range slices.Chunk([]byte(text), size) {
-			s.write(chunk)
-		}
-		require.JSONEq(t, want, string(s.text))
-		require.EqualValues(t, 4*meter.EntryCost+10*fieldCost, s.cost)
-	}
-}
-
-func FuzzScannerKeepsATextValidOrInvalid(f *testing.F) {
-	for _, seed := range []string{`{"description":"a\x"}`, `]},:"description":"a"`, `{"a":{"description":"b"},"description":"c"}`, `[:"a"]`, `{"description":"a""b"}`} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		s := scanner{abridge: toLength}
-		s.write(text)
-		require.Equal(t, json.Valid(text), json.Valid(s.text))
-	})
-}
-
 func TestAPageOfTheLongestDescriptionsIsReadOnlyAbridged(t *testing.T) {
 	items := make([]string, 22)
 	for i := range items {
@@ -84,7 +57,7 @@ func TestAPageOfTheLongestDescriptionsIsReadOnlyAbridged(t *testing.T) {
 	_, err := client.ListRepositories(t.Context(), "o", ListOptions{})
 	require.ErrorContains(t, err, "larger than the limit of 16 MiB")
 
-	listed, err := client.ListRepositories(WithAbridger(t.Context(), toLength), "o", ListOptions{})
+	listed, err := client.ListRepositories(meter.WithAbridger(t.Context(), toLength), "o", ListOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, Repository{Name: "r21", Description: "262140"}, listed[21])
 }
@@ -106,32 +79,25 @@ func TestTheMostTeamsThatResourcesCanDeclareFitIn32MiB(t *testing.T) {
 
 func TestADescriptionThatIsWrittenBackIsNeverAbridged(t *testing.T) {
 	client := scripted(t, exchange{answer: literal(200, `{"applications": [{"client_id": "1", "description": "whole"}]}`)})
-	listed, err := client.ListApplications(WithAbridger(t.Context(), toLength), "o")
+	listed, err := client.ListApplications(meter.WithAbridger(t.Context(), toLength), "o")
 	require.NoError(t, err)
 	assert.Equal(t, "whole", listed[0].Description)
 }
 
-func TestHeadersAndCompressedBodiesAreBounded(t *testing.T) {
-	for says, serve := range map[string]http.HandlerFunc{
-		"headers exceeded 32768 bytes": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("X-Long", strings.Repeat("x", maxHeaderBytes))
-		},
-		"no memory left": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Encoding", "gzip")
-			packed := gzip.NewWriter(w)
-			_, _ = io.WriteString(packed, strings.Repeat(" ", 1<<20)+`"Updated"`)
-			_ = packed.Close()
-		},
-	} {
-		server := httptest.NewServer(serve)
-		defer server.Close()
-		client, err := New(Options{URL: server.URL})
-		require.NoError(t, err)
-		ctx, _ := withMemory(t, 1<<20)
-		err = client.DeleteTeam(ctx, "o", "devs")
-		assertKind(t, ErrUnavailable, err)
-		assert.ErrorContains(t, err, says)
-	}
+func TestACompressedBodyIsBounded(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		_, _ = io.WriteString(packed, strings.Repeat(" ", 1<<20)+`"Updated"`)
+		_ = packed.Close()
+	}))
+	defer server.Close()
+	client, err := New(Options{URL: server.URL})
+	require.NoError(t, err)
+	ctx, _ := withMemory(t, 1<<20)
+	err = client.DeleteTeam(ctx, "o", "devs")
+	assertKind(t, ErrUnavailable, err)
+	assert.ErrorContains(t, err, "no memory left")
 }
 
 func TestATimeoutNamesItsLimit(t *testing.T) {

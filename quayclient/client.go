@@ -4,7 +4,7 @@
 // this package. A reply that may not be Quay's whole answer is an error, never an empty result.
 //
 // Quay treats a dead token or session as an anonymous caller, so [Client.GetOrganization] and
-// [Client.Repositories] succeed with less in them. [Client.Prove] proves the credentials.
+// [Client.ListRepositories] succeed with less in them. [Client.Prove] proves the credentials.
 package quayclient
 
 import (
@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// DefaultTimeout bounds one request unless Options.Timeout says otherwise.
-	DefaultTimeout = 30 * time.Second
+	// Timeout bounds one request, including the reading of its reply.
+	Timeout = 30 * time.Second
 	// MaxReplyBytes is the size of the largest reply that is read, after decompression.
 	MaxReplyBytes = 16 << 20
 )
@@ -38,20 +38,12 @@ type Options struct {
 	// Username and Password open a session. They are used only when Token is empty.
 	Username, Password string
 
-	// ExtraCAs holds PEM certificates to trust besides the system's.
-	ExtraCAs []byte
-	// InsecureSkipVerify accepts any certificate.
-	InsecureSkipVerify bool
-	// IdleConnections is the number of connections kept open between requests.
-	IdleConnections int
-	// Transport replaces the client's own, and with it the three options above.
+	// Transport replaces http.DefaultTransport, for example to trust another CA.
 	Transport http.RoundTripper
 	// WrapTransport adds a layer, such as a rate limiter, around the transport. Time spent in that layer
 	// counts neither against Timeout nor in the duration given to Observe.
 	WrapTransport func(http.RoundTripper) http.RoundTripper
 
-	// Timeout bounds one request, including the reading of its reply.
-	Timeout time.Duration
 	// UserAgent is sent with every request.
 	UserAgent string
 	// Observe may be called from several goroutines at once.
@@ -61,10 +53,8 @@ type Options struct {
 // Client talks to one Quay as one identity. It is safe for concurrent use.
 type Client struct {
 	rest    *resty.Client
-	base    http.RoundTripper
 	url     string
 	token   string
-	timeout time.Duration
 	session *session // nil without a user name, or with a token
 }
 
@@ -74,14 +64,8 @@ func New(opts Options) (*Client, error) {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || strings.ContainsAny(opts.URL, "?#") {
 		return nil, errors.New("the URL of Quay must have the form http[s]://host[:port][/prefix]")
 	}
-	base := opts.Transport
-	if base == nil {
-		if base, err = NewTransport(opts); err != nil {
-			return nil, err
-		}
-	}
-	c := &Client{base: base, url: strings.TrimRight(opts.URL, "/"), token: opts.Token, timeout: cmp.Or(opts.Timeout, DefaultTimeout)}
-	var transport http.RoundTripper = &timedTransport{next: base, timeout: c.timeout, observe: opts.Observe}
+	c := &Client{url: strings.TrimRight(opts.URL, "/"), token: opts.Token}
+	var transport http.RoundTripper = &timedTransport{next: cmp.Or(opts.Transport, http.DefaultTransport), observe: opts.Observe}
 	if opts.WrapTransport != nil {
 		transport = opts.WrapTransport(transport)
 	}
@@ -100,8 +84,3 @@ func New(opts Options) (*Client, error) {
 
 // String returns the registry's URL, so that printing a client shows no credentials.
 func (c *Client) String() string { return c.url }
-
-// CloseIdleConnections closes the connections that no request is using. The client stays usable.
-func (c *Client) CloseIdleConnections() {
-	(&http.Client{Transport: c.base}).CloseIdleConnections()
-}

@@ -45,7 +45,7 @@ var accountContracts = []contract{
 				"config": {"AUTHENTICATION_TYPE": "LDAP", "SERVER_HOSTNAME": "quay.example:8443", "TAG_EXPIRATION_OPTIONS": ["0s", "2w"]}}`)},
 		},
 		want: Config{
-			Version: "3.18.0", RegistryState: "normal", Features: map[string]bool{"AUTO_PRUNE": true, "MAILING": false, "ODD": false},
+			Version: "3.18.0", Features: map[string]bool{"AUTO_PRUNE": true, "MAILING": false, "ODD": false},
 			AuthenticationType: "LDAP", TagExpirationOptions: []string{"0s", "2w"}, ServerHostname: "quay.example:8443",
 		},
 	},

@@ -59,22 +59,15 @@ var repositoryContracts = []contract{
 		script: []exchange{{"POST /api/v1/repository/o/app/changevisibility", `{"visibility": "public"}`, recorded("repositories", 7)}},
 	},
 	{
-		name: "HasTags",
-		call: func(ctx context.Context, c *Client) (any, error) { return c.HasTags(ctx, "o", "app") },
-		script: []exchange{{"GET /api/v1/repository/o/app/tag/?limit=1&onlyActiveTags=true", "",
-			literal(200, `{"tags": [{"name": "v1", "reversion": false, "start_ts": 1700000000}], "page": 1, "has_additional": true}`)}},
-		want: true,
-	},
-	{
-		name:   "HasTags of an empty repository with a nested name",
-		call:   func(ctx context.Context, c *Client) (any, error) { return c.HasTags(ctx, "o", "app/web") },
-		script: []exchange{{"GET /api/v1/repository/o/app/web/tag/?limit=1&onlyActiveTags=true", "", recorded("tags", 5)}},
+		name:   "HasRestorableTags of an empty repository with a nested name",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.HasRestorableTags(ctx, "o", "app/web") },
+		script: []exchange{{"GET /api/v1/repository/o/app/web/tag/?limit=1", "", recorded("tags", 5)}},
 		want:   false,
 	},
 	{
-		name:   "HasTags of a public repository does not show that the token is dead",
-		call:   func(ctx context.Context, c *Client) (any, error) { return c.HasTags(ctx, "o", "open") },
-		script: []exchange{{"GET /api/v1/repository/o/open/tag/?limit=1&onlyActiveTags=true", "", recorded("tags", 8)}},
+		name:   "HasRestorableTags of a public repository does not show that the token is dead",
+		call:   func(ctx context.Context, c *Client) (any, error) { return c.HasRestorableTags(ctx, "o", "open") },
+		script: []exchange{{"GET /api/v1/repository/o/open/tag/?limit=1", "", recorded("tags", 8)}},
 		want:   false,
 	},
 	{

@@ -151,16 +151,6 @@ func TestReplyThatLacksWhatADecisionRestsOnIsDoubtful(t *testing.T) {
 	}
 }
 
-func TestRepositoriesReadsNoPageAfterTheCallerStops(t *testing.T) {
-	client := scripted(t, exchange{"GET /api/v1/repository?namespace=o", "",
-		literal(200, `{"next_page": "x", "repositories": [{"namespace": "o", "name": "a", "is_public": false}]}`)})
-	for repository, err := range client.Repositories(t.Context(), "o", ListOptions{}) {
-		require.NoError(t, err)
-		assert.Equal(t, Repository{Name: "a"}, repository)
-		break
-	}
-}
-
 func TestMirrorIsNotCreatedWithARobotThatWouldFail(t *testing.T) {
 	err := scripted(t, exchange{answer: recorded("robots", 4)}).CreateRepositoryMirror(t.Context(), "o", "app", repoMirror, upstream)
 	assertKind(t, nil, err)

@@ -77,11 +77,11 @@ func TestErrorKinds(t *testing.T) {
 
 		{"robot in use", "DeleteRobot", recorded("repository-mirror", 21), ErrInUse},
 
-		{"tags of a missing repository", "HasTags", recorded("tags", 6), ErrNotFound},
-		{"tags of a deleted repository", "HasTags", recorded("tags", 12), ErrNotFound},
-		{"tags of a private repository with a dead token", "HasTags", recorded("tags", 7), ErrUnauthorized},
-		{"tags of a missing repository with a dead token", "HasTags", recorded("tags", 9), ErrUnauthorized},
-		{"tags without a grant", "HasTags", recorded("tags", 10), ErrForbidden},
+		{"tags of a missing repository", "HasRestorableTags", recorded("tags", 6), ErrNotFound},
+		{"tags of a deleted repository", "HasRestorableTags", recorded("tags", 12), ErrNotFound},
+		{"tags of a private repository with a dead token", "HasRestorableTags", recorded("tags", 7), ErrUnauthorized},
+		{"tags of a missing repository with a dead token", "HasRestorableTags", recorded("tags", 9), ErrUnauthorized},
+		{"tags without a grant", "HasRestorableTags", recorded("tags", 10), ErrForbidden},
 
 		{"rate limit", "GetOrganization", html(429), ErrRateLimited},
 		{"read-only registry", "PutTeam", literal(503, `{"message": "System is currently read-only"}`), ErrUnavailable},

@@ -19,21 +19,11 @@ type Images struct {
 // Any reports whether deleting the repository would lose an image.
 func (i Images) Any() bool { return i.HasTags || i.HasRestorableTags || i.Bytes > 0 }
 
-// HasTags reports whether a repository holds a live tag. It costs the same however many there are. The answer may
-// come from a read replica, and a public repository gives it to dead credentials too.
-func (c *Client) HasTags(ctx context.Context, org, repo string) (bool, error) {
-	return c.listsATag(ctx, org, repo, url.Values{"onlyActiveTags": {"true"}})
-}
-
-// HasRestorableTags is like HasTags, but also counts the deleted and expired tags that the time machine holds.
+// HasRestorableTags reports whether a repository holds a live tag, or a deleted or expired one that the time machine holds.
 // Quay lists and restores one until it has collected it, which may be some time after the organization's tag expiration.
+// The answer may come from a read replica, and a public repository gives it to dead credentials too.
 func (c *Client) HasRestorableTags(ctx context.Context, org, repo string) (bool, error) {
-	return c.listsATag(ctx, org, repo, url.Values{})
-}
-
-func (c *Client) listsATag(ctx context.Context, org, repo string, query url.Values) (bool, error) {
-	query.Set("limit", "1")
-	tags, err := fetchList[named](ctx, c, get(repoRoute+"/tag/", org, repo).withQuery(query), "tags")
+	tags, err := fetchList[named](ctx, c, get(repoRoute+"/tag/", org, repo).withQuery(url.Values{"limit": {"1"}}), "tags")
 	return len(tags) > 0, err
 }
 
@@ -41,7 +31,7 @@ func (c *Client) listsATag(ctx context.Context, org, repo string, query url.Valu
 // and for a missing repository.
 //
 // Only the list of repositories reads live tags from Quay's primary database, so that comes last. For a repo that
-// ListRepositories or Repositories returned, it asks for that page alone, and takes two requests. With only a Name,
+// ListRepositories returned, it asks for that page alone, and takes two requests. With only a Name,
 // it reads from the first page on. Deleted tags and bytes can only be had from a read replica, if Quay has one.
 func (c *Client) ImagesIn(ctx context.Context, org string, repo Repository) (Images, error) {
 	restorable, err := c.HasRestorableTags(ctx, org, repo.Name)

@@ -41,9 +41,6 @@ type NotificationConfig struct {
 	Target NotificationTarget `json:"target,omitzero"`
 	// FlowAPIToken is for "flowdock".
 	FlowAPIToken string `json:"flow_api_token,omitempty"`
-	// RoomID and NotificationToken are for "hipchat".
-	RoomID            string `json:"room_id,omitempty"`
-	NotificationToken string `json:"notification_token,omitempty"`
 }
 
 // NotificationTarget is a recipient inside Quay.
@@ -84,7 +81,7 @@ func (r notificationReply) notification() Notification {
 		ID: r.UUID, Title: r.Title, Event: r.Event, Method: r.Method, Failures: r.Failures,
 		Config: NotificationConfig{
 			URL: string(r.Config["url"]), Template: string(r.Config["template"]), Email: string(r.Config["email"]), Target: target,
-			FlowAPIToken: string(r.Config["flow_api_token"]), RoomID: string(r.Config["room_id"]), NotificationToken: string(r.Config["notification_token"]),
+			FlowAPIToken: string(r.Config["flow_api_token"]),
 		},
 		EventConfig: NotificationEventConfig{Level: string(r.EventConfig["level"]), Days: days, RefRegex: string(r.EventConfig["ref-regex"])},
 	}
@@ -119,7 +116,7 @@ func (c *Client) createNotification(ctx context.Context, r request, n Notificati
 		Config      NotificationConfig `json:"config"`
 		EventConfig eventConfigBody    `json:"eventConfig"`
 	}{n.Title, n.Event, n.Method, n.Config, eventConfigBody{json.Number(n.EventConfig.Level), n.EventConfig.Days, n.EventConfig.RefRegex}}
-	r = r.withBody(body, n.Config.URL, n.Config.Template, n.Config.FlowAPIToken, n.Config.NotificationToken)
+	r = r.withBody(body, n.Config.URL, n.Config.Template, n.Config.FlowAPIToken)
 	got, err := fetch[notificationReply](ctx, c, r)
 	return got.UUID, err
 }

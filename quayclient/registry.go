@@ -18,8 +18,6 @@ type Config struct {
 	AuthenticationType string
 	// TagExpirationOptions are the values that an organization may choose from, such as "2w".
 	TagExpirationOptions []string
-	// RegistryState is "normal" or "readonly".
-	RegistryState string
 	// ServerHostname is the host[:port] that the registry gives itself, and shows in image references.
 	ServerHostname string
 }
@@ -30,7 +28,6 @@ func (c Config) HasDirectory() bool { return c.AuthenticationType != "Database" 
 type configReply struct {
 	Version  string      `json:"version_number"`
 	Features looseObject `json:"features"`
-	State    string      `json:"registry_state"`
 	Config   struct {
 		AuthenticationType   string   `json:"AUTHENTICATION_TYPE"`
 		ServerHostname       string   `json:"SERVER_HOSTNAME"`
@@ -55,7 +52,7 @@ func (c *Client) GetConfig(ctx context.Context) (Config, error) {
 		features[name] = value == "true"
 	}
 	return Config{
-		Version: strings.Clone(release.FindString(got.Version)), Features: features, RegistryState: got.State,
+		Version: strings.Clone(release.FindString(got.Version)), Features: features,
 		AuthenticationType: got.Config.AuthenticationType, TagExpirationOptions: got.Config.TagExpirationOptions, ServerHostname: got.Config.ServerHostname,
 	}, nil
 }

@@ -73,13 +73,8 @@ type repositoryPage struct {
 
 func (p repositoryPage) complete() bool { return p.Repositories.complete() }
 
-// Repositories yields an organization's repositories, oldest first, reading a page of 100 as needed. An
-// error ends the sequence. With dead credentials, or for a missing organization, it is empty.
-func (c *Client) Repositories(ctx context.Context, org string, opts ListOptions) iter.Seq2[Repository, error] {
-	return c.repositoriesFrom(ctx, org, opts, "")
-}
-
-// repositoriesFrom starts at the page with this token. A token names the page's first repository by its ever-growing id.
+// repositoriesFrom reads pages of 100 as needed, from the one with this token on. An error ends the sequence.
+// A token names the page's first repository by its ever-growing id.
 func (c *Client) repositoriesFrom(ctx context.Context, org string, opts ListOptions, token string) iter.Seq2[Repository, error] {
 	return func(yield func(Repository, error) bool) {
 		r := get(repositoriesRoute).withQuery(url.Values{"namespace": {org}}).abridged()
@@ -139,10 +134,10 @@ func (p repositoryPage) check(r request, org string, opts ListOptions, seen map[
 	return nil
 }
 
-// ListRepositories returns all that Repositories yields, or nothing and an error.
+// ListRepositories lists an organization's repositories, oldest first. With dead credentials, or for a missing organization, there are none.
 func (c *Client) ListRepositories(ctx context.Context, org string, opts ListOptions) ([]Repository, error) {
 	var all []Repository
-	for repository, err := range c.Repositories(ctx, org, opts) {
+	for repository, err := range c.repositoriesFrom(ctx, org, opts, "") {
 		if err != nil {
 			return nil, err
 		}

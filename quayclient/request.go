@@ -23,7 +23,7 @@ type request struct {
 	anonymous bool
 	// abridgeable replies hold descriptions that are never written back.
 	abridgeable bool
-	// timeout, if set, replaces a longer one of the client.
+	// timeout, if set, replaces Timeout.
 	timeout time.Duration
 	// sent is the length of body, once it has been encoded.
 	sent int64
@@ -109,7 +109,7 @@ func (c *Client) send(ctx context.Context, r request, path string, in *login) (*
 		req.SetHeader("Content-Type", "application/json").SetBody(body)
 		r.sent = int64(len(body))
 	}
-	resp, err := c.exchange(ctx, r, req, c.url+path)
+	resp, err := roundTrip(ctx, r, req, c.url+path)
 	if err != nil {
 		return nil, transportError(r, err, secrets)
 	}
@@ -181,9 +181,6 @@ func (l list[T]) complete() bool {
 	return l != nil
 }
 
-// envelope is an object that holds a list under one of its keys.
-type envelope map[string]json.RawMessage
-
 // fetchList sends a request and decodes the list under key in its reply.
 func fetchList[T reply](ctx context.Context, c *Client, r request, key string) ([]T, error) {
 	resp, err := c.do(ctx, r)
@@ -191,7 +188,7 @@ func fetchList[T reply](ctx context.Context, c *Client, r request, key string) (
 		return nil, err
 	}
 	defer resp.release()
-	var outer envelope
+	var outer map[string]json.RawMessage
 	if !unmarshal(resp.Body(), &outer) {
 		return nil, r.doubtful(resp.StatusCode(), notJSON)
 	}

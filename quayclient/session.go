@@ -128,7 +128,7 @@ func (s *session) login(ctx context.Context, stale *login) (*login, error) {
 	})
 	select {
 	case <-ctx.Done():
-		return nil, transportError(post(signInRoute), s.client.nameLimit(ctx, ctx.Err(), false), nil)
+		return nil, transportError(post(signInRoute), nameLimit(ctx, ctx.Err(), false), nil)
 	case result := <-done:
 		fresh, _ := result.Val.(*login)
 		if fresh != nil && fresh == stale {

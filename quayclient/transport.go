@@ -3,47 +3,11 @@ package quayclient
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"sync"
 	"time"
 )
-
-const maxHeaderBytes = 32 << 10
-
-// NewTransport returns the transport that New makes from opts. It holds no credentials, so clients may share it.
-func NewTransport(opts Options) (*http.Transport, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: opts.InsecureSkipVerify}
-	if len(opts.ExtraCAs) > 0 {
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			return nil, fmt.Errorf("load the system's CA certificates: %w", err)
-		}
-		if !roots.AppendCertsFromPEM(opts.ExtraCAs) {
-			return nil, errors.New("the CA bundle holds no PEM certificate")
-		}
-		config.RootCAs = roots
-	}
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSClientConfig:     config,
-		TLSHandshakeTimeout: cmp.Or(opts.Timeout, DefaultTimeout),
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: opts.IdleConnections,
-		IdleConnTimeout:     time.Minute,
-		// Go's defaults let a host fill megabytes for each request, before any of the body is read.
-		MaxResponseHeaderBytes: maxHeaderBytes,
-		HTTP2: &http.HTTP2Config{
-			MaxReceiveBufferPerStream: 128 << 10, MaxReadFrameSize: 16 << 10,
-			// Without pings, every later request would be sent into an HTTP/2 connection that died silently.
-			SendPingTimeout: 30 * time.Second,
-		},
-	}, nil
-}
 
 type routeKey struct{}
 
@@ -56,20 +20,19 @@ func routeOf(req *http.Request) string {
 // count the time that a request waits in the layers above.
 type timedTransport struct {
 	next    http.RoundTripper
-	timeout time.Duration
 	observe Observer
 }
 
 type timeoutKey struct{}
 
-// timeoutOf returns the client's timeout, or the request's own if that is shorter.
-func timeoutOf(ctx context.Context, ofClient time.Duration) time.Duration {
+// timeoutOf returns the request's own timeout, if it has one.
+func timeoutOf(ctx context.Context) time.Duration {
 	own, _ := ctx.Value(timeoutKey{}).(time.Duration)
-	return min(cmp.Or(own, ofClient), ofClient)
+	return cmp.Or(own, Timeout)
 }
 
 func (t *timedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(req.Context(), timeoutOf(req.Context(), t.timeout))
+	ctx, cancel := context.WithTimeout(req.Context(), timeoutOf(req.Context()))
 	start := time.Now()
 	finish := func(status int) {
 		cancel()

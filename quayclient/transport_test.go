@@ -2,7 +2,6 @@ package quayclient
 
 import (
 	"context"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -28,7 +27,6 @@ func TestTLS(t *testing.T) {
 	defer private.Close()
 	plain := httptest.NewServer(handler)
 	defer plain.Close()
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: private.Certificate().Raw})
 
 	tests := []struct {
 		name    string
@@ -36,9 +34,8 @@ func TestTLS(t *testing.T) {
 		wantErr string
 	}{
 		{"unknown CA", Options{URL: private.URL}, "TLS: x509: certificate signed by unknown authority"},
-		{"given CA", Options{URL: private.URL, ExtraCAs: ca}, ""},
-		{"no verification", Options{URL: private.URL, InsecureSkipVerify: true}, ""},
-		{"wrong host name", Options{URL: strings.Replace(private.URL, "127.0.0.1", "localhost", 1), ExtraCAs: ca}, "not localhost"},
+		{"given CA", Options{URL: private.URL, Transport: private.Client().Transport}, ""},
+		{"wrong host name", Options{URL: strings.Replace(private.URL, "127.0.0.1", "localhost", 1), Transport: private.Client().Transport}, "not localhost"},
 		{"server without TLS", Options{URL: strings.Replace(plain.URL, "http", "https", 1)}, "start the address with http://"},
 	}
 	for _, tt := range tests {
@@ -46,7 +43,6 @@ func TestTLS(t *testing.T) {
 			tt.opts.URL += "/quay/"
 			client, err := New(tt.opts)
 			require.NoError(t, err)
-			defer client.CloseIdleConnections()
 			err = client.DeleteOrganization(t.Context(), "o")
 			if tt.wantErr == "" {
 				require.NoError(t, err)
@@ -63,8 +59,6 @@ func TestNewRefusesBadOptions(t *testing.T) {
 		_, err := New(Options{URL: url})
 		require.EqualError(t, err, "the URL of Quay must have the form http[s]://host[:port][/prefix]", url)
 	}
-	_, err := New(Options{URL: testURL, ExtraCAs: []byte("not PEM")})
-	require.ErrorContains(t, err, "no PEM certificate")
 }
 
 func TestPrintedClientShowsNoToken(t *testing.T) {
@@ -83,14 +77,13 @@ func TestTimeoutAndObserverLeaveOutTheWaitInAWrapper(t *testing.T) {
 		wantErr  error
 	}{
 		{"in time", 4 * time.Second, "DELETE /api/v1/organization/{org} 204 4s", nil},
-		{"too slow", time.Hour, "DELETE /api/v1/organization/{org} 0 5s", ErrUnavailable},
+		{"too slow", time.Hour, "DELETE /api/v1/organization/{org} 0 30s", ErrUnavailable},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var observed []string
 				client, _ := mockClient(t, Options{
-					Timeout: 5 * time.Second,
 					Observe: func(method, route string, status int, took time.Duration) {
 						observed = append(observed, fmt.Sprintf("%s %s %d %s", method, route, status, took))
 					},

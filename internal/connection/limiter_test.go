@@ -70,8 +70,9 @@ func writeAll(t *testing.T, client *quayclient.Client, workers, each int, want e
 func TestConcurrencyIsUsedFullyAndQueueingIsNoTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newLimiter(8, 0)
-		client := limitedClient(t, l, quayclient.Options{Timeout: 2 * latency}, accept)
-		assert.Equal(t, 10*latency, writeAll(t, client, 80, 1, nil))
+		client := limitedClient(t, l, quayclient.Options{}, accept)
+		const rounds = int(2 * quayclient.Timeout / latency)
+		assert.Equal(t, 2*quayclient.Timeout, writeAll(t, client, 8*rounds, 1, nil))
 		assert.True(t, l.slots.idle())
 	})
 }

@@ -173,10 +173,8 @@ func (p *Pool) transport(key trust) (http.RoundTripper, error) {
 		return p.opts.Transport, nil
 	}
 	if p.transports[key] == nil {
-		transport, err := quayclient.NewTransport(quayclient.Options{
-			ExtraCAs: bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+key.ca))), InsecureSkipVerify: key.insecure,
-			IdleConnections: p.opts.Concurrency,
-		})
+		extraCAs := bytes.TrimSpace(slices.Concat(p.extraCAs, []byte("\n"+key.ca)))
+		transport, err := newTransport(extraCAs, key.insecure, p.opts.Concurrency)
 		if err != nil {
 			// The credentials' own CA was checked when they were parsed.
 			return nil, fmt.Errorf("%w: %w", ErrExtraCAs, err)

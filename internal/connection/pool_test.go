@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -144,6 +145,16 @@ func TestIdentitiesShareSocketsOnlyIfTheyTrustTheHostAlike(t *testing.T) {
 	assert.Len(t, sockets, 1)
 }
 
+func TestTheHeadersOfAReplyAreBounded(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Long", strings.Repeat("x", maxHeaderBytes))
+	}))
+	defer server.Close()
+	err := connect(t, NewPool(Options{}), server.URL).Client.DeleteTeam(t.Context(), "o", "devs")
+	require.ErrorIs(t, err, quayclient.ErrUnavailable)
+	assert.ErrorContains(t, err, "headers exceeded 32768 bytes")
+}
+
 func TestPrivateCA(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(noContent))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -165,4 +176,7 @@ func TestPrivateCA(t *testing.T) {
 	require.NoError(t, write(KeyCA, string(ca)), "the bundle and the Secret's CA together")
 	bundle = []byte("\n")
 	require.ErrorIs(t, write(), quayclient.ErrUnavailable, "the bundle was emptied")
+
+	_, err := newTransport([]byte("not PEM"), false, 1)
+	require.ErrorContains(t, err, "no PEM certificate")
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
@@ -40,7 +39,7 @@ func declaredBy(union *tenancy.Union) budget.Declared {
 
 // WithAccount returns the context of an observation that has no use for whole descriptions.
 func WithAccount(ctx context.Context, declared budget.Declared) context.Context {
-	return quayclient.WithAbridger(budget.Open(ctx, declared), model.Abridge)
+	return meter.WithAbridger(budget.Open(ctx, declared), model.Abridge)
 }
 
 // chargeKeys pays for a name that the plan repeats in the keys of so many items. A host can make one name as long as a reply.

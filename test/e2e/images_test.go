@@ -37,7 +37,7 @@ func (s *space) push(as registryLogin, repository string) image {
 // pulls reports whether a login gets the image. Any failure but a refusal fails the test.
 func (s *space) pulls(as registryLogin, pushed image) bool {
 	s.Helper()
-	require.True(s, got(s.quay.Client.HasTags(s.Context(), s.name, pushed.repository))(s), "the image is lost")
+	require.True(s, got(s.quay.Client.ImagesIn(s.Context(), s.name, quayclient.Repository{Name: pushed.repository}))(s).HasTags, "the image is lost")
 	if s.quay.Simulator != nil {
 		return s.signsIn(as) && s.isGranted(as.Username, pushed.repository)
 	}

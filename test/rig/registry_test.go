@@ -53,7 +53,7 @@ func TestTheSimulatorStoresImagesForThoseWhoHaveAGrant(t *testing.T) {
 	pulled, err := quay.Pull(ctx, reader, "acme", "apps/web", "v1")
 	require.NoError(t, err)
 	assert.Equal(t, pushed, pulled)
-	tagged, err := quay.Client.HasTags(ctx, "acme", "apps/web")
+	tagged, err := quay.Client.HasRestorableTags(ctx, "acme", "apps/web")
 	require.NoError(t, err)
 	assert.True(t, tagged, "the API shows the pushed tag")
 

@@ -35,7 +35,7 @@ func TestTheTutorialLeadsFromAnEmptyClusterToAPushedImage(t *testing.T) {
 	r.startOperator()
 
 	r.followThrough("kubectl wait")
-	tagged, err := r.quay.Client.HasTags(ctx, r.team, "web")
+	tagged, err := r.quay.Client.HasRestorableTags(ctx, r.team, "web")
 	require.NoError(t, err)
 	require.False(t, tagged)
 	grants, err := r.quay.Client.ListRepositoryTeamPermissions(ctx, r.team, "web")
@@ -44,7 +44,7 @@ func TestTheTutorialLeadsFromAnEmptyClusterToAPushedImage(t *testing.T) {
 	assert.Equal(t, "developers: write", grants[0].Name+": "+grants[0].Role)
 
 	r.followThrough("crane append")
-	tagged, err = r.quay.Client.HasTags(ctx, r.team, "web")
+	tagged, err = r.quay.Client.HasRestorableTags(ctx, r.team, "web")
 	require.NoError(t, err)
 	assert.True(t, tagged, "Quay's API shows the pushed tag")
 

@@ -1,11 +1,10 @@
-package quayclient
+package meter
 
 import (
 	"bytes"
 	"context"
 	"encoding/json"
-
-	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
+	"unicode/utf8"
 )
 
 // Abridger returns what to keep of a description. team is empty for that of a repository.
@@ -14,9 +13,15 @@ type Abridger func(team, description string) string
 type abridgerKey struct{}
 
 // WithAbridger has the descriptions of teams and repositories pass through abridge while they are read, so that only
-// what it returns counts against MaxReplyBytes. A hundred valid repositories can make a page of 75 MiB.
+// what it returns counts against the limits. A hundred valid repositories can make a page of 75 MiB.
 func WithAbridger(ctx context.Context, abridge Abridger) context.Context {
 	return context.WithValue(ctx, abridgerKey{}, abridge)
+}
+
+// AbridgerOf returns the context's Abridger, or nil.
+func AbridgerOf(ctx context.Context) Abridger {
+	abridge, _ := ctx.Value(abridgerKey{}).(Abridger)
+	return abridge
 }
 
 const (
@@ -26,12 +31,15 @@ const (
 	maxFields = 32
 )
 
-// scanner collects a JSON text as it arrives, abridges its descriptions, and reckons what decoding it can take.
+// Scanner collects a JSON text as it arrives, abridges its descriptions, and reckons what decoding it can take.
 // It checks nothing: a text that is not JSON stays so, for the decoder to refuse.
-type scanner struct {
-	abridge Abridger
-	text    []byte
-	cost    int64
+type Scanner struct {
+	// Abridge may be nil.
+	Abridge Abridger
+	// Text is what has arrived, abridged.
+	Text []byte
+	// Cost is the most that Text decodes to, beyond its own length.
+	Cost int64
 
 	// open holds the lists and objects that have begun and not ended, innermost last.
 	open []container
@@ -47,10 +55,11 @@ type container struct {
 	keyFrom, keyTo int
 }
 
-func (s *scanner) write(chunk []byte) {
+// Add takes the next part of the text.
+func (s *Scanner) Add(chunk []byte) {
 	for len(chunk) > 0 {
 		piece, rest, quoted := bytes.Cut(chunk, []byte(`"`))
-		s.text, chunk = append(s.text, piece...), rest
+		s.Text, chunk = append(s.Text, piece...), rest
 		if !s.inString {
 			s.punctuation(piece)
 		}
@@ -60,11 +69,11 @@ func (s *scanner) write(chunk []byte) {
 	}
 }
 
-func (s *scanner) quote() {
-	backslashes := len(s.text) - len(bytes.TrimRight(s.text, `\`))
-	s.text = append(s.text, '"')
+func (s *Scanner) quote() {
+	backslashes := len(s.Text) - len(bytes.TrimRight(s.Text, `\`))
+	s.Text = append(s.Text, '"')
 	if !s.inString {
-		s.inString, s.stringAt = true, len(s.text)-1
+		s.inString, s.stringAt = true, len(s.Text)-1
 	} else if backslashes%2 == 0 {
 		s.inString = false
 		s.endString()
@@ -72,7 +81,7 @@ func (s *scanner) quote() {
 }
 
 // punctuation follows what stands between two strings.
-func (s *scanner) punctuation(piece []byte) {
+func (s *Scanner) punctuation(piece []byte) {
 	for _, b := range piece {
 		switch {
 		case b <= ' ':
@@ -90,29 +99,30 @@ func (s *scanner) punctuation(piece []byte) {
 	}
 }
 
-func (s *scanner) beginEntry() {
+func (s *Scanner) beginEntry() {
 	inner := &s.open[len(s.open)-1]
 	inner.inValue, inner.fields = false, inner.fields+1
 	if inner.isList || inner.fields > maxFields {
-		s.cost += meter.EntryCost
+		s.Cost += EntryCost
 	} else {
-		s.cost += fieldCost
+		s.Cost += fieldCost
 	}
 }
 
-func (s *scanner) endString() {
-	if len(s.open) == 0 || s.abridge == nil {
+func (s *Scanner) endString() {
+	if len(s.open) == 0 || s.Abridge == nil {
 		return
 	}
 	inner := &s.open[len(s.open)-1]
 	if inner.isList {
 		return
 	} else if !inner.inValue {
-		inner.keyFrom, inner.keyTo = s.stringAt+1, len(s.text)-1
+		inner.keyFrom, inner.keyTo = s.stringAt+1, len(s.Text)-1
 		return
 	}
 	var description string
-	if !bytes.Equal(s.key(inner), []byte("description")) || !unmarshal(s.text[s.stringAt:], &description) {
+	value := s.Text[s.stringAt:]
+	if !bytes.Equal(s.key(inner), []byte("description")) || !utf8.Valid(value) || json.Unmarshal(value, &description) != nil {
 		return
 	}
 	// A team is an object under its name, and a repository one in a list.
@@ -120,10 +130,10 @@ func (s *scanner) endString() {
 	if len(s.open) > 1 {
 		team = string(s.key(&s.open[len(s.open)-2]))
 	}
-	if kept := s.abridge(team, description); kept != description {
+	if kept := s.Abridge(team, description); kept != description {
 		quoted, _ := json.Marshal(kept)
-		s.text = append(s.text[:s.stringAt], quoted...)
+		s.Text = append(s.Text[:s.stringAt], quoted...)
 	}
 }
 
-func (s *scanner) key(of *container) []byte { return s.text[of.keyFrom:of.keyTo] }
+func (s *Scanner) key(of *container) []byte { return s.Text[of.keyFrom:of.keyTo] }
