@@ -35,7 +35,8 @@ func (s size) exceeds(limit size) bool { return s.bytes > limit.bytes || s.value
 
 func (s size) String() string { return fmt.Sprintf("%d MiB or %d values", s.bytes>>20, s.values) }
 
-// sizeOf needs no parser: each value follows one of a few marks. It counts those in strings and comments too.
+// sizeOf comes before parsing, since 1 MiB of short keys takes a parser 200 MiB, and no limit on bytes would suit real resources too.
+// Each value follows one of a few marks. It counts those in strings and comments too.
 func sizeOf(text []byte) size {
 	measured := size{bytes: len(text)}
 	for i, c := range text {

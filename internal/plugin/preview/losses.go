@@ -46,15 +46,15 @@ func (p *previewer) recordPolicies(earlier, now group, held api.Ownership) {
 	}
 }
 
-// loosening says when safeguards get looser, if they do. Only a value that was written outlasts its edit.
+// loosening says when safeguards begin to get looser, if they do. Only a value that was written outlasts its edit.
 func loosening(now, earlier *api.Safeguards) string {
-	switch next := now.Stricter(nil); {
-	case !removal.Looser(next, earlier.Stricter(nil)):
-		return ""
-	case removal.Looser(next, now.Stricter(earlier)):
+	switch before := earlier.Stricter(nil); {
+	case removal.Looser(now.Stricter(earlier), before):
+		return "looser"
+	case removal.Looser(now.Stricter(nil), before):
 		return "looser, after ten minutes in which nothing is removed or waits"
 	default:
-		return "looser"
+		return ""
 	}
 }
 

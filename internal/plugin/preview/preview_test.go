@@ -195,6 +195,9 @@ func TestTheClusterAndThePreviousFilesGiveTheSameReport(t *testing.T) {
 		"a shorter time than the default": {
 			before: listed(robot), after: listed("safeguards: {keepRobotsFor: 0}"), want: []string{"change safeguards (looser)", `remove robot "ci", losing credential for good`},
 		},
+		"that time in place of a limit": {
+			before: listed("safeguards: {maxRemovals: 1}"), after: listed("safeguards: {keepRobotsFor: 0}"), want: []string{"change safeguards (looser)"},
+		},
 		"a new attachment":                    {before: listed(""), after: attached(robot), want: []string{`add robot "ci"`}},
 		"an item that moves to an attachment": {before: listed(withSecret), after: attached(withSecret)},
 		"an attachment that turns invalid": {
