@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -36,16 +35,15 @@ type Client struct {
 	// Live reads from the API server.
 	Live client.Reader
 
-	// written holds each organization's writes, and echoes the revisions that the watches have yet to see.
-	written, echoes sync.Map
-	writing         keymutex.KeyMutex
-	secrets         *secretReader
+	// written holds each organization's writes.
+	written sync.Map
+	secrets *secretReader
 }
 
 // New returns a Client.
 func New(cached client.Client, live client.Reader) *Client {
-	secrets := &secretReader{Reader: live, seen: map[types.NamespacedName]fingerprint{}}
-	return &Client{Client: cached, Live: secrets, secrets: secrets, writing: keymutex.NewHashed(64)}
+	secrets := &secretReader{Reader: live}
+	return &Client{Client: cached, Live: secrets, secrets: secrets}
 }
 
 // Metadata returns an object to read metadata into.
@@ -71,20 +69,24 @@ func (c *Client) KindOf(object client.Object) schema.GroupVersionKind {
 }
 
 // Save creates a Secret or service account for an organization or, given its earlier state, patches it.
-// The watches do not take that for somebody's change.
-func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, object client.Object) error {
-	return c.expectEcho(object, func() (err error) {
-		if earlier == nil {
-			err = c.Create(ctx, object)
-		} else {
-			err = c.Patch(ctx, object, client.MergeFromWithOptions(earlier, client.MergeFromWithOptimisticLock{}))
-		}
-		if err == nil {
-			c.noteWrite(org, object)
-			c.secrets.noteWrite(object)
-		}
-		return err
-	})
+func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, object client.Object) (err error) {
+	name := client.ObjectKeyFromObject(object)
+	secret, isSecret := object.(*corev1.Secret)
+	if isSecret {
+		// The write's event can come before its reply, and must not pass for somebody's change.
+		c.secrets.known.Store(name, fingerprintOf(secret))
+	}
+	if earlier == nil {
+		err = c.Create(ctx, object)
+	} else {
+		err = c.Patch(ctx, object, client.MergeFromWithOptions(earlier, client.MergeFromWithOptimisticLock{}))
+	}
+	if err == nil {
+		c.noteWrite(org, object, object.GetResourceVersion())
+	} else if isSecret {
+		c.ForgetSecret(name)
+	}
+	return err
 }
 
 // RecordEvent creates the Event itself. client-go's recorder would fold it into an earlier one of the same

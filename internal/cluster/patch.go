@@ -1,57 +1,82 @@
 package cluster
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// The operator writes its resources only by JSON patch: it never sends a spec, an edit of the spec causes
-// no conflict, and a test of the UID keeps a patch from landing on a successor of the same name.
+// ErrOutdated is no fault. The reconcile must end, and the next one starts from what the API server holds now.
+var ErrOutdated = errors.New("the API server holds something newer than was read")
 
-type patchStep struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
+// swap is a patch that replaces one field if that is still as it was, and the object is no successor of the same name.
+// Otherwise the API server calls it invalid. A test of the resource's version would let endless edits of the spec starve it.
+func swap[T any](object client.Object, path string, was, next T) client.Patch {
+	type step struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	data, _ := json.Marshal([]step{{"test", "/metadata/uid", object.GetUID()}, {"test", path, was}, {"add", path, next}})
+	return client.RawPatch(types.JSONPatchType, data)
 }
 
-func patchOf(object client.Object, steps ...patchStep) (client.Patch, error) {
-	data, err := json.Marshal(append([]patchStep{{"test", "/metadata/uid", object.GetUID()}}, steps...))
-	return client.RawPatch(types.JSONPatchType, data), err
+func statusOf(resource api.Resource) reflect.Value {
+	return reflect.ValueOf(resource).Elem().FieldByName("Status")
 }
 
-// SaveStatus gives a resource the whole status of next, its changed copy, unless they are equal. Like the changes of
-// finalizers, it keeps the stored resource equal to what the API server holds.
+// SaveStatus gives a stored resource the whole status of next, unless they are equal. The error is ErrOutdated
+// if someone else has changed the status since it was read.
 func (c *Client) SaveStatus(ctx context.Context, stored, next api.Resource) error {
-	have, want := reflect.ValueOf(stored).Elem().FieldByName("Status"), reflect.ValueOf(next).Elem().FieldByName("Status")
-	if equality.Semantic.DeepEqual(have.Interface(), want.Interface()) {
+	have, want := statusOf(stored).Interface(), statusOf(next).Interface()
+	if equality.Semantic.DeepEqual(have, want) {
 		return nil
 	}
-	patch, err := patchOf(stored, patchStep{"add", "/status", want.Interface()})
-	if err != nil {
-		return err
-	}
 	reply := Metadata(c.KindOf(stored), client.ObjectKeyFromObject(stored))
-	if err := c.Status().Patch(ctx, reply, patch); err != nil {
+	err := c.Status().Patch(ctx, reply, swap(stored, "/status", have, want))
+	for try := 0; try < 2 && apierrors.IsInvalid(err); try++ {
+		if have, err = c.rereadStatus(ctx, stored); err == nil {
+			err = c.Status().Patch(ctx, reply, swap(stored, "/status", have, want))
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("saving the status: %w", err)
 	}
-	have.Set(want)
+	statusOf(stored).Set(statusOf(next))
 	stored.SetResourceVersion(reply.ResourceVersion)
-	switch cached := stored.(type) {
-	case api.Attachment:
-		c.noteWrite(cached.Organization(), stored)
-	case *api.QuayPullSecret:
-		c.noteWrite(PullSecretKey(client.ObjectKeyFromObject(cached)), stored)
-	}
+	c.noteOwnResource(stored, reply.ResourceVersion)
 	return nil
+}
+
+// rereadStatus returns an unchanged status as the API server spells it. That can hold what decoding drops, as the Ansible operator's does.
+func (c *Client) rereadStatus(ctx context.Context, stored api.Resource) (any, error) {
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(c.KindOf(stored))
+	if err := c.Live.Get(ctx, client.ObjectKeyFromObject(stored), live); err != nil {
+		return nil, err
+	}
+	decoded := reflect.New(statusOf(stored).Type()).Interface()
+	spelled, _ := json.Marshal(live.Object["status"])
+	err := json.Unmarshal(spelled, decoded)
+	now, _ := json.Marshal(decoded)
+	was, _ := json.Marshal(statusOf(stored).Interface())
+	if live.GetUID() != stored.GetUID() || live.GetResourceVersion() != stored.GetResourceVersion() && !bytes.Equal(now, was) {
+		return nil, cmp.Or(err, ErrOutdated)
+	}
+	return live.Object["status"], nil
 }
 
 // AddFinalizer adds one that the object lacks.
@@ -71,31 +96,15 @@ func (c *Client) RemoveFinalizers(ctx context.Context, object client.Object, fin
 	return client.IgnoreNotFound(c.setFinalizers(ctx, object, rest))
 }
 
-// setFinalizers fails if someone else has changed the finalizers since the object was read.
+// setFinalizers fails if someone else has changed the finalizers since the object was read. The object keeps its
+// version, since the new one may hold someone else's status.
 func (c *Client) setFinalizers(ctx context.Context, object client.Object, finalizers []string) error {
-	const path = "/metadata/finalizers"
-	var held []string
-	if len(object.GetFinalizers()) > 0 {
-		held = object.GetFinalizers()
-	}
-	patch, err := patchOf(object, patchStep{"test", path, held}, patchStep{"add", path, finalizers})
-	if err != nil {
-		return err
-	}
+	held := append([]string(nil), object.GetFinalizers()...) // An empty list is stored as none.
 	reply := Metadata(c.KindOf(object), client.ObjectKeyFromObject(object))
-	send := func() error { return c.Patch(ctx, reply, patch) }
-	if reply.GroupVersionKind() == SecretKind {
-		err = c.expectEcho(reply, send)
-	} else {
-		err = send()
-	}
-	if err != nil {
+	if err := c.Patch(ctx, reply, swap(object, "/metadata/finalizers", held, finalizers)); err != nil {
 		return err
 	}
 	object.SetFinalizers(finalizers)
-	if _, isCached := object.(*api.QuayPullSecret); isCached {
-		object.SetResourceVersion(reply.ResourceVersion)
-		c.noteWrite(PullSecretKey(client.ObjectKeyFromObject(object)), object)
-	}
+	c.noteOwnResource(object, reply.ResourceVersion)
 	return nil
 }

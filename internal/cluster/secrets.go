@@ -16,16 +16,15 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// fingerprint stands for all of a Secret that a reconcile depends on. The zero value matches no Secret.
+// fingerprint stands for all in a Secret that a reconcile depends on. The zero value matches no Secret.
 type fingerprint [sha256.Size]byte
 
 func fingerprintOf(secret *corev1.Secret) fingerprint {
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(&corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{UID: secret.UID, DeletionTimestamp: secret.DeletionTimestamp, Annotations: ofThisAPI(secret.Annotations), Labels: ofThisAPI(secret.Labels)},
+	text, _ := json.Marshal(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: secret.DeletionTimestamp, Annotations: ofThisAPI(secret.Annotations), Labels: ofThisAPI(secret.Labels)},
 		Type:       secret.Type, Data: secret.Data,
 	})
-	return fingerprint(hash.Sum(nil))
+	return sha256.Sum256(text)
 }
 
 func ofThisAPI(marks map[string]string) map[string]string {
@@ -34,40 +33,21 @@ func ofThisAPI(marks map[string]string) map[string]string {
 	return ours
 }
 
-// secretReader reads from the API server, and remembers the state in which it has handed out each Secret.
+// secretReader reads from the API server, and remembers the state in which reconciles know each Secret.
 type secretReader struct {
 	client.Reader
-
-	mu   sync.Mutex
-	seen map[types.NamespacedName]fingerprint
+	known sync.Map
 }
 
 func (r *secretReader) Get(ctx context.Context, name client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	err := r.Reader.Get(ctx, name, object, options...)
 	if secret, is := object.(*corev1.Secret); is && err == nil {
 		now := fingerprintOf(secret)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if earlier, known := r.seen[name]; known && earlier != now {
-			now = fingerprint{} // Its readers have seen different states, so any state is news to one of them.
+		if known, _ := r.known.LoadOrStore(name, now); known != now {
+			r.known.Store(name, fingerprint{}) // Its readers have seen different states, so any state is news to one of them.
 		}
-		r.seen[name] = now
 	}
 	return err
-}
-
-func (r *secretReader) noteWrite(object client.Object) {
-	if secret, is := object.(*corev1.Secret); is {
-		r.replace(secret)
-	}
-}
-
-func (r *secretReader) replace(secret *corev1.Secret) (differs bool) {
-	name, now := client.ObjectKeyFromObject(secret), fingerprintOf(secret)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	differs, r.seen[name] = r.seen[name] != now, now
-	return differs
 }
 
 // SecretChanged reads a Secret, and reports whether it may differ from what reconciles have read or written. Other
@@ -77,12 +57,10 @@ func (c *Client) SecretChanged(ctx context.Context, name types.NamespacedName) (
 	if err := c.secrets.Reader.Get(ctx, name, secret); err != nil {
 		return false, err
 	}
-	return c.secrets.replace(secret), nil
+	now := fingerprintOf(secret)
+	known, _ := c.secrets.known.Swap(name, now)
+	return known != now, nil
 }
 
 // ForgetSecret frees what is remembered of a Secret that is gone, or that nothing uses.
-func (c *Client) ForgetSecret(name types.NamespacedName) {
-	c.secrets.mu.Lock()
-	defer c.secrets.mu.Unlock()
-	delete(c.secrets.seen, name)
-}
+func (c *Client) ForgetSecret(name types.NamespacedName) { c.secrets.known.Delete(name) }

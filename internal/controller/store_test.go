@@ -17,6 +17,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -165,6 +166,8 @@ func (s *store) patch(object client.Object, patch client.Patch) error {
 func assign(into, object client.Object) {
 	if partial, ok := into.(*metav1.PartialObjectMetadata); ok {
 		partial.ObjectMeta = *object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta)
+	} else if loose, ok := into.(*unstructured.Unstructured); ok {
+		utilruntime.Must(scheme.Convert(object, loose, nil))
 	} else {
 		reflect.ValueOf(into).Elem().Set(reflect.ValueOf(object).Elem())
 	}
@@ -261,6 +264,7 @@ func (c storeClient) List(_ context.Context, list client.ObjectList, options ...
 			}
 			items = append(items, object)
 		}
+		list.SetResourceVersion(strconv.Itoa(c.store.revision))
 		return meta.SetList(list, items)
 	})
 }

@@ -246,15 +246,3 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 		}
 	}
 }
-
-func TestTheOperatorsOwnWritesEnqueueNoOrganization(t *testing.T) {
-	for _, object := range []string{"Secret shop/pull", "Secret shop/quay", "ServiceAccount shop/builder"} {
-		run(t, object, func(w *world) {
-			w.add(&corev1.ServiceAccount{ObjectMeta: named("builder")})
-			w.declare("quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [builder]}}]").converge()
-			watches := startWatches(w)
-			assert.Empty(w, watches.send(object, isAdded(false), "quayorganization"))
-			assert.Equal(w, []string{"shop/acme"}, watches.send(object, isUpdated(func(o client.Object) { o.SetUID("another") }), "quayorganization"), "the next write is somebody else's")
-		})
-	}
-}

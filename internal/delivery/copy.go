@@ -2,10 +2,12 @@ package delivery
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -24,12 +26,12 @@ type Copy struct {
 }
 
 func (c Copy) syncer() *syncer {
-	return &syncer{Client: c.Cluster, Wanted: Wanted{Organization: cluster.PullSecretKey(c.Name)}}
+	return newSyncer(c.Cluster, Wanted{Organization: cluster.PullSecretKey(c.Name)})
 }
 
 // CopiesLinkedTo returns the QuayPullSecrets that have linked their Secret to a service account.
 func CopiesLinkedTo(account client.Object) (names []types.NamespacedName) {
-	for secret, linker := range linksOf(account) {
+	for secret, linker := range linkersOf(account) {
 		if name := (types.NamespacedName{Namespace: account.GetNamespace(), Name: secret}); linker == cluster.PullSecretKey(name).String() {
 			names = append(names, name)
 		}
@@ -72,15 +74,46 @@ func (c Copy) Delete(ctx context.Context, have *metav1.PartialObjectMetadata) er
 
 // Link links the Secret to the resource's service accounts, and undoes its other links.
 func (c Copy) Link(ctx context.Context) error {
-	return c.relink(ctx, Secret{Name: c.Name, ServiceAccounts: c.Resource.Spec.ServiceAccounts})
+	s := c.syncer()
+	s.markDelivered(Secret{Name: c.Name, ServiceAccounts: c.Resource.Spec.ServiceAccounts})
+	return c.relink(ctx, s)
 }
 
 // Unlink undoes the links that were made for the resource.
-func (c Copy) Unlink(ctx context.Context) error { return c.relink(ctx) }
+func (c Copy) Unlink(ctx context.Context) error { return c.relink(ctx, c.syncer()) }
 
-func (c Copy) relink(ctx context.Context, delivered ...Secret) error {
-	s := c.syncer()
-	s.delivered = delivered
+func (c Copy) relink(ctx context.Context, s *syncer) error {
+	s.withSiblings = c.withSiblings
 	err := s.linkServiceAccounts(ctx)
 	return asError(s.problems, err)
+}
+
+// Siblings returns the namespace's other copies. Their resources are the cache's own, and must not be changed.
+func (c Copy) Siblings(ctx context.Context) (siblings []Copy) {
+	var all api.QuayPullSecretList
+	_ = c.Cluster.List(ctx, &all, client.InNamespace(c.Name.Namespace), client.UnsafeDisableDeepCopy) // Each can do without the others.
+	for i := range all.Items {
+		if name := client.ObjectKeyFromObject(&all.Items[i]); name != c.Name {
+			siblings = append(siblings, Copy{c.Cluster, name, &all.Items[i]})
+		}
+	}
+	return siblings
+}
+
+// withSiblings makes the changes to an account that the other copies are about to make. Each update carries all links, and
+// conflicts with any other, so one for each copy would cost the square of their number.
+func (c Copy) withSiblings(ctx context.Context, account *corev1.ServiceAccount) *corev1.ServiceAccount {
+	var wanted []link
+	linkers, dropped := linkersOf(account), sets.New[string]()
+	for _, sibling := range c.Siblings(ctx) {
+		own, accounts := link{sibling.Name.Name, cluster.PullSecretKey(sibling.Name).String()}, sibling.Resource.Spec.ServiceAccounts
+		asks := slices.Contains(accounts, account.Name) || slices.Contains(accounts, api.EveryServiceAccount)
+		switch have, err := sibling.Find(ctx); {
+		case asks && sibling.HoldsAskedRobot(have) && sibling.Resource.DeletionTimestamp == nil:
+			wanted = append(wanted, own)
+		case err == nil && (have == nil || !asks) && linkers[own.secret] == own.linker:
+			dropped.Insert(own.secret)
+		}
+	}
+	return relinked(account, wanted, dropped)
 }

@@ -12,10 +12,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -25,48 +27,76 @@ import (
 // them, so a crash cannot leave a link that nobody will undo.
 const linksAnnotation = api.Group + "/linked-secrets"
 
-// links maps the name of a Secret to the organization that linked it, or to the key of its QuayPullSecret.
-type links map[string]string
+// link names a Secret, and the organization that linked it or the key of its QuayPullSecret.
+type link struct{ secret, linker string }
 
-func linksOf(account client.Object) links {
-	var made links
-	// An annotation that someone has garbled is replaced by the next link.
-	if json.Unmarshal([]byte(account.GetAnnotations()[linksAnnotation]), &made) != nil || made == nil {
-		return links{}
+// linkersOf returns the linker of each Secret. An annotation that someone has garbled is replaced by the next link.
+func linkersOf(account client.Object) (linkers map[string]string) {
+	if json.Unmarshal([]byte(account.GetAnnotations()[linksAnnotation]), &linkers) != nil || linkers == nil {
+		return map[string]string{}
 	}
-	return made
+	return linkers
+}
+
+// listedBy returns the Secrets that the kubelet pulls with, and those that OpenShift builds and Tekton push with.
+func listedBy(account *corev1.ServiceAccount) (pulls, pushes sets.Set[string]) {
+	pulls, pushes = sets.New[string](), sets.New[string]()
+	for _, ref := range account.ImagePullSecrets {
+		pulls.Insert(ref.Name)
+	}
+	for _, ref := range account.Secrets {
+		pushes.Insert(ref.Name)
+	}
+	return pulls, pushes
+}
+
+// Linked returns the Secrets that the operator has linked to a service account, and whose link is whole.
+func Linked(account *corev1.ServiceAccount) sets.Set[string] {
+	pulls, pushes := listedBy(account)
+	return sets.KeySet(linkersOf(account)).Intersection(pulls).Intersection(pushes)
 }
 
 // LinkedFor returns what a service account is looked up by: each Secret that the operator has linked, and for whom.
 func LinkedFor(account client.Object) (keys []string) {
-	for secret, org := range linksOf(account) {
-		keys = append(keys, org, linkKey(types.NamespacedName{Namespace: account.GetNamespace(), Name: secret}))
+	for secret, linker := range linkersOf(account) {
+		keys = append(keys, linker, linkKey(types.NamespacedName{Namespace: account.GetNamespace(), Name: secret}))
 	}
 	return keys
 }
 
 func linkKey(secret types.NamespacedName) string { return "Secret " + secret.String() }
 
-// LinksDiffer reports whether two states of a service account differ in the links that the operator made.
-func LinksDiffer(before, after *corev1.ServiceAccount) bool {
-	has := func(account *corev1.ServiceAccount, secret string) [2]bool {
-		return [2]bool{
-			slices.Contains(account.ImagePullSecrets, corev1.LocalObjectReference{Name: secret}),
-			slices.ContainsFunc(account.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret }),
+// relinked returns a copy of an account that has these links, and lacks those of the dropped Secrets.
+func relinked(have *corev1.ServiceAccount, wanted []link, dropped sets.Set[string]) *corev1.ServiceAccount {
+	want, linkers := have.DeepCopy(), linkersOf(have)
+	maps.DeleteFunc(linkers, func(secret, _ string) bool { return dropped.Has(secret) })
+	want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool { return dropped.Has(ref.Name) })
+	want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return dropped.Has(ref.Name) })
+	pulls, pushes := listedBy(want)
+	for _, link := range wanted {
+		if !pulls.Has(link.secret) {
+			want.ImagePullSecrets = append(want.ImagePullSecrets, corev1.LocalObjectReference{Name: link.secret})
 		}
+		if !pushes.Has(link.secret) {
+			want.Secrets = append(want.Secrets, corev1.ObjectReference{Name: link.secret})
+		}
+		linkers[link.secret] = link.linker
 	}
-	made := linksOf(after)
-	return before.UID != after.UID || !maps.Equal(linksOf(before), made) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(made)), func(secret string) bool { return has(before, secret) != has(after, secret) })
+	delete(want.Annotations, linksAnnotation)
+	if len(linkers) > 0 {
+		encoded, _ := json.Marshal(linkers)
+		metav1.SetMetaDataAnnotation(&want.ObjectMeta, linksAnnotation, string(encoded))
+	}
+	return want
 }
 
 // linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
 func (s *syncer) linkServiceAccounts(ctx context.Context) error {
-	wanted, items := map[types.NamespacedName][]string{}, map[types.NamespacedName]item.Key{}
+	wanted, items := map[types.NamespacedName][]link{}, map[types.NamespacedName]item.Key{}
 	// A Secret that was left behind may still have the links of its former organization.
 	keys := []string{s.Organization.String()}
-	for _, secret := range s.delivered {
-		keys = append(keys, linkKey(secret.Name))
+	for name := range s.delivered {
+		keys = append(keys, linkKey(name))
 	}
 	for _, key := range keys {
 		var linked corev1.ServiceAccountList
@@ -77,20 +107,20 @@ func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 			wanted[client.ObjectKeyFromObject(&linked.Items[i])] = nil
 		}
 	}
-	for _, secret := range s.delivered {
+	for _, secret := range s.toLink {
 		names, err := s.accountsOf(ctx, secret)
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
 			account := types.NamespacedName{Namespace: secret.Name.Namespace, Name: name}
-			wanted[account], items[account] = append(wanted[account], secret.Name.Name), secret.Item
+			wanted[account], items[account] = append(wanted[account], link{secret.Name.Name, s.Organization.String()}), secret.Item
 		}
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(wanted), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
 		switch err := s.link(ctx, name, wanted[name]); {
 		case apierrors.IsConflict(err):
-			return err // The cache is behind.
+			return cluster.ErrOutdated
 		case client.IgnoreNotFound(err) != nil: // One that does not exist yet is linked when it appears.
 			s.fail(cmp.Or(items[name], item.Key{Kind: api.KindOrganization}), problem.Retry("updating service account %q: %v", name.Name, err))
 		}
@@ -111,41 +141,32 @@ func (s *syncer) accountsOf(ctx context.Context, secret Secret) (names []string,
 	return names, err
 }
 
-func (s *syncer) mayUnlink(secret types.NamespacedName, linkedFor string) bool {
-	return linkedFor == s.Organization.String() && !s.untouched[secret] || hasName(s.delivered, secret)
-}
-
-func (s *syncer) link(ctx context.Context, name types.NamespacedName, secrets []string) error {
+func (s *syncer) link(ctx context.Context, name types.NamespacedName, wanted []link) error {
 	have := &corev1.ServiceAccount{}
 	if err := s.Get(ctx, name, have); err != nil {
 		return err
 	}
-	want, made := have.DeepCopy(), linksOf(have)
-	for secret, org := range maps.Clone(made) {
-		if !slices.Contains(secrets, secret) && s.mayUnlink(types.NamespacedName{Namespace: name.Namespace, Name: secret}, org) {
-			delete(made, secret)
-			want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool { return ref.Name == secret })
-			want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret })
+	dropped := sets.New[string]()
+	for secret, linker := range linkersOf(have) {
+		if key := (types.NamespacedName{Namespace: name.Namespace, Name: secret}); s.delivered.Has(key) || linker == s.Organization.String() && !s.untouched.Has(key) {
+			dropped.Insert(secret)
 		}
 	}
-	// The kubelet pulls with imagePullSecrets; OpenShift builds and Tekton push with secrets.
-	for _, secret := range secrets {
-		if pull := (corev1.LocalObjectReference{Name: secret}); !slices.Contains(want.ImagePullSecrets, pull) {
-			want.ImagePullSecrets = append(want.ImagePullSecrets, pull)
-		}
-		if !slices.ContainsFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return ref.Name == secret }) {
-			want.Secrets = append(want.Secrets, corev1.ObjectReference{Name: secret})
-		}
-		made[secret] = s.Organization.String()
+	for _, link := range wanted {
+		dropped.Delete(link.secret)
 	}
-	delete(want.Annotations, linksAnnotation)
-	if len(made) > 0 {
-		encoded, _ := json.Marshal(made)
-		metav1.SetMetaDataAnnotation(&want.ObjectMeta, linksAnnotation, string(encoded))
-	}
+	want := relinked(have, wanted, dropped)
 	if equality.Semantic.DeepEqual(have, want) {
 		return nil
 	}
 	log.FromContext(ctx).Info("Updating a service account's Secrets", "serviceAccount", name.String())
+	if s.withSiblings != nil {
+		if together := s.withSiblings(ctx, want); !equality.Semantic.DeepEqual(want, together) {
+			// A policy may refuse another copy's link, and allow this one.
+			if err := s.Save(ctx, s.Organization, have, together); err == nil || apierrors.IsConflict(err) {
+				return err
+			}
+		}
+	}
 	return s.Save(ctx, s.Organization, have, want)
 }

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -18,14 +17,14 @@ func WantReferenced(union *tenancy.Union, outcome *plan.Outcome, registries []st
 	tokens := maps.Clone(outcome.Tokens)
 	maps.DeleteFunc(tokens, func(robot, token string) bool { return !union.MayHandOut(outcome.Inventory.Tokens[robot], token) })
 	wanted := Want(union, &plan.Outcome{Known: model.Known{Tokens: tokens}}, registries, func(item.Key) bool { return false })
-	wanted.holders, wanted.declaredIn = map[types.UID]bool{union.Organization.UID: true}, nil
 	for _, app := range union.Organization.Spec.QuayApplications {
 		wanted.frozen[item.Application(app.Name)] = true
 	}
 	for key := range union.Inventory.Items {
-		if key.IsSecret() && !slices.ContainsFunc(wanted.Secrets, func(secret Secret) bool { return secret.Item == key.Root() && secret.Name.Name == key.Name }) {
+		if key.IsSecret() && wanted.declared[key.Root()].Name != key.Name {
 			wanted.frozen[key.Root()] = true
 		}
 	}
+	wanted.holders, wanted.declared = map[types.UID]bool{union.Organization.UID: true}, nil
 	return wanted
 }

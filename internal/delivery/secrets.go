@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -22,16 +24,28 @@ import (
 type syncer struct {
 	*cluster.Client
 	Wanted
-	// delivered are the Secrets whose links are to be as wanted. The links of the untouched ones stay as they are.
-	delivered []Secret
-	untouched map[types.NamespacedName]bool
-	problems  []item.Problem
+	// askedBy holds the items that ask for each Secret.
+	askedBy map[types.NamespacedName][]item.Key
+	// The links of the delivered Secrets are to be as toLink says. Those of any other untouched one stay as they are.
+	delivered, untouched sets.Set[types.NamespacedName]
+	toLink               []Secret
+	// withSiblings, if set, adds to an update of a service account.
+	withSiblings func(context.Context, *corev1.ServiceAccount) *corev1.ServiceAccount
+	problems     []item.Problem
+}
+
+func newSyncer(c *cluster.Client, wanted Wanted) *syncer {
+	s := &syncer{Client: c, Wanted: wanted, askedBy: map[types.NamespacedName][]item.Key{}, delivered: sets.Set[types.NamespacedName]{}, untouched: sets.Set[types.NamespacedName]{}}
+	for _, secret := range wanted.Secrets {
+		s.askedBy[secret.Name] = append(s.askedBy[secret.Name], secret.Item)
+	}
+	return s
 }
 
 // Sync writes the Secrets that are wanted, and deletes those that are to go. An object that cannot be written is a
 // problem of its item alone.
 func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem, error) {
-	s := &syncer{Client: c, Wanted: wanted, untouched: map[types.NamespacedName]bool{}}
+	s := newSyncer(c, wanted)
 	for _, secret := range wanted.Secrets {
 		s.deliver(ctx, secret)
 	}
@@ -44,7 +58,7 @@ func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem
 
 // Refresh writes the Secrets whose credentials are at hand, and changes nothing else. The next Sync reports what fails.
 func Refresh(ctx context.Context, c *cluster.Client, wanted Wanted) {
-	s := &syncer{Client: c, Wanted: wanted, untouched: map[types.NamespacedName]bool{}}
+	s := newSyncer(c, wanted)
 	for _, secret := range wanted.Secrets {
 		if secret.Data != nil {
 			s.deliver(ctx, secret)
@@ -71,7 +85,7 @@ func (s *syncer) fail(key item.Key, failure *problem.Problem) {
 
 func (s *syncer) deliver(ctx context.Context, secret Secret) {
 	if secret.Data == nil && !secret.Lingering {
-		s.untouched[secret.Name] = true
+		s.untouched.Insert(secret.Name)
 		return
 	}
 	err := s.write(ctx, secret, func() error { return nil })
@@ -79,33 +93,46 @@ func (s *syncer) deliver(ctx context.Context, secret Secret) {
 	case isConflict:
 		s.fail(secret.Item, conflict)
 	case err != nil:
-		s.untouched[secret.Name] = true
+		s.untouched.Insert(secret.Name)
 		s.fail(secret.Item, problem.Retry("writing Secret %q: %v", secret.Name.Name, err))
 	case secret.Lingering:
-		s.untouched[secret.Name] = true
+		s.untouched.Insert(secret.Name)
 	default:
-		s.delivered = append(s.delivered, secret)
+		s.markDelivered(secret)
 	}
+}
+
+func (s *syncer) markDelivered(secret Secret) {
+	s.delivered.Insert(secret.Name)
+	s.toLink = append(s.toLink, secret)
 }
 
 func (s *syncer) deleteDropped(ctx context.Context) error {
 	secrets, err := deliveredFor(ctx, s.Client, s.Organization)
 	for _, have := range secrets {
-		switch name := client.ObjectKeyFromObject(&have); {
-		case hasName(s.delivered, name):
-		case hasName(s.Secrets, name), !s.drops(&have):
-			s.untouched[name] = true
-		default:
-			if err := deleteSecret(ctx, s.Client, &have); err != nil {
-				s.fail(itemOf(&have), problem.Retry("deleting Secret %q: %v", name.Name, err))
-			}
+		if name := client.ObjectKeyFromObject(&have); len(s.askedBy[name]) > 0 || !s.drops(&have) {
+			s.untouched.Insert(name)
+		} else if err := deleteSecret(ctx, s.Client, &have); err != nil {
+			s.fail(itemOf(&have), problem.Retry("deleting Secret %q: %v", name.Name, err))
 		}
 	}
 	return err
 }
 
-func hasName(secrets []Secret, name types.NamespacedName) bool {
-	return slices.ContainsFunc(secrets, func(secret Secret) bool { return secret.Name == name })
+// drops reports whether a Secret that was delivered for the organization is to go. Any other stays, even if no resource asks for it.
+func (s *syncer) drops(secret client.Object) bool {
+	name, subject := client.ObjectKeyFromObject(secret), itemOf(secret)
+	switch {
+	case s.frozen[subject], slices.Contains(s.askedBy[name], subject):
+		return false
+	case s.holders[holderOf(secret)]:
+		return true
+	case cmp.Or(secret.GetAnnotations()[originAnnotation], s.origin) != s.origin:
+		// An earlier resource of this name left it, for another organization in Quay.
+		return false
+	default:
+		return s.declared[subject].Namespace == name.Namespace || s.ended(subject)
+	}
 }
 
 // deliveredFor lists an organization's Secrets. They are the cache's own, and must not be changed.

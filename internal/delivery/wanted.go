@@ -31,8 +31,8 @@ type Wanted struct {
 	origin string
 	// holders holds the resources that keep only the Secrets which they ask for. An orphaned one is not among them.
 	holders map[types.UID]bool
-	// declaredIn holds the namespace that each declared robot and application has its Secret in, if it has one.
-	declaredIn map[item.Key]string
+	// declared holds the Secret of each declared robot and application. One that asks for none has only its namespace.
+	declared map[item.Key]types.NamespacedName
 	// ended reports whether an item is known to be deleted or given up.
 	ended func(item.Key) bool
 	// frozen holds the items that keep whatever Secret they have.
@@ -57,28 +57,12 @@ type Secret struct {
 	copyOf string
 }
 
-// drops reports whether a Secret that was delivered for the organization is to go. Any other stays, even if no resource asks for it.
-func (w Wanted) drops(secret client.Object) bool {
-	name, subject := client.ObjectKeyFromObject(secret), itemOf(secret)
-	switch {
-	case w.frozen[subject], slices.ContainsFunc(w.Secrets, func(asked Secret) bool { return asked.Name == name && asked.Item == subject }):
-		return false
-	case w.holders[holderOf(secret)]:
-		return true
-	case cmp.Or(secret.GetAnnotations()[originAnnotation], w.origin) != w.origin:
-		// An earlier resource of this name left it, for another organization in Quay.
-		return false
-	default:
-		return w.declaredIn[subject] == name.Namespace || w.ended(subject)
-	}
-}
-
 // Want lists what to deliver for a registry that has these names. It does no I/O.
 func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string, ended func(item.Key) bool) Wanted {
 	org, desired := union.Organization, union.Desired
 	wanted := Wanted{
 		Organization: union.Name, origin: originOf(registries, desired.Name), ended: ended,
-		holders: map[types.UID]bool{}, declaredIn: map[item.Key]string{}, frozen: map[item.Key]bool{},
+		holders: map[types.UID]bool{}, declared: map[item.Key]types.NamespacedName{}, frozen: map[item.Key]bool{},
 	}
 	for key, fate := range desired.Fates {
 		wanted.frozen[key] = fate == item.FateFrozen
@@ -86,7 +70,7 @@ func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string, ende
 	if org.DeletionTimestamp == nil {
 		wanted.addDeclared(union, outcome, registries)
 	}
-	wanted.Secrets = append(wanted.Secrets, lingering(union, outcome, registries, wanted.Secrets)...)
+	wanted.Secrets = append(wanted.Secrets, wanted.lingering(union, outcome, registries)...)
 	return wanted
 }
 
@@ -103,12 +87,12 @@ func (w *Wanted) addDeclared(union *tenancy.Union, outcome *plan.Outcome, regist
 	}
 	declare := func(key item.Key) api.Resource {
 		holder := cmp.Or[api.Resource](attached[key], union.Organization)
-		w.declaredIn[key] = holder.GetNamespace()
+		w.declared[key] = types.NamespacedName{Namespace: holder.GetNamespace()}
 		return holder
 	}
 	add := func(holder api.Resource, name string, secret Secret) {
 		secret.Holder, secret.Name = holder.GetUID(), types.NamespacedName{Namespace: holder.GetNamespace(), Name: name}
-		w.Secrets = append(w.Secrets, secret)
+		w.Secrets, w.declared[secret.Item] = append(w.Secrets, secret), secret.Name
 	}
 	for _, app := range desired.QuayApplications {
 		if holder := declare(item.Application(app.Name)); app.Secret != nil {
@@ -124,11 +108,8 @@ func (w *Wanted) addDeclared(union *tenancy.Union, outcome *plan.Outcome, regist
 }
 
 // lingering returns the Secrets that are still in the inventory, beyond the declared ones.
-func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string, declared []Secret) (secrets []Secret) {
-	asked, holders := map[[2]string]bool{}, map[string]types.UID{}
-	for _, secret := range declared {
-		asked[[2]string{secret.Item.String(), secret.Name.Name}] = true
-	}
+func (w *Wanted) lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string) (secrets []Secret) {
+	holders := map[string]types.UID{}
 	for _, attachment := range union.Attachments {
 		if kind, name := attachment.Item(); kind == api.KindRobot && union.MayAttach(attachment.GetNamespace()) &&
 			union.Inventory.Items[item.Robot(name)].Source == client.ObjectKeyFromObject(attachment).String() {
@@ -137,7 +118,7 @@ func lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string,
 	}
 	for key, record := range outcome.Inventory.Items {
 		subject := key.Root()
-		if !key.IsSecret() || asked[[2]string{subject.String(), key.Name}] || union.Desired.Fates[subject] == item.FateFrozen {
+		if !key.IsSecret() || w.declared[subject].Name == key.Name || union.Desired.Fates[subject] == item.FateFrozen {
 			continue
 		}
 		name := types.NamespacedName{Namespace: cmp.Or(record.Namespace, union.Name.Namespace), Name: key.Name}

@@ -98,14 +98,14 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 
 func inventoryOf(org *api.QuayOrganization, now time.Time) inventory.Inventory {
 	inventory := inventory.Load(&org.Status)
-	if restored(org) {
+	if Restored(org) {
 		inventory.RestoredAt = metav1.NewTime(now).Rfc3339Copy()
 	}
 	return inventory
 }
 
-// restored reports whether a status was written for an earlier resource of this name. One without a UID shows that by its age.
-func restored(org *api.QuayOrganization) bool {
+// Restored reports whether a status was written for an earlier resource of this name. One without a UID shows that by its age.
+func Restored(org *api.QuayOrganization) bool {
 	if org.Status.ResourceUID != "" {
 		return org.Status.ResourceUID != string(org.UID)
 	}
@@ -174,8 +174,12 @@ func (l Loader) ReadLabels(ctx context.Context, s *Snapshot, name string) error 
 	return nil
 }
 
-// MayAttach reports whether an organization takes attachments from the namespace of this one, as far as can be told.
+// MayAttach reports whether an organization takes attachments from the namespace of this one, as far as the cache can tell.
+// Watches call it, and a request would hold up everybody's events.
 func (l Loader) MayAttach(ctx context.Context, org *api.QuayOrganization, attachment api.Attachment) bool {
+	if key := (types.NamespacedName{Name: attachment.GetNamespace()}); l.Cached.Get(ctx, key, cluster.Metadata(cluster.NamespaceKind, key)) != nil {
+		return attachmentSelector(org) != nil || key.Name == org.Namespace
+	}
 	s := &Snapshot{Name: client.ObjectKeyFromObject(org), Organization: org, Attachments: []api.Attachment{attachment}, Labels: map[string]map[string]string{}}
 	return l.labels(ctx, s) != nil || s.MayAttach(attachment.GetNamespace())
 }

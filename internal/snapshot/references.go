@@ -16,6 +16,7 @@ type Kind string
 const (
 	KindSecret         Kind = "Secret"
 	KindServiceAccount Kind = "ServiceAccount"
+	KindLink           Kind = "Link"
 	KindConnection     Kind = "QuayConnection"
 	KindNamespace      Kind = "Namespace"
 	KindLifecycle      Kind = "Lifecycle"
@@ -36,6 +37,11 @@ func ParseReference(text string) Reference {
 	kind, rest, _ := strings.Cut(text, "/")
 	namespace, name, _ := strings.Cut(rest, "/")
 	return Reference{Kind: Kind(kind), Namespace: namespace, Name: name}
+}
+
+// Link stands for a Secret's link to a service account.
+func Link(namespace, account, secret string) Reference {
+	return Reference{Kind: KindLink, Namespace: namespace, Name: account + "/" + secret}
 }
 
 // References lists all that a resource refers to. The indexes, the cache and the Loader all go by it.
@@ -81,6 +87,7 @@ func References(resource api.Resource) []Reference {
 			add(KindSecret, robot.Secret.Name)
 			for _, account := range robot.Secret.ServiceAccounts {
 				add(KindServiceAccount, account)
+				refs = append(refs, Link(namespace, account, robot.Secret.Name))
 			}
 		}
 	}

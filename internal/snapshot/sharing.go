@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,11 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 )
-
-// ErrBehind means that the API server holds something newer than the cache showed.
-var ErrBehind = errors.New("the cache is behind the API server")
 
 // Ask is a robot that a QuayPullSecret in a namespace asks for.
 type Ask struct{ Namespace, Robot string }
@@ -52,30 +47,6 @@ func (l Loader) LoadFor(ctx context.Context, pullSecret *api.QuayPullSecret) (*S
 		return nil, err
 	}
 	return s, errors.Join(l.labels(ctx, s), l.ReadLabels(ctx, s, pullSecret.Namespace))
-}
-
-// Confirm asks the API server whether a snapshot from LoadFor still holds for a namespace and a robot's holder, which may be nil.
-// The cache follows each kind apart, so it can show a selector and a label together that never stood at the same time.
-func (l Loader) Confirm(ctx context.Context, s *Snapshot, namespace string, holder api.Resource) error {
-	key := types.NamespacedName{Name: namespace}
-	now := cluster.Metadata(cluster.NamespaceKind, key)
-	if err := l.Live.Get(ctx, key, now); err != nil {
-		return err
-	} else if !maps.Equal(now.Labels, s.Labels[namespace]) {
-		return ErrBehind
-	}
-	deciding := []api.Resource{s.Organization}
-	if robot, attached := holder.(api.Attachment); attached {
-		deciding = append(deciding, robot)
-	}
-	for _, then := range deciding {
-		if now, err := l.liveMetadata(ctx, then); client.IgnoreNotFound(err) != nil {
-			return err
-		} else if now.UID != then.GetUID() || now.Generation != then.GetGeneration() {
-			return ErrBehind
-		}
-	}
-	return nil
 }
 
 // SharedRobots keeps of an organization's robots what LoadFor's callers need.

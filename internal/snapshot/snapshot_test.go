@@ -233,7 +233,7 @@ func TestWhatAResourceRefersTo(t *testing.T) {
 		"its connection":  {organization("connectionRef: {name: central}"), []string{"Namespace//shop", "QuayConnection//central"}},
 		"what is delivered": {
 			organization(pulls + "quayApplications: [{name: portal, secret: {name: login}}]"),
-			[]string{"Namespace//shop", "Secret/shop/pull", "ServiceAccount/shop/builder", "Secret/shop/login"},
+			[]string{"Namespace//shop", "Secret/shop/pull", "ServiceAccount/shop/builder", "Link/shop/builder/pull", "Secret/shop/login"},
 		},
 		"each source of a value": {
 			organization(`

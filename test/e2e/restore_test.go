@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,14 +24,19 @@ func (s *space) restore(backup api.Resource, withStatus bool) {
 	object.SetFinalizers(nil)
 	require.NoError(s, s.cluster.Client.Create(s.Context(), object))
 	if withStatus {
-		require.NoError(s, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			require.NoError(s, s.cluster.Client.Get(s.Context(), client.ObjectKeyFromObject(object), object))
-			saved := backup.DeepCopyObject().(api.Resource)
-			saved.SetUID(object.GetUID())
-			saved.SetResourceVersion(object.GetResourceVersion())
-			return s.cluster.Client.Status().Update(s.Context(), saved)
-		}))
+		s.restoreStatus(backup)
 	}
+}
+
+func (s *space) restoreStatus(backup api.Resource) {
+	s.Helper()
+	require.NoError(s, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		object, saved := backup.DeepCopyObject().(api.Resource), backup.DeepCopyObject().(api.Resource)
+		require.NoError(s, s.cluster.Client.Get(s.Context(), client.ObjectKeyFromObject(object), object))
+		saved.SetUID(object.GetUID())
+		saved.SetResourceVersion(object.GetResourceVersion())
+		return s.cluster.Client.Status().Update(s.Context(), saved)
+	}))
 }
 
 func TestRestoringAnOrganizationBeforeItsAttachmentsLosesNothing(t *testing.T) {
@@ -72,4 +78,50 @@ func TestRestoringAnOrganizationBeforeItsAttachmentsLosesNothing(t *testing.T) {
 			assert.Equal(t, backup.Status.Inventory, await(s, s.org(), api.ReasonConverged).Status.Inventory)
 		})
 	}
+}
+
+func TestAStatusThatIsRestoredDuringTheFirstReconcileHolds(t *testing.T) {
+	s := newSpace(t)
+	const rest = `deletionPolicy: Orphan, quayRepositories: [{name: web, visibility: private}]`
+	s.converge(`quayRobots: [{name: old}], quayApplications: [{name: portal}], ` + rest)
+	s.declare(rest)
+	backup := await(s, s.org(), api.ReasonApprovalRequired)
+	require.Len(t, backup.Status.KeptRobots, 1)
+	s.remove(s.org())
+
+	// The reconcile has read the resource by its first request to Quay.
+	reading, restored := make(chan struct{}, 1), make(chan struct{})
+	s.proxy.Intercept(func(w http.ResponseWriter, r *http.Request, quay http.Handler) {
+		select {
+		case reading <- struct{}{}:
+		case <-restored:
+		}
+		select {
+		case <-restored:
+		case <-r.Context().Done():
+		}
+		quay.ServeHTTP(w, r)
+	})
+	s.requireNoWrite(func() {
+		s.restore(backup, false)
+		<-reading
+		s.restoreStatus(backup)
+		close(restored)
+		s.eventually(func(c *assert.CollectT) {
+			now := s.org()
+			require.NoError(c, s.cluster.Client.Get(t.Context(), s.key(s.name), now))
+			require.EqualValues(c, now.UID, now.Status.ResourceUID)
+		})
+	})
+
+	now := await(s, s.org(), api.ReasonApprovalRequired).Status
+	assert.Equal(t, backup.Status.KeptRobots, now.KeptRobots)
+	assert.Equal(t, backup.Status.PendingChanges, now.PendingChanges)
+	var refused int
+	for _, request := range got(s.cluster.OperatorRequests())(s) {
+		if request.Namespace == s.name && request.Subresource == "status" && request.Status == http.StatusUnprocessableEntity {
+			refused++
+		}
+	}
+	assert.Equal(t, 1, refused, "any other write of the status takes one request")
 }

@@ -78,7 +78,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil && !isProblem || ctx.Err() != nil {
 		return reconcile.Result{}, err
 	}
-	if err := r.reportConnection(ctx, resource, found, shown); err != nil {
+	if err := r.reportConnection(ctx, resource, found, shown); errors.Is(err, cluster.ErrOutdated) {
+		r.Timer.Prompt(key)
+		return reconcile.Result{RequeueAfter: r.Timer.Retry(key)}, nil
+	} else if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if shown != nil && shown.Transient {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -115,7 +116,10 @@ func (r *Reconciler) reportAttachments(ctx context.Context, result status.Result
 }
 
 func (r *Reconciler) requeue(ctx context.Context, name types.NamespacedName, cause schedule.Cause, next followUp) reconcile.Result {
-	if next.err != nil && ctx.Err() == nil && !errors.Is(next.err, observe.ErrSuperseded) {
+	if errors.Is(next.err, cluster.ErrOutdated) {
+		r.Timer.Prompt(name)
+		cause = schedule.Awaited
+	} else if next.err != nil && ctx.Err() == nil && !errors.Is(next.err, observe.ErrSuperseded) {
 		log.FromContext(ctx).Error(next.err, "A request to Kubernetes failed; trying again")
 	}
 	retry, timer := next.retry || next.err != nil, r.Timer.Resync

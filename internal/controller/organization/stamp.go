@@ -81,8 +81,8 @@ func (s *stamper) follow(ctx context.Context, resource api.Resource) {
 			object = &corev1.ServiceAccount{}
 		case snapshot.KindConnection:
 			object = &api.QuayConnection{}
-		case watch.KindValueSecret:
-			continue // It is listed as a Secret too.
+		case watch.KindValueSecret, snapshot.KindLink:
+			continue // Its objects are listed by their own kinds too.
 		default:
 			s.err = fmt.Errorf("the cache holds no %s", ref.Kind)
 			continue

@@ -28,9 +28,9 @@ func (r *Reconciler) Register(mgr manager.Manager) error {
 		WatchesRawSource(&r.Prompter.Organizations).
 		Watches(&api.QuayOrganization{}, watch.EnqueueResource(), builder.WithPredicates(watch.Asked, watch.Noting(r.Prompter.PromptItself))).
 		Watches(&api.QuayConnection{}, r.onConnection(), builder.WithPredicates(watch.AfterStart, editedOrApproved)).
-		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(snapshot.KindSecret), builder.WithPredicates(watch.CameOrWent, r.Prompter.ByOthers())).
+		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(snapshot.KindSecret), builder.WithPredicates(watch.CameOrWent, notOwnCreation)).
 		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(watch.KindValueSecret), builder.WithPredicates(watch.AfterStart, delivered)).
-		Watches(&corev1.ServiceAccount{}, r.Prompter.PromptUsers(snapshot.KindServiceAccount), builder.WithPredicates(watch.AfterStart, r.Prompter.ByOthers(), watch.LinksChanged)).
+		Watches(&corev1.ServiceAccount{}, watch.OnAccount(r.Prompter.PromptUsers(snapshot.KindServiceAccount), r.Prompter.PromptUnlinked), builder.WithPredicates(watch.AfterStart)).
 		WatchesMetadata(&corev1.Namespace{}, r.Prompter.PromptUsers(snapshot.KindNamespace), builder.WithPredicates(r.Prompter.ReselectedOrDeleted()))
 	for _, kind := range watch.AttachmentKinds() {
 		b = b.Watches(kind, watch.FirstAtStart{EventHandler: handler.EnqueueRequestsFromMapFunc(organizationOf), Urgent: watch.MayBeAwaited}, builder.WithPredicates(watch.Asked, watch.Noting(r.Prompter.PromptInBurst)))
@@ -45,6 +45,9 @@ var editedOrApproved = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) boo
 
 // delivered passes the operator's own writes too, since a mirror may take its credentials from such a Secret.
 var delivered = predicate.NewPredicateFuncs(func(secret client.Object) bool { return len(delivery.DeliveredFor(secret)) > 0 })
+
+// notOwnCreation also drops a delivered Secret that is restored. An organization that lacks it is retrying already.
+var notOwnCreation = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !delivered.Create(e) }}
 
 func organizationOf(_ context.Context, attachment client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: attachment.(api.Attachment).Organization()}}

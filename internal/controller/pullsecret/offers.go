@@ -54,7 +54,9 @@ func (r *Reconciler) WithdrawCopies(ctx context.Context, org *api.QuayOrganizati
 		running.Go(func() error {
 			// The links and the status are left to its own reconcile, so that a consumer cannot hold this one up.
 			secret := delivery.Copy{Cluster: r.cluster, Name: client.ObjectKeyFromObject(pullSecret), Resource: pullSecret}
-			defer r.lockCopy(secret.Name)()
+			if err := r.awaitCopy(ctx, secret.Name); err != nil {
+				return err
+			}
 			have, err := secret.Find(ctx)
 			return cmp.Or(err, secret.Delete(ctx, have))
 		})

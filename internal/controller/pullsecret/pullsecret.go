@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -30,27 +29,29 @@ import (
 
 // Reconciler keeps the Secrets of QuayPullSecrets. It never asks Quay.
 type Reconciler struct {
-	cluster  *cluster.Client
-	prompter *watch.Prompter
-	metrics  *metrics.Metrics
+	cluster   *cluster.Client
+	prompter  *watch.Prompter
+	metrics   *metrics.Metrics
+	confirmer *snapshot.Confirmer
 	// period is the time between resyncs, and orphanAfter how long a copy may hold up its organization's deletion.
 	period, orphanAfter time.Duration
 	// offers holds each organization's tokens. Only the organization's own reconcile writes its entry.
-	offers  sync.Map
+	offers sync.Map
+	// copying holds a channel for each QuayPullSecret that is being reconciled, which is closed at the end.
+	copying sync.Map
 	waker   watch.Waker
-	copying keymutex.KeyMutex
 }
 
 // New returns a Reconciler without offers.
 func New(c *cluster.Client, prompter *watch.Prompter, series *metrics.Metrics, period, orphanAfter time.Duration) *Reconciler {
-	return &Reconciler{cluster: c, prompter: prompter, metrics: series, period: period, orphanAfter: orphanAfter, copying: keymutex.NewHashed(1024)}
+	return &Reconciler{cluster: c, prompter: prompter, metrics: series, period: period, orphanAfter: orphanAfter, confirmer: snapshot.NewConfirmer(c.Live)}
 }
 
 // Reconcile delivers, keeps or withdraws one copy of a robot's token. It has workers of its own, and writes
 // nothing but the resource's own namespace and an Event, so a consumer has no say in the organization.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := cluster.PullSecretKey(request.NamespacedName)
-	defer r.lockCopy(request.NamespacedName)()
+	defer r.beginCopy(request.NamespacedName)()
 	ctx, cancel := context.WithTimeout(ctx, pullSecretTimeout)
 	defer cancel()
 	defer r.cluster.CatchUp(ctx, key)
@@ -72,7 +73,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case err == nil && resource.DeletionTimestamp != nil:
 		r.metrics.Record(key, metrics.Report{})
 		return reconcile.Result{}, nil
-	case errors.Is(err, snapshot.ErrBehind):
+	case errors.Is(err, cluster.ErrOutdated):
 		return reconcile.Result{RequeueAfter: behindRetry}, nil
 	case apierrors.IsConflict(err), ctx.Err() != nil:
 		return reconcile.Result{}, cmp.Or(err, ctx.Err())
@@ -81,6 +82,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	err = errors.Join(err, client.IgnoreNotFound(r.cluster.SaveStatus(ctx, resource, status.PullSecret(resource, result))))
 	r.metrics.Record(key, status.Metrics(metrics.Report{}, resource))
+	if errors.Is(err, cluster.ErrOutdated) {
+		return reconcile.Result{RequeueAfter: behindRetry}, nil
+	}
 	return reconcile.Result{}, err
 }
 
@@ -105,10 +109,30 @@ type copyJob struct {
 // delivered reports whether the namespace is known to have been given the token that it asks for. Unlike the Secret, status cannot be forged.
 func (j copyJob) delivered() bool { return j.Resource.Status.DeliveredRobot == j.Resource.RobotName() }
 
-// lockCopy keeps an organization's deletion from overlooking a Secret that is being written.
-func (r *Reconciler) lockCopy(name types.NamespacedName) (unlock func()) {
-	r.copying.LockKey(name.String())
-	return func() { _ = r.copying.UnlockKey(name.String()) }
+// linksLater reports whether a copy whose Secret has just come or gone leaves its links to its next reconcile. The Secret's
+// event queues that behind the other copies that wait, so one update of a service account then serves them all.
+func (j copyJob) linksLater(ctx context.Context) bool {
+	return len(j.Resource.Spec.ServiceAccounts) > 0 && len(j.Siblings(ctx)) > 0
+}
+
+func (r *Reconciler) beginCopy(name types.NamespacedName) (end func()) {
+	done := make(chan struct{})
+	r.copying.Store(name, done)
+	return func() {
+		r.copying.Delete(name)
+		close(done)
+	}
+}
+
+// awaitCopy keeps an organization's deletion from overlooking a Secret that is being written under an earlier offer.
+func (r *Reconciler) awaitCopy(ctx context.Context, name types.NamespacedName) error {
+	if done, running := r.copying.Load(name); running {
+		select {
+		case <-done.(chan struct{}):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
 }
 
 // unlinkOnceGone is for a resource that is not there. A Secret that is there all the same was left by an uninstall,
@@ -197,7 +221,7 @@ func (r *Reconciler) finalizeCopy(ctx context.Context, job copyJob) error {
 func (r *Reconciler) deliverCopy(ctx context.Context, job copyJob, token string) (status.Copy, error) {
 	writes := false
 	err := job.Write(ctx, job.offer, token, func() error {
-		if err := watch.Loader(r.cluster).Confirm(ctx, job.owner, job.Name.Namespace, job.consent.Holder); err != nil {
+		if err := r.confirmer.Confirm(ctx, job.owner, job.Name.Namespace, job.consent.Holder); err != nil {
 			return err
 		}
 		// The record comes first, so that no crash keeps the owner from hearing of a withdrawal.
@@ -214,6 +238,9 @@ func (r *Reconciler) deliverCopy(ctx context.Context, job copyJob, token string)
 	}
 	if err != nil {
 		return status.Copy{Delivered: job.delivered()}, fmt.Errorf("writing Secret %q: %w", job.Name.Name, err)
+	}
+	if job.have == nil && job.linksLater(ctx) {
+		return status.Copy{Delivered: true}, cluster.ErrOutdated
 	}
 	return status.Copy{Delivered: true}, job.Link(ctx)
 }
@@ -241,19 +268,23 @@ func keepCopy(ctx context.Context, job copyJob, token tenancy.Token) (status.Cop
 // withdraw tells the owner even if the Secret is gone already, since its token has been seen.
 func (r *Reconciler) withdraw(ctx context.Context, job copyJob) (status.Copy, error) {
 	if job.have != nil || job.delivered() {
-		if err := watch.Loader(r.cluster).Confirm(ctx, job.owner, job.Name.Namespace, job.consent.Holder); err != nil {
+		if err := r.confirmer.Confirm(ctx, job.owner, job.Name.Namespace, job.consent.Holder); err != nil {
 			return status.Copy{Problem: status.NotShared(job.Resource), Delivered: job.delivered()}, err
 		}
 	}
-	if job.delivered() && job.consent.Holder != nil {
+	err := removeCopy(ctx, job)
+	if job.delivered() && job.consent.Holder != nil && !errors.Is(err, cluster.ErrOutdated) {
 		shared.Record(ctx, r.cluster, job.consent.Holder, status.ConsentWithdrawn(job.Resource, job.owner.Organization, job.consent.Declared))
 	}
-	return status.Copy{Problem: status.NotShared(job.Resource)}, removeCopy(ctx, job)
+	return status.Copy{Problem: status.NotShared(job.Resource)}, err
 }
 
 func removeCopy(ctx context.Context, job copyJob) error {
 	if err := job.Delete(ctx, job.have); err != nil {
 		return err
+	}
+	if job.have != nil && job.linksLater(ctx) {
+		return cluster.ErrOutdated
 	}
 	return job.Unlink(ctx)
 }

@@ -32,7 +32,7 @@ func (r *Reconciler) Register(mgr manager.Manager) error {
 		Watches(&api.QuayRobot{}, mapped(r.copiesOfRobot), builder.WithPredicates(watch.AfterStart, consentMayDiffer)).
 		WatchesMetadata(&corev1.Namespace{}, mapped(r.copiesInNamespace), builder.WithPredicates(watch.AfterStart, predicate.LabelChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, mapped(r.copyOfSameName), builder.WithPredicates(watch.AfterStart)).
-		Watches(&corev1.ServiceAccount{}, mapped(r.copiesOfAccount), builder.WithPredicates(watch.LinksChanged, linkedAtStart)).
+		Watches(&corev1.ServiceAccount{}, watch.OnAccount(mapped(r.copiesOfAccount), relinkedCopies), builder.WithPredicates(linkedAtStart)).
 		Complete(reconcile.Func(r.Reconcile))
 }
 
@@ -98,6 +98,17 @@ func (r *Reconciler) copiesOfAccount(ctx context.Context, account client.Object)
 	requests := requestsFor(r.prompter.Referrers(ctx, snapshot.KindServiceAccount, account, &api.QuayPullSecretList{}))
 	for _, name := range delivery.CopiesLinkedTo(account) {
 		requests = append(requests, reconcile.Request{NamespacedName: name})
+	}
+	return requests
+}
+
+// relinkedCopies also returns a copy that has gained a link, since another copy may have made it by a cache that was behind.
+func relinkedCopies(_ context.Context, before, after *corev1.ServiceAccount) (requests []reconcile.Request) {
+	changed := delivery.Linked(before).SymmetricDifference(delivery.Linked(after))
+	for _, name := range slices.Concat(delivery.CopiesLinkedTo(before), delivery.CopiesLinkedTo(after)) {
+		if changed.Has(name.Name) {
+			requests = append(requests, reconcile.Request{NamespacedName: name})
+		}
 	}
 	return requests
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	libhandler "github.com/operator-framework/operator-lib/handler"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -17,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
@@ -37,8 +36,14 @@ func ReconcileAsked(resource api.Resource) bool {
 // Asked passes the changes that ask something of the operator, and so not its own.
 var Asked = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID() ||
-		!maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations())
+		!maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations()) || statusRestored(e.ObjectNew) && !statusRestored(e.ObjectOld)
 }}
+
+// statusRestored reports whether a resource has the status of an earlier one, which a backup tool writes after the resource.
+func statusRestored(resource client.Object) bool {
+	org, isOrg := resource.(*api.QuayOrganization)
+	return isOrg && snapshot.Restored(org) || resource.(api.Resource).Progress().ObservedGeneration > resource.GetGeneration()
+}
 
 // AfterStart drops what is found at start-up, when every resource is reconciled anyway.
 var AfterStart = predicate.Funcs{
@@ -49,20 +54,9 @@ var AfterStart = predicate.Funcs{
 }
 
 // CameOrWent leaves the updates of Secrets to reconcileSecretChange.
-var CameOrWent = predicate.Funcs{CreateFunc: AfterStart.CreateFunc, UpdateFunc: func(event.UpdateEvent) bool { return false }}
-
-// LinksChanged passes the changes to the Secrets that a service account names.
-var LinksChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	return delivery.LinksDiffer(e.ObjectOld.(*corev1.ServiceAccount), e.ObjectNew.(*corev1.ServiceAccount))
+var CameOrWent = predicate.Funcs{CreateFunc: AfterStart.CreateFunc, UpdateFunc: func(e event.UpdateEvent) bool {
+	return e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
 }}
-
-// ByOthers drops the echoes of the operator's own writes.
-func (p *Prompter) ByOthers() predicate.Funcs {
-	return predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return !p.cluster.IsEcho(e.Object) },
-		UpdateFunc: func(e event.UpdateEvent) bool { return !p.cluster.IsEcho(e.ObjectNew) },
-	}
-}
 
 // ReselectedOrDeleted drops the changes to a namespace's labels that no selector cares about.
 func (p *Prompter) ReselectedOrDeleted() predicate.Funcs {

@@ -208,6 +208,6 @@ func (p *Prompter) Register(mgr manager.Manager) error {
 				p.cluster.ForgetSecret(client.ObjectKeyFromObject(e.Object))
 				return false
 			},
-		}, AfterStart, p.ByOthers())).
+		}, AfterStart)).
 		Complete(reconcile.Func(p.reconcileSecretChange))
 }
