@@ -11,10 +11,13 @@ import (
 	lua "github.com/yuin/gopher-lua"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
@@ -100,6 +103,19 @@ func TestHealthOfEveryKindFollowsItsGeneration(t *testing.T) {
 		require.NoError(t, stack.Cluster.Client.Patch(t.Context(), resource, patch, client.DryRunAll))
 		assertHealth(t, "Progressing", resource)
 	}
+}
+
+func TestWorkUnderWayIsProgressingAndFailsNoSync(t *testing.T) {
+	t.Parallel()
+	org := &v1alpha1.QuayOrganization{}
+	org.Generation = 1
+	org.Status.Progress = status.Progress(org, model.Doubt, "")
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(org)
+	require.NoError(t, err)
+
+	state, message := health(t, &unstructured.Unstructured{Object: object})
+	assert.Equal(t, "Progressing", state)
+	assert.Equal(t, "Progressing: "+model.Doubt.Cause, message)
 }
 
 func TestHealthOfAResourceThatIsNotReady(t *testing.T) {

@@ -30,6 +30,9 @@ tests:
       - {series: 'quay_operator_resource_ready{kind="QuayOrganization", namespace="shop", name="b", reason="Suspended"}', values: 0x20}
       - {series: 'quay_operator_resource_ready{kind="QuayOrganization", namespace="shop", name="c", reason="ChangesPending"}', values: 0x20}
       - {series: 'quay_operator_resource_ready{kind="QuayOrganization", namespace="shop", name="d", reason="ApprovalRequired"}', values: 0x20}
+      # Work under way counts like any other reason, so it is silent unless it goes on for too long.
+      - {series: 'quay_operator_resource_ready{kind="QuayOrganization", namespace="shop", name="e", reason="Progressing"}', values: 0x9 stale}
+      - {series: 'quay_operator_resource_ready{kind="QuayOrganization", namespace="shop", name="e", reason="Converged"}', values: _x10 1x10}
     alert_rule_test:
       - {eval_time: 14m, alertname: QuayResourceNotReady, exp_alerts: []}
       - eval_time: 15m
