@@ -14,6 +14,8 @@ import (
 const (
 	largeMemoryTarget = 400 // MiB
 	largeCoresTarget  = 0.5
+	// restartTarget is the most that the full reads after a restart may take, over the floor of their requests.
+	restartTarget = 1.15
 	// resyncsPerFullRead is how many periods of 5 minutes, with their jitter, fit into the full-read period of an hour.
 	resyncsPerFullRead = 11
 	// scrapeInterval is Prometheus's usual one. A large fleet's metrics are part of its cost.
@@ -102,6 +104,8 @@ func (f *largeFleet) firstRound(ctx context.Context) error {
 	rate := cost.resyncs / span.Seconds()
 	f.report.add(
 		observed("Full reads a second after the restart", "%.1f", rate).noting("over %.0f s; at that rate all take %.0f s", span.Seconds(), float64(len(f.seeded))/rate),
+		atMost("Their time, over the floor of their requests", span.Seconds()/floor(cost.requests, f.latency, f.concurrency).Seconds(), restartTarget, "%.2f×").
+			noting("%.1f requests each", cost.requests/cost.resyncs),
 		atMost("The operator's cores meanwhile", cost.cpu/span.Seconds(), largeCoresTarget, "%.2f").noting("%.1f ms a full read", 1000*cost.cpu/cost.resyncs),
 	)
 	f.quay.Simulator.SetLatency(0)

@@ -95,8 +95,8 @@ func parseSettings(args []string, getenv func(string) string) (settings, error) 
 	switch {
 	case slices.Contains(names, "quaycpu") && (!realQuay || len(s.quayPIDs) == 0 || s.token == "" || s.username == "" || s.password == ""):
 		return s, errors.New("the scenario quaycpu needs --quay-pids, QUAY_URL, QUAY_TOKEN, QUAY_USERNAME and QUAY_PASSWORD")
-	case s.ownUsers && (realQuay || slices.Contains(names, "requests") || slices.Contains(names, "failover")):
-		return s, errors.New("--own-users needs the simulator, and does not go with the scenarios requests and failover")
+	case s.ownUsers && (realQuay || slices.Contains(names, "requests") || slices.Contains(names, "handover") || slices.Contains(names, "failover")):
+		return s, errors.New("--own-users needs the simulator, and does not go with the scenarios requests, handover and failover")
 	case slices.Contains(names, "large") && (realQuay || s.ownUsers):
 		return s, errors.New("the scenario large needs the simulator, and does not go with --own-users")
 	case s.connected && (s.ownUsers || !slices.Equal(names, []string{"fleet"})):

@@ -46,7 +46,9 @@ type trial struct {
 
 type trialOptions struct {
 	flags []string
-	// rateLimit and rateBurst are the simulator's, which is then used whatever QUAY_URL says.
+	// simulated uses the simulator, whatever QUAY_URL says.
+	simulated bool
+	// rateLimit and rateBurst are the simulator's.
 	rateLimit float64
 	rateBurst int
 	// keepRequests has the simulator remember each request.
@@ -57,7 +59,7 @@ type trialOptions struct {
 func (b *bench) trial(ctx context.Context, options trialOptions, measure func(*trial) error) (err error) {
 	t := &trial{bench: b, prefix: rig.UniqueName("bench"), throughConnection: b.connected}
 	start := rig.StartQuay
-	if options.rateLimit > 0 {
+	if options.simulated {
 		start = rig.StartSimulator
 	}
 	if t.quay, err = start(ctx, quaytest.Options{Latency: b.latency, RateLimit: options.rateLimit, RateBurst: options.rateBurst, DisableLog: !options.keepRequests}); err != nil {
