@@ -102,12 +102,40 @@ func TestAPolicyWhoseRemovalWaitsReachesNoMoreThanBefore(t *testing.T) {
 	}
 }
 
+func TestNoEditWakesAPolicyThatQuayPassesOver(t *testing.T) {
+	const onlyPR = "quayPrune: [{method: date, value: 1w, tagPattern: ^pr-}]\n"
+	frozen := web("repoState: READ_ONLY")
+	sheltering := func(w *world) *world {
+		w.declare(web("") + onlyPR).converge().byHand(`POST /repository/acme/web/autoprunepolicy/ {"method":"number_of_tags","value":1}`)
+		return w.declare(frozen + onlyPR).converge().fillWithImages().converge()
+	}
+	run(t, "one that was made by hand", func(w *world) { sheltering(w).declare(frozen).requireHarmless() })
+	run(t, "nor between a policy and the one that replaces it", func(w *world) {
+		before := sheltering(w).tags()
+		w.quay.Inject(quaytest.Fault{Method: http.MethodPost, Path: orgPath + "/autoprunepolicy/", Status: http.StatusInternalServerError})
+		assert.Equal(w, before, w.declare(frozen+strings.Replace(onlyPR, "1w", "2w", 1)).rounds().runWorkers().tags())
+	})
+	run(t, "a mirror that is cut off with the policy keeps its shelter for the revert", func(w *world) {
+		before := w.declare(mirrorPaused + keepFive).converge().fillWithImages().tags()
+		w.declare(web("")).requireHarmless()
+		assert.Equal(w, before, w.declare(web("")+keepFive).requireHarmless().tags())
+	})
+}
+
+func TestAMirrorIsNotNarrowedAgainOnceTheWiderOneHasSynced(t *testing.T) {
+	run(t, "without approval", func(w *world) {
+		w.declare(mirrorLatest).converge().fillWithImages().runWorkers().converge()
+		time.Sleep(time.Second)
+		require.Equal(w, []string{"latest", "stable"}, w.declare(mirrorBoth).converge().askForSyncs().runWorkers().tags())
+		w.declare(mirrorLatest).requireHarmless()
+	})
+}
+
 func TestWhatIsProvablyMilderGoesThrough(t *testing.T) {
 	for name, c := range map[string]struct{ before, after string }{
 		"a higher count":            {web("") + keepFive, web("") + "quayPrune: [{method: tags, value: 50}]"},
 		"a higher age":              {web("prune: [{method: date, value: 1w, tagPattern: ^v}]"), web("prune: [{method: date, value: 8d, tagPattern: ^v}]")},
 		"no policy":                 {web("") + keepFive, web("")},
-		"more tags of a mirror":     {mirrorLatest, mirrorBoth},
 		"a mirror's other settings": {mirrorLatest, web(mirrorOf("tags: [latest], interval: 1h"))},
 		"a mirror that is off":      {web(""), mirrorPaused},
 		"a pause":                   {mirrorLatest, mirrorPaused},

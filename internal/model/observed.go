@@ -53,8 +53,6 @@ type Listed struct {
 	Quotas []quayclient.Quota
 	// People are the members and the collaborators.
 	People []quayclient.Member
-	// WithTags is set if the repositories say whether they hold tags.
-	WithTags bool
 }
 
 // Policies are the tag policies of an organization or a repository.

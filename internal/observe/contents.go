@@ -40,7 +40,7 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 		return lists.run(ctx)
 	}
 	lists.defaultPermissions()
-	if err := lists.runWithCore(ctx, n.union, n.everything || plan.DependsOnTags(n.union.Desired, o.seen, n.union.Managed)); err != nil {
+	if err := lists.runWithCore(ctx, n.union); err != nil {
 		return err
 	}
 	details := &batch{observer: o}
@@ -88,13 +88,13 @@ func (b *batch) defaultPermissions() {
 }
 
 // runWithCore runs the batch together with the lists of repositories, robots and people. union may be nil if no failure is tolerated.
-func (b *batch) runWithCore(ctx context.Context, union *tenancy.Union, withTags bool) error {
+func (b *batch) runWithCore(ctx context.Context, union *tenancy.Union) error {
 	var people []quayclient.Member
 	addPeople := func(more []quayclient.Member) { people = append(people, more...) }
 	read(b, model.PeopleList, b.client.ListMembers, addPeople)
 	read(b, model.PeopleList, b.client.ListCollaborators, addPeople)
 	read(b, model.RepositoryList, func(ctx context.Context, _ string) ([]quayclient.Repository, error) {
-		return b.listRepositories(ctx, withTags)
+		return b.listRepositories(ctx)
 	}, func(listed []quayclient.Repository) {
 		for _, repo := range listed {
 			b.seen.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
@@ -103,7 +103,7 @@ func (b *batch) runWithCore(ctx context.Context, union *tenancy.Union, withTags 
 	if err := b.run(ctx); err != nil {
 		return err
 	}
-	b.seen.Listed.People, b.seen.Listed.WithTags = people, withTags
+	b.seen.Listed.People = people
 	for _, person := range people {
 		if err := cmp.Or(b.join(ctx, person.Name, person.Teams), chargeKeys(ctx, person.Name, int64(len(person.Repositories)))); err != nil {
 			return err
@@ -178,10 +178,10 @@ func (o *observer) checkSelfIsAdmin() error {
 
 // listRepositories believes an empty list only if it sees it twice, since that is also what Quay
 // answers when it fails to recognize the credentials.
-func (o *observer) listRepositories(ctx context.Context, withTags bool) ([]quayclient.Repository, error) {
+func (o *observer) listRepositories(ctx context.Context) ([]quayclient.Repository, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, ListingTime, errListingTime)
 	defer cancel()
-	options := quayclient.ListOptions{LastModified: withTags}
+	options := quayclient.ListOptions{LastModified: true}
 	listed, err := o.client.ListRepositories(ctx, o.org, options)
 	if err != nil || len(listed) > 0 {
 		return listed, err

@@ -46,7 +46,7 @@ func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenanc
 }
 
 func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim ownership.Claim, policy api.DeletionPolicy, listAll bool) error {
-	if err := (&batch{observer: o}).runWithCore(ctx, union, true); err != nil {
+	if err := (&batch{observer: o}).runWithCore(ctx, union); err != nil {
 		return err
 	}
 	// With this wildcard in its name, an organization takes the robots of others along.

@@ -32,7 +32,7 @@ func ForDenials(ctx context.Context, conn *connection.Connection, union *tenancy
 func (o *observer) forDenials(ctx context.Context, union *tenancy.Union) error {
 	lists := &batch{observer: o}
 	lists.defaultPermissions()
-	if err := lists.runWithCore(ctx, union, false); err != nil {
+	if err := lists.runWithCore(ctx, union); err != nil {
 		return err
 	}
 	// Nothing but a team's own list shows invitations.

@@ -51,6 +51,7 @@ func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list
 	needed := map[api.ItemKind]bool{
 		// A mirror keeps its robot from being deleted, and a policy keeps a cache from being replaced.
 		api.KindMirror:             s.readsMirrors || plan.MayRemove(union.Desired, api.KindRobot, observed, union.Managed),
+		api.KindPrunePolicy:        plan.MayDropPrunePolicy(union.Desired, union.Managed),
 		api.KindImmutabilityPolicy: union.Desired.QuayProxyCache != nil || union.Managed.Has(item.Key{Kind: api.KindProxyCache}),
 	}
 	// The list of repositories shows a state that has drifted, and its repair depends on the mirror.

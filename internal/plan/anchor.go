@@ -11,6 +11,8 @@ import (
 
 // anchor says how the operator's own user stays an admin of the organization throughout a plan.
 type anchor struct {
+	// lasting is an admin team that it is in and stays in. With one, the rest is empty.
+	lasting string
 	// adminTeams are the admin teams that it is in now.
 	adminTeams []string
 	// successor are the changes that must succeed before it may lose those.
@@ -29,7 +31,7 @@ func (p *planner) findAnchor() anchor {
 	for _, name := range sortedKeys(p.Observed.Teams) {
 		if have := p.Observed.Teams[name]; have.Role == string(api.TeamAdmin) && have.Members[self].Joined {
 			if want, isDeclared := declared[name]; p.lasts(have, want, isDeclared) {
-				return anchor{}
+				return anchor{lasting: name}
 			}
 			found.adminTeams = append(found.adminTeams, name)
 		}

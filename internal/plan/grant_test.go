@@ -118,10 +118,9 @@ func TestRules(t *testing.T) {
 	})
 }
 
-func TestWhoseGrantsDroppedRulesMayTake(t *testing.T) {
+func TestWhomARuleNames(t *testing.T) {
 	in := edit{before: ruled(reads + ", {name: alice}"), after: ruled("{name: alice}")}.input(t)
 	bob, alice := item.GranteeOf("acme", "bob"), item.GranteeOf("acme", "alice")
-	assert.Equal(t, map[item.Grantee]bool{bob: true}, plan.GranteesOfDroppedRules(in.Desired, in.Inventory))
 	assert.True(t, plan.GrantsByRule(in.Desired, alice))
 	assert.False(t, plan.GrantsByRule(in.Desired, bob))
 }

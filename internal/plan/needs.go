@@ -3,7 +3,6 @@ package plan
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -46,6 +45,11 @@ func ScopesAfterCore(d *model.Desired, observed *model.Observed, managed invento
 	for _, robot := range robotsToKeep(d, observed, managed) {
 		scopes[item.Scope(api.KindFederation, robot)] = true
 	}
+	if MayDropPrunePolicy(d, managed) {
+		for _, name := range removal.Sheltered(observed) {
+			scopes[item.Scope(api.KindPrunePolicy, name)] = true
+		}
+	}
 	for i := range d.QuayRepositories {
 		// The state alone can resume a mirror that was made by hand.
 		want := &d.QuayRepositories[i]
@@ -68,6 +72,24 @@ func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, ma
 	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[item.Robot(name)] })
 }
 
+// MayDropPrunePolicy reports whether a plan could remove one of the organization's, which may wake those of its repositories.
+func MayDropPrunePolicy(d *model.Desired, managed inventory.Inventory) bool {
+	wanted := pruneKeys("", d.QuayPrune)
+	// A list that has not been applied yet, or is empty, may take the place of policies that were made by hand.
+	if d.QuayPrune != nil && !slices.ContainsFunc(wanted, managed.Has) {
+		return true
+	}
+	if len(wanted) == 0 {
+		wanted = pruneKeys("", d.Baseline.QuayPrune)
+	}
+	for key := range managed.Items {
+		if key.Kind == api.KindPrunePolicy && key.Of == "" && !slices.Contains(wanted, key) {
+			return true
+		}
+	}
+	return false
+}
+
 // robotsToKeep returns the robots that a plan keeps, or may begin to. Their federations must be known.
 func robotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
 	declared, keeps := item.Roots(&d.Contents), removal.KeepRobotsFor(d, managed).Seconds() > 0
@@ -78,39 +100,6 @@ func robotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.
 		}
 	}
 	return names
-}
-
-// DependsOnTags reports whether a plan must know which repositories hold images, which costs Quay more to list.
-func DependsOnTags(d *model.Desired, observed *model.Observed, managed inventory.Inventory) bool {
-	depends := d.QuayMirror != nil || shortensTagExpiration(d, observed) || MayRemove(d, api.KindRepository, observed, managed)
-	newPolicy := func(repo string, policies []api.PrunePolicy) bool {
-		return slices.ContainsFunc(policies, func(policy api.PrunePolicy) bool {
-			return !managed.Has(item.PrunePolicy(repo, item.DeclaredPrunePolicy(policy)))
-		})
-	}
-	depends = depends || newPolicy("", d.QuayPrune) || len(d.QuayPrune) == 0 && newPolicy("", d.Baseline.QuayPrune)
-	depends = depends || d.QuayProxyCache != nil && len(d.QuayImmutability) > 0
-	depends = depends || d.QuayProxyCache == nil && managed.Has(item.Key{Kind: api.KindProxyCache})
-	for i := range d.QuayRepositories {
-		repo := &d.QuayRepositories[i]
-		depends = depends || repo.RepoState == api.StateMirror || newPolicy(repo.Name, repo.Prune) || d.QuayProxyCache != nil && len(repo.Immutability) > 0
-		// An empty list takes away a policy that was made by hand, which may wake the repository's own.
-		depends = depends || d.QuayPrune != nil && len(d.QuayPrune) == 0 && len(repo.Prune) > 0
-		depends = depends || repo.RepoState == api.StateNormal && !managed.Has(item.NormalState(repo.Name))
-	}
-	// The pruner may reach more once the organization has lost a policy.
-	wanted := pruneKeys("", d.QuayPrune)
-	if len(wanted) == 0 {
-		wanted = pruneKeys("", d.Baseline.QuayPrune)
-	}
-	for key := range managed.Items {
-		depends = depends || key.Kind == api.KindPrunePolicy && key.Of == "" && !slices.Contains(wanted, key)
-	}
-	// A mirror that stops must be known to have had no push since, and its removal may expose tags to the pruner.
-	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(managed.Items)), maps.Keys(managed.Former)) {
-		depends = depends || key.Kind == item.KindMirroring || key.Kind == api.KindMirror
-	}
-	return depends
 }
 
 func shortensTagExpiration(d *model.Desired, observed *model.Observed) bool {

@@ -15,27 +15,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
-func TestWhenTheListMustTellOfImages(t *testing.T) {
-	for name, c := range map[string]struct {
-		edit
-		want bool
-	}{
-		"not for access":                    {edit{before: teamDevs + repoWeb, after: robotCI + bobReadsWeb}, false},
-		"not for policies in force":         {edit{before: keep5 + web("repoState: NORMAL"), after: keep5 + web("repoState: NORMAL")}, false},
-		"not for a longer expiration":       {edit{after: "quayTagExpiration: 4w"}, false},
-		"not for a frozen repository":       {edit{before: repoWeb, given: steps{fated(webKey, item.FateFrozen)}}, false},
-		"not for a baseline that gives way": {edit{before: pruning("value: 9"), after: pruning("value: 9") + baseline + keep5}, false},
-		"for a repository's new policy":     {edit{after: web("prune: [{method: tags, value: 5}]")}, true},
-		"for the organization's mirror":     {edit{after: organizationMirror("")}, true},
-		"for a mirror that stopped lately":  {edit{before: mirrorOf("v1"), given: steps{applied(robotCI + repoWeb)}, after: robotCI + repoWeb}, true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			in := c.input(t)
-			assert.Equal(t, c.want, plan.DependsOnTags(in.Desired, in.Observed, in.Inventory))
-		})
-	}
-}
-
 func TestWhatIsReadBeyondTheCore(t *testing.T) {
 	const notified = "quayRepositories: [{name: web, notifications: [{title: news, event: repo_push, method: email, email: a@example.test}]}]"
 	confirmed := steps{applied(repoWeb), inQuay(func(q *quaytest.Quay) error { return q.ConfirmEmail("acme", "web", "a@example.test") }), applied(notified), fated(webKey, item.FateFrozen)}

@@ -10,14 +10,15 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tagpattern"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// prunePolicies replaces a policy by deleting it first. Quay runs every policy, so the old and the
-// new one together could delete more than either.
+// prunePolicies replaces a policy by deleting it first. Quay runs every policy, so the old and the new one together could
+// delete more than either. But an organization is never left without one, even in between, where that would wake others.
 func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quayclient.PrunePolicy) {
 	wanted, ofBaseline := want, repo == "" && p.followsBaseline(have)
 	if ofBaseline {
@@ -38,10 +39,14 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 		p.unavailable[item.Scope(api.KindPrunePolicy, repo)] = true
 		return
 	}
-	needs := p.created(item.Repository(repo))
+	needs, dropping := p.created(item.Repository(repo)), Change{}
+	if repo == "" {
+		dropping = p.droppingShelter(keys)
+	}
 	for _, policy := range have {
-		if key := item.PrunePolicy(repo, policy); !slices.Contains(keys, key) && p.removePrunePolicy(key, policy.ID, want != nil) {
-			needs = append(needs, key)
+		dropping.Key = item.PrunePolicy(repo, policy)
+		if !slices.Contains(keys, dropping.Key) && p.removePrunePolicy(dropping, policy.ID, want != nil) && dropping.Stage != StageLast {
+			needs = append(needs, dropping.Key)
 		}
 	}
 	for _, key := range keys {
@@ -55,6 +60,19 @@ func (p *planner) prunePolicies(repo string, want []api.PrunePolicy, have []quay
 	}
 }
 
+// droppingShelter says when one of the organization's policies can go, given those that are to follow it.
+func (p *planner) droppingShelter(successors []item.Key) (dropping Change) {
+	dropping.Needs = []item.Key{model.RepositoryList}
+	for _, name := range removal.Sheltered(p.Observed) {
+		dropping.Needs = append(dropping.Needs, item.Scope(api.KindPrunePolicy, name))
+	}
+	dropping.Needs = slices.DeleteFunc(dropping.Needs, func(list item.Key) bool { return !p.unknown(list) })
+	if len(successors) > 0 && p.removals.WithIgnoredPolicies() != "" {
+		dropping.Stage, dropping.Needs = StageLast, append(dropping.Needs, successors...)
+	}
+	return dropping
+}
+
 // pruneKeys names each policy once.
 func pruneKeys(repo string, policies []api.PrunePolicy) (keys []item.Key) {
 	for _, policy := range policies {
@@ -66,8 +84,8 @@ func pruneKeys(repo string, policies []api.PrunePolicy) (keys []item.Key) {
 }
 
 // removePrunePolicy reports whether the policy is to go. exact is set if the spec gives the whole list.
-func (p *planner) removePrunePolicy(key item.Key, id string, exact bool) bool {
-	r := proposal{Change: Change{Key: key}, on: removal.LeftSpec}
+func (p *planner) removePrunePolicy(dropping Change, id string, exact bool) bool {
+	key, r := dropping.Key, proposal{Change: dropping, on: removal.LeftSpec}
 	if exact {
 		r.on = removal.Unlisted
 	}

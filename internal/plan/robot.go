@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -64,7 +65,8 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	}
 	var next []quayclient.Federation
 	var dropped []item.Key
-	added, on := 0, removal.LeftSpec
+	var added []string
+	on := removal.LeftSpec
 	if want != nil {
 		on = removal.Unlisted
 	}
@@ -72,7 +74,7 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		if federation := quayclient.Federation(declared); p.declare(keyOf(federation)) {
 			next = append(next, federation)
 			if !slices.Contains(have, federation) {
-				added++
+				added = append(added, keyOf(federation).Name)
 			}
 		}
 	}
@@ -88,16 +90,20 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 			next = append(next, federation)
 		}
 	}
-	if added+len(dropped) == 0 {
+	if len(added)+len(dropped) == 0 {
 		return
 	}
 	slices.SortFunc(next, func(a, b quayclient.Federation) int { return keyOf(a).Compare(keyOf(b)) })
 	change := Change{
-		Verb: item.Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", added, len(dropped)),
+		Verb: item.Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", len(added), len(dropped)),
 		Stage: StageMembers, Needs: p.created(item.Robot(robot)), Forgets: dropped,
 	}
 	if len(dropped) > 0 {
 		change.Stage, change.request = StageRevoke, counted(p.countedAs(scope, item.Key{}))
+	}
+	if len(dropped) > 0 && len(added) > 0 {
+		// A revocation is told from a newer plan's by its text.
+		change.Detail += "; adds " + strings.Join(added, ", ")
 	}
 	p.change(change, call2((*quay).SetRobotFederations, robot, next))
 }

@@ -31,7 +31,7 @@ func TestRobotsAndTheirFederations(t *testing.T) {
 		"a description cannot change": {
 			before: robotCI, after: "quayRobots: [{name: ci, description: new}]", want: lines{"warning: robot ci: Quay cannot change a robot's description..."},
 		},
-		"a given list is exact":         {before: robotCI, byHand: federatedBy("own"), after: federatedBy("main", "next"), want: lines{change + "(2 added, 1 removed)"}},
+		"a given list is exact":         {before: robotCI, byHand: federatedBy("own"), after: federatedBy("main", "next"), want: lines{change + "(2 added, 1 removed; adds ..."}},
 		"an omitted one keeps the rest": {before: federatedBy("main"), byHand: federatedBy("main", "own"), after: robotCI, want: lines{change + "(0 added, 1 removed)"}},
 		"a Quay without federation": {
 			before: robotCI, given: steps{pretending(func(in *plan.Input) { in.Observed.Config.Version = "3.12.0" })}, after: federatedBy("main"),

@@ -48,15 +48,6 @@ func droppedRules(d *model.Desired, inventory inventory.Inventory) (dropped []ru
 	return dropped
 }
 
-// GranteesOfDroppedRules returns those whose grants a plan may take back.
-func GranteesOfDroppedRules(d *model.Desired, inventory inventory.Inventory) map[item.Grantee]bool {
-	grantees := map[item.Grantee]bool{}
-	for _, r := range droppedRules(d, inventory) {
-		grantees[r.grantee] = true
-	}
-	return grantees
-}
-
 // highestRole returns the highest that any of the rules gives on a repository.
 func highestRole(rules []rule, repo string) (role api.Role) {
 	for _, r := range rules {

@@ -47,6 +47,10 @@ func TestWhatIsUnknownIsLeftAloneAndTheRestGoesOn(t *testing.T) {
 		"the operator does not leave for an unknown team": {
 			before: inDevs, byHand: "quayTeams: [{name: owners, members: [admin]}]", given: steps{membersUnread}, after: inDevs, want: lines{members},
 		},
+		"another admin team goes beside an unknown one": {
+			before: "quayTeams: [{name: devs, role: admin}, {name: ops, role: admin}]", given: steps{membersUnread}, after: devs("role: admin"), want: lines{"remove team ops", members},
+		},
+		"the organization's policy stays beside unknown repositories": {before: keep5, given: steps{repositoriesUnread}, want: lines{"unknown: repository"}},
 		"a baseline's team gets nothing new": {
 			before: baseline + teamDevs, given: steps{membersUnread}, after: baseline + teamDevs + byDefault("{name: devs, type: team}"), want: lines{members, "warning: team devs: it gets no further access..."},
 		},

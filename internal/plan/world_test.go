@@ -85,7 +85,7 @@ func (w *world) observe(d *model.Desired, managed inventory.Inventory) *model.Ob
 	}
 	require.NoError(w.t, err)
 	o.Exists, o.Email, o.TagExpirationSeconds, o.DefaultPermissions = true, org.Email, org.TagExpirationSeconds, must(c.ListDefaultPermissions(ctx, "acme"))
-	for _, repo := range must(c.ListRepositories(ctx, "acme", quayclient.ListOptions{LastModified: plan.DependsOnTags(d, o, managed)})) {
+	for _, repo := range must(c.ListRepositories(ctx, "acme", quayclient.ListOptions{LastModified: true})) {
 		o.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
 	}
 	w.observeAccess(o, org.Teams)

@@ -40,7 +40,8 @@ func digestOfSet[T any](items []T) digest {
 func digestOfRepositories(repositories []quayclient.Repository) digest {
 	repositories = slices.Clone(repositories)
 	for i := range repositories {
-		repositories[i].LastPush, repositories[i].Bytes = 0, 0
+		repo := repositories[i]
+		repositories[i] = quayclient.Repository{Name: repo.Name, Description: repo.Description, Public: repo.Public, State: repo.State}
 	}
 	return digestOfSet(repositories)
 }
@@ -72,14 +73,13 @@ func FingerprintOf(seen observe.Observation, log LogReading) *Fingerprint {
 	for _, repo := range observed.Repositories {
 		repositories = append(repositories, repo.Repository)
 	}
-	options := quayclient.ListOptions{LastModified: observed.Listed.WithTags}
 	return &Fingerprint{
 		org: desired.Name, declared: seen.Declared, log: log, config: digestOf(observed.Config), summary: digestOf(summary),
 		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed)),
 		repositories: probeOf(repositories, digestOfRepositories, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
 			ctx, cancel := context.WithTimeout(ctx, observe.ListingTime)
 			defer cancel()
-			return client.ListRepositories(ctx, org, options)
+			return client.ListRepositories(ctx, org, quayclient.ListOptions{})
 		}),
 		growsUnlogged: observed.ProxyCache != nil || observed.Mirror != nil, mayBeCache: observed.Config.Features["PROXY_CACHE"],
 	}

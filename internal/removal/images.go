@@ -160,11 +160,16 @@ func (p *Policy) followPushes(key item.Key, lastPush int64) (int64, bool) {
 	switch {
 	case key.Kind != item.KindMirroring || repo == nil:
 		return lastPush, true
-	case repo.State == string(api.StateMirror):
+	case repo.State == string(api.StateMirror) && (p.inventory.Has(key) || !mirrorsOtherwise(repo, key)):
 		return repo.LastPush, true
 	default:
 		return lastPush, repo.LastPush <= lastPush
 	}
+}
+
+// mirrorsOtherwise reports whether another mirror than this one is at work in a repository.
+func mirrorsOtherwise(repo *model.Repository, mirroring item.Key) bool {
+	return repo.Mirrors() && item.Mirroring(repo.Name, repo.Mirror.ExternalReference, repo.Mirror.Tags) != mirroring
 }
 
 // Remember returns what a revert may put back once a plan has been applied. stays reports whether the plan leaves an item in force.

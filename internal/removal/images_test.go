@@ -91,19 +91,20 @@ func TestWhenARepositorysMirrorWaits(t *testing.T) {
 	checkDeleters(t, func(_ *input, p *removal.Policy, tags []string) removal.Decision {
 		return p.Mirror("web", source, tags)
 	}, map[string]deleting[[]string]{
-		"a new one over tags":             {v1, facts{tagged}, true},
-		"not without a live tag":          {v1, facts{restorable}, false},
-		"not the one that Quay has":       {v1, facts{tagged, mirrored("v1")}, false},
-		"not more tags":                   {both, facts{tagged, mirrored("v1")}, false},
-		"fewer tags":                      {v1, facts{tagged, mirrored(both...)}, true},
-		"another source":                  {v1, facts{tagged, mirrored("v1"), moved}, true},
-		"one that is switched on":         {v1, facts{tagged, mirrored("v1"), off}, true},
-		"one that its state resumes":      {v1, facts{tagged, mirrored("v1"), inState(api.StateNormal)}, true},
-		"not a revert":                    {v1, facts{tagged, former(mirroring)}, false},
-		"a revert after a push":           {v1, facts{tagged, former(mirroring), pushedSince}, true},
-		"not if only a mirror has pushed": {v1, facts{tagged, former(mirroring), mirrored(both...), pushedSince}, false},
-		"not the repair of drift":         {v1, facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100})}, false},
-		"that repair after a push":        {v1, facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100}), pushedSince}, true},
+		"a new one over tags":          {v1, facts{tagged}, true},
+		"not without a live tag":       {v1, facts{restorable}, false},
+		"not the one that Quay has":    {v1, facts{tagged, mirrored("v1")}, false},
+		"not more tags":                {both, facts{tagged, mirrored("v1")}, false},
+		"fewer tags":                   {v1, facts{tagged, mirrored(both...)}, true},
+		"another source":               {v1, facts{tagged, mirrored("v1"), moved}, true},
+		"one that is switched on":      {v1, facts{tagged, mirrored("v1"), off}, true},
+		"one that its state resumes":   {v1, facts{tagged, mirrored("v1"), inState(api.StateNormal)}, true},
+		"not a revert":                 {v1, facts{tagged, former(mirroring)}, false},
+		"a revert after a push":        {v1, facts{tagged, former(mirroring), pushedSince}, true},
+		"if a wider mirror has pushed": {v1, facts{tagged, former(mirroring), mirrored(both...), pushedSince}, true},
+		"not before it has":            {v1, facts{tagged, former(mirroring), mirrored(both...)}, false},
+		"not the repair of drift":      {v1, facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100})}, false},
+		"that repair after a push":     {v1, facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100}), pushedSince}, true},
 	})
 }
 

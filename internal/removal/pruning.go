@@ -17,6 +17,11 @@ func sheltered(repo *model.Repository) bool {
 	return repo != nil && repo.HasTags && repo.State != string(api.StateNormal)
 }
 
+// Sheltered returns the repositories with tags that the pruner passes over while the organization has a prune policy.
+func Sheltered(observed *model.Observed) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(observed.Repositories)), func(name string) bool { return !sheltered(observed.Repositories[name]) })
+}
+
 // Shelters reports whether only a repository's state keeps the organization's prune policies from its tags.
 func (p *Policy) Shelters(repo string) bool {
 	return sheltered(p.observed.Repositories[repo]) && p.organizationPrunes()
@@ -37,30 +42,32 @@ func wakesOwnPolicies(p *Policy, r Proposal) Decision {
 	if r.Key.Kind != api.KindPrunePolicy || r.Key.Of != "" || p.prunesWithoutApproval() {
 		return Decision{}
 	}
-	if repo := p.withIgnoredPolicies(); repo != "" {
+	if repo := p.WithIgnoredPolicies(); repo != "" {
 		return p.ifApproved(r.Key, "removing %s lets Quay apply the prune policies of %s, which it passes over now", r.Key, item.Repository(repo))
 	}
 	return Decision{}
 }
 
-// withIgnoredPolicies names a sheltered repository that has prune policies of its own once the plan is applied, if there is one.
-func (p *Policy) withIgnoredPolicies() string {
+// WithIgnoredPolicies names a sheltered repository that has prune policies of its own once the plan is applied, if there is one.
+func (p *Policy) WithIgnoredPolicies() string {
 	declared := map[string][]api.PrunePolicy{}
 	for i := range p.desired.QuayRepositories {
 		declared[p.desired.QuayRepositories[i].Name] = p.desired.QuayRepositories[i].Prune
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.observed.Repositories)) {
-		if repo := p.observed.Repositories[name]; sheltered(repo) && (len(declared[name]) > 0 || p.leavesPolicy(name, declared[name], repo.Prune)) {
+	for _, name := range Sheltered(p.observed) {
+		if len(declared[name]) > 0 || p.leavesPolicy(name, declared[name], p.observed.Repositories[name].Prune) {
 			return name
 		}
 	}
 	return ""
 }
 
-// organizationPrunes reports whether the organization may have a prune policy once the plan is applied. That may be one whose removal waits.
+// organizationPrunes reports whether the organization may have a prune policy once the plan is applied. So does one count
+// whose removal may wait, or which a revert would put back without approval.
 func (p *Policy) organizationPrunes() bool {
 	return len(p.desired.QuayPrune)+len(p.desired.Baseline.QuayPrune) > 0 || p.leavesPolicy("", p.desired.QuayPrune, p.observed.Prune) ||
-		p.observed.IsUnknown(item.Scope(api.KindPrunePolicy, "")) || len(p.observed.Prune) > 0 && p.withIgnoredPolicies() != ""
+		p.observed.IsUnknown(item.Scope(api.KindPrunePolicy, "")) || len(p.observed.Prune) > 0 && p.WithIgnoredPolicies() != "" ||
+		len(p.inForce[item.Scope(api.KindPrunePolicy, "")]) > 0
 }
 
 // prunesWithoutApproval reports whether it has one even if nothing is approved.

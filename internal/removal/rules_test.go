@@ -267,7 +267,7 @@ func TestAProxyCacheWaitsBesideImmutableTags(t *testing.T) {
 		"by the organization's policy":         {key: cache, given: facts{tagged, ofAll}, want: removal.Wait, says: `repository "web" has immutable tags`},
 		"by the repository's":                  {key: cache, given: facts{tagged, ofWeb}, want: removal.Wait},
 		"by one that was not read":             {key: cache, given: facts{tagged, skipped(item.Scope(api.KindImmutabilityPolicy, "web"))}, want: removal.Wait},
-		"in repositories that were not listed": {key: cache, given: facts{noRepositories, unread(model.RepositoryList), ofAll}, want: removal.Wait},
+		"in repositories that were not listed": {key: cache, given: facts{noRepositories, unread(model.RepositoryList), ofAll}, want: removal.Blocked, reason: api.ReasonQuayUnavailable},
 		"not without a policy":                 {key: cache, given: facts{tagged}, want: removal.Now},
 		"not without tags":                     {key: cache, given: facts{ofAll}, want: removal.Now},
 	})
@@ -281,7 +281,7 @@ func TestAMirrorWaitsIfItsTagsWouldBePruned(t *testing.T) {
 		"by the baseline's":                   {key: webMirror, given: with(baseline(keep5)), want: removal.Wait},
 		"by one that was made by hand":        {key: webMirror, given: with(prunedBy("keep 5")), want: removal.Wait},
 		"not by one that an exact list drops": {key: webMirror, given: with(prunedBy("keep 5"), spec(declared+"quayPrune: []")), want: removal.Now},
-		"not by one that left the spec":       {key: webMirror, given: with(prunedBy("keep 5"), managed(prune("", "keep 5"))), want: removal.Now},
+		"by one that a revert puts back":      {key: webMirror, given: with(prunedBy("keep 5"), managed(prune("", "keep 5"))), want: removal.Wait},
 		"not without a policy":                {key: webMirror, given: with(), want: removal.Now},
 		"not without tags":                    {key: webMirror, given: facts{mirrored("*"), spec(keep5 + declared)}, want: removal.Now},
 		"not if they are pruned already":      {key: webMirror, given: with(baseline(keep5), inState(api.StateNormal)), want: removal.Now},
