@@ -199,7 +199,8 @@ func TestAnEditThatSkipsReadsEndsAsOneThatReadsEverything(t *testing.T) {
 		for i := range 4 {
 			steps = append(steps, editOf(t, steps[i]))
 		}
-		byHand := specs.RandomEdits(t, orgName)
+		// An edit of the first item in a list may strike another one in each world.
+		byHand := slices.DeleteFunc(specs.RandomEdits(t, orgName), func(edit specs.Edit) bool { return strings.Contains(string(edit), "/*") })
 		return func(w *world) {
 			thorough := newWorld(w.T, specs.Database())
 			for _, each := range []*world{w, thorough} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -93,7 +94,10 @@ func (m *metered) addMemberBeside(repositories int) []int {
 		m.use(specs.WithRepositories(specs.Organization(m.name, fmt.Sprintf(spec, members)), repositories))
 	}
 	withMembers("alice")
-	require.Greater(m, m.passes(2)[1], 2*repositories, "a full read asks each repository")
+	// Quay can answer 500 when an organization's first prune policies are made side by side, so this pass need not succeed.
+	_, err := m.operator.Organizations.Reconcile(m.Context(), request(namespace, m.name))
+	require.NoError(m, err)
+	require.Greater(m, slices.Max(m.passes(3)), 2*repositories, "a full read asks each repository")
 	withMembers("alice, bob")
 	return m.passes(3)
 }
