@@ -267,7 +267,7 @@ func TestAProxyCacheWaitsBesideImmutableTags(t *testing.T) {
 		"by the organization's policy":         {key: cache, given: facts{tagged, ofAll}, want: removal.Wait, says: `repository "web" has immutable tags`},
 		"by the repository's":                  {key: cache, given: facts{tagged, ofWeb}, want: removal.Wait},
 		"by one that was not read":             {key: cache, given: facts{tagged, skipped(item.Scope(api.KindImmutabilityPolicy, "web"))}, want: removal.Wait},
-		"in repositories that were not listed": {key: cache, given: facts{noRepositories, unread(model.RepositoryList), ofAll}, want: removal.Blocked, reason: api.ReasonQuayUnavailable},
+		"in repositories that were not listed": {key: cache, given: facts{noRepositories, unread(model.RepositoryList), ofAll}, want: removal.Blocked, reason: api.ReasonProgressing},
 		"not without a policy":                 {key: cache, given: facts{tagged}, want: removal.Now},
 		"not without tags":                     {key: cache, given: facts{ofAll}, want: removal.Now},
 	})

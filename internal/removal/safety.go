@@ -72,7 +72,8 @@ func losesProxyCache(p *Policy, r Proposal) Decision {
 		return Decision{}
 	}
 	if p.observed.Faulted(api.KindRepository, api.KindImmutabilityPolicy) {
-		return failing(problem.Retry("not removed, because Quay did not say whether there are immutable tags"))
+		// The fault itself decides when Quay is read again, which for a doubt is no retry.
+		return failing(&problem.Problem{Reason: api.ReasonProgressing, Transient: true, Cause: "not removed, because Quay did not say whether there are immutable tags"})
 	}
 	if repo, found := p.observed.MayHoldImmutableTags(); found {
 		return p.ifApproved(r.Key, "removing the proxy cache is final if %s has immutable tags, since Quay sets none up beside them", item.Repository(repo))
