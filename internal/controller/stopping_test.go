@@ -185,3 +185,20 @@ func TestReadySaysThatApprovedRemovalsAreRunning(t *testing.T) {
 		assert.Len(w, w.requireReason(api.ReasonConverged).quay.Requests().Where(func(r quaytest.Request) bool { return r.Method == http.MethodDelete }), 60)
 	})
 }
+
+func TestARotationThatAnEditOvertakesIsDeliveredByTheNewestResources(t *testing.T) {
+	const own = openToAdoption + "quayRobots: [{name: first}%s]"
+	run(t, "", func(w *world) {
+		tenant := w.declare(fmt.Sprintf(own, "")).addTenant("tenant", "moved")
+		w.converge().annotate(tenant, api.RotateAnnotation, "moved").annotate(w.org(), api.RotateAnnotation, "first,moved")
+		w.quay.Inject(quaytest.Fault{Path: orgPath + "/robots", Before: func(quaytest.Request) {
+			_ = w.edit(func() { w.declare(fmt.Sprintf(own, ", {name: moved, secret: {name: moved}}")) })
+		}})
+		before := w.token("moved")
+		w.reconcile()
+		require.NotEqual(w, before, w.token("moved"))
+		w.requireDelivered("moved", "moved")
+		former := in[*corev1.Secret](consumer{w: w, name: "app"}, "Secret", "pull")
+		assert.NotContains(w, string(former.Data[corev1.DockerConfigJsonKey]), w.token("moved"))
+	})
+}

@@ -8,9 +8,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -42,11 +40,9 @@ func (r *Reconciler) deliver(ctx context.Context, result status.Result, quay sha
 	return result, r.Cluster.RemoveFinalizers(ctx, union.Organization, api.AnsibleFinalizer)
 }
 
-// deliverToken puts one robot's new token in its Secret and its copies, since the old one is dead already.
-func (r *Reconciler) deliverToken(ctx context.Context, union *tenancy.Union, quay shared.Access, token string, record api.RobotStatus) {
-	only := &plan.Outcome{Known: model.Known{Tokens: map[string]string{record.Name: token}}, Inventory: inventory.New()}
-	only.Inventory.Tokens[record.Name] = record
+// refresh puts the tokens at hand in their Secrets and copies, since the old ones may be dead already. It takes nothing away.
+func (r *Reconciler) refresh(ctx context.Context, union *tenancy.Union, outcome *plan.Outcome, quay shared.Access) {
 	nothingEnded := func(item.Key) bool { return false }
-	r.copies.Offer(ctx, union.Name, r.copies.Offered(union.Name).Updated(union.Offer(only, quay.Registries, nothingEnded)))
-	delivery.Refresh(ctx, r.Cluster, delivery.Want(union, only, quay.Registries, nothingEnded))
+	r.copies.Offer(ctx, union.Name, r.copies.Offered(union.Name).Updated(union.Offer(outcome, quay.Registries, nothingEnded)))
+	delivery.Refresh(ctx, r.Cluster, delivery.Want(union, outcome, quay.Registries, nothingEnded))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -15,7 +16,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -36,6 +39,8 @@ type steering struct {
 	*Reconciler
 	seen    observe.Observation
 	planned *plan.Plan
+	// delivering is latest, for a new token, which must not wait for asking.
+	delivering atomic.Pointer[tenancy.Union]
 
 	// asking guards the rest. A context can end the wait for it, which may last as long as a request.
 	asking *semaphore.Weighted
@@ -55,20 +60,20 @@ type wishes struct {
 	revocations, attempts sets.Set[string]
 }
 
-func (r *Reconciler) steer(seen observe.Observation, planned *plan.Plan, quay shared.Access) apply.Steering {
+// apply makes a plan's changes under steering. It also returns the newest resources that it has seen.
+func (r *Reconciler) apply(ctx context.Context, seen observe.Observation, planned *plan.Plan, quay shared.Access) (*plan.Outcome, *tenancy.Union) {
 	s := &steering{Reconciler: r, seen: seen, planned: planned, asking: semaphore.NewWeighted(1)}
 	s.follow(seen.Union)
-	return apply.Steering{
-		Wanted:    s.wanted,
-		Confirmed: s.confirmed,
-		Pause:     s.pause,
-		Rotated: func(ctx context.Context, token string, record api.RobotStatus) {
-			r.deliverToken(ctx, seen.Union, quay, token, record)
-		},
+	rotated := func(ctx context.Context, token string, record api.RobotStatus) {
+		only := &plan.Outcome{Known: model.Known{Tokens: map[string]string{record.Name: token}}, Inventory: inventory.New()}
+		only.Inventory.Tokens[record.Name] = record
+		r.refresh(ctx, s.delivering.Load(), only, quay)
 	}
+	return apply.Apply(ctx, quay.Connection, seen, planned, apply.Steering{Wanted: s.wanted, Confirmed: s.confirmed, Pause: s.pause, Rotated: rotated}), s.latest
 }
 
 func (s *steering) follow(union *tenancy.Union) {
+	s.delivering.Store(union)
 	s.latest, s.holders = union, map[item.Key]api.Resource{}
 	for _, verdict := range union.Verdicts {
 		if verdict.Active || verdict.Leaving {
@@ -153,9 +158,10 @@ func (s *steering) replan(ctx context.Context) {
 	if union.Problem == nil {
 		union, _ = union.Review(s.seen.Observed, s.seen.Marker.Owner)
 	}
-	if s.follow(union); union.Problem != nil {
+	if union.Problem != nil {
 		return
 	}
+	s.follow(union)
 	running, urgent := sets.New[string](), false
 	for _, change := range s.planned.Changes {
 		running.Insert(change.String())
