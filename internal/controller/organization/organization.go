@@ -63,21 +63,22 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	r.Cluster.CatchUp(work, name)
 	logStep := r.beginLogStep(work, name, cause)
-	if next, done := logStep.quietly(work); done && next == nil {
-		return reconcile.Result{}, nil
-	} else if done {
+	switch next, done := logStep.quietly(work); {
+	case !done:
+		return r.pass(ctx, work, name, cause, logStep), nil
+	case next != nil:
 		return r.requeue(ctx, name, cause, *next), nil
+	default:
+		return reconcile.Result{}, nil
 	}
-	gathered, err := watch.Loader(r.Cluster).Load(work, name)
+}
+
+// pass reads the resources, acts on them and reports. The report uses ctx, which outlasts the time for the work.
+func (r *Reconciler) pass(ctx, work context.Context, name types.NamespacedName, cause schedule.Cause, logStep *logStep) reconcile.Result {
+	union, err := r.gather(work, name)
 	if err != nil {
-		return r.requeue(ctx, name, cause, followUp{err: err}), nil
+		return r.requeue(ctx, name, cause, followUp{err: err})
 	}
-	union := tenancy.Merge(gathered)
-	if err := delivery.Disown(work, r.Cluster, name, func(types.UID) bool { return true }); err != nil {
-		log.FromContext(work).Error(err, "A Secret still has its owner reference, and holds up that owner's deletion")
-	}
-	r.releaseOrphans(work, union)
-	r.reviseOffer(work, union)
 	if union.Organization != nil && watch.Awaited(union.Organization) {
 		cause = schedule.Awaited
 	}
@@ -92,12 +93,27 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			r.report(ctx, result, observe.ErrSuperseded)
 		}
 		r.Timer.Note(name, cause)
-		return reconcile.Result{}, nil
+		return reconcile.Result{}
 	}
 	r.Timer.Spend(name, cause)
 	next := r.report(ctx, result, err)
 	logStep.end(result, next)
-	return r.requeue(ctx, name, cause, next), nil
+	return r.requeue(ctx, name, cause, next)
+}
+
+// gather merges an organization's resources, and does what needs neither Quay nor a turn.
+func (r *Reconciler) gather(ctx context.Context, name types.NamespacedName) (*tenancy.Union, error) {
+	gathered, err := watch.Loader(r.Cluster).Load(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	union := tenancy.Merge(gathered)
+	if err := delivery.Disown(ctx, r.Cluster, name, func(types.UID) bool { return true }); err != nil {
+		log.FromContext(ctx).Error(err, "A Secret still has its owner reference, and holds up that owner's deletion")
+	}
+	r.releaseOrphans(ctx, union)
+	r.reviseOffer(ctx, union)
+	return union, nil
 }
 
 // workTimeout bounds one reconcile's work in Quay; a larger job goes on in the next.
