@@ -65,7 +65,7 @@ func (r *Reconciler) carryOut(ctx context.Context, seen observe.Observation, qua
 	result.Due = []time.Time{doubtsEnd, plan.NextDeadline(union.Desired, result.Outcome.Inventory, now), logStep.settle(quay.Connection, seen, planned, result.Outcome)}
 	if latest != union && result.Outcome.Marked {
 		// A robot may belong to another namespace by now.
-		r.refresh(ctx, latest, result.Outcome, quay)
+		r.refresh(ctx, latest, quay, result.Outcome.Tokens, result.Outcome.Inventory.Tokens)
 		return result, observe.ErrSuperseded
 	}
 	return r.deliver(ctx, result, quay, seen.Ended(result.Outcome))

@@ -8,7 +8,9 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -40,8 +42,9 @@ func (r *Reconciler) deliver(ctx context.Context, result status.Result, quay sha
 	return result, r.Cluster.RemoveFinalizers(ctx, union.Organization, api.AnsibleFinalizer)
 }
 
-// refresh puts the tokens at hand in their Secrets and copies, since the old ones may be dead already. It takes nothing away.
-func (r *Reconciler) refresh(ctx context.Context, union *tenancy.Union, outcome *plan.Outcome, quay shared.Access) {
+// refresh puts the tokens at hand in the declared Secrets and copies, since the old ones may be dead already. It takes nothing away.
+func (r *Reconciler) refresh(ctx context.Context, union *tenancy.Union, quay shared.Access, tokens map[string]string, records map[string]api.RobotStatus) {
+	outcome := &plan.Outcome{Known: model.Known{Tokens: tokens}, Inventory: inventory.Inventory{Tokens: records}}
 	nothingEnded := func(item.Key) bool { return false }
 	r.copies.Offer(ctx, union.Name, r.copies.Offered(union.Name).Updated(union.Offer(outcome, quay.Registries, nothingEnded)))
 	delivery.Refresh(ctx, r.Cluster, delivery.Want(union, outcome, quay.Registries, nothingEnded))

@@ -16,9 +16,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -65,9 +63,7 @@ func (r *Reconciler) apply(ctx context.Context, seen observe.Observation, planne
 	s := &steering{Reconciler: r, seen: seen, planned: planned, asking: semaphore.NewWeighted(1)}
 	s.follow(seen.Union)
 	rotated := func(ctx context.Context, token string, record api.RobotStatus) {
-		only := &plan.Outcome{Known: model.Known{Tokens: map[string]string{record.Name: token}}, Inventory: inventory.New()}
-		only.Inventory.Tokens[record.Name] = record
-		r.refresh(ctx, s.delivering.Load(), only, quay)
+		r.refresh(ctx, s.delivering.Load(), quay, map[string]string{record.Name: token}, map[string]api.RobotStatus{record.Name: record})
 	}
 	return apply.Apply(ctx, quay.Connection, seen, planned, apply.Steering{Wanted: s.wanted, Confirmed: s.confirmed, Pause: s.pause, Rotated: rotated}), s.latest
 }
