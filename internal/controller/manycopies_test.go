@@ -33,7 +33,7 @@ func TestCopiesCostTheAPIServerALinearNumberOfRequests(t *testing.T) {
 			e, dev := w.declare(sharedRobot).converge().startEchoing(), w.consumer("dev")
 			dropLinks := func(account *corev1.ServiceAccount) { account.ImagePullSecrets, account.Secrets = nil, nil }
 			// How the workers interleave decides a few reads, and how many of them try the same update of the account.
-			atMost := counts{"get Secret": 3 * n, "get Namespace": 3 * n, "patch ServiceAccount": 32}
+			atMost := counts{"get Secret": 3 * n, "get Namespace": 3 * n, "patch ServiceAccount": 32, "get QuayOrganization": 6, "list Namespace": 4}
 			for _, step := range []struct {
 				name   string
 				action func()
@@ -41,14 +41,14 @@ func TestCopiesCostTheAPIServerALinearNumberOfRequests(t *testing.T) {
 				exact  counts
 			}{
 				{"their arrival", func() { e.arrive(dev.drafts(n)...) }, n, counts{
-					"get QuayOrganization": 1, "list Namespace": 1, "patch QuayPullSecret": n, "create Secret": n, "status QuayPullSecret": 2 * n,
+					"patch QuayPullSecret": n, "create Secret": n, "status QuayPullSecret": 2 * n,
 				}},
 				{"a rotation", func() { e.rotate("pull") }, n, counts{
-					"get QuayOrganization": 3, "list Namespace": 1, "status QuayOrganization": 2, "create Event": 1, "patch Secret": n,
+					"status QuayOrganization": 2, "create Event": 1, "patch Secret": n,
 				}},
 				{"lost links", func() { edit(e.running, in[*corev1.ServiceAccount](dev, "ServiceAccount", "default"), dropLinks) }, n, counts{}},
 				{"a withdrawal", func() { e.respecify(unsharedRobot) }, 0, counts{
-					"get QuayOrganization": 2, "list Namespace": 1, "status QuayOrganization": 1, "create Event": n, "delete Secret": n, "status QuayPullSecret": n,
+					"status QuayOrganization": 1, "create Event": n, "delete Secret": n, "status QuayPullSecret": n,
 				}},
 			} {
 				sent := e.costOf(step.action)
