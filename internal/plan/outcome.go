@@ -106,7 +106,7 @@ func (o *Outcome) Record(change *Change) {
 
 type quay = quayclient.Client
 
-// Op sends the requests of one change. Build only makes it; package converge runs it.
+// Op sends the requests of one change. Build only makes it; package apply runs it.
 type Op func(ctx context.Context, run *Run) error
 
 // Run is what the operations of one plan share.
