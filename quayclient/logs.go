@@ -14,6 +14,10 @@ const LogTimeout = 5 * time.Second
 // LogPageSize is the most entries that Quay puts on a page.
 const LogPageSize = 20
 
+// TopLogKinds is how many kinds Quay counts if its log is in Elasticsearch: the most frequent of the whole range.
+// Its reply says neither that others are missing, nor where the log is kept.
+const TopLogKinds = 10
+
 // logRequest asks for the entries from the start of a day on. Quay takes that day in its own time zone.
 func logRequest(route, org string, since time.Time) request {
 	return get(orgRoute+route, org).withQuery(url.Values{"starttime": {since.Format("01/02/2006")}}).within(LogTimeout)
@@ -39,7 +43,7 @@ func (r logCountsReply) complete() bool { return r.Aggregated.complete() }
 
 // CountLogEntries counts the entries of an organization's log by kind, from the day of since on. That must be less than
 // 30 days ago. The error is ErrNoRoute if Quay does not count them, or cannot search its log.
-// An organization for which Quay logs nothing reads like an idle one.
+// An organization for which Quay logs nothing reads like an idle one. Exactly [TopLogKinds] kinds may not be all.
 func (c *Client) CountLogEntries(ctx context.Context, org string, since time.Time) (map[string]int64, error) {
 	r := logRequest("/aggregatelogs", org, since)
 	got, err := fetch[logCountsReply](ctx, c, r)

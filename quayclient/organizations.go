@@ -23,6 +23,8 @@ type Organization struct {
 	Teams []Team
 	// Quotas holds the organization's own quota, if it has one.
 	Quotas []Quota
+	// Bytes is the size of its images, in which each layer counts once. It is 0 without quota management.
+	Bytes int64
 }
 
 type organizationReply struct {
@@ -32,6 +34,7 @@ type organizationReply struct {
 	TagExpiration int64           `json:"tag_expiration_s"`
 	Teams         map[string]Team `json:"teams"`
 	Quotas        []Quota         `json:"quotas"`
+	Usage         usageReply      `json:"quota_report"`
 }
 
 func (r organizationReply) complete() bool {
@@ -56,6 +59,7 @@ func (c *Client) GetOrganization(ctx context.Context, org string) (Organization,
 	teams := slices.SortedFunc(maps.Values(got.Teams), func(a, b Team) int { return strings.Compare(a.Name, b.Name) })
 	return Organization{
 		Name: got.Name, IsAdmin: *got.IsAdmin, Email: got.Email, TagExpirationSeconds: got.TagExpiration, Teams: teams, Quotas: append([]Quota(nil), got.Quotas...),
+		Bytes: got.Usage.Bytes,
 	}, nil
 }
 

@@ -50,9 +50,11 @@ type repositoryReply struct {
 	Public       *bool           `json:"is_public"`
 	State        string          `json:"state"`
 	LastModified json.RawMessage `json:"last_modified"`
-	Quota        struct {
-		Bytes int64 `json:"quota_bytes"`
-	} `json:"quota_report"`
+	Quota        usageReply      `json:"quota_report"`
+}
+
+type usageReply struct {
+	Bytes int64 `json:"quota_bytes"`
 }
 
 func (r repositoryReply) complete() bool { return r.Name != "" && r.Public != nil }

@@ -61,7 +61,7 @@ func sufferInRealQuay(t *testing.T, registry *rig.Quay, drifting specs.Drifting)
 	w.suffer(drifting, rig.UniqueName("drift"), "", func(edit specs.Edit) error {
 		return edit.Send(
 			func(method, path, body string) ([]byte, error) { return hand.Do(t.Context(), method, path, body) },
-			func(org, repo string) error { return registry.PushTag(t.Context(), org, repo, "latest") })
+			func(org, repo, tag string) error { return registry.PushTag(t.Context(), org, repo, tag) })
 	})
 }
 

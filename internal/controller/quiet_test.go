@@ -103,10 +103,10 @@ func TestTheRequestsOfEachKindOfResync(t *testing.T) {
 		assert.True(w, w.resync())
 		assert.Equal(w, idle, w.requests())
 
-		for _, want := range []int{3, 2} {
+		for _, want := range []int{4, 3} {
 			require.NoError(w, w.quay.Pull("acme+r1", orgName, "app01"))
 			assert.True(w, w.resync())
-			assert.Len(w, w.requests(), want, "with pulls, it is asked once whether the organization is a cache")
+			assert.Len(w, w.requests(), want, "with pulls, it is asked once whether the organization is a cache; they are its tenth kind of entry")
 		}
 		require.NoError(w, w.quay.PushTag(orgName, "app01", "v1"))
 		assert.True(w, w.resync())

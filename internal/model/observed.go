@@ -51,6 +51,8 @@ type Observed struct {
 // Listed is what no plan needs of the replies, but a later read is compared with.
 type Listed struct {
 	Quotas []quayclient.Quota
+	// Bytes is the size of the organization's images, from before the repositories were listed.
+	Bytes int64
 	// People are the members and the collaborators.
 	People []quayclient.Member
 }

@@ -83,7 +83,7 @@ func (o *observer) organization(ctx context.Context) error {
 			Advise(problem.JoinAdminTeam)
 	}
 	o.seen.Exists, o.seen.Email, o.seen.TagExpirationSeconds = true, org.Email, org.TagExpirationSeconds
-	o.seen.Listed.Quotas = org.Quotas
+	o.seen.Listed.Quotas, o.seen.Listed.Bytes = org.Quotas, org.Bytes
 	for _, team := range org.Teams {
 		o.seen.Teams[team.Name] = &model.Team{Team: team, Members: map[string]model.Membership{}}
 	}

@@ -56,6 +56,10 @@ type Fingerprint struct {
 	// unlogged reads what can change without a log entry, and does not show in the organization's summary.
 	unlogged     []probe
 	repositories probe
+	// bytes is the organization's size, from before its repositories were last listed. A push by digest changes nothing else.
+	bytes int64
+	// bare is set if it has no repository.
+	bare bool
 	// growsUnlogged is set if a cache or a mirror may create repositories. Of a cache that no spec declares, that is not known at first.
 	growsUnlogged, mayBeCache bool
 }
@@ -75,12 +79,13 @@ func FingerprintOf(seen observe.Observation, log LogReading) *Fingerprint {
 	}
 	return &Fingerprint{
 		org: desired.Name, declared: seen.Declared, log: log, config: digestOf(observed.Config), summary: digestOf(summary),
-		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed)),
+		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed), probesOfMirrorReaders(desired, observed)),
 		repositories: probeOf(repositories, digestOfRepositories, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
 			ctx, cancel := context.WithTimeout(ctx, observe.ListingTime)
 			defer cancel()
 			return client.ListRepositories(ctx, org, quayclient.ListOptions{})
 		}),
+		bytes: observed.Listed.Bytes, bare: len(repositories) == 0,
 		growsUnlogged: observed.ProxyCache != nil || observed.Mirror != nil, mayBeCache: observed.Config.Features["PROXY_CACHE"],
 	}
 }
@@ -91,7 +96,7 @@ func (f *Fingerprint) Since() time.Time { return f.log.Since }
 // Holds reports whether the organization is as it was, given a fresh reading of its log. Any doubt or fault makes it false.
 // It remembers the pulls and pushes that it has found to have changed nothing.
 func (f *Fingerprint) Holds(ctx context.Context, conn *connection.Connection, log LogReading) bool {
-	if log.changes != f.log.changes {
+	if log.changes != f.log.changes || !log.countsAllSince(f.log) {
 		return false
 	}
 	// The user's name needs no check: where it can change, the list of members is among the probes.
@@ -109,18 +114,22 @@ func (f *Fingerprint) Holds(ctx context.Context, conn *connection.Connection, lo
 		}
 		f.growsUnlogged, f.mayBeCache = cache != nil, false
 	}
-	probes := slices.Clip(f.unlogged)
-	if pushed || f.growsUnlogged {
-		probes = append(probes, f.repositories)
-	}
-	if slices.ContainsFunc(probes, func(same probe) bool { return !same(ctx, client, f.org) }) {
+	if slices.ContainsFunc(f.unlogged, func(same probe) bool { return !same(ctx, client, f.org) }) {
 		return false
 	}
 	// The summary proves the credentials, so it comes after the lists that dead ones would find empty.
 	summary, err := client.GetOrganization(ctx, f.org)
-	if err != nil || digestOf(summary) != f.summary || client.SignIns() != signIns {
+	bytes := summary.Bytes
+	if summary.Bytes = 0; err != nil || digestOf(summary) != f.summary {
 		return false
 	}
-	f.log = log
+	// Nothing would prove an empty list of repositories now, but a push has surely created one.
+	if pushed = pushed || bytes != f.bytes; pushed && f.bare {
+		return false
+	}
+	if (pushed || f.growsUnlogged) && !f.repositories(ctx, client, f.org) || client.SignIns() != signIns {
+		return false
+	}
+	f.log, f.bytes = log, bytes
 	return true
 }

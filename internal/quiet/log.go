@@ -45,6 +45,10 @@ type LogReading struct {
 	// inRepositories covers those of the changes that could touch a repository's own lists.
 	changes, inRepositories digest
 	pulls, images           int64
+	// byKind is nil if there are more kinds than Quay would cut the counts off at.
+	byKind map[digest]int64
+	// checked is, for counts that may be cut off, how many of the newest entries are known to be among them.
+	checked int64
 }
 
 // DaysBefore returns the start of an earlier UTC day. Quay takes a date in its own time zone, where today's may lie in the future.
@@ -52,7 +56,7 @@ func DaysBefore(now time.Time, days int) time.Time {
 	return now.UTC().Truncate(24*time.Hour).AddDate(0, 0, -days)
 }
 
-// ReadLog costs one request.
+// ReadLog costs one request, and another if the counts may be cut off.
 func ReadLog(ctx context.Context, conn *connection.Connection, org string, since time.Time) (LogReading, error) {
 	ctx = budget.Open(ctx, budget.Declared{})
 	defer budget.Of(ctx).Clear()
@@ -72,12 +76,38 @@ func ReadLog(ctx context.Context, conn *connection.Connection, org string, since
 	reading.changes = digestOf(changes)
 	maps.DeleteFunc(changes, func(kind string, _ int64) bool { return aboveRepositories.MatchString(kind) })
 	reading.inRepositories = digestOf(changes)
+	if len(counts) <= quayclient.TopLogKinds {
+		reading.byKind = map[digest]int64{}
+		for kind, count := range counts {
+			reading.byKind[digestOf(kind)] = count
+		}
+	}
+	if err != nil || !reading.mayBeCutOff() {
+		return reading, err
+	}
+	newest, err := conn.Client.GetLogPage(ctx, org, since, "")
+	if !slices.ContainsFunc(newest.Entries, func(entry quayclient.LogEntry) bool { return counts[entry.Kind] == 0 }) {
+		reading.checked = int64(len(newest.Entries))
+	}
 	return reading, err
+}
+
+func (r LogReading) mayBeCutOff() bool { return len(r.byKind) == quayclient.TopLogKinds }
+
+// countsAllSince reports whether each entry since an earlier reading is in the counts. If few have been
+// counted since, one that is left out would have been among the newest.
+func (r LogReading) countsAllSince(earlier LogReading) bool {
+	var counted int64
+	for kind, count := range r.byKind {
+		counted += max(count-earlier.byKind[kind], 0)
+	}
+	// Half is kept back for the entries that came between the two requests.
+	return !r.mayBeCutOff() || counted < r.checked/2
 }
 
 // SameInRepositories reports whether nothing has been logged since an earlier reading that could touch a repository's own lists.
 func (r LogReading) SameInRepositories(earlier LogReading) bool {
-	return r.Since.Equal(earlier.Since) && r.inRepositories == earlier.inRepositories
+	return r.Since.Equal(earlier.Since) && r.inRepositories == earlier.inRepositories && r.countsAllSince(earlier)
 }
 
 // Blame returns the edits that the newest entries of the log give for these repairs, which must be yet to be made.

@@ -106,12 +106,39 @@ func probesOfUsers(observed *model.Observed) (probes []probe) {
 	return probes
 }
 
+func isMirror(repo *model.Repository) bool {
+	return repo.Mirror != nil || repo.State == string(api.StateMirror)
+}
+
+// probesOfMirrorReaders covers a robot that may only read a mirror, declared or not. Quay lets it write once someone
+// makes it the mirror's robot, however briefly, and only the robot's own list shows that.
+func probesOfMirrorReaders(desired *model.Desired, observed *model.Observed) (probes []probe) {
+	for i := range desired.QuayRobots {
+		name, mirrors := desired.QuayRobots[i].Name, map[string]bool{}
+		for _, listed := range cmp.Or(observed.Robots[name], &model.Robot{}).Repositories {
+			if repo := observed.Repositories[listed]; repo != nil && isMirror(repo) && repo.Grants[item.Grantee{Type: api.GranteeRobot, Name: name}] == api.RoleRead {
+				mirrors[listed] = true
+			}
+		}
+		if len(mirrors) == 0 {
+			continue
+		}
+		probes = append(probes, func(ctx context.Context, client *quayclient.Client, org string) bool {
+			grants, err := client.ListRobotPermissions(ctx, org, name)
+			return err == nil && !slices.ContainsFunc(grants, func(grant quayclient.RepositoryRole) bool {
+				return mirrors[grant.Repository] && grant.Role != string(api.RoleRead)
+			})
+		})
+	}
+	return probes
+}
+
 // probesOfMirrors covers a repository's mirror that gets another robot. Quay logs neither that, nor the grant that it gives the robot.
 // The list of robots shows such a grant, so a mirror is read itself only if another robot has one already.
 func probesOfMirrors(org string, observed *model.Observed) (probes []probe) {
 	mirrors := false
 	for name, repo := range observed.Repositories {
-		if mirrors = mirrors || repo.Mirror != nil || repo.State == string(api.StateMirror); repo.Mirror == nil {
+		if mirrors = mirrors || isMirror(repo); repo.Mirror == nil {
 			continue
 		}
 		robot := repo.Mirror.Robot

@@ -3,6 +3,7 @@ package quaytest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 const (
 	logPageSize = 20
+	topKinds    = 10
 	logToken    = "entries-below-%d"
 	// longestCount is the longest range that Quay counts, including the day that it adds at the end.
 	longestCount     = 31 * day * time.Second
@@ -23,6 +25,8 @@ type LogOptions struct {
 	Silenced []string
 	// Unsearchable is a store that Quay writes to and cannot search.
 	Unsearchable bool
+	// Elasticsearch counts only the ten most frequent kinds of the range.
+	Elasticsearch bool
 	// Delay is how long a new entry takes to show, as in Elasticsearch or Splunk.
 	Delay time.Duration
 	// UTCOffset is the server's time zone. Quay stamps entries and reads dates in it.
@@ -122,11 +126,16 @@ func countLog(c *call) *reply {
 		kind string
 		day  time.Time
 	}
-	counts, now := map[group]int{}, c.now()
+	counts, totals, now := map[group]int{}, map[string]int{}, c.now()
 	for _, entry := range c.org.log {
 		if entry.within(start, end, now) {
 			counts[group{entry.kind, entry.stamped.Truncate(day * time.Second)}]++
+			totals[entry.kind]++
 		}
+	}
+	if c.options.Log.Elasticsearch && len(totals) > topKinds {
+		kinds := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) })
+		maps.DeleteFunc(counts, func(of group, _ int) bool { return slices.Contains(kinds[topKinds:], of.kind) })
 	}
 	for of, count := range counts {
 		view.Aggregated = append(view.Aggregated, logCountView{of.kind, count, *mailDate(of.day.Add(-c.options.Log.UTCOffset))})

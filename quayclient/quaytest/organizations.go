@@ -181,7 +181,7 @@ func getOrganization(c *call) *reply {
 	}
 	view := organizationView{Name: org.name, IsAdmin: role == administrator, IsMember: role >= member}
 	if view.IsMember {
-		view.quotaSummary = c.quotaSummary(org.quota)
+		view.quotaSummary = c.quotaSummary(org.quota, org.repos)
 		view.Teams = map[string]teamSummaryView{}
 		for name, t := range org.teams {
 			view.Teams[name] = teamSummaryView{

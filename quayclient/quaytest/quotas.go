@@ -114,11 +114,14 @@ type quotaReport struct {
 	BackfillStatus  string `json:"backfill_status,omitempty"`
 }
 
-func (q *Quay) quotaSummary(own *quota) quotaSummary {
+func (q *Quay) quotaSummary(own *quota, repos map[string]*repository) quotaSummary {
 	if !q.has(featureQuota) || !q.has(featureEditQuota) {
 		return quotaSummary{}
 	}
 	summary := quotaSummary{[]briefQuotaView{}, &quotaReport{ConfiguredQuota: own.configured(), RunningBackfill: "waiting", BackfillStatus: "waiting"}}
+	for _, repo := range repos {
+		summary.Report.QuotaBytes += repo.bytes()
+	}
 	if own != nil {
 		view := q.quotaView(own)
 		summary.Quotas = append(summary.Quotas, briefQuotaView{view.ID, view.LimitBytes, view.Limits})

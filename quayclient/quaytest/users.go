@@ -174,7 +174,7 @@ type userView struct {
 func (q *Quay) userView(u *user) userView {
 	view := userView{
 		Kind: kindUser, Name: u.name, Username: u.name, Email: cmp.Or(u.email, u.placeholder),
-		Verified: !u.unverified, SuperUser: u.superuser, Enabled: !u.disabled, quotaSummary: q.quotaSummary(nil),
+		Verified: !u.unverified, SuperUser: u.superuser, Enabled: !u.disabled, quotaSummary: q.quotaSummary(nil, nil),
 	}
 	if q.since(18) {
 		view.ReadOnlySuperUser = new(false)

@@ -63,8 +63,10 @@ func (d Drifting) Suits(config quayclient.Config) bool {
 }
 
 const (
-	newUser     = `POST /superuser/users/ {"username":"$org-eve","email":"$org-eve@example.test"}`
-	newRepo     = `POST /repository {"namespace":"$org","repository":"stray","visibility":"private","description":""}`
+	newUser   = `POST /superuser/users/ {"username":"$org-eve","email":"$org-eve@example.test"}`
+	newRepo   = `POST /repository {"namespace":"$org","repository":"stray","visibility":"private","description":""}`
+	newMirror = `{"external_reference":"registry.example.test/ubi","robot_username":"$org+sync","sync_interval":3600,"sync_start_date":"2099-01-01T00:00:00Z",` +
+		`"skopeo_timeout_interval":300,"root_rule":{"rule_kind":"tag_glob_csv","rule_value":["latest"]}}`
 	slack       = `"method":"slack","config":{"url":"https://registry.example.test/hook"},"eventConfig":{}`
 	slackInSpec = `method: slack, urlSecretRef: {name: first, key: url}`
 )
@@ -155,6 +157,11 @@ func Driftings() []Drifting {
 			{Edits: `POST $ORG/prototypes {"role":"read","delegate":{"kind":"user","name":"bob"}}`, Repaired: `remove default permission "user/bob"`},
 			{Edits: `PUSH $org pushed`, Reported: `add grant "team/devs" of repository "pushed"`},
 		}},
+		{Name: "pushes by digest", Needs: []string{"QUOTA_MANAGEMENT"}, Quay: database,
+			Spec: `{quayTeams: [{name: devs}], quayRepositoryPerms: [{repositories: "*", name: devs, type: team}]}`, Drifts: []Drift{
+				{Edits: `PUSH-BY-DIGEST $org first`, Reported: `add grant "team/devs" of repository "first"`},
+				{Edits: `PUSH-BY-DIGEST $org second`, Reported: `add grant "team/devs" of repository "second"`},
+			}},
 		{Name: "quota", Needs: []string{"QUOTA_MANAGEMENT"}, Quay: database, Spec: `quayQuota: {limit: 1Gi}`, Drifts: []Drift{
 			{Edits: `PUT /superuser$ORG/quota/* {"limit_bytes":1024}`, Repaired: "change quota", Nameless: true},
 			{Edits: `DELETE /superuser$ORG/quota/*`, Repaired: "add quota", Nameless: true},
@@ -185,6 +192,15 @@ func Driftings() []Drifting {
 			{Edits: `PUT $REPOS/ubi/mirror {"robot_username":"$org+ci"}`, Repaired: "change mirror", Nameless: true},
 			{Edits: `PUT $REPOS/ubi/mirror {"robot_username":"$org+ci"}`, Repaired: "change mirror", Nameless: true},
 		}},
+		{Name: "a mirror's readers", Needs: []string{"REPO_MIRROR"}, Quay: database, Spec: `{quayRobots: [{name: sync}, {name: ci}], quayRepositories: [
+			{name: ubi, perms: [{name: ci, type: robot}], mirror: {source: registry.example.test/ubi, tags: [latest], robot: sync}}]}`, Drifts: []Drift{
+			{Edits: `PUT $REPOS/ubi/mirror {"robot_username":"$org+ci"}; PUT $REPOS/ubi/mirror {"robot_username":"$org+sync"}`, Repaired: "write to read", Nameless: true},
+		}},
+		{Name: "undeclared mirror", Needs: []string{"REPO_MIRROR"}, Quay: database,
+			Spec: `{quayRobots: [{name: sync}, {name: ci}], quayRepositories: [{name: ubi, perms: [{name: ci, type: robot}]}]}`, Drifts: []Drift{
+				{Edits: `PUT $REPOS/ubi/changestate {"state":"MIRROR"}; POST $REPOS/ubi/mirror ` + newMirror, Reported: `grant "robot/sync"`},
+				{Edits: `PUT $REPOS/ubi/mirror {"robot_username":"$org+ci"}`, Repaired: "write to read", Nameless: true},
+			}},
 		{Name: "organization mirror", Needs: []string{"ORG_MIRROR"}, Quay: database, Spec: `{quayRobots: [{name: sync}],
 			quayMirror: {type: quay, url: "https://registry.example.test", namespace: one, robot: sync, interval: 12h}}`, Drifts: []Drift{
 			{Edits: `PUT $ORG/mirror {"sync_interval":600}`, Repaired: "change mirror"},

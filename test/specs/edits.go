@@ -12,32 +12,45 @@ import (
 )
 
 // Edit is something that an admin does in Quay by hand, as "METHOD path [body]". The path is below /api/v1. A * in
-// it means the first item of that list, and "PUSH org repository" pushes a tag.
+// it means the first item of that list, and "PUSH org repository" pushes a tag. PUSH-BY-DIGEST pushes an image without one.
 type Edit string
 
 // Sender makes one request to Quay's API.
 type Sender func(method, path, body string) ([]byte, error)
 
-// Apply makes the edit as admin. It pushes only to a repository that exists.
+// Apply makes the edit as admin. It pushes a tag only to a repository that exists.
 func (e Edit) Apply(quay *quaytest.Quay) error {
-	return e.Send(sender(quay, "admin"), func(org, repo string) error { return quay.PushTag(org, repo, "latest") })
+	return e.Send(sender(quay, "admin"), func(org, repo, tag string) error {
+		if tag == "" {
+			return quay.PushByDigest("admin", org, repo)
+		}
+		return quay.PushTag(org, repo, tag)
+	})
 }
 
 // ApplyAs makes the edit as a user, whose push creates a missing repository.
 func (e Edit) ApplyAs(quay *quaytest.Quay, username string) error {
-	return e.Send(sender(quay, username), func(org, repo string) error { return quay.Push(username, org, repo, "latest") })
+	return e.Send(sender(quay, username), func(org, repo, tag string) error {
+		if tag == "" {
+			return quay.PushByDigest(username, org, repo)
+		}
+		return quay.Push(username, org, repo, tag)
+	})
 }
 
 func sender(quay *quaytest.Quay, username string) Sender {
 	return func(method, path, body string) ([]byte, error) { return quay.Do(username, method, path, body) }
 }
 
-// Send makes the edit in any Quay.
-func (e Edit) Send(send Sender, push func(org, repo string) error) error {
+// Send makes the edit in any Quay. A push by digest has an empty tag.
+func (e Edit) Send(send Sender, push func(org, repo, tag string) error) error {
 	method, rest, _ := strings.Cut(string(e), " ")
 	path, body, _ := strings.Cut(rest, " ")
-	if method == "PUSH" {
-		return push(path, body)
+	switch method {
+	case "PUSH":
+		return push(path, body, "latest")
+	case "PUSH-BY-DIGEST":
+		return push(path, body, "")
 	}
 	for path = "/api/v1" + path; strings.Contains(path, "*"); {
 		list, below, _ := strings.Cut(path, "*")
