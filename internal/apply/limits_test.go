@@ -106,7 +106,7 @@ func TestAHostThatOverdoesItFailsAndNamesTheLimit(t *testing.T) {
 	pages := func(size int, pause time.Duration) func(int) string {
 		return func(page int) string {
 			time.Sleep(pause)
-			return `{"next_page":"x","repositories":[` + list(size, `{"namespace":"acme","is_public":false,"name":"`+fmt.Sprint(page)+`-%d"}`) + `]}`
+			return `{"next_page":"x","repositories":[` + list(size, `{"namespace":"acme","is_public":false,"last_modified":null,"name":"`+fmt.Sprint(page)+`-%d"}`) + `]}`
 		}
 	}
 	const memory = "more memory than the limit of 1 MiB"
