@@ -25,7 +25,9 @@ import (
 )
 
 const (
-	// askInterval is the least time between two questions to the API server about one running plan.
+	// The API server is asked before each of a plan's first askedEach irreversible changes, and then once in askInterval.
+	// Each answer costs it as much as the resource is long.
+	askedEach   = 20
 	askInterval = time.Second
 	// pausePoll is how often a plan that waits for its turn looks for a change.
 	pausePoll = 100 * time.Millisecond
@@ -48,6 +50,7 @@ type steering struct {
 	prompts int
 	// confirmedAt is when the API server was last asked about latest, and replannedAt when latest was last replaced.
 	confirmedAt, replannedAt time.Time
+	confirmations            int
 	// newest is nil until it has been.
 	newest *wishes
 }
@@ -103,7 +106,7 @@ func (s *steering) confirmed(ctx context.Context, change *plan.Change) error {
 		return err
 	}
 	defer s.asking.Release(1)
-	if time.Since(s.confirmedAt) >= askInterval {
+	if s.confirmations++; s.confirmations <= askedEach || time.Since(s.confirmedAt) >= askInterval {
 		if s.confirmedAt = time.Now(); s.unchanged(ctx, s.latest, change.Key) != nil {
 			// The new plan takes the attachments from that cache too, so it is trusted only with revocations.
 			s.replan(ctx)
