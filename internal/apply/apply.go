@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
@@ -47,6 +49,8 @@ type applier struct {
 	// destroying lets the requests that cannot be undone go one at a time, so that a change of mind saves all but the one under way.
 	destroying *semaphore.Weighted
 	outage     observe.Outage
+	// overlong counts the changes whose reply was past a limit.
+	overlong atomic.Int32
 
 	failed  map[item.Key]*problem.Problem
 	waiting []item.Problem
@@ -56,6 +60,9 @@ type applier struct {
 	// haltedByRefusal is set when the outcome's Halted is Quay's no, and not a mishap.
 	haltedByRefusal bool
 }
+
+// maxOverlong ends a plan whose host answers changes as no Quay does, since the plan holds memory for as long as it goes on.
+const maxOverlong = 16
 
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
 func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observation, planned *plan.Plan, steering Steering) *plan.Outcome {
@@ -135,6 +142,9 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 		var down error
 		if failure.Transient && !errors.Is(err, quayclient.ErrSyncInProgress) {
 			down = a.outage.Failed(ctx, a.conn.Client, a.run.Org)
+		}
+		if budget.Exceeded(err) && a.overlong.Add(1) >= maxOverlong {
+			down = err
 		}
 		a.run.Update(func(outcome *plan.Outcome) { a.fail(ctx, outcome, change, failure, err, down) })
 		log.Info("Change failed", "reason", failure.Reason, "message", failure.Error())

@@ -19,6 +19,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -157,4 +158,18 @@ func TestAHostThatOverdoesItFailsAndNamesTheLimit(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPlanEndsIfItsHostAnswersChangesAtGreatLength(t *testing.T) {
+	w := newWorld(t, specs.Database())
+	w.converge()
+	w.quay.Inject(quaytest.Fault{Method: http.MethodPost, Kind: quaytest.Oversized, Size: quayclient.MaxReplyBytes, Times: quaytest.Always})
+	var names []string
+	for i := range 60 {
+		names = append(names, fmt.Sprintf("{name: r%d}", i))
+	}
+	done := w.declare("quayRepositories: [" + strings.Join(names, ",") + "]").reconcile()
+	require.NotNil(t, done.outcome.Halted)
+	assert.Contains(t, done.outcome.Halted.Cause, "the limit of")
+	assert.LessOrEqual(t, len(done.requests.Writes()), 16+observe.Parallelism)
 }

@@ -34,7 +34,9 @@ func (p *planner) leaveUnknown() {
 	slices.SortStableFunc(p.Changes, CompareChanges)
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool {
 		dropped := p.unknown(change.Key) && !p.harmlessIfUnknown(change) || slices.ContainsFunc(slices.Concat(change.Needs, change.Prefers), p.unknown) || p.couldLockOut(change.Key)
-		p.awaitsUnknown[change.Key] = p.awaitsUnknown[change.Key] || dropped
+		if dropped {
+			p.awaitsUnknown[change.Key] = true
+		}
 		return dropped
 	})
 	p.keepRecords()
@@ -124,8 +126,8 @@ func (p *planner) reportUnknown() {
 	for root := range p.Desired.Sources {
 		faults[root] = cmp.Or(faults[root], p.Observed.Fault(root))
 	}
-	for key, awaits := range p.awaitsUnknown {
-		if root := key.Root(); awaits && p.Desired.Sources[root] != "" && p.Observed.Faulted() {
+	for key := range p.awaitsUnknown {
+		if root := key.Root(); p.Desired.Sources[root] != "" && p.Observed.Faulted() {
 			faults[root] = cmp.Or(faults[root], p.Observed.Fault(key), awaitsRead)
 		}
 	}

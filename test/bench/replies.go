@@ -102,14 +102,16 @@ func (t *trial) watchWaste(ctx context.Context, good *api.QuayOrganization, wast
 		status := t.tracker.status(org)
 		return status.Condition(api.ConditionReady)
 	}
-	stillReady := func(org *api.QuayOrganization) bool { return ready(org).Status == metav1.ConditionTrue }
+	unfailed := func(org *api.QuayOrganization) bool {
+		return ready(org).Status == metav1.ConditionTrue || ready(org).Reason == api.ReasonProgressing
+	}
 	start, failures := time.Now(), map[string]bool{}
 	var took time.Duration
-	for took == 0 || time.Since(start) < wastefulTime || slices.ContainsFunc(wasteful, stillReady) && time.Since(start) < 4*wastefulTime {
+	for took == 0 || time.Since(start) < wastefulTime || slices.ContainsFunc(wasteful, unfailed) && time.Since(start) < 4*wastefulTime {
 		if _, err := usageOf(t.manager.PID()); err != nil {
 			return fmt.Errorf("the manager has ended: %w", err)
 		}
-		if now := ready(good); now.Status == metav1.ConditionFalse {
+		if now := ready(good); now.Status == metav1.ConditionFalse && now.Reason != api.ReasonProgressing {
 			failures[now.Message] = true
 		} else if took == 0 && t.tracker.ready(good) {
 			took = time.Since(start)
@@ -122,7 +124,7 @@ func (t *trial) watchWaste(ctx context.Context, good *api.QuayOrganization, wast
 	for i, org := range wasteful {
 		progress("  %s: %s", wastes[i%len(wastes)].name, ready(org).Message)
 		// A reply that fits is decoded, and then refused for what it lacks.
-		if says := ready(org).Message; stillReady(org) || !strings.Contains(says, "the limit of") && !strings.Contains(says, "doubtful reply") {
+		if says := ready(org).Message; unfailed(org) || !strings.Contains(says, "the limit of") && !strings.Contains(says, "doubtful reply") {
 			unexplained++
 		}
 	}
