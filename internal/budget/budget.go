@@ -24,8 +24,8 @@ const (
 // its place at the host's limiter, for as long as some other host liked.
 type Budget struct {
 	size int64
-	// A tenant's first eighth of the size comes from modest, and the next three from large. So one tenant cannot
-	// keep another from anything, and it takes four to keep it from the first eighth.
+	// A tenant's first eighth of the size comes from modest, and the next three from large. So one tenant leaves
+	// another a quarter, and it takes four to keep it from the first eighth.
 	modest, large *semaphore.Weighted
 
 	// mu also guards the jobs and their accounts.
@@ -34,10 +34,9 @@ type Budget struct {
 	collector collector
 }
 
-// New returns a budget of so many bytes, and a quarter more for tenants that hold little. One account may take half
-// of the size, and so may one tenant.
+// New returns a budget of so many bytes. One account may take half of that, and so may one tenant.
 func New(size int64) *Budget {
-	return &Budget{size: size, modest: semaphore.NewWeighted(size / 2), large: semaphore.NewWeighted(size / 4 * 3), shared: map[string]int64{}}
+	return &Budget{size: size, modest: semaphore.NewWeighted(size / 2), large: semaphore.NewWeighted(size / 2), shared: map[string]int64{}}
 }
 
 // ErrFull is the cause of a failure that would not have happened with less other work.

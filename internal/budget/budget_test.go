@@ -41,7 +41,7 @@ func fill(ctx context.Context) (bytes int64) {
 
 func TestWhatIsLeftBesideGreedyTenants(t *testing.T) {
 	for greedy, want := range map[int]int64{
-		0: 32 * budget.MiB, 1: 32 * budget.MiB, 2: 8*budget.MiB + allowance, 3: 8*budget.MiB + allowance, 4: allowance, 20: allowance,
+		0: 32 * budget.MiB, 1: 16*budget.MiB + allowance, 2: 8*budget.MiB + allowance, 3: 8*budget.MiB + allowance, 4: allowance, 20: allowance,
 	} {
 		b := budget.New(budget.DefaultSize)
 		for tenant := range greedy {
