@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -134,15 +133,20 @@ func TestASlowWriteHoldsUpNobodyElsesEvents(t *testing.T) {
 		e.stalls = func(c call) bool { return c.Namespace == "slow" && c.kind == "Secret" }
 		e.arrive(w.consumer("slow").drafts(8)...)
 		letPass(time.Second)
-		require.Equal(w, 8, e.sent["create Secret"])
+		var login *corev1.Secret
+		// The stalled writes are still under way.
+		_ = w.edit(func() {
+			assert.Equal(w, 8, e.sent["create Secret"])
+			login = w.secret("login")
+		})
 		for i := range 200 {
 			e.arrive(&corev1.Secret{ObjectMeta: named(fmt.Sprint("other", i))})
 		}
 
-		edit(e.running, w.secret("login"), func(secret *corev1.Secret) { secret.Data = nil })
+		edit(e.running, login, func(secret *corev1.Secret) { secret.Data = nil })
 		letPass(time.Second)
 
-		assert.NotEmpty(w, w.secret("login").Data)
+		_ = w.edit(func() { assert.NotEmpty(w, w.secret("login").Data) })
 		letPass(time.Minute)
 	})
 }

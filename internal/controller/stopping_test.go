@@ -165,7 +165,7 @@ func TestDeletingHalfOfTheRepositoriesCostsTheSameForEach(t *testing.T) {
 			w.reconcile()
 			require.Len(w, w.requireReason(api.ReasonConverged).inQuay().Repositories, count/2)
 			assert.LessOrEqual(w, len(w.quay.Requests()), 5*count/2+count/100+10, "the time machine, three looks and the deletion")
-			assert.LessOrEqual(w, w.liveReads-reads, int(time.Since(began)/time.Second)+10, "the API server is asked once a second")
+			assert.LessOrEqual(w, w.liveReads-reads, int(time.Since(began)/time.Second)+30, "the API server is asked 20 times, and then once a second")
 		})
 	}
 }
