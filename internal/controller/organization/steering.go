@@ -39,13 +39,12 @@ type steering struct {
 	*Reconciler
 	seen    observe.Observation
 	planned *plan.Plan
-	// delivering is latest, for a new token, which must not wait for asking.
-	delivering atomic.Pointer[tenancy.Union]
+	// latest is the newest state of the resources that has been read. Delivering a new token reads it without waiting for asking.
+	latest atomic.Pointer[tenancy.Union]
 
 	// asking guards the rest. A context can end the wait for it, which may last as long as a request.
 	asking *semaphore.Weighted
-	// latest is the newest state of the resources that has been read, and prompts how many changes the watches had told of by then.
-	latest  *tenancy.Union
+	// holders are those of latest, and prompts is how many changes the watches had told of when that was read.
 	holders map[item.Key]api.Resource
 	prompts int
 	// confirmedAt is when the API server was last asked about latest, and replannedAt when latest was last replaced.
@@ -66,14 +65,15 @@ func (r *Reconciler) apply(ctx context.Context, seen observe.Observation, planne
 	s := &steering{Reconciler: r, seen: seen, planned: planned, asking: semaphore.NewWeighted(1)}
 	s.follow(seen.Union)
 	rotated := func(ctx context.Context, token string, record api.RobotStatus) {
-		r.refresh(ctx, s.delivering.Load(), quay, map[string]string{record.Name: token}, map[string]api.RobotStatus{record.Name: record})
+		r.refresh(ctx, s.latest.Load(), quay, map[string]string{record.Name: token}, map[string]api.RobotStatus{record.Name: record})
 	}
-	return apply.Apply(ctx, quay.Connection, seen, planned, apply.Steering{Wanted: s.wanted, Confirmed: s.confirmed, Pause: s.pause, Rotated: rotated}), s.latest
+	outcome := apply.Apply(ctx, quay.Connection, seen, planned, apply.Steering{Wanted: s.wanted, Confirmed: s.confirmed, Pause: s.pause, Rotated: rotated})
+	return outcome, s.latest.Load()
 }
 
 func (s *steering) follow(union *tenancy.Union) {
-	s.delivering.Store(union)
-	s.latest, s.holders = union, map[item.Key]api.Resource{}
+	s.latest.Store(union)
+	s.holders = map[item.Key]api.Resource{}
 	for _, verdict := range union.Verdicts {
 		if verdict.Active || verdict.Leaving {
 			s.holders[verdict.Item] = verdict.Attachment
@@ -86,8 +86,8 @@ func (s *steering) wanted(ctx context.Context, change *plan.Change) error {
 		return err
 	}
 	defer s.asking.Release(1)
-	edited := s.unedited(ctx, s.latest) != nil || watch.Loader(s.Cluster).Edited(ctx, s.holders[change.Key.Root()])
-	switch changed := edited || s.Timer.Prompts(s.latest.Name) != s.prompts; {
+	edited := s.unedited(ctx, s.latest.Load()) != nil || watch.Loader(s.Cluster).Edited(ctx, s.holders[change.Key.Root()])
+	switch changed := edited || s.Timer.Prompts(s.seen.Union.Name) != s.prompts; {
 	case s.newest != nil && len(s.newest.revocations)+len(s.newest.attempts) == 0:
 	case changed && (change.Destroys() || time.Since(s.replannedAt) >= askInterval):
 		s.replan(ctx)
@@ -107,7 +107,7 @@ func (s *steering) confirmed(ctx context.Context, change *plan.Change) error {
 	}
 	defer s.asking.Release(1)
 	if s.confirmations++; s.confirmations <= askedEach || time.Since(s.confirmedAt) >= askInterval {
-		if s.confirmedAt = time.Now(); s.unchanged(ctx, s.latest, change.Key) != nil {
+		if s.confirmedAt = time.Now(); s.unchanged(ctx, s.latest.Load(), change.Key) != nil {
 			// The new plan takes the attachments from that cache too, so it is trusted only with revocations.
 			s.replan(ctx)
 			s.newest.attempts.Clear()
@@ -143,13 +143,13 @@ func (s *steering) pause(ctx context.Context) error {
 // stillApplies goes by the cache, so that a suspension need not wait for the next plan.
 func (s *steering) stillApplies(ctx context.Context) bool {
 	now := &api.QuayOrganization{}
-	return s.Cluster.Get(ctx, s.latest.Name, now, client.UnsafeDisableDeepCopy) == nil && removal.Applies(now)
+	return s.Cluster.Get(ctx, s.seen.Union.Name, now, client.UnsafeDisableDeepCopy) == nil && removal.Applies(now)
 }
 
 // replan wants nothing if the resources cannot be read or applied, or name other credentials.
 func (s *steering) replan(ctx context.Context) {
-	s.prompts, s.replannedAt, s.newest = s.Timer.Prompts(s.latest.Name), time.Now(), &wishes{sets.New[string](), sets.New[string]()}
-	gathered, err := watch.Loader(s.Cluster).Load(ctx, s.latest.Name)
+	s.prompts, s.replannedAt, s.newest = s.Timer.Prompts(s.seen.Union.Name), time.Now(), &wishes{sets.New[string](), sets.New[string]()}
+	gathered, err := watch.Loader(s.Cluster).Load(ctx, s.seen.Union.Name)
 	if err != nil || !removal.Applies(gathered.Organization) || !sameTarget(s.seen.Union.Snapshot, gathered) {
 		return
 	}
