@@ -65,16 +65,11 @@ func nameLimit(ctx context.Context, err error, replyBegan bool) error {
 		return context.Cause(ctx)
 	case timedOut && replyBegan:
 		return &meter.TooLarge{Limit: fmt.Sprintf("timeout: the reply did not end within the limit of %s", timeoutOf(ctx)), Cause: err}
-	case timedOut && !isTooLarge(err):
+	case timedOut && !meter.IsTooLarge(err):
 		return noReply{timeoutOf(ctx)}
 	default:
 		return err
 	}
-}
-
-func isTooLarge(err error) bool {
-	_, is := errors.AsType[*meter.TooLarge](err)
-	return is
 }
 
 // noReply is the error of a request that timed out before its reply began.

@@ -18,6 +18,8 @@ import (
 	"unicode"
 
 	"github.com/go-resty/resty/v2"
+
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // The kinds of failure, for errors.Is. An error of none of these kinds means that the input was refused.
@@ -136,7 +138,7 @@ func describeTransport(err error) string {
 		return "lookup " + dns.Name + ": the name server failed or did not answer"
 	}
 	switch _, silent := errors.AsType[noReply](err); {
-	case silent, isTooLarge(err):
+	case silent, meter.IsTooLarge(err):
 		return err.Error()
 	case errors.Is(err, context.DeadlineExceeded):
 		return "timeout: no whole reply in time"

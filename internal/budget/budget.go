@@ -46,8 +46,7 @@ var errTakenByOthers = fmt.Errorf("%w: this namespace has reached the limit of w
 
 // Exceeded reports whether an error is a *meter.TooLarge or ErrFull.
 func Exceeded(err error) bool {
-	_, tooLarge := errors.AsType[*meter.TooLarge](err)
-	return tooLarge || errors.Is(err, ErrFull)
+	return meter.IsTooLarge(err) || errors.Is(err, ErrFull)
 }
 
 // job is one reconcile, or one reading that several share.

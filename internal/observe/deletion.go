@@ -15,6 +15,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
+	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
 // ForDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay.
@@ -28,11 +29,11 @@ func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenanc
 		if policy = claim.DeletionPolicy(union.Organization, o.seen); policy == api.DeletionOrphan {
 			return nil
 		} else if seen.marked && policy == api.DeletionDelete && !listAll {
-			o.tolerates = isTooLarge
+			o.tolerates = meter.IsTooLarge
 		}
 		return o.forDeletion(ctx, union, claim, policy, listAll)
 	})
-	if isTooLarge(err) && policy == api.DeletionDeleteIfEmpty {
+	if meter.IsTooLarge(err) && policy == api.DeletionDeleteIfEmpty {
 		return seen, nil, Explain(err, conn).Advise("it cannot tell whether there are images; set deletionPolicy to Delete to delete the organization with any, or to Orphan to leave it")
 	} else if err != nil {
 		return seen, nil, Explain(err, conn)

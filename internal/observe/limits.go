@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -47,14 +46,9 @@ func chargeKeys(ctx context.Context, name string, items int64) error {
 	return meter.Of(ctx).Take(int64(len(name)) * items)
 }
 
-func isTooLarge(err error) bool {
-	_, is := errors.AsType[*meter.TooLarge](err)
-	return is
-}
-
 // explainLimit explains an error for which budget.Exceeded holds.
 func explainLimit(err error, conn *connection.Connection) *problem.Problem {
-	if !isTooLarge(err) {
+	if !meter.IsTooLarge(err) {
 		return problem.Retry("stopped reading from Quay at %s, to leave room for others (%v)", conn.Host, err).Advise("the operator tries again")
 	}
 	return problem.Retry("Quay at %s sends more than the operator reads (%v)", conn.Host, err).

@@ -1,7 +1,10 @@
 // Package meter lets the caller of a quayclient.Client count and bound the memory that replies take.
 package meter
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Meter is charged with replies while they are read, and afterwards with what was decoded from them.
 // Its methods are called from several goroutines at once. An error ends the request.
@@ -54,3 +57,9 @@ type TooLarge struct {
 
 func (e *TooLarge) Error() string { return e.Limit }
 func (e *TooLarge) Unwrap() error { return e.Cause }
+
+// IsTooLarge reports whether an error is, or wraps, a *TooLarge.
+func IsTooLarge(err error) bool {
+	_, is := errors.AsType[*TooLarge](err)
+	return is
+}
