@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -103,6 +104,8 @@ func (b *batch) runWithCore(ctx context.Context, union *tenancy.Union) error {
 	if err := b.run(ctx); err != nil {
 		return err
 	}
+	// The two lists arrive in either order.
+	slices.SortStableFunc(people, func(a, b quayclient.Member) int { return cmp.Compare(a.Name, b.Name) })
 	b.seen.Listed.People = people
 	for _, person := range people {
 		if err := cmp.Or(b.join(ctx, person.Name, person.Teams), chargeKeys(ctx, person.Name, int64(len(person.Repositories)))); err != nil {
