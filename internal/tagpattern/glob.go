@@ -14,7 +14,7 @@ func list(p pattern) *mistake {
 	const hint = "put | between the alternatives, as in ^(stable|trunk)$"
 	switch {
 	case bracketedList.MatchString(p.text):
-		return &mistake{reading: "is no list to Quay, which looks for any one of the characters in the brackets", hint: hint}
+		return &mistake{reading: "is no list to Quay, which looks for any one of the characters in the brackets", meant: p.fromGlobs(), hint: hint}
 	case strings.Contains(p.shape, ","):
 		return &mistake{reading: "is no list to Quay, which looks for the comma, semicolon or space in the tag, and no tag has one", meant: p.fromGlobs(), hint: hint}
 	}
@@ -78,14 +78,24 @@ var (
 	// Anchors change nothing in these places, since a glob is about the whole tag.
 	plainGlobs = regexp.MustCompile(`^(?:(` + globs + `)|\^\(?(` + globs + `)\)?\$|\^(` + globs + `\*))$`)
 	// These may as well be meant as an expression: dev.*, snapshots?.
-	ambiguous  = regexp.MustCompile(`(^|[^\d*])\.\*|[s\]]\?`)
+	ambiguous = regexp.MustCompile(`(^|[^\d*])\.\*|[s\]]\?`)
+	// A choice within a glob, as a shell or an expression has it: {dev,test}-*, (pr|mr)-*. A count such as {1,3} has no letter.
+	choice     = regexp.MustCompile(`^([\w.*?-]*)[{(]([\w.-]*[a-zA-Z][\w.-]*(?:[,|] ?[\w.-]+)+)[})]([\w.*?-]*)(,[\w.*?, -]*)?$`)
+	listSyntax = strings.NewReplacer("[", "", "]", "", `"`, "", "'", "")
 	globSyntax = strings.NewReplacer("*", ".*", "?", ".", ".", `\.`)
 	padding    = regexp.MustCompile(`^\^(\.\*)+(\$$)?|([^\\])(\.\*)+\$?$`)
 )
 
 // fromGlobs returns the expression for one or more names or globs, and nothing for any other pattern.
 func (p pattern) fromGlobs() string {
-	text := strings.Trim(separators.ReplaceAllString(p.text, "|"), "|")
+	if rest, ignoresCase := strings.CutPrefix(p.text, "(?i)"); ignoresCase {
+		return strings.TrimSuffix("(?i)"+newPattern(rest, p.use).fromGlobs(), "(?i)")
+	}
+	text := choice.ReplaceAllStringFunc(p.text, spellOut)
+	if bracketedList.MatchString(text) {
+		text = listSyntax.Replace(text)
+	}
+	text = strings.Trim(separators.ReplaceAllString(text, "|"), "|")
 	if !plainGlobs.MatchString(text) || ambiguous.MatchString(text) {
 		return ""
 	}
@@ -97,6 +107,13 @@ func (p pattern) fromGlobs() string {
 		return "^(" + expression + ")$"
 	}
 	return cmp.Or(withoutPadding("^"+expression+"$"), ".*")
+}
+
+// spellOut turns a glob with a choice into one glob for each alternative.
+func spellOut(glob string) string {
+	parts := choice.FindStringSubmatch(glob)
+	before, after := parts[1], parts[3]
+	return before + strings.Join(separators.Split(parts[2], -1), after+"|"+before) + after + parts[4]
 }
 
 // withoutPadding drops the ".*" at either end, which changes nothing in a search.
