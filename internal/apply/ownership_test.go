@@ -157,9 +157,8 @@ func TestAnItemMovesBetweenTheListAndItsOwnResourceWithoutAWrite(t *testing.T) {
 func TestDeletingAQuayRepositoryFollowsItsPolicy(t *testing.T) {
 	for policy, c := range map[api.DeletionPolicy]struct {
 		stays, granted bool
-		problems       []string
 	}{
-		"":                 {stays: true, problems: []string{api.ReasonHasImages}},
+		"":                 {stays: true},
 		api.DeletionDelete: {},
 		api.DeletionOrphan: {stays: true, granted: true},
 	} {
@@ -167,7 +166,7 @@ func TestDeletingAQuayRepositoryFollowsItsPolicy(t *testing.T) {
 			w := newWorld(t, specs.Database()).attach(namespace, `quayRepositories: [{name: web, perms: [{name: bob}]}]`)
 			w.converge()
 			w.attachments[0].(*api.QuayRepository).Spec.DeletionPolicy = policy
-			requireProblems(t, w.byHand(`PUSH acme web`).deleteAttachments().reconcile(), c.problems...)
+			requireProblems(t, w.byHand(`PUSH acme web`).deleteAttachments().reconcile())
 			repo, stays := w.state().Repositories["web"]
 			assert.Equal(t, c.stays, stays)
 			assert.Equal(t, c.granted, repo.UserGrants["bob"] != "")

@@ -70,7 +70,6 @@ func (c commit) has(resource api.Resource) bool {
 // sync goes from one commit to the next as a GitOps tool does: it applies what differs, and prunes what is gone.
 func (w *world) sync(from, to commit) *world {
 	for _, resource := range to {
-		w.undelete(resource)
 		if stored, exists := w.objects[idOf(resource)]; !exists || !equality.Semantic.DeepEqual(specOf(stored).Interface(), specOf(resource).Interface()) {
 			w.apply(clone(resource))
 		}
@@ -81,14 +80,4 @@ func (w *world) sync(from, to commit) *world {
 		}
 	}
 	return w
-}
-
-// undelete lets go of a QuayRepository whose deletion waits for its images, as its message says to. Kubernetes cannot take a deletion back.
-func (w *world) undelete(resource api.Resource) {
-	if waiting, is := w.objects[idOf(resource)].(*api.QuayRepository); is && waiting.DeletionTimestamp != nil {
-		waiting = clone(waiting)
-		waiting.Spec.DeletionPolicy = api.DeletionOrphan
-		w.apply(waiting)
-		w.round()
-	}
 }

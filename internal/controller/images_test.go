@@ -260,7 +260,8 @@ func TestNoImageIsDeletedAsEmpty(t *testing.T) {
 			run(t, name+" in a QuayRepository"+quay, func(w *world) {
 				fill(start(w).declare("{}").attach("quayRepositories: [{name: web}]").converge())
 				w.remove(find[*api.QuayRepository](w, "acme-web"))
-				assert.Equal(w, api.ReasonHasImages, readyOf(find[*api.QuayRepository](w.settle(), "acme-web")).Reason)
+				assert.Contains(w, w.converge().inQuay().Repositories, "web")
+				assert.Empty(w, all[*api.QuayRepository](w.store), "the resource goes, so that a revert can bring it back")
 			})
 			run(t, name+" in an entry of the list"+quay, func(w *world) {
 				fill(start(w).declare(web("")).converge())

@@ -152,14 +152,6 @@ func randomFiles(t *rapid.T) (files []commit) {
 	return append(files, append(commit{org}, file...))
 }
 
-// addsApplication reports whether a cut has left a part of an application's name. Nothing tells that from a new application.
-func addsApplication(good, bad commit) bool {
-	org, is := good[0].(*api.QuayOrganization)
-	return is && slices.ContainsFunc(bad[0].(*api.QuayOrganization).Spec.QuayApplications, func(added api.Application) bool {
-		return !slices.ContainsFunc(org.Spec.QuayApplications, func(app api.Application) bool { return app.Name == added.Name })
-	})
-}
-
 // requireRevertible applies a bad commit, lets it stand for up to ten minutes, in which Quay's workers run, and reverts it.
 func (w *world) requireRevertible(good, bad commit, duringSyncs bool) {
 	before, ready := w.estate(), w.readiness()
@@ -177,11 +169,8 @@ func (w *world) requireRevertible(good, bad commit, duringSyncs bool) {
 	}
 	time.Sleep(8 * time.Minute)
 	w.runWorkers().catchUp().runWorkers().sync(bad, good).catchUp()
-	// A deletion that could not be carried out before has now taken its resource away.
+	// An attachment that was deleted beside an invalid organization has gone only now, and the next sync applies it again.
 	w.sync(good, good).catchUp()
-	if addsApplication(good, bad) {
-		w.approve().catchUp()
-	}
 	require.Equal(w, ready, w.runWorkers().readiness(), w.ready().Message)
 	after := w.estate()
 	// A cut within a repository's name makes another, which stays if a mirror has filled it.

@@ -148,7 +148,6 @@ func TestWithMaxRemovalsZeroABadEditAndItsRevertCostNothing(t *testing.T) {
 				applyAll := func() {
 					w.use(org)
 					for _, attachment := range attachments {
-						w.undelete(attachment)
 						w.apply(clone(attachment))
 					}
 				}

@@ -30,6 +30,52 @@ const (
 	openToAdoption = "allowAttachments: {namespaceSelector: {}, adoptionPolicy: Adopt}\n"
 )
 
+func TestADeletedQuayRepositoryWithImages(t *testing.T) {
+	attach := func(w *world) *api.QuayRepository {
+		_ = w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "app"}}) // It may be there already.
+		w.add(&api.QuayRepository{ObjectMeta: metav1.ObjectMeta{Namespace: "app", Name: "web"}, Spec: api.QuayRepositorySpec{
+			OrganizationRef:    api.OrganizationReference{LocalReference: api.LocalReference{Name: orgName}, Namespace: namespace},
+			RepositorySettings: api.RepositorySettings{Perms: []api.Permission{{Name: "bob"}}},
+		}})
+		return all[*api.QuayRepository](w.settle().store)[0]
+	}
+	deleted := func(w *world) *world {
+		web := attach(w.declare(open))
+		w.byHand("PUSH acme web").remove(web)
+		w.converge().restart()
+		require.NotContains(w, w.converge().inQuay().Repositories["web"].UserGrants, "bob")
+		return w
+	}
+	run(t, "is resumed from its namespace", func(w *world) {
+		require.Equal(w, api.ReasonConverged, readyOf(attach(deleted(w))).Reason)
+		require.Equal(w, "read", w.inQuay().Repositories["web"].UserGrants["bob"])
+	})
+	run(t, "is not inherited by a later namespace of that name", func(w *world) {
+		deleted(w).remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "app"}})
+		require.Equal(w, api.ReasonNotAllowed, readyOf(attach(w)).Reason)
+		require.NotContains(w, w.inQuay().Repositories["web"].UserGrants, "bob")
+	})
+	run(t, "is deleted once it is empty", func(w *world) {
+		require.Empty(w, deleted(w).byHand("DELETE /repository/acme/web/tag/latest").sleepDays(15).runWorkers().converge().inQuay().Repositories)
+	})
+}
+
+func TestAnApplicationWhoseNameIsCutShortWaitsWithTheRemoval(t *testing.T) {
+	const whole, cut = "quayApplications: [{name: portal}]", "quayApplications: [{name: por, secret: {name: app}}, {name: other}]"
+	names := func(w *world) (names []string) {
+		for _, app := range w.inQuay().Applications {
+			names = append(names, app.Name)
+		}
+		return names
+	}
+	run(t, "and comes with the approval", func(w *world) {
+		require.ElementsMatch(w, []string{"portal", "other"}, names(w.declare(whole).converge().declare(cut).requireWaiting(`application "portal"`)))
+		require.Nil(w, w.secret("app"))
+		require.ElementsMatch(w, []string{"por", "other"}, names(w.approve().converge()))
+		require.NotNil(w, w.secret("app"))
+	})
+}
+
 func TestADeletedAttachmentWhoseRemovalWaits(t *testing.T) {
 	const linked = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"
 	deleted := func(w *world) *world {

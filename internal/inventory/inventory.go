@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -50,6 +51,8 @@ type Record struct {
 	// Departed is set for a team, robot or repository whose attachment was let go before the removal was made.
 	// WithImages is set too if that attachment had deletionPolicy: Delete.
 	Departed, WithImages bool
+	// DepartedFrom is the UID of its namespace, if that is not the organization's. A later one of that name cannot resume the item.
+	DepartedFrom types.UID
 	// TakenOver is set for a baseline's team that was there before it. TakenFrom is the attachment that held it, if one did.
 	TakenOver bool
 	TakenFrom string
@@ -184,7 +187,9 @@ func (i Inventory) KeptRobots() (robots []api.KeptRobot) {
 
 // WaitsFor returns the deleted attachment that can resume an item whose removal waits for approval, if there is one.
 func (i Inventory) WaitsFor(key item.Key) (source string, waits bool) {
-	return i.Items[key].Source, i.Items[key].Departed && !i.IsKept(key)
+	record := i.Items[key]
+	// A repository may be there only for its images, which no approval ends.
+	return record.Source, record.WithImages || record.Departed && !i.IsKept(key) && key.Kind != api.KindRepository
 }
 
 // BaselineGrants reads the baseline's rules and default permissions back, as they were when the inventory was written.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 )
@@ -14,6 +16,7 @@ import (
 const (
 	noteDeparted   = "departed"
 	noteWithImages = "departed with images"
+	noteFrom       = " from "
 	noteTakenOver  = "taken over "
 	noteAdopted    = "adopted"
 	noteUnmailed   = "unmailed"
@@ -21,11 +24,12 @@ const (
 
 // noteOf relies on each kind using only one of these fields at a time.
 func noteOf(r Record) string {
+	from := strings.TrimSuffix(noteFrom+string(r.DepartedFrom), noteFrom)
 	switch {
 	case r.WithImages:
-		return noteWithImages
+		return noteWithImages + from
 	case r.Departed:
-		return noteDeparted
+		return noteDeparted + from
 	case r.TakenOver:
 		return noteTakenOver + r.TakenFrom
 	case r.Adopted:
@@ -43,8 +47,9 @@ func recordOf(entry api.InventoryEntry) Record {
 	r, note := Record{Source: entry.Source, Baseline: entry.Baseline}, entry.Note
 	switch entry.Kind {
 	case api.KindTeam, api.KindRobot, api.KindRepository:
-		r.WithImages = note == noteWithImages
-		r.Departed = note == noteDeparted || r.WithImages
+		how, from, _ := strings.Cut(note, noteFrom)
+		r.WithImages, r.DepartedFrom = how == noteWithImages, types.UID(from)
+		r.Departed = how == noteDeparted || r.WithImages
 		if source, taken := strings.CutPrefix(note, noteTakenOver); taken {
 			r.TakenOver, r.TakenFrom = true, source
 		}

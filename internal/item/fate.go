@@ -4,14 +4,12 @@ package item
 type Fate int
 
 const (
-	// FateUsual removes the item if the inventory lists it; a repository that holds tags is kept.
+	// FateUsual removes the item if the inventory lists it; a repository that holds images is kept.
 	FateUsual Fate = iota
 	// FateFrozen leaves the item and its children as they are, because its resource is invalid or refused.
 	FateFrozen
 	// FateOrphaned leaves the item in Quay, no longer managed.
 	FateOrphaned
-	// FateDeleteIfEmpty is the usual fate, but tags in the repository are a problem.
-	FateDeleteIfEmpty
 	// FateDelete deletes a repository with its images.
 	FateDelete
 )

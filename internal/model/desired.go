@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -52,8 +54,8 @@ type Desired struct {
 	Fates map[item.Key]item.Fate
 	// Spared holds the repositories whose QuayRepository has deletionPolicy: Orphan.
 	Spared map[string]bool
-	// Terminating holds the items of deleted attachments whose namespace is being deleted too.
-	Terminating map[item.Key]bool
+	// Departures holds the items of deleted attachments.
+	Departures map[item.Key]Departure
 	// Revisions changes, for an attached item, with its resource. The zero Key has the organization's.
 	Revisions map[item.Key]string
 	// WriteOnly holds the secret values, by what they belong to.
@@ -126,4 +128,12 @@ type WriteOnly struct {
 // Credentials returns the value as the login to a registry.
 func (w WriteOnly) Credentials() quayclient.RegistryCredentials {
 	return quayclient.RegistryCredentials{Username: w.Username, Password: w.Value}
+}
+
+// Departure tells of the namespace of a deleted attachment.
+type Departure struct {
+	// Namespace is its UID, if it is not the organization's.
+	Namespace types.UID
+	// Terminating is set if it is being deleted too.
+	Terminating bool
 }

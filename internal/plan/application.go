@@ -30,6 +30,10 @@ func (p *planner) applications() {
 
 func (p *planner) application(want api.Application, namesakes []quayclient.Application) {
 	key := item.Application(want.Name)
+	if len(namesakes) == 0 && p.removals.CutShort(want.Name) {
+		p.withhold(key, awaitsApproval)
+		return
+	}
 	p.declare(key)
 	settle := func(app quayclient.Application) (quayclient.Application, differences) {
 		var changed differences

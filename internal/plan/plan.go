@@ -247,7 +247,8 @@ func (p *planner) declare(key item.Key) bool {
 	}
 	p.declared[key] = true
 	record := p.Inventory.Items[key]
-	record.Source, record.Baseline, record.Departed, record.WithImages = p.Desired.Sources[key], false, false, false
+	record.Source, record.Baseline = p.Desired.Sources[key], false
+	record.Departed, record.WithImages, record.DepartedFrom = false, false, ""
 	p.Intent.Items[key] = record
 	if p.Desired.InBaseline(key) {
 		p.markBaseline(key)

@@ -120,7 +120,7 @@ func (p *planner) carryOut(r proposal, decision removal.Decision, op Op) verdict
 		p.block(key, decision)
 	case removal.Wait:
 		p.withhold(key, awaitsApproval)
-		if !p.Desired.Terminating[key] {
+		if !p.Desired.Departures[key].Terminating {
 			p.hold(key)
 		}
 	case removal.Keep:
@@ -191,7 +191,10 @@ func (p *planner) withhold(key item.Key, why string) {
 // hold keeps the record of an item whose removal is put off, so that it outlasts its attachment and the same resource can resume it.
 func (p *planner) hold(key item.Key) {
 	if record := p.Inventory.Items[key]; record.Source != "" && !p.declared[key] {
-		p.Intent.Items[key] = inventory.Record{Source: record.Source, Departed: true, WithImages: p.Desired.Fates[key] == item.FateDelete}
+		p.Intent.Items[key] = inventory.Record{
+			Source: record.Source, Departed: true, WithImages: p.Desired.Fates[key] == item.FateDelete,
+			DepartedFrom: cmp.Or(record.DepartedFrom, p.Desired.Departures[key].Namespace),
+		}
 	}
 	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
 		p.Intent.Tokens[key.Name] = p.followed(token, p.Observed.Robots[key.Name])
@@ -210,6 +213,7 @@ func (p *planner) carrierOf(r proposal, decision removal.Decision) *Change {
 }
 
 // block keeps an item. Only a problem holds a deleted attachment back, so without one the organization inherits the removal.
+// A repository can be resumed all the same, for as long as its namespace lives.
 func (p *planner) block(key item.Key, decision removal.Decision) {
 	p.withhold(key, decision.Why)
 	switch {
@@ -222,6 +226,9 @@ func (p *planner) block(key item.Key, decision removal.Decision) {
 		p.warn(key, decision.Why)
 	}
 	p.Intent.Inherit(key)
+	if key.Kind == api.KindRepository && !p.Desired.Departures[key].Terminating {
+		p.hold(key)
+	}
 }
 
 // nameLostGrants has the removal of each team and robot say which grants go with it that no revert brings back.

@@ -75,9 +75,6 @@ func TestARepositorysFateDecidesAboutItsImages(t *testing.T) {
 		"so does one with a deleted tag": {
 			before: web, given: steps{tag, request("DELETE", "repository/acme/web/tag/v1", "")}, want: lines{grant, "withheld: " + kept + "...", "unmanaged: " + kept + "..."},
 		},
-		"DeleteIfEmpty stalls on tags": {
-			before: web, given: steps{tag, fated(webKey, item.FateDeleteIfEmpty)}, want: lines{grant, "HasImages: repository web: it holds tags...", "withheld: repository web: it holds tags"},
-		},
 		"Delete takes the images":    {before: web, given: steps{tag, fated(webKey, item.FateDelete)}, want: lines{"remove repository web (with its images)"}},
 		"a frozen one is left alone": {before: web, given: steps{fated(webKey, item.FateFrozen)}},
 		"and stays managed": {

@@ -74,12 +74,12 @@ func TestAnApprovalCoversOneRemoval(t *testing.T) {
 }
 
 func TestAWaitingRemovalOutlastsItsAttachment(t *testing.T) {
-	terminating := desiring(func(d *model.Desired) { d.Terminating = map[item.Key]bool{webKey: true} })
+	terminating := desiring(func(d *model.Desired) { d.Departures = map[item.Key]model.Departure{webKey: {Terminating: true}} })
 	for name, c := range map[string]struct {
 		given steps
 		later item.Fate
 	}{
-		"images are still spared":                  {steps{fated(webKey, item.FateDeleteIfEmpty)}, item.FateUsual},
+		"images are still spared":                  {steps{fated(webKey, item.FateUsual)}, item.FateUsual},
 		"Delete is remembered":                     {steps{fated(webKey, item.FateDelete)}, item.FateDelete},
 		"a terminating namespace leaves an orphan": {steps{fated(webKey, item.FateDelete), terminating}, item.FateOrphaned},
 	} {

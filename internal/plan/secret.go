@@ -29,7 +29,7 @@ func (p *planner) secrets() {
 		}
 	}
 	for _, app := range p.Desired.QuayApplications {
-		if app.Secret != nil {
+		if app.Secret != nil && p.declared[item.Application(app.Name)] {
 			p.declare(item.Key{Kind: item.KindClientSecret, Of: app.Name, Name: app.Secret.Name})
 		}
 	}

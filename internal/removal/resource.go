@@ -37,7 +37,7 @@ func (c Circumstances) FateOf(attachment api.Attachment, org *api.QuayOrganizati
 	case repository.Spec.DeletionPolicy == api.DeletionDelete:
 		return item.FateDelete
 	default:
-		return item.FateDeleteIfEmpty
+		return item.FateUsual
 	}
 }
 

@@ -48,7 +48,7 @@ func TestWhatDeletingAnAttachmentDoesToItsItem(t *testing.T) {
 		want       item.Fate
 	}{
 		"a team":                      {attachment: team, org: applying, want: item.FateUsual},
-		"a repository":                {attachment: repository(""), org: applying, want: item.FateDeleteIfEmpty},
+		"a repository":                {attachment: repository(""), org: applying, want: item.FateUsual},
 		"a repository under Delete":   {attachment: repository(api.DeletionDelete), org: applying, want: item.FateDelete},
 		"a repository under Orphan":   {attachment: repository(api.DeletionOrphan), org: applying, want: item.FateOrphaned},
 		"without the finalizer":       {attachment: &api.QuayTeam{}, org: applying, want: item.FateOrphaned},

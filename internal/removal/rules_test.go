@@ -141,15 +141,12 @@ func TestWhatQuayForbidsIsBlocked(t *testing.T) {
 }
 
 func TestARepositoryWithImagesStays(t *testing.T) {
-	ifEmpty := fated(web, item.FateDeleteIfEmpty)
 	checkRulings(t, map[string]ruling{
-		"an empty one goes":             {key: web, want: removal.Now},
-		"a tag":                         {key: web, given: facts{tagged}, want: removal.Blocked, says: "kept while it holds tags"},
-		"a tag in the time machine":     {key: web, given: facts{restorable}, want: removal.Blocked, says: "deleted tags that can be restored"},
-		"an image without a tag":        {key: web, given: facts{untagged}, want: removal.Blocked, says: "images without a live tag"},
-		"DeleteIfEmpty has a problem":   {key: web, given: facts{tagged, ifEmpty}, want: removal.Blocked, reason: api.ReasonHasImages},
-		"DeleteIfEmpty takes the empty": {key: web, given: facts{ifEmpty}, want: removal.Now},
-		"Delete takes the images":       {key: web, given: facts{tagged, fated(web, item.FateDelete)}, want: removal.Now},
+		"an empty one goes":         {key: web, want: removal.Now},
+		"a tag":                     {key: web, given: facts{tagged}, want: removal.Blocked, says: "kept while it holds tags"},
+		"a tag in the time machine": {key: web, given: facts{restorable}, want: removal.Blocked, says: "deleted tags that can be restored"},
+		"an image without a tag":    {key: web, given: facts{untagged}, want: removal.Blocked, says: "images without a live tag"},
+		"Delete takes the images":   {key: web, given: facts{tagged, fated(web, item.FateDelete)}, want: removal.Now},
 	})
 }
 

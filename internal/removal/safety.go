@@ -2,6 +2,7 @@ package removal
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -21,15 +22,11 @@ func failing(cause *problem.Problem) Decision {
 }
 
 func holdsImages(p *Policy, r Proposal) Decision {
-	switch fate := p.desired.Fates[r.Key]; {
-	case r.Key.Kind != api.KindRepository, fate == item.FateDelete, !p.observed.Repositories[r.Key.Name].HoldsImages():
+	repo := p.observed.Repositories[r.Key.Name]
+	if r.Key.Kind != api.KindRepository || p.desired.Fates[r.Key] == item.FateDelete || !repo.HoldsImages() {
 		return Decision{}
-	case fate == item.FateDeleteIfEmpty:
-		return failing(problem.Stall(api.ReasonHasImages, "it holds %s", contentOf(p.observed.Repositories[r.Key.Name])).
-			Advise("set deletionPolicy to Delete to delete it with its images, or to Orphan to leave it"))
-	default:
-		return Decision{Verdict: Blocked, Why: "it has left the spec, and is kept while it holds " + contentOf(p.observed.Repositories[r.Key.Name]), Unmanaged: true}
 	}
+	return Decision{Verdict: Blocked, Why: "it has left the spec, and is kept while it holds " + contentOf(repo), Unmanaged: true}
 }
 
 // contentOf says how a repository holds images, since Quay's own pages show only the first way.
@@ -58,6 +55,17 @@ func losesClientSecret(p *Policy, r Proposal) Decision {
 		return Decision{}
 	}
 	return p.ifApproved(r.Key, "removing %s destroys its client secret and its tokens", r.Key)
+}
+
+// CutShort reports whether a new application's name is the start of one whose removal waits, as in a file that is cut off.
+// It is not created meanwhile, since a revert could not take it back without approval.
+func (p *Policy) CutShort(application string) bool {
+	for key := range p.waiting {
+		if key.Kind == api.KindApplication && strings.HasPrefix(key.Name, application) {
+			return true
+		}
+	}
+	return false
 }
 
 func losesOrganizationMirror(p *Policy, r Proposal) Decision {

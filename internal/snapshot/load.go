@@ -88,7 +88,7 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
 		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
 	}
-	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.labels, l.lifecycle, l.secrets} {
+	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.labels, l.attaching, l.lifecycle, l.secrets} {
 		if err := read(ctx, s); err != nil {
 			return nil, err
 		}
@@ -182,6 +182,24 @@ func (l Loader) MayAttach(ctx context.Context, org *api.QuayOrganization, attach
 	}
 	s := &Snapshot{Name: client.ObjectKeyFromObject(org), Organization: org, Attachments: []api.Attachment{attachment}, Labels: map[string]map[string]string{}}
 	return l.labels(ctx, s) != nil || s.MayAttach(attachment.GetNamespace())
+}
+
+func (l Loader) attaching(ctx context.Context, s *Snapshot) error {
+	s.Attaching = map[string]types.UID{}
+	for _, attachment := range s.Attachments {
+		kind, name := attachment.Item()
+		key := types.NamespacedName{Name: attachment.GetNamespace()}
+		leavesOrResumes := attachment.GetDeletionTimestamp() != nil || s.Inventory.Items[item.Key{Kind: kind, Name: name}].Departed
+		if !leavesOrResumes || key.Name == s.Name.Namespace || s.Attaching[key.Name] != "" {
+			continue
+		}
+		namespace := cluster.Metadata(cluster.NamespaceKind, key)
+		if err := l.Live.Get(ctx, key, namespace); !l.skips(s, Reference{Kind: KindLifecycle, Name: key.Name}, err) && client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		s.Attaching[key.Name] = namespace.UID
+	}
+	return nil
 }
 
 func (l Loader) lifecycle(ctx context.Context, s *Snapshot) (err error) {

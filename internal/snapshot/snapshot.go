@@ -31,6 +31,8 @@ type Snapshot struct {
 	ConnectionProblem *problem.Problem
 	// Labels holds those of each namespace that a selector is asked about.
 	Labels map[string]map[string]string
+	// Attaching holds the UID of each other namespace in which an attachment is being deleted, or may resume an item.
+	Attaching map[string]types.UID
 	// Secrets holds those that the specs take values from.
 	Secrets map[types.NamespacedName]Secret
 

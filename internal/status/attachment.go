@@ -51,7 +51,7 @@ func (a Attachments) Problem(verdict tenancy.Verdict) *problem.Problem {
 		return r.Stopped.About("QuayOrganization %s", r.Name)
 	case len(a.pending[verdict.Item]) > 0 && r.applied():
 		// A deleted one is let go, and the organization keeps what waits.
-		if verdict.Attachment.GetDeletionTimestamp() != nil && !r.Desired.Terminating[verdict.Item] {
+		if verdict.Attachment.GetDeletionTimestamp() != nil && !r.Desired.Departures[verdict.Item].Terminating {
 			return summarize(a.problems[verdict.Item])
 		}
 		return r.Outcome.Admission.Problem().About("QuayOrganization %s", r.Name)

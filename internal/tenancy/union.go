@@ -106,7 +106,7 @@ func (u Union) resolved() *Union {
 		RotateAnnotated: org.Annotations[api.RotateAnnotation] != "",
 		Safeguards:      org.Spec.Safeguards.Stricter(cmp.Or(u.Connection, &api.QuayConnection{}).Spec.Safeguards),
 		Approval:        approvalOn(org),
-		Terminating:     map[item.Key]bool{}, Revisions: map[item.Key]string{{}: revision(org)},
+		Departures:      map[item.Key]model.Departure{}, Revisions: map[item.Key]string{{}: revision(org)},
 		Sources: map[item.Key]string{}, Fates: map[item.Key]item.Fate{}, WriteOnly: map[item.Key]model.WriteOnly{},
 		RotationRequests: map[string]string{}, SyncRequests: map[string]string{}, Spared: map[string]bool{},
 	}

@@ -48,7 +48,9 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	if org == nil || org.DeletionTimestamp != nil {
 		return v
 	}
-	v.foreign, v.incumbent = namespace != org.Namespace, u.Inventory.Items[v.Item].HeldBy(v.source)
+	record := u.Inventory.Items[v.Item]
+	namesake := record.DepartedFrom != "" && u.Attaching[namespace] != "" && record.DepartedFrom != u.Attaching[namespace]
+	v.foreign, v.incumbent = namespace != org.Namespace, record.HeldBy(v.source) && !namesake
 	v.holds = v.incumbent
 	canonical, faults := attachment.Canonical(org.OrganizationName())
 	v.declaration = declaration{canonical, rotationRequests(attachment, canonical, name)}
@@ -102,7 +104,8 @@ func (u *Union) contend(v *Verdict, holders map[item.Key]string, itemsSoFar int)
 		v.Problem = nil
 		letGo := u.Inventory.Items[v.Item].Departed && !slices.Contains(v.Attachment.GetFinalizers(), api.Finalizer)
 		if v.incumbent && !letGo {
-			u.Desired.Terminating[v.Item] = u.Terminating[v.Attachment.GetNamespace()]
+			namespace := v.Attachment.GetNamespace()
+			u.Desired.Departures[v.Item] = model.Departure{Namespace: u.Attaching[namespace], Terminating: u.Terminating[namespace]}
 			circumstances := removal.Circumstances{NotAllowed: isNotAllowed(v.refusal) || isNotAllowed(u.Problem), Dismantling: u.Dismantling(v.Item.Kind)}
 			u.Desired.Fates[v.Item] = circumstances.FateOf(v.Attachment, u.Organization)
 			v.Leaving = u.Desired.Fates[v.Item] != item.FateOrphaned

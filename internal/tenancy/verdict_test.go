@@ -97,7 +97,7 @@ func TestTheFateOfAnItemThatIsNotDeclared(t *testing.T) {
 	}{
 		"left the list":                {open, "", nil, item.FateUsual},
 		"resource vanished":            {open, "app/web", nil, item.FateOrphaned},
-		"deleted":                      {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), "")}, item.FateDeleteIfEmpty},
+		"deleted":                      {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), "")}, item.FateUsual},
 		"deleted, Delete":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, item.FateDelete},
 		"deleted, Orphan":              {open, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionOrphan)}, item.FateOrphaned},
 		"deleted, not selected":        {`{}`, "app/web", []api.Attachment{deleted(attachment("app", "web", web), api.DeletionDelete)}, item.FateOrphaned},

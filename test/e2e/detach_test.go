@@ -28,19 +28,18 @@ func TestAQuayRepositoryIsDeletedByItsOwnPolicy(t *testing.T) {
 	for _, repository := range all {
 		s.delete(repository)
 	}
-	for _, name := range []string{"empty", "doomed", "orphan"} {
-		s.awaitGone(s.quayRepository(name))
-	}
-	for _, name := range []string{"held", "held-too"} {
-		assert.Regexp(t, "Delete.*Orphan", ready(await(s, s.quayRepository(name), api.ReasonHasImages)).Message)
+	for _, repository := range all {
+		s.awaitGone(repository)
 	}
 	assert.ElementsMatch(t, []string{"held", "held-too", "orphan"}, slices.Collect(maps.Keys(s.repositories())))
 	assert.Equal(t, map[string]string{"devs": "read"}, s.teamGrants("orphan"))
 	await(s, s.org(), api.ReasonConverged)
 
-	s.patch(s.quayRepository("held"), `{"spec": {"deletionPolicy": "Orphan"}}`)
-	s.patch(s.quayRepository("held-too"), `{"spec": {"deletionPolicy": "Delete"}}`)
-	s.awaitGone(s.quayRepository("held"))
+	assert.Empty(t, s.teamGrants("held"))
+
+	await(s, specify(s, s.quayRepository("held"), s.ref()+`perms: [{name: devs, type: team}]`), api.ReasonConverged)
+	assert.Equal(t, map[string]string{"devs": "read"}, s.teamGrants("held"))
+	s.delete(await(s, specify(s, s.quayRepository("held-too"), s.ref()+`deletionPolicy: Delete`), api.ReasonConverged))
 	s.awaitGone(s.quayRepository("held-too"))
 	s.resync(api.ReasonConverged)
 	assert.ElementsMatch(t, []string{"held", "orphan"}, slices.Collect(maps.Keys(s.repositories())))

@@ -97,7 +97,7 @@ spec:
               deletionPolicy:
                 description: |-
                   What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
-                  waits while it holds an image, even one without a live tag, and Orphan leaves it as it is.
+                  leaves it in Quay, without its managed grants, while it holds an image, and Orphan leaves it as it is.
                 enum:
                 - Delete
                 - DeleteIfEmpty

@@ -244,7 +244,7 @@ func TestWhatOnlyThePreviousFilesHoldIsDeleted(t *testing.T) {
 			before: listed(robot + "deletionPolicy: Orphan"), want: []string{"note: the resource is deleted; its organization stays in Quay"},
 		},
 		"a QuayRobot":                   {before: attached(robot), after: listed(""), want: []string{robotIsKept, secret}},
-		"a QuayRepository with tags":    {before: attachedRepository(""), after: listed(""), tagged: true, want: []string{"error: HasImages", `withheld: repository "web": it holds tags`}},
+		"a QuayRepository with tags":    {before: attachedRepository(""), after: listed(""), tagged: true, want: []string{`unmanaged: repository "web": it has left the spec, and is kept while it holds tags`, `withheld: repository "web": it has left the spec, and is kept while it holds tags`}},
 		"a QuayRepository under Orphan": {before: attachedRepository(api.DeletionOrphan), after: listed("")},
 		"a QuayRepository under Delete": {
 			before: attachedRepository(api.DeletionDelete), after: listed(""), tagged: true, want: []string{`remove repository "web" (with its images), losing data for good`},
