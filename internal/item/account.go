@@ -35,11 +35,6 @@ func EachUser(contents *api.Contents, accounts Accounts, visit func(name *string
 			visit(&grant.Name, item)
 		}
 	}
-	visitTarget := func(target *api.NotificationTarget, item Key) {
-		if target != nil && api.GranteeType(target.Kind) == api.GranteeUser {
-			visit(&target.Name, item)
-		}
-	}
 	for _, team := range contents.QuayTeams {
 		for i, member := range team.Members {
 			if !api.IsRobot(member) {
@@ -59,16 +54,15 @@ func EachUser(contents *api.Contents, accounts Accounts, visit func(name *string
 		r := &contents.QuayRepositoryPerms[i]
 		visitGrant(&r.Permission, Rule(grantee(&r.Permission), r.Role, r.Repositories))
 	}
-	for _, notification := range contents.QuayQuotaNotifications {
-		visitTarget(notification.Target, Notification("", notification.Title))
-	}
 	for i := range contents.QuayRepositories {
 		repo := &contents.QuayRepositories[i]
 		for j := range repo.Perms {
 			visitGrant(&repo.Perms[j], Grant(repo.Name, grantee(&repo.Perms[j])))
 		}
-		for _, notification := range repo.Notifications {
-			visitTarget(notification.Target, Notification(repo.Name, notification.Title))
-		}
 	}
+	EachDeclared(contents, func(declared Declared) {
+		if declared.User != nil {
+			visit(declared.User, declared.Key)
+		}
+	})
 }

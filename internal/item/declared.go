@@ -1,10 +1,6 @@
 package item
 
 import (
-	"fmt"
-	"net/url"
-	"strings"
-
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -15,6 +11,8 @@ type Declared struct {
 	Key Key
 	// Names is the user, team or robot that the item depends on, if any.
 	Names Grantee
+	// User points to that name, if it is a user's and no part of the key.
+	User  *string
 	Value ValueSource
 	// Outbound names the field that has Quay contact a host of the spec's choosing, if one does. It is a path from
 	// the item's repository, or else from the spec.
@@ -85,96 +83,4 @@ func repositoryHas(name api.ItemKind, has func(*api.Repository) bool) func(*api.
 			add(Declared{Key: Scope(name, repo.Name)})
 		}
 	})
-}
-
-func declaredPasswords(contents *api.Contents, add func(Declared)) {
-	for _, user := range contents.QuayUsers {
-		value := ValueSource{Literal: user.Password, Secret: ptr.Deref(user.PasswordSecretRef, api.SecretKeyReference{}), Valid: api.ValidPassword, Rule: api.PasswordRule}
-		add(Declared{Key: Scope(api.KindPassword, user.Username), Value: value})
-	}
-}
-
-func declaredFederations(contents *api.Contents, add func(Declared)) {
-	for _, robot := range contents.QuayRobots {
-		if robot.Federations != nil {
-			add(Declared{Key: Scope(api.KindFederation, robot.Name)})
-		}
-	}
-}
-
-func declaredMembers(contents *api.Contents, add func(Declared)) {
-	for _, team := range contents.QuayTeams {
-		for _, username := range team.Members {
-			org, _, _ := strings.Cut(username, "+")
-			add(Declared{Key: Member(team.Name, username), Names: GranteeOf(org, username)})
-		}
-		if team.Sync != nil {
-			add(Declared{Key: Scope(api.KindTeamSync, team.Name)})
-		}
-	}
-}
-
-func declaredDefaultPermissions(contents *api.Contents, add func(Declared)) {
-	for _, grant := range contents.QuayDefaultPerms {
-		add(Declared{Key: Key{Kind: api.KindDefaultPermission}, Names: Grantee{grant.Type, grant.Name}})
-	}
-}
-
-func declaredRules(contents *api.Contents, add func(Declared)) {
-	for _, r := range contents.QuayRepositoryPerms {
-		add(Declared{Key: Key{Kind: api.KindRepositoryRule}, Names: Grantee{r.Type, r.Name}})
-	}
-}
-
-func declaredGrants(repo *api.Repository, add func(Declared)) {
-	for _, grant := range repo.Perms {
-		add(Declared{Key: Scope(api.KindGrant, repo.Name), Names: Grantee{grant.Type, grant.Name}})
-	}
-}
-
-func declaredNotifications(repo *api.Repository, add func(Declared)) {
-	for i, notification := range repo.Notifications {
-		add(declaredNotification(repo.Name, notification, "notifications", i))
-	}
-}
-
-func declaredQuotaNotifications(contents *api.Contents, add func(Declared)) {
-	for i, notification := range contents.QuayQuotaNotifications {
-		add(declaredNotification("", notification.Notification(), "quayQuotaNotifications", i))
-	}
-}
-
-func declaredNotification(parent string, notification api.Notification, list string, index int) Declared {
-	target := ptr.Deref(notification.Target, api.NotificationTarget{})
-	declared := Declared{
-		Key: Notification(parent, notification.Title), Names: Grantee{api.GranteeType(target.Kind), target.Name},
-		Value: ValueSource{Literal: notification.URL, Secret: ptr.Deref(notification.URLSecretRef, api.SecretKeyReference{}), Valid: isWebURL, Rule: "must be an http:// or https:// URL"},
-	}
-	if notification.Method != api.NotifyInQuay {
-		declared.Outbound = fmt.Sprintf("%s[%d].method", list, index)
-	}
-	return declared
-}
-
-func isWebURL(text string) bool {
-	parsed, err := url.Parse(text)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
-}
-
-func declaredProxyCache(contents *api.Contents, add func(Declared)) {
-	if cache := contents.QuayProxyCache; cache != nil {
-		add(Declared{Key: Key{Kind: api.KindProxyCache}, Value: credentialsIn(cache.CredentialsSecretRef, cache.Registry), Outbound: "quayProxyCache"})
-	}
-}
-
-func declaredRepositoryMirror(repo *api.Repository, add func(Declared)) {
-	if mirror := repo.Mirror; mirror != nil {
-		add(Declared{Scope(api.KindMirror, repo.Name), Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef, mirror.Source), "mirror"})
-	}
-}
-
-func declaredOrganizationMirror(contents *api.Contents, add func(Declared)) {
-	if mirror := contents.QuayMirror; mirror != nil {
-		add(Declared{Key{Kind: api.KindMirror}, Grantee{api.GranteeRobot, mirror.Robot}, credentialsIn(mirror.CredentialsSecretRef, mirror.URL+"/"+mirror.Namespace), "quayMirror"})
-	}
 }

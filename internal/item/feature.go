@@ -22,22 +22,17 @@ type Feature struct {
 	alsoNeeds []string
 }
 
-// The features. Those that only the table of kinds needs are reached through FeatureOf.
+// The features that several kinds share, or that other packages ask about.
 var (
 	FeaturePrune         = Feature{Flag: "AUTO_PRUNE", Since: "3.13"}
 	featureImmutability  = Feature{Flag: "IMMUTABLE_TAGS", Since: "3.17"}
 	FeatureQuota         = Feature{Flag: "QUOTA_MANAGEMENT", Since: "3.7", alsoNeeds: []string{"EDIT_QUOTA", "SUPER_USERS"}}
-	featureProxyCache    = Feature{Flag: "PROXY_CACHE", Since: "3.7"}
 	featureRepoMirror    = Feature{Flag: "REPO_MIRROR", Since: "3.5"}
 	FeatureOrgMirror     = Feature{Flag: "ORG_MIRROR", Since: "3.17"}
 	FeatureArchitectures = Feature{Flag: "SPARSE_INDEX", Since: "3.17"}
-	featureTeamSync      = Feature{Flag: "TEAM_SYNCING", Since: "3.5"}
 	FeatureFullAccess    = Feature{Flag: "SUPERUSERS_FULL_ACCESS", Since: "3.8"}
 	FeatureTagExpiration = Feature{Flag: "CHANGE_TAG_EXPIRATION", Since: "3.5", onByDefault: true}
 	FeatureNestedNames   = Feature{Flag: "EXTENDED_REPOSITORY_NAMES", Since: "3.6", onByDefault: true}
-	featureFederation    = Feature{Since: "3.13", onByDefault: true}
-
-	featureQuotaNotifications = Feature{Flag: "QUOTA_NOTIFICATIONS", Since: "3.18"}
 )
 
 // EnabledFlags returns the flags that are on, of those that matter to a plan.

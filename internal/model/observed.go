@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -46,6 +45,22 @@ type Observed struct {
 
 	// Unreadable holds the scopes that Quay has no route for, and the users that the operator may not read.
 	Unreadable map[item.Key]*problem.Problem
+}
+
+// scopeReads has an entry for each kind that is outside an organization's core.
+var scopeReads = []scopeRead{
+	{api.KindFederation, api.KindRobot, reads((*quayclient.Client).GetRobotFederations, func(o *Observed, robot string) *[]quayclient.Federation { return &o.Robots[robot].Federations })},
+	{api.KindApplication, "", readsOnce((*quayclient.Client).ListApplications, func(o *Observed) *[]quayclient.Application { return &o.Applications })},
+	{api.KindPrunePolicy, "", readPrunePolicies},
+	{api.KindImmutabilityPolicy, "", readImmutabilityPolicies},
+	{api.KindQuota, "", readsOnce((*quayclient.Client).GetQuota, func(o *Observed) **quayclient.Quota { return &o.Quota })},
+	{api.KindNotification, "", readsOnce((*quayclient.Client).ListOrganizationNotifications, func(o *Observed) *[]quayclient.Notification { return &o.QuotaNotifications })},
+	{api.KindProxyCache, "", readsOnce((*quayclient.Client).GetProxyCache, func(o *Observed) **quayclient.ProxyCache { return &o.ProxyCache })},
+	{api.KindMirror, "", readsOnce((*quayclient.Client).GetOrganizationMirror, func(o *Observed) **quayclient.OrganizationMirror { return &o.Mirror })},
+	{api.KindPrunePolicy, api.KindRepository, readPrunePolicies},
+	{api.KindImmutabilityPolicy, api.KindRepository, readImmutabilityPolicies},
+	{api.KindNotification, api.KindRepository, reads((*quayclient.Client).ListNotifications, func(o *Observed, repo string) *[]quayclient.Notification { return &o.Repositories[repo].Notifications })},
+	{api.KindMirror, api.KindRepository, reads((*quayclient.Client).GetRepositoryMirror, func(o *Observed, repo string) **quayclient.RepositoryMirror { return &o.Repositories[repo].Mirror })},
 }
 
 // Listed is what no plan needs of the replies, but a later read is compared with.
@@ -130,6 +145,13 @@ func (o *Observed) Has(item item.Key) bool {
 
 // EachReference visits each member, grant and notification with the user, team or robot that it names.
 func (o *Observed) EachReference(org string, visit func(item item.Key, named item.Grantee)) {
+	notifications := func(parent string, all []quayclient.Notification) {
+		for _, notification := range all {
+			target := notification.Config.Target
+			visit(item.Notification(parent, notification.Title), item.Grantee{Type: api.GranteeType(target.Kind), Name: target.Name})
+		}
+	}
+	notifications("", o.QuotaNotifications)
 	for name, team := range o.Teams {
 		for username := range team.Members {
 			visit(item.Member(name, username), item.GranteeOf(org, username))
@@ -139,9 +161,7 @@ func (o *Observed) EachReference(org string, visit func(item item.Key, named ite
 		for grantee := range repo.Grants {
 			visit(item.Grant(name, grantee), grantee)
 		}
-		for _, notification := range repo.Notifications {
-			visit(item.Notification(name, notification.Title), item.Grantee{Type: api.GranteeType(notification.Config.Target.Kind), Name: notification.Config.Target.Name})
-		}
+		notifications(name, repo.Notifications)
 	}
 }
 
@@ -214,44 +234,4 @@ func Abridge(team, description string) string {
 // DescriptionDiffers reports whether a description is declared, and is not the observed one, abridged or whole.
 func DescriptionDiffers(want *string, have string) bool {
 	return want != nil && *want != have && Abridge("", *want) != have
-}
-
-// Known is what Quay has told about declared items. It holds secrets.
-type Known struct {
-	// Tokens holds the robots' tokens, by short name.
-	Tokens map[string]string
-	// Applications holds the applications, by name.
-	Applications map[string]quayclient.Application
-	// Mirrors holds the mirrors' sync status, by repository; "" is the organization's. It is empty for one that is unknown.
-	Mirrors map[string]string
-}
-
-// KnownOf returns what an observation tells.
-func KnownOf(observed *Observed, inventory inventory.Inventory) Known {
-	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
-	for name, robot := range observed.Robots {
-		if !observed.IsUnknown(item.Scope(api.KindToken, name)) {
-			known.Tokens[name] = robot.Token
-		}
-	}
-	for _, app := range observed.Applications {
-		if inventory.Items[item.Application(app.Name)].ClientID == app.ClientID {
-			known.Applications[app.Name] = app
-		}
-	}
-	return known
-}
-
-// CreatorField is the entry of a robot's metadata that names the owner that it was created for. Quay never changes metadata.
-const CreatorField = "createdFor"
-
-// CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.
-func (r *Robot) CreatedFor(owner string, inventory inventory.Inventory) bool {
-	record := inventory.Tokens[r.Name]
-	return record.Created && record.TokenFingerprint == item.Digest(r.Token) || r.Metadata != nil && r.Metadata[CreatorField] == owner
-}
-
-// CreatedByAnOperator is CreatedFor for any owner. known is the record of an earlier look, if there was one.
-func (r *Robot) CreatedByAnOperator(known api.RobotStatus) bool {
-	return known.Created && known.TokenFingerprint == item.Digest(r.Token) || r.Metadata[CreatorField] != ""
 }

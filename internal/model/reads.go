@@ -41,22 +41,6 @@ type scopeRead struct {
 	read         Read
 }
 
-// scopeReads has an entry for each kind that is outside an organization's core.
-var scopeReads = []scopeRead{
-	{api.KindFederation, api.KindRobot, reads((*quayclient.Client).GetRobotFederations, func(o *Observed, robot string) *[]quayclient.Federation { return &o.Robots[robot].Federations })},
-	{api.KindApplication, "", readsOnce((*quayclient.Client).ListApplications, func(o *Observed) *[]quayclient.Application { return &o.Applications })},
-	{api.KindPrunePolicy, "", readPrunePolicies},
-	{api.KindImmutabilityPolicy, "", readImmutabilityPolicies},
-	{api.KindQuota, "", readsOnce((*quayclient.Client).GetQuota, func(o *Observed) **quayclient.Quota { return &o.Quota })},
-	{api.KindNotification, "", readsOnce((*quayclient.Client).ListOrganizationNotifications, func(o *Observed) *[]quayclient.Notification { return &o.QuotaNotifications })},
-	{api.KindProxyCache, "", readsOnce((*quayclient.Client).GetProxyCache, func(o *Observed) **quayclient.ProxyCache { return &o.ProxyCache })},
-	{api.KindMirror, "", readsOnce((*quayclient.Client).GetOrganizationMirror, func(o *Observed) **quayclient.OrganizationMirror { return &o.Mirror })},
-	{api.KindPrunePolicy, api.KindRepository, readPrunePolicies},
-	{api.KindImmutabilityPolicy, api.KindRepository, readImmutabilityPolicies},
-	{api.KindNotification, api.KindRepository, reads((*quayclient.Client).ListNotifications, func(o *Observed, repo string) *[]quayclient.Notification { return &o.Repositories[repo].Notifications })},
-	{api.KindMirror, api.KindRepository, reads((*quayclient.Client).GetRepositoryMirror, func(o *Observed, repo string) **quayclient.RepositoryMirror { return &o.Repositories[repo].Mirror })},
-}
-
 // IsRead reports whether an item's kind takes a request of its own.
 func IsRead(key item.Key) bool {
 	return slices.ContainsFunc(scopeReads, func(r scopeRead) bool { return r.kind == key.Kind })

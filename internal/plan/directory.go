@@ -49,9 +49,6 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 			held[holding{item, permission.Name}], held[holding{item, permission.Creator}] = true, true
 		}
 	}
-	for _, notification := range observed.QuotaNotifications {
-		held[holding{item.Notification("", notification.Title), notification.Config.Target.Name}] = true
-	}
 	// What such an account holds may be there for the other name, which can be another person's.
 	spokenFor := sets.New(slices.Collect(maps.Values(d.Accounts))...)
 	newcomers := map[string][]item.Key{}

@@ -27,11 +27,12 @@ func Scopes(d *model.Desired, managed inventory.Inventory) map[item.Key]bool {
 			scopes[item.Scope(key.Kind, key.Of)] = true
 		}
 	}
-	if d.QuayQuota == nil && managed.Has(item.Key{Kind: api.KindQuota}) {
-		// Quay deletes these with the quota.
-		scopes[item.Scope(api.KindNotification, "")] = true
-	}
 	item.EachDeclared(&d.Contents, func(declared item.Declared) { scopes[item.Scope(declared.Key.Kind, declared.Key.Of)] = true })
+	if quota := (item.Key{Kind: api.KindQuota}); d.QuayQuota == nil && managed.Has(quota) {
+		for _, scope := range item.GoingWith(quota) {
+			scopes[scope] = true
+		}
+	}
 	return scopes
 }
 

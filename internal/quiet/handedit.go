@@ -27,50 +27,8 @@ func (e HandEdit) String() string {
 	return fmt.Sprintf("%.255q %s %s at %s", e.By, did, e.Key, e.At.Format(time.DateTime))
 }
 
-// loggedAs lists the kinds of log entry for each kind of item and verb. Quay logs a new grant as a changed one.
-var loggedAs = map[api.ItemKind]map[item.Verb][]string{
-	api.KindOrganization: {item.Update: {"org_change_email", "org_change_tag_expiration"}},
-	api.KindRobot:        {item.Add: {"create_robot"}, item.Remove: {"delete_robot"}},
-	api.KindFederation:   {item.Update: {"create_robot_federation"}, item.Remove: {"delete_robot_federation"}},
-	api.KindTeam:         {item.Add: {"org_create_team"}, item.Update: {"org_set_team_description", "org_set_team_role"}, item.Remove: {"org_delete_team"}},
-	api.KindMember:       {item.Add: {"org_add_team_member", "org_invite_team_member"}, item.Remove: {"org_remove_team_member", "org_delete_team_member_invite"}},
-	api.KindTeamSync:     {item.Add: {"enable_team_sync"}, item.Remove: {"disable_team_sync"}},
-	api.KindDefaultPermission: {
-		item.Add: {"create_prototype_permission"}, item.Update: {"modify_prototype_permission"}, item.Remove: {"delete_prototype_permission"},
-	},
-	api.KindApplication: {item.Add: {"create_application"}, item.Update: {"update_application"}, item.Remove: {"delete_application"}},
-	api.KindPrunePolicy: {
-		item.Add:    {"create_namespace_autoprune_policy", "create_repository_autoprune_policy"},
-		item.Update: {"update_namespace_autoprune_policy", "update_repository_autoprune_policy"},
-		item.Remove: {"delete_namespace_autoprune_policy", "delete_repository_autoprune_policy"},
-	},
-	api.KindImmutabilityPolicy: {item.Add: {"create_immutability_policy"}, item.Update: {"update_immutability_policy"}, item.Remove: {"delete_immutability_policy"}},
-	api.KindNotification: {
-		item.Add: {"add_repo_notification", "create_namespace_notification"}, item.Remove: {"delete_repo_notification", "delete_namespace_notification"},
-	},
-	api.KindProxyCache: {item.Add: {"create_proxy_cache_config"}, item.Remove: {"delete_proxy_cache_config"}},
-	api.KindMirror:     {item.Add: {"org_mirror_enabled"}, item.Update: {"org_mirror_config_changed", "repo_mirror_config_changed"}, item.Remove: {"org_mirror_disabled"}},
-	api.KindRepository: {item.Add: {"create_repo"}, item.Update: {"set_repo_description"}, item.Remove: {"delete_repo"}},
-	api.KindVisibility: {item.Update: {"change_repo_visibility"}},
-	api.KindState:      {item.Update: {"change_repo_state"}},
-	api.KindGrant:      {item.Update: {"change_repo_permission"}, item.Remove: {"delete_repo_permission"}},
-}
-
-// editKinds is loggedAs by kind of entry.
-var editKinds = func() map[string]HandEdit {
-	edits := map[string]HandEdit{}
-	for subject, verbs := range loggedAs {
-		for verb, entries := range verbs {
-			for _, entry := range entries {
-				edits[entry] = HandEdit{Verb: verb, Key: item.Key{Kind: subject}}
-			}
-		}
-	}
-	return edits
-}()
-
 // traceable reports whether Quay logs edits of the item that a change is about.
-func traceable(c *plan.Change) bool { return loggedAs[c.Key.Kind] != nil }
+func traceable(c *plan.Change) bool { return item.KindOf(c.Key).Logged != nil }
 
 // Logged reports whether every Quay whose log works writes an entry for this change. A denial may take a route that
 // logs nothing, and giving up a robot that is kept sends no request.
@@ -80,8 +38,8 @@ func Logged(c *plan.Change) bool {
 
 // editOf returns what an entry says. The key has no name where the log does not give one, as for a policy.
 func editOf(org string, entry quayclient.LogEntry) HandEdit {
-	edit := editKinds[entry.Kind]
-	edit.By, edit.At = entry.Performer, entry.Time
+	done := item.EditIn(entry.Kind)
+	edit := HandEdit{Verb: done.Verb, Key: item.Key{Kind: done.Kind}, By: entry.Performer, At: entry.Time}
 	grantee := item.GranteeOf(org, entry.User)
 	if entry.Team != "" {
 		grantee = item.Grantee{Type: api.GranteeTeam, Name: entry.Team}

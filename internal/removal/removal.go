@@ -122,7 +122,7 @@ var (
 		quayForbids, holdsImages, overTheLimit,
 		// An obstacle hands a robot over to the organization, which a revert cannot undo. So these come after the limit.
 		pushesOrganizationMirror, keptForARevert, mirrorUnread, namedByMirror,
-		losesClientSecret, losesOrganizationMirror, losesProxyCache, losesNotifications, exposesToPruning, wakesOwnPolicies,
+		losesClientSecret, losesOrganizationMirror, losesProxyCache, takesOthersAlong, exposesToPruning, wakesOwnPolicies,
 	}
 )
 

@@ -1,6 +1,7 @@
 package removal
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -94,18 +95,21 @@ func losesProxyCache(p *Policy, r Proposal) Decision {
 	return Decision{}
 }
 
-// losesNotifications is there because Quay deletes an organization's notifications with its quota. The plan makes the declared ones again.
-func losesNotifications(p *Policy, r Proposal) Decision {
-	if r.Key.Kind != api.KindQuota {
-		return Decision{}
-	}
-	if p.observed.IsUnknown(item.Scope(api.KindNotification, "")) {
-		return failing(problem.Retry("not removed, because Quay did not say which notifications would go with it"))
-	}
-	for _, have := range p.observed.QuotaNotifications {
-		declared := slices.ContainsFunc(p.desired.QuayQuotaNotifications, func(want api.QuotaNotification) bool { return want.Title == have.Title })
-		if key := item.Notification("", have.Title); !declared && !p.inventory.Has(key) {
-			return p.ifApproved(r.Key, "removing the quota deletes the notifications that were made by hand, such as %.100q", have.Title)
+// takesOthersAlong is for what Quay deletes together with an item. The plan makes the declared ones again.
+func takesOthersAlong(p *Policy, r Proposal) Decision {
+	for _, scope := range item.GoingWith(r.Key) {
+		if p.observed.IsUnknown(scope) {
+			return failing(problem.Retry("not removed, because Quay did not say which %ss would go with it", scope.Kind))
+		}
+		handMade := map[item.Key]bool{}
+		p.observed.EachReference(p.desired.Name, func(key item.Key, _ item.Grantee) {
+			if item.Scope(key.Kind, key.Of) == scope && !p.inventory.Has(key) {
+				handMade[key] = true
+			}
+		})
+		item.EachDeclared(&p.desired.Contents, func(declared item.Declared) { delete(handMade, declared.Key) })
+		if names := slices.SortedFunc(maps.Keys(handMade), item.Key.Compare); len(names) > 0 {
+			return p.ifApproved(r.Key, "removing the %s deletes the %ss that were made by hand, such as %.100q", r.Key, scope.Kind, names[0].Name)
 		}
 	}
 	return Decision{}

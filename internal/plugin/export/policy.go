@@ -18,6 +18,11 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
+func (e *exporter) denies(kind, name, self string) bool {
+	_, listed := slices.BinarySearch(e.policy.Denied, strings.ToLower(name))
+	return listed && kind == string(api.GranteeUser) && name != self
+}
+
 // withoutDenied returns the organization as it will be once the connection has removed its denied users.
 func (e *exporter) withoutDenied(whole *model.Observed) *model.Observed {
 	if len(e.policy.Denied) == 0 {
@@ -25,15 +30,13 @@ func (e *exporter) withoutDenied(whole *model.Observed) *model.Observed {
 	}
 	found := map[string]bool{}
 	denies := func(kind, name string) bool {
-		_, listed := slices.BinarySearch(e.policy.Denied, strings.ToLower(name))
-		if !listed || kind != string(api.GranteeUser) || name == whole.Self {
+		if !e.denies(kind, name, whole.Self) {
 			return false
 		}
 		found[name] = true
 		return true
 	}
 	user := string(api.GranteeUser)
-	notifiesDenied := func(n quayclient.Notification) bool { return denies(n.Config.Target.Kind, n.Config.Target.Name) }
 
 	rest := *whole
 	rest.Teams, rest.Repositories = map[string]*model.Team{}, map[string]*model.Repository{}
@@ -46,11 +49,10 @@ func (e *exporter) withoutDenied(whole *model.Observed) *model.Observed {
 	}
 	for name, have := range whole.Repositories {
 		repo := *have
-		repo.Grants, repo.Notifications = maps.Clone(have.Grants), slices.DeleteFunc(slices.Clone(have.Notifications), notifiesDenied)
+		repo.Grants = maps.Clone(have.Grants)
 		maps.DeleteFunc(repo.Grants, func(grantee item.Grantee, _ api.Role) bool { return denies(string(grantee.Type), grantee.Name) })
 		rest.Repositories[name] = &repo
 	}
-	rest.QuotaNotifications = slices.DeleteFunc(slices.Clone(whole.QuotaNotifications), notifiesDenied)
 	rest.DefaultPermissions = slices.DeleteFunc(slices.Clone(whole.DefaultPermissions), func(have quayclient.DefaultPermission) bool {
 		return denies(have.Kind, have.Name) || denies(user, have.Creator)
 	})
