@@ -130,6 +130,11 @@ type QuayOrganizationStatus struct {
 	// +optional
 	Ownership Ownership `json:"ownership,omitempty"`
 
+	// The UID of kube-system in the cluster where this resource last held the organization.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	ClusterUID string `json:"clusterUID,omitempty"`
+
 	// The takeOverFrom under which this resource has held the organization. That value does not work again.
 	// +optional
 	// +kubebuilder:validation:MaxLength=600

@@ -1646,6 +1646,11 @@ spec:
                   changes go ahead.
                 maxLength: 64
                 type: string
+              clusterUID:
+                description: The UID of kube-system in the cluster where this resource
+                  last held the organization.
+                maxLength: 64
+                type: string
               conditions:
                 description: Ready is always present; Reconciling (a passing fault)
                   and Stalled (one that needs a person) only while true.

@@ -34,7 +34,7 @@ type settings struct {
 func (s *settings) bind(flags *flag.FlagSet) {
 	flags.DurationVar(&s.operator.ResyncPeriod, "resync-period", 5*time.Minute, "The time between two comparisons of an organization with Quay.")
 	flags.DurationVar(&s.operator.FullReadPeriod, "full-read-period", time.Hour, "The longest time between two full reads of an organization whose log shows no change; 0 reads in full at each resync.")
-	flags.StringVar(&s.operator.OwnerID, "owner-id", "", "This cluster's name in ownership markers. The default is the UID of the namespace kube-system.")
+	flags.StringVar(&s.operator.Cluster.OwnerID, "owner-id", "", "This cluster's name in ownership markers. The default is the UID of the namespace kube-system.")
 	flags.DurationVar(&s.operator.OrphanAfter, "orphan-after", 5*time.Minute, "How long a deletion that cannot finish may hold up a namespace that is being deleted.")
 	flags.IntVar(&s.operator.Quay.Concurrency, "quay-concurrency", connection.DefaultConcurrency, "The most requests in flight to one Quay.")
 	flags.Float64Var(&s.operator.Quay.QPS, "quay-qps", 0, "The most requests a second to one Quay; 0 is no limit.")
@@ -58,12 +58,12 @@ var ownerIDShape = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
 // complete checks the parsed flags and the arguments left over, and fills in what follows from them.
 func (s *settings) complete(args []string) error {
 	quay := &s.operator.Quay
-	s.operator.OwnerID = strings.TrimSpace(s.operator.OwnerID)
+	s.operator.Cluster.OwnerID = strings.TrimSpace(s.operator.Cluster.OwnerID)
 	switch {
 	case len(args) > 0:
 		return fmt.Errorf("unexpected argument %q, after which no flag is read; give a switch its value as in --leader-elect=true", args[0])
-	case !ownerIDShape.MatchString(s.operator.OwnerID):
-		return fmt.Errorf(`--owner-id %q must be at most 253 letters, digits and "-._:@/"`, s.operator.OwnerID)
+	case !ownerIDShape.MatchString(s.operator.Cluster.OwnerID):
+		return fmt.Errorf(`--owner-id %q must be at most 253 letters, digits and "-._:@/"`, s.operator.Cluster.OwnerID)
 	case s.operator.ResyncPeriod < time.Second:
 		return errors.New("--resync-period must be 1s or more")
 	case s.operator.FullReadPeriod < 0:

@@ -62,7 +62,7 @@ func TestAStrayWordDoesNotHideTheFlagsAfterIt(t *testing.T) {
 func TestAnOwnerIDFromAFileLosesItsNewline(t *testing.T) {
 	got, err := parse(t, "--owner-id", " arn:aws:eks/prod_1.eu@corp\r\n")
 	require.NoError(t, err)
-	require.Equal(t, "arn:aws:eks/prod_1.eu@corp", got.operator.OwnerID)
+	require.Equal(t, "arn:aws:eks/prod_1.eu@corp", got.operator.Cluster.OwnerID)
 }
 
 func TestTheCABundleMayComeLater(t *testing.T) {

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -62,13 +63,12 @@ func run(ctx context.Context, s *settings) error {
 	if err != nil {
 		return err
 	}
-	if s.operator.OwnerID == "" {
-		system := &corev1.Namespace{}
-		if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, system); err != nil {
-			return fmt.Errorf("reading the default for --owner-id: %w", err)
-		}
-		s.operator.OwnerID = string(system.UID)
+	system := &corev1.Namespace{}
+	if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, system); err != nil {
+		return fmt.Errorf("reading the cluster's UID: %w", err)
 	}
+	s.operator.Cluster.UID = string(system.UID)
+	s.operator.Cluster.OwnerID = cmp.Or(s.operator.Cluster.OwnerID, s.operator.Cluster.UID)
 	operator := controller.New(mgr.GetClient(), mgr.GetAPIReader(), s.operator)
 	if err := operator.Register(ctx, mgr); err != nil {
 		return fmt.Errorf("watching the cluster (are all six CRDs installed?): %w", err)
@@ -76,7 +76,7 @@ func run(ctx context.Context, s *settings) error {
 	if err := errors.Join(metrics.Registry.Register(operator.Metrics), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr))); err != nil {
 		return err
 	}
-	ctrl.Log.Info("Starting", "version", version.Version, "ownerID", s.operator.OwnerID, "resyncPeriod", s.operator.ResyncPeriod.String())
+	ctrl.Log.Info("Starting", "version", version.Version, "ownerID", s.operator.Cluster.OwnerID, "resyncPeriod", s.operator.ResyncPeriod.String())
 	// The CRD's rules compile while the cache fills, so that the first new organization does not wait for that.
 	go schema.Check(&api.QuayOrganization{})
 	return mgr.Start(ctx)

@@ -31,7 +31,7 @@ func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen o
 // the resource's name does not inherit it.
 func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim) *problem.Problem {
 	marker, failure := observe.ReadMarker(ctx, conn, name)
-	if failure != nil || marker.Owner != claim.Owner || marker.Released {
+	if failure != nil || !claim.NamedBy(marker) || marker.Released {
 		return failure
 	}
 	marker.Released = true

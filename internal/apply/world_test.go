@@ -121,7 +121,9 @@ func (w *world) state() quaytest.Organization {
 	return org
 }
 
-func (w *world) claim() ownership.Claim { return ownership.ClaimOf(w.org, "cluster") }
+func (w *world) claim() ownership.Claim {
+	return ownership.ClaimOf(w.org, ownership.Home{Cluster: ownership.Cluster{OwnerID: "cluster"}})
+}
 
 func (w *world) merge() *tenancy.Union {
 	gathered := &snapshot.Snapshot{

@@ -145,7 +145,7 @@ func TestACacheThatIsBehindNeitherGivesNorTakesACopy(t *testing.T) {
 		direct := func(_ call, carryOut func() error) error { return carryOut() }
 		cache := &behind{storeClient: storeClient{store: w.store, cached: true, around: direct}, stale: &corev1.Secret{}}
 		w.operator = controller.New(cache, storeClient{store: w.store, around: direct},
-			controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, Quay: connection.Options{Transport: w.quay}})
+			controller.Options{Cluster: w.identity, ResyncPeriod: resyncPeriod, Quay: connection.Options{Transport: w.quay}})
 		return cache
 	}
 	run(t, "a selector that has gone", func(w *world) {

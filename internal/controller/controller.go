@@ -21,6 +21,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 )
 
@@ -34,8 +35,8 @@ import (
 
 // Options configures an Operator.
 type Options struct {
-	// OwnerID is this cluster's part of every marker.
-	OwnerID      string
+	// Cluster is this cluster's part of every marker.
+	Cluster      ownership.Cluster
 	ResyncPeriod time.Duration
 	// FullReadPeriod is the longest that quiet resyncs stand in for a full read; 0 has none.
 	FullReadPeriod time.Duration
@@ -72,7 +73,7 @@ func New(cached client.Client, live client.Reader, options Options) *Operator {
 		Timer: timer, Prompter: prompter, Metrics: series, Period: period,
 	}
 	copies := pullsecret.New(c, prompter, series, period, options.OrphanAfter)
-	settings := organization.Options{OwnerID: options.OwnerID, FullReadPeriod: options.FullReadPeriod, OrphanAfter: options.OrphanAfter}
+	settings := organization.Options{Cluster: options.Cluster, FullReadPeriod: options.FullReadPeriod, OrphanAfter: options.OrphanAfter}
 	return &Operator{
 		Metrics: series, prompter: prompter, PullSecrets: copies, SecretGuard: secretguard.New(c, period),
 		Organizations: organization.New(common, settings, turns, copies), Connections: connections.New(common, perHost),

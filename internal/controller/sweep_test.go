@@ -178,7 +178,7 @@ func (w *world) outcomeOf(object client.Object) objectOutcome {
 
 // requireHeld checks that the organization is owned and guarded, and that every resource is Ready unless it waits.
 func (w *world) requireHeld(org *api.QuayOrganization, inQuay quaytest.Organization, s step) {
-	want := ownership.Marker{Owner: "cluster/shop/acme", Adopted: s.adopted}
+	want := ownership.Marker{Owner: "cluster/shop/acme", Adopted: s.adopted, ClusterUID: w.identity.UID, NamespaceUID: string(w.namespaceUID())}
 	marker, _ := ownership.ParseMarker(inQuay.Teams[api.MarkerTeam].Description)
 	require.Equal(w, want, marker)
 	require.Equal(w, want.Ownership(), org.Status.Ownership)

@@ -29,6 +29,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -72,6 +73,8 @@ type world struct {
 	writes []string
 	// relay, if set, stands between the operator and Quay.
 	relay func(*http.Request) (*http.Response, error)
+	// identity is the cluster's, for the next operator.
+	identity ownership.Cluster
 	// concurrency is that of the next operator; 0 is the default.
 	concurrency int
 	// fullReadPeriod is that of the next operator too.
@@ -91,6 +94,7 @@ func inWorld(t *testing.T, options quaytest.Options, test func(*world)) {
 
 func newWorld(t *testing.T, options quaytest.Options) *world {
 	w := &world{T: t, store: &store{objects: map[objectID]client.Object{}}, quay: quaytest.New(options), rotations: map[string]int{}, fullReadPeriod: fullReadPeriod}
+	w.identity = ownership.Cluster{OwnerID: "cluster", UID: "uid-cluster"}
 	w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	for _, plural := range []string{"quayorganizations", "quayconnections", "quayteams", "quayrobots", "quayrepositories", "quaypullsecrets"} {
 		w.add(crd(plural))
@@ -152,7 +156,7 @@ func (w *world) restart() {
 	})
 	w.crashed = crashed
 	w.operator = controller.New(storeClient{store: w.store, cached: true, around: around}, storeClient{store: w.store, around: around},
-		controller.Options{OwnerID: "cluster", ResyncPeriod: resyncPeriod, FullReadPeriod: w.fullReadPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
+		controller.Options{Cluster: w.identity, ResyncPeriod: resyncPeriod, FullReadPeriod: w.fullReadPeriod, OrphanAfter: orphanAfter, Quay: connection.Options{Transport: transport, Concurrency: w.concurrency}})
 }
 
 func (w *world) countRotation(robot, earlierToken string) {
@@ -261,8 +265,18 @@ func (w *world) sleepDays(days time.Duration) *world {
 	return w
 }
 
+func (w *world) namespaceUID() types.UID {
+	return w.objects[objectID{kind: "Namespace", NamespacedName: types.NamespacedName{Name: namespace}}].GetUID()
+}
+
+func (w *world) marker() ownership.Marker {
+	w.Helper()
+	marker, _ := ownership.ParseMarker(w.inQuay().Teams[api.MarkerTeam].Description)
+	return marker
+}
+
 func (w *world) terminateNamespace() {
-	w.put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, DeletionTimestamp: new(metav1.Now()), Finalizers: []string{"kubernetes"}}})
+	w.put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, UID: w.namespaceUID(), DeletionTimestamp: new(metav1.Now()), Finalizers: []string{"kubernetes"}}})
 }
 
 func (w *world) byHand(edits ...specs.Edit) *world {

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"path"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -39,7 +41,12 @@ const CreatorField = "createdFor"
 // CreatedFor reports whether the robot was made for an owner, as its metadata or an earlier look at it shows.
 func (r *Robot) CreatedFor(owner string, inventory inventory.Inventory) bool {
 	record := inventory.Tokens[r.Name]
-	return record.Created && record.TokenFingerprint == item.Digest(r.Token) || r.Metadata != nil && r.Metadata[CreatorField] == owner
+	return record.Created && record.TokenFingerprint == item.Digest(r.Token) || SameResource(r.Metadata[CreatorField], owner)
+}
+
+// SameResource reports whether two owners have the same namespace and name. The owner ID before those may have changed.
+func SameResource(owner, other string) bool {
+	return owner != "" && path.Base(owner) == path.Base(other) && path.Base(path.Dir(owner)) == path.Base(path.Dir(other))
 }
 
 // CreatedByAnOperator is CreatedFor for any owner. known is the record of an earlier look, if there was one.

@@ -21,12 +21,12 @@ import (
 // of an earlier read, which save asking again who created a robot.
 func ForReference(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, known map[string]api.RobotStatus) (Reference, *problem.Problem) {
 	ctx, began := WithAccount(ctx, declaredBy(union)), time.Now()
-	observed, err := observeWith(ctx, conn, union.Desired.Name, func(o *observer) error { return o.forReference(ctx, union, known) })
+	observed, err := observeWith(ctx, conn, union.Desired.Name, func(o *observer) error { return o.forReference(ctx, union, claim, known) })
 	if err != nil {
 		return Reference{}, Explain(err, conn)
 	}
 	found := Reference{Outcome: referencedRobots(union, observed, known), Config: observed.Config, Began: began}
-	if marker, marked := ownership.MarkerIn(observed); marked && marker.Owner != claim.Owner {
+	if marker, marked := ownership.MarkerIn(observed); marked && !claim.NamedBy(marker) {
 		found.Contradicted = claim.Contradicted(observed)
 	} else {
 		found.Outcome.Ownership = claim.Held
@@ -54,14 +54,14 @@ var (
 	hiddenToken = problem.Stall(api.ReasonForbidden, "Quay does not show its token to the operator's user").Advise("add the user to an admin team")
 )
 
-func (o *observer) forReference(ctx context.Context, union *tenancy.Union, known map[string]api.RobotStatus) error {
+func (o *observer) forReference(ctx context.Context, union *tenancy.Union, claim ownership.Claim, known map[string]api.RobotStatus) error {
 	if !o.seen.Exists {
 		return &problem.Problem{
 			Reason: api.ReasonOrganizationMissing, Transient: true, Cause: fmt.Sprintf("Quay has no organization %q, and Reference mode creates none", o.org),
 			Advice: "the operator waits for its owner to create it; if that has happened, check quayOrgName and quayHost",
 		}
 	}
-	if refusal := union.CheckReferenced(o.seen); refusal != nil {
+	if refusal := union.CheckReferenced(claim, o.seen); refusal != nil {
 		return refusal
 	}
 	robots, _, err := o.client.ListRobots(ctx, o.org)

@@ -16,6 +16,8 @@ import (
 
 const us, them = "cluster/shop/acme", "elsewhere/shop/acme"
 
+var home = ownership.Home{Cluster: ownership.Cluster{OwnerID: "cluster", UID: "c1"}, NamespaceUID: "n1"}
+
 // fresh returns an organization as Quay creates it, after some edits.
 func fresh(edits ...func(*model.Observed)) *model.Observed {
 	observed := model.NewObserved("admin", quayclient.Config{})
@@ -68,7 +70,7 @@ func TestOwnershipVerdicts(t *testing.T) {
 		"foreign, takeOverFrom others": {claim: ownership.Claim{TakeOverFrom: "third/shop/acme"}, observed: foreign, refusal: api.ReasonOwnedElsewhere},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.claim.Owner = us
+			c.claim.Owner, c.claim.OwnerID = us, "cluster"
 			marker, refusal := ownership.Decide(c.claim, "acme", c.observed)
 			assert.Equal(t, c.marker, marker)
 			require.Equal(t, c.refusal != "", refusal != nil)
@@ -81,15 +83,85 @@ func TestOwnershipVerdicts(t *testing.T) {
 	}
 }
 
+func TestANamesakeInheritsNothing(t *testing.T) {
+	marker := func(owner, cluster, namespace string) ownership.Marker {
+		return ownership.Marker{Owner: owner, ClusterUID: cluster, NamespaceUID: namespace}
+	}
+	own, old, earlierNamespace, otherCluster := marker(us, "c1", "n1"), marker(us, "", ""), marker(us, "c1", "n0"), marker(us, "c0", "n0")
+	tenant, trusted := ownership.Claim{Borrows: true}, ownership.Claim{Borrows: true, MayInherit: true}
+	restored, holder := ownership.Claim{Borrows: true, Held: api.OwnershipCreated}, ownership.Claim{Held: api.OwnershipCreated, ClaimedHere: true}
+	const created, adopted, exists, elsewhere = "Created", "Adopted", api.ReasonAlreadyExists, api.ReasonOwnedElsewhere
+	for name, c := range map[string]struct {
+		claim  ownership.Claim
+		found  ownership.Marker
+		result string
+	}{
+		"applied again in its namespace":     {tenant, own, created},
+		"a later namespace":                  {tenant, earlierNamespace, exists},
+		"a rebuilt cluster":                  {tenant, otherCluster, exists},
+		"no UIDs":                            {tenant, old, exists},
+		"an intent is no claim":              {ownership.Claim{Borrows: true, Held: api.OwnershipCreating}, earlierNamespace, exists},
+		"Adoption, a later namespace":        {trusted, earlierNamespace, adopted},
+		"Adoption, a rebuilt cluster":        {trusted, otherCluster, adopted},
+		"Adoption, no UIDs":                  {trusted, old, adopted},
+		"status, no UIDs":                    {restored, old, created},
+		"status, a restored namespace":       {restored, earlierNamespace, created},
+		"status, a rebuilt cluster":          {restored, otherCluster, adopted},
+		"own credentials, a later namespace": {ownership.Claim{}, earlierNamespace, created},
+		"own credentials, no UIDs":           {ownership.Claim{}, old, created},
+		"own credentials, a rebuilt cluster": {ownership.Claim{}, otherCluster, adopted},
+		"taken by a cluster of the same ID":  {holder, otherCluster, elsewhere},
+		"taken, and stood down":              {ownership.Claim{ClaimedHere: true, Adopt: true}, otherCluster, elsewhere},
+		"taken back":                         {ownership.Claim{ClaimedHere: true, TakeOverFrom: us}, otherCluster, adopted},
+		"a new owner ID":                     {holder, marker("arn:eks/former/shop/acme", "c1", "n1"), created},
+		"a new owner ID, no status":          {tenant, marker("former/shop/acme", "c1", "n1"), created},
+		"a first owner ID, no UIDs":          {restored, marker("c1/shop/acme", "", ""), created},
+		"another owner ID, no UIDs":          {restored, marker(them, "", ""), elsewhere},
+		"another resource of this cluster":   {trusted, marker("cluster/shop/other", "c1", "n1"), elsewhere},
+		"another namespace of this cluster":  {trusted, marker("cluster/bank/acme", "c1", "n2"), elsewhere},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.claim.Home, c.claim.Owner = home, us
+			next, refusal := ownership.Decide(c.claim, "acme", described(c.found.String()))
+			if refusal != nil {
+				assert.Equal(t, c.result, refusal.Reason)
+				return
+			}
+			assert.EqualValues(t, c.result, next.Ownership())
+			next.Adopted = false
+			assert.Equal(t, own, next)
+		})
+	}
+	t.Run("a reference", func(t *testing.T) {
+		tenant.Home, tenant.Owner, trusted.Home, trusted.Owner = home, "cluster/shop/copy", home, us
+		for found, refused := range map[ownership.Marker]bool{
+			earlierNamespace: true, old: true, own: false, otherCluster: false, marker(them, "", ""): false, marker("cluster/bank/acme", "c1", "n2"): false,
+		} {
+			assert.Equal(t, refused, tenant.CheckReference("acme", described(found.String())) != nil, found)
+			assert.Nil(t, trusted.CheckReference("acme", described(found.String())))
+		}
+	})
+	t.Run("a cluster's markers", func(t *testing.T) {
+		for found, marked := range map[ownership.Marker]bool{
+			own: true, old: true, otherCluster: true, marker(them, "c1", "n1"): true, marker("c1/a/b", "", ""): true, {Owner: us, Released: true}: true,
+			{}: false, marker(them, "", ""): false, marker(them, "c0", "n1"): false, marker("cluster/2/shop/acme", "", ""): false,
+		} {
+			assert.Equal(t, marked, home.Marked(found), found)
+		}
+	})
+}
+
 func TestTheAnsibleOperatorsFinalizerAdopts(t *testing.T) {
 	org := &api.QuayOrganization{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "acme", Finalizers: []string{api.Finalizer}}}
-	assert.Equal(t, ownership.Claim{Owner: us}, ownership.ClaimOf(org, "cluster"))
+	assert.Equal(t, ownership.Claim{Home: home, Owner: us}, ownership.ClaimOf(org, home))
 	org.Finalizers = append(org.Finalizers, api.AnsibleFinalizer)
-	assert.Equal(t, ownership.Claim{Owner: us, Adopt: true}, ownership.ClaimOf(org, "cluster"))
+	assert.Equal(t, ownership.Claim{Home: home, Owner: us, Adopt: true}, ownership.ClaimOf(org, home))
 }
 
 // These texts are stored in people's registries: every later release must still read them.
 var storedMarkers = map[string]ownership.Marker{
+	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=created state=held cluster=c1 namespace=n1]": {Owner: us, ClusterUID: "c1", NamespaceUID: "n1"},
+
 	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=created state=held]":   {Owner: us},
 	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=adopted state=held]":   {Owner: us, Adopted: true},
 	"This organization was managed from a Kubernetes namespace that has been deleted. [owner=cluster/shop/acme origin=created state=released]": {Owner: us, Released: true},

@@ -3,6 +3,7 @@ package ownership
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -16,10 +17,12 @@ type Marker struct {
 	Adopted bool
 	// Released is set once the owner is gone and no successor may take its place unasked.
 	Released bool
+	// ClusterUID and NamespaceUID tell the owner from a namesake. Version 0.2.0 and earlier wrote none.
+	ClusterUID, NamespaceUID string
 }
 
 // Only the bracket is read, so the sentence may change, and later releases may add fields at the bracket's end.
-var markerShape = regexp.MustCompile(`\[owner=(\S+) origin=(created|adopted) state=(held|released)(?: [^\]]*)?\]`)
+var markerShape = regexp.MustCompile(`\[owner=(\S+) origin=(created|adopted) state=(held|released)(?: cluster=([^\s\]]+) namespace=([^\s\]]+))?(?: [^\]]*)?\]`)
 
 // ParseMarker reads a marker team's description.
 func ParseMarker(description string) (Marker, bool) {
@@ -27,7 +30,7 @@ func ParseMarker(description string) (Marker, bool) {
 	if fields == nil {
 		return Marker{}, false
 	}
-	return Marker{Owner: fields[1], Adopted: fields[2] == "adopted", Released: fields[3] == "released"}, true
+	return Marker{Owner: fields[1], Adopted: fields[2] == "adopted", Released: fields[3] == "released", ClusterUID: fields[4], NamespaceUID: fields[5]}, true
 }
 
 // String returns the description for the marker team.
@@ -39,7 +42,26 @@ func (m Marker) String() string {
 	if m.Released {
 		sentence, state = "This organization was managed from a Kubernetes namespace that has been deleted.", "released"
 	}
-	return fmt.Sprintf("%s [owner=%s origin=%s state=%s]", sentence, m.Owner, origin, state)
+	uids := ""
+	if m.ClusterUID != "" && m.NamespaceUID != "" {
+		uids = fmt.Sprintf(" cluster=%s namespace=%s", m.ClusterUID, m.NamespaceUID)
+	}
+	return fmt.Sprintf("%s [owner=%s origin=%s state=%s%s]", sentence, m.Owner, origin, state, uids)
+}
+
+// OwnerID returns the owner without its namespace and name.
+func (m Marker) OwnerID() string {
+	id, _ := splitOwner(m.Owner)
+	return id
+}
+
+// splitOwner reads from the end, since an owner ID may hold slashes.
+func splitOwner(owner string) (id, namespace string) {
+	parts := strings.Split(owner, "/")
+	if len(parts) < 3 {
+		return "", ""
+	}
+	return strings.Join(parts[:len(parts)-2], "/"), parts[len(parts)-2]
 }
 
 // Ownership returns how the marker's owner holds the organization.

@@ -23,14 +23,15 @@ func (p *planner) organization() {
 		p.Observed = p.Observed.OnceCreated(email)
 	}
 	marker, hasMarker := ownership.MarkerIn(p.Observed)
-	p.marked, p.Ownership = marker == p.Marker, p.Marker.Ownership()
+	p.marked, p.clusterUID, p.Ownership = marker == p.Marker, p.Marker.ClusterUID, p.Marker.Ownership()
 	if !hasMarker && !p.Marker.Adopted {
 		p.Ownership = api.OwnershipCreating
 	}
 	if !p.marked {
 		change := p.change(Change{Verb: item.Add, Key: item.Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Stage: StageMark}, Mark(p.Marker))
 		if hasMarker {
-			change.Verb = item.Update
+			// Nobody has edited a marker that only lacks this cluster's names.
+			change.Verb, change.Routine = item.Update, !marker.Released
 		}
 	}
 	if email != "" && email != p.Observed.Email {

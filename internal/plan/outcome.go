@@ -38,6 +38,8 @@ type Outcome struct {
 	Superseded error
 	// Marked is set when the organization is known to carry its marker.
 	Marked bool
+	// ClusterUID is that marker's.
+	ClusterUID string
 	// Ownership is empty if the organization has turned out not to be the resource's.
 	Ownership api.Ownership
 	Inventory inventory.Inventory
@@ -65,7 +67,7 @@ func (p *Plan) Unapplied() *Outcome {
 	}
 	return &Outcome{
 		Pending: p.Changes, Problems: slices.Clone(p.Problems), Unknown: p.Unknown, Findings: Findings{slices.Clone(p.Warnings), p.Unmanaged},
-		Marked: p.marked, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
+		Marked: p.marked, ClusterUID: p.clusterUID, Ownership: p.Ownership, Inventory: p.Intent.Clone(), Admission: p.Admission,
 		Refusals: p.Refusals, withheld: p.Withheld, Waiting: p.awaited(), removals: p.removals, imposed: p.imposed, retiring: p.retiring, countedLeft: counted,
 		Known: model.Known{Tokens: maps.Clone(p.known.Tokens), Applications: maps.Clone(p.known.Applications), Mirrors: maps.Clone(p.known.Mirrors)},
 	}

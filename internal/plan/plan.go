@@ -62,8 +62,9 @@ type Plan struct {
 	// Ownership is how the resource holds the organization until then.
 	Ownership api.Ownership
 
-	marked bool
-	known  model.Known
+	marked     bool
+	clusterUID string
+	known      model.Known
 	// removals has decided all that the plan takes away.
 	removals *removal.Policy
 	// imposed holds the items that the connection's baseline or denials decide.
@@ -112,7 +113,7 @@ func Build(in Input) *Plan {
 	if in.Resumed {
 		in.Inventory.RestoredAt = metav1.NewTime(in.Now).Rfc3339Copy()
 	}
-	if marker, _ := ownership.MarkerIn(in.Observed); in.Resumed && marker == in.Marker {
+	if marker, _ := ownership.MarkerIn(in.Observed); in.Resumed && marker.Owner == in.Marker.Owner && !marker.Released {
 		// The list of used codes is lost with the status, and a code that is older than the record has been dealt with.
 		in.Inventory.Safeguards.UsedApprovals = removal.UseCode(in.Inventory.Safeguards.UsedApprovals, in.Desired.Approval)
 	}

@@ -63,7 +63,22 @@ func (l Loader) Load(ctx context.Context, name types.NamespacedName) (*Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	return l.Complete(ctx, org, attachments, pullSecrets...)
+	s, err := l.Complete(ctx, org, attachments, pullSecrets...)
+	if err == nil {
+		s.NamespaceUID, err = l.namespaceUID(ctx, org)
+	}
+	return s, err
+}
+
+// namespaceUID trusts the cache only for a resource that has held its organization here. For a new one, it may still show an earlier namespace.
+func (l Loader) namespaceUID(ctx context.Context, org *api.QuayOrganization) (types.UID, error) {
+	key := types.NamespacedName{Name: org.Namespace}
+	namespace := cluster.Metadata(cluster.NamespaceKind, key)
+	if org.Status.ResourceUID == string(org.UID) && l.Cached.Get(ctx, key, namespace) == nil {
+		return namespace.UID, nil
+	}
+	err := l.Live.Get(ctx, key, namespace)
+	return namespace.UID, client.IgnoreNotFound(err)
 }
 
 // dropsAnItem reports whether a new spec takes a team, robot or repository out of the organization's own lists.

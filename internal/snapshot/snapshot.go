@@ -22,6 +22,8 @@ type Snapshot struct {
 	Time time.Time
 	// Organization is nil if the resource does not exist.
 	Organization *api.QuayOrganization
+	// NamespaceUID is that of its namespace. Only Load reads it.
+	NamespaceUID types.UID
 	Inventory    inventory.Inventory
 	Attachments  []api.Attachment
 	// Asks holds what the organization's QuayPullSecrets ask for, whether or not they may have it.

@@ -117,12 +117,14 @@ func Recorded(r Result) *api.QuayOrganization {
 		next.Status.UsedTakeOverFrom = ""
 	}
 	if r.applied() && r.Outcome.Marked {
-		next.Status.UsedTakeOverFrom = next.Spec.TakeOverFrom
+		next.Status.UsedTakeOverFrom, next.Status.ClusterUID = next.Spec.TakeOverFrom, r.Outcome.ClusterUID
 	}
 	foreign := r.Outcome == nil && r.Stopped != nil && (r.Stopped.Reason == api.ReasonOwnedElsewhere || r.Stopped.Reason == api.ReasonAlreadyExists)
 	switch {
 	case foreign, (r.applied() || r.referred()) && r.Outcome.Ownership == "":
-		next.Status = api.QuayOrganizationStatus{Progress: next.Status.Progress, SpecDigest: next.Status.SpecDigest, UsedTakeOverFrom: next.Status.UsedTakeOverFrom}
+		// The last two keep the resource from taking the organization back unasked.
+		was := next.Status
+		next.Status = api.QuayOrganizationStatus{Progress: was.Progress, SpecDigest: was.SpecDigest, UsedTakeOverFrom: was.UsedTakeOverFrom, ClusterUID: was.ClusterUID}
 	case r.applied():
 		next.Status.Host, next.Status.Organization, next.Status.Ownership = r.Host, next.OrganizationName(), r.Outcome.Ownership
 		next.Status.ResourceUID = string(next.UID)

@@ -18,13 +18,20 @@ func (a *audit) claim(org *api.QuayOrganization) {
 	}
 }
 
+// Claim returns the organization's claim, under the rules of its connection.
+func (u *Union) Claim(home ownership.Home) ownership.Claim {
+	claim := ownership.ClaimOf(u.Organization, home)
+	claim.Borrows, claim.MayInherit = u.Connection != nil, u.allows(api.AllowAdoption)
+	return claim
+}
+
 // CheckReferenced returns why the observed organization may not be referred to, if it may not.
-func (u *Union) CheckReferenced(observed *model.Observed) *problem.Problem {
+func (u *Union) CheckReferenced(claim ownership.Claim, observed *model.Observed) *problem.Problem {
 	if marker, _ := ownership.MarkerIn(observed); marker.Released && u.Connection != nil {
 		return problem.Stall(api.ReasonNotAllowed, "spec.mode: organization %q belonged to a namespace that has been deleted, so QuayConnection %q hands out none of its tokens",
 			u.Desired.Name, u.Connection.Name).Advise("have a resource adopt the organization first")
 	}
-	return nil
+	return claim.CheckReference(u.Desired.Name, observed)
 }
 
 // WantsToken reports whether a robot's token is to go into a Secret, of its own resource or of a QuayPullSecret.

@@ -9,11 +9,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
+
+// adoptedBy returns the marker of an owner in the space's namespace.
+func (s *space) adoptedBy(owner string) ownership.Marker {
+	return ownership.Marker{Owner: owner, Adopted: true, ClusterUID: s.uidOf("kube-system"), NamespaceUID: s.uidOf(s.name)}
+}
+
+func (s *space) uidOf(name string) string {
+	var namespace corev1.Namespace
+	require.NoError(s, s.cluster.Client.Get(s.Context(), types.NamespacedName{Name: name}, &namespace))
+	return string(namespace.UID)
+}
 
 func TestARestoredResourceResumesWithoutAWrite(t *testing.T) {
 	s := newSpace(t)
@@ -71,7 +83,7 @@ func TestTakeOverFromMovesAnOrganizationAndItsFormerOwnerStandsDown(t *testing.T
 	}).Writes())
 
 	assert.Equal(t, api.OwnershipAdopted, heir.converge(claim+former).Status.Ownership)
-	assert.Equal(t, ownership.Marker{Owner: strings.ReplaceAll(former, s.name, heir.name), Adopted: true}, s.marker())
+	assert.Equal(t, heir.adoptedBy(strings.ReplaceAll(former, s.name, heir.name)), s.marker())
 
 	assert.Empty(t, s.resync(api.ReasonOwnedElsewhere).Writes())
 	stoodDown := await(s, s.org(), api.ReasonOwnedElsewhere)
@@ -100,7 +112,7 @@ func TestAMarkerDeletedByHandIsRestoredAsAdopted(t *testing.T) {
 
 	assert.Len(t, s.resync(api.ReasonConverged).Writes(), 1)
 
-	assert.Equal(t, ownership.Marker{Owner: owner, Adopted: true}, s.marker())
+	assert.Equal(t, s.adoptedBy(owner), s.marker())
 	s.remove(s.org())
 	assert.True(t, s.existsInQuay(), "it might have been made again by someone else")
 }
@@ -124,7 +136,7 @@ func TestAReleasedMarkerCountsAsNoneUntilTheOrganizationIsAdopted(t *testing.T) 
 	assert.Empty(t, s.resync(api.ReasonAlreadyExists).Writes())
 
 	s.converge(`adoptionPolicy: Adopt, quayTeams: [{name: devs}]`)
-	assert.Equal(t, ownership.Marker{Owner: owner, Adopted: true}, s.marker())
+	assert.Equal(t, s.adoptedBy(owner), s.marker())
 }
 
 func TestNothingIsSentToAnotherHostThanTheOneThatWasClaimed(t *testing.T) {

@@ -136,7 +136,11 @@ func TestPluginPlansWhatTheOperatorThenLists(t *testing.T) {
 	s.declare(next)
 	assert.Equal(t, await(s, s.org(), api.ReasonChangesPending).Status.PendingChanges, changes)
 
-	_, report = s.pluginPlan(pluginOrganization(next), "--owner-id", "another-cluster")
+	_, report = s.pluginPlan(pluginOrganization(next), "--owner-id", "renamed")
+	assert.Empty(t, report.Errors)
+	assert.True(t, report.Claims, "the cluster keeps it, and writes its new ID")
+
+	_, report = s.pluginPlan(pluginOrganization(next), "--owner-id", "another-cluster", "--no-cluster", "--secret", secretName)
 	require.Len(t, report.Errors, 1)
 	assert.Equal(t, api.ReasonOwnedElsewhere, report.Errors[0].Reason)
 

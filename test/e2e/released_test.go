@@ -110,7 +110,7 @@ func (u *upgrade) expect(name string, s *space, check func(*space)) {
 }
 
 // expectNoChange has the current manager look at every resource in spaces that share a proxy. It must write
-// nothing to Quay, and so make no token, and must keep all that the release stored.
+// nothing to Quay but each marker, once, and so make no token, and must keep all that the release stored.
 func (u *upgrade) expectNoChange(name string, spaces ...*space) {
 	s := spaces[0]
 	released := map[*space][]client.Object{}
@@ -125,7 +125,12 @@ func (u *upgrade) expectNoChange(name string, spaces ...*space) {
 		for _, each := range spaces {
 			each.within(s.T).resyncEveryResource(released[each])
 		}
-		assert.Empty(s, s.proxy.Requests()[earlierRequests:].Writes().Strings(), "writes to Quay")
+		var markers []string
+		for _, each := range spaces {
+			markers = append(markers, each.within(s.T).migratedMarkers(released[each])...)
+		}
+		assert.NotEmpty(s, markers)
+		assert.ElementsMatch(s, markers, s.proxy.Requests()[earlierRequests:].Writes().Strings(), "writes to Quay")
 		for _, each := range spaces {
 			assertCompatible(s, compat.Stored(released[each]...), compat.Stored(each.within(s.T).objects()...))
 			for _, object := range each.within(s.T).objects() {
@@ -133,6 +138,21 @@ func (u *upgrade) expectNoChange(name string, spaces ...*space) {
 			}
 		}
 	})
+}
+
+// migratedMarkers checks that the organizations among the objects have their UIDs, and returns the request that each took.
+func (s *space) migratedMarkers(objects []client.Object) (requests []string) {
+	for _, object := range objects {
+		if org, is := object.(*api.QuayOrganization); is && org.Status.Ownership != "" {
+			name := org.OrganizationName()
+			marker := (&space{T: s.T, quay: s.quay, name: name}).marker()
+			assert.Equal(s, []string{s.uidOf("kube-system"), s.uidOf(s.name)}, []string{marker.ClusterUID, marker.NamespaceUID})
+			assert.Equal(s, marker.ClusterUID, await(s, org, ready(org).Reason).Status.ClusterUID)
+			requests = append(requests, "PUT /api/v1/organization/"+name+"/team/"+api.MarkerTeam)
+		}
+	}
+	assert.Empty(s, s.events("DriftRepaired"))
+	return requests
 }
 
 func assertCompatible(t assert.TestingT, released, current compat.Surface) {

@@ -11,7 +11,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
@@ -74,7 +73,7 @@ func (r *Reconciler) carryOut(ctx context.Context, seen observe.Observation, qua
 // observe reads the organization. A claim that Quay contradicts is doubted until the time that it returns, whether or not that leads to a refusal.
 func (r *Reconciler) observe(ctx context.Context, union *tenancy.Union, quay shared.Access, settled observe.Settled) (observe.Observation, time.Time, error) {
 	org := union.Organization
-	seen, refusal := observe.ForPlan(ctx, quay.Connection, union, ownership.ClaimOf(org, r.options.OwnerID), settled)
+	seen, refusal := observe.ForPlan(ctx, quay.Connection, union, r.claim(union), settled)
 	if until, err := r.memories.doubtClaim(union.Name, seen.Contradicted, seen.Began); err != nil {
 		return seen, until, err
 	}

@@ -11,7 +11,6 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
@@ -39,7 +38,7 @@ func (r *Reconciler) deny(ctx context.Context, result status.Result, ending erro
 		return result, err
 	} else if err == nil {
 		var failure *problem.Problem
-		result.Denial, failure = apply.Deny(ctx, quay.Connection, union, ownership.ClaimOf(org, r.options.OwnerID), apply.Steering{Wanted: func(ctx context.Context, _ *plan.Change) error { return r.unedited(ctx, union) }})
+		result.Denial, failure = apply.Deny(ctx, quay.Connection, union, r.claim(union), apply.Steering{Wanted: func(ctx context.Context, _ *plan.Change) error { return r.unedited(ctx, union) }})
 		err = shared.AsError(failure)
 	}
 	if err != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -41,7 +40,7 @@ func (r *Reconciler) finalize(ctx context.Context, union *tenancy.Union) (status
 			result.Due = append(result.Due, due)
 			return result, err
 		}
-		r.markReleased(ctx, quay.Connection, org)
+		r.markReleased(ctx, quay.Connection, union)
 	} else if err != nil {
 		return status.Result{Union: union}, err
 	}
@@ -51,7 +50,7 @@ func (r *Reconciler) finalize(ctx context.Context, union *tenancy.Union) (status
 // deleteInQuay returns no error if the organization is to stay, or is gone with all its Secrets.
 func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, quay shared.Access) (status.Result, error) {
 	org, result := union.Organization, status.Result{Union: union}
-	seen, deletion, failure := observe.ForDeletion(ctx, quay.Connection, union, ownership.ClaimOf(org, r.options.OwnerID), false)
+	seen, deletion, failure := observe.ForDeletion(ctx, quay.Connection, union, r.claim(union), false)
 	if failure != nil {
 		return result, failure
 	}
@@ -92,13 +91,13 @@ func (r *Reconciler) mustGiveUp(ctx context.Context, union *tenancy.Union, resou
 }
 
 // markReleased keeps the next namespace of this name from inheriting the organization, where Quay can be reached.
-func (r *Reconciler) markReleased(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) {
+func (r *Reconciler) markReleased(ctx context.Context, conn *connection.Connection, union *tenancy.Union) {
 	if conn == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
-	if failure := apply.ReleaseOrganization(ctx, conn, org.OrganizationName(), ownership.ClaimOf(org, r.options.OwnerID)); failure != nil {
+	if failure := apply.ReleaseOrganization(ctx, conn, union.Desired.Name, r.claim(union)); failure != nil {
 		log.FromContext(ctx).Info("The orphaned organization's marker still names this resource", "message", failure.Error())
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -24,8 +25,8 @@ import (
 
 // Options are the settings that only organizations have.
 type Options struct {
-	// OwnerID is this cluster's part of every marker.
-	OwnerID string
+	// Cluster is this cluster's part of every marker.
+	Cluster ownership.Cluster
 	// FullReadPeriod is the longest that quiet resyncs stand in for a full read; 0 has none.
 	FullReadPeriod time.Duration
 	// OrphanAfter is how long an obstacle may hold up a namespace that is being deleted.
@@ -114,6 +115,10 @@ func (r *Reconciler) gather(ctx context.Context, name types.NamespacedName) (*te
 	r.releaseOrphans(ctx, union)
 	r.reviseOffer(ctx, union)
 	return union, nil
+}
+
+func (r *Reconciler) claim(union *tenancy.Union) ownership.Claim {
+	return union.Claim(ownership.Home{Cluster: r.options.Cluster, NamespaceUID: string(union.NamespaceUID)})
 }
 
 // workTimeout bounds one reconcile's work in Quay; a larger job goes on in the next.

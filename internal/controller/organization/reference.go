@@ -9,16 +9,15 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // refer is the rest of converge in Reference mode. It has no plan, and so nothing that could write to Quay.
 func (r *Reconciler) refer(ctx context.Context, union *tenancy.Union, quay shared.Access) (status.Result, error) {
-	org, result := union.Organization, status.Result{Union: union}
+	result := status.Result{Union: union}
 	earlier := r.memories.of(union.Name).referenced
-	found, refusal := observe.ForReference(ctx, quay.Connection, union, ownership.ClaimOf(org, r.options.OwnerID), earlier.tokens)
+	found, refusal := observe.ForReference(ctx, quay.Connection, union, r.claim(union), earlier.tokens)
 	if refusal != nil {
 		return result, refusal
 	}

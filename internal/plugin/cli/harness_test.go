@@ -103,7 +103,7 @@ func (w *world) apply(manifest string) {
 	org := &api.QuayOrganization{}
 	require.NoError(w.t, yaml.Unmarshal([]byte(manifest), org))
 	org.Namespace = "team"
-	seen, refusal := observe.ForPlan(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, "prod"), observe.Settled{})
+	seen, refusal := observe.ForPlan(w.t.Context(), w.conn, tenancy.Merge(&snapshot.Snapshot{Organization: org}), ownership.ClaimOf(org, ownership.Home{Cluster: ownership.Cluster{OwnerID: "prod"}}), observe.Settled{})
 	require.Nil(w.t, refusal)
 	require.Empty(w.t, apply.Apply(w.t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), apply.Steering{}).Problems)
 }

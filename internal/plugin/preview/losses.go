@@ -11,7 +11,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -75,7 +74,7 @@ func (p *previewer) recordPolicy(repository string, was, is api.DeletionPolicy) 
 }
 
 // planDeletion shows what goes with a QuayOrganization that only the previous files hold.
-func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connection, before group, copies []*api.QuayPullSecret, claim ownership.Claim) *problem.Problem {
+func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connection, before group, copies []*api.QuayPullSecret, claimOf claimant) *problem.Problem {
 	inventory, failure := p.inventoryOf(ctx, conn, before)
 	if failure != nil {
 		return failure
@@ -85,6 +84,7 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 	if union == nil {
 		return failure
 	}
+	claim := claimOf(union)
 	seen, deletion, failure := observe.ForDeletion(ctx, conn, union, claim, true)
 	if failure != nil {
 		return failure

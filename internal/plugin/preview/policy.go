@@ -23,7 +23,6 @@ import (
 // refuse returns the problem of an organization that cannot be applied, and shows what its connection does to it all the same.
 func (p *previewer) refuse(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, refusal *problem.Problem) *problem.Problem {
 	switch {
-	case union == nil:
 	case union.ConnectionProblem != nil, union.Connection != nil && len(union.Connection.Validate()) > 0:
 		p.note("a QuayConnection that is missing or not valid removes nothing: the organization stays as it is in Quay")
 	case refusal.Reason == api.ReasonInvalidSpec, refusal.Reason == api.ReasonNotAllowed:

@@ -5,13 +5,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,7 +18,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -184,19 +181,20 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	if failure != nil {
 		return failure
 	}
-	if now.org.IsReference() {
-		return p.planReference(ctx, conn, now, earlier)
-	}
-	p.recordSharing(earlier, p.current.groups[p.key])
-	claim, marker, failure := p.claim(ctx, conn, org)
+	marker, failure := observe.ReadMarker(ctx, conn, p.Organization)
 	if failure != nil {
 		return failure
 	}
+	claimOf := p.claimant(ctx, org, marker)
+	if now.org.IsReference() {
+		return p.planReference(ctx, conn, now, earlier, claimOf)
+	}
+	p.recordSharing(earlier, p.current.groups[p.key])
 	if now.org == nil {
-		return p.planDeletion(ctx, conn, before, now.pullSecrets, claim)
+		return p.planDeletion(ctx, conn, before, now.pullSecrets, claimOf)
 	}
 	p.recordPolicies(earlier, now, marker.Ownership())
-	return p.planChanges(ctx, conn, now, before, earlier, claim)
+	return p.planChanges(ctx, conn, now, before, earlier, claimOf)
 }
 
 func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *problem.Problem) {
@@ -214,34 +212,7 @@ func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*co
 	return conn, nil
 }
 
-// claim returns the resource's claim, and the marker that Quay holds now, if any.
-func (p *previewer) claim(ctx context.Context, conn *connection.Connection, org *api.QuayOrganization) (ownership.Claim, ownership.Marker, *problem.Problem) {
-	marker, failure := observe.ReadMarker(ctx, conn, p.Organization)
-	if failure != nil {
-		return ownership.Claim{}, ownership.Marker{}, failure
-	}
-	claim := ownership.ClaimOf(org, p.OwnerID)
-	namesake := strings.HasSuffix(marker.Owner, "/"+p.key.String())
-	switch {
-	case p.OwnerID != "":
-	case p.Cluster == nil:
-		namesake = namesake || org.Namespace == p.GuessedNamespace && strings.HasSuffix(marker.Owner, "/"+org.Name)
-		if namesake && marker.Owner != claim.TakeOverFrom {
-			claim.Owner = marker.Owner
-			p.note("the marker names the owner %s, and this plan assumes that is this resource; give --owner-id to check", marker.Owner)
-		}
-	case namesake && claim.Held != "":
-		claim.Owner = marker.Owner
-	default:
-		var system corev1.Namespace
-		// Whoever may not read it gets a refusal that names the marker's owner, and can give --owner-id.
-		_ = p.Cluster.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system)
-		claim = ownership.ClaimOf(org, string(system.UID))
-	}
-	return claim, marker, nil
-}
-
-func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before, earlier group, claim ownership.Claim) *problem.Problem {
+func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection, now, before, earlier group, claimOf claimant) *problem.Problem {
 	inventory := inventory.Load(&now.org.Status)
 	// A reference has put nothing in Quay.
 	if before.org != nil && !before.org.IsReference() {
@@ -252,6 +223,10 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 		now.attachments = append(now.attachments, p.deleted(before.attachments)...)
 	}
 	union, failure := p.merge(ctx, now, p.connectionsAfterwards(), inventory)
+	if union == nil {
+		return failure
+	}
+	claim := claimOf(union)
 	if failure != nil {
 		return p.refuse(ctx, conn, union, claim, failure)
 	}

@@ -88,7 +88,7 @@ func applied(t *testing.T, resources []api.Resource) *world {
 			live.Attachments = append(live.Attachments, resource.DeepCopyObject().(api.Attachment))
 		}
 	}
-	seen, refusal := observe.ForPlan(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownerID), observe.Settled{})
+	seen, refusal := observe.ForPlan(t.Context(), w.conn, tenancy.Merge(live), ownership.ClaimOf(org, ownership.Home{Cluster: ownership.Cluster{OwnerID: ownerID}}), observe.Settled{})
 	require.Nil(t, refusal)
 	outcome := apply.Apply(t.Context(), w.conn, seen, plan.Build(seen.Input(seen.Union, time.Now())), apply.Steering{})
 	require.Empty(t, outcome.Problems)

@@ -9,14 +9,13 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // planReference shows what the operator would refuse in Reference mode, and the Secrets that it would take away.
 // What the owner has yet to create is only noted, since the same commit may create it.
-func (p *previewer) planReference(ctx context.Context, conn *connection.Connection, now, earlier group) *problem.Problem {
+func (p *previewer) planReference(ctx context.Context, conn *connection.Connection, now, earlier group, claimOf claimant) *problem.Problem {
 	inventory := inventory.Load(&now.org.Status)
 	union, failure := p.merge(ctx, now, p.connectionsAfterwards(), inventory)
 	if failure != nil {
@@ -30,7 +29,7 @@ func (p *previewer) planReference(ctx context.Context, conn *connection.Connecti
 	p.recordSharing(earlier, group{org: p.current.groups[p.key].org})
 	p.recordPolicies(earlier, now, assumedOwnership(now.org))
 	granted := p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
-	found, failure := observe.ForReference(ctx, conn, union, ownership.Claim{}, nil)
+	found, failure := observe.ForReference(ctx, conn, union, claimOf(union), nil)
 	if failure != nil && failure.Reason == api.ReasonOrganizationMissing {
 		p.note("%v", failure)
 		return nil
