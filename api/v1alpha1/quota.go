@@ -4,7 +4,7 @@ import "k8s.io/apimachinery/pkg/util/validation/field"
 
 // Quota limits an organization's storage.
 type Quota struct {
-	// The size of the quota. It blocks no push unless rejectPercent is set.
+	// The size of the quota.
 	Limit ByteSize `json:"limit"`
 
 	// Quay warns once this share of the quota is used: 1 to 100, as 80 or "80%".
@@ -12,6 +12,7 @@ type Quota struct {
 	WarningPercent Percent `json:"warningPercent,omitempty"`
 
 	// Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+	// With neither percentage, a quota that the operator creates or resizes gets 100.
 	// +optional
 	RejectPercent Percent `json:"rejectPercent,omitempty"`
 }

@@ -328,8 +328,7 @@ spec:
                 description: The quota of each organization that declares none.
                 properties:
                   limit:
-                    description: The size of the quota. It blocks no push unless rejectPercent
-                      is set.
+                    description: The size of the quota.
                     maxLength: 32
                     pattern: a size such as 50Gi, 1.5 TiB or 500 GB, or a number of
                       bytes ^|^ *[0-9]+(\.[0-9]+)? *([kKMGTPbB]|[kKmMgGtTpP]([iI]|[iI]?[bB]))?
@@ -340,8 +339,9 @@ spec:
                         1 MB: write the unit, as in 50Gi or 500 GB'
                       rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
-                    description: 'Quay rejects pushes once this share of the quota
-                      is used: 1 to 100, as 80 or "80%".'
+                    description: |-
+                      Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+                      With neither percentage, a quota that the operator creates or resizes gets 100.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
                     x-kubernetes-int-or-string: true

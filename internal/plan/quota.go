@@ -43,15 +43,55 @@ func (p *planner) quota() {
 		return
 	}
 	bytes := want.Limit.Bytes()
-	size := api.ByteSizeOf(bytes)
+	size, sizing := api.ByteSizeOf(bytes), have == nil || have.LimitBytes != bytes
 	if have == nil {
 		have, p.adding[key] = &quayclient.Quota{}, true
 		p.change(Change{Verb: item.Add, Key: key, Detail: string(size), Stage: StagePrincipals}, call1((*quay).CreateQuota, bytes))
-	} else if have.LimitBytes != bytes {
+	} else if sizing {
 		p.change(Change{Verb: item.Update, Key: key, Detail: transition(api.ByteSizeOf(have.LimitBytes), size), Stage: StagePrincipals}, call2((*quay).UpdateQuota, have.ID, bytes))
 	}
 	p.quotaLimit(have, quayclient.QuotaWarning, int(want.WarningPercent))
-	p.quotaLimit(have, quayclient.QuotaReject, int(want.RejectPercent))
+	if want.WarningPercent+want.RejectPercent > 0 {
+		p.quotaLimit(have, quayclient.QuotaReject, int(want.RejectPercent))
+	} else {
+		p.impliedLimit(have, sizing)
+	}
+}
+
+var (
+	blocksNothing       = "it blocks no push; write rejectPercent: 100"
+	cannotBlockAnything = "it blocks no push, because " + limitsUnsupported.Cause
+)
+
+// impliedLimit has a quota without percentages refuse pushes once it is full. One that was there before, and keeps its size, only gets a warning.
+func (p *planner) impliedLimit(quota *quayclient.Quota, sizing bool) {
+	key, quotaKey := item.Key{Kind: api.KindQuotaLimit, Name: quayclient.QuotaReject}, item.Key{Kind: api.KindQuota}
+	rejects := slices.ContainsFunc(quota.Limits, func(limit quayclient.QuotaLimit) bool { return limit.Type == quayclient.QuotaReject })
+	switch refused := limitsRefused(p.Observed.Config); {
+	case rejects && (refused || !p.Inventory.Has(key)):
+		p.retain(key)
+	case refused:
+		p.warn(quotaKey, cannotBlockAnything)
+	case !sizing && !p.Inventory.Has(key):
+		p.warn(quotaKey, blocksNothing)
+	case rejects:
+		p.quotaLimit(quota, quayclient.QuotaReject, 100)
+	default:
+		p.declare(key)
+		add := setQuotaLimit(quota.ID, quayclient.QuotaLimit{Type: quayclient.QuotaReject, Percent: 100})
+		p.change(Change{Verb: item.Add, Key: key, Detail: "100%", Stage: StageMembers, Needs: []item.Key{quotaKey}}, func(ctx context.Context, run *Run) error {
+			err := add(ctx, run)
+			// A Quay that hides its version says only now that it allows no limit.
+			if !errors.Is(err, limitsUnsupported) && !errors.Is(err, quayclient.ErrForbidden) {
+				return err
+			}
+			run.Update(func(o *Outcome) {
+				o.Inventory.Forget(key)
+				o.Warnings = append(o.Warnings, item.Finding{Key: quotaKey, Detail: cannotBlockAnything})
+			})
+			return ErrKept
+		})
+	}
 }
 
 // quotaLimit leaves exactly one limit of a declared type, since Quay enforces the lowest.

@@ -31,8 +31,7 @@ func TestQuotas(t *testing.T) {
 		"its size and limits": {
 			before: rejecting, after: quota("limit: 2Gi, warningPercent: 80, rejectPercent: 95"), want: lines{"change quota (1Gi to 2Gi)", "change quota limit Reject (95%)", "add quota limit Warning (80%)"},
 		},
-		"a dropped limit":             {before: rejecting, after: plain, want: lines{"remove quota limit Reject (90%)"}},
-		"a limit made by hand stays":  {before: plain, given: steps{second}, after: plain},
+		"a dropped limit":             {before: rejecting, after: quota("limit: 1Gi, warningPercent: 80"), want: lines{"remove quota limit Reject (90%)", "add quota limit Warning (80%)"}},
 		"not beside a declared one":   {before: rejecting, given: steps{second}, after: rejecting, want: lines{"remove quota limit Reject (50%)"}},
 		"a dropped quota":             {before: rejecting, want: lines{"remove quota"}},
 		"a quota made by hand stays":  {byHand: plain},
@@ -40,6 +39,24 @@ func TestQuotas(t *testing.T) {
 		"not those that are there":    {before: rejecting, given: steps{turnedOff("SUPERUSERS_FULL_ACCESS")}, after: rejecting},
 		"Quay may only say so itself": {given: steps{refusing("POST", "*/limit", 403, 1)}, after: rejecting, want: append(created, "fails: "+noLimits)},
 		"the feature is off":          {given: steps{turnedOff("QUOTA_MANAGEMENT")}, after: rejecting, want: lines{"Unsupported: quota: needs FEATURE_QUOTA_MANAGEMENT..."}},
+	})
+}
+
+func TestAQuotaWithoutPercentagesLimits(t *testing.T) {
+	plain, larger, rejecting := quota("limit: 1Gi"), quota("limit: 2Gi"), quota("limit: 1Gi, rejectPercent: 90")
+	const resized, limited = "change quota (1Gi to 2Gi)", "add quota limit Reject (100%) after quota"
+	const cannot = "warning: quota: it blocks no push, because from Quay 3.16, quota limits need FEATURE_SUPERUSERS_FULL_ACCESS"
+	warning, noLimits := quota("limit: 1Gi, warningPercent: 80"), steps{turnedOff("SUPERUSERS_FULL_ACCESS")}
+	checkEdits(t, map[string]edit{
+		"a new one":                        {after: plain, want: lines{"add quota (1Gi)", limited}},
+		"one that is resized":              {before: warning, after: larger, want: lines{resized, "remove quota limit Warning (80%)", limited}},
+		"one that has lost its percentage": {before: rejecting, after: plain, want: lines{"change quota limit Reject (100%)"}},
+		"its limit stays":                  {before: plain, after: plain},
+		"not one that was there":           {byHand: warning, after: plain, want: lines{"warning: quota: it blocks no push; write rejectPercent: 100"}},
+		"a limit made by hand is enough":   {byHand: rejecting, after: larger, want: lines{resized}},
+		"not one that is only to warn":     {after: warning, want: lines{"add quota (1Gi)", "add quota limit Warning (80%) after quota"}},
+		"not where Quay allows no limit":   {given: noLimits, after: plain, want: lines{"add quota (1Gi)", cannot}},
+		"a limit that cannot change stays": {before: rejecting, given: noLimits, after: plain},
 	})
 }
 

@@ -1,5 +1,7 @@
 package quaytest
 
+import "slices"
+
 // ImageAccess is what an account may do with the images of one repository.
 type ImageAccess struct {
 	// RepositoryID tells a repository from a deleted one of the same name.
@@ -18,5 +20,16 @@ func (q *Quay) ImageAccess(account, org, repo string) ImageAccess {
 	}
 	r := o.repos[repo]
 	role := o.levelOn(r, account)
-	return ImageAccess{RepositoryID: r.id, Pull: r.public || role >= reader, Push: role >= writer && r.takesPushesFrom(account)}
+	return ImageAccess{RepositoryID: r.id, Pull: r.public || role >= reader, Push: role >= writer && r.takesPushesFrom(account) && !o.isFull()}
+}
+
+// isFull reports whether the images have reached a Reject limit of the organization's quota.
+func (o *organization) isFull() bool {
+	var bytes int64
+	for _, r := range o.repos {
+		bytes += r.bytes()
+	}
+	return o.quota != nil && slices.ContainsFunc(o.quota.limits, func(limit *item[QuotaLimit]) bool {
+		return limit.value.Type == "Reject" && bytes >= o.quota.bytes*int64(limit.value.Percent)/100
+	})
 }

@@ -10,6 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
 // upstreamRegistry is never contacted, but from 3.18 a real Quay must be able to resolve it.
@@ -99,16 +100,44 @@ func (s *space) storage() storage {
 }
 
 func TestAQuotaIsKeptAsDeclared(t *testing.T) {
-	s := newSpace(t)
+	s, reject := newSpace(t), 100
+	if s.refusesQuotaLimits() {
+		reject = 0
+	}
 	lifecycle[storage]{
 		flag:  "QUOTA_MANAGEMENT",
-		first: `quayQuota: {limit: 50Gi}`, wantFirst: storage{bytes: 50 << 30},
-		second: `quayQuota: {limit: 1.5 TiB}`, wantSecond: storage{bytes: 3 << 39},
+		first: `quayQuota: {limit: 50Gi}`, wantFirst: storage{bytes: 50 << 30, reject: reject},
+		second: `quayQuota: {limit: 1.5 TiB}`, wantSecond: storage{bytes: 3 << 39, reject: reject},
 		read: s.storage,
 		drift: func() {
 			s.byHand(s.quay.Client.UpdateQuota(t.Context(), s.name, got(s.quay.Client.GetQuota(t.Context(), s.name))(s).ID, 1<<20))
 		},
 	}.run(s)
+}
+
+func TestAFullQuotaRefusesPushesOrSaysThatItCannot(t *testing.T) {
+	check := func(s *space) {
+		const pusher = `, quayRobots: [{name: ci}], quayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}]}]`
+		status := s.converge(`quayQuota: {limit: 1Ki}` + pusher).Status
+		ci := registryLogin{Username: s.name + "+ci", Password: got(s.quay.Client.GetRobot(s.Context(), s.name, "ci"))(s).Token}.basic()
+		var refusal error
+		// Each image has some hundred bytes.
+		for i := 0; i < 8 && refusal == nil; i++ {
+			_, refusal = s.quay.Push(s.Context(), ci, s.name, "web", fmt.Sprint("v", i))
+		}
+		if s.refusesQuotaLimits() {
+			assert.NoError(s, refusal)
+			assert.Regexp(s, "quota: it blocks no push.*FEATURE_SUPERUSERS_FULL_ACCESS", status.Warnings)
+			return
+		}
+		assert.Empty(s, status.Warnings)
+		require.Error(s, refusal)
+		s.Log(refusal)
+		s.converge(`quayQuota: {limit: 1Gi}` + pusher)
+		got(s.quay.Push(s.Context(), ci, s.name, "web", "roomy"))(s)
+	}
+	t.Run("as Quay is set up", func(t *testing.T) { check(newSpaceIf(t, quay.Config.Features["QUOTA_MANAGEMENT"], quaytest.Options{})) })
+	t.Run("with full access", func(t *testing.T) { check(newSimulatedSpace(t, specs.Database())) })
 }
 
 func TestQuotaLimitsAreKeptAsDeclaredOrNameTheFlagThatTheyNeed(t *testing.T) {

@@ -91,6 +91,10 @@ func (p *previewer) spareUnknownBaseline(desired *model.Desired, before *api.Qua
 // forgetUnapplied is for an inventory that comes from files. What they declare to delete images may still wait for approval, unless Quay has it.
 func forgetUnapplied(in plan.Input) {
 	maps.DeleteFunc(in.Inventory.Items, func(key item.Key, _ inventory.Record) bool {
+		if key.Kind == api.KindQuotaLimit && in.Observed.Quota != nil {
+			// A quota that was there before has not been given the limit that a new one gets.
+			return !slices.ContainsFunc(in.Observed.Quota.Limits, func(have quayclient.QuotaLimit) bool { return have.Type == key.Name })
+		}
 		if key.Kind != api.KindPrunePolicy || key.Of != "" && !in.Observed.Has(key.Root()) {
 			return item.KindOf(key).DeletesImages
 		}
