@@ -58,16 +58,17 @@ linters:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/apply, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/quiet, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/delivery, desc: it lies in a later layer}
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/denial, desc: it lies in a later layer}
         status:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,denial}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/status, desc: it lies in a later layer}
         reconcilers:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,status,plugin}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,denial,status,plugin}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/controller, desc: it lies in a later layer}
         plugin:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,status,controller}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,removal,plan,snapshot,tenancy,observe,apply,quiet,delivery,denial,status,controller}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/plugin, desc: it lies in a later layer}
     nolintlint:

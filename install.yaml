@@ -371,7 +371,7 @@ spec:
                 type: object
               deniedUsers:
                 description: |-
-                  Users who lose every membership, grant and invitation in every organization, declared or not, without waiting for approval.
+                  Users who lose every membership, grant and invitation in all of this cluster's organizations on the same Quay, whatever their resources say.
                   Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
                 items:
                   maxLength: 255
@@ -2453,8 +2453,7 @@ spec:
                 format: int32
                 type: integer
               policy:
-                description: Set if the organization's connection has a baseline or
-                  denied users.
+                description: Set if the organization's connection has a baseline.
                 properties:
                   approvalCode:
                     description: Set while the baseline's prune policies wait here
@@ -2466,9 +2465,8 @@ spec:
                     maxLength: 253
                     type: string
                   digest:
-                    description: A digest of the baseline and the denied users that
-                      the operator last acted on; empty while a dropped policy is
-                      taken back.
+                    description: A digest of the baseline that the operator last acted
+                      on; empty while a dropped policy is taken back.
                     maxLength: 64
                     type: string
                   lacks:

@@ -100,12 +100,12 @@ func (c *canonicalizer) baselineGrantee(grant Permission, teams map[string]bool,
 	return false
 }
 
-// PolicyStatus says how far an organization follows its connection's baseline and deniedUsers.
+// PolicyStatus says how far an organization follows its connection's baseline.
 type PolicyStatus struct {
 	// The QuayConnection.
 	// +kubebuilder:validation:MaxLength=253
 	Connection string `json:"connection"`
-	// A digest of the baseline and the denied users that the operator last acted on; empty while a dropped policy is taken back.
+	// A digest of the baseline that the operator last acted on; empty while a dropped policy is taken back.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	Digest string `json:"digest,omitempty"`

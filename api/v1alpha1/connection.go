@@ -77,7 +77,7 @@ type QuayConnectionSpec struct {
 	// +optional
 	Baseline *Baseline `json:"baseline,omitempty"`
 
-	// Users who lose every membership, grant and invitation in every organization, declared or not, without waiting for approval.
+	// Users who lose every membership, grant and invitation in all of this cluster's organizations on the same Quay, whatever their resources say.
 	// Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
 	// +optional
 	// +listType=atomic

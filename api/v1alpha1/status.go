@@ -168,7 +168,7 @@ type QuayOrganizationStatus struct {
 	// +optional
 	Safeguards SafeguardsStatus `json:"safeguards,omitzero"`
 
-	// Set if the organization's connection has a baseline or denied users.
+	// Set if the organization's connection has a baseline.
 	// +optional
 	Policy PolicyStatus `json:"policy,omitzero"`
 

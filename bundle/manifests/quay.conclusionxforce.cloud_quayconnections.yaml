@@ -364,7 +364,7 @@ spec:
                 type: object
               deniedUsers:
                 description: |-
-                  Users who lose every membership, grant and invitation in every organization, declared or not, without waiting for approval.
+                  Users who lose every membership, grant and invitation in all of this cluster's organizations on the same Quay, whatever their resources say.
                   Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
                 items:
                   maxLength: 255

@@ -3,14 +3,12 @@ package apply
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // DeleteOrganization carries out a deletion that has no obstacle, after a last look. Its error is a *problem.Problem or ErrSuperseded.
@@ -39,14 +37,4 @@ func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name 
 		return observe.Explain(err, conn)
 	}
 	return nil
-}
-
-// Deny removes the denied users from an organization whose spec cannot be applied, and changes nothing else.
-// The outcome is nil unless Quay shows the claimant's marker.
-func Deny(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, steering Steering) (*plan.Outcome, *problem.Problem) {
-	seen, ours, failure := observe.ForDenials(ctx, conn, union, claim)
-	if !ours {
-		return nil, failure
-	}
-	return Apply(ctx, conn, seen, plan.BuildDenials(seen.Input(union, time.Now())), steering), nil
 }

@@ -105,7 +105,7 @@ func TestAConnectionThatCannotBeUsedRemovesNothing(t *testing.T) {
 		"gone":              func(w *world) { delete(w.objects, idOf(w.central())) },
 		"unreadable":        func(w *world) { w.refuse("get", "QuayConnection", errRefused) },
 		"invalid": func(w *world) {
-			w.under("deniedUsers: [carol], baseline: {quayRepositoryPerms: [{name: security, type: team}]}")
+			w.under("baseline: {quayRepositoryPerms: [{name: security, type: team}]}")
 		},
 		"without its Secret": func(w *world) { w.setSecret("quay") },
 	} {
@@ -228,7 +228,7 @@ func TestTheConnectionNamesWhoLacksItsPolicy(t *testing.T) {
 		"pointed elsewhere": {"connectionRef: {name: none}", "does not use this connection now"},
 	} {
 		run(t, name, func(w *world) {
-			w.under("deniedUsers: [bob]").declare(viaCentral).converge().pushedBy("admin", "web").declare(c.spec).settle()
+			w.under("baseline: {quayPrune: [{method: tags, value: 9}]}").declare(viaCentral).converge().pushedBy("admin", "web").declare(c.spec).settle()
 			w.under(securityBaseline + "}").settle().requireLacking(c.cause).requireIdle()
 			assert.Contains(w, w.events(), "PolicyLacking")
 			assert.InDelta(w, 1, w.seriesByName()["central quay_operator_connection_organizations_lacking_policy"], 0)

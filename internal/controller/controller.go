@@ -48,13 +48,14 @@ type Options struct {
 	Quay connection.Options
 }
 
-// Operator is the four reconcilers, and what they share.
+// Operator is the reconcilers, and what they share.
 type Operator struct {
 	// Metrics is for the caller to register.
 	Metrics *metrics.Metrics
 
 	Organizations *organization.Reconciler
 	Connections   *connections.Reconciler
+	Denials       *connections.Denials
 	PullSecrets   *pullsecret.Reconciler
 	SecretGuard   *secretguard.Reconciler
 	prompter      *watch.Prompter
@@ -74,9 +75,11 @@ func New(cached client.Client, live client.Reader, options Options) *Operator {
 	}
 	copies := pullsecret.New(c, prompter, series, period, options.OrphanAfter)
 	settings := organization.Options{Cluster: options.Cluster, FullReadPeriod: options.FullReadPeriod, OrphanAfter: options.OrphanAfter}
+	// A denial's requests go ahead of others, so it leaves half of a host's slots to them.
+	denials := connections.NewDenials(common, connections.DenialOptions{Cluster: options.Cluster, FullReadPeriod: options.FullReadPeriod, Parallelism: perHost / 2})
 	return &Operator{
 		Metrics: series, prompter: prompter, PullSecrets: copies, SecretGuard: secretguard.New(c, period),
-		Organizations: organization.New(common, settings, turns, copies), Connections: connections.New(common, perHost),
+		Organizations: organization.New(common, settings, turns, copies), Connections: connections.New(common, perHost, denials), Denials: denials,
 	}
 }
 
@@ -91,5 +94,5 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 	if _, err := mgr.GetCache().GetInformer(ctx, cluster.Metadata(cluster.NamespaceKind, types.NamespacedName{})); err != nil {
 		return err
 	}
-	return errors.Join(o.Organizations.Register(mgr), o.Connections.Register(mgr), o.prompter.Register(mgr), o.SecretGuard.Register(mgr), o.PullSecrets.Register(mgr))
+	return errors.Join(o.Organizations.Register(mgr), o.Connections.Register(mgr), o.Denials.Register(mgr), o.prompter.Register(mgr), o.SecretGuard.Register(mgr), o.PullSecrets.Register(mgr))
 }

@@ -160,7 +160,6 @@ func TestAnyOtherChangeIsReadInFull(t *testing.T) {
 		"the status":               func(w *world) { org := w.org(); org.Status.Inventory = nil; w.put(org) },
 		"an attachment":            func(w *world) { w.attach("quayTeams: [{name: devs, role: creator}]") },
 		"a new attachment":         func(w *world) { w.attach("quayTeams: [{name: ops}]") },
-		"the denied users":         func(w *world) { w.connect(allow + ", deniedUsers: [bob]") },
 		"the baseline":             func(w *world) { w.connect(allow + ", baseline: {quayTeams: [{name: audit, members: [bob]}]}") },
 		"the credentials": func(w *world) {
 			w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.IssueToken("admin"))

@@ -52,13 +52,16 @@ func TestAnEditStopsARunningPlan(t *testing.T) {
 }
 
 func TestADenialStopsARolloutThatGrantsToTheUser(t *testing.T) {
-	run(t, "", func(w *world) {
-		spec := "connectionRef: {name: central}\n" + repositories(300, "")
-		w.connect("")
-		w.declare(spec).settle().declare(spec+"quayRepositoryPerms: [{name: bob, role: write}]").midPlan(55, func() { w.connect("deniedUsers: [bob]") }).reconcile()
-		assert.LessOrEqual(w, len(w.quay.Requests().Writes()), 55+underWay)
-		assert.Empty(w, w.settle().accessOf("bob"))
-	})
+	const rule = "quayRepositoryPerms: [{name: bob, role: write}]"
+	for name, spec := range map[string]string{"through the connection": viaCentral, "with other credentials": ""} {
+		run(t, name, func(w *world) {
+			spec += repositories(300, "")
+			w.connect("")
+			w.declare(spec).settle().declare(spec+rule).midPlan(55, func() { w.under("deniedUsers: [bob]") }).reconcile()
+			assert.LessOrEqual(w, len(w.quay.Requests().Writes()), 55+underWay)
+			assert.Empty(w, w.settle().accessOf("bob"))
+		})
+	}
 }
 
 func TestWhatARunningPlanGoesOnWith(t *testing.T) {

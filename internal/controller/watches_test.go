@@ -163,6 +163,10 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 		event  watchEvent
 		want   string
 	}
+	newDenial := isUpdated(func(object client.Object) {
+		conn := object.(*api.QuayConnection)
+		conn.Generation, conn.Spec.DeniedUsers = conn.Generation+1, []string{"bob"}
+	})
 	for controller, cases := range map[string]map[string]watchCase{
 		"quayorganization": {
 			"an organization found at start":  {object: "QuayOrganization shop/acme", event: foundAtStart, want: acme},
@@ -182,6 +186,7 @@ func TestWhichChangeEnqueuesWhat(t *testing.T) {
 			"not an attachment's status":      {object: "QuayRobot app/deploy", event: newStatus, want: ""},
 
 			"a connection's new spec":           {object: "QuayConnection central", event: newSpec, want: beta},
+			"not a new denial":                  {object: "QuayConnection central", event: newDenial, want: ""},
 			"a new connection":                  {object: "QuayConnection central", event: created, want: beta},
 			"a connection's end":                {object: "QuayConnection central", event: isGone, want: beta},
 			"not a connection's status":         {object: "QuayConnection central", event: newStatus, want: ""},

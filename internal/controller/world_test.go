@@ -317,6 +317,10 @@ func (w *world) round() (retry time.Duration) {
 			retry = wait
 		}
 	}
+	if w.denies() {
+		w.reconcileConnections()
+		note(w.sweep(), nil)
+	}
 	note(w.reconcile(), nil)
 	if _, exists := w.objects[objectID{kind: "QuayConnection", NamespacedName: types.NamespacedName{Name: "central"}}]; exists {
 		note(w.operator.Connections.Reconcile(w.Context(), request("", "central")))

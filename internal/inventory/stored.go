@@ -38,6 +38,9 @@ func AboutRobots(entry api.InventoryEntry) bool {
 	return entry.Kind == api.KindRobot || entry.Kind == entryKept || entry.Kind == entryInUse
 }
 
+// AboutAccounts reports whether an entry gives the account of a person in the directory.
+func AboutAccounts(entry api.InventoryEntry) bool { return entry.Kind == entryAccount }
+
 // Load reads the inventory that Store wrote, in this release or an earlier one.
 func Load(status *api.QuayOrganizationStatus) Inventory {
 	i := New()

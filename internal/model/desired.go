@@ -3,7 +3,6 @@ package model
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,8 +30,8 @@ type Desired struct {
 	Connection Connection
 	// Baseline is what the connection puts in the organization, in canonical form. Its teams are in Contents too.
 	Baseline api.Contents
-	// Denied holds, in lower case, the users and e-mail addresses that may have no access.
-	Denied map[string]bool
+	// Denied is that of all the connections of the organization's Quay.
+	Denied Denied
 	// Refusals are the organization's own entries that were left out of Contents for the baseline's.
 	Refusals []item.Problem
 
@@ -86,11 +85,6 @@ func (d *Desired) InBaseline(key item.Key) bool {
 	return slices.ContainsFunc(d.Baseline.QuayTeams, func(team api.Team) bool { return item.Team(team.Name) == key.Root() })
 }
 
-// Denies reports whether a user's name or an e-mail address is denied. Case makes no difference.
-func (d *Desired) Denies(name string) bool {
-	return len(d.Denied) > 0 && d.Denied[strings.ToLower(name)]
-}
-
 // UseAccounts puts accounts in the place of people's names, so that nothing later has two names for one person.
 // It is called once, when the contents are complete.
 func (d *Desired) UseAccounts(accounts item.Accounts) {
@@ -107,11 +101,11 @@ func (d *Desired) UseAccounts(accounts item.Accounts) {
 		})
 	}
 	for name, account := range accounts {
-		// A name that an account could have stands for that account.
-		if d.Denies(name) && name != item.UsualAccount(name) {
-			d.Accounts[name], d.Denied[account] = account, true
+		if d.Denied.HasPerson(name) {
+			d.Accounts[name] = account
 		}
 	}
+	d.Denied = d.Denied.With(accounts)
 }
 
 // WriteOnly is a secret value that the spec holds or refers to.

@@ -61,7 +61,7 @@ func (p *planner) findOutsiders(team api.Team, have *model.Team) {
 			continue
 		}
 		p.outsiders[grantee] = append(p.outsiders[grantee], key)
-		waits := !p.denies(member) && p.removals.Waits(p.countedAs(key, member.Key()))
+		waits := p.denies(member) || p.removals.Waits(p.countedAs(key, member.Key()))
 		p.infiltrated[grantee] = p.infiltrated[grantee] || waits || team.Sync != nil && !followsBaseline
 	}
 }
@@ -99,7 +99,7 @@ func (p *planner) followsBaseline(have []quayclient.PrunePolicy) bool {
 	return len(offered) > 0
 }
 
-// PolicyGaps lists what the organization still lacks of its connection's baseline and denials.
+// PolicyGaps lists what the organization still lacks of its connection's baseline.
 func (o *Outcome) PolicyGaps() []item.Finding {
 	gaps := slices.Concat(o.withheld, o.Warnings)
 	for _, failure := range o.Problems {
@@ -110,7 +110,7 @@ func (o *Outcome) PolicyGaps() []item.Finding {
 	}
 	gaps = slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.imposed[gap.Key] && !o.imposed[gap.Key.Root()] })
 	for _, fault := range o.Unknown {
-		// Any list of access may hide a denied user, or lack a grant of the baseline.
+		// Any list of access may hide an outsider, or lack a grant of the baseline.
 		if kind := fault.Key.Kind; fault.Problem != model.Doubt && (kind == api.KindMember || kind == api.KindGrant || kind == api.KindDefaultPermission || o.imposed[fault.Key]) {
 			gaps = append(gaps, item.Finding{Key: fault.Key, Detail: "it could not be read"})
 		}

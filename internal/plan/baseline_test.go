@@ -24,9 +24,9 @@ func TestABaselinesTeam(t *testing.T) {
 			"add default permission team/devs (read) after member bob of team devs", "add grant team/devs of repository web (read) after member bob of team devs",
 		}},
 		"and none while their removal waits": {byHand: intruder, after: allWait + baseline + full, want: lines{"waits: remove member bob of team devs", held}},
-		"a denied outsider does not wait": {
-			byHand: intruder, given: steps{denying("bob")}, after: allWait + baseline + devs("role: creator, members: [alice]"),
-			want: lines{"remove member bob of team devs (denied)", "change team devs (member to creator) after member bob of team devs"},
+		"nor until a denied outsider is out": {
+			byHand: intruder, given: steps{denying("bob")}, after: baseline + devs("role: creator, members: [alice]"),
+			want: lines{held},
 		},
 		"what it has stays, and it gets no more": {
 			before: repoWeb + baseline + full, byHand: intruder, given: steps{byHand("quayRepositories: [{name: api}]"), request("DELETE", "repository/acme/api/permissions/team/devs", "")},
@@ -127,34 +127,17 @@ func denying(name string) step {
 	return desiring(func(d *model.Desired) { d.Denied = map[string]bool{name: true} })
 }
 
-func TestADeniedUser(t *testing.T) {
-	const named, alice = "warning: user bob: a spec names this user...", "member alice of team devs"
-	all, one := devs("members: [bob]")+byDefault(reads)+bobReadsWeb, devs("sync: {groupDN: cn=one}")
-	gone := lines{"remove default permission user/bob (denied)", "remove " + bobsGrant + " (denied)", "remove member bob of team devs (denied)"}
-	bob := steps{denying("bob")}
+func TestAPlanPassesADeniedUserOver(t *testing.T) {
+	const named = "warning: user bob: a spec names this user..."
+	all, bob := devs("members: [bob]")+byDefault(reads)+bobReadsWeb, steps{denying("bob")}
 	checkEdits(t, map[string]edit{
-		"loses what the spec declares": {before: all, given: bob, after: allWait + all, want: append(gone, named)},
-		"and what was made by hand":    {before: teamDevs, byHand: all, given: bob, after: teamDevs, want: gone},
-		"also on a frozen repository": {
-			before: bobReadsWeb, given: append(bob, fated(webKey, item.FateFrozen)), after: baseline + ruled(reads), want: lines{gone[1], named},
+		"it gives nothing that the spec declares": {before: teamDevs + repoWeb, given: bob, after: all, want: lines{named}},
+		"nor by a rule":                       {byHand: repoWeb, given: bob, after: ruled(reads), want: lines{named}},
+		"no removal waits for approval":       {before: all, given: bob, after: allWait + devs("members: []") + repoWeb},
+		"what was made by hand is not listed": {before: teamDevs + repoWeb, byHand: all, given: bob, after: teamDevs + repoWeb},
+		"quayUsers names the user too":        {given: bob, after: "quayUsers: [{username: bob}]", want: lines{named}},
+		"never the operator's own user": {
+			before: teamDevs, given: steps{denying("admin")}, after: devs("members: [admin]"), want: lines{"add member admin of team devs"},
 		},
-		"gets nothing by a rule":    {byHand: repoWeb, given: bob, after: ruled(reads), want: lines{named}},
-		"is named by quayUsers too": {given: bob, after: "quayUsers: [{username: bob}]", want: lines{named}},
-		"is never the operator":     {before: repoWeb, given: steps{denying("admin")}, after: repoWeb},
-		"loses a grant that no route reaches": {
-			before: byDefault(reads), given: steps{unroutable, applied(""), denying("bob")}, want: lines{"remove grant user/bob of repository app/tag/v1 (denied)"},
-		},
-		"stays in a synced team": {
-			quay: specs.Directory(), before: one, given: steps{groupsSynced, denying("alice")}, after: one, want: lines{"withheld: " + alice + ": denied, but the team takes...", "warning: " + alice + "..."},
-		},
-		"unless the sync ends": {
-			quay: specs.Directory(), before: one, given: steps{groupsSynced, denying("alice")}, after: teamDevs, want: lines{"remove sync of team devs", "remove " + alice + " (denied) after sync of team devs"},
-		},
-		"may have an account of a like name": {
-			quay: specs.Directory(), before: bobReadsWeb, given: steps{denying("bob.")}, after: bobReadsWeb, want: lines{"warning: user bob: it has access, and may be the account of the denied bob...."},
-		},
-	})
-	t.Run("is removed by itself where the spec cannot be applied", func(t *testing.T) {
-		assertLines(t, gone, sayings(t, plan.BuildDenials(edit{before: robotCI + all, given: bob, after: "quayTeams: [{name: ops}]"}.input(t))))
 	})
 }

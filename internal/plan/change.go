@@ -59,8 +59,6 @@ type Change struct {
 	Sent *string
 	// Routine marks a change that repairs no drift, such as a rotation.
 	Routine bool
-	// Denial marks a removal of a denied user.
-	Denial bool
 	// SparesImages marks a change whose last look must find no image in its repository that the plan has not allowed for.
 	SparesImages bool
 	// Attempt identifies the change, together with the spec that asks for it.

@@ -58,7 +58,7 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 	}
 	for _, contents := range written {
 		item.EachUser(contents, d.Accounts, func(name *string, item item.Key) {
-			if account := d.Accounts.Of(*name); *name != observed.Self && !observed.IsUnknown(item) && !d.Denies(account) && (!held[holding{item, account}] || spokenFor.Has(*name)) {
+			if account := d.Accounts.Of(*name); *name != observed.Self && !observed.IsUnknown(item) && !d.Denied.Has(account) && (!held[holding{item, account}] || spokenFor.Has(*name)) {
 				newcomers[*name] = append(newcomers[*name], item)
 			}
 		})

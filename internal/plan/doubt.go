@@ -48,12 +48,25 @@ func (p *planner) contradictions(observed *model.Observed) (found []item.Key) {
 		}
 	}
 	for _, key := range forgotten {
-		if lacks(observed, key) {
+		if lacks(observed, key) && !p.denies(p.granteeIn(key)) {
 			found = append(found, key)
 		}
 	}
 	slices.SortFunc(found, item.Key.Compare)
 	return slices.DeleteFunc(found, observed.IsUnknown)
+}
+
+// granteeIn returns whom an item gives access, or the zero Grantee.
+func (p *planner) granteeIn(key item.Key) (grantee item.Grantee) {
+	switch key.Kind {
+	case api.KindMember:
+		grantee = item.GranteeOf(p.Desired.Name, key.Name)
+	case api.KindGrant:
+		grantee = item.ParseGrantee(key.Name)
+	case api.KindDefaultPermission:
+		grantee, _ = item.DefaultPermissionIn(key)
+	}
+	return grantee
 }
 
 // lacks reports whether an item that the plan did not meet is one that Quay was asked about, and did not show.

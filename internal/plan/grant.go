@@ -50,7 +50,7 @@ func RepositoriesWithUserRoles(d *model.Desired, observed *model.Observed, inven
 		switch {
 		case !granted:
 			// The list of people may be older than a push, and a rule must not lower the creator's grant.
-			return ruled != "" && !declared[key] && !d.Denies(user.Name)
+			return ruled != "" && !declared[key] && !d.Denied.Has(user.Name)
 		case declared[key], roleRank[ruled] > roleRank[api.RoleRead], ruled != "" && inventory.Has(key):
 			return true
 		case user.Name == observed.Self:

@@ -47,22 +47,17 @@ func (p *planner) addMember(member item.Key) Op {
 // invitedAddresses deals with invitations by e-mail, which no spec can declare.
 func (p *planner) invitedAddresses(team api.Team, have *model.Team) {
 	for _, email := range sortedKeys(have.InvitedAddresses) {
-		r, withdraw := p.withdrawal(team.Name, have, email)
+		r := proposal{Change: Change{Key: item.Key{Kind: item.KindInvitation, Of: team.Name, Name: email}}, on: removal.Undeclared}
 		if team.Members != nil {
 			r.on = removal.Unlisted
 		}
-		if !p.Desired.Denies(email) {
-			p.remove(r, withdraw)
+		if !p.Observed.Invites() {
+			r.obstacle = &removal.Decision{Verdict: removal.Blocked, Why: "Quay withdraws it only while FEATURE_MAILING is on", Unmanaged: true}
+		}
+		if !p.Desired.Denied.Has(email) {
+			p.remove(r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team.Name, email)))
 		}
 	}
-}
-
-func (p *planner) withdrawal(team string, have *model.Team, email string) (proposal, Op) {
-	r := proposal{Change: Change{Key: item.Key{Kind: item.KindInvitation, Of: team, Name: email}}, on: removal.Undeclared}
-	if !p.Observed.Invites() {
-		r.obstacle = &removal.Decision{Verdict: removal.Blocked, Why: "Quay withdraws it only while FEATURE_MAILING is on", Unmanaged: true}
-	}
-	return r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team, email))
 }
 
 // repeat is for withdrawing invitations, since Quay takes away one with each request.

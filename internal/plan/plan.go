@@ -67,7 +67,7 @@ type Plan struct {
 	known      model.Known
 	// removals has decided all that the plan takes away.
 	removals *removal.Policy
-	// imposed holds the items that the connection's baseline or denials decide.
+	// imposed holds the items that the connection's baseline decides.
 	imposed map[item.Key]bool
 	// retiring holds the dropped rules that are forgotten unless one of these items fails.
 	retiring map[item.Key][]item.Key
@@ -178,7 +178,7 @@ func draft(in Input, removals *removal.Policy) *planner {
 	p.rules()
 	p.repositories(defaults)
 	p.organizationMirror()
-	p.denials()
+	p.warnOfDeniedNames()
 	p.revokeKeptRobots()
 	p.secrets()
 	p.nameLostGrants()

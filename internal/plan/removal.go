@@ -80,9 +80,7 @@ func (p *planner) remove(r proposal, op Op) verdict {
 	if asked && key == key.Root() && !p.declared[key] {
 		p.leaving[key] = true
 	}
-	if r.on != removal.Denied {
-		r.request = counted(p.countedAs(key, r.grantee))
-	}
+	r.request = counted(p.countedAs(key, r.grantee))
 	decision := p.judge(r)
 	if carrier := p.carrierOf(r, decision); carrier != nil {
 		carrier.Forgets = append(carrier.Forgets, r.Forgets...)

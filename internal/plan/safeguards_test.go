@@ -40,9 +40,6 @@ func TestWhatMaxRemovalsCounts(t *testing.T) {
 			before: pullSecret, given: steps{request("DELETE", "organization/acme/robots/ci", "")}, want: lines{"remove Secret pull of robot ci"},
 		},
 		"not a kept robot's deletion": {before: robotCI, given: steps{applied(""), later(week)}, want: lines{"remove robot ci"}},
-		"not a denied user": {
-			before: members, given: steps{denying("bob")}, after: "quayTeams: [{name: devs, members: [alice]}]", want: lines{"remove member bob of team devs (denied)"},
-		},
 		"not making a repository private": {
 			before: "quayRepositories: [{name: web, visibility: public}]", after: "quayRepositories: [{name: web, visibility: private}]",
 			want: lines{"change visibility of repository web (public to private)"},

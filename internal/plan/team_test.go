@@ -160,9 +160,9 @@ func TestInvitations(t *testing.T) {
 		"is remembered": {
 			before: teamDevs, given: steps{tried(carol)}, after: carol, want: lines{"warning: member carol of team devs: invited, but the mail may not have gone out..."},
 		},
-		"an address is reported":     {before: teamDevs, given: steps{dana}, after: teamDevs, want: lines{"unmanaged: " + address}},
-		"a given list withdraws all": {before: teamDevs, given: steps{dana, dana}, after: devs("members: []"), want: lines{"remove " + address}},
-		"a denied address":           {before: teamDevs, given: steps{dana, denying("dana@example.test")}, after: teamDevs, want: lines{"remove " + address + " (denied)"}},
+		"an address is reported":      {before: teamDevs, given: steps{dana}, after: teamDevs, want: lines{"unmanaged: " + address}},
+		"a given list withdraws all":  {before: teamDevs, given: steps{dana, dana}, after: devs("members: []"), want: lines{"remove " + address}},
+		"a denied one is passed over": {before: teamDevs, given: steps{dana, denying("dana@example.test")}, after: teamDevs},
 		"not without mailing": {
 			before: teamDevs, given: steps{dana, turnedOff("MAILING")}, after: devs("members: []"),
 			want: lines{"withheld: " + address + ": Quay withdraws it only while FEATURE_MAILING is on", "unmanaged: " + address + "..."},

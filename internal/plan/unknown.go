@@ -52,9 +52,9 @@ func (p *planner) harmlessIfUnknown(change *Change) bool {
 		// Setting a role lowers it only if the present one has been read.
 		repo := p.Observed.Repositories[change.Key.Of]
 		lowers := repo != nil && repo.Grants[item.ParseGrantee(change.Key.Name)] != ""
-		return (change.Verb == item.Remove || lowers) && (change.Stage == StageRevoke || change.Denial)
+		return (change.Verb == item.Remove || lowers) && change.Stage == StageRevoke
 	case api.KindMember, api.KindVisibility:
-		return change.Stage == StageRevoke || change.Denial
+		return change.Stage == StageRevoke
 	case api.KindRepository:
 		return change.Verb == item.Remove && !change.SparesImages
 	default:

@@ -66,3 +66,16 @@ func (p *planner) password(key item.Key) {
 func updateUser(name string, update quayclient.UserUpdate) Op {
 	return func(ctx context.Context, run *Run) error { return run.Quay.UpdateUser(ctx, name, update) }
 }
+
+// denies reports whether the plan passes a grantee over. Taking away what a denied user has needs no plan.
+func (p *planner) denies(grantee item.Grantee) bool {
+	return p.Desired.Denied.Bars(grantee, p.Observed.Self)
+}
+
+func (p *planner) warnOfDeniedNames() {
+	for _, name := range p.Desired.NamedButDenied() {
+		if name != p.Observed.Self {
+			p.warn(item.User(name), "a spec names this user, who is in the connection's deniedUsers and gets no access")
+		}
+	}
+}

@@ -30,10 +30,9 @@ func (e HandEdit) String() string {
 // traceable reports whether Quay logs edits of the item that a change is about.
 func traceable(c *plan.Change) bool { return item.KindOf(c.Key).Logged != nil }
 
-// Logged reports whether every Quay whose log works writes an entry for this change. A denial may take a route that
-// logs nothing, and giving up a robot that is kept sends no request.
+// Logged reports whether every Quay whose log works writes an entry for this change. Giving up a robot that is kept sends no request.
 func Logged(c *plan.Change) bool {
-	return traceable(c) && !c.Denial && (c.Key.Kind != api.KindRobot || c.Loss != item.LossAccess)
+	return traceable(c) && (c.Key.Kind != api.KindRobot || c.Loss != item.LossAccess)
 }
 
 // editOf returns what an entry says. The key has no name where the log does not give one, as for a policy.

@@ -90,7 +90,6 @@ func TestWhichChangesQuayLogs(t *testing.T) {
 		"a team's removal":   {plan.Change{Key: item.Team("devs"), Loss: item.LossAccess}, true},
 		"a robot's deletion": {plan.Change{Key: item.Robot("ci"), Loss: item.LossCredential}, true},
 		"not keeping one":    {plan.Change{Key: item.Robot("ci"), Loss: item.LossAccess}, false},
-		"not a denial":       {plan.Change{Key: item.Member("devs", "bob"), Denial: true}, false},
 		"not a quota":        {plan.Change{Key: item.Key{Kind: api.KindQuota}}, false},
 	} {
 		assert.Equal(t, c.logged, Logged(&c.change), name)

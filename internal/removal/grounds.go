@@ -7,7 +7,7 @@ import (
 
 // onlyUndeclared reports whether nothing but unmanagedAccess: Remove could ask for a removal.
 func (p *Policy) onlyUndeclared(r Proposal) bool {
-	return r.Grounds&(Unlisted|RuleDropped|Denied|RobotKept) == 0 && (r.Grounds&LeftSpec == 0 || !p.inventory.Has(r.Key))
+	return r.Grounds&(Unlisted|RuleDropped|RobotKept) == 0 && (r.Grounds&LeftSpec == 0 || !p.inventory.Has(r.Key))
 }
 
 func nothingAsks(p *Policy, r Proposal) Decision {

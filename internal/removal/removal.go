@@ -24,8 +24,6 @@ const (
 	Unlisted
 	// RuleDropped always holds: a rule that has left the spec gave exactly this grant, and nothing else explains it.
 	RuleDropped
-	// Denied always holds, and never waits for approval: the connection denies the user.
-	Denied
 	// RobotKept always holds: the item is access of a robot that is kept, whoever made or declares it.
 	RobotKept
 )

@@ -68,7 +68,6 @@ func TestARemovalNeedsGrounds(t *testing.T) {
 		"the inventory has a namesake":     {key: devs, on: removal.Undeclared, given: facts{managed(devs)}, want: removal.Unasked},
 		"a given list lacks it":            {key: alice, on: removal.Unlisted, want: removal.Now},
 		"the rule that gave it is dropped": {key: alice, on: removal.RuleDropped, want: removal.Now},
-		"its user is denied":               {key: alice, on: removal.Denied, want: removal.Now},
 		"its robot is kept":                {key: alice, on: removal.RobotKept, want: removal.Now},
 	})
 }
@@ -77,7 +76,6 @@ func TestRemoveSparesOrphans(t *testing.T) {
 	checkRulings(t, map[string]ruling{
 		"an orphan":                   {key: devs, on: either, given: facts{underRemove, orphaned(devs)}, want: removal.Spared, says: "deleted without it"},
 		"not a later member of it":    {key: alice, on: either, given: facts{underRemove, orphaned(devs)}, want: removal.Now},
-		"not from a denial":           {key: alice, on: removal.Denied, given: facts{underRemove, orphaned(alice)}, want: removal.Now},
 		"not from an exact list":      {key: alice, given: facts{underRemove, orphaned(alice)}, want: removal.Now},
 		"without Remove, nobody asks": {key: devs, on: either, given: facts{orphaned(devs)}, want: removal.Unasked},
 	})

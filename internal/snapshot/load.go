@@ -103,7 +103,7 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
 		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
 	}
-	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.labels, l.attaching, l.lifecycle, l.secrets} {
+	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.hostConnections, l.labels, l.attaching, l.lifecycle, l.secrets} {
 		if err := read(ctx, s); err != nil {
 			return nil, err
 		}

@@ -31,6 +31,8 @@ type Snapshot struct {
 	// Connection is nil if the organization names none, or ConnectionProblem says why it cannot be used.
 	Connection        *api.QuayConnection
 	ConnectionProblem *problem.Problem
+	// HostConnections are all connections of the organization's Quay, whose deniedUsers apply to it.
+	HostConnections []*api.QuayConnection
 	// Labels holds those of each namespace that a selector is asked about.
 	Labels map[string]map[string]string
 	// Attaching holds the UID of each other namespace in which an attachment is being deleted, or may resume an item.

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -97,7 +96,7 @@ func FailuresOf(r Result) Failures {
 
 // Changes returns one Event for all that a reconcile changed, and the counts of the changes.
 func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report) {
-	made := cmp.Or(r.Denial, r.outcome()).Made
+	made := r.outcome().Made
 	if approved := r.outcome().Admission.Approved; approved > 0 && r.applied() {
 		events = []Event{{corev1.EventTypeNormal, ReasonApproved, fmt.Sprintf("The code %s approved %s", r.Outcome.Admission.Code, Count(approved, "change"))}}
 	}
@@ -121,7 +120,7 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
 		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(secrets), maxNoteBytes)})
 	}
-	return append(events, denialEvents(made)...), counts
+	return events, counts
 }
 
 // Drift returns those of the changes that undo an edit made outside the spec.
@@ -129,7 +128,7 @@ func Drift(r Result, earlier Failures, changes []*plan.Change) (drift []*plan.Ch
 	if r.outcome().Admission.Approved > 0 {
 		return nil
 	}
-	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.Digest
+	newPolicy := r.Organization.Status.Policy.Digest != r.Policy.BaselineDigest
 	edited := map[item.Key]bool{}
 	for _, verdict := range r.Verdicts {
 		edited[verdict.Item] = edited[verdict.Item] || !inPlace(verdict.Attachment)

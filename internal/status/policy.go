@@ -1,20 +1,19 @@
 package status
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/denial"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
-// The reasons of the Events about a connection's baseline and denied users. The first is an organization's, the others the connection's.
+// The reasons of the Events about a connection's baseline and denied users. The first is an organization's if it has a resource.
 const (
 	ReasonUserDenied    = "UserDenied"
 	ReasonPolicyChanged = "PolicyChanged"
@@ -23,20 +22,20 @@ const (
 	ReasonUnknownUser   = "UnknownUser"
 )
 
-// policyOf says how far an organization, which holds its claim as given, follows its connection's policy.
+// policyOf says how far an organization, which holds its claim as given, follows its connection's baseline.
 func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 	stored, planned := r.Organization.Status.Policy, r.Outcome != nil && r.Stopped == nil && !r.Organization.IsReference()
 	switch {
-	case held == "" && !planned && r.Denial == nil:
+	case held == "" && !planned:
 		return api.PolicyStatus{}
 	case stored.Connection != "" && (!planned || !r.applied()) && (r.Connection == nil || r.Connection.Name != stored.Connection):
 		// Pointing the resource elsewhere must not hide the organization from the connection that it was held through.
 		stored.Lacks = "the resource does not use this connection now, and has not moved to other credentials"
 		return stored
-	case r.Connection == nil, r.Policy.Digest == "" && stored.Connection == "":
+	case r.Connection == nil, r.Policy.BaselineDigest == "" && stored.Connection == "":
 		return api.PolicyStatus{}
 	}
-	next := api.PolicyStatus{Connection: r.Connection.Name, Digest: r.Policy.Digest}
+	next := api.PolicyStatus{Connection: r.Connection.Name, Digest: r.Policy.BaselineDigest}
 	if r.Organization.IsReference() {
 		next.Lacks = "not enforced, because its owner has switched to Reference mode"
 	} else if !planned {
@@ -50,27 +49,38 @@ func policyOf(r Result, held api.Ownership) api.PolicyStatus {
 	return next
 }
 
-// DenialFailed reports whether removing only the denied users, which ended with this error, is worth another try soon.
-func (r Result) DenialFailed(err error) bool {
-	failure, known := errors.AsType[*problem.Problem](err)
-	denial := cmp.Or(r.Denial, &plan.Outcome{})
-	return err != nil && (!known || failure.Transient) || denial.Superseded != nil || len(denial.Unknown) > 0 ||
-		slices.ContainsFunc(denial.Problems, func(failure item.Problem) bool { return failure.Transient })
-}
-
-// denialEvents gives the removals of denied users an Event of their own, so that no long list cuts them off.
-func denialEvents(made []*plan.Change) []Event {
-	denials := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Denial })
-	if len(denials) == 0 {
+// UserDenied returns the Event for what denied users have lost in an organization, if anything.
+func UserDenied(organization string, outcome denial.Outcome) []Event {
+	if len(outcome.Removed) == 0 {
 		return nil
 	}
-	return []Event{{corev1.EventTypeNormal, ReasonUserDenied, enumerate(lines(denials), maxNoteBytes)}}
+	summary := fmt.Sprintf("Removed from organization %q, as denied: ", organization)
+	return []Event{{corev1.EventTypeNormal, ReasonUserDenied, summary + enumerate(lines(outcome.Removed), maxNoteBytes-len(summary))}}
+}
+
+// Enumerate returns findings as one line of status, or "" for none.
+func Enumerate(findings []item.Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	return enumerate(lines(findings), maxLineBytes)
+}
+
+// Denials is what has been checked of a connection's deniedUsers.
+type Denials struct {
+	// Checked counts the organizations in which no denied user has access.
+	Checked int
+	// Gaps says, by organization, why one has or may have.
+	Gaps map[string]string
+	// Pending is set until the present list has been checked.
+	Pending bool
 }
 
 // Fleet is how a connection's organizations stand towards its policy.
 type Fleet struct {
-	digest        string
+	policy        tenancy.Policy
 	organizations int
+	denials       Denials
 	// behind have yet to be reconciled under this policy. lacking have been, and lack something.
 	behind, lacking []string
 	// awaiting counts those in which the baseline's prune policies wait for approvalCode.
@@ -78,9 +88,15 @@ type Fleet struct {
 	approvalCode string
 }
 
-// FleetOf counts the organizations of a connection whose policy has this digest.
-func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
-	fleet := Fleet{digest: digest, organizations: len(orgs)}
+// FleetOf counts the organizations of a connection.
+func FleetOf(connection string, imposed tenancy.Policy, orgs []*api.QuayOrganization, denials Denials) Fleet {
+	fleet, digest := Fleet{policy: imposed, organizations: len(orgs), denials: denials}, imposed.BaselineDigest
+	for subject, gap := range denials.Gaps {
+		fleet.lacking = append(fleet.lacking, Clip(subject+": "+gap, api.MaxLineLength))
+	}
+	if denials.Pending {
+		fleet.behind = append(fleet.behind, "deniedUsers: the organizations have yet to be checked")
+	}
 	for _, org := range orgs {
 		switch name, policy := org.Namespace+"/"+org.Name, org.Status.Policy; {
 		case digest == "" && policy.Connection != connection:
@@ -100,7 +116,7 @@ func FleetOf(connection, digest string, orgs []*api.QuayOrganization) Fleet {
 
 // Store writes the counts to a connection's status. The organizations that need a person come first.
 func (f Fleet) Store(status *api.QuayConnectionStatus) {
-	status.Organizations, status.PolicyDigest, status.ApprovalCode = int32(f.organizations), f.digest, f.approvalCode
+	status.Organizations, status.PolicyDigest, status.ApprovalCode = int32(f.organizations), f.policy.Digest, f.approvalCode
 	status.LackingPolicy, status.LackingPolicyCount = capped(slices.Concat(f.lacking, f.behind))
 }
 
@@ -115,20 +131,26 @@ func (f Fleet) Problem() *problem.Problem {
 
 // Events returns those for what a connection's stored status does not show yet.
 func (f Fleet) Events(stored api.QuayConnectionStatus) (events []Event) {
-	organizations := Count(f.organizations, "organization")
-	changed := stored.PolicyDigest != f.digest
+	changed := stored.PolicyDigest != f.policy.Digest
 	if changed {
-		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyChanged, "The baseline or deniedUsers has changed, for " + organizations})
+		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyChanged, "The baseline or deniedUsers has changed"})
 	}
 	shown, _ := capped(f.lacking)
 	if fresh := slices.DeleteFunc(slices.Clone(shown), func(line string) bool { return slices.Contains(stored.LackingPolicy, line) }); len(fresh) > 0 {
-		summary := fmt.Sprintf("The baseline or a denial is lacking in %d of %s: ", len(f.lacking), organizations)
+		summary := fmt.Sprintf("The baseline or a denial is lacking in %s: ", Count(len(f.lacking), "case"))
 		events = append(events, Event{corev1.EventTypeWarning, ReasonPolicyLacking, summary + enumerate(fresh, maxNoteBytes-len(summary))})
 	}
 	// A new organization is briefly behind, which is no news.
 	rollingOut := changed || stored.LackingPolicyCount > 0 && int(stored.Organizations) == f.organizations
-	if f.digest != "" && f.organizations > 0 && len(f.behind)+len(f.lacking) == 0 && rollingOut {
-		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyApplied, "The baseline and deniedUsers hold in all of " + organizations})
+	var held []string
+	if f.policy.BaselineDigest != "" && f.organizations > 0 {
+		held = append(held, "The baseline holds in all of "+Count(f.organizations, "organization"))
+	}
+	if f.denials.Checked > 0 {
+		held = append(held, "No denied user has access to any of "+Count(f.denials.Checked, "checked organization"))
+	}
+	if len(held) > 0 && len(f.behind)+len(f.lacking) == 0 && rollingOut {
+		events = append(events, Event{corev1.EventTypeNormal, ReasonPolicyApplied, enumerate(held, maxNoteBytes)})
 	}
 	return events
 }

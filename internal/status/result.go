@@ -26,8 +26,6 @@ type Result struct {
 	Host string
 	// Outcome is nil if the reconcile ended before it had a plan.
 	Outcome *plan.Outcome
-	// Denial is the outcome of removing only the denied users, where Stopped allowed no more.
-	Denial *plan.Outcome
 	// Undelivered holds the items whose Secret or link could not be written.
 	Undelivered []item.Problem
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.

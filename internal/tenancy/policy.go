@@ -8,6 +8,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -16,27 +17,54 @@ type Policy struct {
 	// Baseline is in canonical form, and Denied sorted and in lower case.
 	Baseline api.Contents
 	Denied   []string
-	// Digest tells one policy from the next. It is empty if the connection asks for none.
-	Digest string
+	// Digest tells one policy from the next, and BaselineDigest one baseline. Each is empty if the connection asks for none.
+	Digest, BaselineDigest string
 }
 
-// PolicyOf returns that of a connection. One that is nil or not valid imposes nothing.
-func PolicyOf(connection *api.QuayConnection) Policy {
-	if connection == nil || connection.Spec.Baseline == nil && len(connection.Spec.DeniedUsers) == 0 {
-		return Policy{}
-	} else if len(connection.Validate()) > 0 {
-		return Policy{Digest: "invalid"}
+// PolicyOf returns that of a connection, which may be nil. One that is not valid imposes no baseline.
+func PolicyOf(connection *api.QuayConnection) (policy Policy) {
+	if connection == nil {
+		return policy
 	}
-	policy := Policy{Baseline: connection.CanonicalBaseline()}
+	if connection.Spec.Baseline != nil && len(connection.Validate()) > 0 {
+		policy.BaselineDigest = "invalid"
+	} else if connection.Spec.Baseline != nil {
+		policy.Baseline = connection.CanonicalBaseline()
+		policy.BaselineDigest = policy.digest()
+	}
 	for _, name := range connection.Spec.DeniedUsers {
 		policy.Denied = append(policy.Denied, strings.ToLower(name))
 	}
 	policy.Denied = slices.Compact(slices.Sorted(slices.Values(policy.Denied)))
-	if b := policy.Baseline; len(policy.Denied)+len(b.QuayTeams)+len(b.QuayRepositoryPerms)+len(b.QuayDefaultPerms)+len(b.QuayPrune) > 0 {
-		text, _ := json.Marshal(policy) // It was decoded from JSON.
-		policy.Digest = item.Digest(string(text))
-	}
+	policy.Digest = cmp.Or(policy.digest(), policy.BaselineDigest)
 	return policy
+}
+
+func (p Policy) digest() string {
+	if b := p.Baseline; len(p.Denied)+len(b.QuayTeams)+len(b.QuayRepositoryPerms)+len(b.QuayDefaultPerms)+len(b.QuayPrune) == 0 {
+		return ""
+	}
+	// Status stores the digest, so a change of this shape would look like a new policy.
+	text, _ := json.Marshal(struct {
+		Baseline api.Contents
+		Denied   []string
+		Digest   string
+	}{Baseline: p.Baseline, Denied: p.Denied}) // It was decoded from JSON.
+	return item.Digest(string(text))
+}
+
+// DeniedBy returns whom the connections of one host deny together. That is never the user of one of them.
+func DeniedBy(connections []*api.QuayConnection) model.Denied {
+	denied := model.Denied{}
+	for _, connection := range connections {
+		for _, name := range connection.Spec.DeniedUsers {
+			denied[strings.ToLower(name)] = true
+		}
+	}
+	for _, connection := range connections {
+		delete(denied, connection.Status.Identity)
+	}
+	return denied
 }
 
 // namesUser reports whether the baseline gives access to a user.
@@ -70,13 +98,10 @@ func (u *Union) reservedTeams() map[string]*problem.Problem {
 	return reserved
 }
 
-// impose adds the policy to Desired, and refuses the spec's teams and users that the baseline reserves.
+// impose adds the baseline to Desired, and refuses the spec's teams and users that the baseline reserves.
 func (u *Union) impose() {
 	desired := u.Desired
-	desired.Baseline, desired.Denied = u.Policy.Baseline, map[string]bool{}
-	for _, name := range u.Policy.Denied {
-		desired.Denied[name] = true
-	}
+	desired.Baseline = u.Policy.Baseline
 	users, teams := desired.QuayUsers, desired.QuayTeams
 	desired.QuayUsers, desired.QuayTeams = nil, nil
 	for _, user := range users {
@@ -102,14 +127,4 @@ func (u *Union) afterBaseline(team api.Team) api.Team {
 		team.Role = cmp.Or(team.Role, api.TeamMember)
 	}
 	return team
-}
-
-// EnforcesDenials reports whether denied users are to be removed, whatever is wrong with the rest of the spec.
-// A resource that has lost its status may still be the one that the marker names.
-func (u *Union) EnforcesDenials() bool {
-	org := u.Organization
-	if len(u.Policy.Denied) == 0 || org.Spec.Suspend || org.Spec.Mode == api.ModePlan || org.IsReference() {
-		return false
-	}
-	return org.Status.Ownership != "" || u.checkConnection() == nil
 }

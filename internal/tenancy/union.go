@@ -98,7 +98,7 @@ func (u Union) resolved() *Union {
 		return &u
 	}
 	u.Desired = &model.Desired{
-		Name: org.OrganizationName(), Namespace: org.Namespace, Contents: u.own.Contents,
+		Name: org.OrganizationName(), Namespace: org.Namespace, Contents: u.own.Contents, Denied: DeniedBy(u.HostConnections),
 		RemoveUnmanaged: org.Spec.UnmanagedAccess == api.UnmanagedRemove,
 		Dismantling:     u.Dismantling(api.KindTeam, api.KindRobot, api.KindRepository),
 		AdoptUsers:      org.Spec.AdoptionPolicy == api.AdoptionAdopt && u.Connection == nil,

@@ -35,6 +35,7 @@ var scenarios = []scenario{
 	{"hanging", (*bench).hangingHosts},
 	{"rollouts", (*bench).largeRollouts},
 	{"baseline", (*bench).changedBaseline},
+	{"denial", (*bench).denial},
 	{"churn", (*bench).churn},
 	{"copies", (*bench).copies},
 	{"replies", (*bench).wastefulReplies},

@@ -105,6 +105,34 @@ func TestPlatformPolicyReachesPushedRepositoriesAndATenantCannotUndoIt(t *testin
 	n.requireIdle()
 }
 
+func TestADenialReachesASuspendedOrganizationAndOneWithoutAResource(t *testing.T) {
+	s := newSpaceIf(t, quay.HasOwnUsers() && !quay.Config.Features["MAILING"], quaytest.Options{})
+	leaver := s.newPerson("leaver")
+	s.offer(`allow: [CreateRepositories]`)
+	spec := s.through() + `deletionPolicy: Orphan, quayDefaultPerms: [{name: ` + leaver.Username + `}], quayTeams: [{name: devs, role: creator, members: [alice, ` + leaver.Username + `]}], `
+	suspending, orphaning := s.tenant("edit"), s.tenant("edit")
+	images := map[tenant]image{}
+	for _, n := range []tenant{suspending, orphaning} {
+		n.gets(n.org(), spec, api.ReasonConverged)
+		images[n] = n.pushNew(leaver, "web")
+		require.True(t, n.pulls(leaver, images[n]))
+	}
+	require.NoError(t, suspending.submit(suspending.user, suspending.org(), spec+`suspend: true`))
+	orphaning.deletes(orphaning.org())
+
+	s.offer(`allow: [CreateRepositories], deniedUsers: [` + leaver.Username + `]`)
+
+	s.awaitFleet(0)
+	for n, pushed := range images {
+		assert.False(t, n.pulls(leaver, pushed))
+		assert.Equal(t, []string{"alice"}, n.members("devs"))
+		assert.Empty(t, got(n.quay.Client.ListDefaultPermissions(t.Context(), n.name))(n.space))
+	}
+	assert.Len(t, suspending.events("UserDenied"), 1)
+	assert.Contains(t, suspending.gets(suspending.org(), spec+`suspend: false`, api.ReasonConverged), "deniedUsers")
+	assert.False(t, suspending.pulls(leaver, images[suspending]))
+}
+
 func TestADeniedUserLosesAGrantThatNoRouteReaches(t *testing.T) {
 	s := newSpaceIf(t, quay.HasOwnUsers() && !quay.Config.Features["MAILING"], quaytest.Options{})
 	leaver := s.newPerson("leaver")

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
 
 const baselinePrune = `quayPrune: [{method: date, value: 30d, tagPattern: "^pr-"}]`
@@ -33,15 +34,14 @@ func (u *upgrade) prepareCopy() {
 
 // prepareBaseline gives an organization with an image all that a connection can impose.
 func (u *upgrade) prepareBaseline() {
-	const (
-		denial   = `deniedUsers: [carol], `
-		baseline = `baseline: {quayTeams: [{name: security, members: [bob]}], quayRepositoryPerms: [{name: security, type: team}],
+	const baseline = `baseline: {quayTeams: [{name: security, members: [bob]}], quayRepositoryPerms: [{name: security, type: team}],
 			quayDefaultPerms: [{name: security, type: team}], ` + baselinePrune + `}`
-	)
-	platform := u.newSpace()
+	// A denial reaches the organizations of the other stories too.
+	platform, leaver := u.newSpace(), rig.UniqueName("leaver")
+	denial := `deniedUsers: [` + leaver + `], `
 	platform.offer(denial + baseline)
 	s := platform.customer()
-	org := settle(s, s.org(), platform.through()+`quayTeams: [{name: devs, members: [alice, carol]}], quayRepositories: [{name: web}]`, api.ReasonConverged)
+	org := settle(s, s.org(), platform.through()+`quayTeams: [{name: devs, members: [alice, `+leaver+`]}], quayRepositories: [{name: web}]`, api.ReasonConverged)
 	require.NotEmpty(u, org.Status.Policy.Digest)
 	require.Equal(u, []string{"alice"}, s.members("devs"))
 	require.Len(u, s.prunePolicies(""), 1)

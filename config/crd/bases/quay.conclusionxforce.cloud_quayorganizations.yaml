@@ -1823,8 +1823,7 @@ spec:
                 format: int32
                 type: integer
               policy:
-                description: Set if the organization's connection has a baseline or
-                  denied users.
+                description: Set if the organization's connection has a baseline.
                 properties:
                   approvalCode:
                     description: Set while the baseline's prune policies wait here
@@ -1836,9 +1835,8 @@ spec:
                     maxLength: 253
                     type: string
                   digest:
-                    description: A digest of the baseline and the denied users that
-                      the operator last acted on; empty while a dropped policy is
-                      taken back.
+                    description: A digest of the baseline that the operator last acted
+                      on; empty while a dropped policy is taken back.
                     maxLength: 64
                     type: string
                   lacks:

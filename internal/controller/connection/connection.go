@@ -1,4 +1,4 @@
-// Package connection reconciles QuayConnections.
+// Package connection reconciles QuayConnections, and enforces their deniedUsers.
 package connection
 
 import (
@@ -36,12 +36,13 @@ import (
 type Reconciler struct {
 	shared.Services
 	// turns are apart from the organizations', since connections have workers of their own.
-	turns *schedule.Turns
+	turns   *schedule.Turns
+	denials *Denials
 }
 
 // New returns one that checks so many connections of a host at a time.
-func New(shared shared.Services, perHost int) *Reconciler {
-	return &Reconciler{Services: shared, turns: schedule.NewTurns(perHost, shared.Prompter.Connections.Wake)}
+func New(shared shared.Services, perHost int, denials *Denials) *Reconciler {
+	return &Reconciler{Services: shared, denials: denials, turns: schedule.NewTurns(perHost, shared.Prompter.Connections.Wake)}
 }
 
 // Reconcile shows what is behind a QuayConnection, and holds it while organizations use it.
@@ -91,7 +92,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (r *Reconciler) reportConnection(ctx context.Context, resource *api.QuayConnection, found api.QuayConnectionStatus, shown *problem.Problem) error {
-	fleet, err := r.fleetOf(ctx, resource)
+	fleet, err := r.fleetOf(ctx, resource, found)
 	if err != nil {
 		return err
 	}
@@ -107,18 +108,22 @@ func (r *Reconciler) reportConnection(ctx context.Context, resource *api.QuayCon
 
 // probe returns what is behind a connection, as far as it can tell.
 func (r *Reconciler) probe(ctx context.Context, resource *api.QuayConnection) (found api.QuayConnectionStatus, err error) {
-	if invalid := problem.OfFields(api.ReasonInvalidSpec, resource.Validate()); invalid != nil {
-		return found, invalid
-	}
+	// The host and its user decide where deniedUsers applies and to whom, which no other fault may change.
+	found.Host = resource.Status.Host
 	quay, err := r.Connect(ctx, shared.SecretOfConnection(resource))
-	if err != nil {
+	if err == nil {
+		found.Host = quay.Host
+	}
+	if invalid := problem.OfFields(api.ReasonInvalidSpec, resource.Validate()); invalid != nil {
+		found.Identity = resource.Status.Identity
+		return found, invalid
+	} else if err != nil {
 		return found, err
 	}
 	// A connection has no namespace, so it counts for that of its Secret, where the host is named.
 	if !r.turns.Enter(client.ObjectKeyFromObject(resource), shared.Target(quay.Secret.Namespace, quay.Host, resource.Name), schedule.Urgent) {
 		return found, schedule.ErrNoTurn
 	}
-	found.Host = quay.Host
 	if resource.Spec.DefaultQuota != nil {
 		quay.FollowSuperuser()
 	}

@@ -12,10 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -68,7 +70,26 @@ func recountFor(q watch.Queue, org client.Object) {
 	}
 }
 
-func (r *Reconciler) fleetOf(ctx context.Context, resource *api.QuayConnection) (status.Fleet, error) {
+func (r *Reconciler) fleetOf(ctx context.Context, resource *api.QuayConnection, next api.QuayConnectionStatus) (status.Fleet, error) {
 	orgs, err := watch.Cached(r.Cluster).Organizations(ctx, "", func(org *api.QuayOrganization) bool { return slices.Contains(connectionsOf(org), resource.Name) })
-	return status.FleetOf(resource.Name, tenancy.PolicyOf(resource).Digest, orgs), err
+	if err != nil {
+		return status.Fleet{}, err
+	}
+	denials, err := r.denials.standing(ctx, resource, next)
+	return status.FleetOf(resource.Name, tenancy.PolicyOf(resource), orgs, denials), err
+}
+
+// Register adds the controller of denials to a manager. A slow host holds up one of its workers.
+func (d *Denials) Register(mgr manager.Manager) error {
+	const workers = 16
+	hostOf := func(_ context.Context, conn client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: types.NamespacedName{Name: snapshot.QuayAt(conn.(*api.QuayConnection).Status.Host)}}}
+	}
+	signedInAnew := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, after := e.ObjectOld.(*api.QuayConnection).Status, e.ObjectNew.(*api.QuayConnection).Status
+		return before.Host != after.Host || before.Identity != after.Identity
+	}}
+	return builder.ControllerManagedBy(mgr).Named("denial").WithOptions(watch.PlainOptions(workers, d.Period)).
+		Watches(&api.QuayConnection{}, handler.EnqueueRequestsFromMapFunc(hostOf), builder.WithPredicates(predicate.Or[client.Object](watch.Asked, signedInAnew))).
+		Complete(reconcile.Func(d.Reconcile))
 }

@@ -57,11 +57,13 @@ func (r *Reconciler) carryOut(ctx context.Context, seen observe.Observation, qua
 	if err != nil {
 		return result, err
 	}
+	expelled, notExpelled := r.expelDenied(ctx, seen, quay)
 	applied, latest := r.apply(ctx, seen, planned, quay)
 	r.memories.noteRefusals(union.Name, quay.Connection, applied)
 	r.memories.resolve(union.Name, applied)
 	result.Outcome = apply.Verify(ctx, quay.Connection, union, seen, applied, r.memories.repeated(union.Name, applied.Made))
-	result.Due = []time.Time{doubtsEnd, plan.NextDeadline(union.Desired, result.Outcome.Inventory, now), logStep.settle(quay.Connection, seen, planned, result.Outcome)}
+	result.Outcome.Problems = append(result.Outcome.Problems, notExpelled...)
+	result.Due = []time.Time{expelled, doubtsEnd, plan.NextDeadline(union.Desired, result.Outcome.Inventory, now), logStep.settle(quay.Connection, seen, planned, result.Outcome)}
 	if latest != union && result.Outcome.Marked {
 		// A robot may belong to another namespace by now.
 		r.refresh(ctx, latest, quay, result.Outcome.Tokens, result.Outcome.Inventory.Tokens)

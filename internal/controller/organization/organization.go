@@ -86,7 +86,6 @@ func (r *Reconciler) pass(ctx, work context.Context, name types.NamespacedName, 
 	work = withPriority(work, cause)
 	result, err := r.act(work, union, logStep)
 	r.retractOffer(ctx, result, err)
-	result, err = r.deny(work, result, err)
 	if errors.Is(err, schedule.ErrNoTurn) {
 		if result.Outcome != nil {
 			// A long plan has stopped after its revocations, which status must not forget.

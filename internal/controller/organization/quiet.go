@@ -46,6 +46,8 @@ type idleRead struct {
 	// cluster and version, which is the organization's own, are how the cache must stand.
 	cluster stamp
 	version string
+	// denied are the users whom the specs name in vain.
+	denied []string
 	// expires is when the next full read must have begun, and deadline when the plan may differ by itself, if ever.
 	expires, deadline time.Time
 }
@@ -99,7 +101,7 @@ func (r *Reconciler) beginLogStep(ctx context.Context, name types.NamespacedName
 func (s *logStep) quietly(ctx context.Context) (next *followUp, done bool) {
 	idle, org := s.memory.idle, s.cached
 	s.memory.idle = nil
-	if idle == nil || org == nil || s.stamp != idle.cluster ||
+	if idle == nil || org == nil || s.stamp != idle.cluster || !s.stillDenied(ctx, org.Status.Host, idle.denied) ||
 		!idle.deadline.IsZero() && !s.began.Before(idle.deadline) || !quiet.Countable(idle.quay.Since(), s.began) || !s.Pool.Keeps(idle.conn) {
 		return nil, false
 	}
@@ -174,7 +176,7 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 		s.memory.trust = quiet.Trust{PausedUntil: time.Now().Add(s.options.FullReadPeriod)}.Doubted(s.memory.latest)
 	case len(planned.Changes) == 0 && s.memory.trust.Believed && s.reading != nil && s.cached != nil && !seen.Observed.Faulted():
 		s.next = &idleRead{
-			conn: conn, quay: quiet.FingerprintOf(seen, *s.reading), cluster: s.stamp,
+			conn: conn, quay: quiet.FingerprintOf(seen, *s.reading), cluster: s.stamp, denied: result.Desired.NamedButDenied(),
 			expires: s.expiry(seen), deadline: plan.NextDeadline(result.Desired, planned.Intent, s.began),
 		}
 	}

@@ -3,6 +3,7 @@ package organization
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,6 +19,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // stamp changes with anything in the cluster that a reconcile of an organization reads, except the organization's status
@@ -90,11 +92,24 @@ func (s *stamper) follow(ctx context.Context, resource api.Resource) {
 		if err := s.cached.Get(ctx, name, object, client.UnsafeDisableDeepCopy); err != nil {
 			s.err = errors.Join(s.err, client.IgnoreNotFound(err))
 		} else if conn, is := object.(*api.QuayConnection); is {
-			// Its status changes with each organization that comes or goes.
-			s.lines = append(s.lines, fmt.Sprint(conn.UID, conn.Generation, conn.Annotations))
+			// Its status changes with each organization that comes or goes, and a new denial is the connection's own work.
+			spec := conn.Spec
+			spec.DeniedUsers = nil
+			text, _ := json.Marshal(spec) // It was decoded from JSON.
+			s.lines = append(s.lines, fmt.Sprint(conn.UID, string(text), conn.Annotations))
 			s.follow(ctx, conn)
 		} else {
 			s.add(object)
 		}
 	}
+}
+
+// stillDenied reports whether the connections of a host deny all these users.
+func (r *Reconciler) stillDenied(ctx context.Context, host string, names []string) bool {
+	if len(names) == 0 {
+		return true
+	}
+	connections, err := snapshot.ConnectionsAt(ctx, r.Cluster, host, nil)
+	denied := tenancy.DeniedBy(connections)
+	return err == nil && !slices.ContainsFunc(names, func(name string) bool { return !denied.Has(name) })
 }

@@ -186,9 +186,9 @@ func sameTarget(a, b *snapshot.Snapshot) bool {
 	return a.Organization.UID == b.Organization.UID && secretOfA == secretOfB
 }
 
-// unedited fails if the cache shows a later organization or connection than a union has.
+// unedited fails if the cache shows a later organization, connection or denial than a union has.
 func (r *Reconciler) unedited(ctx context.Context, union *tenancy.Union) error {
-	if watch.Loader(r.Cluster).Edited(ctx, union.Organization) || watch.Loader(r.Cluster).Edited(ctx, union.Connection) {
+	if cache := watch.Loader(r.Cluster); cache.Edited(ctx, union.Organization) || cache.Edited(ctx, union.Connection) || cache.MayDenyMore(ctx, union.Snapshot) {
 		return observe.ErrSuperseded
 	}
 	return nil

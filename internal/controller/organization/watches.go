@@ -2,9 +2,11 @@ package organization
 
 import (
 	"context"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -60,8 +62,12 @@ func (r *Reconciler) onConnection() handler.EventHandler {
 	return handler.Funcs{
 		CreateFunc: prompt.Create, DeleteFunc: prompt.Delete,
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q watch.Queue) {
+			before, after := e.ObjectOld.(*api.QuayConnection), e.ObjectNew.(*api.QuayConnection)
+			if onlyDeniesMore(before, after) {
+				return
+			}
 			prioritized, can := q.(priorityqueue.PriorityQueue[reconcile.Request])
-			if !can || !sameButForPolicy(e.ObjectOld.(*api.QuayConnection), e.ObjectNew.(*api.QuayConnection)) {
+			if !can || !sameButForPolicy(before, after) {
 				prompt.Update(ctx, e, q)
 				return
 			}
@@ -76,4 +82,10 @@ func sameButForPolicy(before, after *api.QuayConnection) bool {
 	rest := after.Spec
 	rest.Baseline, rest.DeniedUsers = before.Spec.Baseline, before.Spec.DeniedUsers
 	return before.UID == after.UID && equality.Semantic.DeepEqual(before.Spec, rest)
+}
+
+// onlyDeniesMore reports whether an edit is the connection's own work, which wakes the organizations where somebody loses access.
+func onlyDeniesMore(before, after *api.QuayConnection) bool {
+	return sameButForPolicy(before, after) && equality.Semantic.DeepEqual(before.Spec.Baseline, after.Spec.Baseline) && maps.Equal(before.Annotations, after.Annotations) &&
+		len(after.Spec.DeniedUsers) > len(before.Spec.DeniedUsers) && sets.New(after.Spec.DeniedUsers...).HasAll(before.Spec.DeniedUsers...)
 }

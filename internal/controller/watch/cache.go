@@ -52,13 +52,13 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 	return cache.Options{DefaultTransform: trim, NewInformer: pagingInformers(trim)}
 }
 
-// claimOnly keeps of the inventory who holds the robots, and one entry that is enough to tell that there are attached items.
+// claimOnly keeps of the inventory who holds the robots, the accounts of people, and one entry that is enough to tell that there are attached items.
 func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
 	claim.ResourceUID, claim.RestoredAt, claim.Policy = status.ResourceUID, status.RestoredAt, status.Policy
 	attached := slices.IndexFunc(status.Inventory, inventory.FromAttachment)
 	for i, entry := range status.Inventory {
-		if i == attached || inventory.AboutRobots(entry) {
+		if i == attached || inventory.AboutRobots(entry) || inventory.AboutAccounts(entry) {
 			claim.Inventory = append(claim.Inventory, entry)
 		}
 	}

@@ -56,7 +56,7 @@ func (r *planResult) connectionSection(connection *preview.ConnectionReport) (_ 
 	} else if len(lines) == 0 {
 		lines = append(lines, line{styleRemark, "no organization uses it"})
 	}
-	lines = slices.Concat(lines, nameAll("suspended, so not reached: ", connection.Suspended), nameAll("in Plan mode, so changes are only listed: ", connection.InPlanMode))
+	lines = slices.Concat(lines, nameAll("suspended, so only a denial reaches: ", connection.Suspended), nameAll("in Plan mode, so only a denial is applied: ", connection.InPlanMode))
 	if r.detailed || len(summed) <= maxFleetSections {
 		return section{title, lines}, nil
 	}

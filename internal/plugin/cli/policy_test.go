@@ -43,9 +43,10 @@ func TestAConnectionsPlanSumsUpManyOrganizations(t *testing.T) {
 
 	out := w.run(after, args...)
 	assert.Equal(t, `QuayConnection central (changed)
+  note: a denial also reaches this cluster's organizations that have other credentials or no resource; kubectl quay audit shows those
   note: its effect on organizations that are not in the files is unknown, and this plan does not look at a cluster; add their files with -f, or plan with a cluster and without --previous
   changes in 12 of 13 organizations
-  suspended, so not reached: team/org00
+  suspended, so only a denial reaches: team/org00
   error: PartiallyApplied: team "security": the connection's baseline has this team, and an organization cannot redeclare or join it; drop the entry, or choose another name (in team/org03)
   - member "bob" of team "devs" (denied) in team/org01, team/org02
   - member "alice" of team "security" [waits for approval] in team/org03

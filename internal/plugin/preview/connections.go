@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -37,8 +38,8 @@ const (
 type ConnectionReport struct {
 	Name  string          `json:"name"`
 	State ConnectionState `json:"state"`
-	// Organizations are those that the plan covers, as <namespace>/<name>. A change does not reach those
-	// that are Suspended, and those InPlanMode only list it.
+	// Organizations are those that the plan covers, as <namespace>/<name>. Nothing but a denial reaches those
+	// that are Suspended, and those InPlanMode only list the rest.
 	Organizations []string `json:"organizations"`
 	Suspended     []string `json:"suspended"`
 	InPlanMode    []string `json:"inPlanMode"`
@@ -139,6 +140,9 @@ func (r *ConnectionReport) compare(before, now *api.QuayConnection, known bool) 
 		r.State = ConnectionChanged
 		if how := loosening(now.Spec.Safeguards, before.Spec.Safeguards); how != "" {
 			r.Notes = append(r.Notes, "the safeguards of each organization get "+how)
+		}
+		if !sets.New(before.Spec.DeniedUsers...).HasAll(now.Spec.DeniedUsers...) {
+			r.Notes = append(r.Notes, "a denial also reaches this cluster's organizations that have other credentials or no resource; kubectl quay audit shows those")
 		}
 		if now.Spec.SecretRef != before.Spec.SecretRef {
 			r.Notes = append(r.Notes, "its secretRef changes, and this plan does not try the new Secret")

@@ -48,7 +48,7 @@ func connected(spec, connection string) []api.Resource {
 }
 
 func TestAChangedConnectionIsPlannedForItsOrganizations(t *testing.T) {
-	const notEnforced = "note: until the resource can be applied, the connection's baseline is not enforced, but denied users are still removed"
+	const notEnforced = "note: until the resource can be applied, the connection's baseline is not enforced"
 	for name, c := range map[string]struct {
 		spec, before, after string
 		want                []string
@@ -71,13 +71,10 @@ func TestAChangedConnectionIsPlannedForItsOrganizations(t *testing.T) {
 		}},
 		"a denied user where the spec is no longer allowed": {
 			spec: "quayTeams: [{name: devs, role: creator, members: [bob]}]", before: "allow: [CreateRepositories]", after: securityTeam + "deniedUsers: [bob]",
-			want: []string{
-				`remove member "bob" of team "devs" (denied), losing access`, "error: NotAllowed", notEnforced,
-				`note: user "bob": a spec names this user, who is in the connection's deniedUsers and gets no access`,
-			},
+			want: []string{`remove member "bob" of team "devs" (denied), losing access`, "error: NotAllowed", notEnforced},
 		},
 		"an invalid baseline": {spec: web + "unmanagedAccess: Remove", before: everything, after: "baseline:\n" + securityRule, want: []string{
-			"error: NotAllowed", "note: a QuayConnection that is missing or not valid removes nothing: the organization stays as it is in Quay",
+			"error: NotAllowed", "note: a QuayConnection that is missing or not valid removes nothing of its baseline",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,9 +96,19 @@ func TestAnOrganizationThatIsBrokenAlreadyDoesNotFailItsConnectionsPlan(t *testi
 
 	report := w.plan(preview.Request{Resources: []api.Resource{central("deniedUsers: [bob]")}, Cluster: cluster})[0]
 	assert.Empty(t, report.Errors)
-	assert.Contains(t, report.Notes[1], "it shows InvalidSpec already")
+	assert.Contains(t, report.Notes[0], "it shows InvalidSpec already")
 	require.Len(t, report.Changes, 1)
 	assert.Equal(t, `grant "user/bob" of repository "web" (denied)`, report.Changes[0].Subject())
+}
+
+func TestAPlanShowsADenialWhateverTheResourceSays(t *testing.T) {
+	for _, spec := range []string{"suspend: true", "mode: Plan", "mode: Reference"} {
+		t.Run(spec, func(t *testing.T) {
+			w := applied(t, connected(web, ""))
+			report := w.plan(preview.Request{Resources: connected(web+spec, "deniedUsers: [bob]"), Cluster: w.cluster.Build()})[0]
+			assert.Contains(t, report.Changes, preview.Change{Action: "remove", Kind: api.KindGrant, Of: "web", Name: "user/bob", Detail: "denied", Loss: "access"})
+		})
+	}
 }
 
 func TestAConnectionThatIsNotReadCausesNoRemovals(t *testing.T) {
@@ -136,7 +143,7 @@ func TestAConnectionThatIsNotReadCausesNoRemovals(t *testing.T) {
 }
 
 func TestWhatAPlanSaysOfTheConnectionItself(t *testing.T) {
-	before, after := connected("", ""), connected("", "deniedUsers: [bob]")
+	before, after := connected("", ""), connected("", securityTeam)
 	suspended := connected("suspend: true", "")[0].(*api.QuayOrganization)
 	suspended.Name = "paused"
 	w := applied(t, before)

@@ -2,17 +2,15 @@ package preview
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/denial"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -20,32 +18,53 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// refuse returns the problem of an organization that cannot be applied, and shows what its connection does to it all the same.
-func (p *previewer) refuse(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, refusal *problem.Problem) *problem.Problem {
+// refuse returns the problem of an organization that cannot be applied, and says what that means for its connection's baseline.
+func (p *previewer) refuse(union *tenancy.Union, refusal *problem.Problem) *problem.Problem {
 	switch {
 	case union.ConnectionProblem != nil, union.Connection != nil && len(union.Connection.Validate()) > 0:
-		p.note("a QuayConnection that is missing or not valid removes nothing: the organization stays as it is in Quay")
-	case refusal.Reason == api.ReasonInvalidSpec, refusal.Reason == api.ReasonNotAllowed:
-		if failure := p.planDenials(ctx, conn, union, claim); failure != nil {
-			p.fail(failure.Reworded(p.Advice))
-		}
+		p.note("a QuayConnection that is missing or not valid removes nothing of its baseline")
+	case union.Policy.BaselineDigest != "" && (refusal.Reason == api.ReasonInvalidSpec || refusal.Reason == api.ReasonNotAllowed):
+		p.note("until the resource can be applied, the connection's baseline is not enforced")
 	}
 	return refusal
 }
 
-func (p *previewer) planDenials(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) *problem.Problem {
-	if union.Policy.Digest == "" || union.Organization.IsReference() {
+// planDenials shows what denied users lose in an organization, whatever becomes of its spec. The resource may be nil.
+func (p *previewer) planDenials(ctx context.Context, org *api.QuayOrganization) *problem.Problem {
+	if org == nil {
 		return nil
 	}
-	p.note("until the resource can be applied, the connection's baseline is not enforced, but denied users are still removed")
-	if !union.EnforcesDenials() {
+	reader := overlay{p.Cluster, p.connectionsAfterwards()}
+	// The loader skips every failure, so it returns none.
+	gathered, _ := snapshot.Loader{Cached: reader, Live: reader, Skip: func(snapshot.Reference, error) bool { return true }}.Complete(ctx, org, nil)
+	denied := tenancy.DeniedBy(gathered.HostConnections).With(gathered.Inventory.Accounts).With(p.accounts)
+	if len(denied) == 0 {
 		return nil
 	}
-	seen, ours, failure := observe.ForDenials(ctx, conn, union, claim)
-	if ours {
-		p.recordPlan(plan.BuildDenials(seen.Input(union, time.Now())))
+	conn, failure := p.connect(ctx, org)
+	if failure != nil {
+		return failure
 	}
-	return failure
+	inQuay, err := denial.Open(ctx, conn, org.OrganizationName())
+	if errors.Is(err, quayclient.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return denial.Explain(err, conn)
+	}
+	if marker, _ := inQuay.Marker(); !p.holds && !p.claimant(ctx, org, marker)(tenancy.Merge(gathered)).Marked(marker) {
+		return nil
+	}
+	found, err := inQuay.Find(ctx, denied)
+	for _, key := range found.Access() {
+		p.Changes = append(p.Changes, Change{Action: item.Remove, Kind: key.Kind, Of: key.Of, Name: key.Name, Detail: "denied", Loss: item.LossAccess})
+	}
+	for _, doubt := range found.Doubts {
+		p.note("%s", doubt)
+	}
+	if err != nil {
+		return denial.Explain(err, conn)
+	}
+	return nil
 }
 
 // withKnownBaseline corrects the planner's input for what this plan cannot know of the connection's baseline. before is the previous version, if any.

@@ -17,6 +17,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -92,7 +93,7 @@ func Plan(ctx context.Context, request Request) []*Report {
 				p.fail(tooLong)
 			} else if p.ForConnection && fleetLines.Load() > maxFleetLines {
 				p.fail(fleetTooLong)
-			} else if failure := p.run(ctx); failure != nil {
+			} else if failure := cmp.Or(p.run(ctx), p.planDenials(ctx, p.applied)); failure != nil {
 				p.fail(failure.Reworded(request.Advice))
 			}
 			p.excuseStandingErrors()
@@ -132,6 +133,9 @@ type previewer struct {
 	current, previous resources
 	// standing is the reason that the live resource shows, if the files hold nothing of the organization.
 	standing string
+	// applied is the organization once the files are applied, and accounts are those that its plan has found for people.
+	applied  *api.QuayOrganization
+	accounts item.Accounts
 	// served is servedPullSecrets, read once for all organizations.
 	served func() ([]*api.QuayPullSecret, error)
 }
@@ -170,6 +174,7 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	if before.org != nil && before.org.OrganizationName() != p.Organization {
 		return renamed(before.org)
 	}
+	p.applied = now.org
 	if org.Spec.Suspend || org.DeletionTimestamp != nil {
 		p.note("the resource is suspended or being deleted, so the operator would not apply it")
 		// The edit that resumes it will not show these, since they are then in the earlier version too.
@@ -228,7 +233,7 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	}
 	claim := claimOf(union)
 	if failure != nil {
-		return p.refuse(ctx, conn, union, claim, failure)
+		return p.refuse(union, failure)
 	}
 	seen, failure := observe.ForPlan(ctx, conn, union, claim, observe.Settled{})
 	if failure == nil {
@@ -237,13 +242,14 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	if failure != nil && failure.Reason == api.ReasonOwnedElsewhere && p.OwnerID == "" {
 		return failure.Advise(failure.Advice + "; if that owner is this resource, give its --owner-id and --namespace")
 	} else if failure != nil {
-		return p.refuse(ctx, conn, union, claim, failure)
+		return p.refuse(union, failure)
 	}
 	in := p.withKnownBaseline(p.withUnknownPasswords(seen.Input(seen.Union, time.Now())), seen.Union, before.org)
 	// What the operator only puts off after a restore is shown too.
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
 	planned := plan.Build(in)
 	p.record(planned, seen.Observed.Exists)
+	p.accounts = seen.Union.Desired.Accounts
 	p.recordCopies(ctx, seen, planned, earlier, claim.Owner)
 	p.reportAttachments(seen.Union.Verdicts)
 	if now.org.Spec.Mode == api.ModePlan {

@@ -192,6 +192,20 @@ func (o overlay) Get(ctx context.Context, key client.ObjectKey, into client.Obje
 	return o.Reader.Get(ctx, key, into, options...)
 }
 
+// List gives the cluster's connections the specs that the files have for them.
+func (o overlay) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	if o.Reader == nil {
+		return errNoCluster
+	}
+	err := o.Reader.List(ctx, into, options...)
+	if list, is := into.(*api.QuayConnectionList); is {
+		for i, live := range list.Items {
+			list.Items[i].Spec = cmp.Or(o.connections[live.Name], &live).Spec
+		}
+	}
+	return err
+}
+
 // overlayLive turns a group from files into what the cluster would hold once they are applied. It returns the live resources that they replace.
 func (p *previewer) overlayLive(ctx context.Context, given *group) (replaced group, _ *problem.Problem) {
 	live := &api.QuayOrganization{}
