@@ -146,5 +146,6 @@ func TestADeniedUserLosesAGrantThatNoRouteReaches(t *testing.T) {
 	s.awaitFleet(0)
 	assert.Empty(t, got(n.quay.Client.ListCollaborators(t.Context(), n.name))(n))
 	assert.Empty(t, n.members("devs"))
+	n.eventually(func(c *assert.CollectT) { assert.Len(c, await(n, n.org(), api.ReasonConverged).Status.Warnings, 1) })
 	n.requireIdle()
 }
