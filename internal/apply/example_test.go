@@ -73,6 +73,7 @@ func TestEachFeatureIsCreatedChangedAndRemoved(t *testing.T) {
 	}
 }
 
+// These passes remember nothing, as after a restart, so each asks every robot for its federations.
 func TestRequestBudgets(t *testing.T) {
 	team := example(t, schematest.TeamOrg)
 	changed := team.DeepCopy()
@@ -84,10 +85,10 @@ func TestRequestBudgets(t *testing.T) {
 		exact, budget int
 	}{
 		{"team organization, first run", nil, team, 114, 135},
-		{"team organization, nothing changed", team, team, 18, 18},
-		{"team organization, one field changed", team, changed, 19, 20},
+		{"team organization, nothing changed", team, team, 23, 23},
+		{"team organization, one field changed", team, changed, 24, 24},
 		{"200 repositories, first run", nil, large, 834, 860},
-		{"200 repositories, nothing changed", large, large, 19, 19},
+		{"200 repositories, nothing changed", large, large, 24, 24},
 	} {
 		for _, attached := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s, attached %t", row.name, attached), func(t *testing.T) {
@@ -114,7 +115,7 @@ func TestRequestBudgets(t *testing.T) {
 }
 
 func TestOptionalEndpointsAreCalledOnlyWhenNeeded(t *testing.T) {
-	const optional = `quota|proxycache|mirror|immutability|notification|federation|syncing|superuser|applications|repository/\S*/autoprune`
+	const optional = `quota|proxycache|mirror|immutability|notification|syncing|superuser|repository/\S*/autoprune`
 	const plain = `{quayRobots: [{name: ci}], quayTeams: [{name: devs, members: [alice]}], quayRepositories: [{name: web, perms: [{name: bob}]}]}`
 	w := newWorld(t, specs.Database()).declare(plain)
 	assert.NotRegexp(t, optional, w.converge().requests.Strings())
@@ -122,5 +123,5 @@ func TestOptionalEndpointsAreCalledOnlyWhenNeeded(t *testing.T) {
 
 	w.use(specs.Stories()[0].Steps("acme")[0]).converge()
 	w.declare(plain).finishRemovals()
-	assert.NotRegexp(t, `quota|proxycache|immutability|notification|federation|superuser|applications`, w.requireIdle().requests.Strings(), "nor once they have left the spec")
+	assert.NotRegexp(t, `quota|proxycache|immutability|notification|superuser`, w.requireIdle().requests.Strings(), "nor once they have left the spec")
 }

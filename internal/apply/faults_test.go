@@ -185,7 +185,7 @@ func TestNoSpoiledReadLeadsToADeletion(t *testing.T) {
 					due(w)
 					lists := w.quay.Requests().Where(func(r quaytest.Request) bool { return r.Path == "/api/v1/repository" })
 					listedAgain := len(lists) > 1 && lists[0].User == "" && lists[1].User == "admin"
-					unrelated := name == "of an empty repository" && slices.Contains([]string{"prototypes", "members", "collaborators", "robots", "autoprunepolicy"}, path.Base(fault))
+					unrelated := name == "of an empty repository" && slices.Contains([]string{"prototypes", "members", "collaborators", "robots", "autoprunepolicy", "applications", "federation"}, path.Base(fault))
 					if !anonymous(fault) && !listedAgain && !unrelated && !w.userReadAgain(fault) {
 						require.Empty(t, w.quay.Requests().Writes(), fault)
 					}

@@ -94,6 +94,7 @@ func TestWhatLeavesTheSpecAndWhatWasMadeByHand(t *testing.T) {
 	}, {
 		name: "a hand-made namesake of an application stays", before: `quayApplications: [{name: portal}]`,
 		byHand: []specs.Edit{`DELETE /organization/acme/applications/*`, `POST /organization/acme/applications {"name":"portal"}`}, after: `{}`,
+		unmanaged: []string{`application "portal"`},
 	}, {
 		name: "a robot's description is only reported", before: `quayRobots: [{name: ci, description: One}]`, after: `quayRobots: [{name: ci, description: Two}]`,
 		warnings: []string{`robot "ci": Quay cannot change a robot's description; the robot and its token are kept`},

@@ -84,6 +84,8 @@ func TestTheRequestsForTheTeamOrganization(t *testing.T) {
 		require.NoError(m, yaml.Unmarshal([]byte(strings.ReplaceAll(schematest.TeamOrg, "teamorg", m.name)), org))
 		m.use(org)
 		assert.Equal(m, []int{116, 19, 2}, m.passes(3), "a first run, a full read and an idle resync")
+		m.annotate(find[*api.QuayOrganization](m.world, m.name), api.ReconcileAnnotation, "now")
+		assert.Equal(m, []int{19}, m.passes(1), "a full read on request")
 	})
 }
 
@@ -104,9 +106,9 @@ func (m *metered) addMemberBeside(repositories int) []int {
 
 func TestTheRequestsForOneMoreMember(t *testing.T) {
 	t.Run("beside 150 repositories", func(t *testing.T) {
-		inAnyQuay(t, func(m *metered) { assert.Equal(m, []int{10, 9, 3}, m.addMemberBeside(150)) })
+		inAnyQuay(t, func(m *metered) { assert.Equal(m, []int{11, 10, 3}, m.addMemberBeside(150)) })
 	})
 	t.Run("beside 2,000, each read takes one more for each page of them", func(t *testing.T) {
-		inSimulator(t, func(m *metered) { assert.Equal(m, []int{10 + 18, 9 + 18, 3}, m.addMemberBeside(2000)) })
+		inSimulator(t, func(m *metered) { assert.Equal(m, []int{11 + 18, 10 + 18, 3}, m.addMemberBeside(2000)) })
 	})
 }

@@ -54,7 +54,9 @@ func TestTransientFaultsBackOffUpToTheResyncPeriod(t *testing.T) {
 	}
 	for name, fault := range faults {
 		run(t, name, func(w *world) {
-			fault(w.addAccounts("builder").declare("quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]").attach("quayTeams: [{name: devs}]"))
+			// With its federation, the robot leaves no read to skip, and so no resync falls due between two tries.
+			const spec = "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}, federations: [{issuer: 'https://id.example.test', subject: ci}]}]"
+			fault(w.addAccounts("builder").declare(spec).attach("quayTeams: [{name: devs}]"))
 			const s = time.Second
 			w.requireWaits(s, 2*s, 4*s, 8*s, 16*s, 32*s, 64*s, 128*s, 256*s, resyncPeriod, resyncPeriod)
 			w.quay.ClearFaults()

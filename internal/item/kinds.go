@@ -84,11 +84,11 @@ var kinds = []Kind{
 	{name: api.KindDefaultPermission, Loss: LossAccess, Counted: true, declared: declaredDefaultPermissions,
 		Logged: Logged{Add: {"create_prototype_permission"}, Update: {"modify_prototype_permission"}, Remove: {"delete_prototype_permission"}}},
 	{name: api.KindRepositoryRule, declared: declaredRules},
+	// Undeclared applications and prune policies are reported, so they are always read.
 	{name: api.KindApplication, Loss: LossCredential, Counted: true,
-		declared: organizationHas(api.KindApplication, func(c *api.Contents) bool { return len(c.QuayApplications) > 0 }),
+		declared: organizationHas(api.KindApplication, func(*api.Contents) bool { return true }),
 		Logged:   Logged{Add: {"create_application"}, Update: {"update_application"}, Remove: {"delete_application"}}},
 	{name: KindClientSecret, Parent: api.KindApplication, Loss: LossAccess, Counted: true},
-	// Undeclared ones are reported, so they are always read.
 	{name: api.KindPrunePolicy, Feature: &FeaturePrune, DeletesImages: true,
 		declared: organizationHas(api.KindPrunePolicy, func(*api.Contents) bool { return true }),
 		Logged:   Logged{Add: {"create_namespace_autoprune_policy"}, Update: {"update_namespace_autoprune_policy"}, Remove: {"delete_namespace_autoprune_policy"}}},

@@ -48,6 +48,7 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	if !n.everything {
 		o.skips = n.settled.skips(n.union, o.seen)
 		maps.Copy(n.scopes, plan.ScopesAfterCore(n.union.Desired, o.seen, n.union.Managed))
+		n.findFederations()
 		details.timeMachines(plan.MustBeEmpty(n.union.Desired, o.seen, n.union.Managed))
 	}
 	details.teams(n)

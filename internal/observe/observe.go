@@ -8,7 +8,6 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
-	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -111,9 +110,6 @@ func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim owne
 		}
 	}
 	n := needs{union: union, owner: claim.Owner, settled: settled, scopes: plan.Scopes(union.Desired, union.Managed)}
-	if claim.Held == api.OwnershipCreating {
-		n.scopes[item.Scope(api.KindApplication, "")] = true
-	}
 	if err := o.contents(ctx, n); err != nil {
 		return ownership.Marker{}, err
 	}

@@ -31,11 +31,12 @@ type Settled struct {
 	mirrors map[string]string
 	// readsMirrors is set by ForResync.
 	readsMirrors bool
+	federations  federations
 }
 
 // ForResync has the mirrors read all the same, since Quay does not log every change of one.
 func (s Settled) ForResync() Settled {
-	s.readsMirrors = true
+	s.readsMirrors, s.federations = true, federations{}
 	return s
 }
 
@@ -68,7 +69,7 @@ func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list
 
 // Skipped reports whether the observation has left anything unread for being settled.
 func (o Observation) Skipped() bool {
-	return slices.Contains(slices.Collect(maps.Values(o.Observed.Unknown)), nil)
+	return o.settled.federations.presumed() || slices.Contains(slices.Collect(maps.Values(o.Observed.Unknown)), nil)
 }
 
 // Settle returns what a plan's outcome leaves for the next pass.
@@ -94,7 +95,7 @@ func Settle(seen Observation, planned *plan.Plan, outcome *plan.Outcome) Settled
 		return kept
 	}
 	settled := Settled{declarations: map[string]bool{}, findings: plan.Findings{Warnings: remember(outcome.Warnings), Unmanaged: remember(outcome.Unmanaged)}}
-	settled.mirrors = maps.Clone(outcome.Mirrors)
+	settled.mirrors, settled.federations = maps.Clone(outcome.Mirrors), seen.federations()
 	maps.DeleteFunc(settled.mirrors, func(_, syncStatus string) bool { return len(syncStatus) > maxSyncStatusLength })
 	if seen.Observed.Faulted(api.KindRepository, api.KindRobot) || seen.Observed.IsUnknown(model.PeopleList) {
 		return settled

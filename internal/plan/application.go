@@ -18,10 +18,17 @@ func (p *planner) applications() {
 	}
 	for name, all := range namesakes {
 		key := item.Application(name)
-		clientID := p.Inventory.Items[key].ClientID
+		record, managed := p.Inventory.Items[key]
+		if p.declared[key] {
+			record, managed = p.Intent.Items[key], true
+		}
 		for _, have := range all {
+			switch {
 			// Without a client id, the operator stopped right after creating it.
-			if !p.declared[key] && (have.ClientID == clientID || clientID == "" && len(all) == 1) {
+			case !managed || have.ClientID != record.ClientID && (record.ClientID != "" || len(all) > 1):
+				// Not even Remove takes it: that cannot be undone, and the operator's own token may come from it.
+				p.report(key, "")
+			case !p.declared[key]:
 				p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, call1((*quay).DeleteApplication, have.ClientID))
 			}
 		}

@@ -23,7 +23,7 @@ func TestWhatIsReadBeyondTheCore(t *testing.T) {
 		want lines
 	}{
 		"nothing more for access":              {edit{before: robotCI, after: robotCI + teamDevs + bobReadsWeb}, nil},
-		"what has left the spec":               {edit{before: "quayApplications: [{name: portal}]"}, lines{"application"}},
+		"what has left the spec":               {edit{before: "quayImmutability: [{tagPattern: v1}]"}, lines{"immutability policy"}},
 		"what goes with a quota":               {edit{before: quota("limit: 1Gi")}, lines{"notification", "quota"}},
 		"what a robot that is to be kept has":  {edit{before: robotCI}, lines{"federation of robot ci", "mirror"}},
 		"or one that Remove finds":             {edit{byHand: robotCI, after: underRemove}, lines{"federation of robot ci", "mirror"}},
@@ -35,9 +35,10 @@ func TestWhatIsReadBeyondTheCore(t *testing.T) {
 			in := c.input(t)
 			scopes := plan.Scopes(in.Desired, in.Inventory)
 			maps.Copy(scopes, plan.ScopesAfterCore(in.Desired, in.Observed, in.Inventory))
-			require.True(t, scopes[item.Scope(api.KindPrunePolicy, "")], "the organization's prune policies are always read")
+			always := []item.Key{{Kind: api.KindPrunePolicy}, {Kind: api.KindApplication}}
+			require.Subset(t, slices.Collect(maps.Keys(scopes)), always)
 			maps.DeleteFunc(scopes, func(scope item.Key, _ bool) bool {
-				return !model.IsRead(scope) || scope == item.Scope(api.KindPrunePolicy, "")
+				return !model.IsRead(scope) || slices.Contains(always, scope)
 			})
 			assertLines(t, c.want, slices.Sorted(slices.Values(linesOf(slices.Collect(maps.Keys(scopes))))))
 		})

@@ -29,7 +29,7 @@ func TestWhatEachAreaProposesToRemove(t *testing.T) {
 			"remove default permission user/carol (read)", "remove grant user/alice of repository web (read)", "remove member bob of team owners", keepsCI, "remove team devs",
 		}},
 		"Remove spares repositories, applications and prune policies": {
-			byHand: repoWeb + "quayApplications: [{name: portal}]\nquayPrune: [{method: tags, value: 5}]", after: underRemove, want: lines{"unmanaged: prune policy keep 5"},
+			byHand: repoWeb + "quayApplications: [{name: portal}]\nquayPrune: [{method: tags, value: 5}]", after: underRemove, want: lines{"unmanaged: application portal", "unmanaged: prune policy keep 5"},
 		},
 		"what Remove spares is reported": {
 			byHand: teamDevs + webForDevs, after: underRemove + webForDevs, want: lines{"withheld: team devs" + referredTo, "unmanaged: team devs"},

@@ -54,7 +54,7 @@ func (p *planner) robot(robot api.Robot) {
 	p.federations(robot.Name, robot.Federations, have.Federations)
 }
 
-// federations makes a given list exact, and takes from an omitted one what the spec had added.
+// federations makes a given list exact, and takes from an omitted one what the spec had added. The rest is undeclared access.
 func (p *planner) federations(robot string, want []api.Federation, have []quayclient.Federation) {
 	scope := item.Scope(api.KindFederation, robot)
 	if !p.available(scope, len(want) > 0) {
@@ -69,6 +69,8 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	on := removal.LeftSpec
 	if want != nil {
 		on = removal.Unlisted
+	} else if p.declared[item.Robot(robot)] {
+		on |= removal.Undeclared
 	}
 	for _, declared := range want {
 		if federation := quayclient.Federation(declared); p.declare(keyOf(federation)) {
@@ -88,6 +90,9 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		default:
 			p.retain(key)
 			next = append(next, federation)
+			if on&removal.Undeclared != 0 && !p.Inventory.Has(key) {
+				p.report(key, "")
+			}
 		}
 	}
 	if len(added)+len(dropped) == 0 {

@@ -31,8 +31,12 @@ func TestRobotsAndTheirFederations(t *testing.T) {
 		"a description cannot change": {
 			before: robotCI, after: "quayRobots: [{name: ci, description: new}]", want: lines{"warning: robot ci: Quay cannot change a robot's description..."},
 		},
-		"a given list is exact":         {before: robotCI, byHand: federatedBy("own"), after: federatedBy("main", "next"), want: lines{change + "(2 added, 1 removed; adds ..."}},
-		"an omitted one keeps the rest": {before: federatedBy("main"), byHand: federatedBy("main", "own"), after: robotCI, want: lines{change + "(0 added, 1 removed)"}},
+		"a given list is exact": {before: robotCI, byHand: federatedBy("own"), after: federatedBy("main", "next"), want: lines{change + "(2 added, 1 removed; adds ..."}},
+		"an omitted one reports the rest": {
+			before: federatedBy("main"), byHand: federatedBy("main", "own"), after: robotCI,
+			want: lines{change + "(0 added, 1 removed)", "unmanaged: federation https://id.example.test own of robot ci"},
+		},
+		"which Remove takes too": {before: federatedBy("main"), byHand: federatedBy("main", "own"), after: robotCI + underRemove, want: lines{change + "(0 added, 2 removed)"}},
 		"a Quay without federation": {
 			before: robotCI, given: steps{pretending(func(in *plan.Input) { in.Observed.Config.Version = "3.12.0" })}, after: federatedBy("main"),
 			want: lines{"Unsupported: federation of robot ci: needs Quay 3.13 or later..."},
@@ -170,17 +174,18 @@ func TestWhichSecretsAreGivenUp(t *testing.T) {
 func TestApplications(t *testing.T) {
 	const portal, described = "quayApplications: [{name: portal}]", "quayApplications: [{name: portal, description: second}]"
 	namesake := request("POST", "organization/acme/applications", `{"name": "portal", "description": "second"}`)
+	const handMade = "unmanaged: application portal"
 	idLost := func(w *world) { w.managed.Items[item.Application("portal")] = inventory.Record{} }
 	checkEdits(t, map[string]edit{
 		"a new one": {after: described, want: lines{"add application portal"}},
 		"its fields": {
 			before: portal, after: "quayApplications: [{name: portal, description: new, redirectUri: 'https://portal.example.test'}]", want: lines{"change application portal (description, redirectUri)"},
 		},
-		"of namesakes, the recorded one is changed": {before: portal, given: steps{namesake}, after: described, want: lines{"change application portal (description)"}},
-		"without a record, the one that fits":       {byHand: portal, given: steps{namesake}, after: described},
-		"only the recorded one is removed":          {before: portal, given: steps{namesake, approved("")}, want: lines{"remove application portal"}},
+		"of namesakes, the recorded one is changed": {before: portal, given: steps{namesake}, after: described, want: lines{"change application portal (description)", handMade}},
+		"without a record, the one that fits":       {byHand: portal, given: steps{namesake}, after: described, want: lines{handMade}},
+		"only the recorded one is removed":          {before: portal, given: steps{namesake, approved("")}, want: lines{"remove application portal", handMade}},
 		"without its id, the only one of that name": {before: portal, given: steps{idLost}, want: lines{"waits: remove application portal"}},
-		"without its id, none of several":           {before: portal, given: steps{namesake, idLost}},
+		"without its id, none of several":           {before: portal, given: steps{namesake, idLost}, want: lines{handMade, handMade}},
 	})
 }
 

@@ -45,6 +45,8 @@ type LogReading struct {
 	// inRepositories covers those of the changes that could touch a repository's own lists.
 	changes, inRepositories digest
 	pulls, images           int64
+	// federations counts the lists of them that were set.
+	federations int64
 	// byKind is nil if there are more kinds than Quay would cut the counts off at.
 	byKind map[digest]int64
 	// checked is, for counts that may be cut off, how many of the newest entries are known to be among them.
@@ -61,7 +63,7 @@ func ReadLog(ctx context.Context, conn *connection.Connection, org string, since
 	ctx = budget.Open(ctx, budget.Declared{})
 	defer budget.Of(ctx).Clear()
 	counts, err := conn.Client.CountLogEntries(ctx, org, since)
-	reading, changes := LogReading{Since: since}, map[string]int64{}
+	reading, changes := LogReading{Since: since, federations: counts["create_robot_federation"]}, map[string]int64{}
 	for kind, count := range counts {
 		reading.Entries += count
 		switch {
@@ -108,6 +110,11 @@ func (r LogReading) countsAllSince(earlier LogReading) bool {
 // SameInRepositories reports whether nothing has been logged since an earlier reading that could touch a repository's own lists.
 func (r LogReading) SameInRepositories(earlier LogReading) bool {
 	return r.Since.Equal(earlier.Since) && r.inRepositories == earlier.inRepositories && r.countsAllSince(earlier)
+}
+
+// ShowsNoFederationSince reports whether no robot has been given one since a time. The log is sure to cover only the day after Since, whatever Quay's time zone.
+func (r LogReading) ShowsNoFederationSince(then time.Time) bool {
+	return r.federations == 0 && !r.mayBeCutOff() && !then.Before(r.Since.AddDate(0, 0, 1))
 }
 
 // Blame returns the edits that the newest entries of the log give for these repairs, which must be yet to be made.

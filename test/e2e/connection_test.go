@@ -142,7 +142,7 @@ func TestTheDefaultQuotaAppliesUntilAnOrganizationMayDeclareItsOwn(t *testing.T)
 	connection := s.offer(`defaultQuota: {limit: 50Gi}`)
 	customer := s.customer()
 	settle(customer, customer.org(), s.through(), api.ReasonConverged)
-	assert.Equal(t, storage{bytes: 50 << 30}, customer.storage())
+	assert.Equal(t, customer.plainQuota(50<<30), customer.storage())
 
 	s.offer(`defaultQuota: {limit: 60Gi, rejectPercent: 100}`)
 	want, reason := storage{bytes: 60 << 30, reject: 100}, api.ReasonConverged
@@ -155,5 +155,5 @@ func TestTheDefaultQuotaAppliesUntilAnOrganizationMayDeclareItsOwn(t *testing.T)
 
 	s.offer(`defaultQuota: {limit: 60Gi}, allow: [Quota]`)
 	settle(customer, customer.org(), s.through()+`quayQuota: {limit: 1Ti}`, api.ReasonConverged)
-	assert.Equal(t, storage{bytes: 1 << 40}, customer.storage())
+	assert.Equal(t, customer.plainQuota(1<<40), customer.storage())
 }

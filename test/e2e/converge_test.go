@@ -32,7 +32,8 @@ func TestTheTeamOrganizationStaysWithinItsRequestBudget(t *testing.T) {
 		invitationLists = len(s.teams()) - 1 // The marker's is not read.
 	}
 	assert.LessOrEqual(t, len(first), 135)
-	assert.Len(t, idle, 18+invitationLists)
+	// This manager does not read the log, so the annotation has it ask each robot for its federations.
+	assert.Len(t, idle, 23+invitationLists)
 	assert.Empty(t, idle.Writes())
 	assert.Len(t, edited, 19+invitationLists)
 	assert.Len(t, edited.Writes(), 1)

@@ -86,6 +86,14 @@ type storage struct {
 	warning, reject int
 }
 
+// plainQuota is what comes of a new quota without percentages.
+func (s *space) plainQuota(bytes int64) storage {
+	if s.refusesQuotaLimits() {
+		return storage{bytes: bytes}
+	}
+	return storage{bytes: bytes, reject: 100}
+}
+
 func (s *space) storage() storage {
 	s.Helper()
 	quota := got(s.quay.Client.GetQuota(s.Context(), s.name))(s)
@@ -100,14 +108,11 @@ func (s *space) storage() storage {
 }
 
 func TestAQuotaIsKeptAsDeclared(t *testing.T) {
-	s, reject := newSpace(t), 100
-	if s.refusesQuotaLimits() {
-		reject = 0
-	}
+	s := newSpace(t)
 	lifecycle[storage]{
 		flag:  "QUOTA_MANAGEMENT",
-		first: `quayQuota: {limit: 50Gi}`, wantFirst: storage{bytes: 50 << 30, reject: reject},
-		second: `quayQuota: {limit: 1.5 TiB}`, wantSecond: storage{bytes: 3 << 39, reject: reject},
+		first: `quayQuota: {limit: 50Gi}`, wantFirst: s.plainQuota(50 << 30),
+		second: `quayQuota: {limit: 1.5 TiB}`, wantSecond: s.plainQuota(3 << 39),
 		read: s.storage,
 		drift: func() {
 			s.byHand(s.quay.Client.UpdateQuota(t.Context(), s.name, got(s.quay.Client.GetQuota(t.Context(), s.name))(s).ID, 1<<20))
@@ -132,7 +137,6 @@ func TestAFullQuotaRefusesPushesOrSaysThatItCannot(t *testing.T) {
 		}
 		assert.Empty(s, status.Warnings)
 		require.Error(s, refusal)
-		s.Log(refusal)
 		s.converge(`quayQuota: {limit: 1Gi}` + pusher)
 		got(s.quay.Push(s.Context(), ci, s.name, "web", "roomy"))(s)
 	}

@@ -15,7 +15,7 @@ import (
 
 func TestUndeclaredAccessIsReportedAndOnRequestRemoved(t *testing.T) {
 	s := newSpace(t)
-	const contents = `quayTeams: [{name: devs}], quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]`
+	const contents = `quayRobots: [{name: ci}], quayTeams: [{name: devs}], quayRepositories: [{name: web, perms: [{name: devs, type: team}]}]`
 	s.converge(contents)
 	ctx, c := t.Context(), s.quay.Client
 	s.byHand(c.CreateRepository(ctx, s.name, "leak", "", true))
@@ -25,6 +25,8 @@ func TestUndeclaredAccessIsReportedAndOnRequestRemoved(t *testing.T) {
 	s.byHand(c.SetUserPermission(ctx, s.name, "web", "carol", "write"))
 	got(c.CreateDefaultPermission(ctx, s.name, quayclient.DefaultPermission{Kind: "user", Name: "alice", Role: "read"}))(s)
 	got(c.CreatePrunePolicy(ctx, s.name, "", quayclient.PrunePolicy{Method: quayclient.PruneByTagCount, Value: "9", TagPatternMatches: true}))(s)
+	got(c.CreateApplication(ctx, s.name, quayclient.Application{Name: "portal"}))(s)
+	s.byHand(c.SetRobotFederations(ctx, s.name, "ci", []quayclient.Federation{{Issuer: "https://issuer.example.test", Subject: "stranger"}}))
 	assertReported := func(org *api.QuayOrganization, patterns ...string) {
 		t.Helper()
 		assert.EqualValues(t, len(patterns), org.Status.UnmanagedCount)
@@ -36,14 +38,15 @@ func TestUndeclaredAccessIsReportedAndOnRequestRemoved(t *testing.T) {
 	}
 
 	assert.Empty(t, s.resync(api.ReasonConverged).Writes())
-	assertReported(await(s, s.org(), api.ReasonConverged), `default permission.*alice`, `grant.*carol.*"web"`,
+	assertReported(await(s, s.org(), api.ReasonConverged), `application "portal"`, `default permission.*alice`, `federation.*stranger" of robot "ci"`, `grant.*carol.*"web"`,
 		`member "bob" of team "devs"`, `prune policy`, `repository "leak"`, `robot "stray"`, `team "backdoor"`)
 
-	assertReported(s.converge(`unmanagedAccess: Remove, `+contents), `prune policy`, `repository "leak"`)
+	assertReported(s.converge(`unmanagedAccess: Remove, `+contents), `application "portal"`, `prune policy`, `repository "leak"`)
 	assert.ElementsMatch(t, []string{"devs", api.OwnersTeam, api.MarkerTeam}, slices.Collect(maps.Keys(s.teams())))
 	assert.Equal(t, []string{s.quay.Username}, s.members(api.OwnersTeam))
 	assert.Empty(t, s.members("devs"))
 	s.assertKept("stray")
+	assert.Empty(t, got(c.GetRobotFederations(ctx, s.name, "ci"))(s))
 	assert.Empty(t, got(c.ListDefaultPermissions(ctx, s.name))(s))
 	assert.Equal(t, map[string]string{s.quay.Username: "admin"}, s.userGrants("web"))
 	assert.Equal(t, map[string]string{"devs": "read"}, s.teamGrants("web"))

@@ -64,6 +64,7 @@ func (d Drifting) Suits(config quayclient.Config) bool {
 
 const (
 	newUser   = `POST /superuser/users/ {"username":"$org-eve","email":"$org-eve@example.test"}`
+	federated = `POST $ORG/robots/ci/federation [{"issuer":"` + issuer + `","subject":"by-hand"}]`
 	newRepo   = `POST /repository {"namespace":"$org","repository":"stray","visibility":"private","description":""}`
 	newMirror = `{"external_reference":"registry.example.test/ubi","robot_username":"$org+sync","sync_interval":3600,"sync_start_date":"2099-01-01T00:00:00Z",` +
 		`"skopeo_timeout_interval":300,"root_rule":{"rule_kind":"tag_glob_csv","rule_value":["latest"]}}`
@@ -96,11 +97,19 @@ func Driftings() []Drifting {
 		}},
 		{Name: "robots", Quay: database, Spec: `quayRobots: [{name: ci, description: Builds, secret: {name: ci}, federations: [{issuer: "` + issuer + `", subject: main}]}]`, Drifts: []Drift{
 			{Edits: `POST $ORG/robots/ci/regenerate`, Reported: "Secret shop/ci"},
-			{Edits: `POST $ORG/robots/ci/federation [{"issuer":"` + issuer + `","subject":"by-hand"}]`, Repaired: `federation of robot "ci"`},
+			{Edits: federated, Repaired: `federation of robot "ci"`},
 			{Edits: `DELETE $ORG/robots/ci/federation`, Repaired: `federation of robot "ci"`},
 			{Edits: `DELETE $ORG/robots/ci`, Repaired: `add robot "ci"`},
 			{Edits: `PUT $ORG/robots/stray {}`, Reported: `robot "stray"`},
 			{Edits: `DELETE $ORG/robots/ci; PUT $ORG/robots/ci {"description":"By hand"}`, Reported: "robot's description"},
+		}},
+		{Name: "federations and applications in no spec", Quay: database, Spec: `quayRobots: [{name: ci}]`, Drifts: []Drift{
+			{Edits: federated, Reported: `by-hand" of robot "ci"`},
+			{Edits: `DELETE $ORG/robots/ci/federation`, Dropped: `by-hand" of robot "ci"`},
+			{Edits: `POST $ORG/applications {"name":"stray"}`, Reported: `application "stray"`},
+		}},
+		{Name: "federations under Remove", Quay: database, Spec: `{unmanagedAccess: Remove, quayRobots: [{name: ci}]}`, Drifts: []Drift{
+			{Edits: federated, Repaired: `federation of robot "ci"`, Nameless: true},
 		}},
 		{Name: "defaults and applications", Quay: database, Spec: `{quayTeams: [{name: devs}], quayDefaultPerms: [{name: devs, type: team, role: write}],
 			quayApplications: [{name: portal, description: Portal, secret: {name: portal}}]}`, Drifts: []Drift{

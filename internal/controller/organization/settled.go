@@ -30,19 +30,23 @@ func (s *logStep) skippable(conn *connection.Connection, union *tenancy.Union) o
 	last := s.memories.of(s.name)
 	known := last.settled
 	s.verified = known.verified
-	switch {
-	case known.uid != union.Organization.UID, known.conn != conn:
+	if known.uid != union.Organization.UID || known.conn != conn {
 		return observe.Settled{}
+	}
+	next, logged := known.ReadingAll(), s.reading != nil && s.memory.trust.Believed
+	switch {
 	case slices.ContainsFunc(union.Resources(), watch.ReconcileAsked):
-	case s.reading != nil && s.memory.trust.Believed:
+	case logged:
 		if known.log != nil && s.reading.SameInRepositories(*known.log) && s.began.Add(s.longestWait()).Before(known.expires) {
-			s.verified = s.began
-			return known.ForResync()
+			s.verified, next = s.began, known.ForResync()
 		}
 	case (!s.periodic || watch.Awaited(union.Organization) || last.failures.Transient) && s.began.Before(known.verified.Add(s.Period)):
 		return known.Settled
 	}
-	return known.ReadingAll()
+	if logged && s.reading.ShowsNoFederationSince(known.FederationsRead()) {
+		return next.WithFederationsOf(known.Settled)
+	}
+	return next
 }
 
 // settle keeps what a pass has shown. It returns when the next resync is due at the latest, since edits must not put that off for ever.

@@ -154,5 +154,5 @@ func TestRequestsForTheTeamOrganization(t *testing.T) {
 		require.Zero(t, out.status, fmt.Sprint(out))
 		counts[args[0]] = w.quay.Counts().Requests
 	}
-	assert.Equal(t, map[string]int{"export": 137, "audit": 45, "plan": 21}, counts)
+	assert.Equal(t, map[string]int{"export": 137, "audit": 45, "plan": 26}, counts)
 }
