@@ -781,10 +781,12 @@ spec:
                 description: |-
                   What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
                   even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
+                  Archive leaves it readable, and takes away every right to write.
                   The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
                 enum:
                 - Delete
                 - DeleteIfEmpty
+                - Archive
                 - Orphan
                 type: string
               mode:

@@ -94,6 +94,7 @@ type QuayRepositorySpec struct {
 	// What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
 	// leaves it in Quay, without its managed grants, while it holds an image, and Orphan leaves it as it is.
 	// +optional
+	// +kubebuilder:validation:Enum=Delete;DeleteIfEmpty;Orphan
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
 	RepositorySettings `json:",inline"`

@@ -7,13 +7,13 @@ import (
 )
 
 // DeletionPolicy says what happens in Quay when a resource is deleted.
-// +kubebuilder:validation:Enum=Delete;DeleteIfEmpty;Orphan
 type DeletionPolicy string
 
 // The deletion policies.
 const (
 	DeletionDelete        DeletionPolicy = "Delete"
 	DeletionDeleteIfEmpty DeletionPolicy = "DeleteIfEmpty"
+	DeletionArchive       DeletionPolicy = "Archive"
 	DeletionOrphan        DeletionPolicy = "Orphan"
 )
 
@@ -62,8 +62,10 @@ type QuayOrganizationSpec struct {
 
 	// What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
 	// even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
+	// Archive leaves it readable, and takes away every right to write.
 	// The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
 	// +optional
+	// +kubebuilder:validation:Enum=Delete;DeleteIfEmpty;Archive;Orphan
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
 	// Whether to take on an organization, and the users in quayUsers, that already exist. The default is Refuse.
@@ -263,7 +265,7 @@ func (o *QuayOrganization) EffectiveDeletionPolicy(held Ownership) DeletionPolic
 	switch {
 	case held == "", o.Spec.Suspend, o.Spec.Mode != "" && o.Spec.Mode != ModeApply:
 		return DeletionOrphan
-	case o.Spec.DeletionPolicy == DeletionDelete, o.Spec.DeletionPolicy == DeletionDeleteIfEmpty:
+	case o.Spec.DeletionPolicy == DeletionDelete, o.Spec.DeletionPolicy == DeletionDeleteIfEmpty, o.Spec.DeletionPolicy == DeletionArchive:
 		return o.Spec.DeletionPolicy
 	case o.Spec.DeletionPolicy == "" && held != OwnershipAdopted:
 		return DeletionDeleteIfEmpty

@@ -8,7 +8,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
-	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 // DeleteOrganization carries out a deletion that has no obstacle, after a last look. Its error is a *problem.Problem or ErrSuperseded.
@@ -27,10 +26,12 @@ func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen o
 
 // ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
 // the resource's name does not inherit it.
-func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim) *problem.Problem {
+func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim) error {
 	marker, failure := observe.ReadMarker(ctx, conn, name)
-	if failure != nil || !claim.NamedBy(marker) || marker.Released {
+	if failure != nil {
 		return failure
+	} else if !claim.NamedBy(marker) || marker.Released {
+		return nil
 	}
 	marker.Released = true
 	if err := plan.Mark(marker)(ctx, &plan.Run{Quay: conn.Client, Org: name}); err != nil {

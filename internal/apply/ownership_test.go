@@ -48,7 +48,7 @@ func TestAnOrganizationThatIsNotTheResourcesIsNeitherChangedNorDeleted(t *testin
 		}},
 		"released": {reason: api.ReasonAlreadyExists, setUp: func(w *world) {
 			w.converge()
-			require.Nil(w.t, w.release())
+			require.NoError(w.t, w.release())
 		}},
 		"touched after a lost reply": {reason: api.ReasonAlreadyExists, setUp: func(w *world) {
 			w.byHand(makeOrganization, makeWeb).org.Status.Ownership = api.OwnershipCreating

@@ -253,7 +253,7 @@ func TestAForeignMarkerMeansNoWrite(t *testing.T) {
 		deleted, problem := w.delete()
 		require.False(t, deleted)
 		require.Nil(t, problem)
-		require.Nil(t, w.release())
+		require.NoError(t, w.release())
 		require.Empty(t, w.quay.Requests().Writes())
 	})
 }

@@ -283,7 +283,7 @@ func requireProblems(t require.TestingT, r run, starts ...string) {
 	}
 }
 
-func (w *world) release() *problem.Problem {
+func (w *world) release() error {
 	return apply.ReleaseOrganization(context.Background(), w.conn, w.org.Name, w.claim())
 }
 

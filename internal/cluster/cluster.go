@@ -91,7 +91,7 @@ func (c *Client) Save(ctx context.Context, org types.NamespacedName, earlier, ob
 
 // RecordEvent creates the Event itself. client-go's recorder would fold it into an earlier one of the same
 // reason, and keep that one's text.
-func (c *Client) RecordEvent(ctx context.Context, resource api.Resource, eventType, reason, note string) {
+func (c *Client) RecordEvent(ctx context.Context, resource client.Object, eventType, reason, note string) {
 	now, regarding := metav1.NowMicro(), c.KindOf(resource)
 	// Every Event needs a namespace, and kubectl looks in default for those of a cluster-scoped object.
 	namespace := cmp.Or(resource.GetNamespace(), metav1.NamespaceDefault)

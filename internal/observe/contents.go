@@ -21,15 +21,19 @@ type needs struct {
 	everything bool
 	// accessOnly narrows everything to teams, robots, repositories and grants.
 	accessOnly bool
+	// kinds widens that again.
+	kinds []api.ItemKind
 
-	// union is nil when everything is read.
+	// union may be nil when everything is read.
 	union   *tenancy.Union
 	owner   string
 	scopes  map[item.Key]bool
 	settled Settled
 }
 
-func (n needs) has(scope item.Key) bool { return n.everything && !n.accessOnly || n.scopes[scope] }
+func (n needs) has(scope item.Key) bool {
+	return n.everything && !n.accessOnly || n.scopes[scope] || slices.Contains(n.kinds, scope.Kind)
+}
 
 // contents reads by team and by robot, not by repository, since each request costs Quay a password hash.
 func (o *observer) contents(ctx context.Context, n needs) error {

@@ -2,12 +2,14 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -18,7 +20,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient/meter"
 )
 
-// ForDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay.
+// ForDeletion reads what deleting a resource does to its organization. The result is nil if that is gone or is to stay as it is.
 // With listAll, it also names the applications that go with it under the policy Delete.
 func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, listAll bool) (Observation, *plan.Deletion, *problem.Problem) {
 	seen, policy := beginObservation(union, claim), api.DeletionOrphan
@@ -26,7 +28,7 @@ func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenanc
 	var err error
 	seen.Observed, err = observeWith(ctx, conn, union.Desired.Name, func(o *observer) error {
 		seen.noteClaim(o.seen)
-		if policy = claim.DeletionPolicy(union.Organization, o.seen); policy == api.DeletionOrphan {
+		if policy = claim.DeletionPolicy(union.Organization, o.seen); policy == api.DeletionOrphan || policy == api.DeletionArchive {
 			return nil
 		} else if seen.marked && policy == api.DeletionDelete && !listAll {
 			o.tolerates = meter.IsTooLarge
@@ -38,6 +40,9 @@ func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenanc
 	} else if err != nil {
 		return seen, nil, Explain(err, conn)
 	}
+	if policy == api.DeletionArchive {
+		return seen, &plan.Deletion{Policy: policy}, nil
+	}
 	seen.Marker, _ = claim.Proven(seen.Observed)
 	policy = claim.DeletionPolicy(union.Organization, seen.Observed)
 	if reviewed, _ := union.Review(seen.Observed, claim.Owner); reviewed.NotAllowed() || policy == api.DeletionOrphan {
@@ -45,6 +50,29 @@ func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenanc
 	}
 	return seen, plan.BuildDeletion(seen.Input(union, time.Now()), policy, claim.Held), nil
 }
+
+// ForArchive reads all that lets anyone write to an organization, or has Quay change its images. What cannot be read is unknown.
+// Its error is a *problem.Problem or ErrMarkerChanged.
+func ForArchive(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) (seen Observation, err error) {
+	seen = beginObservation(union, claim)
+	ctx, cancel := context.WithTimeoutCause(WithAccount(ctx, seen.Declared), readingTime, errReadingTime)
+	defer cancel()
+	seen.account = budget.Of(ctx)
+	seen.Observed, err = observeWith(ctx, conn, union.Desired.Name, func(o *observer) error {
+		if claim.DeletionPolicy(union.Organization, o.seen) == api.DeletionOrphan {
+			return ErrMarkerChanged
+		}
+		o.tolerates = anyFault
+		return o.contents(ctx, needs{union: union, everything: true, accessOnly: true, kinds: []api.ItemKind{api.KindPrunePolicy, api.KindMirror}})
+	})
+	if err != nil && !errors.Is(err, ErrMarkerChanged) {
+		err = Explain(err, conn)
+	}
+	return seen, err
+}
+
+// Discard gives back the memory of an observation that is no longer needed.
+func (o Observation) Discard() { o.account.Clear() }
 
 func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim ownership.Claim, policy api.DeletionPolicy, listAll bool) error {
 	if err := (&batch{observer: o}).runWithCore(ctx, union); err != nil {

@@ -162,9 +162,9 @@ func TestTheAnsibleOperatorsFinalizerAdopts(t *testing.T) {
 var storedMarkers = map[string]ownership.Marker{
 	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=created state=held cluster=c1 namespace=n1]": {Owner: us, ClusterUID: "c1", NamespaceUID: "n1"},
 
-	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=created state=held]":   {Owner: us},
-	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=adopted state=held]":   {Owner: us, Adopted: true},
-	"This organization was managed from a Kubernetes namespace that has been deleted. [owner=cluster/shop/acme origin=created state=released]": {Owner: us, Released: true},
+	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=created state=held]": {Owner: us},
+	"This organization is managed from Kubernetes: change it there, and keep this team. [owner=cluster/shop/acme origin=adopted state=held]": {Owner: us, Adopted: true},
+	"This organization is no longer managed from Kubernetes. Keep this team. [owner=cluster/shop/acme origin=created state=released]":        {Owner: us, Released: true},
 }
 
 func TestTheMarkersStoredForm(t *testing.T) {

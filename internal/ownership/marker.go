@@ -40,7 +40,7 @@ func (m Marker) String() string {
 		origin = "adopted"
 	}
 	if m.Released {
-		sentence, state = "This organization was managed from a Kubernetes namespace that has been deleted.", "released"
+		sentence, state = "This organization is no longer managed from Kubernetes. Keep this team.", "released"
 	}
 	uids := ""
 	if m.ClusterUID != "" && m.NamespaceUID != "" {

@@ -154,10 +154,14 @@ func (p *planner) unlistedGrant(repo string, grantee item.Grantee, role api.Role
 	if !ofRules && p.reduceGrant(repo, grantee, role, ruling.role, removal.LeftSpec) != stays {
 		return
 	}
+	ofMirror := mirror != nil && grantee == item.Grantee{Type: api.GranteeRobot, Name: mirror.Robot}
 	switch {
+	case ofMirror && role == api.RoleRead:
+		// Quay grants the robot only once, and archiving lowers that.
+		p.change(Change{Verb: item.Update, Key: key, Detail: transition(role, api.RoleWrite), Stage: StageChildren}, p.setGrant(repo, grantee, api.RoleWrite))
 	case ofRules, role == "" && ruling.role != "":
 	case grantee == item.Grantee{Type: api.GranteeUser, Name: p.Observed.Self}:
-	case mirror != nil && grantee == item.Grantee{Type: api.GranteeRobot, Name: mirror.Robot}:
+	case ofMirror:
 	case role != "" && roleRank[role] <= roleRank[byDefault]:
 	case !quayclient.RoutableRepository(repo), creators && !fromDroppedRule:
 		p.report(key, string(role))

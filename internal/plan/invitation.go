@@ -55,13 +55,13 @@ func (p *planner) invitedAddresses(team api.Team, have *model.Team) {
 			r.obstacle = &removal.Decision{Verdict: removal.Blocked, Why: "Quay withdraws it only while FEATURE_MAILING is on", Unmanaged: true}
 		}
 		if !p.Desired.Denied.Has(email) {
-			p.remove(r, repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team.Name, email)))
+			p.remove(r, Repeat(have.InvitedAddresses[email], call2((*quay).WithdrawInvitation, team.Name, email)))
 		}
 	}
 }
 
-// repeat is for withdrawing invitations, since Quay takes away one with each request.
-func repeat(times int, op Op) Op {
+// Repeat is for withdrawing invitations, since Quay takes away one with each request.
+func Repeat(times int, op Op) Op {
 	return func(ctx context.Context, run *Run) (err error) {
 		for i := 0; i < times && err == nil; i++ {
 			err = op(ctx, run)

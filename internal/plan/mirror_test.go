@@ -135,6 +135,9 @@ func TestTheOrganizationsMirror(t *testing.T) {
 			Grants:     map[item.Grantee]api.Role{item.GranteeOf("acme", "acme+ci"): api.RoleWrite},
 		}
 	})
+	archived := pretending(func(in *plan.Input) {
+		in.Observed.Repositories["web"].Grants[item.GranteeOf("acme", "acme+ci")] = api.RoleRead
+	})
 	public := organizationMirror(", visibility: public")
 	checkEdits(t, map[string]edit{
 		"a new one": {after: secret, want: lines{"add robot ci", "add mirror after robot ci, repository"}},
@@ -152,6 +155,9 @@ func TestTheOrganizationsMirror(t *testing.T) {
 		},
 		"after one that goes":      {before: robotCI + repoWeb, after: plain, want: lines{"remove repository web", "add mirror after repository, repository web"}},
 		"what it makes is its own": {before: public, given: steps{copied}, after: underRemove + public},
+		"its robot can push again after archiving": {
+			before: public, given: steps{copied, archived}, after: public, want: lines{"change grant robot/ci..."},
+		},
 		"another source waits": {
 			before: plain, given: steps{copied}, after: elsewhere, want: lines{"waits: change mirror (namespace)", "unmanaged: repository web: public"},
 		},

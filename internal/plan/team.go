@@ -167,5 +167,5 @@ func removeMember(member item.Key, membership model.Membership) Op {
 	if membership.Joined {
 		requests++
 	}
-	return repeat(requests, call2((*quay).RemoveTeamMember, member.Of, member.Name))
+	return Repeat(requests, call2((*quay).RemoveTeamMember, member.Of, member.Name))
 }

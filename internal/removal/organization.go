@@ -106,5 +106,5 @@ func ImagesIn(repositories []*model.Repository) *problem.Problem {
 		others = fmt.Sprintf(" and %d more", len(repositories)-1)
 	}
 	return problem.Stall(api.ReasonHasImages, "there are %s in repository %q%s", contentOf(first), first.Name, others).
-		Advise("set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it")
+		Advise("set deletionPolicy to Delete to delete the organization with its images, to Archive to leave it readable, or to Orphan to leave it as it is")
 }

@@ -65,20 +65,19 @@ func (l Loader) Load(ctx context.Context, name types.NamespacedName) (*Snapshot,
 	}
 	s, err := l.Complete(ctx, org, attachments, pullSecrets...)
 	if err == nil {
-		s.NamespaceUID, err = l.namespaceUID(ctx, org)
+		s.Namespace, err = l.namespace(ctx, org)
 	}
 	return s, err
 }
 
-// namespaceUID trusts the cache only for a resource that has held its organization here. For a new one, it may still show an earlier namespace.
-func (l Loader) namespaceUID(ctx context.Context, org *api.QuayOrganization) (types.UID, error) {
+// namespace trusts the cache only while the resource holds its organization here. For a new one, it may still show an earlier namespace.
+func (l Loader) namespace(ctx context.Context, org *api.QuayOrganization) (*metav1.PartialObjectMetadata, error) {
 	key := types.NamespacedName{Name: org.Namespace}
 	namespace := cluster.Metadata(cluster.NamespaceKind, key)
-	if org.Status.ResourceUID == string(org.UID) && l.Cached.Get(ctx, key, namespace) == nil {
-		return namespace.UID, nil
+	if org.Status.ResourceUID == string(org.UID) && org.DeletionTimestamp == nil && l.Cached.Get(ctx, key, namespace) == nil {
+		return namespace, nil
 	}
-	err := l.Live.Get(ctx, key, namespace)
-	return namespace.UID, client.IgnoreNotFound(err)
+	return namespace, client.IgnoreNotFound(l.Live.Get(ctx, key, namespace))
 }
 
 // dropsAnItem reports whether a new spec takes a team, robot or repository out of the organization's own lists.

@@ -22,10 +22,10 @@ type Snapshot struct {
 	Time time.Time
 	// Organization is nil if the resource does not exist.
 	Organization *api.QuayOrganization
-	// NamespaceUID is that of its namespace. Only Load reads it.
-	NamespaceUID types.UID
-	Inventory    inventory.Inventory
-	Attachments  []api.Attachment
+	// Namespace is the organization's. Only Load reads it.
+	Namespace   *metav1.PartialObjectMetadata
+	Inventory   inventory.Inventory
+	Attachments []api.Attachment
 	// Asks holds what the organization's QuayPullSecrets ask for, whether or not they may have it.
 	Asks map[Ask]bool
 	// Connection is nil if the organization names none, or ConnectionProblem says why it cannot be used.

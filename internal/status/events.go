@@ -22,6 +22,7 @@ const (
 	ReasonApproved      = "Approved"
 	ReasonSecretDeleted = "SecretDeleted"
 	ReasonDeleted       = "Deleted"
+	ReasonArchived      = "Archived"
 )
 
 // maxNoteBytes is the API server's limit on an Event's text.
@@ -33,6 +34,21 @@ type Event struct{ Type, Reason, Note string }
 // Deleted returns the Event for an organization that was deleted in Quay.
 func Deleted(organization string) Event {
 	return Event{corev1.EventTypeNormal, ReasonDeleted, "Deleted organization " + organization + " in Quay"}
+}
+
+// Archived returns the Event, if any, for one try at archiving an organization. It lists what no spec would bring back.
+func Archived(organization string, handMade []*plan.Change, finished bool) []Event {
+	event := Event{corev1.EventTypeNormal, ReasonArchived, "Archived organization " + organization + " in Quay"}
+	if !finished {
+		event.Reason, event.Note = ReasonApplied, "Began to archive organization "+organization
+	}
+	if len(handMade) > 0 {
+		event.Note += ". Of what was made by hand: "
+		event.Note += enumerate(lines(handMade), maxNoteBytes-len(event.Note))
+	} else if !finished {
+		return nil
+	}
+	return []Event{event}
 }
 
 // Warnings returns an Event for a problem that the stored resource does not show yet, or for other changes than those that waited before.

@@ -28,7 +28,7 @@ func (u *Union) Claim(home ownership.Home) ownership.Claim {
 // CheckReferenced returns why the observed organization may not be referred to, if it may not.
 func (u *Union) CheckReferenced(claim ownership.Claim, observed *model.Observed) *problem.Problem {
 	if marker, _ := ownership.MarkerIn(observed); marker.Released && u.Connection != nil {
-		return problem.Stall(api.ReasonNotAllowed, "spec.mode: organization %q belonged to a namespace that has been deleted, so QuayConnection %q hands out none of its tokens",
+		return problem.Stall(api.ReasonNotAllowed, "spec.mode: organization %q is archived, or its namespace has been deleted, so QuayConnection %q hands out none of its tokens",
 			u.Desired.Name, u.Connection.Name).Advise("have a resource adopt the organization first")
 	}
 	return claim.CheckReference(u.Desired.Name, observed)

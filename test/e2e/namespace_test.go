@@ -40,7 +40,7 @@ func TestANamespaceWithImagesGoesAndTheNextOfItsNameDoesNotInheritThem(t *testin
 
 	assert.True(t, s.marker().Released)
 	assert.Greater(t, orphans(), before)
-	s.assertOrphaningLogged(manager, api.ReasonHasImages)
+	assert.Regexp(t, `Archiving.*`+s.name+`.*`+api.ReasonHasImages, got(manager.Log())(s))
 
 	require.NoError(t, cluster.CreateNamespace(t.Context(), s.name, nil))
 	require.NoError(t, cluster.CreateSecret(t.Context(), s.key(secretName), s.proxy.Credentials()))

@@ -8,7 +8,7 @@ repositories: []
 createByPush: false
 # The organization's address, for a Quay that demands one.
 email: ""
-# What offboarding does to the organization: DeleteIfEmpty, Delete or Orphan. Empty leaves it to the operator.
+# What offboarding does to the organization: DeleteIfEmpty, Delete, Archive or Orphan. Empty leaves it to the operator.
 deletionPolicy: ""
 
 # The QuayConnection, and the labels by which it selects the namespace.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -15,6 +16,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -34,6 +36,7 @@ func (r *Reconciler) finalize(ctx context.Context, union *tenancy.Union) (status
 	quay, err := r.takeTurn(ctx, union, union.ConnectionProblem)
 	if err == nil {
 		result, err = r.deleteInQuay(ctx, union, quay)
+		err = r.archiveInstead(ctx, union, quay.Connection, err)
 	}
 	if obstacle, waits := errors.AsType[*problem.Problem](err); waits {
 		if giveUp, due := r.mustGiveUp(ctx, union, org, obstacle); !giveUp {
@@ -47,7 +50,7 @@ func (r *Reconciler) finalize(ctx context.Context, union *tenancy.Union) (status
 	return status.Result{Union: union}, shared.LetGo(ctx, r.Cluster, union.Name, org)
 }
 
-// deleteInQuay returns no error if the organization is to stay, or is gone with all its Secrets.
+// deleteInQuay returns no error if the organization is to stay, is archived, or is gone with all its Secrets.
 func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, quay shared.Access) (status.Result, error) {
 	org, result := union.Organization, status.Result{Union: union}
 	seen, deletion, failure := observe.ForDeletion(ctx, quay.Connection, union, r.claim(union), false)
@@ -58,7 +61,9 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 		result.Due = append(result.Due, until)
 		return result, err
 	}
-	if deletion != nil {
+	if deletion != nil && deletion.Policy == api.DeletionArchive {
+		return result, r.archive(ctx, union, quay.Connection)
+	} else if deletion != nil {
 		result.Host, result.Outcome = quay.Host, deletion.Outcome
 		if deletion.Obstacle != nil {
 			// The Secrets are kept up for as long as the deletion waits.
@@ -75,14 +80,60 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 	return result, errors.Join(delivery.Withdraw(ctx, r.Cluster, union.Name, org.OrganizationName(), quay.Registries), r.copies.WithdrawCopies(ctx, org))
 }
 
-// mustGiveUp reports whether to orphan a blocked deletion, so that its namespace can be deleted. If that is for later, due says when.
-func (r *Reconciler) mustGiveUp(ctx context.Context, union *tenancy.Union, resource api.Resource, obstacle *problem.Problem) (giveUp bool, due time.Time) {
+// archive leaves the Secrets, with their links and copies, since their robots stay.
+func (r *Reconciler) archive(ctx context.Context, union *tenancy.Union, conn *connection.Connection) error {
+	steering := apply.Steering{Wanted: func(ctx context.Context, _ *plan.Change) error { return r.unedited(ctx, union) }}
+	handMade, err := apply.Archive(ctx, conn, union, r.claim(union), steering)
+	var regarding client.Object = union.Organization
+	if union.Terminating[union.Name.Namespace] {
+		// It takes no Events, but those about it go to the namespace default.
+		regarding = union.Namespace
+	}
+	shared.Record(context.WithoutCancel(ctx), r.Cluster, regarding, status.Archived(union.Desired.Name, handMade, err == nil)...)
+	if err == nil {
+		log.FromContext(ctx).Info("Archived the organization in Quay", "organization", union.Desired.Name)
+	}
+	return err
+}
+
+// archiveInstead archives an organization whose deletion has ended with an obstacle that its namespace cannot wait for.
+// It returns what then stands in the way.
+func (r *Reconciler) archiveInstead(ctx context.Context, union *tenancy.Union, conn *connection.Connection, ending error) error {
+	obstacle, waits := errors.AsType[*problem.Problem](ending)
+	if !waits || union.Organization.Spec.DeletionPolicy == api.DeletionArchive {
+		return ending
+	}
+	if outwaited, _ := r.outwaited(union, union.Organization, obstacle); !outwaited {
+		return ending
+	}
+	log.FromContext(ctx).Info("Archiving, so that the namespace can be deleted", "resource", union.Name.String(), "reason", obstacle.Reason, "message", obstacle.Error())
+	err := r.archive(ctx, union, conn)
+	if err == nil {
+		r.Metrics.ForcedOrphans.Inc()
+	}
+	return err
+}
+
+// outwaited reports whether a resource's namespace is being deleted, and cannot wait for an obstacle. If that is for later, due says when.
+func (r *Reconciler) outwaited(union *tenancy.Union, resource api.Resource, obstacle *problem.Problem) (outwaited bool, due time.Time) {
 	if !union.Terminating[resource.GetNamespace()] {
 		return false, time.Time{}
 	}
+	since := resource.GetDeletionTimestamp()
+	if resource.GetNamespace() == union.Name.Namespace && since.Before(union.Namespace.DeletionTimestamp) {
+		since = union.Namespace.DeletionTimestamp
+	}
 	needsDecision := obstacle.Reason == api.ReasonHasImages || obstacle.Reason == api.ReasonApprovalRequired
-	if deadline := resource.GetDeletionTimestamp().Add(r.options.OrphanAfter); !needsDecision && time.Now().Before(deadline) {
+	if deadline := since.Add(r.options.OrphanAfter); !needsDecision && time.Now().Before(deadline) {
 		return false, deadline
+	}
+	return true, time.Time{}
+}
+
+// mustGiveUp is outwaited for a resource that is then orphaned.
+func (r *Reconciler) mustGiveUp(ctx context.Context, union *tenancy.Union, resource api.Resource, obstacle *problem.Problem) (giveUp bool, due time.Time) {
+	if outwaited, due := r.outwaited(union, resource, obstacle); !outwaited {
+		return false, due
 	}
 	log.FromContext(ctx).Info("Orphaning, so that the namespace can be deleted",
 		"kind", r.Cluster.KindOf(resource).Kind, "resource", resource.GetNamespace()+"/"+resource.GetName(), "reason", obstacle.Reason, "message", obstacle.Error())

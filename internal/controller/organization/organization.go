@@ -117,7 +117,7 @@ func (r *Reconciler) gather(ctx context.Context, name types.NamespacedName) (*te
 }
 
 func (r *Reconciler) claim(union *tenancy.Union) ownership.Claim {
-	return union.Claim(ownership.Home{Cluster: r.options.Cluster, NamespaceUID: string(union.NamespaceUID)})
+	return union.Claim(ownership.Home{Cluster: r.options.Cluster, NamespaceUID: string(union.Namespace.UID)})
 }
 
 // workTimeout bounds one reconcile's work in Quay; a larger job goes on in the next.

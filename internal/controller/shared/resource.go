@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
@@ -13,7 +14,7 @@ import (
 )
 
 // Record writes Events on a resource.
-func Record(ctx context.Context, c *cluster.Client, resource api.Resource, events ...status.Event) {
+func Record(ctx context.Context, c *cluster.Client, resource client.Object, events ...status.Event) {
 	for _, event := range events {
 		c.RecordEvent(ctx, resource, event.Type, event.Reason, event.Note)
 	}

@@ -53,6 +53,8 @@ func TestPlanShowsWhatApplyingWouldTakeAway(t *testing.T) {
 			organization("safeguards: {keepRobotsFor: 30d}, " + ci), organization(""), `- robot "ci" (loses its access now, and is deleted after 30d)`},
 		"the organization's deletion policy": {
 			organization(""), organization("deletionPolicy: Delete"), `~ deletion policy (DeleteIfEmpty to Delete: deleting the resource will delete images)`},
+		"a deletion that archives": {
+			organization("deletionPolicy: Archive, quayTeams: [{name: devs, role: creator}]"), strings.ReplaceAll(organization(""), "acme", "next"), `~ team "devs" (creator to member)`},
 		"a dropped Orphan": {organization("deletionPolicy: Orphan"), organization(""), `~ deletion policy (Orphan to DeleteIfEmpty)`},
 		"a repository's deletion policy": {
 			web(""), web("deletionPolicy: Delete"), `~ deletion policy of repository "web" (DeleteIfEmpty to Delete: deleting the resource will delete images)`},

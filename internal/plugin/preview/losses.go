@@ -3,17 +3,22 @@ package preview
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/archive"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // The kinds of change that are made to a resource alone, and decide what a later one can take away.
@@ -95,6 +100,8 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		p.note("the resource is deleted; it owns nothing in Quay")
 	case deletion == nil || union.NotAllowed():
 		p.note("the resource is deleted; its organization stays in Quay")
+	case deletion.Policy == api.DeletionArchive:
+		return p.planArchive(ctx, conn, union, claim)
 	default:
 		organization := &plan.Change{Verb: item.Remove, Key: item.Key{Kind: api.KindOrganization, Name: p.Organization}, Detail: "with all its images", Loss: item.LossData}
 		if deletion.Policy != api.DeletionDelete {
@@ -104,6 +111,9 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		p.recordApproval(deletion.Admission)
 		if obstacle := deletion.Obstacle; obstacle != nil && obstacle.Reason != api.ReasonApprovalRequired {
 			p.note("the deletion would wait with %s: %v", obstacle.Reason, obstacle)
+		}
+		if deletion.Obstacle != nil {
+			p.note("if its namespace is deleted, the organization is archived instead")
 		}
 		for _, key := range slices.SortedFunc(maps.Keys(inventory.Items), item.Key.Compare) {
 			if key.IsSecret() {
@@ -115,5 +125,17 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		}
 	}
 	p.recordChanges(lost, p.ApprovalRequired)
+	return nil
+}
+
+func (p *previewer) planArchive(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim) *problem.Problem {
+	seen, err := observe.ForArchive(ctx, conn, union, claim)
+	if failure, is := errors.AsType[*problem.Problem](err); is {
+		return failure
+	} else if err != nil {
+		return problem.Retry("%v", err)
+	}
+	p.Changes = append(p.Changes, Change{Action: item.Update, Kind: api.KindOrganization, Name: p.Organization, Detail: "archive; its images and Secrets stay"})
+	p.recordPlan(&archive.Build(seen.Input(union, time.Now())).Plan)
 	return nil
 }

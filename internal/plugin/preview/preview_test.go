@@ -236,7 +236,8 @@ func TestWhatOnlyThePreviousFilesHoldIsDeleted(t *testing.T) {
 		"an organization": {before: listed(robot), want: []string{`remove organization "acme" (once no repository holds an image), losing data for good`, robotGoes, secret}},
 		"an organization with images": {before: listed("quayRepositories: [{name: web}]"), tagged: true, want: []string{
 			`remove organization "acme" (once no repository holds an image), losing data for good`, `remove repository "web", losing data for good`,
-			`note: the deletion would wait with HasImages: there are tags in repository "web"; set deletionPolicy to Delete to delete the organization with its images, or to Orphan to leave it`,
+			`note: the deletion would wait with HasImages: there are tags in repository "web"; set deletionPolicy to Delete to delete the organization with its images, to Archive to leave it readable, or to Orphan to leave it as it is`,
+			"note: if its namespace is deleted, the organization is archived instead",
 		}},
 		"an organization with its QuayRobot": {
 			before: attached(robot), want: []string{`remove organization "acme" (once no repository holds an image), losing data for good`, robotGoes, secret},

@@ -100,6 +100,10 @@ func (r *Report) note(format string, args ...any) {
 func (r *Report) record(planned *plan.Plan, exists bool) {
 	r.holds = true
 	r.Claims = exists && slices.ContainsFunc(planned.Changes, func(change *plan.Change) bool { return change.Key.Kind == api.KindMarker })
+	r.recordPlan(planned)
+}
+
+func (r *Report) recordPlan(planned *plan.Plan) {
 	r.recordChanges(planned.Changes, false)
 	r.recordChanges(planned.Waiting, true)
 	r.recordApproval(planned.Admission)

@@ -112,6 +112,7 @@ func shapes() []Case {
 		{"a copy of no robot", Attachment("QuayPullSecret", "scoped: true"), "spec.robot", "Required"},
 		{"a glob of service accounts", Attachment("QuayPullSecret", `robot: pull, serviceAccounts: ["build-*"]`), "spec.serviceAccounts[0]", `"*" for every account`},
 		{"a robot", Attachment("QuayRobot", "secret: {name: pull}, rotateEvery: 30d"), "", ""},
+		{"an archived repository", Attachment("QuayRepository", "deletionPolicy: Archive"), "spec.deletionPolicy", "Unsupported value"},
 		{"a repository", Attachment("QuayRepository", "name: tools/linter, deletionPolicy: Orphan"), "", ""},
 		{"an attachment without its organization", Manifest("QuayTeam", "devs", ""), "spec.organizationRef", "Required"},
 	}

@@ -1,0 +1,83 @@
+// Package archive plans what leaves an organization readable, and takes away every right to write. It does no I/O.
+package archive
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+)
+
+// Plan is what remains to be done before an organization is archived.
+type Plan struct {
+	plan.Plan
+	// HandMade holds the changes to what no spec has put there, so that none brings it back.
+	HandMade map[*plan.Change]bool
+}
+
+type planner struct {
+	Plan
+	desired   *model.Desired
+	observed  *model.Observed
+	inventory inventory.Inventory
+}
+
+// Build needs an observation of all access, prune policies and mirrors.
+func Build(in plan.Input) *Plan {
+	p := &planner{Plan: Plan{HandMade: map[*plan.Change]bool{}}, desired: in.Desired, observed: in.Observed, inventory: in.Inventory}
+	p.grants(p.teams())
+	p.defaultPermissions()
+	p.prunePolicies("")
+	p.organizationMirror()
+	for _, repo := range p.observed.Repositories {
+		p.prunePolicies(repo.Name)
+		p.mirror(repo)
+	}
+	slices.SortStableFunc(p.Changes, plan.CompareChanges)
+	slices.SortFunc(p.Problems, item.Problem.Compare)
+	for _, list := range slices.SortedFunc(maps.Keys(p.observed.Unknown), item.Key.Compare) {
+		p.Unknown = append(p.Unknown, item.Problem{Key: list, Problem: p.observed.Unknown[list]})
+	}
+	return &p.Plan
+}
+
+// lower adds a change that takes something away.
+func (p *planner) lower(verb item.Verb, key item.Key, detail string, op plan.Op) *plan.Change {
+	change := &plan.Change{Verb: verb, Key: key, Detail: detail, Stage: plan.StageRevoke, Op: op}
+	if kind := key.Kind; kind != api.KindPrunePolicy && kind != api.KindMirror {
+		change.Loss = item.LossAccess
+	}
+	p.Changes, p.HandMade[change] = append(p.Changes, change), !p.inventory.Has(key) && !p.inventory.Orphans[key]
+	return change
+}
+
+func (p *planner) prunePolicies(repo string) {
+	for _, policy := range p.observed.PoliciesOf(repo).Prune {
+		p.lower(item.Remove, item.PrunePolicy(repo, policy), "", func(ctx context.Context, run *plan.Run) error {
+			return run.Quay.DeletePrunePolicy(ctx, run.Org, repo, policy.ID)
+		})
+	}
+}
+
+func (p *planner) mirror(repo *model.Repository) {
+	if repo.Mirror != nil && repo.Mirror.Enabled {
+		p.lower(item.Update, item.Scope(api.KindMirror, repo.Name), "switch off", func(ctx context.Context, run *plan.Run) error {
+			return run.Quay.DisableRepositoryMirror(ctx, run.Org, repo.Name)
+		})
+	}
+}
+
+func (p *planner) organizationMirror() {
+	if mirror := p.observed.Mirror; mirror != nil && mirror.Enabled {
+		off := *mirror
+		off.Enabled = false
+		p.lower(item.Update, item.Scope(api.KindMirror, ""), "switch off", func(ctx context.Context, run *plan.Run) error {
+			return run.Quay.UpdateOrganizationMirror(ctx, run.Org, off, nil)
+		})
+	}
+}

@@ -1,0 +1,105 @@
+package archive
+
+import (
+	"context"
+	"fmt"
+
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
+)
+
+var unreachable = problem.Stall(api.ReasonPartiallyApplied, "Quay reads this repository's name as one of its own routes, so the operator cannot lower the grant").
+	Advise("remove the grant in Quay")
+
+// grants lowers each grant, and gives read to those who are about to lose their admin rights.
+func (p *planner) grants(demotions []demotion) {
+	for _, repo := range p.observed.Repositories {
+		for grantee, role := range repo.Grants {
+			p.lowerGrant(repo, grantee, role)
+		}
+		for _, demoted := range demotions {
+			if _, has := repo.Grants[demoted.grantee]; !has && quayclient.RoutableRepository(repo.Name) {
+				key := item.Grant(repo.Name, demoted.grantee)
+				p.Changes = append(p.Changes, &plan.Change{
+					Verb: item.Add, Key: key, Detail: string(api.RoleRead), Stage: plan.StageRevoke, Op: setGrant(repo.Name, demoted.grantee, api.RoleRead),
+				})
+				// Afterwards, nothing would show that the grant is due.
+				demoted.change.Prefers = append(demoted.change.Prefers, key)
+			}
+		}
+	}
+}
+
+// lowerGrant takes an empty role for one that could not be read.
+func (p *planner) lowerGrant(repo *model.Repository, grantee item.Grantee, role api.Role) {
+	key, left := item.Grant(repo.Name, grantee), roleByRules(&p.desired.Baseline, grantee, repo.Name)
+	switch {
+	case p.isSelf(grantee), role != "" && plan.Covers(left, role):
+	case !quayclient.RoutableRepository(repo.Name):
+		p.Problems = append(p.Problems, item.Problem{Key: key, Problem: unreachable})
+	case p.desired.Denied.Bars(grantee, p.observed.Self):
+		// To lower it would grant it again if the denial has come first.
+		p.lower(item.Remove, key, string(role), func(ctx context.Context, run *plan.Run) error {
+			return run.Quay.DeleteUserPermission(ctx, run.Org, repo.Name, grantee.Name)
+		})
+	case role != "":
+		change := p.lower(item.Update, key, transition(role, left), setGrant(repo.Name, grantee, left))
+		ofMirror := repo.Mirror != nil && repo.Mirror.Robot == grantee.QuayName(p.desired.Name)
+		if ofMirror || plan.Covers(roleByRules(&p.desired.Contents, grantee, repo.Name), role) {
+			p.HandMade[change] = false
+		}
+	}
+}
+
+func (p *planner) defaultPermissions() {
+	for _, have := range p.observed.DefaultPermissions {
+		grantee, role := item.DefaultGrantee(p.desired.Name, have), api.Role(have.Role)
+		if left := roleByDefault(&p.desired.Baseline, grantee); !p.isSelf(grantee) && !plan.Covers(left, role) {
+			p.lower(item.Update, item.DefaultPermission(grantee, have.Creator), transition(role, left), func(ctx context.Context, run *plan.Run) error {
+				return run.Quay.SetDefaultPermissionRole(ctx, run.Org, have.ID, string(left))
+			})
+		}
+	}
+}
+
+func (p *planner) isSelf(grantee item.Grantee) bool {
+	return grantee == item.Grantee{Type: api.GranteeUser, Name: p.observed.Self}
+}
+
+// roleByDefault returns the highest role that the default permissions give a grantee, and at least read.
+func roleByDefault(contents *api.Contents, grantee item.Grantee) api.Role {
+	role := api.RoleRead
+	for _, grant := range contents.QuayDefaultPerms {
+		if grant.Type == grantee.Type && grant.Name == grantee.Name && plan.Covers(grant.Role, role) {
+			role = grant.Role
+		}
+	}
+	return role
+}
+
+// roleByRules is roleByDefault together with the rules that match a repository.
+func roleByRules(contents *api.Contents, grantee item.Grantee, repo string) api.Role {
+	role := roleByDefault(contents, grantee)
+	for _, rule := range contents.QuayRepositoryPerms {
+		if rule.Type == grantee.Type && rule.Name == grantee.Name && plan.Covers(rule.Role, role) && spelling.Globs(rule.Repositories)(repo) {
+			role = rule.Role
+		}
+	}
+	return role
+}
+
+func setGrant(repo string, grantee item.Grantee, role api.Role) plan.Op {
+	return func(ctx context.Context, run *plan.Run) error {
+		if grantee.Type == api.GranteeTeam {
+			return run.Quay.SetTeamPermission(ctx, run.Org, repo, grantee.Name, string(role))
+		}
+		return run.Quay.SetUserPermission(ctx, run.Org, repo, grantee.QuayName(run.Org), string(role))
+	}
+}
+
+func transition[T ~string](from, to T) string { return fmt.Sprintf("%s to %s", from, to) }
