@@ -40,7 +40,7 @@ var Doubt = &problem.Problem{
 
 // IsUnknown reports whether the observation cannot tell how an item stands in Quay.
 func (o *Observed) IsUnknown(key item.Key) bool {
-	return len(o.Unknown) > 0 && slices.ContainsFunc(o.listsOf(key), func(list item.Key) bool {
+	return len(o.Unknown) > 0 && slices.ContainsFunc(o.listsOf(key, make([]item.Key, 0, maxLists)), func(list item.Key) bool {
 		_, unknown := o.Unknown[list]
 		return unknown
 	})
@@ -49,7 +49,7 @@ func (o *Observed) IsUnknown(key item.Key) bool {
 // Fault returns what makes an item unknown, unless it is known or was only skipped.
 func (o *Observed) Fault(key item.Key) (fault *problem.Problem) {
 	if len(o.Unknown) > 0 {
-		for _, list := range o.listsOf(key) {
+		for _, list := range o.listsOf(key, make([]item.Key, 0, maxLists)) {
 			fault = cmp.Or(fault, o.Unknown[list])
 		}
 	}
@@ -76,12 +76,15 @@ func (o *Observed) AdminsUnknown() bool {
 	return false
 }
 
-// listsOf returns all that must be known for an item to be.
-func (o *Observed) listsOf(key item.Key) []item.Key {
+// maxLists is room enough for listsOf, which is asked several times for each item of a plan.
+const maxLists = 8
+
+// listsOf appends all that must be known for an item to be.
+func (o *Observed) listsOf(key item.Key, lists []item.Key) []item.Key {
 	if key.Kind == api.KindRobot {
-		return o.existenceOf(key)
+		return o.existenceOf(key, lists)
 	}
-	lists := append(o.existenceOf(key.Root()), key, item.Scope(key.Kind, key.Of))
+	lists = append(o.existenceOf(key.Root(), lists), key, item.Scope(key.Kind, key.Of))
 	if kind := item.KindOf(key); kind != nil && kind.ReadWith != "" {
 		lists = append(lists, item.Scope(kind.ReadWith, key.Of))
 	}
@@ -90,7 +93,7 @@ func (o *Observed) listsOf(key item.Key) []item.Key {
 	}
 	grantee := item.ParseGrantee(key.Name)
 	if grantee.Type != api.GranteeUser {
-		return slices.Concat(lists, o.existenceOf(grantee.Key()), []item.Key{GrantsOf(grantee)})
+		return append(o.existenceOf(grantee.Key(), lists), GrantsOf(grantee))
 	}
 	if repo := o.Repositories[key.Of]; repo != nil {
 		if role, granted := repo.Grants[grantee]; granted && role == "" {
@@ -101,16 +104,16 @@ func (o *Observed) listsOf(key item.Key) []item.Key {
 }
 
 // existenceOf is listsOf for an item that others belong to. A robot that was read by itself needs no list.
-func (o *Observed) existenceOf(root item.Key) []item.Key {
+func (o *Observed) existenceOf(root item.Key, lists []item.Key) []item.Key {
 	switch {
 	case root.Kind == api.KindRepository:
-		return []item.Key{root, RepositoryList}
+		return append(lists, root, RepositoryList)
 	case root.Kind == api.KindApplication:
-		return []item.Key{root, item.Scope(api.KindApplication, "")}
+		return append(lists, root, item.Scope(api.KindApplication, ""))
 	case root.Kind == api.KindRobot && !o.Has(root):
-		return []item.Key{root, RobotList}
+		return append(lists, root, RobotList)
 	default:
-		return []item.Key{root}
+		return append(lists, root)
 	}
 }
 

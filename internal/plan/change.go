@@ -9,7 +9,7 @@ import (
 )
 
 // Stage orders changes. Those of one stage are independent of each other.
-type Stage int
+type Stage int8
 
 const (
 	// StageCreate makes the organization.
@@ -48,7 +48,6 @@ type Change struct {
 	Detail string
 	Loss   item.Loss
 	Op     Op
-	Stage  Stage
 	// Needs are the items whose failure holds this change back.
 	Needs []item.Key
 	// Prefers are the items whose failure holds it back only if another try may succeed.
@@ -56,7 +55,8 @@ type Change struct {
 	// Forgets leave the inventory once the change is made.
 	Forgets []item.Key
 	// Sent, if set, goes into the item's record once the change is made.
-	Sent *string
+	Sent  *string
+	Stage Stage
 	// Routine marks a change that repairs no drift, such as a rotation.
 	Routine bool
 	// SparesImages marks a change whose last look must find no image in its repository that the plan has not allowed for.

@@ -134,17 +134,18 @@ func Build(in Input) *Plan {
 
 // requests lists what may need approval, each item once.
 func (p *planner) requests() []removal.Request {
-	byKey := map[item.Key]removal.Request{}
-	for _, robot := range p.givingUp {
-		byKey[robot] = counted(robot)
-	}
+	requests := make([]removal.Request, 0, len(p.givingUp)+len(p.Changes))
 	for _, change := range p.Changes {
-		if request := change.request; request.Key != (item.Key{}) {
-			request.Loses = cmp.Or(byKey[request.Key].Loses, request.Loses)
-			byKey[request.Key] = request
+		if change.request.Key != (item.Key{}) {
+			requests = append(requests, change.request)
 		}
 	}
-	return slices.Collect(maps.Values(byKey))
+	for _, robot := range p.givingUp {
+		requests = append(requests, counted(robot))
+	}
+	// Of those for one item, one that names a loss comes first, and stays.
+	slices.SortStableFunc(requests, func(a, b removal.Request) int { return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(b.Loses, a.Loses)) })
+	return slices.CompactFunc(requests, func(a, b removal.Request) bool { return a.Key == b.Key })
 }
 
 func newPlanner(in Input, removals *removal.Policy) *planner {

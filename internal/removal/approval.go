@@ -16,10 +16,10 @@ import (
 type Request struct {
 	// Key is what the change counts as. One request stands for a team, robot, repository or application with all that goes with it.
 	Key item.Key
-	// Counted is set if it is held against maxRemovals.
-	Counted bool
 	// Loses is as in Decision.
 	Loses string
+	// Counted is set if it is held against maxRemovals.
+	Counted bool
 	// Deleter is set if the change puts something in force that has Quay delete images.
 	Deleter bool
 }
@@ -40,18 +40,18 @@ type Admission struct {
 	// Next is what status must hold from now on.
 	Next api.SafeguardsStatus
 
-	// admitted holds the requests that go ahead.
+	// admitted holds the requests that go ahead, if any needs or has an approval.
 	admitted []Request
 	tally    tally
 }
 
-// Admit decides on the requests of a plan. leaving holds the items that are to go, whether or not something holds them up.
+// Admit sorts the requests of a plan, and decides on them. leaving holds the items that are to go, whether or not something holds them up.
 func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission {
 	stored := p.inventory.Safeguards
 	a := Admission{Next: api.SafeguardsStatus{
 		Safeguards: safeguardsInForce(p.desired, p.inventory), QuietSince: stored.QuietSince, Recent: stored.Recent, UsedApprovals: stored.UsedApprovals,
 	}}
-	requests = slices.SortedFunc(slices.Values(requests), func(a, b Request) int { return a.Key.Compare(b.Key) })
+	slices.SortFunc(requests, func(a, b Request) int { return a.Key.Compare(b.Key) })
 	earlier, fresh := p.admittedEarlier(requests)
 	counted, _ := partition(fresh, Request.isCounted)
 	a.tally = p.count(counted, a.Next.MaxRemovals)
@@ -65,7 +65,9 @@ func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission 
 			a.Waiting, a.Next.WaitingSince, a.Next.FewSince = needApproval, a.tally.waitingSince, a.tally.fewSince
 		}
 	}
-	a.admitted = slices.Concat(earlier, goAhead)
+	if len(earlier)+len(needApproval) > 0 {
+		a.admitted = slices.Concat(earlier, goAhead)
+	}
 	p.record(&a, goAhead, p.lastingApprovals(requests, leaving))
 	// A fault may hide the removals that came with the looser safeguards.
 	a.loosen(p.desired.Safeguards, len(counted) > 0 || p.observed.Faulted(), p.stamp())
@@ -78,6 +80,9 @@ func (p *Policy) Admit(requests []Request, leaving map[item.Key]bool) Admission 
 // admittedEarlier sets apart the requests that an earlier plan let through, and did not get done.
 func (p *Policy) admittedEarlier(requests []Request) (earlier, fresh []Request) {
 	approved := sets.New(p.inventory.Safeguards.Approved...)
+	if approved.Len() == 0 {
+		return nil, requests
+	}
 	wholesale := approved.Has(p.wholesaleDigest())
 	return partition(requests, func(r Request) bool {
 		if r.loses() {
@@ -152,7 +157,13 @@ func endApprovals(managed *inventory.Inventory, digests ...string) {
 // stamp is the plan's time, as status holds it.
 func (p *Policy) stamp() metav1.Time { return metav1.NewTime(p.now).Rfc3339Copy() }
 
+// partition copies nothing if all requests are alike, as those of a very long plan tend to be.
 func partition(requests []Request, holds func(Request) bool) (yes, no []Request) {
+	if !slices.ContainsFunc(requests, holds) {
+		return nil, requests
+	} else if !slices.ContainsFunc(requests, func(r Request) bool { return !holds(r) }) {
+		return requests, nil
+	}
 	for _, request := range requests {
 		if holds(request) {
 			yes = append(yes, request)
