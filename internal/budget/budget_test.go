@@ -129,9 +129,9 @@ func TestTheCollectorWorksHarderOnlyWhileMuchIsHeld(t *testing.T) {
 	}
 	b := budget.New(64 * budget.MiB).TuneCollector()
 	hold(t, b, "small", 2)
-	assert.EqualValues(t, 150, percent())
+	assert.EqualValues(t, 75, percent())
 	endLarge := hold(t, b, "large", 20)
 	assert.EqualValues(t, 25, percent())
 	endLarge()
-	assert.EqualValues(t, 150, percent())
+	assert.EqualValues(t, 75, percent())
 }

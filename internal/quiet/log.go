@@ -2,6 +2,7 @@ package quiet
 
 import (
 	"context"
+	"hash/maphash"
 	"maps"
 	"regexp"
 	"slices"
@@ -36,6 +37,9 @@ var (
 var aboveRepositories = regexp.MustCompile(`^org_|_(robot|robot_token|robot_federation|team_sync|prototype_permission|application|application_client_secret|proxy_cache_config)$` +
 	`|_namespace_|^(create_repo|set_repo_description|change_repo_visibility)$`)
 
+// A reading keeps hashes of the kinds, since a host decides how long their names are.
+var kindSeed = maphash.MakeSeed()
+
 // LogReading is where an organization's log stood. Only those with the same Since can be compared.
 type LogReading struct {
 	Since time.Time
@@ -48,7 +52,7 @@ type LogReading struct {
 	// federations counts the lists of them that were set.
 	federations int64
 	// byKind is nil if there are more kinds than Quay would cut the counts off at.
-	byKind map[digest]int64
+	byKind map[uint64]int64
 	// checked is, for counts that may be cut off, how many of the newest entries are known to be among them.
 	checked int64
 }
@@ -79,9 +83,9 @@ func ReadLog(ctx context.Context, conn *connection.Connection, org string, since
 	maps.DeleteFunc(changes, func(kind string, _ int64) bool { return aboveRepositories.MatchString(kind) })
 	reading.inRepositories = digestOf(changes)
 	if len(counts) <= quayclient.TopLogKinds {
-		reading.byKind = map[digest]int64{}
+		reading.byKind = map[uint64]int64{}
 		for kind, count := range counts {
-			reading.byKind[digestOf(kind)] = count
+			reading.byKind[maphash.String(kindSeed, kind)] = count
 		}
 	}
 	if err != nil || !reading.mayBeCutOff() {
