@@ -67,3 +67,29 @@ func fleetObjects(t *testing.T, cluster string) (operators.CatalogSource, *opera
 	objects := join(only[policy](t, policies, "ConfigurationPolicy").Spec.Objects)
 	return only[operators.CatalogSource](t, objects, "CatalogSource"), only[policy](t, policies, "OperatorPolicy").Spec.Subscription
 }
+
+func TestApplicationsRetryWithTheNewestCommitAndTakeOverNoOtherFields(t *testing.T) {
+	t.Parallel()
+	type application struct {
+		Spec struct {
+			SyncPolicy struct {
+				SyncOptions []string `json:"syncOptions"`
+				Retry       struct {
+					Refresh bool `json:"refresh"`
+				} `json:"retry"`
+			} `json:"syncPolicy"`
+		} `json:"spec"`
+	}
+	type applicationSet struct {
+		Spec struct {
+			Template application `json:"template"`
+		} `json:"spec"`
+	}
+	for _, app := range []application{
+		only[application](t, kustomize(t, "gitops/argocd"), "Application"),
+		only[applicationSet](t, read(t, "config/onboarding/applicationset.yaml"), "ApplicationSet").Spec.Template,
+	} {
+		assert.True(t, app.Spec.SyncPolicy.Retry.Refresh)
+		assert.Subset(t, app.Spec.SyncPolicy.SyncOptions, []string{"ServerSideApply=true", "ClientSideApplyMigration=false"})
+	}
+}

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	lua "github.com/yuin/gopher-lua"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -30,7 +30,7 @@ func health(t *testing.T, object *unstructured.Unstructured) (status, message st
 	defer state.Close()
 	lua.OpenBase(state)
 	state.SetGlobal("obj", toLua(state, object.Object))
-	require.NoError(t, state.DoString(read(t, "config/gitops/health/argocd/health.lua")))
+	require.NoError(t, state.DoString(healthChecks(t)[healthKeyPrefix+"QuayOrganization"]))
 	result := state.CheckTable(state.GetTop())
 	return result.RawGetString("status").String(), result.RawGetString("message").String()
 }
@@ -64,21 +64,28 @@ func assertHealth(t *testing.T, want string, object *unstructured.Unstructured) 
 	assert.Equal(t, want, status, "%s %s: %s", object.GetKind(), object.GetName(), message)
 }
 
-func TestHealthCheckIsInstalledForEveryKind(t *testing.T) {
+// healthPatch holds what either patch sets.
+type healthPatch struct {
+	Data map[string]string
+	Spec struct{ ExtraConfig map[string]string }
+}
+
+func readHealthPatch(t *testing.T, name string) (patch healthPatch) {
+	t.Helper()
+	require.NoError(t, yaml.UnmarshalStrict([]byte(read(t, "config/gitops/health/"+name+".patch.yaml")), &patch))
+	return patch
+}
+
+func healthChecks(t *testing.T) map[string]string { return readHealthPatch(t, "argocd").Data }
+
+func TestBothPatchesHaveTheSameHealthCheckForEveryKind(t *testing.T) {
 	t.Parallel()
-	type argoCD struct {
-		Spec struct {
-			ExtraConfig map[string]string `json:"extraConfig"`
-		} `json:"spec"`
-	}
-	want := map[string]string{}
+	checks, want := healthChecks(t), map[string]string{}
 	for _, kind := range kinds {
-		want[healthKeyPrefix+kind] = read(t, "config/gitops/health/argocd/health.lua")
+		want[healthKeyPrefix+kind] = checks[healthKeyPrefix+"QuayOrganization"]
 	}
-	assert.Equal(t, want, only[corev1.ConfigMap](t, kustomize(t, "gitops/health/argocd"), "ConfigMap").Data)
-	openShift := kustomize(t, "gitops/health/openshift-gitops")
-	assert.Equal(t, want, only[argoCD](t, openShift, "ArgoCD").Spec.ExtraConfig)
-	assert.Len(t, decode(t, openShift), 1)
+	assert.Equal(t, want, checks)
+	assert.Equal(t, want, readHealthPatch(t, "openshift-gitops").Spec.ExtraConfig)
 }
 
 func TestHealthOfEveryKindFollowsItsGeneration(t *testing.T) {
@@ -149,7 +156,7 @@ func TestHealthOfAResourceThatIsNotReady(t *testing.T) {
 		{v1alpha1.ReasonPartiallyApplied, "QuayOrganization", works + "quayTeams: [{name: devs, members: [no-such-user]}]", "Degraded"},
 		{v1alpha1.ReasonOrganizationMissing, "QuayOrganization", works + "mode: Reference", "Progressing"},
 		{v1alpha1.ReasonConverged, "QuayOrganization", works + "mode: Reference, quayOrgName: " + handMade, "Healthy"},
-		{v1alpha1.ReasonChangesPending, "QuayOrganization", works + "mode: Plan", "Suspended"},
+		{v1alpha1.ReasonChangesPending, "QuayOrganization", works + "mode: Plan", "Healthy"},
 	} {
 		t.Run(tc.reason, func(t *testing.T) {
 			name := rig.UniqueName("health")
@@ -163,7 +170,7 @@ func TestHealthOfAResourceThatIsNotReady(t *testing.T) {
 			if tc.kind == "QuayOrganization" {
 				suspend := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"suspend": true}}`))
 				require.NoError(t, stack.Cluster.Client.Patch(t.Context(), resource, suspend))
-				assertHealth(t, "Suspended", resource)
+				assertHealth(t, "Healthy", resource)
 			}
 		})
 	}
@@ -197,5 +204,29 @@ func TestHealthOfRemovalsThatWaitIsDegradedEvenBesideAFaultThatMayPass(t *testin
 		status, message := health(t, awaitReason(t, "QuayOrganization", namespace, name, v1alpha1.ReasonApprovalRequired))
 		assert.Equal(t, "Degraded", status, tc.condition)
 		assert.Regexp(t, "^ApprovalRequired: .*Revert.*"+v1alpha1.ApproveAnnotation+"=", message)
+	}
+}
+
+// Argo CD holds a sync, and with it every later commit, for as long as a resource is Suspended or Progressing.
+func TestAPausedOrganizationHoldsUpNoWaveThroughAnyOfItsResources(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	for reason, pause := range map[string]string{v1alpha1.ReasonSuspended: "suspend: true", v1alpha1.ReasonChangesPending: "mode: Plan"} {
+		namespace := newNamespace(t, stack.Quay.Credentials())
+		specs := map[string]string{
+			"QuayOrganization": "quaySecret: {name: quay-secret}, quayRobots: [{name: pull}], " + pause,
+			"QuayRobot":        "name: ci, organizationRef: {name: " + namespace + "}",
+			"QuayPullSecret":   "robot: pull, organizationRef: {name: " + namespace + "}",
+		}
+		var manifests string
+		for kind, spec := range specs {
+			manifests += fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %[3]s}\nspec: {%s}\n", v1alpha1.GroupVersion, kind, namespace, spec)
+		}
+		apply(t, manifests)
+		for kind := range specs {
+			status, message := health(t, awaitReason(t, kind, namespace, namespace, reason))
+			assert.Equal(t, "Healthy", status, kind)
+			assert.Regexp(t, "^"+reason+": .", message, kind)
+		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 	"github.com/conclusionxforce/quay-config-operator/test/rig"
 )
@@ -234,6 +235,32 @@ func TestChartRefusesBadValuesByName(t *testing.T) {
 			_, err := renderChart(tc.values)
 			assert.ErrorContains(t, err, tc.want)
 		})
+	}
+}
+
+// A value that only the CRD refuses makes Argo CD retry a sync that cannot succeed.
+func TestChartAndCRDAgreeOnEachValue(t *testing.T) {
+	t.Parallel()
+	const placeholder = "stand-in"
+	long := strings.Repeat("a", 256)
+	for values, texts := range map[string][]string{
+		"repositories: [%q]":                {"tools/linter", "a_b.c", "Web", "my api", "api/", "api/tag", "api/permissions/user/x", "api/build/x", long},
+		"repositories: [other, {name: %q}]": {"tag", "Web", "api/mirror", "other"},
+		"members: [%q]":                     {"Frank.Jones", "ab+ci", "josé", "a", "alice,bob", "alice smith", long},
+		"email: %q":                         {"team@example.com", "team", "a@b c@d"},
+		"connection: %q":                    {"quay.eu", "Central", long},
+		"quaySecret: %q":                    {"own-1", "my_secret"},
+	} {
+		standIn := placeholder
+		if strings.HasPrefix(values, "email") {
+			standIn += "@example.com"
+		}
+		accepted := chart(t, fmt.Sprintf("team: ab\n"+values, standIn))
+		for _, text := range texts {
+			_, err := renderChart(fmt.Sprintf("team: ab\n"+values, text))
+			faults := schema.Admit(decode(t, strings.ReplaceAll(accepted, standIn, text))[1])
+			assert.Equal(t, len(faults) == 0, err == nil, "%s: the CRD says %v, and the chart %v", fmt.Sprintf(values, text), faults, err)
+		}
 	}
 }
 

@@ -17,7 +17,11 @@ spec:
       selfHeal: true
     syncOptions:
       - ServerSideApply=true
+      # The migration would delete the labels that kubectl apply has put on an existing namespace.
+      - ClientSideApplyMigration=false
     retry:
+      # Each retry takes the newest commit, which may fix the one that failed. Before Argo CD 3.2, remove this field.
+      refresh: true
       limit: 20
       backoff:
         duration: 10s

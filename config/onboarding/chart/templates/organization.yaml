@@ -32,6 +32,7 @@ spec:
     - name: pull
       description: Pulls for the team's pods
       secret:
+        # A pod that is applied together with this resource must name quay-pull in its own imagePullSecrets.
         name: quay-pull
         serviceAccounts: [default]
   quayTeams:
@@ -51,8 +52,11 @@ spec:
     {{- toYaml $grants | nindent 4 }}
   {{- with .Values.repositories }}
   quayRepositories:
+    {{- $listed := dict }}
     {{- range . }}
     {{- $repository := kindIs "string" . | ternary (dict "name" .) . }}
+    {{- if hasKey $listed $repository.name }}{{ fail (printf "/repositories: %s is listed twice" $repository.name) }}{{ end }}
+    {{- $_ := set $listed $repository.name true }}
     - name: {{ quote $repository.name }}
       visibility: {{ $repository.visibility | default "private" }}
       {{- with $repository.description }}
