@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"flag"
 	"fmt"
@@ -77,7 +78,8 @@ func run(ctx context.Context, s *settings) error {
 		return err
 	}
 	ctrl.Log.Info("Starting", "version", version.Version, "ownerID", s.operator.Cluster.OwnerID, "resyncPeriod", s.operator.ResyncPeriod.String())
-	// The CRD's rules compile while the cache fills, so that the first new organization does not wait for that.
+	// The CRD's rules compile and the CAs load while the cache fills, so that the first change does not wait for that.
+	go x509.SystemCertPool() //nolint:errcheck // The first request reports a failure.
 	go schema.Check(&api.QuayOrganization{})
 	return mgr.Start(ctx)
 }

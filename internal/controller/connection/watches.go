@@ -31,7 +31,7 @@ func (r *Reconciler) Register(mgr manager.Manager) error {
 			return r.Prompter.Prompt(ctx, r.Prompter.ConnectionsUsing(ctx, secret))
 		}), builder.WithPredicates(watch.CameOrWent)).
 		Watches(&api.QuayOrganization{}, handler.EnqueueRequestsFromMapFunc(r.deletedConnectionOf), builder.WithPredicates(watch.AfterStart)).
-		Watches(&api.QuayOrganization{}, recount).
+		Watches(&api.QuayOrganization{}, recount, builder.WithPredicates(watch.AfterStart)).
 		Complete(reconcile.Func(r.Reconcile))
 }
 

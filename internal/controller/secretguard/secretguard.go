@@ -24,6 +24,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 // Reconciler keeps credentials Secrets from being deleted while they are needed.
@@ -87,7 +88,11 @@ const heldSecretRecheck = 10 * time.Second
 // shared Secret visits all its organizations, so the others would make a rollout's cost grow with its square.
 func (r *Reconciler) needChanged() predicate.Funcs {
 	return predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return r.lacksHold(e.Object.(*api.QuayOrganization)) },
+		CreateFunc: func(e event.CreateEvent) bool {
+			// An organization that is Ready has had its Secret held, and its first pass after a start makes sure of that.
+			org := e.Object.(*api.QuayOrganization)
+			return (!e.IsInInitialList || !status.Settled(org)) && r.lacksHold(org)
+		},
 		UpdateFunc: func(e event.UpdateEvent) bool {
 			before, after := e.ObjectOld.(*api.QuayOrganization), e.ObjectNew.(*api.QuayOrganization)
 			if !ptr.Equal(before.Spec.QuaySecret, after.Spec.QuaySecret) || !ptr.Equal(before.Spec.ConnectionRef, after.Spec.ConnectionRef) {
