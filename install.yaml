@@ -296,7 +296,8 @@ spec:
                             rule: oldSelf.hasValue() || self != 'managed-by-kubernetes'
                         role:
                           description: A creator may create repositories, and an admin
-                            may do anything. A team is created as member.
+                            may do anything. A team is created as member, and becomes
+                            one again when its role is dropped.
                           enum:
                           - member
                           - creator
@@ -698,7 +699,7 @@ spec:
           spec:
             description: |-
               QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
-              An omitted field is not managed.
+              An omitted field is not managed, but one that gave access or lowered protection returns to its safe value when it is dropped.
             properties:
               adoptionPolicy:
                 description: Whether to take on an organization, and the users in
@@ -835,6 +836,7 @@ spec:
                       type: string
                     redirectUri:
                       description: The prefix of the URLs that Quay may redirect to.
+                        It is cleared when this is dropped.
                       maxLength: 255
                       type: string
                     secret:
@@ -989,6 +991,7 @@ spec:
                     type: string
                   proxy:
                     description: The proxies that Quay reaches the source through.
+                      They are cleared when this is dropped.
                     properties:
                       httpProxy:
                         description: The proxy for plain HTTP.
@@ -1055,11 +1058,12 @@ spec:
                     type: string
                   verifyTLS:
                     description: Whether Quay checks the source's certificate. A mirror
-                      is created with true.
+                      is created with true, and gets it again when false is dropped.
                     type: boolean
                   visibility:
-                    description: The visibility of the copies. A mirror is created
-                      with private.
+                    description: The visibility of the copies; a change also applies
+                      to those that exist. A mirror is created with private, and gets
+                      it again when public is dropped.
                     enum:
                     - public
                     - private
@@ -1115,7 +1119,7 @@ spec:
                       rule: type(self) in [string] || self >= 0
                   insecure:
                     description: Reach the registry over plain HTTP. Quay's default
-                      is false.
+                      is false, which applies again when true is dropped.
                     type: boolean
                   registry:
                     description: The upstream registry, as host[:port][/namespace],
@@ -1475,6 +1479,7 @@ spec:
                             rule: type(self) in [string] || self >= 0
                         proxy:
                           description: The proxies that Quay reaches the source through.
+                            They are cleared when this is dropped.
                           properties:
                             httpProxy:
                               description: The proxy for plain HTTP.
@@ -1537,11 +1542,13 @@ spec:
                               of seconds that is not negative
                             rule: type(self) in [string] || self >= 0
                         unsignedImages:
-                          description: Whether unsigned images are copied too.
+                          description: Whether unsigned images are copied too. Dropping
+                            true ends that.
                           type: boolean
                         verifyTLS:
                           description: Whether Quay checks the source's certificate.
-                            A mirror is created with true.
+                            A mirror is created with true, and gets it again when
+                            false is dropped.
                           type: boolean
                       required:
                       - robot
@@ -1833,7 +1840,8 @@ spec:
                       - MIRROR
                       type: string
                     visibility:
-                      description: A repository is created as private.
+                      description: A repository is created as private, and becomes
+                        so again when public is dropped.
                       enum:
                       - public
                       - private
@@ -2064,7 +2072,7 @@ spec:
               quayTagExpiration:
                 description: |-
                   How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
-                  Where there are images, a shorter time waits for approval.
+                  Where there are images, a shorter time waits for approval. Dropping less than 2w restores 2w.
                 maxLength: 32
                 pattern: a period in whole numbers of s, m, h, d, w or y, such as
                   90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
@@ -2110,7 +2118,8 @@ spec:
                         rule: oldSelf.hasValue() || self != 'managed-by-kubernetes'
                     role:
                       description: A creator may create repositories, and an admin
-                        may do anything. A team is created as member.
+                        may do anything. A team is created as member, and becomes
+                        one again when its role is dropped.
                       enum:
                       - member
                       - creator
@@ -3107,6 +3116,7 @@ spec:
                       rule: type(self) in [string] || self >= 0
                   proxy:
                     description: The proxies that Quay reaches the source through.
+                      They are cleared when this is dropped.
                     properties:
                       httpProxy:
                         description: The proxy for plain HTTP.
@@ -3169,11 +3179,12 @@ spec:
                         of seconds that is not negative
                       rule: type(self) in [string] || self >= 0
                   unsignedImages:
-                    description: Whether unsigned images are copied too.
+                    description: Whether unsigned images are copied too. Dropping
+                      true ends that.
                     type: boolean
                   verifyTLS:
                     description: Whether Quay checks the source's certificate. A mirror
-                      is created with true.
+                      is created with true, and gets it again when false is dropped.
                     type: boolean
                 required:
                 - robot
@@ -3473,7 +3484,8 @@ spec:
                 - MIRROR
                 type: string
               visibility:
-                description: A repository is created as private.
+                description: A repository is created as private, and becomes so again
+                  when public is dropped.
                 enum:
                 - public
                 - private
@@ -3978,7 +3990,8 @@ spec:
                   rule: self == oldSelf
               role:
                 description: A creator may create repositories, and an admin may do
-                  anything. A team is created as member.
+                  anything. A team is created as member, and becomes one again when
+                  its role is dropped.
                 enum:
                 - member
                 - creator

@@ -198,6 +198,17 @@ var featureContracts = []contract{
 		},
 	},
 	{
+		name: "SetRepositoryMirrorConnection names no robot",
+		call: func(ctx context.Context, c *Client) (any, error) {
+			return nil, c.SetRepositoryMirrorConnection(ctx, "o", "app", RepositoryMirror{}, &RegistryCredentials{})
+		},
+		script: []exchange{readIdleMirror, {
+			"PUT /api/v1/repository/o/app/mirror",
+			`{"external_registry_config": {"verify_tls": true, "unsigned_images": false, "proxy": {"http_proxy": null, "https_proxy": null, "no_proxy": null}}` + noCredentialsJSON + "}",
+			recorded("repository-mirror", 12),
+		}},
+	},
+	{
 		name: "DisableRepositoryMirror",
 		call: func(ctx context.Context, c *Client) (any, error) {
 			return nil, c.DisableRepositoryMirror(ctx, "o", "app")

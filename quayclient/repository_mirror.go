@@ -188,6 +188,18 @@ func (c *Client) filterArchitectures(ctx context.Context, org, repo string, stor
 	return c.write(ctx, r)
 }
 
+// SetRepositoryMirrorConnection sets only how a mirror reaches its source: Insecure, Proxy, UnsignedImages and, unless they are nil, the credentials.
+// Unlike UpdateRepositoryMirror, it gives the robot no access. It fails with ErrSyncInProgress during a sync.
+func (c *Client) SetRepositoryMirrorConnection(ctx context.Context, org, repo string, mirror RepositoryMirror, credentials *RegistryCredentials) error {
+	if _, err := c.idleMirror(ctx, org, repo); err != nil {
+		return err
+	}
+	return c.write(ctx, put(repoMirrorRoute, org, repo).withBody(struct {
+		Config mirrorConfig `json:"external_registry_config"`
+		*mirrorCredentialFields
+	}{mirror.body(nil).Config, credentials.mirrorFields()}, mirror.secrets(credentials)...))
+}
+
 // DisableRepositoryMirror stops the scheduled syncs and changes nothing else. It fails with ErrSyncInProgress during a sync.
 func (c *Client) DisableRepositoryMirror(ctx context.Context, org, repo string) error {
 	if _, err := c.idleMirror(ctx, org, repo); err != nil {

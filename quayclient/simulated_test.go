@@ -101,9 +101,12 @@ func TestNoChangeReachesAMirrorDuringASync(t *testing.T) {
 			return c.UpdateRepositoryMirror(ctx, "acme", "app", simulatedMirror, nil)
 		},
 		"disable": func(ctx context.Context, c *Client) error { return c.DisableRepositoryMirror(ctx, "acme", "app") },
-		"retire":  retire,
-		"sync":    func(ctx context.Context, c *Client) error { return c.SyncRepositoryMirror(ctx, "acme", "app") },
-		"normal":  setNormal,
+		"connection": func(ctx context.Context, c *Client) error {
+			return c.SetRepositoryMirrorConnection(ctx, "acme", "app", simulatedMirror, nil)
+		},
+		"retire": retire,
+		"sync":   func(ctx context.Context, c *Client) error { return c.SyncRepositoryMirror(ctx, "acme", "app") },
+		"normal": setNormal,
 		"read-only": func(ctx context.Context, c *Client) error {
 			return c.SetRepositoryState(ctx, "acme", "app", "READ_ONLY")
 		},

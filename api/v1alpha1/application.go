@@ -22,7 +22,7 @@ type Application struct {
 	// +kubebuilder:validation:MaxLength=255
 	ApplicationURI *string `json:"applicationUri,omitempty"`
 
-	// The prefix of the URLs that Quay may redirect to.
+	// The prefix of the URLs that Quay may redirect to. It is cleared when this is dropped.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	RedirectURI *string `json:"redirectUri,omitempty"`

@@ -29,7 +29,7 @@ type MirrorSettings struct {
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
 
-	// Whether Quay checks the source's certificate. A mirror is created with true.
+	// Whether Quay checks the source's certificate. A mirror is created with true, and gets it again when false is dropped.
 	// +optional
 	VerifyTLS *bool `json:"verifyTLS,omitempty"`
 
@@ -37,7 +37,7 @@ type MirrorSettings struct {
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 
-	// The proxies that Quay reaches the source through.
+	// The proxies that Quay reaches the source through. They are cleared when this is dropped.
 	// +optional
 	Proxy *MirrorProxy `json:"proxy,omitempty"`
 
@@ -85,7 +85,7 @@ type RepositoryMirror struct {
 	// +kubebuilder:validation:items:Pattern=`amd64, arm64, ppc64le or s390x, or several with commas ^|^ *((linux/)?(amd64|AMD64|x86_64|arm64|ARM64|aarch64|ppc64le|s390x)([ ,]+|$))+$`
 	Architectures []string `json:"architectures,omitzero"`
 
-	// Whether unsigned images are copied too.
+	// Whether unsigned images are copied too. Dropping true ends that.
 	// +optional
 	UnsignedImages *bool `json:"unsignedImages,omitempty"`
 
@@ -116,7 +116,7 @@ type OrganizationMirror struct {
 	// +kubebuilder:validation:items:MaxLength=255
 	Repositories []string `json:"repositories,omitzero"`
 
-	// The visibility of the copies. A mirror is created with private.
+	// The visibility of the copies; a change also applies to those that exist. A mirror is created with private, and gets it again when public is dropped.
 	// +optional
 	Visibility Visibility `json:"visibility,omitempty"`
 

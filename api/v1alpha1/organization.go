@@ -49,7 +49,7 @@ const (
 )
 
 // QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
-// An omitted field is not managed.
+// An omitted field is not managed, but one that gave access or lowered protection returns to its safe value when it is dropped.
 // +kubebuilder:validation:XValidation:rule="has(self.quaySecret) != has(self.connectionRef)",message="exactly one of quaySecret and connectionRef is required"
 type QuayOrganizationSpec struct {
 	// The Secret, in this namespace, that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
@@ -136,7 +136,7 @@ type Contents struct {
 	QuayOrgEmail string `json:"quayOrgEmail,omitempty"`
 
 	// How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
-	// Where there are images, a shorter time waits for approval.
+	// Where there are images, a shorter time waits for approval. Dropping less than 2w restores 2w.
 	// +optional
 	QuayTagExpiration Duration `json:"quayTagExpiration,omitempty"`
 

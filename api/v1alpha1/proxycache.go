@@ -14,7 +14,7 @@ type ProxyCache struct {
 	// +kubebuilder:validation:Pattern=`a registry without its scheme, such as docker.io or quay.io/team ^|^ *[-.a-zA-Z0-9]+(:[0-9]+)?(/[-._/a-zA-Z0-9]*)? *$`
 	Registry string `json:"registry"`
 
-	// Reach the registry over plain HTTP. Quay's default is false.
+	// Reach the registry over plain HTTP. Quay's default is false, which applies again when true is dropped.
 	// +optional
 	Insecure *bool `json:"insecure,omitempty"`
 

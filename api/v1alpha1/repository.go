@@ -46,7 +46,7 @@ type Repository struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.autoPruneValue) || !has(self.auto_prune_value)",message="autoPruneValue and auto_prune_value are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.mirror) || ((!has(self.repoState) || self.repoState == 'MIRROR') && (!has(self.repo_state) || self.repo_state == 'MIRROR'))",message="a repository with a mirror must have repoState MIRROR, or none"
 type RepositorySettings struct {
-	// A repository is created as private.
+	// A repository is created as private, and becomes so again when public is dropped.
 	// +optional
 	Visibility Visibility `json:"visibility,omitempty"`
 

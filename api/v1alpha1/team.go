@@ -27,7 +27,7 @@ type Team struct {
 
 // TeamSettings is all of a team but its name.
 type TeamSettings struct {
-	// A creator may create repositories, and an admin may do anything. A team is created as member.
+	// A creator may create repositories, and an admin may do anything. A team is created as member, and becomes one again when its role is dropped.
 	// +optional
 	Role TeamRole `json:"role,omitempty"`
 

@@ -289,7 +289,8 @@ spec:
                             rule: oldSelf.hasValue() || self != 'managed-by-kubernetes'
                         role:
                           description: A creator may create repositories, and an admin
-                            may do anything. A team is created as member.
+                            may do anything. A team is created as member, and becomes
+                            one again when its role is dropped.
                           enum:
                           - member
                           - creator

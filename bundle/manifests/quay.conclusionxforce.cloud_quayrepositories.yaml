@@ -198,6 +198,7 @@ spec:
                       rule: type(self) in [string] || self >= 0
                   proxy:
                     description: The proxies that Quay reaches the source through.
+                      They are cleared when this is dropped.
                     properties:
                       httpProxy:
                         description: The proxy for plain HTTP.
@@ -260,11 +261,12 @@ spec:
                         of seconds that is not negative
                       rule: type(self) in [string] || self >= 0
                   unsignedImages:
-                    description: Whether unsigned images are copied too.
+                    description: Whether unsigned images are copied too. Dropping
+                      true ends that.
                     type: boolean
                   verifyTLS:
                     description: Whether Quay checks the source's certificate. A mirror
-                      is created with true.
+                      is created with true, and gets it again when false is dropped.
                     type: boolean
                 required:
                 - robot
@@ -564,7 +566,8 @@ spec:
                 - MIRROR
                 type: string
               visibility:
-                description: A repository is created as private.
+                description: A repository is created as private, and becomes so again
+                  when public is dropped.
                 enum:
                 - public
                 - private

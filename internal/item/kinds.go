@@ -25,6 +25,11 @@ const (
 	KindNormalState api.ItemKind = "normal state"
 	KindStartTime   api.ItemKind = "mirror's start time"
 	KindSyncRequest api.ItemKind = "mirror's sync"
+	// These, like a repository's visibility, are recorded while a spec moves them from their safe values.
+	KindRole          api.ItemKind = "role"
+	KindRedirectURI   api.ItemKind = "redirect URI"
+	KindInsecureCache api.ItemKind = "insecure proxy cache"
+	KindMirrorSetting api.ItemKind = "mirror's setting"
 )
 
 // Kind is what the operator knows about one kind of item at one level.
@@ -42,6 +47,8 @@ type Kind struct {
 	Counted bool
 	// DeletesImages is set if Quay deletes images for as long as the item is in force.
 	DeletesImages bool
+	// Setting is set if the item is a setting that has a safe value.
+	Setting bool
 	// Orphanable is set if unmanagedAccess: Remove could take the item, or a team that it names.
 	Orphanable bool
 	// GoesWith is the kind whose removal has Quay delete it too, other than its parent.
@@ -77,6 +84,7 @@ var kinds = []Kind{
 		Logged: Logged{Add: {"org_create_team"}, Update: {"org_set_team_description", "org_set_team_role"}, Remove: {"org_delete_team"}}},
 	{name: api.KindMember, Parent: api.KindTeam, Loss: LossAccess, Counted: true, Orphanable: true, declared: declaredMembers,
 		Logged: Logged{Add: {"org_add_team_member", "org_invite_team_member"}, Remove: {"org_remove_team_member", "org_delete_team_member_invite"}}},
+	{name: KindRole, Parent: api.KindTeam, Setting: true},
 	{name: KindInvitation, Parent: api.KindTeam, ReadWith: api.KindMember, Loss: LossAccess, Counted: true},
 	{name: api.KindTeamSync, Parent: api.KindTeam, ReadWith: api.KindMember, Feature: &Feature{Flag: "TEAM_SYNCING", Since: "3.5"},
 		Logged: Logged{Add: {"enable_team_sync"}, Remove: {"disable_team_sync"}}},
@@ -88,6 +96,7 @@ var kinds = []Kind{
 	{name: api.KindApplication, Loss: LossCredential, Counted: true,
 		declared: organizationHas(api.KindApplication, func(*api.Contents) bool { return true }),
 		Logged:   Logged{Add: {"create_application"}, Update: {"update_application"}, Remove: {"delete_application"}}},
+	{name: KindRedirectURI, Parent: api.KindApplication, Setting: true},
 	{name: KindClientSecret, Parent: api.KindApplication, Loss: LossAccess, Counted: true},
 	{name: api.KindPrunePolicy, Feature: &FeaturePrune, DeletesImages: true,
 		declared: organizationHas(api.KindPrunePolicy, func(*api.Contents) bool { return true }),
@@ -102,16 +111,18 @@ var kinds = []Kind{
 		Logged: Logged{Add: {"create_namespace_notification"}, Remove: {"delete_namespace_notification"}}},
 	{name: api.KindProxyCache, Feature: &Feature{Flag: "PROXY_CACHE", Since: "3.7"}, Counted: true, declared: declaredProxyCache,
 		Logged: Logged{Add: {"create_proxy_cache_config"}, Remove: {"delete_proxy_cache_config"}}},
+	{name: KindInsecureCache, ReadWith: api.KindProxyCache, Setting: true},
 	// Quay sets one up only in an organization without repositories, so a removal cannot be undone.
 	{name: api.KindMirror, Feature: &FeatureOrgMirror, Loss: LossData, Counted: true, declared: declaredOrganizationMirror,
 		Logged: Logged{Add: {"org_mirror_enabled"}, Update: {"org_mirror_config_changed"}, Remove: {"org_mirror_disabled"}}},
 	{name: KindMirroring, ReadWith: api.KindMirror, Feature: &FeatureOrgMirror, DeletesImages: true},
+	{name: KindMirrorSetting, ReadWith: api.KindMirror, Setting: true},
 	{name: KindStartTime, ReadWith: api.KindMirror},
 	{name: KindSyncRequest, ReadWith: api.KindMirror},
 
 	{name: api.KindRepository, Loss: LossData, Counted: true,
 		Logged: Logged{Add: {"create_repo"}, Update: {"set_repo_description"}, Remove: {"delete_repo"}}},
-	{name: api.KindVisibility, Parent: api.KindRepository,
+	{name: api.KindVisibility, Parent: api.KindRepository, Setting: true,
 		Logged: Logged{Update: {"change_repo_visibility"}}},
 	{name: api.KindState, Parent: api.KindRepository, Feature: &featureRepoMirror,
 		Logged: Logged{Update: {"change_repo_state"}}},
@@ -128,6 +139,7 @@ var kinds = []Kind{
 	{name: api.KindMirror, Parent: api.KindRepository, Feature: &featureRepoMirror, Counted: true, declared: inRepositories(declaredRepositoryMirror),
 		Logged: Logged{Update: {"repo_mirror_config_changed"}}},
 	{name: KindMirroring, Parent: api.KindRepository, ReadWith: api.KindMirror, Feature: &featureRepoMirror, DeletesImages: true},
+	{name: KindMirrorSetting, Parent: api.KindRepository, ReadWith: api.KindMirror, Setting: true},
 	{name: KindStartTime, Parent: api.KindRepository, ReadWith: api.KindMirror},
 	{name: KindSyncRequest, Parent: api.KindRepository, ReadWith: api.KindMirror},
 }

@@ -82,6 +82,6 @@ func lacks(o *model.Observed, key item.Key) bool {
 	case api.KindDefaultPermission, api.KindTeamSync, api.KindQuotaLimit:
 		return true
 	default:
-		return model.IsRead(key)
+		return model.IsRead(key) || item.KindOf(key).Setting
 	}
 }

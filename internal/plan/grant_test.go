@@ -33,7 +33,7 @@ func TestRepositories(t *testing.T) {
 		"its settings": {
 			before: repoWeb, after: web("visibility: public, description: new"), want: lines{"change repository web (description)", "change visibility of repository web (private to public)"},
 		},
-		"public without a word is reported": {before: web("visibility: public"), after: repoWeb, want: lines{"unmanaged: repository web: public"}},
+		"public without a word is reported": {byHand: web("visibility: public"), after: repoWeb, want: lines{"unmanaged: repository web: public"}},
 		"a nested name needs its feature": {
 			given: steps{turnedOff("EXTENDED_REPOSITORY_NAMES")}, after: "quayRepositories: [{name: base/ubi, perms: [{name: bob}]}]", want: lines{"Unsupported: repository base/ubi..."},
 		},

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -12,6 +13,8 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/setting"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -20,6 +23,9 @@ const (
 	neverRun = "NEVER_RUN"
 	syncNow  = "SYNC_NOW"
 )
+
+// orgMirrorState is that of a repository which the organization's mirror has made.
+const orgMirrorState = "ORG_MIRROR"
 
 var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 
@@ -34,7 +40,8 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 	if reset {
 		retire = call1((*quay).RetireRepositoryMirror, repo.Name)
 	}
-	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset), retire) {
+	retire, risky := p.withoutRisks(retire, repo.Name, have)
+	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset || risky), retire) {
 		return false
 	}
 	if have != nil {
@@ -57,6 +64,26 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 	p.syncRequest(repo.Name, want.MirrorSettings, have != nil && have.Status.Running(p.Now), call1((*quay).SyncRepositoryMirror, repo.Name))
 	p.configureMirror(change, want, have)
 	return false
+}
+
+// withoutRisks has the retirement of a mirror also take back the credentials and the unsafe settings that a spec gave it, and reports whether there are any.
+func (p *planner) withoutRisks(retire Op, repo string, have *quayclient.RepositoryMirror) (_ Op, risky bool) {
+	if have == nil {
+		return retire, false
+	}
+	safe, risky := setting.Retired(repo, *have, p.Inventory)
+	var credentials *quayclient.RegistryCredentials
+	if p.Inventory.Items[item.Scope(api.KindMirror, repo)].Sent != "" && have.Status.Username != "" {
+		credentials = &quayclient.RegistryCredentials{}
+	} else if !risky {
+		return retire, false
+	}
+	return func(ctx context.Context, run *Run) error {
+		if err := retire(ctx, run); err != nil {
+			return err
+		}
+		return run.Quay.SetRepositoryMirrorConnection(ctx, run.Org, repo, safe, credentials)
+	}, true
 }
 
 // admitsMirror is admits for a change that has a mirror work on a repository.
@@ -120,7 +147,11 @@ func (r *Run) mirrorIs(repo, syncStatus string, err error) error {
 
 func (p *planner) organizationMirror() {
 	key, want, have := item.Key{Kind: api.KindMirror}, p.Desired.QuayMirror, p.Observed.Mirror
-	if !p.single(Change{Key: key}, want != nil, have != nil, deleteOrganizationMirror) {
+	removing := Change{Key: key, Stage: StageDissolve}
+	if want == nil && have != nil && have.Public && p.Inventory.Has(setting.MirrorVisibility) && p.removable(key, removal.LeftSpec) {
+		removing.Needs = p.copiesBecome(api.VisibilityPrivate)
+	}
+	if !p.single(removing, want != nil, have != nil, deleteOrganizationMirror) {
 		return
 	}
 	if have != nil {
@@ -149,6 +180,8 @@ func (p *planner) organizationMirror() {
 	manage(&changed, "startAt", &mirror.StartAt, &start)
 	if create {
 		change.Needs = append(change.Needs, model.RepositoryList)
+	} else if mirror.Public != have.Public {
+		change.Needs = append(change.Needs, p.copiesBecome(want.Visibility)...)
 	}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if create && !p.unknown(model.RepositoryList) && p.deleting[item.Repository(name)] == nil {
@@ -173,13 +206,28 @@ func (p *planner) organizationMirror() {
 	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(op))
 }
 
+// copiesBecome goes with a change of the mirror's visibility, which Quay applies only to later copies. It returns what that change must wait for.
+func (p *planner) copiesBecome(visibility api.Visibility) []item.Key {
+	needs := []item.Key{model.RepositoryList}
+	for _, name := range sortedKeys(p.Observed.Repositories) {
+		if repo := p.Observed.Repositories[name]; repo.State == orgMirrorState && visibilityOf(repo.Public) != visibility && quayclient.RoutableRepository(name) {
+			p.setVisibility(name, visibility, StagePrincipals)
+			needs = append(needs, item.Scope(api.KindVisibility, name))
+		}
+	}
+	p.Unmanaged = slices.DeleteFunc(p.Unmanaged, func(public item.Finding) bool {
+		return public.Key.Kind == api.KindRepository && p.Observed.Repositories[public.Key.Name].State == orgMirrorState
+	})
+	return needs
+}
+
 func deleteOrganizationMirror(ctx context.Context, run *Run) error {
 	return run.Quay.DeleteOrganizationMirror(ctx, run.Org)
 }
 
 // mirrorOf returns the organization's declared mirror, if it made the repository.
 func (p *planner) mirrorOf(repo *model.Repository) *api.OrganizationMirror {
-	if repo.State != "ORG_MIRROR" {
+	if repo.State != orgMirrorState {
 		return nil
 	}
 	return p.Desired.QuayMirror

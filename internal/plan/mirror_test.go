@@ -139,10 +139,11 @@ func TestTheOrganizationsMirror(t *testing.T) {
 		in.Observed.Repositories["web"].Grants[item.GranteeOf("acme", "acme+ci")] = api.RoleRead
 	})
 	public := organizationMirror(", visibility: public")
+	const closed = "change visibility of repository web (public to private)"
 	checkEdits(t, map[string]edit{
 		"a new one": {after: secret, want: lines{"add robot ci", "add mirror after robot ci, repository"}},
 		"its settings": {
-			before: plain, after: organizationMirror(", visibility: public, repositories: [app-*], interval: 2h"), want: lines{"change mirror (interval, visibility, repositories)"},
+			before: plain, after: organizationMirror(", visibility: public, repositories: [app-*], interval: 2h"), want: lines{"change mirror (interval, visibility, repositories) after repository"},
 		},
 		"another registry": {before: secret, after: strings.Replace(secret, "registry.", "other.", 1), want: lines{"change mirror (url, credentials)"}},
 		"another type":     {before: secret, after: harbor, want: lines{"change mirror (type, credentials) after repository"}},
@@ -157,6 +158,18 @@ func TestTheOrganizationsMirror(t *testing.T) {
 		"what it makes is its own": {before: public, given: steps{copied}, after: underRemove + public},
 		"its robot can push again after archiving": {
 			before: public, given: steps{copied, archived}, after: public, want: lines{"change grant robot/ci..."},
+		},
+		"its copies follow a new visibility": {
+			before: public, given: steps{copied}, after: organizationMirror(", visibility: private"),
+			want: lines{closed, "change mirror (visibility) after repository, visibility of repository web"},
+		},
+		"also the other way, as in a revert": {
+			before: plain, given: steps{copied, pretending(func(in *plan.Input) { in.Observed.Repositories["web"].Public = false })}, after: public,
+			want: lines{"change visibility of repository web (private to public)", "change mirror (visibility) after repository, visibility of repository web"},
+		},
+		"and do not stay public without it": {
+			before: public, given: steps{copied, approved(robotCI)}, after: robotCI,
+			want: lines{closed, "remove mirror after repository, visibility of repository web", "unmanaged: grant robot/ci..."},
 		},
 		"another source waits": {
 			before: plain, given: steps{copied}, after: elsewhere, want: lines{"waits: change mirror (namespace)", "unmanaged: repository web: public"},

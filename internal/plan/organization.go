@@ -8,6 +8,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/setting"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -46,6 +47,11 @@ func (p *planner) tagExpiration() {
 	key := item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}
 	switch {
 	case want == "":
+		if safe := setting.TagExpiration(p.Observed, p.Inventory); safe != "" && item.FeatureTagExpiration.Enabled(p.Observed.Config) {
+			dropped := item.TagExpiration(p.Observed.TagExpirationSeconds)
+			p.retain(dropped)
+			p.change(Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(safe), Stage: stageTagExpiration, Forgets: []item.Key{dropped}}, setTagExpiration(safe))
+		}
 	case want.Seconds() == p.Observed.TagExpirationSeconds:
 		p.declare(item.TagExpiration(want.Seconds()))
 	case !item.FeatureTagExpiration.Enabled(p.Observed.Config):
@@ -56,9 +62,13 @@ func (p *planner) tagExpiration() {
 	default:
 		change := Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(want), Stage: stageTagExpiration}
 		if p.admits(&change, item.TagExpiration(want.Seconds()), p.removals.TagExpiration(want.Seconds())) {
-			p.change(change, call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{TagExpirationSeconds: new(want.Seconds())}))
+			p.change(change, setTagExpiration(want))
 		}
 	}
+}
+
+func setTagExpiration(to api.Duration) Op {
+	return call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{TagExpirationSeconds: new(to.Seconds())})
 }
 
 // Each setting has a stage of its own: Quay saves the whole row, so two at once could undo each other.

@@ -179,6 +179,7 @@ func draft(in Input, removals *removal.Policy) *planner {
 	p.rules()
 	p.repositories(defaults)
 	p.organizationMirror()
+	p.settings()
 	p.warnOfDeniedNames()
 	p.revokeKeptRobots()
 	p.secrets()

@@ -92,7 +92,9 @@ func TestTheOrganizationItself(t *testing.T) {
 		},
 		"another marker is replaced": {given: steps{pretending(func(in *plan.Input) { in.Marker.Adopted = true })}, want: lines{"change marker..."}},
 		"its address":                {after: "quayOrgEmail: new@example.test", want: lines{"change organization acme (e-mail new@example.test)"}},
-		"dropped settings stay":      {before: "{quayOrgEmail: acme@example.test, quayTagExpiration: 1d}"},
+		"dropped settings stay":      {before: "{quayOrgEmail: acme@example.test, quayTagExpiration: 4w}"},
+		"not a short expiration":     {before: "quayTagExpiration: 1d", want: lines{"change organization acme (tag expiration 2w)"}},
+		"unless it was set by hand":  {byHand: "quayTagExpiration: 1d"},
 		"an expiration that Quay does not offer": {
 			after: "quayTagExpiration: 3d", want: lines{"Unsupported: organization acme: quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS..."},
 		},

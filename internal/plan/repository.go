@@ -65,13 +65,19 @@ func (p *planner) repositorySettings(want *api.Repository, have *model.Repositor
 	if model.DescriptionDiffers(want.Description, have.Description) {
 		p.change(Change{Verb: item.Update, Key: item.Repository(want.Name), Detail: "description", Stage: StageMembers}, call2((*quay).SetRepositoryDescription, want.Name, *want.Description))
 	}
-	if was := visibilityOf(have.Public); want.Visibility != "" && want.Visibility != was {
-		change := Change{Verb: item.Update, Key: item.Scope(api.KindVisibility, want.Name), Detail: transition(was, want.Visibility), Stage: StageRepositories}
-		if have.Public {
-			change.Stage = StageRevoke
-		}
-		p.change(change, call2((*quay).SetRepositoryVisibility, want.Name, !have.Public))
+	if want.Visibility != "" && want.Visibility != visibilityOf(have.Public) {
+		p.setVisibility(want.Name, want.Visibility, StageRepositories)
 	}
+}
+
+// setVisibility makes a repository private at once, and public in the given stage.
+func (p *planner) setVisibility(repo string, to api.Visibility, opening Stage) {
+	public := to == api.VisibilityPublic
+	change := Change{Verb: item.Update, Key: item.Scope(api.KindVisibility, repo), Detail: transition(visibilityOf(!public), to), Stage: StageRevoke}
+	if public {
+		change.Stage = opening
+	}
+	p.change(change, call2((*quay).SetRepositoryVisibility, repo, public))
 }
 
 // repositoryState comes last, and waits for the mirror: MIRROR must not start one with its earlier settings, nor NORMAL open a repository that it still syncs.
@@ -114,7 +120,11 @@ func (p *planner) repositoryChildren(want *api.Repository, have *model.Repositor
 	mirror := p.mirrorOf(have)
 	mirrored := mirror != nil && mirror.Visibility == api.VisibilityPublic
 	if have.Public && want.Visibility == "" && !mirrored && p.deleting[item.Repository(want.Name)] == nil {
-		p.report(item.Repository(want.Name), "public")
+		// A repository that has left the spec may stay for its images.
+		closing := proposal{Change: Change{Key: item.Scope(api.KindVisibility, want.Name)}, on: removal.LeftSpec, lowering: transition(api.VisibilityPublic, api.VisibilityPrivate)}
+		if p.remove(closing, call2((*quay).SetRepositoryVisibility, want.Name, false)) != goes {
+			p.report(item.Repository(want.Name), "public")
+		}
 	}
 	p.grants(want, have, defaults)
 	p.policies(want.Name, want.Prune, want.Immutability, have.Policies)

@@ -37,8 +37,19 @@ func (p *planner) teams() {
 			if p.Intent.Items[key].Source == "" {
 				p.remove(r, call1((*quay).DeleteTeam, name))
 			}
+			if r.on == removal.Undeclared && r.obstacle == nil && p.deleting[key] == nil {
+				p.demoteHandedBack(r.Change, api.TeamRole(have.Role))
+			}
 		}
 		p.members(api.Team{Name: name}, have, p.teamSync(api.Team{Name: name}, have))
+	}
+}
+
+// demoteHandedBack takes from a team that outlasts the baseline the role that it had from there.
+func (p *planner) demoteHandedBack(change Change, role api.TeamRole) {
+	if name := change.Key.Name; role != api.TeamMember && p.Inventory.Has(item.Scope(item.KindRole, name)) {
+		change.Verb, change.Detail, change.Stage = item.Update, transition(role, api.TeamMember), cmp.Or(change.Stage, StageRevoke)
+		p.change(change, call3((*quay).PutTeam, name, string(api.TeamMember), nil))
 	}
 }
 

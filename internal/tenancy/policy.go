@@ -120,11 +120,3 @@ func (u *Union) impose() {
 	}
 	desired.QuayTeams = append(desired.QuayTeams, u.Policy.Baseline.QuayTeams...)
 }
-
-// afterBaseline returns an organization's team as it applies. One that was the baseline's does not inherit its role.
-func (u *Union) afterBaseline(team api.Team) api.Team {
-	if u.Inventory.Items[item.Team(team.Name)].Baseline && team.Name != api.OwnersTeam {
-		team.Role = cmp.Or(team.Role, api.TeamMember)
-	}
-	return team
-}

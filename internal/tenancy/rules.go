@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/setting"
 )
 
 func notAllowed(faults field.ErrorList) *problem.Problem {
@@ -56,6 +57,7 @@ func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 		return declaration{}, problem.Stall(api.ReasonSuspended, "spec.suspend is true, so nothing is read or changed")
 	}
 	own, faults := org.Canonical()
+	setting.Restore(&own.Contents, u.Inventory)
 	a := audit{Union: u}
 	a.claim(org)
 	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
@@ -133,7 +135,7 @@ func (a *audit) teams(d api.Declaration, observed *model.Observed) {
 		if a.reserved[team.Name] != nil {
 			continue // That entry alone is refused.
 		}
-		role := roleAtStake(a.afterBaseline(team), observed, a.Inventory.Has(item.Team(team.Name)))
+		role := roleAtStake(team, observed, a.Inventory.Has(item.Team(team.Name)))
 		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin)
 		a.need(api.AllowCreateRepositories, d.Path("quayTeams", i).Child("role"), role == api.TeamCreator && !a.allows(api.AllowAdminAccess))
 		a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("sync"), team.Sync != nil)

@@ -143,9 +143,6 @@ func (u Union) resolved() *Union {
 			desired.Fates[key] = record.FateWithoutResource(u.Inventory.Restoring(u.Time))
 		}
 	}
-	for i, team := range desired.QuayTeams {
-		desired.QuayTeams[i] = u.afterBaseline(team)
-	}
 	desired.UseAccounts(u.accounts)
 	declared := item.Roots(&desired.Contents)
 	// A refused resource cannot keep what has left the baseline.

@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/setting"
 )
 
 // Verdict is what the rules make of one attachment.
@@ -53,6 +54,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	v.foreign, v.incumbent = namespace != org.Namespace, record.HeldBy(v.source) && !namesake
 	v.holds = v.incumbent
 	canonical, faults := attachment.Canonical(org.OrganizationName())
+	setting.Restore(&canonical.Contents, u.Inventory)
 	v.declaration = declaration{canonical, rotationRequests(attachment, canonical, name)}
 	if !u.MayAttach(namespace) {
 		v.refusal = problem.Stall(api.ReasonNotAllowed, "spec.organizationRef: allowAttachments.namespaceSelector of QuayOrganization %s does not select namespace %q", u.Name, namespace)

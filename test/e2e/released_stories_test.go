@@ -91,6 +91,12 @@ func (s *space) contentInQuay() string {
 		declared[robot.Name] = org.Robots[robot.Name]
 	}
 	org.Robots = declared
+	for _, repo := range org.Repositories {
+		// The releases left its credentials with a mirror that they switched off.
+		if repo.Mirror != nil && !repo.Mirror.Enabled {
+			repo.Mirror.Username, repo.Mirror.Password = "", ""
+		}
+	}
 	return strings.ReplaceAll(string(got(json.Marshal(org))(s)), s.name, "$org")
 }
 

@@ -111,7 +111,8 @@ spec:
                   rule: self == oldSelf
               role:
                 description: A creator may create repositories, and an admin may do
-                  anything. A team is created as member.
+                  anything. A team is created as member, and becomes one again when
+                  its role is dropped.
                 enum:
                 - member
                 - creator

@@ -102,6 +102,8 @@ inventory:
   names:
   - old
   source: app/old
+- kind: role
+  of: devs
 - kind: tag expiration
   names:
   - "604800"
@@ -112,6 +114,8 @@ inventory:
 - kind: user
   names:
   - acme-dana
+- kind: visibility
+  of: web
 robots:
 - name: ci
   tokenFingerprint: f98103e9217f0992

@@ -115,7 +115,7 @@ func forgetUnapplied(in plan.Input) {
 			return !slices.ContainsFunc(in.Observed.Quota.Limits, func(have quayclient.QuotaLimit) bool { return have.Type == key.Name })
 		}
 		if key.Kind != api.KindPrunePolicy || key.Of != "" && !in.Observed.Has(key.Root()) {
-			return item.KindOf(key).DeletesImages
+			return item.KindOf(key).DeletesImages && key != item.TagExpiration(in.Observed.TagExpirationSeconds)
 		}
 		return !slices.ContainsFunc(in.Observed.PoliciesOf(key.Of).Prune, func(have quayclient.PrunePolicy) bool { return item.PrunePolicy(key.Of, have) == key })
 	})
