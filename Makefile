@@ -123,3 +123,4 @@ undeploy: uninstall $(KUSTOMIZE) ## Delete the CRDs, then the operator; the orga
 	$(KUSTOMIZE) build config/default | $(KUBECTL) delete --ignore-not-found -f -
 
 include hack/release.mk
+include hack/cluster.mk

@@ -41,6 +41,12 @@ $(ASSETS_source):
 override KUBEBUILDER_ASSETS := $(abspath $(or $(KUBEBUILDER_ASSETS),$(ASSETS_$(CONTROL_PLANE)),$(error CONTROL_PLANE must be conda or source)))
 export KUBEBUILDER_ASSETS
 
+# What hack/node.sh runs.
+NODE_TOOLS := $(abspath $(CACHE_DIR))/node/conda-$(CONDA_KUBERNETES)-etcd-$(CONDA_ETCD)
+
+$(NODE_TOOLS):
+	@hack/node-tools.sh $@ $(foreach part,server node client,kubernetes-$(part)=$(CONDA_KUBERNETES)) etcd=$(CONDA_ETCD) cni-plugins=1.3.0 socat=1.8 openssl=3
+
 # Tests find these programs, and the control plane's kubectl, on the path.
 TEST_TOOLS := $(ACTIONLINT) $(HELM) $(KUSTOMIZE) $(PROMTOOL)
 TEST_PATH := $(subst / ,:,$(dir $(TEST_TOOLS)) )$(KUBEBUILDER_ASSETS)

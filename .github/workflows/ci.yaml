@@ -22,6 +22,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
       - name: Keep the tools, the control plane and the built releases between runs
         uses: actions/cache@v4
         with:

@@ -1,6 +1,6 @@
 // Command image puts compiled managers on a base image, as the Dockerfile does, without a container engine.
 //
-//	image --base=REF --version=V --binaries=DIR [--layout=DIR] [--push=REF] OS/ARCH...
+//	image --base=REF --version=V --binaries=DIR [--program=NAME] [--layout=DIR] [--push=REF] OS/ARCH...
 package main
 
 import (
@@ -26,7 +26,7 @@ import (
 )
 
 type options struct {
-	base, version, revision, binaries, layout, push string
+	base, version, revision, binaries, program, layout, push string
 }
 
 // credentials are those that "docker login" or "podman login" saved.
@@ -37,7 +37,8 @@ func main() {
 	flag.StringVar(&o.base, "base", "", "base image, or scratch for none (and so no CA roots)")
 	flag.StringVar(&o.version, "version", "", "version for the image's label")
 	flag.StringVar(&o.revision, "revision", "", "commit for the image's label")
-	flag.StringVar(&o.binaries, "binaries", "", "directory that holds OS/ARCH/manager")
+	flag.StringVar(&o.binaries, "binaries", "", "directory that holds OS/ARCH/PROGRAM")
+	flag.StringVar(&o.program, "program", "manager", "name of the binary that the image runs")
 	flag.StringVar(&o.layout, "layout", "", "directory to write an OCI layout to")
 	flag.StringVar(&o.push, "push", "", "reference to push to")
 	flag.Parse()
@@ -75,7 +76,7 @@ func (o options) assemble(platform v1.Platform) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	layer, err := managerLayer(filepath.Join(o.binaries, platform.String(), "manager"), format)
+	layer, err := programLayer(filepath.Join(o.binaries, platform.String(), o.program), format)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func (o options) assemble(platform v1.Platform) (v1.Image, error) {
 	file.OS, file.Architecture = platform.OS, platform.Architecture
 	// A number, because the kubelet cannot tell whether a user name is root.
 	file.Config.User = "65532:65532"
-	file.Config.Entrypoint, file.Config.Cmd = []string{"/manager"}, nil
+	file.Config.Entrypoint, file.Config.Cmd = []string{"/" + o.program}, nil
 	file.Config.Labels = o.labels(file.Config.Labels)
 	return mutate.ConfigFile(image, file)
 }
@@ -123,15 +124,15 @@ func (o options) labels(inherited map[string]string) map[string]string {
 	return labels
 }
 
-// managerLayer holds the binary with no time or owner, so that equal binaries give equal digests.
-func managerLayer(path string, imageFormat types.MediaType) (v1.Layer, error) {
+// programLayer holds the binary with no time or owner, so that equal binaries give equal digests.
+func programLayer(path string, imageFormat types.MediaType) (v1.Layer, error) {
 	binary, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
-	if err := writer.WriteHeader(&tar.Header{Name: "manager", Mode: 0o755, Size: int64(len(binary))}); err != nil {
+	if err := writer.WriteHeader(&tar.Header{Name: filepath.Base(path), Mode: 0o755, Size: int64(len(binary))}); err != nil {
 		return nil, err
 	}
 	if _, err := writer.Write(binary); err != nil {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -33,7 +34,7 @@ type ClusterOptions struct {
 	WithoutRBAC bool
 }
 
-// Cluster is etcd, kube-apiserver and kube-controller-manager. It has no nodes, so no pod runs.
+// Cluster is a Kubernetes cluster. That of StartCluster is etcd, kube-apiserver and kube-controller-manager: it has no nodes, so no pod runs.
 type Cluster struct {
 	// Client and Config are a cluster administrator's. The client has no cache.
 	Client client.WithWatch
@@ -73,6 +74,35 @@ func StartCluster(ctx context.Context, options ClusterOptions) (*Cluster, error)
 	return c, nil
 }
 
+// CurrentCluster connects to the cluster of the current context, with the kubectl on the path. Stop leaves that cluster running.
+func CurrentCluster(ctx context.Context) (_ *Cluster, err error) {
+	silenceLibraryLog()
+	c := &Cluster{Kubeconfig: os.Getenv("KUBECONFIG")}
+	if c.Dir, err = os.MkdirTemp("", "quay-operator-rig-"); err != nil {
+		return nil, err
+	}
+	if err := c.pinContext(ctx); err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+// pinContext works from a copy of the context, so that a switch to another one during the run does not lead there.
+func (c *Cluster) pinContext(ctx context.Context) error {
+	kubeconfig, err := c.Kubectl(ctx, "config", "view", "--minify", "--flatten")
+	if err != nil {
+		return err
+	}
+	c.Kubeconfig = filepath.Join(c.Dir, "kubeconfig")
+	if err := os.WriteFile(c.Kubeconfig, []byte(kubeconfig), 0o600); err != nil {
+		return err
+	}
+	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
+		return err
+	}
+	return c.connect()
+}
+
 func findAssets() (string, error) {
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	if assets == "" {
@@ -94,6 +124,9 @@ func (c *Cluster) start(ctx context.Context, options ClusterOptions) (err error)
 		return err
 	}
 	if err := c.connect(); err != nil {
+		return err
+	}
+	if c.Kubeconfig, err = c.writeKubeconfig(c.Config); err != nil {
 		return err
 	}
 	tree := cmp.Or(options.Tree, Checkout())
@@ -156,10 +189,7 @@ func (c *Cluster) connect() (err error) {
 	if err := builder.AddToScheme(scheme); err != nil {
 		return err
 	}
-	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {
-		return err
-	}
-	c.Kubeconfig, err = c.writeKubeconfig(c.Config)
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
 	return err
 }
 
@@ -195,7 +225,7 @@ func (c *Cluster) Stop() error {
 		// Nothing here is worth a graceful end, which takes kube-apiserver up to a minute.
 		errs = append(errs, c.leash.release())
 	}
-	if c.Config != nil {
+	if c.env != nil && c.Config != nil {
 		_ = c.env.Stop() // only waits: its signal may find the process already gone
 	}
 	return errors.Join(append(errs, os.RemoveAll(c.Dir))...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -67,6 +68,15 @@ func (q *Quay) Push(ctx context.Context, as authn.Basic, org, repo, tag string) 
 	return digest.String(), remote.Write(reference, image, remote.WithAuth(&as), remote.WithContext(ctx))
 }
 
+// PushIndex pushes an image for several platforms, and returns the name that pulls it.
+func (q *Quay) PushIndex(ctx context.Context, as authn.Basic, index v1.ImageIndex, org, repo, tag string) (name.Reference, error) {
+	reference, err := q.reference(org, repo, tag)
+	if err != nil {
+		return nil, err
+	}
+	return reference, remote.WriteIndex(reference, index, remote.WithAuth(&as), remote.WithContext(ctx))
+}
+
 // Pull unpacks an image that Push has stored, and returns its digest.
 func (q *Quay) Pull(ctx context.Context, as authn.Basic, org, repo, tag string) (string, error) {
 	reference, err := q.reference(org, repo, tag)
@@ -86,6 +96,9 @@ func (q *Quay) Pull(ctx context.Context, as authn.Basic, org, repo, tag string) 
 	_, err = io.Copy(io.Discard, files)
 	return digest.String(), err
 }
+
+// RegistryHost is the host in the names of the images that are pushed here.
+func (q *Quay) RegistryHost() string { return q.target.Host }
 
 func (q *Quay) reference(org, repo, tagOrDigest string) (name.Reference, error) {
 	var options []name.Option

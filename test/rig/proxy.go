@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -44,6 +45,15 @@ func (q *Quay) NewProxy() *Proxy { return q.startProxy((*httptest.Server).Start)
 
 // NewTLSProxy is NewProxy over HTTPS, with a certificate that only Proxy.CACertificate vouches for.
 func (q *Quay) NewTLSProxy() *Proxy { return q.startProxy((*httptest.Server).StartTLS) }
+
+// NewProxyOn is NewProxy at an address of the caller's choice, such as one that pods reach.
+func (q *Quay) NewProxyOn(listener net.Listener) *Proxy {
+	return q.startProxy(func(server *httptest.Server) {
+		_ = server.Listener.Close()
+		server.Listener = listener
+		server.Start()
+	})
+}
 
 func (q *Quay) startProxy(start func(*httptest.Server)) *Proxy {
 	// Refused handshakes and dropped connections are what tests ask for.
