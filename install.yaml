@@ -113,10 +113,11 @@ spec:
                       properties:
                         creator:
                           description: Limits the grant to repositories that this
-                            user creates.
+                            user creates. A user with the name of a robot or team
+                            is written "user/<name>".
                           maxLength: 255
                           pattern: one name or e-mail address, without spaces or commas
-                            ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$
+                            ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$
                           type: string
                         name:
                           description: The user, team or robot. A robot may also be
@@ -134,7 +135,8 @@ spec:
                           - admin
                           type: string
                         type:
-                          description: The default is user.
+                          description: The default is user. It must be given if the
+                            name is also that of a robot or team.
                           enum:
                           - user
                           - team
@@ -248,7 +250,8 @@ spec:
                           - admin
                           type: string
                         type:
-                          description: The default is user.
+                          description: The default is user. It must be given if the
+                            name is also that of a robot or team.
                           enum:
                           - user
                           - team
@@ -272,13 +275,13 @@ spec:
                           type: string
                         members:
                           description: |-
-                            Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+                            Users, and robots as "<organization>+<name>". A user with the name of a robot or team is written "user/<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
                             When it is omitted, only members that the spec had added are removed.
                           items:
                             maxLength: 255
                             minLength: 2
                             pattern: one name or e-mail address, without spaces or
-                              commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                              commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                             type: string
                           maxItems: 2000
                           type: array
@@ -877,10 +880,11 @@ spec:
                   properties:
                     creator:
                       description: Limits the grant to repositories that this user
-                        creates.
+                        creates. A user with the name of a robot or team is written
+                        "user/<name>".
                       maxLength: 255
                       pattern: one name or e-mail address, without spaces or commas
-                        ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$
+                        ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$
                       type: string
                     name:
                       description: The user, team or robot. A robot may also be given
@@ -898,7 +902,8 @@ spec:
                       - admin
                       type: string
                     type:
-                      description: The default is user.
+                      description: The default is user. It must be given if the name
+                        is also that of a robot or team.
                       enum:
                       - user
                       - team
@@ -1740,7 +1745,8 @@ spec:
                             - admin
                             type: string
                           type:
-                            description: The default is user.
+                            description: The default is user. It must be given if
+                              the name is also that of a robot or team.
                             enum:
                             - user
                             - team
@@ -1899,7 +1905,8 @@ spec:
                       - admin
                       type: string
                     type:
-                      description: The default is user.
+                      description: The default is user. It must be given if the name
+                        is also that of a robot or team.
                       enum:
                       - user
                       - team
@@ -2094,13 +2101,13 @@ spec:
                       type: string
                     members:
                       description: |-
-                        Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+                        Users, and robots as "<organization>+<name>". A user with the name of a robot or team is written "user/<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
                         When it is omitted, only members that the spec had added are removed.
                       items:
                         maxLength: 255
                         minLength: 2
                         pattern: one name or e-mail address, without spaces or commas;
-                          a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                          a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                         type: string
                       maxItems: 2000
                       type: array
@@ -3386,7 +3393,8 @@ spec:
                       - admin
                       type: string
                     type:
-                      description: The default is user.
+                      description: The default is user. It must be given if the name
+                        is also that of a robot or team.
                       enum:
                       - user
                       - team
@@ -3946,13 +3954,13 @@ spec:
                 type: string
               members:
                 description: |-
-                  Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+                  Users, and robots as "<organization>+<name>". A user with the name of a robot or team is written "user/<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
                   When it is omitted, only members that the spec had added are removed.
                 items:
                   maxLength: 255
                   minLength: 2
                   pattern: one name or e-mail address, without spaces or commas; a
-                    robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                    robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                   type: string
                 maxItems: 2000
                 type: array

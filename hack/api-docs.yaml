@@ -3,6 +3,7 @@ processor:
   ignoreTypes:
     - '\.Quay[A-Za-z]*List$'
     - '\.Declaration$'
+    - '\.BareName$'
   ignoreFields:
     - "TypeMeta$"
 render:

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/util/validation/field"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
 
 // MaxBaselineItems bounds a baseline, since every organization's inventory has to hold it beside its own items.
 const MaxBaselineItems = 1000
@@ -48,6 +52,13 @@ func (c *canonicalizer) baseline(given *Baseline) Contents {
 	for i := range b.QuayTeams {
 		c.baselineTeam(&b.QuayTeams[i], path.Child("quayTeams").Index(i))
 		teams[b.QuayTeams[i].Name] = true
+	}
+	named := Declaration{Contents: Contents{QuayTeams: b.QuayTeams, QuayDefaultPerms: b.QuayDefaultPerms}}
+	for _, bare := range named.takeBareNames() {
+		// baselineGrantee deals with those that have a type.
+		if teams[bare.Name] && bare.Name != bare.Of && (bare.IsCreator || bare.Kind == KindMember) {
+			c.refuse(path.Child(strings.TrimPrefix(bare.Path.String(), "spec.")), "%q is a team of the baseline, and only a user can stand here; for the user, write %s", bare.Name, UserPrefix+bare.Name)
+		}
 	}
 	for i := range b.QuayRepositoryPerms {
 		if rule, at := &b.QuayRepositoryPerms[i], path.Child("quayRepositoryPerms").Index(i); c.baselineGrantee(rule.Permission, teams, at) {

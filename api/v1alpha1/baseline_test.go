@@ -20,16 +20,18 @@ func connectionWith(t *testing.T, baseline string) *api.QuayConnection {
 
 func TestAFaultyBaselineIsRefused(t *testing.T) {
 	for baseline, message := range map[string]string{
-		"quayTeams: [{name: sec, members: [acme+ci]}]":                    "quayTeams[0].members[0]",
-		"quayRepositoryPerms: [{name: ci, type: robot}]":                  "only to users and to its own teams",
-		"quayDefaultPerms: [{name: acme+ci}]":                             "only to users and to its own teams",
-		"quayRepositoryPerms: [{name: devs, type: team}]":                 "is not in baseline.quayTeams",
-		"quayTeams: [{name: sec}], quayRepositoryPerms: [{name: sec}]":    "write team or user",
-		"quayPrune: [{method: date, value: 30d, pattern: pr}]":            `unknown key "pattern"`,
-		"quayRepositoryPerms: [{name: bob, repositories: '^release-.*'}]": "matches nothing",
-		"quayRepositoryPerms: [{name: bob, repositories: '.*'}]":          "matches nothing",
-		"quayRepositoryPerms: [{name: bob, repositories: 'app[a-]'}]":     "faulty class",
-		"quayRepositoryPerms: [{name: bob, repositories: ','}]":           "holds no glob",
+		"quayTeams: [{name: sec, members: [acme+ci]}]":                            "quayTeams[0].members[0]",
+		"quayRepositoryPerms: [{name: ci, type: robot}]":                          "only to users and to its own teams",
+		"quayDefaultPerms: [{name: acme+ci}]":                                     "only to users and to its own teams",
+		"quayRepositoryPerms: [{name: devs, type: team}]":                         "is not in baseline.quayTeams",
+		"quayTeams: [{name: sec}], quayRepositoryPerms: [{name: sec}]":            "write team or user",
+		"quayTeams: [{name: sec}, {name: ops, members: [sec]}]":                   "spec.baseline.quayTeams[1].members[0]: Invalid value: \"sec\" is a team of the baseline",
+		"quayTeams: [{name: sec}], quayDefaultPerms: [{name: bob, creator: sec}]": "write user/sec",
+		"quayPrune: [{method: date, value: 30d, pattern: pr}]":                    `unknown key "pattern"`,
+		"quayRepositoryPerms: [{name: bob, repositories: '^release-.*'}]":         "matches nothing",
+		"quayRepositoryPerms: [{name: bob, repositories: '.*'}]":                  "matches nothing",
+		"quayRepositoryPerms: [{name: bob, repositories: 'app[a-]'}]":             "faulty class",
+		"quayRepositoryPerms: [{name: bob, repositories: ','}]":                   "holds no glob",
 
 		"quayTeams: [{name: sec, members: " + schematest.List(api.MaxBaselineItems, "user#") + "}]": "the limit is 1000",
 	} {

@@ -47,6 +47,8 @@ type Declaration struct {
 	Items int
 	// Attached is set for a resource whose spec is a single item.
 	Attached bool
+	// BareNames have become users in Contents.
+	BareNames []BareName
 }
 
 // Path returns where an item of a list stands in the resource that declared it.
@@ -90,6 +92,7 @@ func newCanonicalizer(org string) *canonicalizer {
 
 func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorList) {
 	spec := field.NewPath("spec")
+	d.BareNames = d.takeBareNames()
 	d.QuayOrgEmail = strings.TrimSpace(d.QuayOrgEmail)
 	c.duration(d.QuayTagExpiration, 0, spec.Child("quayTagExpiration"))
 	forEachItem(&d, "quayUsers", d.QuayUsers, c.user)

@@ -149,7 +149,7 @@ func TestTheAnsibleOperatorsResourcesAreCanonical(t *testing.T) {
 		org.Spec.Contents = once.Contents
 		twice, faults := org.Canonical()
 		require.Empty(t, faults)
-		assert.Equal(t, once, twice, "folding again changes nothing")
+		assert.Equal(t, once.Contents, twice.Contents, "folding again changes nothing")
 	}
 }
 

@@ -40,7 +40,7 @@ type Permission struct {
 	// +kubebuilder:validation:Pattern=`one name or e-mail address, without spaces or commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$`
 	Name string `json:"name"`
 
-	// The default is user.
+	// The default is user. It must be given if the name is also that of a robot or team.
 	// +optional
 	Type GranteeType `json:"type,omitempty"`
 
@@ -53,10 +53,10 @@ type Permission struct {
 type DefaultPermission struct {
 	Permission `json:",inline"`
 
-	// Limits the grant to repositories that this user creates.
+	// Limits the grant to repositories that this user creates. A user with the name of a robot or team is written "user/<name>".
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:Pattern=`one name or e-mail address, without spaces or commas ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$`
+	// +kubebuilder:validation:Pattern=`one name or e-mail address, without spaces or commas ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$`
 	Creator string `json:"creator,omitempty"`
 }
 

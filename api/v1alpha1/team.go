@@ -36,14 +36,14 @@ type TeamSettings struct {
 	// +kubebuilder:validation:MaxLength=16384
 	Description *string `json:"description,omitempty"`
 
-	// Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+	// Users, and robots as "<organization>+<name>". A user with the name of a robot or team is written "user/<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
 	// When it is omitted, only members that the spec had added are removed.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	// +kubebuilder:validation:items:MinLength=2
 	// +kubebuilder:validation:items:MaxLength=255
-	// +kubebuilder:validation:items:Pattern=`one name or e-mail address, without spaces or commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$`
+	// +kubebuilder:validation:items:Pattern=`one name or e-mail address, without spaces or commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$`
 	Members []string `json:"members,omitzero"`
 
 	// Takes the team's users from a directory group; members may then list only robots.

@@ -248,10 +248,11 @@ spec:
                   properties:
                     creator:
                       description: Limits the grant to repositories that this user
-                        creates.
+                        creates. A user with the name of a robot or team is written
+                        "user/<name>".
                       maxLength: 255
                       pattern: one name or e-mail address, without spaces or commas
-                        ^|^([A-Za-z0-9._@'-]|[^\x00-\x7f])*$
+                        ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$
                       type: string
                     name:
                       description: The user, team or robot. A robot may also be given
@@ -269,7 +270,8 @@ spec:
                       - admin
                       type: string
                     type:
-                      description: The default is user.
+                      description: The default is user. It must be given if the name
+                        is also that of a robot or team.
                       enum:
                       - user
                       - team
@@ -1111,7 +1113,8 @@ spec:
                             - admin
                             type: string
                           type:
-                            description: The default is user.
+                            description: The default is user. It must be given if
+                              the name is also that of a robot or team.
                             enum:
                             - user
                             - team
@@ -1270,7 +1273,8 @@ spec:
                       - admin
                       type: string
                     type:
-                      description: The default is user.
+                      description: The default is user. It must be given if the name
+                        is also that of a robot or team.
                       enum:
                       - user
                       - team
@@ -1465,13 +1469,13 @@ spec:
                       type: string
                     members:
                       description: |-
-                        Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+                        Users, and robots as "<organization>+<name>". A user with the name of a robot or team is written "user/<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
                         When it is omitted, only members that the spec had added are removed.
                       items:
                         maxLength: 255
                         minLength: 2
                         pattern: one name or e-mail address, without spaces or commas;
-                          a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                          a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                         type: string
                       maxItems: 2000
                       type: array

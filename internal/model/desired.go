@@ -2,7 +2,9 @@
 package model
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -32,8 +34,10 @@ type Desired struct {
 	Baseline api.Contents
 	// Denied is that of all the connections of the organization's Quay.
 	Denied Denied
-	// Refusals are the organization's own entries that were left out of Contents for the baseline's.
+	// Refusals are the organization's own entries that were left out of Contents, for the baseline's or for their names.
 	Refusals []item.Problem
+	// Undecided holds, with their lists, the names in lower case that may mean a user or another kind. Those lists keep what they have under them.
+	Undecided map[item.Key]bool
 
 	// RemoveUnmanaged removes undeclared access, where it would otherwise be reported.
 	RemoveUnmanaged bool
@@ -85,6 +89,11 @@ func (d *Desired) InBaseline(key item.Key) bool {
 	return slices.ContainsFunc(d.Baseline.QuayTeams, func(team api.Team) bool { return item.Team(team.Name) == key.Root() })
 }
 
+// MayMean reports whether an entry that was refused for its name may be for a grantee, in the list of a kind and a parent.
+func (d *Desired) MayMean(kind api.ItemKind, of string, grantee item.Grantee) bool {
+	return d.Undecided[item.Key{Kind: kind, Of: of, Name: grantee.Name}]
+}
+
 // UseAccounts puts accounts in the place of people's names, so that nothing later has two names for one person.
 // It is called once, when the contents are complete.
 func (d *Desired) UseAccounts(accounts item.Accounts) {
@@ -100,9 +109,14 @@ func (d *Desired) UseAccounts(accounts item.Accounts) {
 			}
 		})
 	}
+	undecided := item.GroupBy(slices.Collect(maps.Keys(d.Undecided)), func(key item.Key) string { return key.Name })
 	for name, account := range accounts {
 		if d.Denied.HasPerson(name) {
 			d.Accounts[name] = account
+		}
+		for _, key := range undecided[strings.ToLower(name)] {
+			key.Name = account
+			d.Accounts[name], d.Undecided[key] = account, true
 		}
 	}
 	d.Denied = d.Denied.With(accounts)

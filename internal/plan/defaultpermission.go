@@ -73,6 +73,10 @@ func (p *planner) defaultPermissions() defaults {
 		}
 	}
 	for key := range namesakes {
+		if grantee, _ := item.DefaultPermissionIn(key); !p.declared[key] && p.Desired.MayMean(key.Kind, "", grantee) && !p.Inventory.Items[key].Baseline {
+			p.retain(key)
+			continue
+		}
 		if !p.declared[key] && p.Inventory.Has(key) {
 			have, _ := take(key, string(p.Inventory.Items[key].Role))
 			p.removeDefaultPermission(key, have, removal.LeftSpec)

@@ -89,6 +89,9 @@ func (p *planner) grants(want *api.Repository, have *model.Repository, defaults 
 		case p.declared[key], p.denies(grantee):
 		case p.raiseByRule(have, grantee, ruling.due, defaults):
 			p.retireAfter(key, role, ruling.dropped, goes)
+		case exists && p.undecided(key, grantee, ruling):
+			p.spare(key)
+			p.retireAfter(key, role, ruling.dropped, withheld)
 		case exists:
 			p.unlistedGrant(want.Name, grantee, role, ruling, defaults.roles[grantee])
 		case len(ruling.dropped) > 0 && ruling.role == "" && p.Observed.Has(key.Root()) && quayclient.RoutableRepository(want.Name):
@@ -97,6 +100,12 @@ func (p *planner) grants(want *api.Repository, have *model.Repository, defaults 
 			}
 		}
 	}
+}
+
+// undecided reports whether a grant may be what a refused entry asks for. No such entry keeps what a baseline has given.
+func (p *planner) undecided(key item.Key, grantee item.Grantee, ruling ruling) bool {
+	everywhere := p.Desired.MayMean(api.KindRepositoryRule, "", grantee) || p.Desired.MayMean(api.KindDefaultPermission, "", grantee)
+	return (p.Desired.MayMean(api.KindGrant, key.Of, grantee) || everywhere && !p.Inventory.Has(key)) && !slices.ContainsFunc(ruling.dropped, func(r rule) bool { return r.baseline })
 }
 
 // frozenGrants plans for the repository of a refused resource, which follows the baseline all the same.

@@ -125,7 +125,7 @@ func MustBeEmpty(d *model.Desired, observed *model.Observed, managed inventory.I
 // repository alone depend on it. Its records count too, since only a plan that has read an item can record it.
 func Declarations(d *model.Desired, observed *model.Observed, managed inventory.Inventory) func(repo string) string {
 	ofUsers := func(grant api.Permission) bool { return grant.Type == api.GranteeUser }
-	shared := fmt.Sprint(d.RemoveUnmanaged, d.NamedButDenied(), observed.Self, observed.Config.Version, item.EnabledFlags(observed.Config))
+	shared := fmt.Sprint(d.RemoveUnmanaged, d.Undecided, d.NamedButDenied(), observed.Self, observed.Config.Version, item.EnabledFlags(observed.Config))
 	for _, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
 		if ofUsers(r.Permission) {
 			shared += fmt.Sprint(r)

@@ -272,6 +272,13 @@ func (p *planner) retain(key item.Key) {
 	}
 }
 
+// spare is retain for an item that may be an orphan.
+func (p *planner) spare(key item.Key) {
+	if p.retain(key); p.Inventory.Orphans[key] {
+		p.Intent.Orphans[key] = true
+	}
+}
+
 // change adds a change to the plan. Removals go through remove.
 func (p *planner) change(c Change, op Op) *Change {
 	c.Op = op

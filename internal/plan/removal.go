@@ -71,11 +71,8 @@ func (p *planner) remove(r proposal, op Op) verdict {
 	key, asked := r.Key, p.removals.Asked(r.Key, r.on)
 	// If the key is declared, or the grounds are only Undeclared, the inventory's entry is for another item of the same name.
 	if !p.declared[key] && r.on != removal.Undeclared {
-		p.retain(key)
+		p.spare(key)
 		r.Forgets = append(r.Forgets, key)
-		if p.Inventory.Orphans[key] {
-			p.Intent.Orphans[key] = true
-		}
 	}
 	if asked && key == key.Root() && !p.declared[key] {
 		p.leaving[key] = true

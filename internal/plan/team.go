@@ -141,6 +141,10 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 func (p *planner) undeclaredMember(team api.Team, have *model.Team, username string, synced bool) {
 	key := item.Member(team.Name, username)
 	r := proposal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: removal.LeftSpec | removal.Undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
+	if p.Desired.MayMean(api.KindMember, team.Name, item.GranteeOf(p.Desired.Name, username)) {
+		p.spare(key)
+		return
+	}
 	invited := have.Members[username].Invitations > 0
 	if !have.Members[username].Joined {
 		r.Detail = "invited"

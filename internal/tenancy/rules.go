@@ -61,7 +61,7 @@ func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 	a := audit{Union: u}
 	a.claim(org)
 	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
-	return declaration{own, rotationRequests(org, own, robotsToRotate(org)...)}, refusal
+	return declaration{Declaration: own, rotations: rotationRequests(org, own, robotsToRotate(org)...)}, refusal
 }
 
 func (a *audit) adoption(org *api.QuayOrganization) {

@@ -12,6 +12,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/naming"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -40,6 +41,8 @@ type declaration struct {
 	api.Declaration
 	// rotations identifies, by robot, the resource's request for a new token.
 	rotations map[string]string
+	// unclear holds the entries that were left out for their names.
+	unclear []naming.Refusal
 }
 
 // Merge checks each resource and merges those that pass. A fault in an attachment is kept in its Verdict.
@@ -51,7 +54,31 @@ func Merge(s *snapshot.Snapshot) *Union {
 		u.Verdicts = append(u.Verdicts, u.checkAttachment(attachment))
 	}
 	slices.SortFunc(u.Verdicts, comparePrecedence)
+	if s.Organization != nil {
+		u.refuseUnclearNames()
+	}
 	return u.resolved()
+}
+
+// refuseUnclearNames counts refused resources and the inventory too, so that a slip in one line does not hand another to a user.
+func (u *Union) refuseUnclearNames() {
+	declarations := []*declaration{&u.own}
+	for i := range u.Verdicts {
+		if attachment := u.Verdicts[i].Attachment; u.MayAttach(attachment.GetNamespace()) && attachment.GetDeletionTimestamp() == nil {
+			declarations = append(declarations, &u.Verdicts[i].declaration)
+		}
+	}
+	all := []*api.Contents{&u.Policy.Baseline}
+	for _, d := range declarations {
+		all = append(all, &d.Contents)
+	}
+	taken := naming.TakenBy(all...)
+	for key := range u.Inventory.Items {
+		taken.Add(key)
+	}
+	for _, d := range declarations {
+		d.unclear = taken.Refuse(u.Organization.OrganizationName(), &d.Declaration)
+	}
 }
 
 // CheckStored runs the CRD's rules on a resource that has never passed. It may be from the Ansible operator, whose CRD checked nothing.
@@ -108,7 +135,7 @@ func (u Union) resolved() *Union {
 		Approval:        approvalOn(org),
 		Departures:      map[item.Key]model.Departure{}, Revisions: map[item.Key]string{{}: revision(org)},
 		Sources: map[item.Key]string{}, Fates: map[item.Key]item.Fate{}, WriteOnly: map[item.Key]model.WriteOnly{},
-		RotationRequests: map[string]string{}, SyncRequests: map[string]string{}, Spared: map[string]bool{},
+		RotationRequests: map[string]string{}, SyncRequests: map[string]string{}, Undecided: map[item.Key]bool{}, Spared: map[string]bool{},
 	}
 	desired := u.Desired
 	desired.QuayRobots, desired.QuayTeams, desired.QuayRepositories = nil, nil, nil
@@ -157,6 +184,13 @@ func revision(resource api.Resource) string {
 
 func (u *Union) add(resource api.Resource, d declaration) {
 	appendItems(&u.Desired.Contents, &d.Contents)
+	for _, refusal := range d.unclear {
+		// An entry for one of the baseline's teams is refused whole, and keeps nobody in it.
+		if list := refusal.Key; list.Kind != api.KindMember || u.reserved[list.Of] == nil {
+			u.Desired.Refusals = append(u.Desired.Refusals, refusal.Problem)
+			u.Desired.Undecided[item.Key{Kind: list.Kind, Of: list.Of, Name: refusal.Grantee}] = true
+		}
+	}
 	maps.Copy(u.Desired.RotationRequests, d.rotations)
 	maps.Copy(u.Desired.SyncRequests, syncRequests(resource, &d.Contents))
 	item.EachDeclared(&d.Contents, func(item item.Declared) {

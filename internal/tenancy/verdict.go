@@ -55,7 +55,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 	v.holds = v.incumbent
 	canonical, faults := attachment.Canonical(org.OrganizationName())
 	setting.Restore(&canonical.Contents, u.Inventory)
-	v.declaration = declaration{canonical, rotationRequests(attachment, canonical, name)}
+	v.declaration = declaration{Declaration: canonical, rotations: rotationRequests(attachment, canonical, name)}
 	if !u.MayAttach(namespace) {
 		v.refusal = problem.Stall(api.ReasonNotAllowed, "spec.organizationRef: allowAttachments.namespaceSelector of QuayOrganization %s does not select namespace %q", u.Name, namespace)
 		return v

@@ -49,7 +49,7 @@
   why: A robot is spelt as before, and a user may have the further characters of a directory's names.
 
 - released: '^([a-z0-9]+([._-][a-z0-9]+)*)?$'
-  current: '^([A-Za-z0-9._@''-]|[^\x00-\x7f])*$'
+  current: '^((user/)?([A-Za-z0-9._@''-]|[^\x00-\x7f])+)?$'
   why: The new class contains the old characters, and the creator may still be empty.
 
 - released: '^[a-z0-9]+([._-][a-z0-9]+)*$'
@@ -59,3 +59,15 @@
 - released: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'
   current: '^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$'
   why: A service account is spelt as before, or is "*".
+
+- released: '^([A-Za-z0-9._@''-]|[^\x00-\x7f])*$'
+  current: '^((user/)?([A-Za-z0-9._@''-]|[^\x00-\x7f])+)?$'
+  why: A creator is spelt as before, or may begin with "user/".
+
+- released: '^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@''-]|[^\x00-\x7f])+)$'
+  current: '^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@''-]|[^\x00-\x7f])+)$'
+  why: A member is spelt as before, or may begin with "user/".
+
+- released: '^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$'
+  current: '^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@''-]|[^\x00-\x7f])+)$'
+  why: A robot is spelt as before, and a user may have the further characters of a directory's names, and begin with "user/".

@@ -466,7 +466,8 @@ spec:
                       - admin
                       type: string
                     type:
-                      description: The default is user.
+                      description: The default is user. It must be given if the name
+                        is also that of a robot or team.
                       enum:
                       - user
                       - team

@@ -67,13 +67,13 @@ spec:
                 type: string
               members:
                 description: |-
-                  Users, and robots as "<organization>+<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
+                  Users, and robots as "<organization>+<name>". A user with the name of a robot or team is written "user/<name>". With LDAP, a user may be named as the directory does. A given list is exact, and [] empties the team.
                   When it is omitted, only members that the spec had added are removed.
                 items:
                   maxLength: 255
                   minLength: 2
                   pattern: one name or e-mail address, without spaces or commas; a
-                    robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
+                    robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                   type: string
                 maxItems: 2000
                 type: array

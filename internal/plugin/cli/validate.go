@@ -26,7 +26,7 @@ func addFileFlags(command *cobra.Command, input *manifest.Input) {
 }
 
 func newValidate(process Process) *cobra.Command {
-	input := manifest.Input{Stdin: process.Stdin, CheckPatterns: true}
+	input := manifest.Input{Stdin: process.Stdin, CheckEntries: true}
 	command := &cobra.Command{
 		Use:   "validate -f FILE|DIR|-",
 		Short: "Check resources without Quay or a cluster",

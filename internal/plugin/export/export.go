@@ -13,6 +13,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/naming"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -147,6 +148,7 @@ func (e *exporter) contents() api.Contents {
 		e.note("left out repositories, immutability policies and any proxy cache: quayMirror excludes them")
 	}
 	e.leaveToBaseline(&contents)
+	naming.TakenBy(&contents, &e.policy.Baseline).Spell(&contents)
 	return contents
 }
 

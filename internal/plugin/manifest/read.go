@@ -30,8 +30,9 @@ type Input struct {
 	Namespace string
 	// Stored says that the resources come from a cluster, and are to be checked as OLM checks them before it installs a CRD.
 	Stored bool
-	// CheckPatterns makes a fault of each tag pattern that Quay would misread. A plan leaves that to the planner, which spares those that Quay has.
-	CheckPatterns bool
+	// CheckEntries makes a fault of each tag pattern that Quay would misread, and of each name that may not mean a user.
+	// A plan leaves that to the planner, which knows more, and refuses only that entry.
+	CheckEntries bool
 }
 
 // Set is what the input held.
@@ -74,7 +75,8 @@ func Load(input Input) (Set, error) {
 		}
 	}
 	loader.checkDeclarations()
-	if input.CheckPatterns {
+	if input.CheckEntries {
+		loader.checkNames()
 		loader.checkPatterns()
 	}
 	loader.Faults = sorted(loader.Faults)
