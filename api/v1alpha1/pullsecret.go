@@ -49,7 +49,7 @@ type QuayPullSecretSpec struct {
 type QuayPullSecretStatus struct {
 	Progress `json:",inline"`
 
-	// The robot whose token this namespace has been given; empty until then, and once consent is withdrawn.
+	// The robot whose token this namespace has been given; empty until then, and once the robot's owner knows that consent is withdrawn.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	DeliveredRobot string `json:"deliveredRobot,omitempty"`

@@ -252,6 +252,9 @@ type MirrorStatus struct {
 	SyncStatus string `json:"syncStatus"`
 }
 
+// MaxWithdrawals is the most namespaces that a RobotStatus lists.
+const MaxWithdrawals = 1000
+
 // RobotStatus follows a robot's token without holding it.
 type RobotStatus struct {
 	// The robot's short name.
@@ -270,6 +273,15 @@ type RobotStatus struct {
 	// The current token is to be replaced.
 	// +optional
 	RotationPending bool `json:"rotationPending,omitempty"`
+	// When the current token is to be replaced, because a namespace has lost its copy.
+	// +optional
+	RotateAt metav1.Time `json:"rotateAt,omitzero"`
+	// Those namespaces. The token stays if it is shared with all of them again in time. Empty if they are more than 1,000.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
+	// +kubebuilder:validation:items:MaxLength=63
+	WithdrawnFrom []string `json:"withdrawnFrom,omitempty"`
 	// The current token is known to the resource that had the robot before, so it gets no access until it is replaced.
 	// +optional
 	Reassigned bool `json:"reassigned,omitempty"`

@@ -1925,6 +1925,11 @@ spec:
                       description: The current token is known to the resource that
                         had the robot before, so it gets no access until it is replaced.
                       type: boolean
+                    rotateAt:
+                      description: When the current token is to be replaced, because
+                        a namespace has lost its copy.
+                      format: date-time
+                      type: string
                     rotationPending:
                       description: The current token is to be replaced.
                       type: boolean
@@ -1941,6 +1946,16 @@ spec:
                       description: When the operator first saw the current token.
                       format: date-time
                       type: string
+                    withdrawnFrom:
+                      description: Those namespaces. The token stays if it is shared
+                        with all of them again in time. Empty if they are more than
+                        1,000.
+                      items:
+                        maxLength: 63
+                        type: string
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   - tokenIssuedAt

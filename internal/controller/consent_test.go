@@ -71,7 +71,7 @@ func TestWithdrawnConsentDeletesTheCopyAndTellsTheOwner(t *testing.T) {
 func TestAWithdrawalNamesAWayToRotateThatWorks(t *testing.T) {
 	const keeps = "safeguards: {keepRobotsFor: 7d}\n"
 	for name, tc := range map[string]struct{ spec, advice string }{
-		"a declared robot": {keeps + unsharedRobot, "rotate it with the annotation"},
+		"a declared robot": {keeps + unsharedRobot, "the operator rotates it at"},
 		"a kept robot":     {keeps, "regenerate it in Quay"},
 		"a reference":      {reference + unsharedRobot, "rotate it in the cluster that owns the organization"},
 	} {

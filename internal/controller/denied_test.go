@@ -164,7 +164,7 @@ func TestADeniedUserLosesEverything(t *testing.T) {
 		})
 	}
 	for name, fault := range map[string]string{
-		"a typo in the baseline": ", baseline: {quayRepositoryPerms: [{name: secruity, type: team}]}",
+		"a typo in the baseline": ", baseline: {quayRepositoryPerms: [{name: nobody, type: team}]}",
 		"a faulty default quota": ", defaultQuota: {limit: 0Gi}",
 	} {
 		run(t, "despite "+name, func(w *world) {

@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -39,22 +40,26 @@ func TestCopiesCostTheAPIServerALinearNumberOfRequests(t *testing.T) {
 				action func()
 				links  int
 				exact  counts
+				// most is for the requests that depend on how many withdrawals the owner finds in one pass.
+				most counts
 			}{
 				{"their arrival", func() { e.arrive(dev.drafts(n)...) }, n, counts{
 					"patch QuayPullSecret": n, "create Secret": n, "status QuayPullSecret": 2 * n,
-				}},
+				}, nil},
 				{"a rotation", func() { e.rotate("pull") }, n, counts{
 					"status QuayOrganization": 2, "create Event": 1, "patch Secret": n,
-				}},
-				{"lost links", func() { edit(e.running, in[*corev1.ServiceAccount](dev, "ServiceAccount", "default"), dropLinks) }, n, counts{}},
+				}, nil},
+				{"lost links", func() { edit(e.running, in[*corev1.ServiceAccount](dev, "ServiceAccount", "default"), dropLinks) }, n, counts{}, nil},
 				{"a withdrawal", func() { e.respecify(unsharedRobot) }, 0, counts{
-					"status QuayOrganization": 1, "create Event": n, "delete Secret": n, "status QuayPullSecret": n,
-				}},
+					"create Event": n, "delete Secret": n,
+				}, counts{"status QuayOrganization": 4, "status QuayPullSecret": 2 * n, "get QuayOrganization": 8, "get Namespace": 5 * n}},
 			} {
 				sent := e.costOf(step.action)
 				assert.Len(w, dev.links("default"), step.links, step.name)
 				assert.LessOrEqual(w, sent["patch ServiceAccount"]-e.conflicts, 3, "%s: updates of the account", step.name)
-				for request, limit := range atMost {
+				limits := maps.Clone(atMost)
+				maps.Copy(limits, step.most)
+				for request, limit := range limits {
 					assert.LessOrEqual(w, sent[request], limit, "%s: %s", step.name, request)
 					delete(sent, request)
 				}

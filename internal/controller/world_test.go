@@ -328,6 +328,9 @@ func (w *world) round() (retry time.Duration) {
 	for _, name := range w.pullSecretNames() {
 		note(w.operator.PullSecrets.Reconcile(w.Context(), reconcile.Request{NamespacedName: name}))
 	}
+	if len(w.operator.PullSecrets.Withdrawals(request(namespace, orgName).NamespacedName)) > 0 {
+		note(reconcile.Result{RequeueAfter: time.Second}, nil)
+	}
 	// The guard's regular look at a Secret that it holds is no retry.
 	_, err := w.operator.SecretGuard.Reconcile(w.Context(), request(namespace, "quay"))
 	note(reconcile.Result{}, err)

@@ -83,7 +83,11 @@ func (p *planner) keepToken(run *Run, robot quayclient.Robot, created bool, err 
 	return nil
 }
 
-// rotationDue returns when a token is to be replaced, if the robot has a schedule.
+// rotationDue returns when a token is to be replaced, if the robot has a schedule or a copy was withdrawn.
 func rotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
-	return token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second), robot.RotateEvery != ""
+	regular := token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second)
+	if !token.RotateAt.IsZero() && (robot.RotateEvery == "" || token.RotateAt.Time.Before(regular)) {
+		return token.RotateAt.Time, true
+	}
+	return regular, robot.RotateEvery != ""
 }

@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,13 +63,13 @@ func AwaitsToken(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, hold
 	return waiting.Advise("ask the robot's owner to check the Ready condition of its resource")
 }
 
-// ConsentWithdrawn returns the Event for the owner of a robot whose token a namespace may no longer have.
-func ConsentWithdrawn(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, declared bool) Event {
-	advice := "rotate it with the annotation " + api.RotateAnnotation
+// ConsentWithdrawn returns the Event for the owner of a robot whose token a namespace may no longer have. rotateAt is zero if no rotation follows.
+func ConsentWithdrawn(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, rotateAt time.Time) Event {
+	advice := "regenerate it in Quay, since no resource declares the robot"
 	if org.IsReference() {
 		advice = "rotate it in the cluster that owns the organization"
-	} else if !declared {
-		advice = "regenerate it in Quay, since no resource declares the robot"
+	} else if !rotateAt.IsZero() {
+		advice = "the operator rotates it at " + rotateAt.UTC().Format(time.RFC3339) + ", unless consent returns"
 	}
 	return Event{corev1.EventTypeWarning, ReasonConsentWithdrawn, Clip(fmt.Sprintf(
 		"Robot %q is no longer shared with namespace %q, whose Secret %q is deleted. Whoever read it still knows the token: %s",

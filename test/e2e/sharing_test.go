@@ -54,8 +54,17 @@ func TestACopyPullsInAnotherNamespaceUntilConsentIsWithdrawn(t *testing.T) {
 	await(s, n.quayPullSecret("images"), api.ReasonNotAllowed)
 	assert.Empty(t, n.secretNames())
 	n.awaitLinks("later", "theirs")
-	require.Len(t, s.events(status.ReasonConsentWithdrawn), 1)
+	s.eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.events(status.ReasonConsentWithdrawn)) })
 	assert.Contains(t, s.events(status.ReasonConsentWithdrawn)[0], n.name)
+	require.Equal(t, []string{n.name}, await(s, s.org(), api.ReasonConverged).Status.Robots[1].WithdrawnFrom)
+	assert.True(t, s.pulls(second, pushed), "for ten more minutes")
+	s.eventually(func(c *assert.CollectT) {
+		assert.Empty(c, await(s, n.quayPullSecret("images"), api.ReasonNotAllowed).Status.DeliveredRobot)
+	})
+	due := client.RawPatch(types.JSONPatchType, []byte(`[{"op": "replace", "path": "/status/robots/1/rotateAt", "value": "2020-01-01T00:00:00Z"}]`))
+	require.NoError(t, s.cluster.Client.Status().Patch(t.Context(), s.org(), due))
+	s.resync(api.ReasonConverged)
+	assert.False(t, s.pulls(second, pushed))
 
 	n.setQuayLabel(s.name)
 	n.awaitLinks("later", "theirs", "images")

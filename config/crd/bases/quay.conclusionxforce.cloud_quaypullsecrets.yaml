@@ -165,7 +165,8 @@ spec:
                 x-kubernetes-list-type: map
               deliveredRobot:
                 description: The robot whose token this namespace has been given;
-                  empty until then, and once consent is withdrawn.
+                  empty until then, and once the robot's owner knows that consent
+                  is withdrawn.
                 maxLength: 255
                 type: string
               lastHandledReconcile:

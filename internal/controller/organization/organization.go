@@ -107,6 +107,9 @@ func (r *Reconciler) gather(ctx context.Context, name types.NamespacedName) (*te
 	if err != nil {
 		return nil, err
 	}
+	if err := r.scheduleRotations(ctx, gathered); err != nil {
+		return nil, err
+	}
 	union := tenancy.Merge(gathered)
 	if err := delivery.Disown(ctx, r.Cluster, name, func(types.UID) bool { return true }); err != nil {
 		log.FromContext(ctx).Error(err, "A Secret still has its owner reference, and holds up that owner's deletion")

@@ -38,13 +38,17 @@ type Reconciler struct {
 	// offers holds each organization's tokens. Only the organization's own reconcile writes its entry.
 	offers sync.Map
 	// copying holds a channel for each QuayPullSecret that is being reconciled, which is closed at the end.
-	copying sync.Map
-	waker   watch.Waker
+	copying  sync.Map
+	handover handover
+	waker    watch.Waker
 }
 
 // New returns a Reconciler without offers.
 func New(c *cluster.Client, prompter *watch.Prompter, series *metrics.Metrics, period, orphanAfter time.Duration) *Reconciler {
-	return &Reconciler{cluster: c, prompter: prompter, metrics: series, period: period, orphanAfter: orphanAfter, confirmer: snapshot.NewConfirmer(c.Live)}
+	return &Reconciler{
+		cluster: c, prompter: prompter, metrics: series, period: period, orphanAfter: orphanAfter, confirmer: snapshot.NewConfirmer(c.Live),
+		handover: handover{pending: map[types.NamespacedName]map[types.NamespacedName]tenancy.Withdrawal{}},
+	}
 }
 
 // Reconcile delivers, keeps or withdraws one copy of a robot's token. It has workers of its own, and writes
@@ -56,6 +60,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	defer cancel()
 	defer r.cluster.CatchUp(ctx, key)
 
+	rotateAt := r.handover.takeAnswer(request.NamespacedName)
 	secret, resource := delivery.Copy{Cluster: r.cluster, Name: request.NamespacedName}, &api.QuayPullSecret{}
 	if err := r.cluster.Get(ctx, secret.Name, resource); apierrors.IsNotFound(err) {
 		r.metrics.Record(key, metrics.Report{})
@@ -68,6 +73,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	job.rotateAt = rotateAt
 	result, err := r.serve(ctx, job)
 	switch {
 	case err == nil && resource.DeletionTimestamp != nil:
@@ -104,6 +110,8 @@ type copyJob struct {
 	owner   *snapshot.Snapshot
 	consent tenancy.Consent
 	offer   tenancy.Offer
+	// rotateAt is set if the owner has just scheduled a rotation for the withdrawal of this copy.
+	rotateAt time.Time
 }
 
 // delivered reports whether the namespace is known to have been given the token that it asks for. Unlike the Secret, status cannot be forged.
@@ -272,11 +280,17 @@ func (r *Reconciler) withdraw(ctx context.Context, job copyJob) (status.Copy, er
 			return status.Copy{Problem: status.NotShared(job.Resource), Delivered: job.delivered()}, err
 		}
 	}
-	err := removeCopy(ctx, job)
-	if job.delivered() && job.consent.Holder != nil && !errors.Is(err, cluster.ErrOutdated) {
-		shared.Record(ctx, r.cluster, job.consent.Holder, status.ConsentWithdrawn(job.Resource, job.owner.Organization, job.consent.Declared))
+	result, err := status.Copy{Problem: status.NotShared(job.Resource)}, removeCopy(ctx, job)
+	switch org := job.owner.Organization; {
+	case !job.delivered() || job.consent.Holder == nil:
+	case job.consent.Rotates(org) && job.rotateAt.IsZero():
+		result.Delivered = true
+		r.handover.add(job.owner.Name, job.Name, tenancy.Withdrawal{Ask: snapshot.Ask{Namespace: job.Name.Namespace, Robot: job.Resource.RobotName()}, At: time.Now()})
+		r.prompter.WakeForOutsiders(job.owner.Name)
+	case !errors.Is(err, cluster.ErrOutdated):
+		shared.Record(ctx, r.cluster, job.consent.Holder, status.ConsentWithdrawn(job.Resource, org, job.rotateAt))
 	}
-	return status.Copy{Problem: status.NotShared(job.Resource)}, err
+	return result, err
 }
 
 func removeCopy(ctx context.Context, job copyJob) error {

@@ -56,9 +56,11 @@ func (w *Waker) Start(_ context.Context, queue workqueue.TypedRateLimitingInterf
 func (*Waker) String() string { return "the operator's own requests" }
 
 // Wake does nothing before the controller starts, since it then reconciles everything.
-func (w *Waker) Wake(name types.NamespacedName) {
+func (w *Waker) Wake(name types.NamespacedName) { w.wakeAfter(name, 0) }
+
+func (w *Waker) wakeAfter(name types.NamespacedName, delay time.Duration) {
 	if queue := w.queue.Load(); queue != nil {
-		(*queue).Add(reconcile.Request{NamespacedName: name})
+		(*queue).AddAfter(reconcile.Request{NamespacedName: name}, delay)
 	}
 }
 
@@ -197,6 +199,12 @@ func (p *Prompter) referrersTo(ctx context.Context, ref snapshot.Reference, list
 func (p *Prompter) WakeForOutsider(org types.NamespacedName) {
 	p.timer.Note(org, schedule.Outsider)
 	p.Organizations.Wake(org)
+}
+
+// WakeForOutsiders is WakeForOutsider a second later, so that one reconcile serves all who ask meanwhile.
+func (p *Prompter) WakeForOutsiders(org types.NamespacedName) {
+	p.timer.Note(org, schedule.Outsider)
+	p.Organizations.wakeAfter(org, time.Second)
 }
 
 // Register adds the controller that prompts the users of a Secret whose contents have changed.

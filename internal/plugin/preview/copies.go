@@ -52,7 +52,7 @@ func (p *previewer) planConsumers(ctx context.Context, given []*api.QuayPullSecr
 	p.Organization = live.org.OrganizationName()
 	owner := &snapshot.Snapshot{Name: p.key, Organization: live.org, Attachments: live.attachments, Inventory: inventory.Load(&live.org.Status)}
 	for _, pullSecret := range given {
-		if p.answer(ctx, owner, pullSecret) != tenancy.Granted {
+		if p.consent(ctx, owner, pullSecret).Answer != tenancy.Granted {
 			p.fail(status.NotShared(pullSecret).About("%s", label(pullSecret)))
 		}
 	}
@@ -78,14 +78,14 @@ func (p *previewer) recordAnswers(ctx context.Context, owner *snapshot.Snapshot,
 	removes := func(changes []*plan.Change, robot item.Key) bool {
 		return slices.ContainsFunc(changes, func(change *plan.Change) bool { return change.Key == robot && change.Verb == item.Remove })
 	}
-	answer := func(pullSecret *api.QuayPullSecret) tenancy.Answer {
+	consent := func(pullSecret *api.QuayPullSecret) tenancy.Consent {
 		if robot := item.Robot(pullSecret.RobotName()); removes(planned.Changes, robot) || removes(planned.Waiting, robot) {
-			return tenancy.Refused
+			return tenancy.Consent{Answer: tenancy.Refused}
 		}
-		return p.answer(ctx, owner, pullSecret)
+		return p.consent(ctx, owner, pullSecret)
 	}
 	for _, pullSecret := range given {
-		if answer(pullSecret) == tenancy.Granted {
+		if consent(pullSecret).Answer == tenancy.Granted {
 			granted = append(granted, pullSecret)
 		} else {
 			p.fail(status.NotShared(pullSecret).About("%s", label(pullSecret)))
@@ -97,15 +97,33 @@ func (p *previewer) recordAnswers(ctx context.Context, owner *snapshot.Snapshot,
 		p.note("the cluster's QuayPullSecrets were not read (%v), so those that lose their Secret are not shown", err)
 	}
 	for _, pullSecret := range live {
-		if pullSecret.Organization() == p.key && !slices.ContainsFunc(given, sameResource(pullSecret)) && answer(pullSecret) == tenancy.Refused {
+		if pullSecret.Organization() != p.key {
+			continue
+		}
+		answer := consent(pullSecret)
+		if answer.Answer == tenancy.Refused && !slices.ContainsFunc(given, sameResource(pullSecret)) {
 			p.recordLostCopy(pullSecret, removes(planned.Waiting, item.Robot(pullSecret.RobotName())))
+		}
+		if answer.Rotates(owner.Organization) {
+			p.recordRotation(pullSecret.RobotName())
 		}
 	}
 	return granted
 }
 
-// answer takes a namespace that cannot be read to be selected, and says so if that decides.
-func (p *previewer) answer(ctx context.Context, owner *snapshot.Snapshot, pullSecret *api.QuayPullSecret) tenancy.Answer {
+// recordRotation shows the one that follows the withdrawal of a robot's copies.
+func (p *previewer) recordRotation(robot string) {
+	rotation := Change{
+		Action: item.Update, Kind: api.KindToken, Of: robot, Detail: "rotation ten minutes later, unless consent returns",
+		Loss: item.LossCredential, Irreversible: item.LossCredential.Irreversible(),
+	}
+	if !slices.Contains(p.Changes, rotation) {
+		p.Changes = append(p.Changes, rotation)
+	}
+}
+
+// consent takes a namespace that cannot be read to be selected, and says so if that decides.
+func (p *previewer) consent(ctx context.Context, owner *snapshot.Snapshot, pullSecret *api.QuayPullSecret) tenancy.Consent {
 	s, reader := *owner, overlay{Reader: p.Cluster}
 	s.Labels, s.Skipped = map[string]map[string]string{}, map[snapshot.Reference]error{}
 	maps.Copy(s.Labels, owner.Labels)
@@ -116,7 +134,7 @@ func (p *previewer) answer(ctx context.Context, owner *snapshot.Snapshot, pullSe
 	if err != nil && consent.Answer == tenancy.Granted && consent.Holder.GetNamespace() != pullSecret.Namespace {
 		p.note("namespace %q was not read (%v), so it is taken to be selected", pullSecret.Namespace, err)
 	}
-	return consent.Answer
+	return consent
 }
 
 func sameResource(a *api.QuayPullSecret) func(*api.QuayPullSecret) bool {
@@ -148,11 +166,14 @@ func (p *previewer) recordSharing(earlier, given group) {
 	for _, robot := range slices.Sorted(maps.Keys(now)) {
 		if was, is := cmp.Or(before[robot], sharedWithNone), now[robot]; was != is {
 			p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSharing, Name: robot, Detail: fmt.Sprintf("%s to %s", was, is)})
+			if _, err := p.served(); (err != nil || p.Cluster == nil) && was != sharedWithNone && is != sharedWithAll && !cmp.Or(given.org, earlier.org).IsReference() {
+				p.note("if a namespace loses its copy of robot %q, the operator rotates the token ten minutes later", robot)
+			}
 		}
 	}
 }
 
-const sharedWithNone = "no namespace"
+const sharedWithNone, sharedWithAll = "no namespace", "every namespace"
 
 // selectors describes, for each robot of a group, whom it is shared with.
 func selectors(g group) map[string]string {
@@ -162,7 +183,7 @@ func selectors(g group) map[string]string {
 		case selector == nil:
 			described[robot] = sharedWithNone
 		case len(selector.MatchLabels)+len(selector.MatchExpressions) == 0:
-			described[robot] = "every namespace"
+			described[robot] = sharedWithAll
 		default:
 			described[robot] = metav1.FormatLabelSelector(selector)
 		}

@@ -19,10 +19,12 @@ import (
 )
 
 const (
-	shared   = "quayRobots: [{name: pull, shareWith: {matchLabels: {quay: enabled}}}]\n"
-	unshared = "quayRobots: [{name: pull}]\n"
-	lostCopy = `remove Secret of QuayPullSecret "dev/images" (robot "pull"), losing access`
-	unshares = `change sharing of robot "pull" (quay=enabled to no namespace)`
+	shared    = "quayRobots: [{name: pull, shareWith: {matchLabels: {quay: enabled}}}]\n"
+	unshared  = "quayRobots: [{name: pull}]\n"
+	lostCopy  = `remove Secret of QuayPullSecret "dev/images" (robot "pull"), losing access`
+	unshares  = `change sharing of robot "pull" (quay=enabled to no namespace)`
+	rotation  = `change token of robot "pull" (rotation ten minutes later, unless consent returns), losing credential for good`
+	mayRotate = `note: if a namespace loses its copy of robot "pull", the operator rotates the token ten minutes later`
 )
 
 func pullSecretIn(namespace string) []api.Resource {
@@ -48,7 +50,7 @@ func TestAPlanAgainstTheClusterShowsWhoGetsAndLosesACopy(t *testing.T) {
 		"no edit":               {listed(shared), nil},
 		"a move":                {attached(shared), nil},
 		"a wider selector":      {listed("quayRobots: [{name: pull, shareWith: {}}]"), []string{`change sharing of robot "pull" (quay=enabled to every namespace)`}},
-		"a withdrawal":          {listed(unshared), []string{unshares, lostCopy}},
+		"a withdrawal":          {listed(unshared), []string{unshares, lostCopy, rotation}},
 		"a removed robot":       {listed(""), []string{`remove robot "pull" (loses its access now, and is deleted after 7d), losing access`, lostCopy}},
 		"a consumer's own file": {pullSecretIn("dev"), nil},
 		"a refused consumer":    {pullSecretIn("other"), []string{"error: NotAllowed"}},
@@ -77,11 +79,11 @@ func TestAPlanSaysWhatItCannotKnowAboutCopies(t *testing.T) {
 	}}).Build()
 	both := slices.Concat(listed(shared), pullSecretIn("dev"))
 
-	assert.Equal(t, []string{unshares, "note: the cluster's QuayPullSecrets were not read (forbidden), so those that lose their Secret are not shown"},
+	assert.Equal(t, []string{unshares, mayRotate, "note: the cluster's QuayPullSecrets were not read (forbidden), so those that lose their Secret are not shown"},
 		w.linesOf(preview.Request{Resources: listed(unshared), Cluster: noLists}))
 	assert.Equal(t, []string{`note: namespace "dev" was not read (no cluster), so it is taken to be selected`}, w.linesOf(preview.Request{Resources: both, Previous: both}))
 	assert.Equal(t, []string{lostCopy}, w.linesOf(preview.Request{Resources: listed(shared), Previous: both}))
-	assert.Equal(t, []string{unshares, "error: NotAllowed"}, w.linesOf(preview.Request{Resources: slices.Concat(listed(unshared), pullSecretIn("dev")), Previous: both}))
+	assert.Equal(t, []string{unshares, "error: NotAllowed", mayRotate}, w.linesOf(preview.Request{Resources: slices.Concat(listed(unshared), pullSecretIn("dev")), Previous: both}))
 
 	lines := w.linesOf(preview.Request{Resources: pullSecretIn("dev")})
 	require.Len(t, lines, 1)
