@@ -2262,7 +2262,7 @@ spec:
                 type: string
               unmanagedAccess:
                 description: |-
-                  What to do with teams, robots, members, grants and default permissions that the spec does not declare:
+                  What to do with teams, robots, members, grants, default permissions and federations that the spec does not declare:
                   list them in status.unmanaged (Report, the default) or remove them (Remove).
                 enum:
                 - Report

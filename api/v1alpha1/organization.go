@@ -78,7 +78,7 @@ type QuayOrganizationSpec struct {
 	// +kubebuilder:validation:Pattern=`the owner as its marker names it: owner-id/namespace/name ^|^\S+/[^/\s]+/[^/\s]+$`
 	TakeOverFrom string `json:"takeOverFrom,omitempty"`
 
-	// What to do with teams, robots, members, grants and default permissions that the spec does not declare:
+	// What to do with teams, robots, members, grants, default permissions and federations that the spec does not declare:
 	// list them in status.unmanaged (Report, the default) or remove them (Remove).
 	// +optional
 	UnmanagedAccess UnmanagedAccess `json:"unmanagedAccess,omitempty"`

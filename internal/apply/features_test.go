@@ -175,3 +175,10 @@ func TestATokenIsRotatedExactlyOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuayThatRefusesAQuotasOwnLimitCausesOnlyAWarning(t *testing.T) {
+	w := newWorld(t, specs.Database()).declare(`quayQuota: {limit: 1Gi}`)
+	w.quay.Inject(quaytest.Fault{Method: "POST", Path: "*/limit", Kind: quaytest.FailBefore, Status: 403, Times: quaytest.Always})
+	assert.Regexp(t, "quota: it blocks no push.*FEATURE_SUPERUSERS_FULL_ACCESS", w.converge().warnings())
+	assert.Regexp(t, "quota: it blocks no push", w.requireIdle().warnings())
+}

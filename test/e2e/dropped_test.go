@@ -29,7 +29,7 @@ func TestDroppedSettingsReturnToTheirSafeValues(t *testing.T) {
 		quayRepositories: [{name: web}, {name: kept, ` + fmt.Sprintf(mirror, "") + `}, {name: retired}]`)
 
 	_, err := s.quay.Pull(ctx, authn.Basic{}, s.name, "web", imageTag)
-	assert.ErrorContains(t, err, "UNAUTHORIZED")
+	require.ErrorContains(t, err, "UNAUTHORIZED")
 	assert.EqualValues(t, 14*24*60*60, got(c.GetOrganization(ctx, s.name))(s).TagExpirationSeconds)
 	assert.Equal(t, "member", s.teams()["ops"].Role)
 	assert.Empty(t, got(c.ListApplications(ctx, s.name))(s)[0].RedirectURI)

@@ -172,9 +172,16 @@ func TestTheClusterAndThePreviousFilesGiveTheSameReport(t *testing.T) {
 		},
 		"access made by hand": {before: listed(""), byHand: "PUT /organization/acme/robots/manual {}", after: listed(""), want: []string{`unmanaged: robot "manual"`}},
 		"a dropped Secret":    {before: listed(withSecret), after: listed(robot), want: []string{`remove Secret "pull" of robot "ci", losing access`}},
-		"a quota that blocks nothing": {
+		"a resized quota": {
 			before: listed("quayQuota: {limit: 1Gi, warningPercent: 80}"), after: listed("quayQuota: {limit: 2Gi}"),
 			want: []string{"change quota (1Gi to 2Gi)", `remove quota limit "Warning" (80%)`, `add quota limit "Reject" (100%)`},
+		},
+		"dropped settings": {
+			before: listed("{quayTagExpiration: 1d, quayTeams: [{name: ops, role: admin}], quayRepositories: [{name: web, visibility: public}]}"),
+			after:  listed("{quayTeams: [{name: ops}], quayRepositories: [{name: web}]}"),
+			want: []string{
+				`change team "ops" (admin to member), losing access`, `change visibility of repository "web" (public to private), losing access`, `change organization "acme" (tag expiration 2w)`,
+			},
 		},
 		"a dropped link": {
 			before: listed(withSecret), after: listed("quayRobots: [{name: ci, secret: {name: pull}}]"), want: []string{`remove link to service account "default" of robot "ci", losing access`},
