@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -31,9 +32,9 @@ const longPlan, batchSize = 200, 50
 // Steering is how the caller follows a plan that is being applied, and stops it. Any field may be nil.
 type Steering struct {
 	// Wanted fails with ErrSuperseded if a change is no longer to be made. It is asked again just before the request is sent.
-	Wanted func(context.Context, *plan.Change) error
+	Wanted func(context.Context, *action.Change) error
 	// Confirmed takes the place of that second question for a change that cannot be undone.
-	Confirmed func(context.Context, *plan.Change) error
+	Confirmed func(context.Context, *action.Change) error
 	// Pause comes before each batch of a long plan, once that is past its revocations. An error ends the plan.
 	Pause func(context.Context) error
 	// Rotated delivers a robot's new token. The next rotation waits for it.
@@ -44,7 +45,7 @@ type Steering struct {
 type applier struct {
 	Steering
 	conn *connection.Connection
-	run  *plan.Run
+	run  *action.Run
 	seen observe.Observation
 	// destroying lets the requests that cannot be undone go one at a time, so that a change of mind saves all but the one under way.
 	destroying *semaphore.Weighted
@@ -65,10 +66,10 @@ type applier struct {
 const maxOverlong = 16
 
 // Apply makes the changes stage by stage, those of one stage side by side. The plan's intent must have been saved.
-func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observation, planned *plan.Plan, steering Steering) *plan.Outcome {
+func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observation, planned *plan.Plan, steering Steering) *action.Outcome {
 	outcome := planned.Unapplied()
 	a := &applier{
-		Steering: steering, conn: conn, seen: seen, run: &plan.Run{Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome},
+		Steering: steering, conn: conn, seen: seen, run: &action.Run{Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome},
 		destroying: semaphore.NewWeighted(1), failed: map[item.Key]*problem.Problem{}, givenUp: map[item.Key]bool{},
 	}
 	for _, failure := range planned.Problems {
@@ -81,7 +82,7 @@ func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observ
 		if i > 0 && change.Stage != planned.Changes[i-1].Stage {
 			_ = stage.Wait()
 		}
-		if len(planned.Changes) > longPlan && change.Stage > plan.StageDissolve && i >= nextPause {
+		if len(planned.Changes) > longPlan && change.Stage > action.StageDissolve && i >= nextPause {
 			nextPause = i + batchSize
 			a.pause(ctx)
 		}
@@ -92,11 +93,11 @@ func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observ
 		})
 	}
 	_ = stage.Wait()
-	slices.SortStableFunc(outcome.Made, plan.CompareChanges)
+	slices.SortStableFunc(outcome.Made, action.CompareChanges)
 	slices.SortFunc(outcome.Problems, item.Problem.Compare)
 	slices.SortFunc(a.waiting, item.Problem.Compare)
 	slices.SortFunc(outcome.Warnings, item.Finding.Compare)
-	slices.SortFunc(outcome.Inventory.Refused, plan.CompareRefused)
+	slices.SortFunc(outcome.Inventory.Refused, action.CompareRefused)
 	outcome.Problems, outcome.Pending = append(outcome.Problems, a.waiting...), nil
 	if outcome.Halted == nil && outcome.Superseded == nil {
 		outcome.ForgetRetiredRules()
@@ -106,16 +107,16 @@ func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observ
 
 func (a *applier) pause(ctx context.Context) {
 	var ending bool
-	a.run.Update(func(outcome *plan.Outcome) { ending = outcome.Halted != nil || outcome.Superseded != nil })
+	a.run.Update(func(outcome *action.Outcome) { ending = outcome.Halted != nil || outcome.Superseded != nil })
 	if ending || a.Pause == nil {
 		return
 	}
 	if err := a.Pause(ctx); err != nil && ctx.Err() == nil {
-		a.run.Update(func(outcome *plan.Outcome) { outcome.Superseded, a.abandoned = err, true })
+		a.run.Update(func(outcome *action.Outcome) { outcome.Superseded, a.abandoned = err, true })
 	}
 }
 
-func (a *applier) make(ctx context.Context, change *plan.Change) {
+func (a *applier) make(ctx context.Context, change *action.Change) {
 	if change.Destroys() && a.destroying.Acquire(ctx, 1) == nil {
 		defer a.destroying.Release(1)
 	}
@@ -126,14 +127,14 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 	if err == nil {
 		err = change.Op(connection.WithLastLook(ctx, func(ctx context.Context) error { return a.lastLook(ctx, change) }), a.run)
 	}
-	if change.Stage == plan.StageCreate && errors.Is(err, quayclient.ErrForbidden) {
+	if change.Stage == action.StageCreate && errors.Is(err, quayclient.ErrForbidden) {
 		err = whyNotCreated(ctx, a.conn, err)
 	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("change", change.String())
 	switch {
-	case errors.Is(err, plan.ErrKept):
+	case errors.Is(err, action.ErrKept):
 	case errors.Is(err, observe.ErrSuperseded):
-		a.run.Update(func(outcome *plan.Outcome) { a.giveUp(outcome, change, err) })
+		a.run.Update(func(outcome *action.Outcome) { a.giveUp(outcome, change, err) })
 	case err == nil, change.Verb == item.Remove && errors.Is(err, quayclient.ErrNotFound):
 		log.Info("Changed Quay", "loss", change.Loss)
 		a.succeed(ctx, change)
@@ -146,14 +147,14 @@ func (a *applier) make(ctx context.Context, change *plan.Change) {
 		if budget.Exceeded(err) && a.overlong.Add(1) >= maxOverlong {
 			down = err
 		}
-		a.run.Update(func(outcome *plan.Outcome) { a.fail(ctx, outcome, change, failure, err, down) })
+		a.run.Update(func(outcome *action.Outcome) { a.fail(ctx, outcome, change, failure, err, down) })
 		log.Info("Change failed", "reason", failure.Reason, "message", failure.Error())
 	}
 }
 
 // held reports whether a change is not to be tried, because of what has become of others.
-func (a *applier) held(change *plan.Change) (held bool) {
-	a.run.Update(func(outcome *plan.Outcome) {
+func (a *applier) held(change *action.Change) (held bool) {
+	a.run.Update(func(outcome *action.Outcome) {
 		if slices.ContainsFunc(slices.Concat(change.Needs, change.Prefers), func(key item.Key) bool { return a.givenUp[key] }) {
 			a.givenUp[change.Key], held = true, true
 		}
@@ -165,14 +166,14 @@ func (a *applier) held(change *plan.Change) (held bool) {
 	return held
 }
 
-func (a *applier) wanted(ctx context.Context, change *plan.Change) error {
+func (a *applier) wanted(ctx context.Context, change *action.Change) error {
 	if a.Wanted == nil {
 		return nil
 	}
 	return a.Wanted(ctx, change)
 }
 
-func (a *applier) lastLook(ctx context.Context, change *plan.Change) error {
+func (a *applier) lastLook(ctx context.Context, change *action.Change) error {
 	if !change.Destroys() {
 		return a.wanted(ctx, change)
 	}
@@ -182,27 +183,27 @@ func (a *applier) lastLook(ctx context.Context, change *plan.Change) error {
 	return a.Confirmed(ctx, change)
 }
 
-func (a *applier) giveUp(outcome *plan.Outcome, change *plan.Change, err error) {
+func (a *applier) giveUp(outcome *action.Outcome, change *action.Change, err error) {
 	outcome.Superseded, a.givenUp[change.Key] = err, true
-	a.abandoned = a.abandoned || change.Stage <= plan.StageMark || errors.Is(err, observe.ErrMarkerChanged)
+	a.abandoned = a.abandoned || change.Stage <= action.StageMark || errors.Is(err, observe.ErrMarkerChanged)
 	a.neverMade(outcome, change, false)
 }
 
 // chargeFailure pays for the problem of a change, if it has one: a host can refuse a great many, each at length.
-func (a *applier) chargeFailure(ctx context.Context, change *plan.Change) {
+func (a *applier) chargeFailure(ctx context.Context, change *action.Change) {
 	var failure *problem.Problem
-	a.run.Update(func(*plan.Outcome) { failure = a.failed[change.Key] })
+	a.run.Update(func(*action.Outcome) { failure = a.failed[change.Key] })
 	if failure == nil {
 		return
 	}
 	// The report makes a second copy of the text.
 	if err := meter.Of(ctx).Take(meter.EntryCost + 2*int64(len(failure.Cause)+len(change.Key.Of)+len(change.Key.Name))); err != nil {
-		a.run.Update(func(outcome *plan.Outcome) { outcome.Halted = cmp.Or(outcome.Halted, observe.Explain(err, a.conn)) })
+		a.run.Update(func(outcome *action.Outcome) { outcome.Halted = cmp.Or(outcome.Halted, observe.Explain(err, a.conn)) })
 	}
 }
 
 // waits reports whether something that a change depends on has failed.
-func (a *applier) waits(change *plan.Change) bool {
+func (a *applier) waits(change *action.Change) bool {
 	for i, key := range slices.Concat(change.Needs, change.Prefers) {
 		if cause := a.failed[key]; cause != nil && (i < len(change.Needs) || cause.Transient) {
 			a.failed[change.Key] = &problem.Problem{Reason: cause.Reason, Cause: "waits for " + key.String(), Transient: cause.Transient}
@@ -215,7 +216,7 @@ func (a *applier) waits(change *plan.Change) bool {
 
 // neverMade takes back the intent to create a user, robot, team, repository or application that is known not to
 // have been created. If someone else makes one of that name, it must not pass for the spec's.
-func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change, refused bool) {
+func (a *applier) neverMade(outcome *action.Outcome, change *action.Change, refused bool) {
 	switch kind := change.Key.Kind; {
 	case change.Verb != item.Add, a.seen.Union.Managed.Has(change.Key):
 	case kind == api.KindUser, kind == api.KindRobot, kind == api.KindTeam, kind == api.KindRepository, kind == api.KindApplication:
@@ -226,34 +227,34 @@ func (a *applier) neverMade(outcome *plan.Outcome, change *plan.Change, refused 
 	}
 }
 
-func (a *applier) succeed(ctx context.Context, change *plan.Change) {
+func (a *applier) succeed(ctx context.Context, change *action.Change) {
 	a.outage.Succeeded()
 	var token string
 	var record api.RobotStatus
-	a.run.Update(func(outcome *plan.Outcome) {
+	a.run.Update(func(outcome *action.Outcome) {
 		outcome.Record(change)
-		if change.Stage == plan.StageMark {
+		if change.Stage == action.StageMark {
 			outcome.Marked, outcome.Ownership = true, a.seen.Marker.Ownership()
 		}
 		robot := change.Key.Root().Name
 		token, record = outcome.Tokens[robot], outcome.Inventory.Tokens[robot]
 	})
-	if change.Stage == plan.StageRotate && a.Rotated != nil {
+	if change.Stage == action.StageRotate && a.Rotated != nil {
 		a.Rotated(ctx, token, record)
 	}
 }
 
 // fail records the failure that an error has been explained as. down is set if Quay has turned out to be down.
-func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.Change, failure *problem.Problem, err, down error) {
-	if _, futile := errors.AsType[plan.Futile](err); futile && !failure.Transient {
-		failure = plan.Refuse(&outcome.Inventory, change, failure, time.Now())
+func (a *applier) fail(ctx context.Context, outcome *action.Outcome, change *action.Change, failure *problem.Problem, err, down error) {
+	if _, futile := errors.AsType[action.Futile](err); futile && !failure.Transient {
+		failure = action.Refuse(&outcome.Inventory, change, failure, time.Now())
 	}
 	a.failed[change.Key], outcome.Problems = failure, append(outcome.Problems, item.Problem{Key: change.Key, Problem: failure})
 	refused := isRefusal(err, failure)
 	if refused || !errors.Is(err, quayclient.ErrUnavailable) {
 		a.neverMade(outcome, change, refused)
 	}
-	if change.Stage == plan.StageCreate && refused {
+	if change.Stage == action.StageCreate && refused {
 		outcome.Inventory, outcome.NotCreated = a.seen.Union.Managed.Clone(), append(outcome.NotCreated, change)
 		// An earlier try whose reply was lost may be why the name is taken, so only the first refusal ends the intent.
 		if a.seen.Claim.Held != api.OwnershipCreating {
@@ -266,14 +267,14 @@ func (a *applier) fail(ctx context.Context, outcome *plan.Outcome, change *plan.
 		outcome.Halted, a.haltedByRefusal = failure, true
 	case failure.Reason == api.ReasonInvalidCredentials, down != nil, ctx.Err() != nil:
 		outcome.Halted = observe.Explain(err, a.conn)
-	case change.Stage <= plan.StageMark:
+	case change.Stage <= action.StageMark:
 		outcome.Halted, a.haltedByRefusal = failure.About("%s", change.Key), refused
 	}
 }
 
 // Verify reads an organization again after changes that the reconcile before had made too. It returns the outcome with
 // those that are still due as problems, and not to be repeated: Quay accepts them, but keeps something else.
-func Verify(ctx context.Context, conn *connection.Connection, union *tenancy.Union, seen observe.Observation, outcome *plan.Outcome, repeated []*plan.Change) *plan.Outcome {
+func Verify(ctx context.Context, conn *connection.Connection, union *tenancy.Union, seen observe.Observation, outcome *action.Outcome, repeated []*action.Change) *action.Outcome {
 	if len(repeated) == 0 || outcome.Halted != nil || outcome.Superseded != nil {
 		return outcome
 	}
@@ -284,11 +285,11 @@ func Verify(ctx context.Context, conn *connection.Connection, union *tenancy.Uni
 	verified := *outcome
 	verified.Inventory, verified.Problems = outcome.Inventory.Clone(), slices.Clone(outcome.Problems)
 	for _, due := range plan.Build(again.Input(again.Union, time.Now())).Changes {
-		if slices.ContainsFunc(repeated, func(made *plan.Change) bool { return made.Attempt == due.Attempt }) {
-			verified.Problems = append(verified.Problems, item.Problem{Key: due.Key, Problem: plan.Refuse(&verified.Inventory, due, plan.ReadsBackDifferently(""), time.Now())})
+		if slices.ContainsFunc(repeated, func(made *action.Change) bool { return made.Attempt == due.Attempt }) {
+			verified.Problems = append(verified.Problems, item.Problem{Key: due.Key, Problem: action.Refuse(&verified.Inventory, due, action.ReadsBackDifferently(""), time.Now())})
 		}
 	}
 	slices.SortFunc(verified.Problems, item.Problem.Compare)
-	slices.SortFunc(verified.Inventory.Refused, plan.CompareRefused)
+	slices.SortFunc(verified.Inventory.Refused, action.CompareRefused)
 	return &verified
 }

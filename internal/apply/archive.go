@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/archive"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -20,7 +20,7 @@ const archiveReads = 3
 
 // Archive takes away every right to write, and releases the marker once a read shows none left. So after a crash, the claim still holds.
 // It returns what it has changed of that which was made by hand. Its error is a *problem.Problem or ErrSuperseded.
-func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, steering Steering) (handMade []*plan.Change, err error) {
+func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, steering Steering) (handMade []*action.Change, err error) {
 	for range archiveReads {
 		seen, err := observe.ForArchive(ctx, conn, union, claim)
 		if err != nil {
@@ -29,7 +29,7 @@ func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 		planned := archive.Build(seen.Input(union, time.Now()))
 		outcome := Apply(ctx, conn, seen, &planned.Plan, steering)
 		seen.Discard()
-		handMade = append(handMade, slices.DeleteFunc(outcome.Made, func(change *plan.Change) bool { return !planned.HandMade[change] })...)
+		handMade = append(handMade, slices.DeleteFunc(outcome.Made, func(change *action.Change) bool { return !planned.HandMade[change] })...)
 		if err := unfinished(outcome); err != nil {
 			return handMade, err
 		}
@@ -41,7 +41,7 @@ func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 }
 
 // unfinished returns the first thing that has kept a plan from its end.
-func unfinished(outcome *plan.Outcome) error {
+func unfinished(outcome *action.Outcome) error {
 	failure := outcome.Halted
 	if rest := slices.Concat(outcome.Problems, outcome.Unknown); len(rest) > 0 {
 		failure = cmp.Or(failure, rest[0].About("archiving %s", rest[0].Key))

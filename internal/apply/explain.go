@@ -6,21 +6,21 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // explain turns a change's failure into a problem of its item.
-func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
+func (a *applier) explain(change *action.Change, err error) *problem.Problem {
 	_, isProblem := errors.AsType[*problem.Problem](err)
 	switch feature := item.FeatureOf(change.Key); {
 	case feature != nil && errors.Is(err, quayclient.ErrNoRoute):
 		return feature.Unsupported(a.seen.Observed.Config)
-	case change.Stage == plan.StageCreate && errors.Is(err, quayclient.ErrAlreadyExists):
+	case change.Stage == action.StageCreate && errors.Is(err, quayclient.ErrAlreadyExists):
 		return problem.Stall(api.ReasonAlreadyExists, "the name was taken while the operator was creating it")
 	case errors.Is(err, quayclient.ErrAlreadyExists) && change.Key.Kind != api.KindUser, errors.Is(err, quayclient.ErrNotFound):
 		return problem.Retry("Quay changed while the operator was at work (%v); it reads the organization again", err)
@@ -30,7 +30,7 @@ func (a *applier) explain(change *plan.Change, err error) *problem.Problem {
 		return observe.NoSuchUser
 	case isProblem, quayclient.CauseOf(err) != "", slices.ContainsFunc(observe.NotAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
 		return observe.Explain(err, a.conn)
-	case change.Stage == plan.StageCreate:
+	case change.Stage == action.StageCreate:
 		return problem.Stall(api.ReasonInvalidSpec, "Quay refused to create it (%v)", err).Advise("check quayOrgName and quayOrgEmail")
 	default:
 		return problem.Stall(api.ReasonPartiallyApplied, "Quay refused to %s it (%v)", change.Verb, err).Advise("correct the spec")

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -105,7 +106,7 @@ func TestNoSpoiledReadLeadsToAWrongWrite(t *testing.T) {
 					case problem != nil:
 					case len(prepared.Plan.Unknown) > 0:
 						for _, change := range prepared.Plan.Changes {
-							same := func(other *plan.Change) bool { return other.Verb == change.Verb && other.Key == change.Key }
+							same := func(other *action.Change) bool { return other.Verb == change.Verb && other.Key == change.Key }
 							require.True(t, slices.ContainsFunc(sound.Changes, same), "%s leads to %s", fault, change)
 						}
 						for key := range prepared.Inventory.Items {
@@ -131,7 +132,7 @@ func TestNoSpoiledReadLeadsToAWrongWrite(t *testing.T) {
 
 // withoutOps returns a plan without its operations, which are functions.
 func withoutOps(planned *plan.Plan) plan.Plan {
-	strip := func(changes []*plan.Change) (stripped []*plan.Change) {
+	strip := func(changes []*action.Change) (stripped []*action.Change) {
 		for _, change := range changes {
 			bare := *change
 			bare.Op = nil

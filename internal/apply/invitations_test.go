@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -102,7 +102,7 @@ func TestAnInvitationWhoseMailFailedSaysSoUntilItIsGone(t *testing.T) {
 			assert.Equal(t, []string{"bob"}, w.state().Teams["devs"].Invited)
 
 			w.byHand("DELETE /organization/acme/team/devs/members/bob", `PUT /superuser/users/bob {"email":"robert@example.test"}`).converge()
-			assert.Equal(t, []string{bob + plan.InvitationPending}, w.requireIdle().warnings())
+			assert.Equal(t, []string{bob + action.InvitationPending}, w.requireIdle().warnings())
 		})
 	}
 }

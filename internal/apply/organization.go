@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
@@ -34,7 +35,7 @@ func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name 
 		return nil
 	}
 	marker.Released = true
-	if err := plan.Mark(marker)(ctx, &plan.Run{Quay: conn.Client, Org: name}); err != nil {
+	if err := action.Mark(marker)(ctx, &action.Run{Quay: conn.Client, Org: name}); err != nil {
 		return observe.Explain(err, conn)
 	}
 	return nil

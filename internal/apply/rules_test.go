@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -266,7 +266,7 @@ func TestAPushBetweenPlanAndDeletionSavesTheRepository(t *testing.T) {
 
 func TestAnInvitationCountsAsAMember(t *testing.T) {
 	w := newWorld(t, quaytest.Options{Invitations: true}).declare(`quayTeams: [{name: devs, members: [alice, bob]}]`)
-	pending := []string{`member "alice" of team "devs": ` + plan.InvitationPending, `member "bob" of team "devs": ` + plan.InvitationPending}
+	pending := []string{`member "alice" of team "devs": ` + action.InvitationPending, `member "bob" of team "devs": ` + action.InvitationPending}
 	assert.Equal(t, pending, w.converge().warnings())
 	assert.Equal(t, pending, w.requireIdle().warnings())
 	assert.Equal(t, []string{"alice", "bob"}, w.state().Teams["devs"].Invited)

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
@@ -148,7 +149,7 @@ func (w *world) merge() *tenancy.Union {
 type run struct {
 	refusal *problem.Problem
 	*plan.Plan
-	outcome  *plan.Outcome
+	outcome  *action.Outcome
 	requests quaytest.Requests
 }
 
@@ -156,7 +157,7 @@ type run struct {
 type prepared struct {
 	plan.Input
 	Plan  *plan.Plan
-	Apply func(context.Context) *plan.Outcome
+	Apply func(context.Context) *action.Outcome
 }
 
 // prepare plans, and leaves the request log with its requests alone.
@@ -171,7 +172,7 @@ func (w *world) prepare() (prepared, *problem.Problem) {
 	}
 	in := seen.Input(seen.Union, w.now)
 	planned := plan.Build(in)
-	return prepared{Input: in, Plan: planned, Apply: func(ctx context.Context) *plan.Outcome {
+	return prepared{Input: in, Plan: planned, Apply: func(ctx context.Context) *action.Outcome {
 		return apply.Apply(ctx, w.conn, seen, planned, apply.Steering{})
 	}}, nil
 }

@@ -2,22 +2,23 @@
 package archive
 
 import (
-	"context"
 	"maps"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // Plan is what remains to be done before an organization is archived.
 type Plan struct {
 	plan.Plan
 	// HandMade holds the changes to what no spec has put there, so that none brings it back.
-	HandMade map[*plan.Change]bool
+	HandMade map[*action.Change]bool
 }
 
 type planner struct {
@@ -29,7 +30,7 @@ type planner struct {
 
 // Build needs an observation of all access, prune policies and mirrors.
 func Build(in plan.Input) *Plan {
-	p := &planner{Plan: Plan{HandMade: map[*plan.Change]bool{}}, desired: in.Desired, observed: in.Observed, inventory: in.Inventory}
+	p := &planner{Plan: Plan{HandMade: map[*action.Change]bool{}}, desired: in.Desired, observed: in.Observed, inventory: in.Inventory}
 	p.grants(p.teams())
 	p.defaultPermissions()
 	p.prunePolicies("")
@@ -38,7 +39,7 @@ func Build(in plan.Input) *Plan {
 		p.prunePolicies(repo.Name)
 		p.mirror(repo)
 	}
-	slices.SortStableFunc(p.Changes, plan.CompareChanges)
+	slices.SortStableFunc(p.Changes, action.CompareChanges)
 	slices.SortFunc(p.Problems, item.Problem.Compare)
 	for _, list := range slices.SortedFunc(maps.Keys(p.observed.Unknown), item.Key.Compare) {
 		p.Unknown = append(p.Unknown, item.Problem{Key: list, Problem: p.observed.Unknown[list]})
@@ -47,8 +48,8 @@ func Build(in plan.Input) *Plan {
 }
 
 // lower adds a change that takes something away.
-func (p *planner) lower(verb item.Verb, key item.Key, detail string, op plan.Op) *plan.Change {
-	change := &plan.Change{Verb: verb, Key: key, Detail: detail, Stage: plan.StageRevoke, Op: op}
+func (p *planner) lower(verb item.Verb, key item.Key, detail string, op action.Op) *action.Change {
+	change := &action.Change{Verb: verb, Key: key, Detail: detail, Stage: action.StageRevoke, Op: op}
 	if kind := key.Kind; kind != api.KindPrunePolicy && kind != api.KindMirror {
 		change.Loss = item.LossAccess
 	}
@@ -58,17 +59,13 @@ func (p *planner) lower(verb item.Verb, key item.Key, detail string, op plan.Op)
 
 func (p *planner) prunePolicies(repo string) {
 	for _, policy := range p.observed.PoliciesOf(repo).Prune {
-		p.lower(item.Remove, item.PrunePolicy(repo, policy), "", func(ctx context.Context, run *plan.Run) error {
-			return run.Quay.DeletePrunePolicy(ctx, run.Org, repo, policy.ID)
-		})
+		p.lower(item.Remove, item.PrunePolicy(repo, policy), "", action.Call2((*quayclient.Client).DeletePrunePolicy, repo, policy.ID))
 	}
 }
 
 func (p *planner) mirror(repo *model.Repository) {
 	if repo.Mirror != nil && repo.Mirror.Enabled {
-		p.lower(item.Update, item.Scope(api.KindMirror, repo.Name), "switch off", func(ctx context.Context, run *plan.Run) error {
-			return run.Quay.DisableRepositoryMirror(ctx, run.Org, repo.Name)
-		})
+		p.lower(item.Update, item.Scope(api.KindMirror, repo.Name), "switch off", action.Call1((*quayclient.Client).DisableRepositoryMirror, repo.Name))
 	}
 }
 
@@ -76,8 +73,6 @@ func (p *planner) organizationMirror() {
 	if mirror := p.observed.Mirror; mirror != nil && mirror.Enabled {
 		off := *mirror
 		off.Enabled = false
-		p.lower(item.Update, item.Scope(api.KindMirror, ""), "switch off", func(ctx context.Context, run *plan.Run) error {
-			return run.Quay.UpdateOrganizationMirror(ctx, run.Org, off, nil)
-		})
+		p.lower(item.Update, item.Scope(api.KindMirror, ""), "switch off", action.Call2((*quayclient.Client).UpdateOrganizationMirror, off, nil))
 	}
 }

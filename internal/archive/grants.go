@@ -1,13 +1,10 @@
 package archive
 
 import (
-	"context"
-	"fmt"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -25,8 +22,8 @@ func (p *planner) grants(demotions []demotion) {
 		for _, demoted := range demotions {
 			if _, has := repo.Grants[demoted.grantee]; !has && quayclient.RoutableRepository(repo.Name) {
 				key := item.Grant(repo.Name, demoted.grantee)
-				p.Changes = append(p.Changes, &plan.Change{
-					Verb: item.Add, Key: key, Detail: string(api.RoleRead), Stage: plan.StageRevoke, Op: setGrant(repo.Name, demoted.grantee, api.RoleRead),
+				p.Changes = append(p.Changes, &action.Change{
+					Verb: item.Add, Key: key, Detail: string(api.RoleRead), Stage: action.StageRevoke, Op: action.SetGrant(repo.Name, demoted.grantee, api.RoleRead),
 				})
 				// Afterwards, nothing would show that the grant is due.
 				demoted.change.Prefers = append(demoted.change.Prefers, key)
@@ -39,18 +36,16 @@ func (p *planner) grants(demotions []demotion) {
 func (p *planner) lowerGrant(repo *model.Repository, grantee item.Grantee, role api.Role) {
 	key, left := item.Grant(repo.Name, grantee), roleByRules(&p.desired.Baseline, grantee, repo.Name)
 	switch {
-	case p.isSelf(grantee), role != "" && plan.Covers(left, role):
+	case p.isSelf(grantee), role != "" && item.Covers(left, role):
 	case !quayclient.RoutableRepository(repo.Name):
 		p.Problems = append(p.Problems, item.Problem{Key: key, Problem: unreachable})
 	case p.desired.Denied.Bars(grantee, p.observed.Self):
 		// To lower it would grant it again if the denial has come first.
-		p.lower(item.Remove, key, string(role), func(ctx context.Context, run *plan.Run) error {
-			return run.Quay.DeleteUserPermission(ctx, run.Org, repo.Name, grantee.Name)
-		})
+		p.lower(item.Remove, key, string(role), action.DeleteGrant(repo.Name, grantee))
 	case role != "":
-		change := p.lower(item.Update, key, transition(role, left), setGrant(repo.Name, grantee, left))
+		change := p.lower(item.Update, key, action.Transition(role, left), action.SetGrant(repo.Name, grantee, left))
 		ofMirror := repo.Mirror != nil && repo.Mirror.Robot == grantee.QuayName(p.desired.Name)
-		if ofMirror || plan.Covers(roleByRules(&p.desired.Contents, grantee, repo.Name), role) {
+		if ofMirror || item.Covers(roleByRules(&p.desired.Contents, grantee, repo.Name), role) {
 			p.HandMade[change] = false
 		}
 	}
@@ -59,10 +54,8 @@ func (p *planner) lowerGrant(repo *model.Repository, grantee item.Grantee, role 
 func (p *planner) defaultPermissions() {
 	for _, have := range p.observed.DefaultPermissions {
 		grantee, role := item.DefaultGrantee(p.desired.Name, have), api.Role(have.Role)
-		if left := roleByDefault(&p.desired.Baseline, grantee); !p.isSelf(grantee) && !plan.Covers(left, role) {
-			p.lower(item.Update, item.DefaultPermission(grantee, have.Creator), transition(role, left), func(ctx context.Context, run *plan.Run) error {
-				return run.Quay.SetDefaultPermissionRole(ctx, run.Org, have.ID, string(left))
-			})
+		if left := roleByDefault(&p.desired.Baseline, grantee); !p.isSelf(grantee) && !item.Covers(left, role) {
+			p.lower(item.Update, item.DefaultPermission(grantee, have.Creator), action.Transition(role, left), action.Call2((*quayclient.Client).SetDefaultPermissionRole, have.ID, string(left)))
 		}
 	}
 }
@@ -75,7 +68,7 @@ func (p *planner) isSelf(grantee item.Grantee) bool {
 func roleByDefault(contents *api.Contents, grantee item.Grantee) api.Role {
 	role := api.RoleRead
 	for _, grant := range contents.QuayDefaultPerms {
-		if grant.Type == grantee.Type && grant.Name == grantee.Name && plan.Covers(grant.Role, role) {
+		if grant.Type == grantee.Type && grant.Name == grantee.Name && item.Covers(grant.Role, role) {
 			role = grant.Role
 		}
 	}
@@ -86,20 +79,9 @@ func roleByDefault(contents *api.Contents, grantee item.Grantee) api.Role {
 func roleByRules(contents *api.Contents, grantee item.Grantee, repo string) api.Role {
 	role := roleByDefault(contents, grantee)
 	for _, rule := range contents.QuayRepositoryPerms {
-		if rule.Type == grantee.Type && rule.Name == grantee.Name && plan.Covers(rule.Role, role) && spelling.Globs(rule.Repositories)(repo) {
+		if rule.Type == grantee.Type && rule.Name == grantee.Name && item.Covers(rule.Role, role) && spelling.Globs(rule.Repositories)(repo) {
 			role = rule.Role
 		}
 	}
 	return role
 }
-
-func setGrant(repo string, grantee item.Grantee, role api.Role) plan.Op {
-	return func(ctx context.Context, run *plan.Run) error {
-		if grantee.Type == api.GranteeTeam {
-			return run.Quay.SetTeamPermission(ctx, run.Org, repo, grantee.Name, string(role))
-		}
-		return run.Quay.SetUserPermission(ctx, run.Org, repo, grantee.QuayName(run.Org), string(role))
-	}
-}
-
-func transition[T ~string](from, to T) string { return fmt.Sprintf("%s to %s", from, to) }

@@ -1,20 +1,20 @@
 package archive
 
 import (
-	"context"
 	"maps"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // demotion is a change that ends the admin rights by which a team or a robot has read every repository.
 type demotion struct {
 	grantee item.Grantee
-	change  *plan.Change
+	change  *action.Change
 }
 
 // teams lowers the teams' roles. The operator's own team and the baseline's keep theirs, and lose everyone else instead.
@@ -33,7 +33,7 @@ func (p *planner) teams() (demotions []demotion) {
 		}
 	}
 	for _, demoted := range demotions {
-		demoted.change.Stage = plan.StageDissolve
+		demoted.change.Stage = action.StageDissolve
 	}
 	return demotions
 }
@@ -51,9 +51,7 @@ func (p *planner) ownTeam() (best *model.Team) {
 }
 
 func (p *planner) lowerTeam(team *model.Team) []demotion {
-	change := p.lower(item.Update, item.Team(team.Name), transition(api.TeamRole(team.Role), api.TeamMember), func(ctx context.Context, run *plan.Run) error {
-		return run.Quay.PutTeam(ctx, run.Org, team.Name, string(api.TeamMember), nil)
-	})
+	change := p.lower(item.Update, item.Team(team.Name), action.Transition(api.TeamRole(team.Role), api.TeamMember), action.Call3((*quayclient.Client).PutTeam, team.Name, string(api.TeamMember), nil))
 	if declared, is := teamIn(&p.desired.Contents, team.Name); is && declared.Role == "" {
 		p.HandMade[change] = true
 	}
@@ -67,22 +65,17 @@ func (p *planner) lowerTeam(team *model.Team) []demotion {
 func (p *planner) vacate(team *model.Team, ofBaseline api.Team) (demotions []demotion) {
 	sync := item.Scope(api.KindTeamSync, team.Name)
 	if team.IsSynced && ofBaseline.Sync == nil {
-		p.lower(item.Remove, sync, "", func(ctx context.Context, run *plan.Run) error { return run.Quay.UnsyncTeam(ctx, run.Org, team.Name) })
+		p.lower(item.Remove, sync, "", action.Call1((*quayclient.Client).UnsyncTeam, team.Name))
 	}
 	for username, membership := range team.Members {
 		isRobot := api.IsRobot(username)
 		if username == p.observed.Self || slices.Contains(ofBaseline.Members, username) || ofBaseline.Sync != nil && !isRobot {
 			continue
 		}
-		requests := membership.Invitations
-		if membership.Joined {
-			requests++
-		}
-		change := p.lower(item.Remove, item.Member(team.Name, username), "", plan.Repeat(requests, func(ctx context.Context, run *plan.Run) error {
-			return run.Quay.RemoveTeamMember(ctx, run.Org, team.Name, username)
-		}))
+		key := item.Member(team.Name, username)
+		change := p.lower(item.Remove, key, "", action.RemoveMember(key, membership))
 		if team.IsSynced && !isRobot {
-			change.Stage, change.Needs = plan.StageDissolve, []item.Key{sync}
+			change.Stage, change.Needs = action.StageDissolve, []item.Key{sync}
 		}
 		if member := item.GranteeOf(p.desired.Name, username); member.Type == api.GranteeRobot && isAdmin(team) {
 			demotions = append(demotions, demotion{member, change})
@@ -91,9 +84,7 @@ func (p *planner) vacate(team *model.Team, ofBaseline api.Team) (demotions []dem
 	for email, count := range team.InvitedAddresses {
 		// Without mailing, Quay neither withdraws an invitation nor lets anyone accept it.
 		if p.observed.Invites() {
-			p.lower(item.Remove, item.Key{Kind: item.KindInvitation, Of: team.Name, Name: email}, "", plan.Repeat(count, func(ctx context.Context, run *plan.Run) error {
-				return run.Quay.WithdrawInvitation(ctx, run.Org, team.Name, email)
-			}))
+			p.lower(item.Remove, item.Key{Kind: item.KindInvitation, Of: team.Name, Name: email}, "", action.Repeat(count, action.Call2((*quayclient.Client).WithdrawInvitation, team.Name, email)))
 		}
 	}
 	return demotions

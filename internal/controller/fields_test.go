@@ -101,7 +101,7 @@ func (c commit) drops() (drops []drop) {
 					dropped = true
 				}
 			})
-			drops = append(drops, drop{field, rest})
+			drops = append(drops, drop{field: field, rest: rest})
 		}
 	}
 	return drops

@@ -36,13 +36,13 @@ type revocation struct {
 }
 
 var revocations = map[string]revocation{
-	"a member":       {"[alice, bob]", "[alice]", func(o quaytest.Organization) bool { return !slices.Contains(o.Teams["devs"].Members, "bob") }},
-	"a team's role":  {"role: creator", "role: member", func(o quaytest.Organization) bool { return o.Teams["devs"].Role == "member" }},
-	"a team":         {" {name: gone},", "", func(o quaytest.Organization) bool { return !slices.Contains(names(o.Teams), "gone") }},
-	"a team's grant": {"type: team, role: write", "type: team", func(o quaytest.Organization) bool { return o.Repositories["web"].TeamGrants["devs"] == "read" }},
-	"a user's grant": {", {name: alice, role: write}", "", func(o quaytest.Organization) bool { return o.Repositories["web"].UserGrants["alice"] == "" }},
-	"a robot's":      {", {name: old, type: robot}", "", func(o quaytest.Organization) bool { return o.Repositories["web"].UserGrants["acme+old"] == "" }},
-	"public access":  {"visibility: public", "visibility: private", func(o quaytest.Organization) bool { return !o.Repositories["web"].Public }},
+	"a member":       {from: "[alice, bob]", to: "[alice]", landed: func(o quaytest.Organization) bool { return !slices.Contains(o.Teams["devs"].Members, "bob") }},
+	"a team's role":  {from: "role: creator", to: "role: member", landed: func(o quaytest.Organization) bool { return o.Teams["devs"].Role == "member" }},
+	"a team":         {from: " {name: gone},", to: "", landed: func(o quaytest.Organization) bool { return !slices.Contains(names(o.Teams), "gone") }},
+	"a team's grant": {from: "type: team, role: write", to: "type: team", landed: func(o quaytest.Organization) bool { return o.Repositories["web"].TeamGrants["devs"] == "read" }},
+	"a user's grant": {from: ", {name: alice, role: write}", to: "", landed: func(o quaytest.Organization) bool { return o.Repositories["web"].UserGrants["alice"] == "" }},
+	"a robot's":      {from: ", {name: old, type: robot}", to: "", landed: func(o quaytest.Organization) bool { return o.Repositories["web"].UserGrants["acme+old"] == "" }},
+	"public access":  {from: "visibility: public", to: "visibility: private", landed: func(o quaytest.Organization) bool { return !o.Repositories["web"].Public }},
 }
 
 const revocableRules = "allow: [PublicRepositories, AdminAccess, OutboundConnections]"

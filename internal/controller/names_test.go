@@ -22,17 +22,17 @@ func TestANameOfAnotherKindNeverGoesToAUser(t *testing.T) {
 	const web = "quayRepositories: [{name: web}]\n"
 	type place struct{ spec, meant, bare, user, says string }
 	places := map[string]place{
-		"a member":                 {rivals, "acme+bob", "bob", "user/bob", "write acme+bob for the robot, or user/bob for the user"},
-		"a member that is a team":  {rivals, "", "carol", "user/carol", "list its members, or write user/carol for the user"},
-		"a creator":                {withMembers("") + "quayDefaultPerms: [{name: alice, creator: '%s'}]", "", "bob", "user/bob", "write user/bob for the user"},
-		"a grant, in another case": {withMembers("") + "quayRepositories: [{name: web, perms: [{%s}]}]", "name: bob, type: robot", "name: Bob", "name: bob, type: user", "type: robot"},
+		"a member":                 {spec: rivals, meant: "acme+bob", bare: "bob", user: "user/bob", says: "write acme+bob for the robot, or user/bob for the user"},
+		"a member that is a team":  {spec: rivals, meant: "", bare: "carol", user: "user/carol", says: "list its members, or write user/carol for the user"},
+		"a creator":                {spec: withMembers("") + "quayDefaultPerms: [{name: alice, creator: '%s'}]", meant: "", bare: "bob", user: "user/bob", says: "write user/bob for the user"},
+		"a grant, in another case": {spec: withMembers("") + "quayRepositories: [{name: web, perms: [{%s}]}]", meant: "name: bob, type: robot", bare: "name: Bob", user: "name: bob, type: user", says: "type: robot"},
 	}
 	for name, spec := range map[string]string{
 		"a grant": "quayRepositories: [{name: web, perms: [{%s}]}]", "a rule": web + "quayRepositoryPerms: [{%s}]", "a default permission": web + "quayDefaultPerms: [{%s}]",
 	} {
 		spec = withMembers("") + spec
-		places[name+" for a robot"] = place{spec, "name: bob, type: robot, role: write", "name: bob", "name: bob, type: user", "write type: robot (or the name acme+bob) for the robot, or type: user for the user"}
-		places[name+" for a team"] = place{spec, "name: carol, type: team, role: write", "name: carol", "name: carol, type: user", "write type: team for the team, or type: user for the user"}
+		places[name+" for a robot"] = place{spec: spec, meant: "name: bob, type: robot, role: write", bare: "name: bob", user: "name: bob, type: user", says: "write type: robot (or the name acme+bob) for the robot, or type: user for the user"}
+		places[name+" for a team"] = place{spec: spec, meant: "name: carol, type: team, role: write", bare: "name: carol", user: "name: carol, type: user", says: "write type: team for the team, or type: user for the user"}
 	}
 	for name, p := range places {
 		for _, start := range []string{p.meant, p.user} {

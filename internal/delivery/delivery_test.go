@@ -18,11 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -71,7 +71,7 @@ func (s state) wanted() delivery.Wanted {
 	if s.deleted {
 		gathered.Organization.DeletionTimestamp = new(metav1.Now())
 	}
-	outcome := &plan.Outcome{Inventory: inventory.New()}
+	outcome := &action.Outcome{Inventory: inventory.New()}
 	if !s.noToken {
 		outcome.Tokens = map[string]string{"ci": "TOKEN", "cd": "OTHER"}
 		outcome.Applications = map[string]quayclient.Application{"portal": {ClientID: "ID", ClientSecret: "HUSH"}}

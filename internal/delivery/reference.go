@@ -5,18 +5,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // WantReferenced is Want in Reference mode. What the resource delivered as an owner is left as it is, since only
 // an owner's plan, under its safeguards, may take that away.
-func WantReferenced(union *tenancy.Union, outcome *plan.Outcome, registries []string) Wanted {
+func WantReferenced(union *tenancy.Union, outcome *action.Outcome, registries []string) Wanted {
 	tokens := maps.Clone(outcome.Tokens)
 	maps.DeleteFunc(tokens, func(robot, token string) bool { return !union.MayHandOut(outcome.Inventory.Tokens[robot], token) })
-	wanted := Want(union, &plan.Outcome{Known: model.Known{Tokens: tokens}}, registries, func(item.Key) bool { return false })
+	wanted := Want(union, &action.Outcome{Known: model.Known{Tokens: tokens}}, registries, func(item.Key) bool { return false })
 	for _, app := range union.Organization.Spec.QuayApplications {
 		wanted.frozen[item.Application(app.Name)] = true
 	}

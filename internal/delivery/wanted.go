@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -58,7 +58,7 @@ type Secret struct {
 }
 
 // Want lists what to deliver for a registry that has these names. It does no I/O.
-func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string, ended func(item.Key) bool) Wanted {
+func Want(union *tenancy.Union, outcome *action.Outcome, registries []string, ended func(item.Key) bool) Wanted {
 	org, desired := union.Organization, union.Desired
 	wanted := Wanted{
 		Organization: union.Name, origin: originOf(registries, desired.Name), ended: ended,
@@ -74,7 +74,7 @@ func Want(union *tenancy.Union, outcome *plan.Outcome, registries []string, ende
 	return wanted
 }
 
-func (w *Wanted) addDeclared(union *tenancy.Union, outcome *plan.Outcome, registries []string) {
+func (w *Wanted) addDeclared(union *tenancy.Union, outcome *action.Outcome, registries []string) {
 	desired, attached := union.Desired, map[item.Key]api.Resource{}
 	declared := item.Roots(&desired.Contents)
 	w.holders[union.Organization.UID] = true
@@ -108,7 +108,7 @@ func (w *Wanted) addDeclared(union *tenancy.Union, outcome *plan.Outcome, regist
 }
 
 // lingering returns the Secrets that are still in the inventory, beyond the declared ones.
-func (w *Wanted) lingering(union *tenancy.Union, outcome *plan.Outcome, registries []string) (secrets []Secret) {
+func (w *Wanted) lingering(union *tenancy.Union, outcome *action.Outcome, registries []string) (secrets []Secret) {
 	holders := map[string]types.UID{}
 	for _, attachment := range union.Attachments {
 		if kind, name := attachment.Item(); kind == api.KindRobot && union.MayAttach(attachment.GetNamespace()) &&

@@ -98,3 +98,26 @@ func majorAndMinor(release string) (numbers [2]int) {
 	}
 	return numbers
 }
+
+// QuotaLimitsUnsupported is the problem of a quota limit where Quay lets nobody set one.
+var QuotaLimitsUnsupported = problem.Stall(api.ReasonUnsupported, "from Quay 3.16, quota limits need FEATURE_%s", FeatureFullAccess.Flag).
+	Advise("turn it on, or drop warningPercent and rejectPercent")
+
+// QuotaLimitsRefused reports whether this Quay is known to be such a one.
+func QuotaLimitsRefused(config quayclient.Config) bool {
+	return QuayIsAtLeast(config, "3.16") && !FeatureFullAccess.Enabled(config)
+}
+
+// CheckQuota returns what keeps a user of a registry from applying a quota whole, if anything.
+func CheckQuota(quota *api.Quota, config quayclient.Config, user quayclient.Identity) *problem.Problem {
+	switch {
+	case !FeatureQuota.Enabled(config):
+		return FeatureQuota.Unsupported(config)
+	case !user.SuperUser:
+		return problem.Stall(api.ReasonForbidden, "user %q may not set a quota with these credentials", user.Username).Advise(problem.BeSuperuser)
+	case quota.WarningPercent+quota.RejectPercent > 0 && QuotaLimitsRefused(config):
+		return QuotaLimitsUnsupported
+	default:
+		return nil
+	}
+}

@@ -2,6 +2,7 @@ package item
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -108,3 +109,33 @@ func NormalState(repo string) Key { return Key{Kind: KindNormalState, Name: repo
 func Mirroring(repo, source string, tags []string) Key {
 	return Key{KindMirroring, repo, Digest(source + " " + strings.Join(sets.List(sets.New(tags...)), ","))}
 }
+
+// PrunePolicies names each policy once.
+// PrunePolicies returns the keys of declared ones.
+func PrunePolicies(repo string, policies []api.PrunePolicy) (keys []Key) {
+	for _, policy := range policies {
+		if key := PrunePolicy(repo, DeclaredPrunePolicy(policy)); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// DeclaredNotification returns a declared notification as Quay holds it.
+func DeclaredNotification(declared api.Notification, address string) quayclient.Notification {
+	notification := quayclient.Notification{
+		Title: declared.Title, Event: declared.Event, Method: string(declared.Method),
+		Config:      quayclient.NotificationConfig{URL: address, Template: declared.Template, Email: declared.Email},
+		EventConfig: quayclient.NotificationEventConfig{Days: int(declared.Days), RefRegex: declared.RefRegex},
+	}
+	if declared.Target != nil {
+		notification.Config.Target = quayclient.NotificationTarget(*declared.Target)
+	}
+	if declared.Level != nil {
+		notification.EventConfig.Level = strconv.Itoa(int(*declared.Level))
+	}
+	return notification
+}
+
+// FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
+const FailuresToSwitchOff = 3

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -144,4 +146,24 @@ type Departure struct {
 	Namespace types.UID
 	// Terminating is set if it is being deleted too.
 	Terminating bool
+}
+
+// ShortensTagExpiration reports whether the spec has Quay keep deleted tags for less long.
+func ShortensTagExpiration(d *Desired, observed *Observed) bool {
+	return d.QuayTagExpiration != "" && d.QuayTagExpiration.Seconds() < observed.TagExpirationSeconds
+}
+
+// RotationDue returns when a token is to be replaced, if the robot has a schedule or a copy was withdrawn.
+func RotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
+	regular := token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second)
+	if !token.RotateAt.IsZero() && (robot.RotateEvery == "" || token.RotateAt.Time.Before(regular)) {
+		return token.RotateAt.Time, true
+	}
+	return regular, robot.RotateEvery != ""
+}
+
+// ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
+func ManagesUser(d *Desired, name string, inventory inventory.Inventory) bool {
+	record, has := inventory.Items[item.User(name)]
+	return d.AdoptUsers || has && (!record.Adopted || !d.OwnUsersOnly)
 }

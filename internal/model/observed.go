@@ -235,3 +235,20 @@ func Abridge(team, description string) string {
 func DescriptionDiffers(want *string, have string) bool {
 	return want != nil && *want != have && Abridge("", *want) != have
 }
+
+// Lacks reports whether an item that the plan did not meet is one that Quay was asked about, and did not show.
+func Lacks(o *Observed, key item.Key) bool {
+	switch key.Kind {
+	case api.KindTeam, api.KindRobot, api.KindRepository:
+		return !o.Has(key)
+	case api.KindMember:
+		return o.Teams[key.Of] == nil || o.Teams[key.Of].Members[key.Name] == Membership{}
+	case api.KindGrant:
+		repo := o.Repositories[key.Of]
+		return repo == nil || quayclient.RoutableRepository(key.Of) && !GrantsAtLeast(repo, item.ParseGrantee(key.Name), api.RoleRead)
+	case api.KindDefaultPermission, api.KindTeamSync, api.KindQuotaLimit:
+		return true
+	default:
+		return IsRead(key) || item.KindOf(key).Setting
+	}
+}

@@ -113,7 +113,7 @@ func readIfThere[T any](b *batch, list item.Key, request func(context.Context, s
 }
 
 // scopes adds the reads of the optional scopes that are needed.
-func (b *batch) scopes(n needs) {
+func (b *batch) scopes(n demand) {
 	for scope, read := range b.seen.Readable() {
 		if !n.has(scope) || b.seen.IsUnknown(scope) || b.skip(scope) {
 			continue

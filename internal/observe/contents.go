@@ -10,14 +10,14 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// needs says how much of an organization to read.
-type needs struct {
+// demand says how much of an organization to read.
+type demand struct {
 	everything bool
 	// accessOnly narrows everything to teams, robots, repositories and grants.
 	accessOnly bool
@@ -31,12 +31,12 @@ type needs struct {
 	settled Settled
 }
 
-func (n needs) has(scope item.Key) bool {
+func (n demand) has(scope item.Key) bool {
 	return n.everything && !n.accessOnly || n.scopes[scope] || slices.Contains(n.kinds, scope.Kind)
 }
 
 // contents reads by team and by robot, not by repository, since each request costs Quay a password hash.
-func (o *observer) contents(ctx context.Context, n needs) error {
+func (o *observer) contents(ctx context.Context, n demand) error {
 	lists := &batch{observer: o}
 	if !n.everything {
 		lists.users(n)
@@ -51,9 +51,9 @@ func (o *observer) contents(ctx context.Context, n needs) error {
 	details := &batch{observer: o}
 	if !n.everything {
 		o.skips = n.settled.skips(n.union, o.seen)
-		maps.Copy(n.scopes, plan.ScopesAfterCore(n.union.Desired, o.seen, n.union.Managed))
+		maps.Copy(n.scopes, needs.ScopesAfterCore(n.union.Desired, o.seen, n.union.Managed))
 		n.findFederations()
-		details.timeMachines(plan.MustBeEmpty(n.union.Desired, o.seen, n.union.Managed))
+		details.timeMachines(needs.MustBeEmpty(n.union.Desired, o.seen, n.union.Managed))
 	}
 	details.teams(n)
 	details.robots(n)
@@ -222,7 +222,7 @@ func (o *observer) grantAll(grantee item.Grantee) func([]quayclient.RepositoryRo
 	}
 }
 
-func (b *batch) teams(n needs) {
+func (b *batch) teams(n demand) {
 	// A member that the spec has, or had, and that the lists lack may have been invited.
 	unsure := map[string]bool{}
 	expect := func(team, username string) {
@@ -245,7 +245,7 @@ func (b *batch) teams(n needs) {
 	for name, team := range b.seen.Teams {
 		grantee := item.Grantee{Type: api.GranteeTeam, Name: name}
 		// The count may be older than a push, and a rule must not lower what that copied from a default permission.
-		if team.RepoCount > 0 || !n.everything && len(b.seen.Repositories) > 0 && plan.GrantsByRule(n.union.Desired, grantee) {
+		if team.RepoCount > 0 || !n.everything && len(b.seen.Repositories) > 0 && model.GrantsByRule(n.union.Desired, grantee) {
 			readItem(b, model.GrantsOf(grantee), b.client.ListTeamPermissions, name, b.grantAll(grantee))
 		}
 		// Nothing but this list shows invitations.
@@ -278,7 +278,7 @@ func KeepMembers(team *model.Team, all quayclient.TeamMembers) {
 	}
 }
 
-func (b *batch) robots(n needs) {
+func (b *batch) robots(n demand) {
 	for name, robot := range b.seen.Robots {
 		// Only the list of robots says which have grants.
 		if grantee := (item.Grantee{Type: api.GranteeRobot, Name: name}); len(robot.Repositories) > 0 || b.seen.IsUnknown(model.RobotList) {
@@ -301,10 +301,10 @@ func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 	}
 }
 
-func (b *batch) repositories(n needs) {
+func (b *batch) repositories(n demand) {
 	var withRoles map[string]bool
 	if !n.everything {
-		withRoles = plan.RepositoriesWithUserRoles(n.union.Desired, b.seen, n.union.Managed)
+		withRoles = needs.RepositoriesWithUserRoles(n.union.Desired, b.seen, n.union.Managed)
 	}
 	for name, repo := range b.seen.Repositories {
 		required, wanted := withRoles[name]
@@ -341,13 +341,13 @@ func (b *batch) teamRoles(repo string) {
 }
 
 // users asks as a superuser only where an e-mail address is managed; anyone may ask whether a user exists.
-func (b *batch) users(n needs) {
+func (b *batch) users(n demand) {
 	for _, want := range n.union.Desired.QuayUsers {
 		name := want.Username
 		b.add(item.User(name), func(ctx context.Context) error {
 			user := quayclient.User{Username: name}
 			exists, err := b.client.UserExists(ctx, name)
-			if exists && want.Email != "" && plan.ManagesUser(n.union.Desired, name, n.union.Managed) {
+			if exists && want.Email != "" && model.ManagesUser(n.union.Desired, name, n.union.Managed) {
 				user, err = b.client.GetUser(ctx, name)
 			}
 			b.mu.Lock()

@@ -63,7 +63,7 @@ func ForArchive(ctx context.Context, conn *connection.Connection, union *tenancy
 			return ErrMarkerChanged
 		}
 		o.tolerates = anyFault
-		return o.contents(ctx, needs{union: union, everything: true, accessOnly: true, kinds: []api.ItemKind{api.KindPrunePolicy, api.KindMirror}})
+		return o.contents(ctx, demand{union: union, everything: true, accessOnly: true, kinds: []api.ItemKind{api.KindPrunePolicy, api.KindMirror}})
 	})
 	if err != nil && !errors.Is(err, ErrMarkerChanged) {
 		err = Explain(err, conn)
@@ -91,7 +91,7 @@ func (o *observer) forDeletion(ctx context.Context, union *tenancy.Union, claim 
 	}
 	details := &batch{observer: o}
 	details.robotOrigins(union, claim.Owner)
-	details.scopes(needs{scopes: map[item.Key]bool{item.Scope(api.KindApplication, ""): withApplications || !marked, item.Scope(api.KindPrunePolicy, ""): !marked}})
+	details.scopes(demand{scopes: map[item.Key]bool{item.Scope(api.KindApplication, ""): withApplications || !marked, item.Scope(api.KindPrunePolicy, ""): !marked}})
 	if policy != api.DeletionDelete && !o.seen.HoldsImages() {
 		details.timeMachines(slices.Collect(maps.Keys(o.seen.Repositories)))
 	}

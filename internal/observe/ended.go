@@ -2,12 +2,12 @@ package observe
 
 import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 )
 
 // Ended returns a test for the robots that are known to be deleted or given up, once the plan for this observation has had its outcome.
-func (o Observation) Ended(outcome *plan.Outcome) func(item.Key) bool {
+func (o Observation) Ended(outcome *action.Outcome) func(item.Key) bool {
 	removed := map[item.Key]bool{}
 	for _, change := range outcome.Made {
 		removed[change.Key] = change.Verb == item.Remove

@@ -30,7 +30,7 @@ func (s Settled) WithFederationsOf(earlier Settled) Settled {
 }
 
 // findFederations adds the reads for the declared robots that may have some.
-func (n needs) findFederations() {
+func (n demand) findFederations() {
 	for _, robot := range n.union.Desired.QuayRobots {
 		if !n.settled.federations.without[robot.Name] {
 			n.scopes[item.Scope(api.KindFederation, robot.Name)] = true

@@ -18,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -40,7 +41,7 @@ var NoSuchUser = problem.Stall(api.ReasonPartiallyApplied, "Quay knows no such u
 // Only linking a person makes Quay tell the account, which it creates if need be. Without mayLink nothing is
 // written, and a person whose account does not show keeps the name that the spec gives.
 func Identify(ctx context.Context, conn *connection.Connection, seen Observation, mayLink bool) (Observation, *problem.Problem) {
-	known, newcomers := seen.Union.Desired.Accounts, plan.Newcomers(seen.Union.Desired, seen.Observed)
+	known, newcomers := seen.Union.Desired.Accounts, needs.Newcomers(seen.Union.Desired, seen.Observed)
 	lookups, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
 	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(lookups, slices.Sorted(maps.Keys(newcomers)), known)
@@ -58,7 +59,7 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 		if seen, failure = ForPlan(ctx, conn, seen.Union.WithAccounts(accounts), seen.Claim, seen.settled); failure != nil {
 			return seen, failure
 		}
-		newcomers = plan.Newcomers(seen.Union.Desired, seen.Observed)
+		newcomers = needs.Newcomers(seen.Union.Desired, seen.Observed)
 	}
 	seen.unidentified = plan.Unidentified{Problems: map[item.Key]*problem.Problem{}, Unanswered: map[item.Key]item.Key{}}
 	for _, name := range slices.Sorted(maps.Keys(failures)) {
@@ -84,7 +85,7 @@ func usersOfRules(desired *model.Desired, newcomers map[string][]item.Key) []str
 
 // WithShownAccounts returns a union that has no record of its accounts with those that Quay shows. It only reads.
 func WithShownAccounts(ctx context.Context, conn *connection.Connection, union *tenancy.Union, empty *model.Observed) (*tenancy.Union, *problem.Problem) {
-	respelt := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Newcomers(union.Desired, empty))), isUsualAccount)
+	respelt := slices.DeleteFunc(slices.Sorted(maps.Keys(needs.Newcomers(union.Desired, empty))), isUsualAccount)
 	accounts, failures := directoryOf(conn, empty, false).accountsOf(ctx, respelt, nil)
 	for _, name := range respelt {
 		if failures[name] == nil {

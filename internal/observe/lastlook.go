@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -31,7 +32,7 @@ type lastLook struct {
 }
 
 // LastLook fails unless Quay still shows the reasons for a change that was planned from this observation.
-func (o Observation) LastLook(ctx context.Context, conn *connection.Connection, change *plan.Change) error {
+func (o Observation) LastLook(ctx context.Context, conn *connection.Connection, change *action.Change) error {
 	look := lastLook{conn, o}
 	if change.SparesImages {
 		return look.atQuay(ctx, look.noNewImages(change))
@@ -74,7 +75,7 @@ func (l lastLook) atQuay(ctx context.Context, images func(context.Context) error
 var errJustChanged = problem.Retry("left as it is, because it has just changed; the operator reads it again")
 
 // noNewImages is for a repository that is about to be deleted as empty, or handed to a mirror.
-func (l lastLook) noNewImages(change *plan.Change) func(context.Context) error {
+func (l lastLook) noNewImages(change *action.Change) func(context.Context) error {
 	return func(ctx context.Context) error {
 		seen := l.seen.Observed.Repositories[change.Key.Root().Name]
 		now, err := l.conn.Client.ImagesIn(ctx, l.seen.Union.Desired.Name, seen.Repository)

@@ -9,6 +9,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -46,12 +47,12 @@ func ForPlan(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 // All reads everything about an organization, whoever owns it, at a few requests for each repository.
 // Check Exists on the result.
 func All(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
-	return observeEverything(budget.Open(ctx, anySpec), conn, name, needs{everything: true})
+	return observeEverything(budget.Open(ctx, anySpec), conn, name, demand{everything: true})
 }
 
 // Access is ObserveAll for who has access to what, at one request for each repository.
 func Access(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
-	return observeEverything(WithAccount(ctx, anySpec), conn, name, needs{everything: true, accessOnly: true})
+	return observeEverything(WithAccount(ctx, anySpec), conn, name, demand{everything: true, accessOnly: true})
 }
 
 // Observation is an organization as it was read for a plan.
@@ -109,7 +110,7 @@ func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim owne
 			return ownership.Marker{}, problem.Stall(api.ReasonAlreadyExists, "%q is the name of a user in Quay", o.org).Advise("choose another name")
 		}
 	}
-	n := needs{union: union, owner: claim.Owner, settled: settled, scopes: plan.Scopes(union.Desired, union.Managed)}
+	n := demand{union: union, owner: claim.Owner, settled: settled, scopes: needs.Scopes(union.Desired, union.Managed)}
 	if err := o.contents(ctx, n); err != nil {
 		return ownership.Marker{}, err
 	}
@@ -120,7 +121,7 @@ func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim owne
 	return marker, nil
 }
 
-func observeEverything(ctx context.Context, conn *connection.Connection, name string, n needs) (*model.Observed, *problem.Problem) {
+func observeEverything(ctx context.Context, conn *connection.Connection, name string, n demand) (*model.Observed, *problem.Problem) {
 	observed, err := observeWith(ctx, conn, name, func(o *observer) error { return o.contents(ctx, n) })
 	return observed, explainIfAny(err, conn)
 }

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -38,7 +38,7 @@ func ForReference(ctx context.Context, conn *connection.Connection, union *tenan
 type Reference struct {
 	// Outcome has the listed robots' tokens, their records and their problems. A record's Created stands for any operator.
 	// Its Ownership is what the resource had before, unless another has taken over.
-	Outcome *plan.Outcome
+	Outcome *action.Outcome
 	Config  quayclient.Config
 	// Contradicted is set if the resource once held the organization, and another has taken it over.
 	Contradicted bool
@@ -81,8 +81,8 @@ func (o *observer) forReference(ctx context.Context, union *tenancy.Union, claim
 	return origins.run(ctx)
 }
 
-func referencedRobots(union *tenancy.Union, observed *model.Observed, known map[string]api.RobotStatus) *plan.Outcome {
-	outcome := &plan.Outcome{Inventory: inventory.New(), Known: model.Known{Tokens: map[string]string{}}}
+func referencedRobots(union *tenancy.Union, observed *model.Observed, known map[string]api.RobotStatus) *action.Outcome {
+	outcome := &action.Outcome{Inventory: inventory.New(), Known: model.Known{Tokens: map[string]string{}}}
 	for _, listed := range union.Desired.QuayRobots {
 		var failure *problem.Problem
 		switch have := observed.Robots[listed.Name]; {

@@ -7,8 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -26,7 +28,7 @@ const (
 type Settled struct {
 	// declarations holds those that Quay was last seen, or made, to match.
 	declarations map[string]bool
-	findings     plan.Findings
+	findings     action.Findings
 	// mirrors holds their sync status, which the stored status lacks if a pass was stopped or could not save it.
 	mirrors map[string]string
 	// readsMirrors is set by ForResync.
@@ -48,11 +50,11 @@ func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list
 	if len(s.declarations) == 0 {
 		return func(item.Key) bool { return false }
 	}
-	declarationOf := plan.Declarations(union.Desired, observed, union.Managed)
+	declarationOf := needs.Declarations(union.Desired, observed, union.Managed)
 	needed := map[api.ItemKind]bool{
 		// A mirror keeps its robot from being deleted, and a policy keeps a cache from being replaced.
-		api.KindMirror:             s.readsMirrors || plan.MayRemove(union.Desired, api.KindRobot, observed, union.Managed),
-		api.KindPrunePolicy:        plan.MayDropPrunePolicy(union.Desired, union.Managed),
+		api.KindMirror:             s.readsMirrors || needs.MayRemove(union.Desired, api.KindRobot, observed, union.Managed),
+		api.KindPrunePolicy:        needs.MayDropPrunePolicy(union.Desired, union.Managed),
 		api.KindImmutabilityPolicy: union.Desired.QuayProxyCache != nil || union.Managed.Has(item.Key{Kind: api.KindProxyCache}),
 	}
 	// The list of repositories shows a state that has drifted, and its repair depends on the mirror.
@@ -73,7 +75,7 @@ func (o Observation) Skipped() bool {
 }
 
 // Settle returns what a plan's outcome leaves for the next pass.
-func Settle(seen Observation, planned *plan.Plan, outcome *plan.Outcome) Settled {
+func Settle(seen Observation, planned *plan.Plan, outcome *action.Outcome) Settled {
 	unsettled, made := map[item.Key]bool{}, sets.New(outcome.Made...)
 	for _, change := range slices.Concat(planned.Changes, planned.Waiting) {
 		unsettled[change.Key.Root()] = unsettled[change.Key.Root()] || !made.Has(change)
@@ -94,14 +96,14 @@ func Settle(seen Observation, planned *plan.Plan, outcome *plan.Outcome) Settled
 		}
 		return kept
 	}
-	settled := Settled{declarations: map[string]bool{}, findings: plan.Findings{Warnings: remember(outcome.Warnings), Unmanaged: remember(outcome.Unmanaged)}}
+	settled := Settled{declarations: map[string]bool{}, findings: action.Findings{Warnings: remember(outcome.Warnings), Unmanaged: remember(outcome.Unmanaged)}}
 	settled.mirrors, settled.federations = maps.Clone(outcome.Mirrors), seen.federations()
 	maps.DeleteFunc(settled.mirrors, func(_, syncStatus string) bool { return len(syncStatus) > maxSyncStatusLength })
 	if seen.Observed.Faulted(api.KindRepository, api.KindRobot) || seen.Observed.IsUnknown(model.PeopleList) {
 		return settled
 	}
 	desired := seen.Union.Desired
-	declarationOf := plan.Declarations(desired, seen.Observed, outcome.Inventory)
+	declarationOf := needs.Declarations(desired, seen.Observed, outcome.Inventory)
 	// Only a repository with a list of its own has anything to skip.
 	for _, name := range seen.withOwnLists() {
 		if key := item.Repository(name); !unsettled[key] && !desired.IsFrozen(key) && len(settled.declarations) < maxSettled {
@@ -112,7 +114,7 @@ func Settle(seen Observation, planned *plan.Plan, outcome *plan.Outcome) Settled
 }
 
 func (o Observation) withOwnLists() []string {
-	names := sets.KeySet(plan.RepositoriesWithUserRoles(o.Union.Desired, o.Observed, o.Union.Managed))
+	names := sets.KeySet(needs.RepositoriesWithUserRoles(o.Union.Desired, o.Observed, o.Union.Managed))
 	item.EachDeclared(&o.Union.Desired.Contents, func(declared item.Declared) {
 		if declared.Key.Root().Kind == api.KindRepository && (model.IsRead(declared.Key) || declared.Names.Type == api.GranteeUser) {
 			names.Insert(declared.Key.Of)

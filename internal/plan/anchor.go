@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -82,13 +83,13 @@ const lastAdminTeam = "left as it is, because the operator's own user would lose
 
 // handOver has a change that takes a team's admin rights from the operator's user wait for the rights
 // that replace them. It returns an obstacle if there will be none.
-func (p *planner) handOver(team string, c *Change) *removal.Decision {
+func (p *planner) handOver(team string, c *action.Change) *removal.Decision {
 	switch {
 	case !slices.Contains(p.anchor.adminTeams, team):
 	case team == p.anchor.protected:
 		return removal.Forbidden(lastAdminTeam)
 	case p.anchor.successor != nil:
-		c.Stage, c.Needs = StageHandover, append(c.Needs, p.anchor.successor...)
+		c.Stage, c.Needs = action.StageHandover, append(c.Needs, p.anchor.successor...)
 	}
 	return nil
 }

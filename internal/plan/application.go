@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"context"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -29,7 +29,7 @@ func (p *planner) applications() {
 				// Not even Remove takes it: that cannot be undone, and the operator's own token may come from it.
 				p.report(key, "")
 			case !p.declared[key]:
-				p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, call1((*quay).DeleteApplication, have.ClientID))
+				p.remove(proposal{Change: action.Change{Key: key}, on: removal.LeftSpec}, action.Call1((*quay).DeleteApplication, have.ClientID))
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	if len(namesakes) == 0 {
 		app, _ := settle(quayclient.Application{Name: want.Name})
 		p.Intent.Edit(key, func(r *inventory.Record) { r.ClientID = "" })
-		p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, createApplication(app))
+		p.change(action.Change{Verb: item.Add, Key: key, Stage: action.StagePrincipals}, action.CreateApplication(app))
 		return
 	}
 	at := slices.IndexFunc(namesakes, func(have quayclient.Application) bool { return have.ClientID == p.Inventory.Items[key].ClientID })
@@ -68,19 +68,6 @@ func (p *planner) application(want api.Application, namesakes []quayclient.Appli
 	p.Intent.Edit(key, func(r *inventory.Record) { r.ClientID = app.ClientID })
 	p.known.Applications[want.Name] = namesakes[at]
 	if len(changed) > 0 {
-		p.change(Change{Verb: item.Update, Key: key, Detail: changed.String(), Stage: StagePrincipals}, call1((*quay).UpdateApplication, app))
-	}
-}
-
-func createApplication(app quayclient.Application) Op {
-	return func(ctx context.Context, run *Run) error {
-		created, err := run.Quay.CreateApplication(ctx, run.Org, app)
-		if err == nil {
-			run.Update(func(o *Outcome) {
-				o.Applications[app.Name] = created
-				o.Inventory.Edit(item.Application(app.Name), func(r *inventory.Record) { r.ClientID = created.ClientID })
-			})
-		}
-		return err
+		p.change(action.Change{Verb: item.Update, Key: key, Detail: changed.String(), Stage: action.StagePrincipals}, action.Call1((*quay).UpdateApplication, app))
 	}
 }

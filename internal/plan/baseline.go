@@ -11,11 +11,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// BelowBaseline is the problem of an entry that would lower one of the baseline's grants.
-func BelowBaseline(floor api.Role) *problem.Problem {
-	return problem.Stall(api.ReasonPartiallyApplied, "the connection's baseline gives %s, and an organization cannot lower that", floor).Advise("drop the entry")
-}
-
 // refuse reports an entry of the spec that gives way to the baseline. Unlike raise, it holds back no change of that item.
 func (p *planner) refuse(key item.Key, cause *problem.Problem) {
 	p.Refusals = append(p.Refusals, item.Problem{Key: key, Problem: cause})
@@ -87,7 +82,7 @@ func (p *planner) followsBaseline(have []quayclient.PrunePolicy) bool {
 	if p.Desired.Connection.Name == "" || len(p.Desired.QuayPrune) > 0 {
 		return false
 	}
-	offered := pruneKeys("", p.Desired.Baseline.QuayPrune)
+	offered := item.PrunePolicies("", p.Desired.Baseline.QuayPrune)
 	for _, policy := range have {
 		// A given list is exact, so it takes a policy that was made by hand away. A restored resource may have lost the record of the baseline's.
 		key := item.PrunePolicy("", policy)
@@ -97,23 +92,4 @@ func (p *planner) followsBaseline(have []quayclient.PrunePolicy) bool {
 	}
 	p.Intent.Following = p.removals.Following()
 	return len(offered) > 0
-}
-
-// PolicyGaps lists what the organization still lacks of its connection's baseline.
-func (o *Outcome) PolicyGaps() []item.Finding {
-	gaps := slices.Concat(o.withheld, o.Warnings)
-	for _, failure := range o.Problems {
-		gaps = append(gaps, item.Finding{Key: failure.Key, Detail: failure.Cause})
-	}
-	for _, change := range o.Pending {
-		gaps = append(gaps, item.Finding{Key: change.Key, Detail: "the organization is in Plan mode"})
-	}
-	gaps = slices.DeleteFunc(gaps, func(gap item.Finding) bool { return !o.imposed[gap.Key] && !o.imposed[gap.Key.Root()] })
-	for _, fault := range o.Unknown {
-		// Any list of access may hide an outsider, or lack a grant of the baseline.
-		if kind := fault.Key.Kind; fault.Problem != model.Doubt && (kind == api.KindMember || kind == api.KindGrant || kind == api.KindDefaultPermission || o.imposed[fault.Key]) {
-			gaps = append(gaps, item.Finding{Key: fault.Key, Detail: "it could not be read"})
-		}
-	}
-	return gaps
 }

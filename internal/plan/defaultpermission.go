@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -51,7 +52,7 @@ func (p *planner) defaultPermissions() defaults {
 	result := defaults{roles: map[item.Grantee]api.Role{}, copied: map[item.Grantee]api.Role{{Type: api.GranteeUser, Name: p.Observed.Self}: api.RoleAdmin}}
 	copies := func(grantee item.Grantee, role api.Role, creator string) {
 		if creator == "" || creator == p.Observed.Self {
-			result.copied[grantee] = higherRole(result.copied[grantee], role)
+			result.copied[grantee] = item.HigherRole(result.copied[grantee], role)
 		}
 	}
 	wanted, ofBaseline := p.defaultsWithBaseline()
@@ -65,7 +66,7 @@ func (p *planner) defaultPermissions() defaults {
 		if ofBaseline[key] {
 			p.markBaseline(key)
 		}
-		result.roles[grantee] = higherRole(result.roles[grantee], want.Role)
+		result.roles[grantee] = item.HigherRole(result.roles[grantee], want.Role)
 		copies(grantee, want.Role, want.Creator)
 		p.Intent.Edit(key, func(r *inventory.Record) { r.Role = want.Role })
 		if have, exists := take(key, string(want.Role), string(p.Inventory.Items[key].Role)); p.present(grantee, key) && (!ofBaseline[key] || !p.infiltrated[grantee]) {
@@ -109,8 +110,8 @@ func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBase
 	}
 	for _, grant := range p.Desired.QuayDefaultPerms {
 		floor := cmp.Or(floors[keyOf(grant)], floors[keyOf(api.DefaultPermission{Permission: grant.Permission})])
-		if roleRank[grant.Role] < roleRank[floor] {
-			p.refuse(keyOf(grant), BelowBaseline(floor))
+		if item.Rank(grant.Role) < item.Rank(floor) {
+			p.refuse(keyOf(grant), item.BelowBaseline(floor))
 		} else {
 			wanted, own[keyOf(grant)] = append(wanted, grant), true
 		}
@@ -138,21 +139,21 @@ func (p *planner) defaultPermission(key item.Key, want api.DefaultPermission, ha
 		if want.Type != api.GranteeTeam {
 			permission.Kind = string(api.GranteeUser)
 		}
-		add := func(ctx context.Context, run *Run) error {
-			return dropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
+		add := func(ctx context.Context, run *action.Run) error {
+			return action.DropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
 		}
 		needs := append(p.created(grantee.Key(), item.User(want.Creator)), p.outsiders[grantee]...)
-		p.change(Change{Verb: item.Add, Key: key, Detail: string(want.Role), Stage: StageMembers, Needs: needs}, add)
+		p.change(action.Change{Verb: item.Add, Key: key, Detail: string(want.Role), Stage: action.StageMembers, Needs: needs}, add)
 	case was != want.Role:
-		change := Change{Verb: item.Update, Key: key, Detail: transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, StageMembers)}
-		if change.Stage != StageRevoke {
+		change := action.Change{Verb: item.Update, Key: key, Detail: action.Transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, action.StageMembers)}
+		if change.Stage != action.StageRevoke {
 			change.Needs = p.outsiders[grantee]
 		}
-		p.change(change, call2((*quay).SetDefaultPermissionRole, have.ID, string(want.Role)))
+		p.change(change, action.Call2((*quay).SetDefaultPermissionRole, have.ID, string(want.Role)))
 	}
 }
 
 func (p *planner) removeDefaultPermission(key item.Key, have quayclient.DefaultPermission, on removal.Grounds) verdict {
-	return p.remove(proposal{Change: Change{Key: key, Detail: have.Role}, on: on, grantee: item.DefaultGrantee(p.Desired.Name, have).Key()},
-		call1((*quay).DeleteDefaultPermission, have.ID))
+	return p.remove(proposal{Change: action.Change{Key: key, Detail: have.Role}, on: on, grantee: item.DefaultGrantee(p.Desired.Name, have).Key()},
+		action.Call1((*quay).DeleteDefaultPermission, have.ID))
 }

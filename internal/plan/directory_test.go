@@ -9,6 +9,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
@@ -40,7 +41,7 @@ func TestWhoIsAboutToGetAccess(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := c.input(t)
 			var got []string
-			for person, keys := range plan.Newcomers(in.Desired, in.Observed) {
+			for person, keys := range needs.Newcomers(in.Desired, in.Observed) {
 				got = append(got, person+": "+strings.Join(linesOf(keys), ", "))
 			}
 			assertLines(t, c.want, got)

@@ -6,7 +6,6 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // contradictions lists those that would cost something if they were false: a dead token in a Secret, a duplicate
@@ -48,7 +47,7 @@ func (p *planner) contradictions(observed *model.Observed) (found []item.Key) {
 		}
 	}
 	for _, key := range forgotten {
-		if lacks(observed, key) && !p.denies(p.granteeIn(key)) {
+		if model.Lacks(observed, key) && !p.denies(p.granteeIn(key)) {
 			found = append(found, key)
 		}
 	}
@@ -67,21 +66,4 @@ func (p *planner) granteeIn(key item.Key) (grantee item.Grantee) {
 		grantee, _ = item.DefaultPermissionIn(key)
 	}
 	return grantee
-}
-
-// lacks reports whether an item that the plan did not meet is one that Quay was asked about, and did not show.
-func lacks(o *model.Observed, key item.Key) bool {
-	switch key.Kind {
-	case api.KindTeam, api.KindRobot, api.KindRepository:
-		return !o.Has(key)
-	case api.KindMember:
-		return o.Teams[key.Of] == nil || o.Teams[key.Of].Members[key.Name] == model.Membership{}
-	case api.KindGrant:
-		repo := o.Repositories[key.Of]
-		return repo == nil || quayclient.RoutableRepository(key.Of) && !grantsAtLeast(repo, item.ParseGrantee(key.Name), api.RoleRead)
-	case api.KindDefaultPermission, api.KindTeamSync, api.KindQuotaLimit:
-		return true
-	default:
-		return model.IsRead(key) || item.KindOf(key).Setting
-	}
 }

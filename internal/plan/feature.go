@@ -1,12 +1,13 @@
 package plan
 
 import (
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
 
 // single starts on an item of which its parent has at most one, and reports whether the spec declares it and Quay offers it.
-func (p *planner) single(removing Change, declared, exists bool, remove Op) bool {
+func (p *planner) single(removing action.Change, declared, exists bool, remove action.Op) bool {
 	switch {
 	case !p.available(removing.Key, declared):
 	case declared:

@@ -7,6 +7,8 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 )
 
@@ -121,8 +123,8 @@ func TestRules(t *testing.T) {
 func TestWhomARuleNames(t *testing.T) {
 	in := edit{before: ruled(reads + ", {name: alice}"), after: ruled("{name: alice}")}.input(t)
 	bob, alice := item.GranteeOf("acme", "bob"), item.GranteeOf("acme", "alice")
-	assert.True(t, plan.GrantsByRule(in.Desired, alice))
-	assert.False(t, plan.GrantsByRule(in.Desired, bob))
+	assert.True(t, model.GrantsByRule(in.Desired, alice))
+	assert.False(t, model.GrantsByRule(in.Desired, bob))
 }
 
 func TestWhereAUsersRoleIsRead(t *testing.T) {
@@ -142,7 +144,7 @@ func TestWhereAUsersRoleIsRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := c.input(t)
-			assert.Equal(t, c.read, len(plan.RepositoriesWithUserRoles(in.Desired, in.Observed, in.Inventory)) == 1)
+			assert.Equal(t, c.read, len(needs.RepositoriesWithUserRoles(in.Desired, in.Observed, in.Inventory)) == 1)
 		})
 	}
 }
@@ -176,7 +178,7 @@ func TestARoleCoversThoseBelowIt(t *testing.T) {
 	roles := []api.Role{"", api.RoleRead, api.RoleWrite, api.RoleAdmin}
 	for i, role := range roles {
 		for j, other := range roles {
-			assert.Equal(t, i > 0 && i >= j, plan.Covers(role, other), "%q covers %q", role, other)
+			assert.Equal(t, i > 0 && i >= j, item.Covers(role, other), "%q covers %q", role, other)
 		}
 	}
 }

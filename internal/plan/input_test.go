@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -201,7 +202,7 @@ func byHand(spec string) step {
 	return func(w *world) {
 		person := &world{t: w.t, quay: w.quay, client: w.client, now: w.now}
 		planned := plan.Build(person.input(spec))
-		planned.Changes = slices.DeleteFunc(planned.Changes, func(change *plan.Change) bool { return change.Verb == item.Remove })
+		planned.Changes = slices.DeleteFunc(planned.Changes, func(change *action.Change) bool { return change.Verb == item.Remove })
 		_, unmade := person.apply(planned)
 		require.Empty(w.t, unmade)
 	}

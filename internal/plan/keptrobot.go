@@ -6,6 +6,7 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
@@ -14,8 +15,8 @@ import (
 func (p *planner) keepRobot(r proposal, until time.Time) {
 	if !p.Inventory.IsKept(r.Key) {
 		keepFor := strings.TrimSpace(string(removal.KeepRobotsFor(p.Desired, p.Inventory)))
-		change := Change{Verb: item.Remove, Key: r.Key, Detail: "loses its access now, and is deleted after " + keepFor, Loss: item.LossAccess, Stage: StageRevoke, request: r.request}
-		p.change(change, func(context.Context, *Run) error { return nil })
+		change := action.Change{Verb: item.Remove, Key: r.Key, Detail: "loses its access now, and is deleted after " + keepFor, Loss: item.LossAccess, Stage: action.StageRevoke, Request: r.Request}
+		p.change(change, func(context.Context, *action.Run) error { return nil })
 	}
 	p.kept[r.Key], p.Intent.Kept[r.Key.Name] = true, until
 	p.hold(r.Key)
@@ -26,9 +27,9 @@ func (p *planner) revokeKeptRobots() {
 	if len(p.kept) == 0 {
 		return
 	}
-	revoke := func(key item.Key, robot item.Grantee, op Op) {
+	revoke := func(key item.Key, robot item.Grantee, op action.Op) {
 		if p.kept[robot.Key()] && p.deleting[key.Root()] == nil {
-			r := proposal{Change: Change{Key: key, request: counted(p.countedAs(robot.Key(), item.Key{}))}, on: removal.RobotKept}
+			r := proposal{Change: action.Change{Key: key, Request: counted(p.countedAs(robot.Key(), item.Key{}))}, on: removal.RobotKept}
 			if !p.declared[key] {
 				r.Forgets = []item.Key{key}
 			}
@@ -37,13 +38,13 @@ func (p *planner) revokeKeptRobots() {
 	}
 	p.Observed.EachReference(p.Desired.Name, func(item item.Key, named item.Grantee) {
 		if item.Kind == api.KindMember {
-			revoke(item, named, removeMember(item, p.Observed.Teams[item.Of].Members[item.Name]))
+			revoke(item, named, action.RemoveMember(item, p.Observed.Teams[item.Of].Members[item.Name]))
 		} else {
-			revoke(item, named, call2((*quay).DeleteUserPermission, item.Of, named.QuayName(p.Desired.Name)))
+			revoke(item, named, action.Call2((*quay).DeleteUserPermission, item.Of, named.QuayName(p.Desired.Name)))
 		}
 	})
 	for _, have := range p.Observed.DefaultPermissions {
 		named := item.DefaultGrantee(p.Desired.Name, have)
-		revoke(item.DefaultPermission(named, have.Creator), named, call1((*quay).DeleteDefaultPermission, have.ID))
+		revoke(item.DefaultPermission(named, have.Creator), named, action.Call1((*quay).DeleteDefaultPermission, have.ID))
 	}
 }

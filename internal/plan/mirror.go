@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -33,22 +34,22 @@ var newMirror = quayclient.MirrorSettings{IntervalSeconds: 24 * 60 * 60}
 func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Repository) (waits bool) {
 	key, want, have := item.Scope(api.KindMirror, repo.Name), repo.Mirror, observed.Mirror
 	// Quay cannot delete a mirror, so it is switched off. Unless the spec gives a state, others may then push again.
-	retire, reset := call1((*quay).DisableRepositoryMirror, repo.Name), repo.RepoState == "" && observed.State != string(api.StateNormal)
+	retire, reset := action.Call1((*quay).DisableRepositoryMirror, repo.Name), repo.RepoState == "" && observed.State != string(api.StateNormal)
 	if !p.declared[key.Root()] && p.removals.Shelters(repo.Name) {
 		reset = false // No spec wants pushes there, and the pruner would follow them.
 	}
 	if reset {
-		retire = call1((*quay).RetireRepositoryMirror, repo.Name)
+		retire = action.Call1((*quay).RetireRepositoryMirror, repo.Name)
 	}
 	retire, risky := p.withoutRisks(retire, repo.Name, have)
-	if !p.single(Change{Key: key, Detail: "switch off", Stage: StageDissolve}, want != nil, have != nil && (have.Enabled || reset || risky), retire) {
+	if !p.single(action.Change{Key: key, Detail: "switch off", Stage: action.StageDissolve}, want != nil, have != nil && (have.Enabled || reset || risky), retire) {
 		return false
 	}
 	if have != nil {
 		p.known.Mirrors[repo.Name] = have.Status.SyncStatus
 	}
-	change := Change{
-		Key: key, Stage: StageMirrors, Needs: p.created(item.Repository(repo.Name), item.Robot(want.Robot)),
+	change := action.Change{
+		Key: key, Stage: action.StageMirrors, Needs: p.created(item.Repository(repo.Name), item.Robot(want.Robot)),
 		// Once the state is MIRROR, no push can come between the plan and the first sync.
 		SparesImages: have == nil && ptr.Deref(want.Enabled, true) && !p.adding[key.Root()],
 	}
@@ -61,13 +62,13 @@ func (p *planner) repositoryMirror(repo *api.Repository, observed *model.Reposit
 			p.freeMirror(repo.Name)
 		}
 	}
-	p.syncRequest(repo.Name, want.MirrorSettings, have != nil && have.Status.Running(p.Now), call1((*quay).SyncRepositoryMirror, repo.Name))
+	p.syncRequest(repo.Name, want.MirrorSettings, have != nil && have.Status.Running(p.Now), action.Call1((*quay).SyncRepositoryMirror, repo.Name))
 	p.configureMirror(change, want, have)
 	return false
 }
 
 // withoutRisks has the retirement of a mirror also take back the credentials and the unsafe settings that a spec gave it, and reports whether there are any.
-func (p *planner) withoutRisks(retire Op, repo string, have *quayclient.RepositoryMirror) (_ Op, risky bool) {
+func (p *planner) withoutRisks(retire action.Op, repo string, have *quayclient.RepositoryMirror) (_ action.Op, risky bool) {
 	if have == nil {
 		return retire, false
 	}
@@ -78,7 +79,7 @@ func (p *planner) withoutRisks(retire Op, repo string, have *quayclient.Reposito
 	} else if !risky {
 		return retire, false
 	}
-	return func(ctx context.Context, run *Run) error {
+	return func(ctx context.Context, run *action.Run) error {
 		if err := retire(ctx, run); err != nil {
 			return err
 		}
@@ -87,7 +88,7 @@ func (p *planner) withoutRisks(retire Op, repo string, have *quayclient.Reposito
 }
 
 // admitsMirror is admits for a change that has a mirror work on a repository.
-func (p *planner) admitsMirror(change *Change, repo *model.Repository, mirror *api.RepositoryMirror) bool {
+func (p *planner) admitsMirror(change *action.Change, repo *model.Repository, mirror *api.RepositoryMirror) bool {
 	mirroring := item.Mirroring(repo.Name, mirror.Source, mirror.Tags)
 	if !p.admits(change, mirroring, p.removals.Mirror(repo.Name, mirror.Source, mirror.Tags)) {
 		return false
@@ -103,7 +104,7 @@ func (p *planner) leaveMirror(repo string) {
 	}
 }
 
-func (p *planner) configureMirror(change Change, want *api.RepositoryMirror, have *quayclient.RepositoryMirror) {
+func (p *planner) configureMirror(change action.Change, want *api.RepositoryMirror, have *quayclient.RepositoryMirror) {
 	key, repo := change.Key, change.Key.Of
 	start, recordStart := p.startTime(repo, want.StartAt, have == nil)
 	if len(want.Architectures) > 0 && !item.FeatureArchitectures.Enabled(p.Observed.Config) {
@@ -129,41 +130,33 @@ func (p *planner) configureMirror(change Change, want *api.RepositoryMirror, hav
 	manageSet(&changed, "architectures", &mirror.Architectures, want.Architectures)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(func(ctx context.Context, run *Run) error {
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(func(ctx context.Context, run *action.Run) error {
 		if have != nil {
 			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo, mirror, credentials)
 		}
-		return run.mirrorIs(repo, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
+		return run.MirrorIs(repo, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
 	}))
-}
-
-// mirrorIs records the sync status that a request has led to, unless it failed. It returns err.
-func (r *Run) mirrorIs(repo, syncStatus string, err error) error {
-	if err == nil {
-		r.Update(func(o *Outcome) { o.Mirrors[repo] = syncStatus })
-	}
-	return err
 }
 
 func (p *planner) organizationMirror() {
 	key, want, have := item.Key{Kind: api.KindMirror}, p.Desired.QuayMirror, p.Observed.Mirror
-	removing := Change{Key: key, Stage: StageDissolve}
+	removing := action.Change{Key: key, Stage: action.StageDissolve}
 	if want == nil && have != nil && have.Public && p.Inventory.Has(setting.MirrorVisibility) && p.removable(key, removal.LeftSpec) {
 		removing.Needs = p.copiesBecome(api.VisibilityPrivate)
 	}
-	if !p.single(removing, want != nil, have != nil, deleteOrganizationMirror) {
+	if !p.single(removing, want != nil, have != nil, action.Call0((*quay).DeleteOrganizationMirror)) {
 		return
 	}
 	if have != nil {
 		p.known.Mirrors[""] = have.Status.SyncStatus
 	}
-	change, source := Change{Key: key, Stage: StageMembers, Needs: p.created(item.Robot(want.Robot))}, want.URL+"/"+want.Namespace
+	change, source := action.Change{Key: key, Stage: action.StageMembers, Needs: p.created(item.Robot(want.Robot))}, want.URL+"/"+want.Namespace
 	if !p.admits(&change, item.Mirroring("", source, nil), p.removals.OrganizationMirror(source)) {
 		p.leaveMirror("")
 		return
 	}
 	start, recordStart := p.startTime("", want.StartAt, have == nil || have.RegistryType != want.Type)
-	p.syncRequest("", want.MirrorSettings, have != nil && have.Status.Running(p.Now), syncOrganizationMirror)
+	p.syncRequest("", want.MirrorSettings, have != nil && have.Status.Running(p.Now), action.Call0((*quay).SyncOrganizationMirror))
 	secret, ok := p.writeOnly(key)
 	if !ok || !p.present(item.Grantee{Type: api.GranteeRobot, Name: want.Robot}, key) {
 		return
@@ -192,15 +185,15 @@ func (p *planner) organizationMirror() {
 		}
 	}
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
-	op := call2((*quay).UpdateOrganizationMirror, mirror, credentials)
+	op := action.Call2((*quay).UpdateOrganizationMirror, mirror, credentials)
 	if create {
-		op = func(ctx context.Context, run *Run) error {
-			return run.mirrorIs("", neverRun, run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.Credentials()))
+		op = func(ctx context.Context, run *action.Run) error {
+			return run.MirrorIs("", neverRun, run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.Credentials()))
 		}
 	}
 	if create && have != nil {
-		op = replace(deleteOrganizationMirror, op, p.putBack(key, secret, have.RegistryURL == mirror.RegistryURL, func(credentials quayclient.RegistryCredentials) Op {
-			return call2((*quay).CreateOrganizationMirror, *have, credentials)
+		op = action.Replace(action.Call0((*quay).DeleteOrganizationMirror), op, p.putBack(key, secret, have.RegistryURL == mirror.RegistryURL, func(credentials quayclient.RegistryCredentials) action.Op {
+			return action.Call2((*quay).CreateOrganizationMirror, *have, credentials)
 		}))
 	}
 	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(op))
@@ -211,7 +204,7 @@ func (p *planner) copiesBecome(visibility api.Visibility) []item.Key {
 	needs := []item.Key{model.RepositoryList}
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if repo := p.Observed.Repositories[name]; repo.State == orgMirrorState && visibilityOf(repo.Public) != visibility && quayclient.RoutableRepository(name) {
-			p.setVisibility(name, visibility, StagePrincipals)
+			p.setVisibility(name, visibility, action.StagePrincipals)
 			needs = append(needs, item.Scope(api.KindVisibility, name))
 		}
 	}
@@ -219,10 +212,6 @@ func (p *planner) copiesBecome(visibility api.Visibility) []item.Key {
 		return public.Key.Kind == api.KindRepository && p.Observed.Repositories[public.Key.Name].State == orgMirrorState
 	})
 	return needs
-}
-
-func deleteOrganizationMirror(ctx context.Context, run *Run) error {
-	return run.Quay.DeleteOrganizationMirror(ctx, run.Org)
 }
 
 // mirrorOf returns the organization's declared mirror, if it made the repository.
@@ -253,7 +242,7 @@ func (p *planner) credentialsToSend(key item.Key, secret model.WriteOnly, have q
 	return nil
 }
 
-func (p *planner) changeMirror(change Change, isNew bool, changed differences, withCredentials bool, secret model.WriteOnly, op Op) {
+func (p *planner) changeMirror(change action.Change, isNew bool, changed differences, withCredentials bool, secret model.WriteOnly, op action.Op) {
 	change.Verb, change.Routine = item.Update, len(changed) == 0
 	if withCredentials {
 		changed = append(changed, "credentials")

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -16,18 +17,18 @@ import (
 
 // startTime returns the time to send with a mirror, or zero if Quay has been given it already. record wraps the
 // operation that sends it. repo is empty for the organization's mirror.
-func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record func(Op) Op) {
+func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record func(action.Op) action.Op) {
 	key := item.Scope(item.KindStartTime, repo)
 	start, _ = want.Parse()
 	note := start.UTC().Format(time.RFC3339)
 	if want == "" || !p.declare(key) || !isNew && p.Inventory.Items[key].Sent == note {
-		return time.Time{}, func(op Op) Op { return op }
+		return time.Time{}, func(op action.Op) action.Op { return op }
 	}
-	return start, func(op Op) Op {
-		return func(ctx context.Context, run *Run) error {
+	return start, func(op action.Op) action.Op {
+		return func(ctx context.Context, run *action.Run) error {
 			err := op(ctx, run)
 			if err == nil {
-				run.Update(func(o *Outcome) { o.Inventory.SetSent(key, note) })
+				run.Update(func(o *action.Outcome) { o.Inventory.SetSent(key, note) })
 			}
 			return err
 		}
@@ -35,7 +36,7 @@ func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start 
 }
 
 // syncRequest plans one sync for each value of the sync annotation.
-func (p *planner) syncRequest(repo string, want api.MirrorSettings, running bool, sync Op) {
+func (p *planner) syncRequest(repo string, want api.MirrorSettings, running bool, sync action.Op) {
 	key, mirror, request := item.Scope(item.KindSyncRequest, repo), item.Scope(api.KindMirror, repo), p.Desired.SyncRequests[repo]
 	if request == "" {
 		return
@@ -51,31 +52,27 @@ func (p *planner) syncRequest(repo string, want api.MirrorSettings, running bool
 	case running:
 		p.warn(key, waitsForSync)
 	default:
-		change := Change{Verb: item.Add, Key: key, Detail: "asked for by the annotation", Stage: StageLast, Needs: []item.Key{mirror}, Sent: &request, Routine: true}
-		p.change(change, func(ctx context.Context, run *Run) error {
+		change := action.Change{Verb: item.Add, Key: key, Detail: "asked for by the annotation", Stage: action.StageLast, Needs: []item.Key{mirror}, Sent: &request, Routine: true}
+		p.change(change, func(ctx context.Context, run *action.Run) error {
 			err := sync(ctx, run)
 			if errors.Is(err, quayclient.ErrSyncInProgress) {
-				run.Update(func(o *Outcome) { o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: waitsForSync}) })
-				return ErrKept
+				run.Update(func(o *action.Outcome) { o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: waitsForSync}) })
+				return action.ErrKept
 			}
-			return run.mirrorIs(repo, syncNow, err)
+			return run.MirrorIs(repo, syncNow, err)
 		})
 	}
 }
 
 // freeMirror asks for a sync, which is the only way to end one that Quay has given up on. Quay starts no other by itself.
 func (p *planner) freeMirror(repo string) {
-	change := Change{
-		Verb: item.Add, Key: item.Scope(item.KindSyncRequest, repo), Detail: "the last one never ended", Stage: StageLast,
+	change := action.Change{
+		Verb: item.Add, Key: item.Scope(item.KindSyncRequest, repo), Detail: "the last one never ended", Stage: action.StageLast,
 		Needs: []item.Key{item.Scope(api.KindMirror, repo)}, Routine: true,
 	}
-	p.change(change, func(ctx context.Context, run *Run) error {
-		return run.mirrorIs(repo, syncNow, run.Quay.SyncRepositoryMirror(ctx, run.Org, repo))
+	p.change(change, func(ctx context.Context, run *action.Run) error {
+		return run.MirrorIs(repo, syncNow, run.Quay.SyncRepositoryMirror(ctx, run.Org, repo))
 	})
 }
 
 const waitsForSync = "it waits until the sync that is running has ended"
-
-func syncOrganizationMirror(ctx context.Context, run *Run) error {
-	return run.Quay.SyncOrganizationMirror(ctx, run.Org)
-}

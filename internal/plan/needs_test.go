@@ -11,7 +11,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 )
 
@@ -33,8 +33,8 @@ func TestWhatIsReadBeyondTheCore(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := c.input(t)
-			scopes := plan.Scopes(in.Desired, in.Inventory)
-			maps.Copy(scopes, plan.ScopesAfterCore(in.Desired, in.Observed, in.Inventory))
+			scopes := needs.Scopes(in.Desired, in.Inventory)
+			maps.Copy(scopes, needs.ScopesAfterCore(in.Desired, in.Observed, in.Inventory))
 			always := []item.Key{{Kind: api.KindPrunePolicy}, {Kind: api.KindApplication}}
 			require.Subset(t, slices.Collect(maps.Keys(scopes)), always)
 			maps.DeleteFunc(scopes, func(scope item.Key, _ bool) bool {
@@ -48,7 +48,7 @@ func TestWhatIsReadBeyondTheCore(t *testing.T) {
 func TestWhichEditsHaveARepositoryReadAgain(t *testing.T) {
 	declaration := func(c edit) string {
 		in := c.input(t)
-		return plan.Declarations(in.Desired, in.Observed, in.Inventory)("web")
+		return needs.Declarations(in.Desired, in.Observed, in.Inventory)("web")
 	}
 	for name, c := range map[string]struct {
 		edit

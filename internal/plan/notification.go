@@ -4,22 +4,19 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// FailuresToSwitchOff is the number of failed deliveries after which Quay makes no more.
-const FailuresToSwitchOff = 3
-
 // notifier is the parent of notifications, with the operations on them.
 type notifier struct {
 	name          string
-	create        func(quayclient.Notification) Op
-	delete, reset func(id string) Op
+	create        func(quayclient.Notification) action.Op
+	delete, reset func(id string) action.Op
 	// clearedBy is the item whose removal, in this plan, deletes all of the parent's notifications.
 	clearedBy *item.Key
 }
@@ -27,9 +24,9 @@ type notifier struct {
 func repositoryNotifier(repo string) notifier {
 	return notifier{
 		name:   repo,
-		create: func(n quayclient.Notification) Op { return create((*quay).CreateNotification, repo, n) },
-		delete: func(id string) Op { return call2((*quay).DeleteNotification, repo, id) },
-		reset:  func(id string) Op { return call2((*quay).ResetNotification, repo, id) },
+		create: func(n quayclient.Notification) action.Op { return action.Create((*quay).CreateNotification, repo, n) },
+		delete: func(id string) action.Op { return action.Call2((*quay).DeleteNotification, repo, id) },
+		reset:  func(id string) action.Op { return action.Call2((*quay).ResetNotification, repo, id) },
 	}
 }
 
@@ -38,16 +35,16 @@ func (p *planner) quotaNotifications() {
 		return
 	}
 	organization := notifier{
-		create: func(n quayclient.Notification) Op {
-			return func(ctx context.Context, run *Run) error {
-				return dropID(run.Quay.CreateOrganizationNotification(ctx, run.Org, n))
+		create: func(n quayclient.Notification) action.Op {
+			return func(ctx context.Context, run *action.Run) error {
+				return action.DropID(run.Quay.CreateOrganizationNotification(ctx, run.Org, n))
 			}
 		},
-		delete: func(id string) Op { return call1((*quay).DeleteOrganizationNotification, id) },
-		reset:  func(id string) Op { return call1((*quay).ResetOrganizationNotification, id) },
+		delete: func(id string) action.Op { return action.Call1((*quay).DeleteOrganizationNotification, id) },
+		reset:  func(id string) action.Op { return action.Call1((*quay).ResetOrganizationNotification, id) },
 	}
 	quota := item.Key{Kind: api.KindQuota}
-	if slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Key == quota && c.Verb == item.Remove }) {
+	if slices.ContainsFunc(p.Changes, func(c *action.Change) bool { return c.Key == quota && c.Verb == item.Remove }) {
 		organization.clearedBy = &quota
 	}
 	var want []api.Notification
@@ -68,7 +65,7 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 		}
 		switch {
 		case ok:
-			p.notification(parent, NotificationOf(declared, address.Value), namesakes)
+			p.notification(parent, item.DeclaredNotification(declared, address.Value), namesakes)
 		case parent.clearedBy != nil && len(namesakes) > 0:
 			// Its Secret cannot be read, which must not cost it: it comes back as Quay shows it now.
 			p.notification(parent, namesakes[0], namesakes)
@@ -76,7 +73,7 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 	}
 	for title, namesakes := range byTitle {
 		if key := item.Notification(parent.name, title); !p.declared[key] {
-			p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec}, parent.delete(namesakes[0].ID))
+			p.remove(proposal{Change: action.Change{Key: key}, on: removal.LeftSpec}, parent.delete(namesakes[0].ID))
 		}
 	}
 }
@@ -84,7 +81,7 @@ func (p *planner) notifications(parent notifier, want []api.Notification, have [
 // notification leaves exactly one with the title. Quay cannot change one, so it is replaced.
 func (p *planner) notification(parent notifier, want quayclient.Notification, namesakes []quayclient.Notification) {
 	key := item.Notification(parent.name, want.Title)
-	adding := Change{Verb: item.Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: StageChildren, Needs: p.created(key.Root())}
+	adding := action.Change{Verb: item.Add, Key: key, Detail: want.Event + " by " + want.Method, Stage: action.StageChildren, Needs: p.created(key.Root())}
 	if parent.clearedBy != nil && len(namesakes) > 0 {
 		adding.Detail, adding.Routine = fmt.Sprintf("again, since Quay deletes it with the %s", parent.clearedBy), true
 		namesakes = nil
@@ -105,31 +102,15 @@ func (p *planner) notification(parent notifier, want quayclient.Notification, na
 		op := parent.create(want)
 		if kept.ID != "" {
 			adding.Verb, adding.Routine = item.Update, true
-			op = replace(parent.delete(kept.ID), op, parent.create(kept))
+			op = action.Replace(parent.delete(kept.ID), op, parent.create(kept))
 		}
 		p.change(adding, op)
-	case kept.Failures >= FailuresToSwitchOff:
-		p.change(Change{Verb: item.Update, Key: key, Detail: "switch on after failed deliveries", Stage: StageChildren}, parent.reset(kept.ID))
+	case kept.Failures >= item.FailuresToSwitchOff:
+		p.change(action.Change{Verb: item.Update, Key: key, Detail: "switch on after failed deliveries", Stage: action.StageChildren}, parent.reset(kept.ID))
 	}
 	for _, have := range namesakes {
 		if have.ID != kept.ID {
-			p.remove(proposal{Change: Change{Key: key, Detail: "a second one with this title"}, on: removal.Unlisted}, parent.delete(have.ID))
+			p.remove(proposal{Change: action.Change{Key: key, Detail: "a second one with this title"}, on: removal.Unlisted}, parent.delete(have.ID))
 		}
 	}
-}
-
-// NotificationOf returns a declared notification as Quay holds it.
-func NotificationOf(declared api.Notification, address string) quayclient.Notification {
-	notification := quayclient.Notification{
-		Title: declared.Title, Event: declared.Event, Method: string(declared.Method),
-		Config:      quayclient.NotificationConfig{URL: address, Template: declared.Template, Email: declared.Email},
-		EventConfig: quayclient.NotificationEventConfig{Days: int(declared.Days), RefRegex: declared.RefRegex},
-	}
-	if declared.Target != nil {
-		notification.Config.Target = quayclient.NotificationTarget(*declared.Target)
-	}
-	if declared.Level != nil {
-		notification.EventConfig.Level = strconv.Itoa(int(*declared.Level))
-	}
-	return notification
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -12,15 +13,10 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-// Mark returns the operation that writes a marker.
-func Mark(marker ownership.Marker) Op {
-	return call3((*quay).PutTeam, api.MarkerTeam, string(api.TeamMember), new(marker.String()))
-}
-
 func (p *planner) organization() {
 	email := p.Desired.QuayOrgEmail
 	if !p.Observed.Exists {
-		p.change(Change{Verb: item.Add, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: StageCreate}, call1((*quay).CreateOrganization, email))
+		p.change(action.Change{Verb: item.Add, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Stage: action.StageCreate}, action.Call1((*quay).CreateOrganization, email))
 		p.Observed = p.Observed.OnceCreated(email)
 	}
 	marker, hasMarker := ownership.MarkerIn(p.Observed)
@@ -29,15 +25,15 @@ func (p *planner) organization() {
 		p.Ownership = api.OwnershipCreating
 	}
 	if !p.marked {
-		change := p.change(Change{Verb: item.Add, Key: item.Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Stage: StageMark}, Mark(p.Marker))
+		change := p.change(action.Change{Verb: item.Add, Key: item.Key{Kind: api.KindMarker}, Detail: "team " + api.MarkerTeam, Stage: action.StageMark}, action.Mark(p.Marker))
 		if hasMarker {
 			// Nobody has edited a marker that only lacks this cluster's names.
 			change.Verb, change.Routine = item.Update, !marker.Released
 		}
 	}
 	if email != "" && email != p.Observed.Email {
-		change := Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: "e-mail " + email, Stage: StageEmail}
-		p.change(change, call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{Email: email}))
+		change := action.Change{Verb: item.Update, Key: item.Key{Kind: api.KindOrganization, Name: p.Desired.Name}, Detail: "e-mail " + email, Stage: action.StageEmail}
+		p.change(change, action.Call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{Email: email}))
 	}
 	p.tagExpiration()
 }
@@ -50,7 +46,7 @@ func (p *planner) tagExpiration() {
 		if safe := setting.TagExpiration(p.Observed, p.Inventory); safe != "" && item.FeatureTagExpiration.Enabled(p.Observed.Config) {
 			dropped := item.TagExpiration(p.Observed.TagExpirationSeconds)
 			p.retain(dropped)
-			p.change(Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(safe), Stage: stageTagExpiration, Forgets: []item.Key{dropped}}, setTagExpiration(safe))
+			p.change(action.Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(safe), Stage: action.StageTagExpiration, Forgets: []item.Key{dropped}}, setTagExpiration(safe))
 		}
 	case want.Seconds() == p.Observed.TagExpirationSeconds:
 		p.declare(item.TagExpiration(want.Seconds()))
@@ -60,19 +56,13 @@ func (p *planner) tagExpiration() {
 	case len(options) > 0 && !slices.ContainsFunc(options, func(option string) bool { return api.Duration(option).Seconds() == want.Seconds() }):
 		p.raise(key, problem.Stall(api.ReasonUnsupported, "quayTagExpiration must be one of this Quay's TAG_EXPIRATION_OPTIONS: %s", strings.Join(options, ", ")))
 	default:
-		change := Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(want), Stage: stageTagExpiration}
+		change := action.Change{Verb: item.Update, Key: key, Detail: "tag expiration " + string(want), Stage: action.StageTagExpiration}
 		if p.admits(&change, item.TagExpiration(want.Seconds()), p.removals.TagExpiration(want.Seconds())) {
 			p.change(change, setTagExpiration(want))
 		}
 	}
 }
 
-func setTagExpiration(to api.Duration) Op {
-	return call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{TagExpirationSeconds: new(to.Seconds())})
+func setTagExpiration(to api.Duration) action.Op {
+	return action.Call1((*quay).UpdateOrganization, quayclient.OrganizationUpdate{TagExpirationSeconds: new(to.Seconds())})
 }
-
-// Each setting has a stage of its own: Quay saves the whole row, so two at once could undo each other.
-const (
-	StageEmail         = StagePrincipals
-	stageTagExpiration = StageMembers
-)

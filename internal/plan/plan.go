@@ -4,7 +4,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,13 +12,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
+
+type quay = quayclient.Client
 
 // Input is all that a plan depends on.
 type Input struct {
@@ -32,7 +35,7 @@ type Input struct {
 	Marker ownership.Marker
 	Now    time.Time
 	// Earlier holds the last plan's findings, which stand for the items that are unknown now.
-	Earlier Findings
+	Earlier action.Findings
 	// EarlierMirrors does the same for the mirrors' sync status, by repository.
 	EarlierMirrors map[string]string
 	// Resumed is set when the organization has a marker, and the resource has no record of it.
@@ -42,18 +45,18 @@ type Input struct {
 // Plan is what it takes to bring an organization to its spec. Each list is in a stable order.
 type Plan struct {
 	// Changes is ordered by stage.
-	Changes []*Change
+	Changes []*action.Change
 	// Problems are the items that cannot be brought in line.
 	Problems []item.Problem
 	// Refusals are the spec's entries that give way to the baseline's.
 	Refusals []item.Problem
 	// Unknown holds the faults and doubts that keep items from being planned.
 	Unknown []item.Problem
-	Findings
+	action.Findings
 	// Withheld lists the removals that are asked for and not made, each with the reason.
 	Withheld []item.Finding
 	// Waiting holds the changes that are withheld until they are approved. Admission has the counts and the code.
-	Waiting   []*Change
+	Waiting   []*action.Change
 	Admission removal.Admission
 	// Contradictions are the items of which Quay says what status denies. They should be unknown until a later read agrees.
 	Contradictions []item.Key
@@ -81,7 +84,7 @@ type planner struct {
 	declared map[item.Key]bool
 	// adding and deleting hold the users, robots, teams and repositories that come and go.
 	adding   map[item.Key]bool
-	deleting map[item.Key]*Change
+	deleting map[item.Key]*action.Change
 	// unavailable holds the scopes that this Quay does not offer.
 	unavailable map[item.Key]bool
 	// awaitsUnknown holds the items whose change depends on something unknown.
@@ -92,7 +95,7 @@ type planner struct {
 	kept   map[item.Key]bool
 	anchor anchor
 
-	activeRules, droppedRules []rule
+	activeRules, droppedRules []model.Rule
 	// untraced holds the dropped rules that should have made a grant which Quay does not show.
 	untraced map[item.Key]bool
 	// outsiders holds the members that a baseline's team must lose first, and infiltrated the teams that keep some for now.
@@ -124,7 +127,7 @@ func Build(in Input) *Plan {
 		// Other changes assume that a removal happens, so a plan without some is drafted anew.
 		all := p.Changes
 		p = draft(in, removals.After(admission))
-		p.Waiting = slices.DeleteFunc(all, func(change *Change) bool { return !p.removals.Waits(change.request.Key) })
+		p.Waiting = slices.DeleteFunc(all, func(change *action.Change) bool { return !p.removals.Waits(change.Request.Key) })
 		admission.ConnectionCode = p.connectionCode
 	}
 	p.Admission, p.Intent.Safeguards, p.Intent.RestoredAt = admission, admission.Next, in.Inventory.RestoredAt
@@ -136,8 +139,8 @@ func Build(in Input) *Plan {
 func (p *planner) requests() []removal.Request {
 	requests := make([]removal.Request, 0, len(p.givingUp)+len(p.Changes))
 	for _, change := range p.Changes {
-		if change.request.Key != (item.Key{}) {
-			requests = append(requests, change.request)
+		if change.Request.Key != (item.Key{}) {
+			requests = append(requests, change.Request)
 		}
 	}
 	for _, robot := range p.givingUp {
@@ -152,7 +155,7 @@ func newPlanner(in Input, removals *removal.Policy) *planner {
 	p := &planner{
 		Input:    in,
 		Plan:     Plan{Intent: inventory.New(), Refusals: slices.Clone(in.Desired.Refusals), known: model.KnownOf(in.Observed, in.Inventory), removals: removals, imposed: map[item.Key]bool{}, retiring: map[item.Key][]item.Key{}},
-		declared: map[item.Key]bool{}, adding: map[item.Key]bool{}, deleting: map[item.Key]*Change{}, unavailable: map[item.Key]bool{}, leaving: map[item.Key]bool{}, kept: map[item.Key]bool{},
+		declared: map[item.Key]bool{}, adding: map[item.Key]bool{}, deleting: map[item.Key]*action.Change{}, unavailable: map[item.Key]bool{}, leaving: map[item.Key]bool{}, kept: map[item.Key]bool{},
 		outsiders: map[item.Grantee][]item.Key{}, infiltrated: map[item.Grantee]bool{}, untraced: map[item.Key]bool{}, unasked: map[item.Key]bool{}, awaitsUnknown: map[item.Key]bool{},
 	}
 	for key, record := range in.Inventory.Items {
@@ -198,7 +201,7 @@ func (p *planner) sort() {
 	for _, change := range p.Changes {
 		slices.SortFunc(change.Forgets, item.Key.Compare)
 	}
-	slices.SortStableFunc(p.Changes, CompareChanges)
+	slices.SortStableFunc(p.Changes, action.CompareChanges)
 	slices.SortFunc(p.Problems, item.Problem.Compare)
 	slices.SortFunc(p.Refusals, item.Problem.Compare)
 	for _, findings := range [][]item.Finding{p.Warnings, p.Unmanaged, p.Withheld} {
@@ -280,9 +283,9 @@ func (p *planner) spare(key item.Key) {
 }
 
 // change adds a change to the plan. Removals go through remove.
-func (p *planner) change(c Change, op Op) *Change {
+func (p *planner) change(c action.Change, op action.Op) *action.Change {
 	c.Op = op
-	if c.Stage == StageRevoke && c.Verb == item.Update && c.Loss == "" {
+	if c.Stage == action.StageRevoke && c.Verb == item.Update && c.Loss == "" {
 		c.Loss = item.LossAccess
 	}
 	p.Changes = append(p.Changes, &c)
@@ -342,7 +345,5 @@ func given[F comparable, T any](field F, value T) *T {
 }
 
 func (d differences) String() string { return strings.Join(d, ", ") }
-
-func transition[T ~string](from, to T) string { return fmt.Sprintf("%s to %s", from, to) }
 
 func sortedKeys[V any](byName map[string]V) []string { return slices.Sorted(maps.Keys(byName)) }

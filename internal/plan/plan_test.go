@@ -1,10 +1,7 @@
 package plan_test
 
 import (
-	"context"
-	"maps"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,6 +13,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -75,7 +73,7 @@ func TestAllThatAPlanRecordsIsReadForTheNext(t *testing.T) {
 	for _, story := range specs.Stories() {
 		for _, spec := range storyOf(story) {
 			in := newWorld(t, story.Quay).input(spec)
-			scopes := plan.Scopes(in.Desired, inventory.New())
+			scopes := needs.Scopes(in.Desired, inventory.New())
 			for key := range plan.Build(in).Intent.Items {
 				assert.True(t, !model.IsRead(key) || scopes[item.Scope(key.Kind, key.Of)], "%s is read", key)
 			}
@@ -103,33 +101,6 @@ func TestTheOrganizationItself(t *testing.T) {
 			want: lines{"Unsupported: organization acme: quayTagExpiration needs FEATURE_CHANGE_TAG_EXPIRATION..."},
 		},
 	})
-}
-
-func TestAStepCanFollowTheCreation(t *testing.T) {
-	for name, c := range map[string]struct {
-		given   steps
-		follows bool
-	}{"once it is made": {follows: true}, "not if it fails": {given: steps{refusing("POST", "/api/v1/organization/", 400, 1)}}} {
-		t.Run(name, func(t *testing.T) {
-			w := edit{given: append(steps{request("DELETE", "organization/acme", "")}, c.given...)}.world(t)
-			followed := false
-			w.apply(plan.Build(w.input("")).AfterCreation(func(context.Context) error {
-				followed = true
-				return nil
-			}))
-			assert.Equal(t, c.follows, followed)
-		})
-	}
-	assert.Nil(t, plan.Build(edit{after: teamDevs}.input(t)).Creation())
-}
-
-func TestAnIntentCanLeaveChangesOut(t *testing.T) {
-	planned := plan.Build(edit{after: teamDevs + robotCI}.input(t))
-	without := func(key item.Key) []item.Key {
-		return slices.SortedFunc(maps.Keys(planned.WithoutIntent(func(change *plan.Change) bool { return change.Key == key }).Intent.Items), item.Key.Compare)
-	}
-	assert.Equal(t, []item.Key{ciKey}, without(devsKey))
-	assert.Equal(t, []item.Key{ciKey, devsKey}, without(webKey))
 }
 
 func TestWhenAnOutcomeIsIdle(t *testing.T) {
@@ -161,7 +132,7 @@ func TestTheNextDeadline(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := c.input(t)
-			assert.WithinDuration(t, c.want, plan.NextDeadline(in.Desired, in.Inventory, in.Now), 0)
+			assert.WithinDuration(t, c.want, needs.NextDeadline(in.Desired, in.Inventory, in.Now), 0)
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -46,11 +47,11 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 		p.declare(key)
 		policy := quayclient.ImmutabilityPolicy{TagPattern: declared.TagPattern, TagPatternMatches: ptr.Deref(declared.TagPatternMatches, true)}
 		old, exists := byPattern[declared.TagPattern]
-		change := Change{Verb: item.Add, Key: key, Stage: StageChildren, Needs: p.created(item.Repository(repo))}
-		op := create((*quay).CreateImmutabilityPolicy, repo, policy)
+		change := action.Change{Verb: item.Add, Key: key, Stage: action.StageChildren, Needs: p.created(item.Repository(repo))}
+		op := action.Create((*quay).CreateImmutabilityPolicy, repo, policy)
 		if exists {
 			change.Verb, change.Detail = item.Update, "tagPatternMatches"
-			op = replace(call2((*quay).DeleteImmutabilityPolicy, repo, old.ID), op, create((*quay).CreateImmutabilityPolicy, repo, old))
+			op = action.Replace(action.Call2((*quay).DeleteImmutabilityPolicy, repo, old.ID), op, action.Create((*quay).CreateImmutabilityPolicy, repo, old))
 		}
 		if !exists || old.TagPatternMatches != policy.TagPatternMatches {
 			p.change(change, op)
@@ -62,7 +63,7 @@ func (p *planner) immutabilityPolicies(repo string, want []api.ImmutabilityPolic
 	}
 	for _, policy := range have {
 		if key := (item.Key{Kind: api.KindImmutabilityPolicy, Of: repo, Name: policy.TagPattern}); !p.declared[key] {
-			p.remove(proposal{Change: Change{Key: key}, on: removal.LeftSpec, obstacle: obstacle}, call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
+			p.remove(proposal{Change: action.Change{Key: key}, on: removal.LeftSpec, obstacle: obstacle}, action.Call2((*quay).DeleteImmutabilityPolicy, repo, policy.ID))
 		}
 	}
 }

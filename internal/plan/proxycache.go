@@ -1,25 +1,20 @@
 package plan
 
 import (
-	"context"
-
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-func deleteProxyCache(ctx context.Context, run *Run) error {
-	return run.Quay.DeleteProxyCache(ctx, run.Org)
-}
-
 // proxyCache replaces a cache that differs, since Quay cannot change one.
 func (p *planner) proxyCache() {
 	key, want, have := item.Key{Kind: api.KindProxyCache}, p.Desired.QuayProxyCache, p.Observed.ProxyCache
-	if !p.single(Change{Key: key}, want != nil, have != nil, deleteProxyCache) {
+	if !p.single(action.Change{Key: key}, want != nil, have != nil, action.Call0((*quay).DeleteProxyCache)) {
 		p.cacheStays = p.removals.Waits(key)
 		return
 	}
@@ -32,7 +27,7 @@ func (p *planner) proxyCache() {
 	manage(&changed, "registry", &cache.Registry, &want.Registry)
 	manage(&changed, "insecure", &cache.Insecure, want.Insecure)
 	manage(&changed, "expiration", &cache.ExpirationSeconds, given(want.Expiration, want.Expiration.Seconds()))
-	change := Change{Verb: item.Update, Key: key, Stage: StagePrincipals, Routine: len(changed) == 0}
+	change := action.Change{Verb: item.Update, Key: key, Stage: action.StagePrincipals, Routine: len(changed) == 0}
 	if p.unsent(key, secret) {
 		changed = append(changed, "credentials")
 	}
@@ -54,11 +49,11 @@ func (p *planner) proxyCache() {
 			Advise("if no tag is immutable, delete the cache in Quay, and the operator creates it anew"))
 		return
 	}
-	op := call2((*quay).CreateProxyCache, cache, secret.Credentials())
+	op := action.Call2((*quay).CreateProxyCache, cache, secret.Credentials())
 	if have != nil {
 		change.Needs = p.immutabilityScopes()
-		op = replace(deleteProxyCache, op, p.putBack(key, secret, have.Registry == cache.Registry, func(credentials quayclient.RegistryCredentials) Op {
-			return call2((*quay).CreateProxyCache, *have, credentials)
+		op = action.Replace(action.Call0((*quay).DeleteProxyCache), op, p.putBack(key, secret, have.Registry == cache.Registry, func(credentials quayclient.RegistryCredentials) action.Op {
+			return action.Call2((*quay).CreateProxyCache, *have, credentials)
 		}))
 	}
 	p.sends(p.change(change, op), secret)

@@ -87,7 +87,7 @@ func TestWhatKeepsAUserFromSettingAQuota(t *testing.T) {
 		"a limit without full access": {api.Quota{RejectPercent: 90}, quayclient.Config{Version: "3.18.0", Features: on}, true, api.ReasonUnsupported},
 		"not on an older Quay":        {api.Quota{RejectPercent: 90}, quayclient.Config{Features: on}, true, ""},
 	} {
-		assert.Equal(t, c.reason, cmp.Or(plan.CheckQuota(&c.quota, c.config, quayclient.Identity{SuperUser: c.superuser}), &problem.Problem{}).Reason, name)
+		assert.Equal(t, c.reason, cmp.Or(item.CheckQuota(&c.quota, c.config, quayclient.Identity{SuperUser: c.superuser}), &problem.Problem{}).Reason, name)
 	}
 }
 

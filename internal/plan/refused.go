@@ -1,68 +1,25 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
-
-// refusalLasts is the time between two tries of a futile change.
-const refusalLasts = time.Hour
-
-// maxRefused bounds the list in status. Changes past it are tried at each resync.
-const maxRefused = 100
-
-// Futile is the error of a change that Quay would treat in the same way again, at a cost. It is reported, and not repeated for a while.
-type Futile struct{ Cause error }
-
-func (f Futile) Error() string { return f.Cause.Error() }
-func (f Futile) Unwrap() error { return f.Cause }
-
-// ReadsBackDifferently is the problem of a write that Quay accepts and does not keep.
-func ReadsBackDifferently(detail string) *problem.Problem {
-	return problem.Stall(api.ReasonUnsupported, "Quay accepted it, but reads it back differently%s", detail).Advise(item.UpgradeOrDrop)
-}
-
-// Refuse records a futile change, and returns its problem as it will be shown until the next try.
-func Refuse(i *inventory.Inventory, change *Change, failure *problem.Problem, now time.Time) *problem.Problem {
-	refused := api.RefusedChange{
-		Attempt: change.Attempt, At: metav1.NewTime(now).Rfc3339Copy(), Reason: failure.Reason, Message: fmt.Sprintf("%.700s", failure.Error()),
-	}
-	if len(i.Refused) < maxRefused {
-		i.Refused = append(slices.Clone(i.Refused), refused)
-	}
-	return problemOf(refused)
-}
-
-func problemOf(refused api.RefusedChange) *problem.Problem {
-	return problem.Stall(refused.Reason, "%s", refused.Message).Advise("the operator tries again in an hour, or when the spec or the reconcile annotation changes")
-}
 
 // skipRefused turns the changes that were futile a short while ago into problems, as if they had failed again.
 func (p *planner) skipRefused() {
-	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool {
+	p.Changes = slices.DeleteFunc(p.Changes, func(change *action.Change) bool {
 		change.Attempt = item.Digest(fmt.Sprint(change, p.Desired.Revisions[item.Key{}], p.Desired.Revisions[change.Key.Root()], p.Desired.WriteOnly[change.Key].Fingerprint))
-		at := slices.IndexFunc(p.Inventory.Refused, func(refused api.RefusedChange) bool {
-			return refused.Attempt == change.Attempt && p.Now.Before(refused.At.Add(refusalLasts))
-		})
-		if at < 0 {
+		refused, cause := action.StillRefused(p.Inventory, change, p.Now)
+		if cause == nil {
 			return false
 		}
-		p.raise(change.Key, problemOf(p.Inventory.Refused[at]))
-		p.Intent.Refused = append(p.Intent.Refused, p.Inventory.Refused[at])
+		p.raise(change.Key, cause)
+		p.Intent.Refused = append(p.Intent.Refused, refused)
 		p.retain(change.Key)
 		return true
 	})
-	slices.SortFunc(p.Intent.Refused, CompareRefused)
+	slices.SortFunc(p.Intent.Refused, action.CompareRefused)
 }
-
-// CompareRefused keeps their order in status stable.
-func CompareRefused(a, b api.RefusedChange) int { return cmp.Compare(a.Attempt, b.Attempt) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -15,7 +16,7 @@ import (
 
 // proposal is to remove an item that is in Quay and not in the spec. Package removal decides on it.
 type proposal struct {
-	Change
+	action.Change
 	on removal.Grounds
 	// grantee is the team or robot whose deletion would take the item along, as its parent's would.
 	grantee item.Key
@@ -67,7 +68,7 @@ func (p *planner) countedAs(key, grantee item.Key) item.Key {
 }
 
 // remove is the only way for a removal into the plan. The item stays in the inventory until the removal is confirmed.
-func (p *planner) remove(r proposal, op Op) verdict {
+func (p *planner) remove(r proposal, op action.Op) verdict {
 	key, asked := r.Key, p.removals.Asked(r.Key, r.on)
 	// If the key is declared, or the grounds are only Undeclared, the inventory's entry is for another item of the same name.
 	if !p.declared[key] && r.on != removal.Undeclared {
@@ -77,7 +78,7 @@ func (p *planner) remove(r proposal, op Op) verdict {
 	if asked && key == key.Root() && !p.declared[key] {
 		p.leaving[key] = true
 	}
-	r.request = counted(p.countedAs(key, r.grantee))
+	r.Request = counted(p.countedAs(key, r.grantee))
 	decision := p.judge(r)
 	if carrier := p.carrierOf(r, decision); carrier != nil {
 		carrier.Forgets = append(carrier.Forgets, r.Forgets...)
@@ -89,7 +90,7 @@ func (p *planner) remove(r proposal, op Op) verdict {
 }
 
 func (p *planner) judge(r proposal) removal.Decision {
-	return p.removals.Judge(removal.Proposal{Key: r.Key, Grounds: r.on, Unit: r.request.Key, Obstacle: r.obstacle})
+	return p.removals.Judge(removal.Proposal{Key: r.Key, Grounds: r.on, Unit: r.Request.Key, Obstacle: r.obstacle})
 }
 
 // counted returns the request of a removal that counts as this item, which may be the zero Key.
@@ -97,7 +98,7 @@ func counted(unit item.Key) removal.Request {
 	return removal.Request{Key: unit, Counted: unit != item.Key{}}
 }
 
-func (p *planner) carryOut(r proposal, decision removal.Decision, op Op) verdict {
+func (p *planner) carryOut(r proposal, decision removal.Decision, op action.Op) verdict {
 	key := r.Key
 	switch decision.Verdict {
 	case removal.Unasked:
@@ -122,7 +123,7 @@ func (p *planner) carryOut(r proposal, decision removal.Decision, op Op) verdict
 		p.keepRobot(r, decision.Until)
 	case removal.Now:
 		if decision.Loses != "" {
-			r.request = removal.Request{Key: key, Counted: r.request.Key == key, Loses: decision.Loses}
+			r.Request = removal.Request{Key: key, Counted: r.Request.Key == key, Loses: decision.Loses}
 		}
 		p.removeNow(r, op)
 		return goes
@@ -130,14 +131,14 @@ func (p *planner) carryOut(r proposal, decision removal.Decision, op Op) verdict
 	return withheld
 }
 
-func (p *planner) removeNow(r proposal, op Op) {
+func (p *planner) removeNow(r proposal, op action.Op) {
 	if r.lowering != "" {
-		r.Verb, r.Stage, r.Detail = item.Update, StageRevoke, r.lowering
+		r.Verb, r.Stage, r.Detail = item.Update, action.StageRevoke, r.lowering
 		p.change(r.Change, op)
 		return
 	}
-	r.Verb, r.Stage, r.Loss = item.Remove, cmp.Or(r.Stage, StageRevoke), item.KindOf(r.Key).Loss
-	if r.request.Loses != "" {
+	r.Verb, r.Stage, r.Loss = item.Remove, cmp.Or(r.Stage, action.StageRevoke), item.KindOf(r.Key).Loss
+	if r.Request.Loses != "" {
 		r.Loss = cmp.Or(r.Loss, item.LossData)
 	}
 	r.Needs = slices.Concat(r.Needs, p.Unidentified.awaited(r.Key, r.grantee))
@@ -151,7 +152,7 @@ func (p *planner) removeNow(r proposal, op Op) {
 }
 
 // admits reports whether a change that has Quay delete images may be made. If so, it declares what that puts in force.
-func (p *planner) admits(change *Change, deleter item.Key, decision removal.Decision) bool {
+func (p *planner) admits(change *action.Change, deleter item.Key, decision removal.Decision) bool {
 	if decision.Loses != "" && p.unknown(model.RepositoryList) {
 		return false // Nobody should be asked about images that may not be there.
 	}
@@ -161,7 +162,7 @@ func (p *planner) admits(change *Change, deleter item.Key, decision removal.Deci
 	}
 	p.declare(deleter)
 	if decision.Loses != "" {
-		change.Loss, change.request, p.unasked[deleter] = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses, Deleter: true}, true
+		change.Loss, change.Request, p.unasked[deleter] = item.LossData, removal.Request{Key: deleter, Loses: decision.Loses, Deleter: true}, true
 	}
 	return true
 }
@@ -170,7 +171,7 @@ func (p *planner) admits(change *Change, deleter item.Key, decision removal.Deci
 // In the inventory it would pass for approved.
 func (p *planner) forgetUnasked() {
 	for _, change := range p.Changes {
-		delete(p.unasked, change.request.Key)
+		delete(p.unasked, change.Request.Key)
 	}
 	for deleter := range p.unasked {
 		delete(p.Intent.Items, deleter)
@@ -198,7 +199,7 @@ func (p *planner) hold(key item.Key) {
 
 // carrierOf returns the deletion that takes an item along, if there is one. Quay refuses to
 // delete a robot that a mirror uses, so access that a robot must lose is revoked separately.
-func (p *planner) carrierOf(r proposal, decision removal.Decision) *Change {
+func (p *planner) carrierOf(r proposal, decision removal.Decision) *action.Change {
 	for _, parent := range []item.Key{r.grantee, r.Key.Root()} {
 		if p.deleting[parent] != nil && (parent.Kind != api.KindRobot || decision.Verdict == removal.Unasked && !p.Desired.RemoveUnmanaged) {
 			return p.deleting[parent]
@@ -229,7 +230,7 @@ func (p *planner) block(key item.Key, decision removal.Decision) {
 // nameLostGrants has the removal of each team and robot say which grants go with it that no revert brings back.
 func (p *planner) nameLostGrants() {
 	const maxNamed = 5
-	removals := map[item.Key]*Change{}
+	removals := map[item.Key]*action.Change{}
 	for _, change := range p.Changes {
 		if change.Verb == item.Remove && (change.Key.Kind == api.KindTeam || change.Key.Kind == api.KindRobot) {
 			removals[change.Key] = change
@@ -238,10 +239,10 @@ func (p *planner) nameLostGrants() {
 	if len(removals) == 0 {
 		return
 	}
-	lost, rules := map[item.Key][]string{}, item.GroupBy(slices.Concat(p.activeRules, p.droppedRules), func(r rule) item.Grantee { return r.grantee })
+	lost, rules := map[item.Key][]string{}, item.GroupBy(slices.Concat(p.activeRules, p.droppedRules), func(r model.Rule) item.Grantee { return r.Grantee })
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		for grantee, role := range p.Observed.Repositories[name].Grants {
-			if removals[grantee.Key()] != nil && !p.Inventory.Has(item.Grant(name, grantee)) && roleRank[highestRole(rules[grantee], name)] < roleRank[role] {
+			if removals[grantee.Key()] != nil && !p.Inventory.Has(item.Grant(name, grantee)) && item.Rank(model.HighestRole(rules[grantee], name)) < item.Rank(role) {
 				lost[grantee.Key()] = append(lost[grantee.Key()], fmt.Sprintf("%s on %s", role, name))
 			}
 		}

@@ -105,17 +105,17 @@ func TestEachChangeSaysWhatItLoses(t *testing.T) {
 		"removing a team":             {edit{before: teamDevs}, marks{loss: item.LossAccess}},
 		"removing a Secret":           {edit{before: "quayRobots: [{name: ci, secret: {name: pull}}]", after: robotCI}, marks{loss: item.LossAccess}},
 		"keeping a robot":             {edit{before: robotCI}, marks{loss: item.LossAccess}},
-		"deleting a robot":            {edit{before: keepNoRobots + robotCI, after: keepNoRobots}, marks{item.LossCredential, true, false}},
-		"removing an application":     {edit{before: app, given: steps{approved("")}}, marks{item.LossCredential, true, false}},
-		"removing a repository":       {edit{before: repoWeb}, marks{item.LossData, true, true}},
-		"removing it with its images": {edit{before: repoWeb, given: steps{fated(webKey, item.FateDelete)}}, marks{item.LossData, true, false}},
+		"deleting a robot":            {edit{before: keepNoRobots + robotCI, after: keepNoRobots}, marks{loss: item.LossCredential, destroys: true, sparesImages: false}},
+		"removing an application":     {edit{before: app, given: steps{approved("")}}, marks{loss: item.LossCredential, destroys: true, sparesImages: false}},
+		"removing a repository":       {edit{before: repoWeb}, marks{loss: item.LossData, destroys: true, sparesImages: true}},
+		"removing it with its images": {edit{before: repoWeb, given: steps{fated(webKey, item.FateDelete)}}, marks{loss: item.LossData, destroys: true, sparesImages: false}},
 		"handing one to a mirror":     {edit{before: robotCI + repoWeb, after: mirrorOf("v1")}, marks{destroys: true, sparesImages: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := plan.Build(c.input(t)).Changes
 			require.NotEmpty(t, changes)
 			last := changes[len(changes)-1]
-			assert.Equal(t, c.want, marks{last.Loss, last.Destroys(), last.SparesImages})
+			assert.Equal(t, c.want, marks{loss: last.Loss, destroys: last.Destroys(), sparesImages: last.SparesImages})
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -33,11 +34,11 @@ func (p *planner) repositories(defaults defaults) {
 			p.frozenGrants(have, defaults)
 		} else if !p.declared[key] {
 			fate := p.Desired.Fates[key]
-			deletion := Change{Key: key, Stage: StageDissolve, SparesImages: fate != item.FateDelete}
+			deletion := action.Change{Key: key, Stage: action.StageDissolve, SparesImages: fate != item.FateDelete}
 			if fate == item.FateDelete {
 				deletion.Detail = "with its images"
 			}
-			p.remove(proposal{Change: deletion, on: removal.LeftSpec}, call1((*quay).DeleteRepository, name))
+			p.remove(proposal{Change: deletion, on: removal.LeftSpec}, action.Call1((*quay).DeleteRepository, name))
 			p.repositoryChildren(&api.Repository{Name: name}, have, defaults)
 		}
 		if p.Desired.Spared[name] || p.Inventory.Spared[name] && !p.declared[item.Repository(name)] {
@@ -55,29 +56,29 @@ func (p *planner) createRepository(want *api.Repository, defaults defaults) *mod
 	}
 	created := quayclient.Repository{Name: want.Name, Description: ptr.Deref(want.Description, ""), Public: want.Visibility == api.VisibilityPublic, State: string(api.StateNormal)}
 	p.adding[key] = true
-	p.change(Change{Verb: item.Add, Key: key, Detail: string(visibilityOf(created.Public)), Stage: StageRepositories, Prefers: defaults.changing},
-		call3((*quay).CreateRepository, created.Name, created.Description, created.Public))
+	p.change(action.Change{Verb: item.Add, Key: key, Detail: string(visibilityOf(created.Public)), Stage: action.StageRepositories, Prefers: defaults.changing},
+		action.Call3((*quay).CreateRepository, created.Name, created.Description, created.Public))
 	return &model.Repository{Repository: created}
 }
 
 // repositorySettings gives each setting a stage of its own: Quay saves the whole row, so two at once could undo each other.
 func (p *planner) repositorySettings(want *api.Repository, have *model.Repository) {
 	if model.DescriptionDiffers(want.Description, have.Description) {
-		p.change(Change{Verb: item.Update, Key: item.Repository(want.Name), Detail: "description", Stage: StageMembers}, call2((*quay).SetRepositoryDescription, want.Name, *want.Description))
+		p.change(action.Change{Verb: item.Update, Key: item.Repository(want.Name), Detail: "description", Stage: action.StageMembers}, action.Call2((*quay).SetRepositoryDescription, want.Name, *want.Description))
 	}
 	if want.Visibility != "" && want.Visibility != visibilityOf(have.Public) {
-		p.setVisibility(want.Name, want.Visibility, StageRepositories)
+		p.setVisibility(want.Name, want.Visibility, action.StageRepositories)
 	}
 }
 
 // setVisibility makes a repository private at once, and public in the given stage.
-func (p *planner) setVisibility(repo string, to api.Visibility, opening Stage) {
+func (p *planner) setVisibility(repo string, to api.Visibility, opening action.Stage) {
 	public := to == api.VisibilityPublic
-	change := Change{Verb: item.Update, Key: item.Scope(api.KindVisibility, repo), Detail: transition(visibilityOf(!public), to), Stage: StageRevoke}
+	change := action.Change{Verb: item.Update, Key: item.Scope(api.KindVisibility, repo), Detail: action.Transition(visibilityOf(!public), to), Stage: action.StageRevoke}
 	if public {
 		change.Stage = opening
 	}
-	p.change(change, call2((*quay).SetRepositoryVisibility, repo, public))
+	p.change(change, action.Call2((*quay).SetRepositoryVisibility, repo, public))
 }
 
 // repositoryState comes last, and waits for the mirror: MIRROR must not start one with its earlier settings, nor NORMAL open a repository that it still syncs.
@@ -91,7 +92,7 @@ func (p *planner) repositoryState(want *api.Repository, have *model.Repository) 
 		return
 	}
 	mirrorKey := item.Scope(api.KindMirror, want.Name)
-	change := Change{Verb: item.Update, Key: key, Detail: transition(was, want.RepoState), Stage: StageLast, Needs: append(p.created(key.Root()), mirrorKey)}
+	change := action.Change{Verb: item.Update, Key: key, Detail: action.Transition(was, want.RepoState), Stage: action.StageLast, Needs: append(p.created(key.Root()), mirrorKey)}
 	if mirror := mirrorAfterwards(want, have, p.Inventory.Has(mirrorKey)); want.RepoState == api.StateMirror && mirror != nil {
 		if !p.admitsMirror(&change, have, mirror) {
 			return
@@ -101,7 +102,7 @@ func (p *planner) repositoryState(want *api.Repository, have *model.Repository) 
 	if want.RepoState == api.StateNormal && !p.admits(&change, item.NormalState(want.Name), p.removals.NormalState(want.Name)) {
 		return
 	}
-	p.change(change, call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
+	p.change(change, action.Call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
 }
 
 // mirrorAfterwards returns the mirror that is switched on once the plan is applied, if any. It may be one that was made by hand.
@@ -121,8 +122,8 @@ func (p *planner) repositoryChildren(want *api.Repository, have *model.Repositor
 	mirrored := mirror != nil && mirror.Visibility == api.VisibilityPublic
 	if have.Public && want.Visibility == "" && !mirrored && p.deleting[item.Repository(want.Name)] == nil {
 		// A repository that has left the spec may stay for its images.
-		closing := proposal{Change: Change{Key: item.Scope(api.KindVisibility, want.Name)}, on: removal.LeftSpec, lowering: transition(api.VisibilityPublic, api.VisibilityPrivate)}
-		if p.remove(closing, call2((*quay).SetRepositoryVisibility, want.Name, false)) != goes {
+		closing := proposal{Change: action.Change{Key: item.Scope(api.KindVisibility, want.Name)}, on: removal.LeftSpec, lowering: action.Transition(api.VisibilityPublic, api.VisibilityPrivate)}
+		if p.remove(closing, action.Call2((*quay).SetRepositoryVisibility, want.Name, false)) != goes {
 			p.report(item.Repository(want.Name), "public")
 		}
 	}

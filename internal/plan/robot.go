@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -40,7 +41,7 @@ func (p *planner) robot(robot api.Robot) {
 	p.declare(key)
 	if have == nil {
 		p.adding[key] = true
-		p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error {
+		p.change(action.Change{Verb: item.Add, Key: key, Stage: action.StagePrincipals}, func(ctx context.Context, run *action.Run) error {
 			created, err := run.Quay.CreateRobot(ctx, run.Org, robot.Name, ptr.Deref(robot.Description, ""), map[string]string{model.CreatorField: p.Marker.Owner})
 			return p.keepToken(run, created, true, err)
 		})
@@ -99,43 +100,43 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		return
 	}
 	slices.SortFunc(next, func(a, b quayclient.Federation) int { return keyOf(a).Compare(keyOf(b)) })
-	change := Change{
+	change := action.Change{
 		Verb: item.Update, Key: scope, Detail: fmt.Sprintf("%d added, %d removed", len(added), len(dropped)),
-		Stage: StageMembers, Needs: p.created(item.Robot(robot)), Forgets: dropped,
+		Stage: action.StageMembers, Needs: p.created(item.Robot(robot)), Forgets: dropped,
 	}
 	if len(dropped) > 0 {
-		change.Stage, change.request = StageRevoke, counted(p.countedAs(scope, item.Key{}))
+		change.Stage, change.Request = action.StageRevoke, counted(p.countedAs(scope, item.Key{}))
 	}
 	if len(dropped) > 0 && len(added) > 0 {
 		// A revocation is told from a newer plan's by its text.
 		change.Detail += "; adds " + strings.Join(added, ", ")
 	}
-	p.change(change, call2((*quay).SetRobotFederations, robot, next))
+	p.change(change, action.Call2((*quay).SetRobotFederations, robot, next))
 }
 
 func (p *planner) removeRobot(key item.Key) {
-	r := proposal{Change: Change{Key: key, Stage: StageDissolve, Needs: p.removals.MirrorUse(key.Name).Moving}, on: removal.LeftSpec | removal.Undeclared}
+	r := proposal{Change: action.Change{Key: key, Stage: action.StageDissolve, Needs: p.removals.MirrorUse(key.Name).Moving}, on: removal.LeftSpec | removal.Undeclared}
 	if p.Observed.PushesMirror(p.Desired.Name, key.Name) {
 		r.Needs = append(r.Needs, item.Key{Kind: api.KindMirror})
 	}
 	if len(r.Needs) > 0 {
-		r.Stage = StageLast
+		r.Stage = action.StageLast
 	}
 	// A robot stays without access past its date, for as long as anything holds its deletion up.
 	if p.Inventory.IsKept(key) && p.removals.Asked(key, r.on) {
 		p.kept[key], p.Intent.Kept[key.Name] = true, p.Inventory.Kept[key.Name]
 	}
-	p.remove(r, func(ctx context.Context, run *Run) error {
+	p.remove(r, func(ctx context.Context, run *action.Run) error {
 		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
 		if !errors.Is(err, quayclient.ErrInUse) {
 			return err
 		}
-		run.Update(func(o *Outcome) {
+		run.Update(func(o *action.Outcome) {
 			o.Inventory.InUse[key.Name] = p.Now.UTC().Truncate(time.Second)
 			o.Inventory.Inherit(key)
 			o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: removal.RobotInUse})
 		})
-		return ErrKept
+		return action.ErrKept
 	})
 }
 

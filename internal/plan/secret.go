@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -36,7 +37,7 @@ func (p *planner) secrets() {
 	for key := range p.Inventory.Items {
 		// A Secret that goes takes its links along.
 		if key.InCluster() && !p.declared[key] && !p.Desired.IsFrozen(key) && (key.Kind != item.KindLink || linking[key.Root()]) {
-			p.remove(proposal{Change: Change{Key: key, Stage: StageSecrets}, on: removal.LeftSpec}, noRequest)
+			p.remove(proposal{Change: action.Change{Key: key, Stage: action.StageSecrets}, on: removal.LeftSpec}, action.NoRequest)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -29,13 +30,13 @@ func (p *planner) teams() {
 			continue
 		}
 		if name != api.OwnersTeam && name != api.MarkerTeam {
-			r := proposal{Change: Change{Key: key}, on: removal.LeftSpec | removal.Undeclared}
+			r := proposal{Change: action.Change{Key: key}, on: removal.LeftSpec | removal.Undeclared}
 			if p.handBack(key) {
 				r.on = removal.Undeclared
 			}
 			r.obstacle = p.handOver(name, &r.Change)
 			if p.Intent.Items[key].Source == "" {
-				p.remove(r, call1((*quay).DeleteTeam, name))
+				p.remove(r, action.Call1((*quay).DeleteTeam, name))
 			}
 			if r.on == removal.Undeclared && r.obstacle == nil && p.deleting[key] == nil {
 				p.demoteHandedBack(r.Change, api.TeamRole(have.Role))
@@ -46,10 +47,10 @@ func (p *planner) teams() {
 }
 
 // demoteHandedBack takes from a team that outlasts the baseline the role that it had from there.
-func (p *planner) demoteHandedBack(change Change, role api.TeamRole) {
+func (p *planner) demoteHandedBack(change action.Change, role api.TeamRole) {
 	if name := change.Key.Name; role != api.TeamMember && p.Inventory.Has(item.Scope(item.KindRole, name)) {
-		change.Verb, change.Detail, change.Stage = item.Update, transition(role, api.TeamMember), cmp.Or(change.Stage, StageRevoke)
-		p.change(change, call3((*quay).PutTeam, name, string(api.TeamMember), nil))
+		change.Verb, change.Detail, change.Stage = item.Update, action.Transition(role, api.TeamMember), cmp.Or(change.Stage, action.StageRevoke)
+		p.change(change, action.Call3((*quay).PutTeam, name, string(api.TeamMember), nil))
 	}
 }
 
@@ -65,14 +66,14 @@ func (p *planner) team(team api.Team) *model.Team {
 	if have == nil {
 		p.adding[key] = true
 		role := cmp.Or(team.Role, api.TeamMember)
-		p.change(Change{Verb: item.Add, Key: key, Detail: string(role), Stage: StagePrincipals}, call3((*quay).PutTeam, team.Name, string(role), team.Description))
+		p.change(action.Change{Verb: item.Add, Key: key, Detail: string(role), Stage: action.StagePrincipals}, action.Call3((*quay).PutTeam, team.Name, string(role), team.Description))
 		return &model.Team{}
 	}
 	was := api.TeamRole(have.Role)
 	role := cmp.Or(team.Role, was)
-	update := Change{Verb: item.Update, Key: key, Stage: StagePrincipals}
+	update := action.Change{Verb: item.Update, Key: key, Stage: action.StagePrincipals}
 	if teamRank[role] < teamRank[was] {
-		update.Stage = StageRevoke
+		update.Stage = action.StageRevoke
 		if p.handOver(team.Name, &update) != nil {
 			p.warn(key, lastAdminTeam)
 			role = was
@@ -82,14 +83,14 @@ func (p *planner) team(team api.Team) *model.Team {
 	}
 	var changed differences
 	if role != was {
-		changed = append(changed, transition(was, role))
+		changed = append(changed, action.Transition(was, role))
 	}
 	if model.DescriptionDiffers(team.Description, have.Description) {
 		changed = append(changed, "description")
 	}
 	if len(changed) > 0 {
 		update.Detail = changed.String()
-		p.change(update, call3((*quay).PutTeam, team.Name, string(role), team.Description))
+		p.change(update, action.Call3((*quay).PutTeam, team.Name, string(role), team.Description))
 	}
 	return have
 }
@@ -99,11 +100,11 @@ func demotes(team api.Team, have *model.Team) bool {
 }
 
 // opening returns when people may join a team: not while it still has more rights than the spec gives it.
-func (p *planner) opening(team api.Team, have *model.Team) (Stage, []item.Key) {
+func (p *planner) opening(team api.Team, have *model.Team) (action.Stage, []item.Key) {
 	if demotes(team, have) {
-		return StageRepositories, []item.Key{item.Team(team.Name)}
+		return action.StageRepositories, []item.Key{item.Team(team.Name)}
 	}
-	return StageMembers, p.created(item.Team(team.Name))
+	return action.StageMembers, p.created(item.Team(team.Name))
 }
 
 func (p *planner) members(team api.Team, have *model.Team, synced bool) {
@@ -127,7 +128,7 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 			p.warn(key, "not added, because the team has to stay an admin team")
 		case p.present(grantee, key):
 			needs := slices.Concat(ready, p.created(grantee.Key()), unsyncOf(team.Name, have, username))
-			p.change(Change{Verb: item.Add, Key: key, Stage: stage, Needs: needs}, p.addMember(key))
+			p.change(action.Change{Verb: item.Add, Key: key, Stage: stage, Needs: needs}, action.AddMember(key, p.Observed))
 		}
 	}
 	for _, username := range sortedKeys(have.Members) {
@@ -140,7 +141,7 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 
 func (p *planner) undeclaredMember(team api.Team, have *model.Team, username string, synced bool) {
 	key := item.Member(team.Name, username)
-	r := proposal{Change: Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: removal.LeftSpec | removal.Undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
+	r := proposal{Change: action.Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: removal.LeftSpec | removal.Undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
 	if p.Desired.MayMean(api.KindMember, team.Name, item.GranteeOf(p.Desired.Name, username)) {
 		p.spare(key)
 		return
@@ -150,7 +151,7 @@ func (p *planner) undeclaredMember(team api.Team, have *model.Team, username str
 		r.Detail = "invited"
 	}
 	if len(r.Needs) > 0 {
-		r.Stage = StageDissolve
+		r.Stage = action.StageDissolve
 	}
 	self, exact := username == p.Observed.Self, team.Members != nil
 	if exact {
@@ -173,14 +174,5 @@ func (p *planner) undeclaredMember(team api.Team, have *model.Team, username str
 	case self:
 		r.obstacle = p.handOver(team.Name, &r.Change)
 	}
-	p.remove(r, removeMember(key, have.Members[username]))
-}
-
-// removeMember withdraws the invitations first, since Quay does.
-func removeMember(member item.Key, membership model.Membership) Op {
-	requests := membership.Invitations
-	if membership.Joined {
-		requests++
-	}
-	return Repeat(requests, call2((*quay).RemoveTeamMember, member.Of, member.Name))
+	p.remove(r, action.RemoveMember(key, have.Members[username]))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
@@ -147,7 +148,7 @@ func inviting(email string) step {
 }
 
 func TestInvitations(t *testing.T) {
-	const pending, address = "warning: member bob of team devs: " + plan.InvitationPending, "invitation dana@example.test of team devs"
+	const pending, address = "warning: member bob of team devs: " + action.InvitationPending, "invitation dana@example.test of team devs"
 	bob, carol, dana := devs("members: [bob]"), devs("members: [carol]"), inviting("dana@example.test")
 	accepted := inQuay(func(q *quaytest.Quay) error { return q.AcceptInvitation("acme", "devs", "bob") })
 	cases := map[string]edit{

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -46,7 +47,7 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 		record.RotationRequest = ""
 	}
 	key := item.Robot(robot.Name)
-	rotation := Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: StageRotate, Routine: true}
+	rotation := action.Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: action.StageRotate, Routine: true}
 	if p.Inventory.IsKept(key) && p.namespaceOf(p.Inventory.Items[key].Source) != p.namespaceOf(p.Desired.Sources[key]) {
 		record.RotationPending, record.Reassigned = true, true
 	}
@@ -56,8 +57,8 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 		delete(p.known.Tokens, robot.Name)
 	}
 	p.Intent.Tokens[robot.Name] = record
-	if due, scheduled := rotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
-		p.change(rotation, func(ctx context.Context, run *Run) error {
+	if due, scheduled := model.RotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
+		p.change(rotation, func(ctx context.Context, run *action.Run) error {
 			rotated, err := run.Quay.RegenerateRobotToken(ctx, run.Org, robot.Name)
 			return p.keepToken(run, rotated, record.Created, err)
 		})
@@ -71,23 +72,14 @@ func (p *planner) namespaceOf(source string) string {
 }
 
 // keepToken records the token that a request has made, unless it failed. It returns err.
-func (p *planner) keepToken(run *Run, robot quayclient.Robot, created bool, err error) error {
+func (p *planner) keepToken(run *action.Run, robot quayclient.Robot, created bool, err error) error {
 	if err != nil {
 		return err
 	}
-	run.Update(func(o *Outcome) {
+	run.Update(func(o *action.Outcome) {
 		record := newToken(robot.Name, robot.Token, cmp.Or(p.Desired.RotationRequests[robot.Name], o.Inventory.Tokens[robot.Name].RotationRequest), p.Now)
 		record.Created = created
 		o.Tokens[robot.Name], o.Inventory.Tokens[robot.Name] = robot.Token, record
 	})
 	return nil
-}
-
-// rotationDue returns when a token is to be replaced, if the robot has a schedule or a copy was withdrawn.
-func rotationDue(robot api.Robot, token api.RobotStatus) (time.Time, bool) {
-	regular := token.TokenIssuedAt.Add(time.Duration(robot.RotateEvery.Seconds()) * time.Second)
-	if !token.RotateAt.IsZero() && (robot.RotateEvery == "" || token.RotateAt.Time.Before(regular)) {
-		return token.RotateAt.Time, true
-	}
-	return regular, robot.RotateEvery != ""
 }

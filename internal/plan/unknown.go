@@ -6,19 +6,12 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-// Findings are the remarks of a plan that status shows.
-type Findings struct {
-	// Warnings are differences from the spec that stay on purpose.
-	Warnings []item.Finding
-	// Unmanaged is the undeclared access that stays.
-	Unmanaged []item.Finding
-}
 
 // unknown reports whether the observation cannot tell about an item, or about something that its change depends on.
 func (p *planner) unknown(key item.Key) bool {
@@ -31,8 +24,8 @@ func (p *planner) leaveUnknown() {
 		return
 	}
 	// What a change needs lies in an earlier stage.
-	slices.SortStableFunc(p.Changes, CompareChanges)
-	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool {
+	slices.SortStableFunc(p.Changes, action.CompareChanges)
+	p.Changes = slices.DeleteFunc(p.Changes, func(change *action.Change) bool {
 		dropped := p.unknown(change.Key) && !p.harmlessIfUnknown(change) || slices.ContainsFunc(slices.Concat(change.Needs, change.Prefers), p.unknown) || p.couldLockOut(change.Key)
 		if dropped {
 			p.awaitsUnknown[change.Key] = true
@@ -46,15 +39,15 @@ func (p *planner) leaveUnknown() {
 }
 
 // harmlessIfUnknown reports whether a change only takes access away, so that it does no harm if the item is gone already.
-func (p *planner) harmlessIfUnknown(change *Change) bool {
+func (p *planner) harmlessIfUnknown(change *action.Change) bool {
 	switch change.Key.Kind {
 	case api.KindGrant:
 		// Setting a role lowers it only if the present one has been read.
 		repo := p.Observed.Repositories[change.Key.Of]
 		lowers := repo != nil && repo.Grants[item.ParseGrantee(change.Key.Name)] != ""
-		return (change.Verb == item.Remove || lowers) && change.Stage == StageRevoke
+		return (change.Verb == item.Remove || lowers) && change.Stage == action.StageRevoke
 	case api.KindMember, api.KindVisibility:
-		return change.Stage == StageRevoke
+		return change.Stage == action.StageRevoke
 	case api.KindRepository:
 		return change.Verb == item.Remove && !change.SparesImages
 	default:

@@ -4,18 +4,13 @@ import (
 	"context"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
-
-// ManagesUser reports whether an existing user's e-mail and password are this resource's to set.
-func ManagesUser(d *model.Desired, name string, inventory inventory.Inventory) bool {
-	record, has := inventory.Items[item.User(name)]
-	return d.AdoptUsers || has && (!record.Adopted || !d.OwnUsersOnly)
-}
 
 // users never removes one: a user that leaves the spec is only forgotten.
 func (p *planner) users() {
@@ -36,14 +31,16 @@ func (p *planner) users() {
 			continue
 		case !exists:
 			p.adding[key] = true
-			p.change(Change{Verb: item.Add, Key: key, Stage: StagePrincipals}, func(ctx context.Context, run *Run) error { return run.Quay.CreateUser(ctx, user.Username, user.Email) })
-		case !ManagesUser(p.Desired, user.Username, p.Inventory):
+			p.change(action.Change{Verb: item.Add, Key: key, Stage: action.StagePrincipals}, func(ctx context.Context, run *action.Run) error {
+				return run.Quay.CreateUser(ctx, user.Username, user.Email)
+			})
+		case !model.ManagesUser(p.Desired, user.Username, p.Inventory):
 			if user.Email != "" || hasPassword {
 				p.warn(key, "it was not created by this resource, so its e-mail and password are left as they are")
 			}
 			continue
 		case user.Email != "" && user.Email != have.Email:
-			p.change(Change{Verb: item.Update, Key: key, Detail: "e-mail " + user.Email, Stage: StagePrincipals}, updateUser(user.Username, quayclient.UserUpdate{Email: user.Email}))
+			p.change(action.Change{Verb: item.Update, Key: key, Detail: "e-mail " + user.Email, Stage: action.StagePrincipals}, action.UpdateUser(user.Username, quayclient.UserUpdate{Email: user.Email}))
 		}
 		p.declare(key)
 		if !exists || !p.Inventory.Has(key) {
@@ -58,13 +55,9 @@ func (p *planner) users() {
 func (p *planner) password(key item.Key) {
 	p.declare(key)
 	if value, ok := p.writeOnly(key); ok && (p.adding[key.Root()] || p.unsent(key, value)) {
-		change := Change{Verb: item.Update, Key: key, Stage: StageMembers, Needs: p.created(key.Root()), Routine: true}
-		p.sends(p.change(change, updateUser(key.Of, quayclient.UserUpdate{Password: value.Value})), value)
+		change := action.Change{Verb: item.Update, Key: key, Stage: action.StageMembers, Needs: p.created(key.Root()), Routine: true}
+		p.sends(p.change(change, action.UpdateUser(key.Of, quayclient.UserUpdate{Password: value.Value})), value)
 	}
-}
-
-func updateUser(name string, update quayclient.UserUpdate) Op {
-	return func(ctx context.Context, run *Run) error { return run.Quay.UpdateUser(ctx, name, update) }
 }
 
 // denies reports whether the plan passes a grantee over. Taking away what a denied user has needs no plan.

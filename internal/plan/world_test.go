@@ -11,9 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -89,17 +91,17 @@ func (w *world) observe(d *model.Desired, managed inventory.Inventory) *model.Ob
 		o.Repositories[repo.Name] = &model.Repository{Repository: repo, Grants: map[item.Grantee]api.Role{}}
 	}
 	w.observeAccess(o, org.Teams)
-	for name := range plan.RepositoriesWithUserRoles(d, o, managed) {
+	for name := range needs.RepositoriesWithUserRoles(d, o, managed) {
 		permissions, _ := c.ListRepositoryUserPermissions(ctx, "acme", name) // No route reaches some names.
 		for _, grant := range permissions {
 			o.Repositories[name].Grants[item.GranteeOf("acme", grant.Name)] = api.Role(grant.Role)
 		}
 	}
-	for _, name := range plan.MustBeEmpty(d, o, managed) {
+	for _, name := range needs.MustBeEmpty(d, o, managed) {
 		o.Repositories[name].HasRestorableTags = must(c.HasRestorableTags(ctx, "acme", name))
 	}
-	scopes := plan.Scopes(d, managed)
-	maps.Copy(scopes, plan.ScopesAfterCore(d, o, managed))
+	scopes := needs.Scopes(d, managed)
+	maps.Copy(scopes, needs.ScopesAfterCore(d, o, managed))
 	for scope, read := range o.Readable() {
 		if scopes[scope] {
 			require.NoError(w.t, read(ctx, c, "acme", scope.Of, o))
@@ -150,9 +152,9 @@ func teamOf(listed quayclient.Team, all quayclient.TeamMembers) *model.Team {
 }
 
 // apply returns the outcome, and a line for each change that was not made.
-func (w *world) apply(planned *plan.Plan) (_ *plan.Outcome, unmade []string) {
+func (w *world) apply(planned *plan.Plan) (_ *action.Outcome, unmade []string) {
 	outcome := planned.Unapplied()
-	run := &plan.Run{Quay: w.client, Org: "acme", Outcome: outcome}
+	run := &action.Run{Quay: w.client, Org: "acme", Outcome: outcome}
 	failed := func(key item.Key) bool {
 		return slices.ContainsFunc(outcome.Problems, func(failure item.Problem) bool { return failure.Key == key })
 	}
@@ -166,8 +168,8 @@ func (w *world) apply(planned *plan.Plan) (_ *plan.Outcome, unmade []string) {
 			continue
 		}
 		failure := item.Problem{Key: change.Key, Problem: problem.Stall(api.ReasonPartiallyApplied, "%v", err)}
-		if _, futile := errors.AsType[plan.Futile](err); futile {
-			_ = plan.Refuse(&outcome.Inventory, change, failure.Problem, w.now)
+		if _, futile := errors.AsType[action.Futile](err); futile {
+			_ = action.Refuse(&outcome.Inventory, change, failure.Problem, w.now)
 		}
 		outcome.Problems, unmade = append(outcome.Problems, failure), append(unmade, "fails: "+failure.Error())
 	}

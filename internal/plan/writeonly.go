@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -27,7 +28,7 @@ func (p *planner) unsent(key item.Key, value model.WriteOnly) bool {
 }
 
 // sends makes a change remember the value that it carries.
-func (p *planner) sends(c *Change, value model.WriteOnly) {
+func (p *planner) sends(c *action.Change, value model.WriteOnly) {
 	if value.Fingerprint != "" || p.unsent(c.Key, value) {
 		p.Intent.SetSent(c.Key, unconfirmed)
 		c.Sent = &value.Fingerprint
@@ -35,14 +36,14 @@ func (p *planner) sends(c *Change, value model.WriteOnly) {
 }
 
 // putBack restores something whose credentials Quay does not show. It gets the spec's, unless they are new ones for another registry.
-func (p *planner) putBack(key item.Key, value model.WriteOnly, sameRegistry bool, add func(quayclient.RegistryCredentials) Op) Op {
+func (p *planner) putBack(key item.Key, value model.WriteOnly, sameRegistry bool, add func(quayclient.RegistryCredentials) action.Op) action.Op {
 	if p.unsent(key, value) && !sameRegistry {
 		value = model.WriteOnly{}
 	}
-	return func(ctx context.Context, run *Run) error {
+	return func(ctx context.Context, run *action.Run) error {
 		err := add(value.Credentials())(ctx, run)
 		if err == nil {
-			run.Update(func(o *Outcome) { o.Inventory.SetSent(key, value.Fingerprint) })
+			run.Update(func(o *action.Outcome) { o.Inventory.SetSent(key, value.Fingerprint) })
 		}
 		return err
 	}

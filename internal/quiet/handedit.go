@@ -6,9 +6,9 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -28,10 +28,10 @@ func (e HandEdit) String() string {
 }
 
 // traceable reports whether Quay logs edits of the item that a change is about.
-func traceable(c *plan.Change) bool { return item.KindOf(c.Key).Logged != nil }
+func traceable(c *action.Change) bool { return item.KindOf(c.Key).Logged != nil }
 
 // Logged reports whether every Quay whose log works writes an entry for this change. Giving up a robot that is kept sends no request.
-func Logged(c *plan.Change) bool {
+func Logged(c *action.Change) bool {
 	return traceable(c) && (c.Key.Kind != api.KindRobot || c.Loss != item.LossAccess)
 }
 
@@ -79,9 +79,9 @@ func (e HandEdit) about(item item.Key) bool {
 
 // blame returns the edit that made a repair necessary, if these entries tell it. They are the newest first, and from before the repair.
 // Only the last word on an item counts, since anything earlier has been overwritten.
-func blame(org string, observed *model.Observed, repair *plan.Change, entries []quayclient.LogEntry) (edit HandEdit, told bool) {
+func blame(org string, observed *model.Observed, repair *action.Change, entries []quayclient.LogEntry) (edit HandEdit, told bool) {
 	for _, entry := range entries {
-		otherSetting := repair.Key.Kind == api.KindOrganization && (entry.Kind == "org_change_email") != (repair.Stage == plan.StageEmail)
+		otherSetting := repair.Key.Kind == api.KindOrganization && (entry.Kind == "org_change_email") != (repair.Stage == action.StageEmail)
 		if edit = editOf(org, entry); !edit.about(repair.Key) || otherSetting || entry.Field == "sync_status" {
 			continue
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -19,13 +19,13 @@ var noon = time.Date(2030, time.March, 1, 12, 0, 0, 0, time.UTC)
 
 func TestWhomARepairIsBlamedOn(t *testing.T) {
 	type entry = quayclient.LogEntry
-	repair := func(verb item.Verb, key item.Key) plan.Change { return plan.Change{Verb: verb, Key: key} }
+	repair := func(verb item.Verb, key item.Key) action.Change { return action.Change{Verb: verb, Key: key} }
 	team := item.Grantee{Type: api.GranteeTeam, Name: "devs"}
 	addTeam, private := repair(item.Add, item.Team("devs")), repair(item.Update, item.Scope(api.KindVisibility, "web"))
 	deleted, policy := entry{Kind: "org_delete_team", Team: "devs"}, item.Key{Kind: api.KindPrunePolicy, Of: "web", Name: "keep 5"}
 	organization := item.Key{Kind: api.KindOrganization, Name: "acme"}
 	for name, c := range map[string]struct {
-		repair plan.Change
+		repair action.Change
 		// log is the newest first. An entry is bob's, unless it says otherwise.
 		log  []entry
 		want string
@@ -84,13 +84,13 @@ func TestWhomARepairIsBlamedOn(t *testing.T) {
 
 func TestWhichChangesQuayLogs(t *testing.T) {
 	for name, c := range map[string]struct {
-		change plan.Change
+		change action.Change
 		logged bool
 	}{
-		"a team's removal":   {plan.Change{Key: item.Team("devs"), Loss: item.LossAccess}, true},
-		"a robot's deletion": {plan.Change{Key: item.Robot("ci"), Loss: item.LossCredential}, true},
-		"not keeping one":    {plan.Change{Key: item.Robot("ci"), Loss: item.LossAccess}, false},
-		"not a quota":        {plan.Change{Key: item.Key{Kind: api.KindQuota}}, false},
+		"a team's removal":   {action.Change{Key: item.Team("devs"), Loss: item.LossAccess}, true},
+		"a robot's deletion": {action.Change{Key: item.Robot("ci"), Loss: item.LossCredential}, true},
+		"not keeping one":    {action.Change{Key: item.Robot("ci"), Loss: item.LossAccess}, false},
+		"not a quota":        {action.Change{Key: item.Key{Kind: api.KindQuota}}, false},
 	} {
 		assert.Equal(t, c.logged, Logged(&c.change), name)
 	}

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -123,8 +123,8 @@ func (r LogReading) ShowsNoFederationSince(then time.Time) bool {
 
 // Blame returns the edits that the newest entries of the log give for these repairs, which must be yet to be made.
 // A log that cannot be read gives none.
-func Blame(ctx context.Context, conn *connection.Connection, seen observe.Observation, repairs []*plan.Change) (edits []HandEdit) {
-	repairs = slices.DeleteFunc(slices.Clone(repairs), func(repair *plan.Change) bool { return !traceable(repair) })
+func Blame(ctx context.Context, conn *connection.Connection, seen observe.Observation, repairs []*action.Change) (edits []HandEdit) {
+	repairs = slices.DeleteFunc(slices.Clone(repairs), func(repair *action.Change) bool { return !traceable(repair) })
 	// The repairs wait for this, so all pages together get the time of one.
 	ctx, cancel := context.WithTimeout(budget.Open(ctx, budget.Declared{}), quayclient.LogTimeout)
 	defer cancel()
@@ -137,7 +137,7 @@ func Blame(ctx context.Context, conn *connection.Connection, seen observe.Observ
 			break
 		}
 		entries, next = append(entries, page.Entries[:min(len(page.Entries), quayclient.LogPageSize)]...), page.Next
-		repairs = slices.DeleteFunc(repairs, func(repair *plan.Change) bool {
+		repairs = slices.DeleteFunc(repairs, func(repair *action.Change) bool {
 			edit, told := blame(org, seen.Observed, repair, entries)
 			if told && !slices.Contains(edits, edit) {
 				edits = append(edits, edit)

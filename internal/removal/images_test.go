@@ -45,24 +45,24 @@ func TestWhenAPrunePolicyWaits(t *testing.T) {
 	checkDeleters(t, func(in *input, p *removal.Policy, key item.Key) removal.Decision {
 		return p.PrunePolicy(key, in.observed.Prune, false)
 	}, map[string]deleting[item.Key]{
-		"a new one over tags":                {keep5, facts{tagged}, true},
-		"where the tags are unknown":         {keep5, facts{unread(model.RepositoryList)}, true},
-		"a repository's over its tags":       {prune("web", "keep 5"), facts{tagged}, true},
-		"not without a live tag":             {keep5, facts{restorable, untagged}, false},
-		"not beside another's tags":          {prune("api", "keep 5"), facts{tagged}, false},
-		"not a higher count":                 {prune("", "keep 10"), facts{tagged, prunedBy("keep 9")}, false},
-		"a lower count":                      {prune("", "keep 9"), facts{tagged, prunedBy("keep 10")}, true},
-		"not a longer age":                   {prune("", "older than 1w"), facts{tagged, prunedBy("older than 6d")}, false},
-		"a shorter age":                      {prune("", "older than 1s"), facts{tagged, prunedBy("older than 1w")}, true},
-		"beside an age that cannot be read":  {prune("", "older than 9w"), facts{tagged, prunedBy("older than soon")}, true},
-		"another method":                     {prune("", "older than 1w"), facts{tagged, prunedBy("keep 5")}, true},
-		"a lost pattern":                     {keep5, facts{tagged, prunedBy("keep 5 matching ^pr-")}, true},
-		"a lost negation":                    {prune("", "keep 5 matching ^v"), facts{tagged, prunedBy("keep 5 not matching ^v")}, true},
-		"not the repair of drift":            {keep5, facts{tagged, managed(keep5)}, false},
-		"not a revert":                       {keep5, facts{tagged, former(keep5), later(week - time.Second)}, false},
-		"not a revert to something milder":   {prune("", "keep 6"), facts{tagged, former(keep5)}, false},
-		"a revert after seven days":          {keep5, facts{tagged, former(keep5), later(week)}, true},
-		"one that only a repository had had": {keep5, facts{tagged, former(prune("web", "keep 5"))}, true},
+		"a new one over tags":                {change: keep5, given: facts{tagged}, waits: true},
+		"where the tags are unknown":         {change: keep5, given: facts{unread(model.RepositoryList)}, waits: true},
+		"a repository's over its tags":       {change: prune("web", "keep 5"), given: facts{tagged}, waits: true},
+		"not without a live tag":             {change: keep5, given: facts{restorable, untagged}, waits: false},
+		"not beside another's tags":          {change: prune("api", "keep 5"), given: facts{tagged}, waits: false},
+		"not a higher count":                 {change: prune("", "keep 10"), given: facts{tagged, prunedBy("keep 9")}, waits: false},
+		"a lower count":                      {change: prune("", "keep 9"), given: facts{tagged, prunedBy("keep 10")}, waits: true},
+		"not a longer age":                   {change: prune("", "older than 1w"), given: facts{tagged, prunedBy("older than 6d")}, waits: false},
+		"a shorter age":                      {change: prune("", "older than 1s"), given: facts{tagged, prunedBy("older than 1w")}, waits: true},
+		"beside an age that cannot be read":  {change: prune("", "older than 9w"), given: facts{tagged, prunedBy("older than soon")}, waits: true},
+		"another method":                     {change: prune("", "older than 1w"), given: facts{tagged, prunedBy("keep 5")}, waits: true},
+		"a lost pattern":                     {change: keep5, given: facts{tagged, prunedBy("keep 5 matching ^pr-")}, waits: true},
+		"a lost negation":                    {change: prune("", "keep 5 matching ^v"), given: facts{tagged, prunedBy("keep 5 not matching ^v")}, waits: true},
+		"not the repair of drift":            {change: keep5, given: facts{tagged, managed(keep5)}, waits: false},
+		"not a revert":                       {change: keep5, given: facts{tagged, former(keep5), later(week - time.Second)}, waits: false},
+		"not a revert to something milder":   {change: prune("", "keep 6"), given: facts{tagged, former(keep5)}, waits: false},
+		"a revert after seven days":          {change: keep5, given: facts{tagged, former(keep5), later(week)}, waits: true},
+		"one that only a repository had had": {change: keep5, given: facts{tagged, former(prune("web", "keep 5"))}, waits: true},
 	})
 }
 
@@ -74,13 +74,13 @@ func TestWhomAConnectionsApprovalCovers(t *testing.T) {
 	checkDeleters(t, func(_ *input, p *removal.Policy, ofBaseline bool) removal.Decision {
 		return p.PrunePolicy(prune("", "keep 5"), nil, ofBaseline)
 	}, map[string]deleting[bool]{
-		"nobody, until it is given":               {true, facts{tagged, offered, followed}, true},
-		"those without a policy when it is given": {true, facts{tagged, offered, followed, approved}, false},
-		"not one that is adopted later":           {true, facts{tagged, offered, approved}, true},
-		"nor in its next reconcile":               {true, facts{tagged, offered, approved, followed}, true},
-		"not one from another connection":         {true, facts{tagged, offered, followed, renamed, approved}, true},
-		"not for another baseline":                {true, facts{tagged, baseline("quayPrune: [{method: tags, value: 50}]"), followed, approved, offered}, true},
-		"not for an organization's own policy":    {false, facts{tagged, offered, followed, approved}, true},
+		"nobody, until it is given":               {change: true, given: facts{tagged, offered, followed}, waits: true},
+		"those without a policy when it is given": {change: true, given: facts{tagged, offered, followed, approved}, waits: false},
+		"not one that is adopted later":           {change: true, given: facts{tagged, offered, approved}, waits: true},
+		"nor in its next reconcile":               {change: true, given: facts{tagged, offered, approved, followed}, waits: true},
+		"not one from another connection":         {change: true, given: facts{tagged, offered, followed, renamed, approved}, waits: true},
+		"not for another baseline":                {change: true, given: facts{tagged, baseline("quayPrune: [{method: tags, value: 50}]"), followed, approved, offered}, waits: true},
+		"not for an organization's own policy":    {change: false, given: facts{tagged, offered, followed, approved}, waits: true},
 	})
 }
 
@@ -91,31 +91,31 @@ func TestWhenARepositorysMirrorWaits(t *testing.T) {
 	checkDeleters(t, func(_ *input, p *removal.Policy, tags []string) removal.Decision {
 		return p.Mirror("web", source, tags)
 	}, map[string]deleting[[]string]{
-		"a new one over tags":          {v1, facts{tagged}, true},
-		"not without a live tag":       {v1, facts{restorable}, false},
-		"not the one that Quay has":    {v1, facts{tagged, mirrored("v1")}, false},
-		"not more tags":                {both, facts{tagged, mirrored("v1")}, false},
-		"fewer tags":                   {v1, facts{tagged, mirrored(both...)}, true},
-		"another source":               {v1, facts{tagged, mirrored("v1"), moved}, true},
-		"one that is switched on":      {v1, facts{tagged, mirrored("v1"), off}, true},
-		"one that its state resumes":   {v1, facts{tagged, mirrored("v1"), inState(api.StateNormal)}, true},
-		"not a revert":                 {v1, facts{tagged, former(mirroring)}, false},
-		"a revert after a push":        {v1, facts{tagged, former(mirroring), pushedSince}, true},
-		"if a wider mirror has pushed": {v1, facts{tagged, former(mirroring), mirrored(both...), pushedSince}, true},
-		"not before it has":            {v1, facts{tagged, former(mirroring), mirrored(both...)}, false},
-		"not the repair of drift":      {v1, facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100})}, false},
-		"that repair after a push":     {v1, facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100}), pushedSince}, true},
+		"a new one over tags":          {change: v1, given: facts{tagged}, waits: true},
+		"not without a live tag":       {change: v1, given: facts{restorable}, waits: false},
+		"not the one that Quay has":    {change: v1, given: facts{tagged, mirrored("v1")}, waits: false},
+		"not more tags":                {change: both, given: facts{tagged, mirrored("v1")}, waits: false},
+		"fewer tags":                   {change: v1, given: facts{tagged, mirrored(both...)}, waits: true},
+		"another source":               {change: v1, given: facts{tagged, mirrored("v1"), moved}, waits: true},
+		"one that is switched on":      {change: v1, given: facts{tagged, mirrored("v1"), off}, waits: true},
+		"one that its state resumes":   {change: v1, given: facts{tagged, mirrored("v1"), inState(api.StateNormal)}, waits: true},
+		"not a revert":                 {change: v1, given: facts{tagged, former(mirroring)}, waits: false},
+		"a revert after a push":        {change: v1, given: facts{tagged, former(mirroring), pushedSince}, waits: true},
+		"if a wider mirror has pushed": {change: v1, given: facts{tagged, former(mirroring), mirrored(both...), pushedSince}, waits: true},
+		"not before it has":            {change: v1, given: facts{tagged, former(mirroring), mirrored(both...)}, waits: false},
+		"not the repair of drift":      {change: v1, given: facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100})}, waits: false},
+		"that repair after a push":     {change: v1, given: facts{tagged, recorded(mirroring, inventory.Record{LastPush: 100}), pushedSince}, waits: true},
 	})
 }
 
 func TestWhenTheOrganizationsMirrorWaits(t *testing.T) {
 	const same, other = "https://registry.example.test/upstream", "https://registry.example.test/elsewhere"
 	checkDeleters(t, func(_ *input, p *removal.Policy, source string) removal.Decision { return p.OrganizationMirror(source) }, map[string]deleting[string]{
-		"another source over tags":                 {other, facts{tagged, organizationMirrored}, true},
-		"not the same source":                      {same, facts{tagged, organizationMirrored}, false},
-		"not without tags":                         {other, facts{organizationMirrored}, false},
-		"not a revert":                             {other, facts{tagged, organizationMirrored, former(item.Mirroring("", other, nil)), pushedSince}, false},
-		"not a new one, which Quay refuses anyway": {other, facts{tagged}, false},
+		"another source over tags":                 {change: other, given: facts{tagged, organizationMirrored}, waits: true},
+		"not the same source":                      {change: same, given: facts{tagged, organizationMirrored}, waits: false},
+		"not without tags":                         {change: other, given: facts{organizationMirrored}, waits: false},
+		"not a revert":                             {change: other, given: facts{tagged, organizationMirrored, former(item.Mirroring("", other, nil)), pushedSince}, waits: false},
+		"not a new one, which Quay refuses anyway": {change: other, given: facts{tagged}, waits: false},
 	})
 }
 
@@ -123,23 +123,23 @@ func TestWhenATagExpirationWaits(t *testing.T) {
 	checkDeleters(t, func(_ *input, p *removal.Policy, want api.Duration) removal.Decision {
 		return p.TagExpiration(want.Seconds())
 	}, map[string]deleting[api.Duration]{
-		"a shorter one over tags":       {"1w", facts{tagged}, true},
-		"over deleted tags":             {"1w", facts{restorable}, true},
-		"over images without a tag":     {"0s", facts{untagged}, true},
-		"not without images":            {"1s", nil, false},
-		"not a longer one":              {"4w", facts{tagged}, false},
-		"not a revert":                  {"1h", facts{tagged, former(item.TagExpiration(3600))}, false},
-		"one below what was there then": {"1s", facts{tagged, former(item.TagExpiration(3600))}, true},
+		"a shorter one over tags":       {change: "1w", given: facts{tagged}, waits: true},
+		"over deleted tags":             {change: "1w", given: facts{restorable}, waits: true},
+		"over images without a tag":     {change: "0s", given: facts{untagged}, waits: true},
+		"not without images":            {change: "1s", given: nil, waits: false},
+		"not a longer one":              {change: "4w", given: facts{tagged}, waits: false},
+		"not a revert":                  {change: "1h", given: facts{tagged, former(item.TagExpiration(3600))}, waits: false},
+		"one below what was there then": {change: "1s", given: facts{tagged, former(item.TagExpiration(3600))}, waits: true},
 	})
 }
 
 func TestWhenTheNormalStateWaits(t *testing.T) {
 	checkDeleters(t, func(_ *input, p *removal.Policy, repo string) removal.Decision { return p.NormalState(repo) }, map[string]deleting[string]{
-		"over tags that would be pruned": {"web", facts{tagged, prunedBy("keep 5")}, true},
-		"not without a policy":           {"web", facts{tagged}, false},
-		"not without tags":               {"web", facts{prunedBy("keep 5")}, false},
-		"not a revert":                   {"web", facts{tagged, prunedBy("keep 5"), former(item.NormalState("web"))}, false},
-		"another repository's revert":    {"web", facts{tagged, prunedBy("keep 5"), former(item.NormalState("api"))}, true},
+		"over tags that would be pruned": {change: "web", given: facts{tagged, prunedBy("keep 5")}, waits: true},
+		"not without a policy":           {change: "web", given: facts{tagged}, waits: false},
+		"not without tags":               {change: "web", given: facts{prunedBy("keep 5")}, waits: false},
+		"not a revert":                   {change: "web", given: facts{tagged, prunedBy("keep 5"), former(item.NormalState("web"))}, waits: false},
+		"another repository's revert":    {change: "web", given: facts{tagged, prunedBy("keep 5"), former(item.NormalState("api"))}, waits: true},
 	})
 }
 

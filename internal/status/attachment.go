@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -16,7 +16,7 @@ import (
 type Attachments struct {
 	result   Result
 	problems map[item.Key][]item.Problem
-	pending  map[item.Key][]*plan.Change
+	pending  map[item.Key][]*action.Change
 	warnings map[item.Key][]item.Finding
 }
 
@@ -25,7 +25,7 @@ func OfAttachments(r Result) Attachments {
 	return Attachments{
 		result:   r,
 		problems: item.GroupBy(r.problems(), func(failure item.Problem) item.Key { return failure.Key.Root() }),
-		pending:  item.GroupBy(r.pending(), func(change *plan.Change) item.Key { return change.Key.Root() }),
+		pending:  item.GroupBy(r.pending(), func(change *action.Change) item.Key { return change.Key.Root() }),
 		warnings: item.GroupBy(r.outcome().Warnings, func(warning item.Finding) item.Key { return warning.Key.Root() }),
 	}
 }

@@ -8,10 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -37,7 +37,7 @@ func Deleted(organization string) Event {
 }
 
 // Archived returns the Event, if any, for one try at archiving an organization. It lists what no spec would bring back.
-func Archived(organization string, handMade []*plan.Change, finished bool) []Event {
+func Archived(organization string, handMade []*action.Change, finished bool) []Event {
 	event := Event{corev1.EventTypeNormal, ReasonArchived, "Archived organization " + organization + " in Quay"}
 	if !finished {
 		event.Reason, event.Note = ReasonApplied, "Began to archive organization "+organization
@@ -133,14 +133,14 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 	}
 	events = append(events, Event{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2-len(blame)) + blame})
 	// Workloads fail without their Secret, so it must not be cut off the end of a long list.
-	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *plan.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
+	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *action.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
 		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(secrets), maxNoteBytes)})
 	}
 	return events, counts
 }
 
 // Drift returns those of the changes that undo an edit made outside the spec.
-func Drift(r Result, earlier Failures, changes []*plan.Change) (drift []*plan.Change) {
+func Drift(r Result, earlier Failures, changes []*action.Change) (drift []*action.Change) {
 	if r.outcome().Admission.Approved > 0 {
 		return nil
 	}

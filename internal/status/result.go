@@ -9,6 +9,7 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -25,7 +26,7 @@ type Result struct {
 	// Host is the Quay that was reached.
 	Host string
 	// Outcome is nil if the reconcile ended before it had a plan.
-	Outcome *plan.Outcome
+	Outcome *action.Outcome
 	// Undelivered holds the items whose Secret or link could not be written.
 	Undelivered []item.Problem
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.
@@ -54,14 +55,14 @@ func (r Result) Retries() bool {
 }
 
 // outcome is empty if there was no plan.
-func (r Result) outcome() *plan.Outcome { return cmp.Or(r.Outcome, &plan.Outcome{}) }
+func (r Result) outcome() *action.Outcome { return cmp.Or(r.Outcome, &action.Outcome{}) }
 
 func (r Result) problems() []item.Problem {
 	return slices.Concat(r.outcome().Refusals, r.outcome().Problems, r.Undelivered, r.outcome().Unknown)
 }
 
 // pending returns the changes that Plan mode or the safeguards hold back.
-func (r Result) pending() []*plan.Change {
+func (r Result) pending() []*action.Change {
 	return slices.Concat(r.outcome().Pending, r.outcome().Waiting)
 }
 
@@ -99,7 +100,7 @@ func announces(org *api.QuayOrganization, planned *plan.Plan) bool {
 	return len(planned.Changes) > 0 && (planned.Admission.Approved > 0 || len(planned.Changes) > longPlan && !retry)
 }
 
-func showPending(status *api.QuayOrganizationStatus, pending []*plan.Change, admission removal.Admission) {
+func showPending(status *api.QuayOrganizationStatus, pending []*action.Change, admission removal.Admission) {
 	status.PendingChanges, status.PendingChangesCount = listed(pending)
 	status.ApprovalCode = ""
 	if len(admission.Waiting) > 0 {

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -50,7 +50,7 @@ func result(edits ...edit) status.Result {
 		Union: tenancy.Merge(&snapshot.Snapshot{
 			Name: types.NamespacedName{Namespace: "shop", Name: "acme"}, Organization: org, Inventory: inventory.Load(&org.Status), Attachments: []api.Attachment{robot},
 		}),
-		Outcome: &plan.Outcome{Marked: true, Ownership: api.OwnershipCreated, Inventory: inventory.Load(&org.Status)},
+		Outcome: &action.Outcome{Marked: true, Ownership: api.OwnershipCreated, Inventory: inventory.Load(&org.Status)},
 	}
 	for _, edit := range edits {
 		edit(&r)
@@ -68,20 +68,20 @@ func failed(key item.Key, cause *problem.Problem) edit {
 	}
 }
 
-func made(change plan.Change) edit {
+func made(change action.Change) edit {
 	return func(r *status.Result) { r.Outcome.Made = append(r.Outcome.Made, &change) }
 }
 
 func planned(key item.Key) edit {
 	return func(r *status.Result) {
-		r.Organization.Spec.Mode, r.Outcome.Pending = api.ModePlan, []*plan.Change{{Verb: item.Add, Key: key}}
+		r.Organization.Spec.Mode, r.Outcome.Pending = api.ModePlan, []*action.Change{{Verb: item.Add, Key: key}}
 	}
 }
 
 func waits(key item.Key) edit {
 	return func(r *status.Result) {
 		r.Outcome.Admission = removal.Admission{Waiting: []removal.Request{{Key: key, Loses: "it is lost"}}, Code: "code"}
-		r.Outcome.Waiting = []*plan.Change{{Verb: item.Remove, Key: key}}
+		r.Outcome.Waiting = []*action.Change{{Verb: item.Remove, Key: key}}
 	}
 }
 
@@ -170,7 +170,7 @@ func TestWhatStatusRemembersOfTheClaim(t *testing.T) {
 }
 
 func TestWhichChangeIsDrift(t *testing.T) {
-	team, robot := made(plan.Change{Verb: item.Add, Key: devs}), made(plan.Change{Verb: item.Add, Key: ci})
+	team, robot := made(action.Change{Verb: item.Add, Key: devs}), made(action.Change{Verb: item.Add, Key: ci})
 	notReady := func(r *status.Result) { r.Organization.Status.Conditions[0].Status = metav1.ConditionFalse }
 	editedRobot := func(r *status.Result) { r.Attachments[0].SetGeneration(2) }
 	for name, c := range map[string]struct {
@@ -182,13 +182,13 @@ func TestWhichChangeIsDrift(t *testing.T) {
 		"one under the same spec":           {edits: []edit{team}, events: "DriftRepaired", changes: 1, drift: 1},
 		"not one under a new spec":          {edits: []edit{team, newSpec}, events: "Applied", changes: 1},
 		"not one of an edited attachment":   {edits: []edit{team, robot, editedRobot}, events: "DriftRepaired", changes: 2, drift: 1},
-		"not a rotation":                    {edits: []edit{made(plan.Change{Key: ci, Routine: true})}, events: "Applied", changes: 1},
-		"not a removal that was put off":    {edits: []edit{made(plan.Change{Verb: item.Remove, Key: devs})}, events: "Applied", changes: 1},
+		"not a rotation":                    {edits: []edit{made(action.Change{Key: ci, Routine: true})}, events: "Applied", changes: 1},
+		"not a removal that was put off":    {edits: []edit{made(action.Change{Verb: item.Remove, Key: devs})}, events: "Applied", changes: 1},
 		"one beside a lasting problem":      {earlier: []edit{failed(ci, forbidden)}, edits: []edit{team, notReady}, events: "DriftRepaired", changes: 1, drift: 1},
 		"not the end of that problem":       {earlier: []edit{failed(devs, forbidden)}, edits: []edit{team, notReady}, events: "Applied", changes: 1},
 		"not one after a transient problem": {earlier: []edit{failed(ci, unanswered)}, edits: []edit{team, notReady}, events: "Applied", changes: 1},
 		"not a deleted Secret, which has an Event of its own": {
-			edits: []edit{made(plan.Change{Verb: item.Remove, Key: item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}})}, events: "Applied SecretDeleted",
+			edits: []edit{made(action.Change{Verb: item.Remove, Key: item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}})}, events: "Applied SecretDeleted",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -209,7 +209,7 @@ func TestLongListsAreCutAndCounted(t *testing.T) {
 	for i := range many {
 		key := item.Team(fmt.Sprint(i, strings.Repeat("é", 300)))
 		failed(key, forbidden)(&r)
-		made(plan.Change{Key: key})(&r)
+		made(action.Change{Key: key})(&r)
 		r.Outcome.Unmanaged = append(r.Outcome.Unmanaged, item.Finding{Key: key})
 	}
 	org, _ := status.Organization(r)

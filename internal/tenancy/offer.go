@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
@@ -83,7 +83,7 @@ func (u *Union) Shares(robot api.Robot) bool {
 }
 
 // Offer returns the tokens of the declared robots. It needs only the outcome's Tokens and Inventory.Tokens.
-func (u *Union) Offer(outcome *plan.Outcome, registries []string, ended func(item.Key) bool) Offer {
+func (u *Union) Offer(outcome *action.Outcome, registries []string, ended func(item.Key) bool) Offer {
 	offer := Offer{Name: u.Desired.Name, Registries: registries, organization: versionOf(u.Organization), connection: u.connectionVersion(), robots: map[string]offered{}, gone: map[string]bool{}}
 	for ask := range u.Asks {
 		if ended(item.Robot(ask.Robot)) {

@@ -23,7 +23,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -166,7 +165,7 @@ func obstacleAt(profile connection.Profile, resource *api.QuayConnection) *probl
 		}
 	}
 	if quota := resource.Spec.DefaultQuota; quota != nil {
-		if obstacle := plan.CheckQuota(quota, profile.Config, profile.User); obstacle != nil {
+		if obstacle := item.CheckQuota(quota, profile.Config, profile.User); obstacle != nil {
 			return obstacle.About("spec.defaultQuota")
 		}
 	}

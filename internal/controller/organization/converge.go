@@ -10,6 +10,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
@@ -63,7 +64,7 @@ func (r *Reconciler) carryOut(ctx context.Context, seen observe.Observation, qua
 	r.memories.resolve(union.Name, applied)
 	result.Outcome = apply.Verify(ctx, quay.Connection, union, seen, applied, r.memories.repeated(union.Name, applied.Made))
 	result.Outcome.Problems = append(result.Outcome.Problems, notExpelled...)
-	result.Due = []time.Time{expelled, doubtsEnd, plan.NextDeadline(union.Desired, result.Outcome.Inventory, now), logStep.settle(quay.Connection, seen, planned, result.Outcome)}
+	result.Due = []time.Time{expelled, doubtsEnd, needs.NextDeadline(union.Desired, result.Outcome.Inventory, now), logStep.settle(quay.Connection, seen, planned, result.Outcome)}
 	if latest != union && result.Outcome.Marked {
 		// A robot may belong to another namespace by now.
 		r.refresh(ctx, latest, quay, result.Outcome.Tokens, result.Outcome.Inventory.Tokens)

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 )
 
 // doubtTime is how much later Quay is read again, after a reply that contradicts status.
@@ -51,7 +51,7 @@ func (m *memories) doubtClaim(name types.NamespacedName, contradicted bool, read
 }
 
 // resolve forgets the contradictions that an outcome has dealt with, so that the next one of the same item is doubted afresh.
-func (m *memories) resolve(name types.NamespacedName, outcome *plan.Outcome) {
+func (m *memories) resolve(name types.NamespacedName, outcome *action.Outcome) {
 	if outcome.Halted != nil || outcome.Superseded != nil {
 		return
 	}

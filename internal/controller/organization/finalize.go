@@ -10,13 +10,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
@@ -82,7 +82,7 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 
 // archive leaves the Secrets, with their links and copies, since their robots stay.
 func (r *Reconciler) archive(ctx context.Context, union *tenancy.Union, conn *connection.Connection) error {
-	steering := apply.Steering{Wanted: func(ctx context.Context, _ *plan.Change) error { return r.unedited(ctx, union) }}
+	steering := apply.Steering{Wanted: func(ctx context.Context, _ *action.Change) error { return r.unedited(ctx, union) }}
 	handMade, err := apply.Archive(ctx, conn, union, r.claim(union), steering)
 	var regarding client.Object = union.Organization
 	if union.Terminating[union.Name.Namespace] {

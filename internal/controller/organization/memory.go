@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
@@ -47,7 +47,7 @@ func (m *memories) update(name types.NamespacedName, change func(*memory)) {
 }
 
 // repeated notes the changes that were made, and returns those that the reconcile before had made too.
-func (m *memories) repeated(name types.NamespacedName, made []*plan.Change) (again []*plan.Change) {
+func (m *memories) repeated(name types.NamespacedName, made []*action.Change) (again []*action.Change) {
 	m.update(name, func(last *memory) {
 		attempts := map[string]bool{}
 		for _, change := range made {

@@ -6,12 +6,12 @@ import (
 	"errors"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -44,7 +44,7 @@ func (r *Reconciler) deliver(ctx context.Context, result status.Result, quay sha
 
 // refresh puts the tokens at hand in the declared Secrets and copies, since the old ones may be dead already. It takes nothing away.
 func (r *Reconciler) refresh(ctx context.Context, union *tenancy.Union, quay shared.Access, tokens map[string]string, records map[string]api.RobotStatus) {
-	outcome := &plan.Outcome{Known: model.Known{Tokens: tokens}, Inventory: inventory.Inventory{Tokens: records}}
+	outcome := &action.Outcome{Known: model.Known{Tokens: tokens}, Inventory: inventory.Inventory{Tokens: records}}
 	nothingEnded := func(item.Key) bool { return false }
 	r.copies.Offer(ctx, union.Name, r.copies.Offered(union.Name).Updated(union.Offer(outcome, quay.Registries, nothingEnded)))
 	delivery.Refresh(ctx, r.Cluster, delivery.Want(union, outcome, quay.Registries, nothingEnded))

@@ -18,6 +18,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/needs"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/quiet"
@@ -177,7 +178,7 @@ func (s *logStep) afterPlanning(ctx context.Context, conn *connection.Connection
 	case len(planned.Changes) == 0 && s.memory.trust.Believed && s.reading != nil && s.cached != nil && !seen.Observed.Faulted():
 		s.next = &idleRead{
 			conn: conn, quay: quiet.FingerprintOf(seen, *s.reading), cluster: s.stamp, denied: result.Desired.NamedButDenied(),
-			expires: s.expiry(seen), deadline: plan.NextDeadline(result.Desired, planned.Intent, s.began),
+			expires: s.expiry(seen), deadline: needs.NextDeadline(result.Desired, planned.Intent, s.began),
 		}
 	}
 	if !removal.Applies(result.Organization) || s.memory.failing && s.began.Before(s.memory.trust.PausedUntil) {

@@ -2,11 +2,14 @@ package organization
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
@@ -21,7 +24,7 @@ type refusals struct {
 	attempts map[string]bool
 }
 
-func (m *memories) noteRefusals(name types.NamespacedName, conn *connection.Connection, outcome *plan.Outcome) {
+func (m *memories) noteRefusals(name types.NamespacedName, conn *connection.Connection, outcome *action.Outcome) {
 	m.update(name, func(last *memory) {
 		last.refusals = refusals{conn, map[string]bool{}}
 		for _, change := range outcome.NotCreated {
@@ -37,16 +40,30 @@ func (m *memories) noteRefusals(name types.NamespacedName, conn *connection.Conn
 // the next write of status, the item counts as one that somebody else made, which errs on the safe side.
 func (r *Reconciler) prepare(ctx context.Context, org *api.QuayOrganization, quay shared.Access, planned *plan.Plan) (*plan.Plan, error) {
 	last := r.memories.of(client.ObjectKeyFromObject(org)).refusals
-	refused := func(change *plan.Change) bool { return last.conn == quay.Connection && last.attempts[change.Attempt] }
-	if creation := planned.Creation(); creation == nil || !refused(creation) {
-		return planned, r.recordIntent(ctx, org, quay, planned.WithoutIntent(refused))
+	refused := func(change *action.Change) bool { return last.conn == quay.Connection && last.attempts[change.Attempt] }
+	next := *planned
+	if len(planned.Changes) == 0 || planned.Changes[0].Stage != action.StageCreate || !refused(planned.Changes[0]) {
+		next.Intent.Items = maps.Clone(planned.Intent.Items)
+		for _, change := range planned.Changes {
+			if refused(change) {
+				delete(next.Intent.Items, change.Key)
+			}
+		}
+		return planned, r.recordIntent(ctx, org, quay, &next)
 	}
-	return planned.AfterCreation(func(ctx context.Context) error {
+	// It is the organization itself, so the whole intent follows its creation.
+	creation := *planned.Changes[0]
+	creation.Op = func(ctx context.Context, run *action.Run) error {
+		if err := planned.Changes[0].Op(ctx, run); err != nil {
+			return err
+		}
 		if err := r.recordIntent(ctx, org, quay, planned); err != nil {
 			return problem.Retry("it was created, but that could not be recorded (%v)", err)
 		}
 		return nil
-	}), nil
+	}
+	next.Changes = slices.Concat([]*action.Change{&creation}, planned.Changes[1:])
+	return &next, nil
 }
 
 // steady returns the last reconcile's problem in place of one that differs only in the request that it names. Requests

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
@@ -50,7 +51,7 @@ func (s *logStep) skippable(conn *connection.Connection, union *tenancy.Union) o
 }
 
 // settle keeps what a pass has shown. It returns when the next resync is due at the latest, since edits must not put that off for ever.
-func (s *logStep) settle(conn *connection.Connection, seen observe.Observation, planned *plan.Plan, outcome *plan.Outcome) (due time.Time) {
+func (s *logStep) settle(conn *connection.Connection, seen observe.Observation, planned *plan.Plan, outcome *action.Outcome) (due time.Time) {
 	next := settled{uid: seen.Union.Organization.UID, conn: conn, log: s.reading, verified: s.began, expires: s.expiry(seen)}
 	s.memories.update(s.name, func(last *memory) {
 		if seen.Skipped() {

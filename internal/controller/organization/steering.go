@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
@@ -61,7 +62,7 @@ type wishes struct {
 }
 
 // apply makes a plan's changes under steering. It also returns the newest resources that it has seen.
-func (r *Reconciler) apply(ctx context.Context, seen observe.Observation, planned *plan.Plan, quay shared.Access) (*plan.Outcome, *tenancy.Union) {
+func (r *Reconciler) apply(ctx context.Context, seen observe.Observation, planned *plan.Plan, quay shared.Access) (*action.Outcome, *tenancy.Union) {
 	s := &steering{Reconciler: r, seen: seen, planned: planned, asking: semaphore.NewWeighted(1)}
 	s.follow(seen.Union)
 	rotated := func(ctx context.Context, token string, record api.RobotStatus) {
@@ -81,7 +82,7 @@ func (s *steering) follow(union *tenancy.Union) {
 	}
 }
 
-func (s *steering) wanted(ctx context.Context, change *plan.Change) error {
+func (s *steering) wanted(ctx context.Context, change *action.Change) error {
 	if err := s.asking.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (s *steering) wanted(ctx context.Context, change *plan.Change) error {
 }
 
 // confirmed is wanted with a last look at the API server, since the cache may be behind.
-func (s *steering) confirmed(ctx context.Context, change *plan.Change) error {
+func (s *steering) confirmed(ctx context.Context, change *action.Change) error {
 	if err := s.wanted(ctx, change); err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func (s *steering) confirmed(ctx context.Context, change *plan.Change) error {
 	return s.inNewestPlan(change)
 }
 
-func (s *steering) inNewestPlan(change *plan.Change) error {
+func (s *steering) inNewestPlan(change *action.Change) error {
 	if s.newest == nil || s.newest.attempts.Has(change.Attempt) || change.Revokes() && s.newest.revocations.Has(change.String()) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
@@ -114,7 +115,7 @@ func roleOf(exported api.Permission) api.Role { return cmp.Or(exported.Role, api
 // covers reports whether one of the baseline's grants gives all that an exported one does.
 func covers(theirs, exported api.Permission) bool {
 	// Accounts and teams are in lower case, which a baseline's spelling of a person need not be.
-	return theirs.Type == cmp.Or(exported.Type, api.GranteeUser) && strings.EqualFold(theirs.Name, exported.Name) && plan.Covers(theirs.Role, roleOf(exported))
+	return theirs.Type == cmp.Or(exported.Type, api.GranteeUser) && strings.EqualFold(theirs.Name, exported.Name) && item.Covers(theirs.Role, roleOf(exported))
 }
 
 // planUnder plans a resource under a connection. What that does not allow is for noteNeeds to say.
@@ -130,7 +131,7 @@ func (e *exporter) leaveToDefaultQuota(connection *api.QuayConnection, resource 
 	}
 	without := *resource
 	without.Spec.QuayQuota = nil
-	if !slices.ContainsFunc(planUnder(connection, &without, e.observed).Changes, func(change *plan.Change) bool {
+	if !slices.ContainsFunc(planUnder(connection, &without, e.observed).Changes, func(change *action.Change) bool {
 		return change.Key.Kind == api.KindQuota || change.Key.Kind == api.KindQuotaLimit
 	}) {
 		resource.Spec.QuayQuota = nil
@@ -144,7 +145,7 @@ func (e *exporter) confirmUnder(connection *api.QuayConnection, resource *api.Qu
 	if len(planned.Refusals) > 0 {
 		return fmt.Errorf("not exported, because the connection would refuse %w", planned.Refusals[0])
 	}
-	changes := slices.DeleteFunc(slices.Concat(planned.Changes, planned.Waiting), func(change *plan.Change) bool { return change.Key.Kind == api.KindMarker })
+	changes := slices.DeleteFunc(slices.Concat(planned.Changes, planned.Waiting), func(change *action.Change) bool { return change.Key.Kind == api.KindMarker })
 	if len(changes) > 0 {
 		e.note("the organization differs from what its connection imposes, so applying it will %s; kubectl quay plan lists all changes (%d)", changes[0], len(changes))
 	}

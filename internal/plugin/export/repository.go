@@ -9,7 +9,6 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -91,7 +90,7 @@ func (e *exporter) notifications(parent string, all []quayclient.Notification) [
 	for _, title := range sortedKeys(byTitle) {
 		key, have := item.Notification(parent, title), byTitle[title][0]
 		declared := notification(have)
-		same := plan.NotificationOf(declared, "")
+		same := item.DeclaredNotification(declared, "")
 		same.ID, same.Failures = have.ID, have.Failures
 		switch {
 		case len(byTitle[title]) > 1:
@@ -102,7 +101,7 @@ func (e *exporter) notifications(parent string, all []quayclient.Notification) [
 			e.leaveOut(key, "its URL is a secret; declare it with urlSecretRef")
 		case have != same:
 			e.leaveOut(key, whyInexpressible)
-		case have.Failures >= plan.FailuresToSwitchOff:
+		case have.Failures >= item.FailuresToSwitchOff:
 			e.leaveOut(key, "Quay has switched it off, and the operator would switch it on")
 		default:
 			notifications = append(notifications, declared)

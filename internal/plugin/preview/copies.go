@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
@@ -75,8 +76,8 @@ func (p *previewer) recordCopies(ctx context.Context, seen observe.Observation, 
 // recordAnswers fails for the files' QuayPullSecrets that lack consent, and returns the others. It also shows the cluster's that lose it.
 func (p *previewer) recordAnswers(ctx context.Context, owner *snapshot.Snapshot, planned *plan.Plan, earlier group) (granted []*api.QuayPullSecret) {
 	given := p.current.groups[p.key].pullSecrets
-	removes := func(changes []*plan.Change, robot item.Key) bool {
-		return slices.ContainsFunc(changes, func(change *plan.Change) bool { return change.Key == robot && change.Verb == item.Remove })
+	removes := func(changes []*action.Change, robot item.Key) bool {
+		return slices.ContainsFunc(changes, func(change *action.Change) bool { return change.Key == robot && change.Verb == item.Remove })
 	}
 	consent := func(pullSecret *api.QuayPullSecret) tenancy.Consent {
 		if robot := item.Robot(pullSecret.RobotName()); removes(planned.Changes, robot) || removes(planned.Waiting, robot) {

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/archive"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
-	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -94,7 +94,7 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 	if failure != nil {
 		return failure
 	}
-	var lost []*plan.Change
+	var lost []*action.Change
 	switch _, ours := claim.Proven(seen.Observed); {
 	case !ours:
 		p.note("the resource is deleted; it owns nothing in Quay")
@@ -103,11 +103,11 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 	case deletion.Policy == api.DeletionArchive:
 		return p.planArchive(ctx, conn, union, claim)
 	default:
-		organization := &plan.Change{Verb: item.Remove, Key: item.Key{Kind: api.KindOrganization, Name: p.Organization}, Detail: "with all its images", Loss: item.LossData}
+		organization := &action.Change{Verb: item.Remove, Key: item.Key{Kind: api.KindOrganization, Name: p.Organization}, Detail: "with all its images", Loss: item.LossData}
 		if deletion.Policy != api.DeletionDelete {
 			organization.Detail = "once no repository holds an image"
 		}
-		lost = append([]*plan.Change{organization}, deletion.Lost...)
+		lost = append([]*action.Change{organization}, deletion.Lost...)
 		p.recordApproval(deletion.Admission)
 		if obstacle := deletion.Obstacle; obstacle != nil && obstacle.Reason != api.ReasonApprovalRequired {
 			p.note("the deletion would wait with %s: %v", obstacle.Reason, obstacle)
@@ -117,7 +117,7 @@ func (p *previewer) planDeletion(ctx context.Context, conn *connection.Connectio
 		}
 		for _, key := range slices.SortedFunc(maps.Keys(inventory.Items), item.Key.Compare) {
 			if key.IsSecret() {
-				lost = append(lost, &plan.Change{Verb: item.Remove, Key: key, Loss: item.LossAccess})
+				lost = append(lost, &action.Change{Verb: item.Remove, Key: key, Loss: item.LossAccess})
 			}
 		}
 		for _, pullSecret := range copies {

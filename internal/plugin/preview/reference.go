@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -61,7 +62,7 @@ func (p *previewer) recordDroppedSecrets(earlier *api.QuayOrganization, robots [
 		key := item.Key{Kind: item.KindPullSecret, Of: api.ShortRobotName(was.Name), Name: was.Secret.Name}
 		stays := slices.ContainsFunc(robots, func(robot api.Robot) bool { return robot.Secret != nil && robot.Secret.Name == key.Name })
 		if !stays && !inventory.Has(key) {
-			p.recordChanges([]*plan.Change{{Verb: item.Remove, Key: key, Loss: item.LossAccess}}, false)
+			p.recordChanges([]*action.Change{{Verb: item.Remove, Key: key, Loss: item.LossAccess}}, false)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -99,7 +100,7 @@ func (r *Report) note(format string, args ...any) {
 
 func (r *Report) record(planned *plan.Plan, exists bool) {
 	r.holds = true
-	r.Claims = exists && slices.ContainsFunc(planned.Changes, func(change *plan.Change) bool { return change.Key.Kind == api.KindMarker })
+	r.Claims = exists && slices.ContainsFunc(planned.Changes, func(change *action.Change) bool { return change.Key.Kind == api.KindMarker })
 	r.recordPlan(planned)
 }
 
@@ -121,7 +122,7 @@ func (r *Report) recordPlan(planned *plan.Plan) {
 	}
 }
 
-func (r *Report) recordChanges(changes []*plan.Change, wait bool) {
+func (r *Report) recordChanges(changes []*action.Change, wait bool) {
 	for _, change := range changes {
 		if key := change.Key; key.Kind != api.KindMarker {
 			r.Changes = append(r.Changes, Change{

@@ -1,4 +1,5 @@
-package plan
+// Package action has the steps of a plan: each change with its requests to Quay, and the outcome of making them.
+package action
 
 import (
 	"cmp"
@@ -64,8 +65,8 @@ type Change struct {
 	// Attempt identifies the change, together with the spec that asks for it.
 	Attempt string
 
-	// request has the zero Key if the change never needs approval.
-	request removal.Request
+	// Request has the zero Key if the change never needs approval.
+	Request removal.Request
 }
 
 func (c *Change) String() string {
@@ -89,3 +90,12 @@ func (c *Change) Revokes() bool {
 func CompareChanges(a, b *Change) int {
 	return cmp.Or(cmp.Compare(a.Stage, b.Stage), a.Key.Compare(b.Key))
 }
+
+// Each setting has a stage of its own: Quay saves the whole row, so two at once could undo each other.
+const (
+	StageEmail         = StagePrincipals
+	StageTagExpiration = StageMembers
+)
+
+// Transition is the detail of a change from one value to another.
+func Transition[T ~string](from, to T) string { return fmt.Sprintf("%s to %s", from, to) }

@@ -1,8 +1,10 @@
-package plan
+// Package needs says what must be read from Quay before a plan can be made, and when a plan may next differ by itself.
+package needs
 
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -70,18 +72,18 @@ func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, ma
 			return true
 		}
 	}
-	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(sortedKeys(observed.Robots), func(name string) bool { return !declared[item.Robot(name)] })
+	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(slices.Collect(maps.Keys(observed.Robots)), func(name string) bool { return !declared[item.Robot(name)] })
 }
 
 // MayDropPrunePolicy reports whether a plan could remove one of the organization's, which may wake those of its repositories.
 func MayDropPrunePolicy(d *model.Desired, managed inventory.Inventory) bool {
-	wanted := pruneKeys("", d.QuayPrune)
+	wanted := item.PrunePolicies("", d.QuayPrune)
 	// A list that has not been applied yet, or is empty, may take the place of policies that were made by hand.
 	if d.QuayPrune != nil && !slices.ContainsFunc(wanted, managed.Has) {
 		return true
 	}
 	if len(wanted) == 0 {
-		wanted = pruneKeys("", d.Baseline.QuayPrune)
+		wanted = item.PrunePolicies("", d.Baseline.QuayPrune)
 	}
 	for key := range managed.Items {
 		if key.Kind == api.KindPrunePolicy && key.Of == "" && !slices.Contains(wanted, key) {
@@ -103,14 +105,10 @@ func robotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.
 	return names
 }
 
-func shortensTagExpiration(d *model.Desired, observed *model.Observed) bool {
-	return d.QuayTagExpiration != "" && d.QuayTagExpiration.Seconds() < observed.TagExpirationSeconds
-}
-
 // MustBeEmpty returns the repositories that the list shows no image in, and whose time machine decides a change.
 func MustBeEmpty(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
-	if shortensTagExpiration(d, observed) && !observed.HoldsImages() {
-		return sortedKeys(observed.Repositories)
+	if model.ShortensTagExpiration(d, observed) && !observed.HoldsImages() {
+		return slices.Sorted(maps.Keys(observed.Repositories))
 	}
 	declared := item.Roots(&d.Contents)
 	for name, repo := range observed.Repositories {
@@ -160,7 +158,7 @@ func Declarations(d *model.Desired, observed *model.Observed, managed inventory.
 func NextDeadline(d *model.Desired, managed inventory.Inventory, now time.Time) time.Time {
 	times := removal.Deadlines(managed)
 	for _, robot := range d.QuayRobots {
-		if due, scheduled := rotationDue(robot, managed.Tokens[robot.Name]); scheduled {
+		if due, scheduled := model.RotationDue(robot, managed.Tokens[robot.Name]); scheduled {
 			times = append(times, due)
 		}
 	}
