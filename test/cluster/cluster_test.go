@@ -11,7 +11,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 )
 
-// organization delivers the deployer's token to the account "own", and as a copy to the account "copy".
+// organization delivers the deployer's token to the account "own".
 const organization = `
 apiVersion: quay.conclusionxforce.cloud/v1alpha1
 kind: QuayOrganization
@@ -22,12 +22,18 @@ spec:
   quayRobots: [{name: ci}, {name: deployer, secret: {name: own, serviceAccounts: [own]}}]
   quayRepositories:
     - {name: web, visibility: private, perms: [{name: ci, type: robot, role: write}, {name: deployer, type: robot, role: read}]}
+`
+
+// pullSecret asks for a copy of the deployer's token, for the account of the same name.
+func (s *site) pullSecret(name string) string {
+	return fmt.Sprintf(`
 ---
 apiVersion: quay.conclusionxforce.cloud/v1alpha1
 kind: QuayPullSecret
-metadata: {name: copy}
-spec: {organizationRef: {name: %[1]s}, robot: deployer, serviceAccounts: [copy], scoped: true}
-`
+metadata: {name: %[2]s}
+spec: {organizationRef: {name: %[1]s}, robot: deployer, serviceAccounts: [%[2]s], scoped: true}
+`, s.name, name)
+}
 
 func TestPodsPullWithDeliveredSecrets(t *testing.T) {
 	s := newSite(t)
@@ -56,6 +62,13 @@ func TestPodsPullWithDeliveredSecrets(t *testing.T) {
 		s.awaitRefusal("old-token")
 	})
 
+	// A pod takes its account's Secrets only when it is created, which may be before the link.
+	s.step("it pulls when applied together with its QuayPullSecret, if it names the Secret", func(s *site) {
+		s.createAccount("together")
+		s.apply(deployment("together", "together", s.push(), "together") + s.pullSecret("together"))
+		s.wait("deployment/together", "--for=condition=Available")
+	})
+
 	s.step("it pulls after Orphan", func(s *site) {
 		s.kubectl("delete", "quayorganization/"+s.name)
 		s.wait("quaypullsecret/copy", `--for=jsonpath={.status.conditions[?(@.type=="Ready")].reason}=`+string(api.ReasonOrganizationMissing))
@@ -76,6 +89,6 @@ func TestPodsPullWithDeliveredSecrets(t *testing.T) {
 
 // declareOrganization returns once both Secrets are linked.
 func (s *site) declareOrganization() {
-	s.apply(fmt.Sprintf(organization, s.name))
+	s.apply(fmt.Sprintf(organization, s.name) + s.pullSecret("copy"))
 	s.wait("quayorganization/"+s.name, "quaypullsecret/copy", "--for=condition=Ready")
 }

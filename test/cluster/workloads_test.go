@@ -22,7 +22,11 @@ import (
 )
 
 // deployment always asks the registry, or an image on the node would hide a login that fails.
-func deployment(name, account, image string) string {
+func deployment(name, account, image string, pullSecrets ...string) string {
+	var references []string
+	for _, secret := range pullSecrets {
+		references = append(references, "{name: "+secret+"}")
+	}
 	return fmt.Sprintf(`
 ---
 apiVersion: apps/v1
@@ -34,13 +38,14 @@ spec:
     metadata: {labels: {app: %[1]s}}
     spec:
       serviceAccountName: %[2]s
+      imagePullSecrets: [%[4]s]
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: idle
           image: %[3]s
           imagePullPolicy: Always
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
-`, name, account, image)
+`, name, account, image, strings.Join(references, ", "))
 }
 
 // push stores the program idle in the private repository, with a layer that no node has yet.
