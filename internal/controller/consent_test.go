@@ -72,7 +72,7 @@ func TestAWithdrawalNamesAWayToRotateThatWorks(t *testing.T) {
 	const keeps = "safeguards: {keepRobotsFor: 7d}\n"
 	for name, tc := range map[string]struct{ spec, advice string }{
 		"a declared robot": {keeps + unsharedRobot, "the operator rotates it at"},
-		"a kept robot":     {keeps, "regenerate it in Quay"},
+		"a kept robot":     {keeps, "gets a new token if it is declared again"},
 		"a reference":      {reference + unsharedRobot, "rotate it in the cluster that owns the organization"},
 	} {
 		run(t, name, func(w *world) {

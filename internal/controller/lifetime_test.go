@@ -205,7 +205,11 @@ func TestASecretLivesAsLongAsItsRobot(t *testing.T) {
 
 				time.Sleep(time.Hour)
 				w.restart()
-				require.Equal(w, left, w.settle().delivered(), "later")
+				if later := w.settle().delivered(); name == "consent ends" {
+					require.ElementsMatch(w, slices.Collect(maps.Keys(left)), slices.Collect(maps.Keys(later)), "later, with a new token")
+				} else {
+					require.Equal(w, left, later, "later")
+				}
 			})
 			for _, at := range slices.DeleteFunc(points, func(at point) bool { return strings.HasPrefix(at.request, http.MethodGet) }) {
 				run(t, fmt.Sprint(name, since, ", with a crash after ", at), func(w *world) {

@@ -169,3 +169,23 @@ func TestTooManyWithdrawalsToFollowRotateTheTokenWhateverReturns(t *testing.T) {
 		assert.Equal(w, 1, w.letTimePass(9 * time.Minute).rotations["pull"])
 	})
 }
+
+func TestAKeptRobotThatReturns(t *testing.T) {
+	returning := func(w *world, spec func(before api.QuayOrganizationSpec)) int {
+		w.served("")
+		before := w.org().Spec
+		w.declare("{}").letTimePass(3 * rotationDelay)
+		spec(before)
+		return w.letTimePass(time.Minute).converge().rotations["pull"]
+	}
+	run(t, "keeps its token if it is shared as before", func(w *world) {
+		assert.Zero(w, returning(w, func(before api.QuayOrganizationSpec) {
+			org := w.org()
+			org.Spec = before
+			w.apply(org)
+		}))
+	})
+	run(t, "gets a new one if it is no longer shared", func(w *world) {
+		assert.Equal(w, 1, returning(w, func(api.QuayOrganizationSpec) { w.declare(unsharedRobot) }))
+	})
+}

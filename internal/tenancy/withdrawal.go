@@ -1,12 +1,15 @@
 package tenancy
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
 
@@ -31,9 +34,8 @@ func Reschedule(s *snapshot.Snapshot, record api.RobotStatus, withdrawals []With
 		return record // They were too many to follow.
 	}
 	hasReturned := func(namespace string) bool {
-		asking := &api.QuayPullSecret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: api.QuayPullSecretSpec{Robot: record.Name}}
 		// A deleted namespace has no labels, which some selectors would match.
-		return len(s.Labels[namespace]) > 0 && ConsentTo(s, asking).Answer == Granted
+		return len(s.Labels[namespace]) > 0 && mayHaveAgain(s, record.Name, namespace)
 	}
 	var fresh []string
 	first := s.Time
@@ -56,4 +58,15 @@ func Reschedule(s *snapshot.Snapshot, record api.RobotStatus, withdrawals []With
 		record.WithdrawnFrom = nil
 	}
 	return record
+}
+
+// mayHaveAgain looks ahead for a kept robot, since the plan that declares it again must not rotate it. Only its own namespace gets the old token.
+func mayHaveAgain(s *snapshot.Snapshot, robot, namespace string) bool {
+	if !s.Inventory.IsKept(item.Robot(robot)) {
+		return ConsentTo(s, &api.QuayPullSecret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: api.QuayPullSecretSpec{Robot: robot}}).Answer == Granted
+	}
+	home, _, _ := strings.Cut(s.Inventory.Items[item.Robot(robot)].Source, "/")
+	return slices.ContainsFunc(claimsTo(s, robot), func(c claim) bool {
+		return c.resource.GetNamespace() == cmp.Or(home, s.Name.Namespace) && c.answer(s, namespace) == Granted
+	})
 }

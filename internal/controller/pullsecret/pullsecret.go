@@ -20,6 +20,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/metrics"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -281,14 +282,21 @@ func (r *Reconciler) withdraw(ctx context.Context, job copyJob) (status.Copy, er
 		}
 	}
 	result, err := status.Copy{Problem: status.NotShared(job.Resource)}, removeCopy(ctx, job)
-	switch org := job.owner.Organization; {
-	case !job.delivered() || job.consent.Holder == nil:
-	case job.consent.Rotates(org) && job.rotateAt.IsZero():
-		result.Delivered = true
-		r.handover.add(job.owner.Name, job.Name, tenancy.Withdrawal{Ask: snapshot.Ask{Namespace: job.Name.Namespace, Robot: job.Resource.RobotName()}, At: time.Now()})
+	org, robot := job.owner.Organization, item.Robot(job.Resource.RobotName())
+	// A kept robot's token comes back to life if the robot is declared again.
+	kept := job.owner.Inventory.IsKept(robot)
+	if !job.delivered() || job.consent.Holder == nil {
+		return result, err
+	}
+	result.Delivered = (job.consent.Rotates(org) || kept) && job.rotateAt.IsZero()
+	switch {
+	case result.Delivered && job.owner.Inventory.Has(robot):
+		r.handover.add(job.owner.Name, job.Name, tenancy.Withdrawal{Ask: snapshot.Ask{Namespace: job.Name.Namespace, Robot: robot.Name}, At: time.Now()})
 		r.prompter.WakeForOutsiders(job.owner.Name)
-	case !errors.Is(err, cluster.ErrOutdated):
-		shared.Record(ctx, r.cluster, job.consent.Holder, status.ConsentWithdrawn(job.Resource, org, job.rotateAt))
+	case result.Delivered && job.have == nil:
+		// The owner has been warned. A rotation follows only if the robot comes to be managed.
+	case result.Delivered || !errors.Is(err, cluster.ErrOutdated):
+		shared.Record(ctx, r.cluster, job.consent.Holder, status.ConsentWithdrawn(job.Resource, org, job.rotateAt, kept))
 	}
 	return result, err
 }
