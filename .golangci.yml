@@ -23,6 +23,10 @@ linters:
     # Imports point one way: each rule names a layer, and keeps the packages before it from using it. The reconcilers and the plugin do not use each other.
     depguard:
       rules:
+        shipped:
+          files: ["**/{api,cmd,internal,quayclient}/**", "!$test"]
+          deny:
+            - {pkg: github.com/google/go-containerregistry, desc: only tests and tools handle images}
         client:
           files: ["**/quayclient/**", "!$test"]
           deny:

@@ -13,7 +13,8 @@ test-cluster: test-cluster-$(CLUSTER) ## Run the image in a pod and pull with it
 test-cluster-node: PLATFORMS = $(NODE_PLATFORM)
 test-cluster-node: $(NODE_TOOLS) cluster-test-files
 	@$(MAKE) -s image DIST=$(CLUSTER_DIST) BASE_IMAGE=scratch PLATFORMS=$(PLATFORMS)
-	@IMG=$(IMG) $(if $(filter 0,$(shell id -u)),,sudo --preserve-env) hack/node.sh $(NODE_TOOLS) $(CLUSTER_DIST) $(CLUSTER_TEST)
+	@IMG=$$(sed -n 's/^ *image: //p' install.yaml) \
+		$(if $(filter 0,$(shell id -u)),,sudo --preserve-env) hack/node.sh $(NODE_TOOLS) $(CLUSTER_DIST) $(CLUSTER_TEST)
 
 .PHONY: test-cluster-current
 test-cluster-current: cluster-test-files
