@@ -862,12 +862,6 @@ spec:
                 - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
                 - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
                 - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
-                - --owner-id=$(OWNER_ID)
-                - --resync-period=$(RESYNC_PERIOD)
-                - --full-read-period=$(FULL_READ_PERIOD)
-                - --quay-concurrency=$(QUAY_CONCURRENCY)
-                - --quay-qps=$(QUAY_QPS)
-                - --quay-memory-mib=$(QUAY_MEMORY_MIB)
                 env:
                 - name: POD_NAMESPACE
                   valueFrom:

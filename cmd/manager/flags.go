@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -53,11 +54,30 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&s.showVersion, "version", false, "Print the version and exit.")
 }
 
+// settingFlags are the flags that also have an environment variable, since an OLM Subscription can set those, but not arguments.
+var settingFlags = []string{"owner-id", "resync-period", "full-read-period", "quay-concurrency", "quay-qps", "quay-memory-mib"}
+
+// readEnvironment gives each setting without a flag its variable's value. One that is absent or empty keeps its default.
+func readEnvironment(flags *flag.FlagSet) error {
+	given := map[string]bool{}
+	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	for _, name := range settingFlags {
+		variable := strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if value := strings.TrimSpace(os.Getenv(variable)); value != "" && !given[name] && flags.Set(name, value) != nil {
+			return fmt.Errorf("%s=%q is not valid; write it like the default, %s, or remove it", variable, value, flags.Lookup(name).DefValue)
+		}
+	}
+	return nil
+}
+
 var ownerIDShape = regexp.MustCompile(`^[-._:@/a-zA-Z0-9]{0,253}$`)
 
-// complete checks the parsed flags and the arguments left over, and fills in what follows from them.
-func (s *settings) complete(args []string) error {
-	quay := &s.operator.Quay
+// complete adds the environment to the parsed flags, checks them and the arguments left over, and fills in what follows from them.
+func (s *settings) complete(flags *flag.FlagSet) error {
+	if err := readEnvironment(flags); err != nil {
+		return err
+	}
+	args, quay := flags.Args(), &s.operator.Quay
 	s.operator.Cluster.OwnerID = strings.TrimSpace(s.operator.Cluster.OwnerID)
 	switch {
 	case len(args) > 0:

@@ -22,7 +22,7 @@ func parse(t *testing.T, args ...string) (settings, error) {
 	flags := flag.NewFlagSet("manager", flag.ContinueOnError)
 	s.bind(flags)
 	require.NoError(t, flags.Parse(args))
-	err := s.complete(flags.Args())
+	err := s.complete(flags)
 	return s, err
 }
 
@@ -85,4 +85,34 @@ func TestEveryCABundleIsTrusted(t *testing.T) {
 	got, err := parse(t, args...)
 	require.NoError(t, err)
 	require.Equal(t, "no newline at the end\nsecond", string(got.operator.Quay.ExtraCAs()))
+}
+
+func TestAVariableSetsWhatItsFlagSetsAndAnEmptyOneNothing(t *testing.T) {
+	defaults, err := parse(t)
+	require.NoError(t, err)
+	for variable, arg := range map[string]string{
+		"OWNER_ID": "--owner-id=prod-eu", "RESYNC_PERIOD": "--resync-period=2m", "FULL_READ_PERIOD": "--full-read-period=0",
+		"QUAY_CONCURRENCY": "--quay-concurrency=3", "QUAY_QPS": "--quay-qps=0.5", "QUAY_MEMORY_MIB": "--quay-memory-mib=32",
+	} {
+		t.Run(variable, func(t *testing.T) {
+			want, err := parse(t, arg)
+			require.NoError(t, err)
+			_, value, _ := strings.Cut(arg, "=")
+			for text, want := range map[string]settings{value: want, " " + value + "\n": want, "": defaults} {
+				t.Setenv(variable, text)
+				got, err := parse(t)
+				require.NoError(t, err)
+				require.Equal(t, want, got, "%q", text)
+			}
+		})
+	}
+}
+
+func TestABadVariableIsRefusedByNameUnlessAFlagOverridesIt(t *testing.T) {
+	t.Setenv("RESYNC_PERIOD", "soon")
+	_, err := parse(t)
+	require.EqualError(t, err, `RESYNC_PERIOD="soon" is not valid; write it like the default, 5m0s, or remove it`)
+	got, err := parse(t, "--resync-period=1m")
+	require.NoError(t, err)
+	require.Equal(t, time.Minute, got.operator.ResyncPeriod)
 }

@@ -53,7 +53,7 @@ func main() {
 }
 
 func run(ctx context.Context, s *settings) error {
-	if err := s.complete(flag.Args()); err != nil {
+	if err := s.complete(flag.CommandLine); err != nil {
 		return err
 	}
 	config, err := ctrl.GetConfig()

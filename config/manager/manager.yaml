@@ -37,13 +37,7 @@ spec:
             - --metrics-cert-dir=/etc/quay-config-operator/metrics-tls
             - --ca-bundle=/etc/quay-config-operator/trusted-ca/ca-bundle.crt
             - --ca-bundle=/etc/quay-config-operator/injected-ca/ca-bundle.crt
-            - --owner-id=$(OWNER_ID)
-            - --resync-period=$(RESYNC_PERIOD)
-            - --full-read-period=$(FULL_READ_PERIOD)
-            - --quay-concurrency=$(QUAY_CONCURRENCY)
-            - --quay-qps=$(QUAY_QPS)
-            - --quay-memory-mib=$(QUAY_MEMORY_MIB)
-          # Settings pass through variables because an OLM Subscription can set those, but not arguments.
+          # The manager reads its settings from these variables. One that is removed or empty has its default.
           env:
             - name: POD_NAMESPACE
               valueFrom:

@@ -9,6 +9,7 @@ import (
 	operators "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -26,7 +27,6 @@ func TestBootstrapFitsOLMsOwnSchemas(t *testing.T) {
 func TestSubscriptionsNameTheBundleAndSetTheOwnerID(t *testing.T) {
 	t.Parallel()
 	bundle := shippedBundle(t)
-	container := bundle.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0]
 	catalog := only[operators.CatalogSource](t, kustomize(t, "gitops/olm"), "CatalogSource")
 	fleetCatalog, fleetSubscription := fleetObjects(t, "edge-7")
 	assert.Equal(t, catalog.Spec, fleetCatalog.Spec)
@@ -36,7 +36,7 @@ func TestSubscriptionsNameTheBundleAndSetTheOwnerID(t *testing.T) {
 		"example-cluster": only[operators.Subscription](t, kustomize(t, "gitops/cluster"), "Subscription").Spec,
 		"edge-7":          fleetSubscription,
 	} {
-		assert.Contains(t, arguments(container, subscription.Config.Env...), "--owner-id="+ownerID)
+		assert.Equal(t, []corev1.EnvVar{{Name: "OWNER_ID", Value: ownerID}}, subscription.Config.Env)
 		assert.Equal(t, bundle.Package, subscription.Package)
 		assert.Contains(t, bundle.Channels, subscription.Channel)
 		assert.Equal(t, catalog.Namespace+"/"+catalog.Name, subscription.CatalogSourceNamespace+"/"+subscription.CatalogSource)

@@ -141,3 +141,12 @@ func TestShippedNamesCannotCollideWithAnotherOperators(t *testing.T) {
 		assert.Regexp(t, `^quay-config-operator|\.quay\.conclusionxforce\.cloud$`, object.GetName(), object.GetKind())
 	}
 }
+
+// The kubelet passes $(NAME) on as it stands once kubectl set env has removed the variable.
+func TestNoArgumentDependsOnASetting(t *testing.T) {
+	t.Parallel()
+	container := installedPod(t).Spec.Containers[0]
+	args, _ := command(container)
+	assert.NotContains(t, strings.Join(args, " "), "$(")
+	assert.Equal(t, "metadata.namespace", container.Env[0].ValueFrom.FieldRef.FieldPath)
+}

@@ -98,10 +98,11 @@ func startOperator(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	flags, env := command(pod.Containers[0])
 	// The rig picks free ports in place of the pod's.
-	flags := slices.DeleteFunc(arguments(pod.Containers[0]), func(flag string) bool { return strings.Contains(flag, "-bind-address=") })
+	flags = slices.DeleteFunc(flags, func(flag string) bool { return strings.Contains(flag, "-bind-address=") })
 	flags = append(flags, "--metrics-cert-dir="+metricsCertDir())
-	stack.Manager, err = stack.Cluster.StartManager(ctx, rig.ManagerOptions{Binary: binary, Kubeconfig: kubeconfig, Flags: flags})
+	stack.Manager, err = stack.Cluster.StartManager(ctx, rig.ManagerOptions{Binary: binary, Kubeconfig: kubeconfig, Flags: flags, Env: env})
 	if err != nil {
 		return err
 	}
@@ -140,21 +141,15 @@ func grant(ctx context.Context, install operators.StrategyDetailsDeployment, acc
 	return nil
 }
 
-// arguments expands the container's variables as the kubelet would, after a Subscription's overrides.
-func arguments(container corev1.Container, overrides ...corev1.EnvVar) []string {
-	var pairs []string
-	for _, variable := range slices.Concat(overrides, container.Env) {
-		if from := variable.ValueFrom; from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace" {
-			variable.Value = olmNamespace
-		}
-		pairs = append(pairs, "$("+variable.Name+")", variable.Value)
-	}
-	expand := strings.NewReplacer(pairs...)
-	var args []string
+// command returns the container's arguments and environment as the kubelet would pass them, given its namespace.
+func command(container corev1.Container) (args, env []string) {
 	for _, arg := range container.Args {
-		args = append(args, expand.Replace(arg))
+		args = append(args, strings.ReplaceAll(arg, "$(POD_NAMESPACE)", olmNamespace))
 	}
-	return args
+	for _, variable := range container.Env {
+		env = append(env, variable.Name+"="+variable.Value)
+	}
+	return args, env
 }
 
 // deniedRequests reads the log, because the rig audits only install.yaml's service account.
