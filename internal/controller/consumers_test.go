@@ -146,6 +146,12 @@ func (c consumer) hasNothing() {
 	require.Empty(c.w, c.links("default"))
 }
 
+func (c consumer) hasOnlyTheLink() {
+	c.w.Helper()
+	require.Nil(c.w, c.secret())
+	require.Equal(c.w, []string{copyName}, c.links("default"))
+}
+
 // withdrawals returns the Events that tell an owner to rotate.
 func (w *world) withdrawals() []*eventsv1.Event {
 	return slices.DeleteFunc(all[*eventsv1.Event](w.store), func(event *eventsv1.Event) bool { return event.Reason != status.ReasonConsentWithdrawn })

@@ -143,7 +143,11 @@ func TestASlipCostsNoCopyAndHandsOutNoToken(t *testing.T) {
 			w.settle()
 			assert.Equal(w, before, dev.secret())
 			dev.isServed()
-			prod.shows(tc.newcomer).hasNothing()
+			if prod.shows(tc.newcomer); tc.newcomer == api.ReasonInvalidSpec || tc.newcomer == api.ReasonConnectionMissing {
+				prod.hasOnlyTheLink()
+			} else {
+				prod.hasNothing()
+			}
 
 			w.declare(guarded + sharedRobot).converge()
 			assert.Equal(w, before, dev.secret())
@@ -172,7 +176,7 @@ func TestASlipCostsNoCopyAndHandsOutNoToken(t *testing.T) {
 		prod := w.consumer("prod").asks("")
 		w.settle()
 		dev.isServed()
-		prod.shows(api.ReasonOwnedElsewhere).hasNothing()
+		prod.shows(api.ReasonOwnedElsewhere).hasOnlyTheLink()
 	})
 	run(t, "a robot that moves to a resource of its own and back", func(w *world) {
 		dev := w.served("")
@@ -265,7 +269,7 @@ func TestCopiesGoWithTheirRobot(t *testing.T) {
 		refusal := w.quay.Inject(quaytest.Fault{Method: http.MethodPost, Path: orgPath + "/robots/pull/regenerate", Kind: quaytest.FailBefore})
 		w.round()
 		require.Positive(w, refusal.Hits())
-		dev.hasNothing()
+		dev.hasOnlyTheLink()
 		refusal.Remove()
 		w.converge()
 		dev.isServed()

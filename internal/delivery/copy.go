@@ -79,12 +79,32 @@ func (c Copy) Link(ctx context.Context) error {
 	return c.relink(ctx, s)
 }
 
+// LinkAhead is Link for a Secret whose token has yet to come. If someone else's Secret has the name, it is Unlink.
+func (c Copy) LinkAhead(ctx context.Context) error {
+	s := c.syncer()
+	if isMissing(ctx, c.Cluster, c.Name) {
+		s.toLink = []Secret{{Name: c.Name, ServiceAccounts: c.Resource.Spec.ServiceAccounts}}
+	}
+	return c.relink(ctx, s)
+}
+
+// awaitsToken reports whether a copy is about to get its first Secret, as far as its resource tells. The finalizer shows consent.
+func (c Copy) awaitsToken(ctx context.Context) bool {
+	return slices.Contains(c.Resource.Finalizers, api.Finalizer) && c.Resource.Status.DeliveredRobot == "" &&
+		LinksAhead(c.Resource.Status.Condition(api.ConditionReady).Reason) && isMissing(ctx, c.Cluster, c.Name)
+}
+
+// LinksAhead reports whether a copy that lacks its token for this reason is linked meanwhile.
+func LinksAhead(reason string) bool {
+	return !slices.Contains([]string{api.ReasonNotAllowed, api.ReasonOrganizationMissing, api.ReasonSuspended, api.ReasonChangesPending}, reason)
+}
+
 // Unlink undoes the links that were made for the resource.
 func (c Copy) Unlink(ctx context.Context) error { return c.relink(ctx, c.syncer()) }
 
 func (c Copy) relink(ctx context.Context, s *syncer) error {
 	s.withSiblings = c.withSiblings
-	err := s.linkServiceAccounts(ctx)
+	err := s.linkServiceAccounts(ctx, s.untouched.Has)
 	return asError(s.problems, err)
 }
 
@@ -109,9 +129,9 @@ func (c Copy) withSiblings(ctx context.Context, account *corev1.ServiceAccount) 
 		own, accounts := link{sibling.Name.Name, cluster.PullSecretKey(sibling.Name).String()}, sibling.Resource.Spec.ServiceAccounts
 		asks := slices.Contains(accounts, account.Name) || slices.Contains(accounts, api.EveryServiceAccount)
 		switch have, err := sibling.Find(ctx); {
-		case asks && sibling.HoldsAskedRobot(have) && sibling.Resource.DeletionTimestamp == nil:
+		case asks && sibling.Resource.DeletionTimestamp == nil && (sibling.HoldsAskedRobot(have) || sibling.awaitsToken(ctx)):
 			wanted = append(wanted, own)
-		case err == nil && (have == nil || !asks) && linkers[own.secret] == own.linker:
+		case err == nil && (have == nil && sibling.Resource.Status.DeliveredRobot != "" || !asks) && linkers[own.secret] == own.linker:
 			dropped.Insert(own.secret)
 		}
 	}

@@ -49,6 +49,7 @@ type state struct {
 	lingering bool
 	deleted   bool
 	noToken   bool
+	rotated   bool
 	// reapplied makes the organization a new resource of the same name, as after an orphaning.
 	reapplied bool
 	// ended is set when the robot ci is gone from Quay.
@@ -76,13 +77,17 @@ func (s state) wanted() delivery.Wanted {
 		outcome.Tokens = map[string]string{"ci": "TOKEN", "cd": "OTHER"}
 		outcome.Applications = map[string]quayclient.Application{"portal": {ClientID: "ID", ClientSecret: "HUSH"}}
 	}
+	if s.rotated {
+		outcome.Tokens["ci"] = "ROTATED"
+	}
 	if s.lingering {
 		outcome.Inventory.Items[item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}] = inventory.Record{}
 	}
 	return delivery.Want(tenancy.Merge(gathered), outcome, registries, func(key item.Key) bool { return s.ended && key == item.Robot("ci") })
 }
 
-// world is a cluster whose service account builder has somebody else's Secret, and which refuses to create the Secret refused.
+// world is a cluster whose service account builder has somebody else's Secret, and which refuses to create the Secret refused
+// and to link the Secret banned.
 type world struct {
 	*testing.T
 	client *cluster.Client
@@ -104,6 +109,11 @@ func newWorld(t *testing.T) world {
 			}
 			object.SetUID(types.UID("uid-" + object.GetName()))
 			return c.Create(ctx, object, options...)
+		}, Patch: func(ctx context.Context, c client.WithWatch, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+			if account, is := object.(*corev1.ServiceAccount); is && delivery.Linked(account).Has("banned") {
+				return errors.New("against policy")
+			}
+			return c.Patch(ctx, object, patch, options...)
 		}}).Build()
 	return world{T: t, client: cluster.New(c, c)}
 }
@@ -164,6 +174,50 @@ func TestWhatASecretHolds(t *testing.T) {
 	}
 }
 
+func renamed(secret string) state { return state{spec: strings.Replace(pulls, "pull", secret, 1)} }
+
+func TestARenamedSecretGetsNewTokensUntilItsSuccessorIsLinked(t *testing.T) {
+	for _, successor := range []string{"theirs", "refused", "banned"} {
+		w, blocked := newWorld(t), renamed(successor)
+		require.Empty(t, w.sync(state{spec: pulls}))
+		blocked.rotated = true
+		require.NotEmpty(t, w.sync(blocked))
+		var old corev1.Secret
+		require.NoError(t, w.client.Get(t.Context(), types.NamespacedName{Namespace: acme.Namespace, Name: "pull"}, &old))
+		assert.Contains(t, string(old.Data[corev1.DockerConfigJsonKey]), "ROTATED", successor)
+
+		require.Empty(t, w.sync(renamed("free")))
+		holders, linked, _ := w.held()
+		assert.Equal(t, map[string]string{"free": "acme"}, holders, successor)
+		assert.Equal(t, []string{"free"}, linked, successor)
+	}
+}
+
+func TestAnAccountKeepsTheEntriesThatItHadBeforeTheLink(t *testing.T) {
+	pullEntry, secretEntry := []corev1.LocalObjectReference{{Name: "pull"}}, []corev1.ObjectReference{{Name: "pull"}}
+	for name, own := range map[string]corev1.ServiceAccount{
+		"neither": {}, "imagePullSecrets": {ImagePullSecrets: pullEntry}, "secrets": {Secrets: secretEntry}, "both": {ImagePullSecrets: pullEntry, Secrets: secretEntry},
+	} {
+		for ending, spec := range map[string]string{"the account is dropped": "quayRobots: [{name: ci, secret: {name: pull}}]", "the Secret is dropped": ""} {
+			t.Run(name+"/"+ending, func(t *testing.T) {
+				w, account := newWorld(t), own.DeepCopy()
+				account.ObjectMeta = named("own")
+				require.NoError(t, w.client.Create(t.Context(), account))
+				listing := state{spec: "quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [own]}}]"}
+				require.Empty(t, append(w.sync(listing), w.sync(listing)...))
+				require.NoError(t, w.client.Get(t.Context(), client.ObjectKeyFromObject(account), account))
+				require.True(t, delivery.Linked(account).Has("pull"))
+
+				require.Empty(t, w.sync(state{spec: spec}))
+				require.NoError(t, w.client.Get(t.Context(), client.ObjectKeyFromObject(account), account))
+				assert.Equal(t, own.ImagePullSecrets, account.ImagePullSecrets)
+				assert.Equal(t, own.Secrets, account.Secrets)
+				assert.Empty(t, account.Annotations)
+			})
+		}
+	}
+}
+
 func TestWhatSyncLeavesInTheCluster(t *testing.T) {
 	type holders = map[string]string
 	listed, attached, pull := state{spec: pulls}, state{spec: pulls, attached: true}, []string{"pull"}
@@ -192,6 +246,20 @@ func TestWhatSyncLeavesInTheCluster(t *testing.T) {
 		"a missing service account is no matter":        {after: state{spec: "quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [later]}}]"}, holders: holders{"pull": "acme"}},
 		"a renamed one replaces the first": {
 			before: listed, after: state{spec: "quayRobots: [{name: ci, secret: {name: push, serviceAccounts: [builder]}}]"}, holders: holders{"push": "acme"}, linked: []string{"push"},
+		},
+		"it stays while its new name is taken": {
+			before: listed, after: renamed("theirs"), holders: holders{"pull": "acme"}, linked: pull, problems: []string{`robot "ci": Conflict`},
+		},
+		"it stays while its successor is refused": {
+			before: listed, after: renamed("refused"), holders: holders{"pull": "acme"}, linked: pull, problems: []string{`robot "ci": QuayUnavailable`},
+		},
+		"it stays while its successor's link is refused": {
+			before: listed, after: renamed("banned"), holders: holders{"pull": "acme", "banned": "acme"}, linked: pull, problems: []string{`robot "ci": QuayUnavailable`},
+		},
+		"it stays while its successor has no token": {before: listed, after: state{spec: renamed("push").spec, noToken: true}, holders: holders{"pull": "acme"}, linked: pull},
+		"an application's stays while its new name is taken": {
+			before: state{spec: "quayApplications: [{name: portal, secret: {name: login}}]"}, after: state{spec: "quayApplications: [{name: portal, secret: {name: theirs}}]"},
+			holders: holders{"login": "acme"}, problems: []string{`application "portal": Conflict`},
 		},
 		"an invalid attachment keeps its own": {
 			before: attached, after: state{spec: "quayRobots: [{name: ci, rotateEvery: never}]", attached: true}, holders: holders{"pull": "acme-ci"}, linked: pull,

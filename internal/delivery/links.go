@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -27,6 +28,15 @@ import (
 // them, so a crash cannot leave a link that nobody will undo.
 const linksAnnotation = api.Group + "/linked-secrets"
 
+// foundAnnotation holds the entries that a service account had already when the operator linked their Secret. They outlast the link.
+const foundAnnotation = api.Group + "/already-listed"
+
+// The starts of the entries in foundAnnotation. A Secret's name follows.
+const (
+	foundInPulls   = "imagePullSecrets/"
+	foundInSecrets = "secrets/"
+)
+
 // link names a Secret, and the organization that linked it or the key of its QuayPullSecret.
 type link struct{ secret, linker string }
 
@@ -38,7 +48,7 @@ func linkersOf(account client.Object) (linkers map[string]string) {
 	return linkers
 }
 
-// listedBy returns the Secrets that the kubelet pulls with, and those that OpenShift builds and Tekton push with.
+// listedBy returns the Secrets that the kubelet and OpenShift builds use, and those that Tekton pushes with.
 func listedBy(account *corev1.ServiceAccount) (pulls, pushes sets.Set[string]) {
 	pulls, pushes = sets.New[string](), sets.New[string]()
 	for _, ref := range account.ImagePullSecrets {
@@ -68,19 +78,37 @@ func linkKey(secret types.NamespacedName) string { return "Secret " + secret.Str
 
 // relinked returns a copy of an account that has these links, and lacks those of the dropped Secrets.
 func relinked(have *corev1.ServiceAccount, wanted []link, dropped sets.Set[string]) *corev1.ServiceAccount {
-	want, linkers := have.DeepCopy(), linkersOf(have)
-	maps.DeleteFunc(linkers, func(secret, _ string) bool { return dropped.Has(secret) })
-	want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool { return dropped.Has(ref.Name) })
-	want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool { return dropped.Has(ref.Name) })
+	want, linkers, found := have.DeepCopy(), linkersOf(have), sets.New(strings.Fields(have.Annotations[foundAnnotation])...)
+	want.ImagePullSecrets = slices.DeleteFunc(want.ImagePullSecrets, func(ref corev1.LocalObjectReference) bool {
+		return dropped.Has(ref.Name) && !found.Has(foundInPulls+ref.Name)
+	})
+	want.Secrets = slices.DeleteFunc(want.Secrets, func(ref corev1.ObjectReference) bool {
+		return dropped.Has(ref.Name) && !found.Has(foundInSecrets+ref.Name)
+	})
+	for secret := range dropped {
+		delete(linkers, secret)
+		found.Delete(foundInPulls+secret, foundInSecrets+secret)
+	}
 	pulls, pushes := listedBy(want)
 	for _, link := range wanted {
+		_, linked := linkers[link.secret]
 		if !pulls.Has(link.secret) {
 			want.ImagePullSecrets = append(want.ImagePullSecrets, corev1.LocalObjectReference{Name: link.secret})
+			found.Delete(foundInPulls + link.secret)
+		} else if !linked {
+			found.Insert(foundInPulls + link.secret)
 		}
 		if !pushes.Has(link.secret) {
 			want.Secrets = append(want.Secrets, corev1.ObjectReference{Name: link.secret})
+			found.Delete(foundInSecrets + link.secret)
+		} else if !linked {
+			found.Insert(foundInSecrets + link.secret)
 		}
 		linkers[link.secret] = link.linker
+	}
+	delete(want.Annotations, foundAnnotation)
+	if len(found) > 0 {
+		metav1.SetMetaDataAnnotation(&want.ObjectMeta, foundAnnotation, strings.Join(sets.List(found), " "))
 	}
 	delete(want.Annotations, linksAnnotation)
 	if len(linkers) > 0 {
@@ -90,8 +118,8 @@ func relinked(have *corev1.ServiceAccount, wanted []link, dropped sets.Set[strin
 	return want
 }
 
-// linkServiceAccounts links the delivered Secrets and undoes the organization's other links, except those of untouched Secrets.
-func (s *syncer) linkServiceAccounts(ctx context.Context) error {
+// linkServiceAccounts links the Secrets of toLink and undoes the organization's other links, except those of spared Secrets.
+func (s *syncer) linkServiceAccounts(ctx context.Context, spared func(secret types.NamespacedName) bool) error {
 	wanted, items := map[types.NamespacedName][]link{}, map[types.NamespacedName]item.Key{}
 	// A Secret that was left behind may still have the links of its former organization.
 	keys := []string{s.Organization.String()}
@@ -118,11 +146,14 @@ func (s *syncer) linkServiceAccounts(ctx context.Context) error {
 		}
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(wanted), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
-		switch err := s.link(ctx, name, wanted[name]); {
+		switch err := s.link(ctx, name, wanted[name], spared); {
 		case apierrors.IsConflict(err):
 			return cluster.ErrOutdated
 		case client.IgnoreNotFound(err) != nil: // One that does not exist yet is linked when it appears.
 			s.fail(cmp.Or(items[name], item.Key{Kind: api.KindOrganization}), problem.Retry("updating service account %q: %v", name.Name, err))
+			for _, refused := range wanted[name] {
+				s.unlinked.Insert(types.NamespacedName{Namespace: name.Namespace, Name: refused.secret})
+			}
 		}
 	}
 	return nil
@@ -141,14 +172,14 @@ func (s *syncer) accountsOf(ctx context.Context, secret Secret) (names []string,
 	return names, err
 }
 
-func (s *syncer) link(ctx context.Context, name types.NamespacedName, wanted []link) error {
+func (s *syncer) link(ctx context.Context, name types.NamespacedName, wanted []link, spared func(types.NamespacedName) bool) error {
 	have := &corev1.ServiceAccount{}
 	if err := s.Get(ctx, name, have); err != nil {
 		return err
 	}
 	dropped := sets.New[string]()
 	for secret, linker := range linkersOf(have) {
-		if key := (types.NamespacedName{Namespace: name.Namespace, Name: secret}); s.delivered.Has(key) || linker == s.Organization.String() && !s.untouched.Has(key) {
+		if key := (types.NamespacedName{Namespace: name.Namespace, Name: secret}); s.delivered.Has(key) || linker == s.Organization.String() && !spared(key) {
 			dropped.Insert(secret)
 		}
 	}

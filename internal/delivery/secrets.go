@@ -29,13 +29,16 @@ type syncer struct {
 	// The links of the delivered Secrets are to be as toLink says. Those of any other untouched one stay as they are.
 	delivered, untouched sets.Set[types.NamespacedName]
 	toLink               []Secret
+	// unlinked holds the Secrets of toLink that a service account has refused.
+	unlinked sets.Set[types.NamespacedName]
 	// withSiblings, if set, adds to an update of a service account.
 	withSiblings func(context.Context, *corev1.ServiceAccount) *corev1.ServiceAccount
 	problems     []item.Problem
 }
 
 func newSyncer(c *cluster.Client, wanted Wanted) *syncer {
-	s := &syncer{Client: c, Wanted: wanted, askedBy: map[types.NamespacedName][]item.Key{}, delivered: sets.Set[types.NamespacedName]{}, untouched: sets.Set[types.NamespacedName]{}}
+	none := sets.New[types.NamespacedName]
+	s := &syncer{Client: c, Wanted: wanted, askedBy: map[types.NamespacedName][]item.Key{}, delivered: none(), untouched: none(), unlinked: none()}
 	for _, secret := range wanted.Secrets {
 		s.askedBy[secret.Name] = append(s.askedBy[secret.Name], secret.Item)
 	}
@@ -49,11 +52,21 @@ func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem
 	for _, secret := range wanted.Secrets {
 		s.deliver(ctx, secret)
 	}
-	err := s.deleteDropped(ctx)
+	replaced, err := s.deleteDropped(ctx)
 	if err == nil {
-		err = s.linkServiceAccounts(ctx)
+		err = s.linkServiceAccounts(ctx, s.untouched.Has)
 	}
-	return s.problems, err
+	if err != nil {
+		return s.problems, err
+	}
+	for _, old := range replaced {
+		if successor, _ := s.successorOf(&old); s.unlinked.Has(successor.Name) {
+			s.standIn(ctx, &old, successor)
+		} else {
+			s.delete(ctx, &old)
+		}
+	}
+	return s.problems, nil
 }
 
 // Refresh writes the Secrets whose credentials are at hand, and changes nothing else. The next Sync reports what fails.
@@ -107,16 +120,47 @@ func (s *syncer) markDelivered(secret Secret) {
 	s.toLink = append(s.toLink, secret)
 }
 
-func (s *syncer) deleteDropped(ctx context.Context) error {
+// deleteDropped returns, and does not yet delete, the Secrets whose successor is written but has yet to be linked.
+func (s *syncer) deleteDropped(ctx context.Context) (replaced []metav1.PartialObjectMetadata, _ error) {
 	secrets, err := deliveredFor(ctx, s.Client, s.Organization)
 	for _, have := range secrets {
 		if name := client.ObjectKeyFromObject(&have); len(s.askedBy[name]) > 0 || !s.drops(&have) {
 			s.untouched.Insert(name)
-		} else if err := deleteSecret(ctx, s.Client, &have); err != nil {
-			s.fail(itemOf(&have), problem.Retry("deleting Secret %q: %v", name.Name, err))
+			continue
+		}
+		switch successor, renamed := s.successorOf(&have); {
+		case !renamed:
+			s.delete(ctx, &have)
+		case s.delivered.Has(successor.Name):
+			replaced = append(replaced, have)
+		default:
+			s.standIn(ctx, &have, successor)
 		}
 	}
-	return err
+	return replaced, err
+}
+
+// successorOf returns the Secret that a spec asks for in place of a dropped one.
+func (s *syncer) successorOf(dropped client.Object) (_ Secret, renamed bool) {
+	subject := itemOf(dropped)
+	for _, secret := range s.Secrets {
+		if secret.Item == subject && secret.Name.Namespace == dropped.GetNamespace() && !secret.Lingering {
+			return secret, true
+		}
+	}
+	return Secret{}, false
+}
+
+// standIn keeps a renamed Secret, with its links and the newest credentials, until its successor can be used.
+func (s *syncer) standIn(ctx context.Context, old client.Object, successor Secret) {
+	successor.Name, successor.Lingering = client.ObjectKeyFromObject(old), true
+	s.deliver(ctx, successor)
+}
+
+func (s *syncer) delete(ctx context.Context, have client.Object) {
+	if err := deleteSecret(ctx, s.Client, have); err != nil {
+		s.fail(itemOf(have), problem.Retry("deleting Secret %q: %v", have.GetName(), err))
+	}
 }
 
 // drops reports whether a Secret that was delivered for the organization is to go. Any other stays, even if no resource asks for it.

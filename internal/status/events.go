@@ -53,10 +53,29 @@ func Archived(organization string, handMade []*action.Change, finished bool) []E
 
 // Warnings returns an Event for a problem that the stored resource does not show yet, or for other changes than those that waited before.
 func Warnings(stored, next *api.QuayOrganization, shown *problem.Problem) []Event {
+	if waits := DeletionWaits(stored, shown); waits != nil {
+		return waits
+	}
 	if shown == nil || !needsAttention(shown) || shown.Reason == stored.Status.Condition(api.ConditionReady).Reason && next.Status.ApprovalCode == stored.Status.ApprovalCode {
 		return nil
 	}
 	return []Event{{corev1.EventTypeWarning, shown.Reason, Clip(shown.Error(), maxNoteBytes)}}
+}
+
+// DeletionWaits returns an Event for an obstacle that a deleted resource has not shown since its deletion, which counts as a
+// generation. Argo CD shows such a resource's Events, but not its conditions.
+func DeletionWaits(stored api.Resource, obstacle *problem.Problem) []Event {
+	ready := stored.Progress().Condition(api.ConditionReady)
+	if stored.GetDeletionTimestamp() == nil || obstacle == nil || !needsAttention(obstacle) || ready.Reason == obstacle.Reason && ready.ObservedGeneration == stored.GetGeneration() {
+		return nil
+	}
+	return []Event{{corev1.EventTypeWarning, obstacle.Reason, Clip(obstacle.Error(), maxNoteBytes)}}
+}
+
+// CredentialsInUse is the Event for a deleted credentials Secret that has to stay.
+func CredentialsInUse() Event {
+	return Event{corev1.EventTypeWarning, api.ReasonInUse, "this Secret is being deleted, and waits: deleting a QuayOrganization that uses it would need it; " +
+		"delete those resources, give them other credentials, or set their deletionPolicy to Orphan"}
 }
 
 // Failures is what the next reconcile can use from one that left lasting problems with some items. Without it,

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -84,12 +83,7 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 func (r *Reconciler) archive(ctx context.Context, union *tenancy.Union, conn *connection.Connection) error {
 	steering := apply.Steering{Wanted: func(ctx context.Context, _ *action.Change) error { return r.unedited(ctx, union) }}
 	handMade, err := apply.Archive(ctx, conn, union, r.claim(union), steering)
-	var regarding client.Object = union.Organization
-	if union.Terminating[union.Name.Namespace] {
-		// It takes no Events, but those about it go to the namespace default.
-		regarding = union.Namespace
-	}
-	shared.Record(context.WithoutCancel(ctx), r.Cluster, regarding, status.Archived(union.Desired.Name, handMade, err == nil)...)
+	shared.Record(context.WithoutCancel(ctx), r.Cluster, eventTarget(union), status.Archived(union.Desired.Name, handMade, err == nil)...)
 	if err == nil {
 		log.FromContext(ctx).Info("Archived the organization in Quay", "organization", union.Desired.Name)
 	}

@@ -25,6 +25,8 @@ type memory struct {
 	stopped *problem.Problem
 	log     logMemory
 	settled settled
+	// linkedAhead is set while a service account may name a Secret that is yet to be delivered.
+	linkedAhead bool
 }
 
 // memories needs no further lock, since an organization has one reconcile at a time.
@@ -39,7 +41,7 @@ func (m *memories) of(name types.NamespacedName) memory {
 func (m *memories) update(name types.NamespacedName, change func(*memory)) {
 	next := m.of(name)
 	change(&next)
-	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts)+len(next.referenced.tokens) == 0 && next.stopped == nil && next.log.uid == "" && next.settled.conn == nil {
+	if next.failures.None() && len(next.doubts)+len(next.made)+len(next.refusals.attempts)+len(next.referenced.tokens) == 0 && next.stopped == nil && next.log.uid == "" && next.settled.conn == nil && !next.linkedAhead {
 		m.byName.Delete(name)
 	} else {
 		m.byName.Store(name, next)

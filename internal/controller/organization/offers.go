@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
@@ -27,6 +29,24 @@ func (r *Reconciler) retractOffer(ctx context.Context, result status.Result, end
 	if refusal, is := errors.AsType[*problem.Problem](ending); is && !refusal.Transient && (result.Outcome == nil || !result.Outcome.Marked) {
 		r.copies.Offer(ctx, result.Name, tenancy.Offer{})
 	}
+}
+
+// linkAhead links the Secrets that are yet to come, also while the credentials are missing, and undoes that if the resource goes first.
+func (r *Reconciler) linkAhead(ctx context.Context, union *tenancy.Union) error {
+	switch org := union.Organization; {
+	case org == nil && r.memories.of(union.Name).linkedAhead:
+		// Without that memory, this may be a restore that brings the accounts before the Secrets.
+		return delivery.UnlinkMissing(ctx, r.Cluster, union.Name)
+	case org == nil, org.DeletionTimestamp != nil, org.Spec.Mode == api.ModePlan, union.Problem != nil && union.Problem != union.ConnectionProblem:
+		return nil
+	}
+	awaited, err := delivery.LinkAhead(ctx, r.Cluster, union)
+	r.memories.update(union.Name, func(last *memory) { last.linkedAhead = awaited })
+	if err != nil {
+		log.FromContext(ctx).Info("A service account is not linked ahead of its Secret; the delivery tries again", "message", err.Error())
+	}
+	r.Cluster.CatchUp(ctx, union.Name)
+	return nil
 }
 
 // deliver writes the Secrets of an applied plan. If all went well, it ends the takeover from the Ansible operator.

@@ -116,7 +116,7 @@ func (r *Reconciler) gather(ctx context.Context, name types.NamespacedName) (*te
 	}
 	r.releaseOrphans(ctx, union)
 	r.reviseOffer(ctx, union)
-	return union, nil
+	return union, r.linkAhead(ctx, union)
 }
 
 func (r *Reconciler) claim(union *tenancy.Union) ownership.Claim {

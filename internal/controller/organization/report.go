@@ -19,6 +19,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
+	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
 // reportTimeout is kept back for the status, even when the work ran out of time or the operator is stopping.
@@ -90,8 +91,17 @@ func (r *Reconciler) report(ctx context.Context, result status.Result, ending er
 
 func (r *Reconciler) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
 	next, shown := status.Organization(result)
-	shared.Record(ctx, r.Cluster, next, status.Warnings(result.Organization, next, shown)...)
+	shared.Record(ctx, r.Cluster, eventTarget(result.Union), status.Warnings(result.Organization, next, shown)...)
 	return shown, r.saveStatus(ctx, result.Organization, next)
+}
+
+// eventTarget is the organization's resource, or its namespace while that is being deleted: such a namespace takes no Events,
+// but those about it go to the namespace default.
+func eventTarget(union *tenancy.Union) client.Object {
+	if union.Terminating[union.Name.Namespace] {
+		return union.Namespace
+	}
+	return union.Organization
 }
 
 // reportAttachments gives each attachment its conditions, or lets it go. It returns next with what they add to it.
@@ -107,6 +117,7 @@ func (r *Reconciler) reportAttachments(ctx context.Context, result status.Result
 			}
 			shown = finalizerRefused("this resource", err)
 		}
+		shared.Record(ctx, r.Cluster, verdict.Attachment, status.DeletionWaits(verdict.Attachment, shown)...)
 		// The organization's arrival is an event, so waiting for it needs no retry.
 		next.retry = next.retry || shown != nil && shown.Transient && shown.Reason != api.ReasonOrganizationMissing && shown.Reason != api.ReasonProgressing
 		next.err = errors.Join(next.err, client.IgnoreNotFound(r.Cluster.SaveStatus(ctx, verdict.Attachment, attachments.Showing(verdict, shown))))

@@ -87,6 +87,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case err != nil && result.Problem == nil:
 		result.Problem = &problem.Problem{Reason: api.ReasonPartiallyApplied, Cause: err.Error(), Advice: "the operator keeps trying", Transient: true}
 	}
+	shared.Record(ctx, r.cluster, resource, status.DeletionWaits(resource, result.Problem)...)
 	err = errors.Join(err, client.IgnoreNotFound(r.cluster.SaveStatus(ctx, resource, status.PullSecret(resource, result))))
 	r.metrics.Record(key, status.Metrics(metrics.Report{}, resource))
 	if errors.Is(err, cluster.ErrOutdated) {
@@ -268,10 +269,15 @@ func keepCopy(ctx context.Context, job copyJob, token tenancy.Token) (status.Cop
 	case !job.HoldsAskedRobot(job.have) || !status.Settled(resource):
 		result.Problem = status.AwaitsToken(resource, org, cmp.Or[api.Resource](job.consent.Holder, org))
 	}
-	if !job.HoldsAskedRobot(job.have) {
+	switch {
+	case job.HoldsAskedRobot(job.have):
+		return result, job.Link(ctx)
+	case job.have == nil && job.consent.Answer == tenancy.Granted && delivery.LinksAhead(result.Problem.Reason):
+		// A pod takes its account's links only when it is created, so they must not wait for Quay.
+		return result, job.LinkAhead(ctx)
+	default:
 		return result, removeCopy(ctx, job)
 	}
-	return result, job.Link(ctx)
 }
 
 // withdraw tells the owner even if the Secret is gone already, since its token has been seen.

@@ -4,6 +4,7 @@ package secretguard
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,8 @@ import (
 type Reconciler struct {
 	cluster *cluster.Client
 	period  time.Duration
+	// explained holds the UID of each deleted Secret that has had its Event.
+	explained sync.Map
 }
 
 // New returns one whose back-off is no longer than period.
@@ -42,6 +45,7 @@ func New(c *cluster.Client, period time.Duration) *Reconciler {
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	secret := cluster.Metadata(cluster.SecretKind, request.NamespacedName)
 	if err := r.cluster.Get(ctx, request.NamespacedName, secret); err != nil {
+		r.explained.Delete(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	needed, err := r.secretNeeded(ctx, watch.Cached(r.cluster), request.NamespacedName)
@@ -53,10 +57,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	switch {
 	case err != nil:
 	case !needed:
+		r.explained.Delete(request.NamespacedName)
 		err = r.cluster.RemoveFinalizers(ctx, secret, api.InUseFinalizer)
 	case secret.DeletionTimestamp == nil:
 		err = client.IgnoreNotFound(Hold(ctx, r.cluster, secret))
 	default:
+		if uid, _ := r.explained.Swap(request.NamespacedName, secret.UID); uid != secret.UID {
+			shared.Record(ctx, r.cluster, secret, status.CredentialsInUse())
+		}
 		// Deleting its namespace can free it, but does not change a Secret that is already being deleted.
 		return reconcile.Result{RequeueAfter: heldSecretRecheck}, nil
 	}
