@@ -54,7 +54,7 @@ spec:
           selfHeal: true
         syncOptions:
           - ServerSideApply=true
-          # The migration would delete the labels that kubectl apply has put on an existing namespace.
+          # With this, an existing namespace keeps the labels that kubectl apply has set, once its last-applied annotation is removed.
           - ClientSideApplyMigration=false
         # On a new cluster the CRD may come later than the teams.
         retry:

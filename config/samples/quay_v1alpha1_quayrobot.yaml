@@ -8,4 +8,5 @@ spec:
   description: Pulls images for this namespace
   secret:
     name: payments-pull
+    # A pod that is applied together with this must name payments-pull in its own imagePullSecrets, or come in a later sync wave.
     serviceAccounts: [default]

@@ -17,7 +17,7 @@ spec:
       selfHeal: true
     syncOptions:
       - ServerSideApply=true
-      # The migration would delete the labels that kubectl apply has put on an existing namespace.
+      # With this, an existing namespace keeps the labels that kubectl apply has set, once its last-applied annotation is removed.
       - ClientSideApplyMigration=false
     retry:
       # Each retry takes the newest commit, which may fix the one that failed. Before Argo CD 3.2, remove this field.
