@@ -66,11 +66,12 @@ func AwaitsToken(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, hold
 // ConsentWithdrawn returns the Event for the owner of a robot whose token a namespace may no longer have. rotateAt is zero if no rotation follows.
 func ConsentWithdrawn(pullSecret *api.QuayPullSecret, org *api.QuayOrganization, rotateAt time.Time, kept bool) Event {
 	advice := "regenerate it in Quay, since the operator does not manage the robot"
-	if org.IsReference() {
+	switch {
+	case org.IsReference():
 		advice = "rotate it in the cluster that owns the organization"
-	} else if kept {
+	case kept:
 		advice = "the robot has no access now, and gets a new token if it is declared again without this consent"
-	} else if !rotateAt.IsZero() {
+	case !rotateAt.IsZero():
 		advice = "the operator rotates it at " + rotateAt.UTC().Format(time.RFC3339) + ", unless consent returns"
 	}
 	return Event{corev1.EventTypeWarning, ReasonConsentWithdrawn, Clip(fmt.Sprintf(
