@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -152,13 +154,23 @@ func (c *Cluster) startAPIServer() error {
 	}
 	defer log.Close()
 
-	etcd := &envtest.Etcd{DataDir: filepath.Join(c.Dir, "etcd"), Out: log, Err: log}
+	// envtest would choose ports that a connection can take, and keep them for all its tries.
+	var addresses [3]string
+	for i := range addresses {
+		if addresses[i], err = FreeAddress(); err != nil {
+			return err
+		}
+	}
+	etcd := &envtest.Etcd{URL: &url.URL{Scheme: "http", Host: addresses[0]}, DataDir: filepath.Join(c.Dir, "etcd"), Out: log, Err: log}
 	if etcd.Path, err = c.leash.tie(filepath.Join(c.assets, "etcd")); err != nil {
 		return err
 	}
-	etcd.Configure().Set("unsafe-no-fsync", "true")
+	etcd.Configure().Set("unsafe-no-fsync", "true").Set("listen-peer-urls", "http://"+addresses[1])
 
 	apiServer := &envtest.APIServer{CertDir: c.Dir, Out: log, Err: log}
+	if apiServer.Address, apiServer.Port, err = net.SplitHostPort(addresses[2]); err != nil {
+		return err
+	}
 	if apiServer.Path, err = c.leash.tie(filepath.Join(c.assets, "kube-apiserver")); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -26,13 +27,17 @@ func Path(elem ...string) string {
 	return filepath.Join(append([]string{filepath.Dir(thisFile), "..", ".."}, elem...)...)
 }
 
-// FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// FreeAddress returns a loopback address on which nothing listens. Its port lies below those that the kernel hands out,
+// since any connection could take one of those before the server has started.
+func FreeAddress() (_ string, err error) {
+	const first, count, tries = 12000, 20000, 100
+	for range tries {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", first+rand.IntN(count))); err == nil {
+			return listener.Addr().String(), listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
 
 // leash keeps children from outliving this process. It works through a script,
