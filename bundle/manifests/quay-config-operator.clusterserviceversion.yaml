@@ -347,6 +347,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:select:DeleteIfEmpty
         - urn:alm:descriptor:com.tectonic.ui:select:Orphan
+        - urn:alm:descriptor:com.tectonic.ui:select:Archive
         - urn:alm:descriptor:com.tectonic.ui:select:Delete
       - description: Whether to take on an organization that already exists.
         displayName: Adoption policy

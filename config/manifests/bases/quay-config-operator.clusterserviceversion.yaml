@@ -119,6 +119,7 @@ spec:
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:select:DeleteIfEmpty
               - urn:alm:descriptor:com.tectonic.ui:select:Orphan
+              - urn:alm:descriptor:com.tectonic.ui:select:Archive
               - urn:alm:descriptor:com.tectonic.ui:select:Delete
           - path: adoptionPolicy
             displayName: Adoption policy
