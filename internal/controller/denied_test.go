@@ -339,6 +339,14 @@ func TestWhereADenialDoesNotReach(t *testing.T) {
 		w.under("").declare(viaCentral).converge().byHand(`PUT /organization/acme/team/owners/members/carol`)
 		assert.NotEmpty(w, w.connectAs("carol", "admin").under("deniedUsers: [carol, bob]").converge().accessOf("carol"))
 		assert.NotEmpty(w, w.accessOf("admin"))
+
+		w.setSecret("carol", connection.KeyHost, quaytest.URL, connection.KeyToken, "expired")
+		assert.NotEmpty(w, w.enforce().accessOf("carol"), "also while that connection cannot sign in")
+	})
+	run(t, "a name that was misspelt while the connection could not sign in", func(w *world) {
+		w.under("").reconcileConnections().setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, "expired")
+		w.under("deniedUsers: [mallroy]").reconcileConnections().setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
+		assert.Equal(w, []string{"mallroy"}, w.reconcileConnections().central().Status.UnknownDeniedUsers)
 	})
 	run(t, "a misspelt name, which is looked up once", func(w *world) {
 		w.under("deniedUsers: [bob, mallroy]").declare(viaCentral).converge()

@@ -108,13 +108,12 @@ func (r *Reconciler) reportConnection(ctx context.Context, resource *api.QuayCon
 // probe returns what is behind a connection, as far as it can tell.
 func (r *Reconciler) probe(ctx context.Context, resource *api.QuayConnection) (found api.QuayConnectionStatus, err error) {
 	// The host and its user decide where deniedUsers applies and to whom, which no other fault may change.
-	found.Host = resource.Status.Host
+	found.Host, found.Identity = resource.Status.Host, resource.Status.Identity
 	quay, err := r.Connect(ctx, shared.SecretOfConnection(resource))
-	if err == nil {
-		found.Host = quay.Host
+	if err == nil && quay.Host != found.Host {
+		found.Host, found.Identity = quay.Host, ""
 	}
 	if invalid := problem.OfFields(api.ReasonInvalidSpec, resource.Validate()); invalid != nil {
-		found.Identity = resource.Status.Identity
 		return found, invalid
 	} else if err != nil {
 		return found, err
@@ -206,9 +205,9 @@ func heldThrough(org *api.QuayOrganization) string {
 
 // unknownDeniedUsers returns the recent entries of deniedUsers that have no account. It asks Quay only after an edit or a reconcile annotation.
 func unknownDeniedUsers(ctx context.Context, quay shared.Access, resource *api.QuayConnection) ([]string, error) {
-	ready := resource.Status.Condition(api.ConditionReady)
+	ready, signedIn := resource.Status.Condition(api.ConditionReady), len(resource.Status.Features) > 0
 	if ready.ObservedGeneration == resource.Generation && resource.Status.Condition(api.ConditionReconciling).Type == "" &&
-		resource.Status.Identity != "" && !watch.ReconcileAsked(resource) {
+		signedIn && !watch.ReconcileAsked(resource) {
 		return resource.Status.UnknownDeniedUsers, nil
 	}
 	// The list only grows, and each name costs a request, so only the latest entries are checked.
