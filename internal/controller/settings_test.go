@@ -88,6 +88,28 @@ func TestTheRoleThatATeamIsLeftWith(t *testing.T) {
 	}
 }
 
+func TestWhoIsLeftInATeamThatIsNoLongerSynced(t *testing.T) {
+	const synced, silent = "quayTeams: [{name: devs, sync: {groupDN: cn=two}}]", "quayTeams: [{name: devs}]"
+	for name, c := range map[string]struct {
+		story func(*world)
+		left  []string
+	}{
+		"nobody":               {func(w *world) { w.declare(silent) }, nil},
+		"nobody after a crash": {func(w *world) { w.declare(silent).crashAfter("DELETE", "*/syncing") }, nil},
+		"whom the spec lists":  {func(w *world) { w.declare("quayTeams: [{name: devs, members: [bob]}]") }, []string{"bob"}},
+		"who is added by hand": {func(w *world) { w.declare(silent).converge().byHand("PUT /organization/acme/team/devs/members/bob") }, []string{"bob"}},
+		"all after a revert":   {func(w *world) { w.declare(silent).converge().declare(synced).converge().quay.SyncTeams() }, []string{"bob", "carol"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, specs.Directory(), func(w *world) {
+				w.declare(synced).converge().quay.SyncTeams()
+				c.story(w)
+				assert.ElementsMatch(w, c.left, w.converge().inQuay().Teams["devs"].Members)
+			})
+		})
+	}
+}
+
 func TestADroppedTagExpirationComesBackWithoutApproval(t *testing.T) {
 	run(t, "beside images", func(w *world) {
 		const web, day = "quayRepositories: [{name: web}]\n", 24 * 60 * 60

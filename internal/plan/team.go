@@ -157,6 +157,11 @@ func (p *planner) undeclaredMember(team api.Team, have *model.Team, username str
 	if exact {
 		r.on = removal.Unlisted
 	}
+	// Users go with the sync that brought them. Once that has ended, only the inventory shows it.
+	if have.IsSynced && !synced && !self && !api.IsRobot(username) && p.deleting[item.Team(team.Name)] == nil {
+		r.on = removal.Unlisted
+		p.Intent.Items[key] = p.Inventory.Items[key]
+	}
 	// Quay refuses to remove a user from a synced team, but allows it until the sync is set up.
 	fromDirectory := synced && !api.IsRobot(username) && (have.IsSynced || !p.Inventory.Has(key) && !invited)
 	switch {
