@@ -126,6 +126,29 @@ func TestCrashSweepOfArchiving(t *testing.T) {
 	}
 }
 
+func TestADeletedNamespaceIsArchivedEvenIfItAsksForTooMuch(t *testing.T) {
+	run(t, "with images", func(w *world) {
+		prod := w.busy("deletionPolicy: Delete\n")
+		w.connect(strings.Replace(busyConnection, "AdminAccess, ", "", 1))
+		w.settle().requireReason(api.ReasonNotAllowed).terminateNamespace()
+		w.remove(w.org())
+		w.settle().requireArchived(prod)
+	})
+}
+
+func TestANamesakeTakesNoCopyAway(t *testing.T) {
+	for name, spec := range map[string]string{"as an owner": "", "as a reference": "mode: Reference\n", "with a fault": "quayQuota: {limit: 1Gi}\n"} {
+		run(t, name, func(w *world) {
+			w.connect("allow: [Reference]")
+			prod := w.consumer("prod").asks("")
+			w.declare("connectionRef: {name: central}\nquayRobots: [{name: pull, secret: {name: pull}, shareWith: {matchLabels: {quay: enabled}}}]").converge()
+			w.replaceNamespace().declare(spec + "connectionRef: {name: central}\nquayRobots: [{name: pull}]").serveCopies()
+			w.settle()
+			prod.holds(w.token("pull"))
+		})
+	}
+}
+
 func TestAdoptingAnArchivedOrganizationRestoresWhatTheSpecDeclares(t *testing.T) {
 	run(t, "with the same tokens", func(w *world) {
 		w.busy(archivedOnDeletion)

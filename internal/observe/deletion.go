@@ -45,10 +45,16 @@ func ForDeletion(ctx context.Context, conn *connection.Connection, union *tenanc
 	}
 	seen.Marker, _ = claim.Proven(seen.Observed)
 	policy = claim.DeletionPolicy(union.Organization, seen.Observed)
-	if reviewed, _ := union.Review(seen.Observed, claim.Owner); reviewed.NotAllowed() || policy == api.DeletionOrphan {
+	switch reviewed, _ := union.Review(seen.Observed, claim.Owner); {
+	case policy == api.DeletionOrphan:
+		return seen, nil, nil
+	case !reviewed.NotAllowed():
+		return seen, plan.BuildDeletion(seen.Input(union, time.Now()), policy, claim.Held), nil
+	case union.Terminating[union.Name.Namespace]:
+		return seen, &plan.Deletion{Policy: api.DeletionArchive}, nil
+	default:
 		return seen, nil, nil
 	}
-	return seen, plan.BuildDeletion(seen.Input(union, time.Now()), policy, claim.Held), nil
 }
 
 // ForArchive reads all that lets anyone write to an organization, or has Quay change its images. What cannot be read is unknown.

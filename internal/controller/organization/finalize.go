@@ -28,7 +28,9 @@ const releaseTimeout = 15 * time.Second
 // finalize carries out the deletion policy, then lets the resource go.
 func (r *Reconciler) finalize(ctx context.Context, union *tenancy.Union) (status.Result, error) {
 	org, result := union.Organization, status.Result{Union: union}
-	circumstances := removal.Circumstances{NotAllowed: union.NotAllowed(), Dismantling: union.Uninstalling[api.KindOrganization]}
+	// A resource that asks for too much deletes nothing. Its namespace must not leave the right to push behind, though.
+	refused := union.NotAllowed() && !union.Terminating[union.Name.Namespace]
+	circumstances := removal.Circumstances{NotAllowed: refused, Dismantling: union.Uninstalling[api.KindOrganization]}
 	if !circumstances.DeletesOrganization(org) {
 		return result, shared.LetGo(ctx, r.Cluster, union.Name, org)
 	}

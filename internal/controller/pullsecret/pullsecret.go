@@ -166,7 +166,18 @@ func (r *Reconciler) gatherCopy(ctx context.Context, secret delivery.Copy) (job 
 	if job.consent.Holder == nil && job.offer.Lacks(job.owner.Organization, secret.Resource.RobotName()) {
 		job.consent.Answer = tenancy.Refused
 	}
+	if job.have != nil && job.consent.Answer == tenancy.Refused && mayBeNamesake(job.owner.Organization) {
+		job.consent.Answer = tenancy.Undecided
+	}
 	return job, nil
+}
+
+// mayBeNamesake reports whether nothing shows yet that the organization is this resource's. It then has no say in the copies that an earlier one left.
+func mayBeNamesake(org *api.QuayOrganization) bool {
+	if !org.IsReference() {
+		return org.Status.Ownership == ""
+	}
+	return org.Status.ObservedGeneration < 1 || org.Status.Condition(api.ConditionReady).Reason == api.ReasonAlreadyExists
 }
 
 func (r *Reconciler) serve(ctx context.Context, job copyJob) (status.Copy, error) {
