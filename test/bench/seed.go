@@ -23,7 +23,7 @@ var seededOnRequestOnly = trialOptions{flags: onRequestOnly.flags, keepRequests:
 
 // original is an organization that the manager has made, as Kubernetes and the simulator saw that happen.
 type original struct {
-	name, clientID string
+	name, namespaceUID, clientID string
 	// stored is the resource as JSON.
 	stored string
 	writes quaytest.Requests
@@ -41,8 +41,12 @@ func (t *trial) makeOriginal(ctx context.Context, repositories int) (o original,
 	if err := t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(org), org); err != nil {
 		return o, err
 	}
+	namespace := &corev1.Namespace{}
+	if err := t.cluster.Client.Get(ctx, client.ObjectKey{Name: org.Namespace}, namespace); err != nil {
+		return o, err
+	}
 	stored, err := json.Marshal(org)
-	o = original{name: org.Name, stored: string(stored)}
+	o = original{name: org.Name, namespaceUID: string(namespace.UID), stored: string(stored)}
 	o.clientID, _ = quay.ApplicationCredentials(org.Name, org.Spec.QuayApplications[0].Name)
 	o.writes = quay.Requests().For(org.Name).Writes().Where(func(r quaytest.Request) bool { return r.Status < http.StatusMultipleChoices })
 	if ref := org.Spec.QuaySecret; err == nil && ref != nil {
@@ -104,11 +108,12 @@ func (t *trial) seed(ctx context.Context, count int, originals ...original) ([]*
 }
 
 func (t *trial) copyAs(ctx context.Context, from original, name string) error {
-	org, err := t.copyInQuay(from, name)
-	if err != nil {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if err := t.cluster.Client.Create(ctx, namespace); err != nil {
 		return err
 	}
-	if err := t.cluster.CreateNamespace(ctx, name, nil); err != nil {
+	org, err := t.copyInQuay(from, namespace)
+	if err != nil {
 		return err
 	}
 	if from.secret != nil {
@@ -120,9 +125,10 @@ func (t *trial) copyAs(ctx context.Context, from original, name string) error {
 	return t.cluster.Store(ctx, org)
 }
 
-// copyInQuay repeats the original's writes under another name, and returns the resource that describes the result.
-func (t *trial) copyInQuay(from original, name string) (*api.QuayOrganization, error) {
-	quay, rename := t.quay.Simulator, strings.NewReplacer(from.name, name)
+// copyInQuay repeats the original's writes under a namespace's name, and returns the resource that describes the result.
+func (t *trial) copyInQuay(from original, namespace *corev1.Namespace) (*api.QuayOrganization, error) {
+	quay, name := t.quay.Simulator, namespace.Name
+	rename := strings.NewReplacer(from.name, name, from.namespaceUID, string(namespace.UID))
 	for _, write := range from.writes {
 		if _, err := quay.Do(write.User, write.Method, rename.Replace(write.Path), rename.Replace(write.Body)); err != nil {
 			return nil, err

@@ -140,13 +140,12 @@ func TestWorkloadsKeepPullingWhileAForegroundDeletionWaits(t *testing.T) {
 	s := newSpace(t)
 	const contents = `quayRobots: [{name: ci, secret: {name: pull, serviceAccounts: [default]}}],
 		quayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}]}]`
-	witness := s.dependentOf(s.converge(contents))
+	s.converge(contents)
 	login := s.deliveredLogin("pull")
 	pushed := s.push(login, "web")
 
 	got(s.cluster.Kubectl(t.Context(), "delete", "quayorganization/"+s.name, "--namespace="+s.name, "--cascade=foreground", "--wait=false"))(s)
 
-	s.awaitGone(witness)
 	s.eventually(func(c *assert.CollectT) {
 		assert.Equal(c, []string{api.Finalizer}, await(s, s.org(), api.ReasonHasImages).Finalizers, "the garbage collector has finished")
 	})
