@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,8 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -27,15 +30,20 @@ import (
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("quayorganization").
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.turns.Workers()}).
-		WatchesRawSource(&r.Prompter.Organizations).
-		Watches(&api.QuayOrganization{}, watch.EnqueueResource(), builder.WithPredicates(watch.Asked, watch.Noting(r.Prompter.PromptItself))).
-		Watches(&api.QuayConnection{}, r.onConnection(), builder.WithPredicates(watch.AfterStart, editedOrApproved)).
-		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(snapshot.KindSecret), builder.WithPredicates(watch.CameOrWent, notOwnCreation)).
-		WatchesMetadata(&corev1.Secret{}, r.Prompter.PromptUsers(watch.KindValueSecret), builder.WithPredicates(watch.AfterStart, delivered)).
-		Watches(&corev1.ServiceAccount{}, watch.OnAccount(r.Prompter.PromptUsers(snapshot.KindServiceAccount), r.Prompter.PromptUnlinked), builder.WithPredicates(watch.AfterStart)).
-		WatchesMetadata(&corev1.Namespace{}, r.Prompter.PromptUsers(snapshot.KindNamespace), builder.WithPredicates(r.Prompter.ReselectedOrDeleted()))
+		WatchesRawSource(&r.Prompter.Organizations)
+	// The cache is full by the time that the controller starts. So its workers need not wait until every handler has seen every object.
+	on := func(kind client.Object, handle handler.EventHandler, filters ...predicate.Predicate) {
+		b = b.WatchesRawSource(source.Func(source.Kind(mgr.GetCache(), kind, handle, filters...).Start))
+	}
+	secret, namespace := cluster.Metadata(cluster.SecretKind, types.NamespacedName{}), cluster.Metadata(cluster.NamespaceKind, types.NamespacedName{})
+	on(&api.QuayOrganization{}, watch.EnqueueResource(), watch.Asked, watch.Noting(r.Prompter.PromptItself))
+	on(&api.QuayConnection{}, r.onConnection(), watch.AfterStart, editedOrApproved)
+	on(secret, r.Prompter.PromptUsers(snapshot.KindSecret), watch.CameOrWent, notOwnCreation)
+	on(secret, r.Prompter.PromptUsers(watch.KindValueSecret), watch.AfterStart, delivered)
+	on(&corev1.ServiceAccount{}, watch.OnAccount(r.Prompter.PromptUsers(snapshot.KindServiceAccount), r.Prompter.PromptUnlinked), watch.AfterStart)
+	on(namespace, r.Prompter.PromptUsers(snapshot.KindNamespace), r.Prompter.ReselectedOrDeleted())
 	for _, kind := range watch.AttachmentKinds() {
-		b = b.Watches(kind, watch.FirstAtStart{EventHandler: handler.EnqueueRequestsFromMapFunc(organizationOf), Urgent: watch.MayBeAwaited}, builder.WithPredicates(watch.Asked, watch.Noting(r.Prompter.PromptInBurst)))
+		on(kind, &watch.FirstAtStart{EventHandler: handler.EnqueueRequestsFromMapFunc(organizationOf), Urgent: watch.MayBeAwaited}, watch.Asked, watch.Noting(r.Prompter.PromptInBurst))
 	}
 	return b.Complete(reconcile.Func(r.Reconcile))
 }

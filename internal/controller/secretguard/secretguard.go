@@ -147,7 +147,7 @@ func (r *Reconciler) secretNeeded(ctx context.Context, from watch.View, secret t
 // Register adds the controller, with what it watches, to a manager.
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	held := func(secret client.Object) bool { return slices.Contains(secret.GetFinalizers(), api.InUseFinalizer) }
-	itself := watch.FirstAtStart{EventHandler: &handler.EnqueueRequestForObject{}, Urgent: func(secret client.Object) bool { return secret.GetDeletionTimestamp() != nil }}
+	itself := &watch.FirstAtStart{EventHandler: &handler.EnqueueRequestForObject{}, Urgent: func(secret client.Object) bool { return secret.GetDeletionTimestamp() != nil }}
 	return builder.ControllerManagedBy(mgr).Named("secretguard").WithOptions(watch.PlainOptions(4, r.period)).
 		WatchesMetadata(&corev1.Secret{}, itself, builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(e event.CreateEvent) bool { return held(e.Object) },

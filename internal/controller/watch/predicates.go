@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -86,19 +87,39 @@ func Noting(note func(context.Context, api.Resource)) predicate.Funcs {
 
 // EnqueueResource reconciles the resource that an event is about.
 func EnqueueResource() handler.EventHandler {
-	return FirstAtStart{&libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, MayBeAwaited}
+	return &FirstAtStart{EventHandler: &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}, Urgent: MayBeAwaited}
 }
 
-// FirstAtStart queues an urgent object that is found at start-up like a new one. The others get a low priority.
+// FirstAtStart queues an urgent object that is found at start-up like a new one. The others get a low priority, and come one after another.
 type FirstAtStart struct {
 	handler.EventHandler
 	Urgent func(client.Object) bool
+	// latest needs no lock, since a handler gets one event at a time.
+	latest time.Duration
 }
 
+// A whole fleet at once would keep every core from the changes that were made while the operator was down.
+// So those get a head start, and the rest follows at a pace that is still far faster than Quay can be read.
+const headStart, startPace = time.Second, 200 * time.Microsecond
+
 // Create implements handler.EventHandler.
-func (f FirstAtStart) Create(ctx context.Context, e event.CreateEvent, q Queue) {
+func (f *FirstAtStart) Create(ctx context.Context, e event.CreateEvent, q Queue) {
 	e.IsInInitialList = e.IsInInitialList && !f.Urgent(e.Object)
+	if prioritized, can := q.(priorityqueue.PriorityQueue[reconcile.Request]); can && e.IsInInitialList {
+		f.latest += startPace
+		q = delayed{prioritized, headStart + f.latest}
+	}
 	f.EventHandler.Create(ctx, e, q)
+}
+
+type delayed struct {
+	priorityqueue.PriorityQueue[reconcile.Request]
+	by time.Duration
+}
+
+func (d delayed) AddWithOpts(options priorityqueue.AddOpts, requests ...reconcile.Request) {
+	options.After = d.by
+	d.PriorityQueue.AddWithOpts(options, requests...)
 }
 
 // MayBeAwaited also counts the annotations of which the cache cannot tell whether they have been answered.
