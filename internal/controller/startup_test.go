@@ -38,9 +38,9 @@ func TestARestartQueuesFirstWhatSomebodyMayBeWaitingFor(t *testing.T) {
 			// The only worker stays with the first until the others are queued.
 			r.held = make(chan struct{})
 			r.findAtStart(busy)
-			letPass(0)
+			letPass(2 * time.Second)
 			r.findAtStart(plain, w.org())
-			letPass(0)
+			letPass(2 * time.Second)
 			close(r.held)
 			letPass(0)
 			want := []string{"shop/busy", "shop/plain", "shop/acme"}
