@@ -100,6 +100,54 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: set
+              assignments:
+                description: Organizations that belong to one namespace, whatever
+                  organizationNames says.
+                items:
+                  description: Assignment lets one namespace, and no other, adopt
+                    and manage an organization.
+                  properties:
+                    allow:
+                      description: What this organization may declare beyond the connection's
+                        allow.
+                      items:
+                        description: Privilege is something that a connection's users
+                          may do only if it is allowed.
+                        enum:
+                        - PublicRepositories
+                        - AdminAccess
+                        - Adoption
+                        - Users
+                        - Quota
+                        - TeamSync
+                        - OutboundConnections
+                        - CreateRepositories
+                        - Reference
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: set
+                    namespace:
+                      description: The namespace. Changing it moves the organization.
+                      maxLength: 63
+                      pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    organization:
+                      description: The organization's name in Quay.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                        ^|^[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                  required:
+                  - namespace
+                  - organization
+                  type: object
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-map-keys:
+                - organization
+                x-kubernetes-list-type: map
               baseline:
                 description: What every organization holds. Whatever leaves the baseline
                   leaves them all, under their safeguards.
@@ -118,6 +166,14 @@ spec:
                           maxLength: 255
                           pattern: one name or e-mail address, without spaces or commas
                             ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$
+                          type: string
+                        expiresAt:
+                          description: From this time the entry counts as having left
+                            the spec. A date alone means its start in UTC.
+                          maxLength: 64
+                          pattern: a date such as 2030-01-31, or a time with its zone,
+                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         name:
                           description: The user, team or robot. A robot may also be
@@ -227,6 +283,14 @@ spec:
                         RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
                         It only raises a role, and a repository's own perms win over it.
                       properties:
+                        expiresAt:
+                          description: From this time the entry counts as having left
+                            the spec. A date alone means its start in UTC.
+                          maxLength: 64
+                          pattern: a date such as 2030-01-31, or a time with its zone,
+                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                          type: string
                         name:
                           description: The user, team or robot. A robot may also be
                             given as "<organization>+<name>" with type user.
@@ -269,9 +333,51 @@ spec:
                     items:
                       description: Team is a group of users and robots.
                       properties:
+                        access:
+                          description: Its roles on the organization's repositories.
+                          items:
+                            description: Access gives its team or robot a role on
+                              many repositories, now and as they are created. A repository's
+                              own perms win over it.
+                            properties:
+                              expiresAt:
+                                description: From this time the entry counts as having
+                                  left the spec. A date alone means its start in UTC.
+                                maxLength: 64
+                                pattern: a date such as 2030-01-31, or a time with
+                                  its zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                                  ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                                type: string
+                              repositories:
+                                description: A glob such as "release-*", or several
+                                  with commas. "*" also matches "/". The default is
+                                  every repository.
+                                maxLength: 1024
+                                pattern: a glob that is not blank, such as release-*
+                                  ^|\S
+                                type: string
+                              role:
+                                description: The default is read.
+                                enum:
+                                - read
+                                - write
+                                - admin
+                                type: string
+                            type: object
+                          maxItems: 50
+                          type: array
+                          x-kubernetes-list-type: atomic
                         description:
                           description: A description, in Markdown.
                           maxLength: 16384
+                          type: string
+                        expiresAt:
+                          description: From this time the entry counts as having left
+                            the spec. A date alone means its start in UTC.
+                          maxLength: 64
+                          pattern: a date such as 2030-01-31, or a time with its zone,
+                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         members:
                           description: |-
@@ -284,6 +390,31 @@ spec:
                               commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                             type: string
                           maxItems: 2000
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        membersFrom:
+                          description: Adds people whom the cluster knows to members,
+                            and makes that list exact.
+                          items:
+                            description: MemberSource names people in the cluster.
+                            properties:
+                              group:
+                                description: An OpenShift Group.
+                                maxLength: 1024
+                                minLength: 1
+                                type: string
+                              role:
+                                description: The users and groups that a RoleBinding
+                                  in this resource's namespace binds to the role of
+                                  this name, such as edit.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: exactly one of role and group is required
+                              rule: has(self.role) != has(self.group)
+                          maxItems: 50
                           type: array
                           x-kubernetes-list-type: atomic
                         name:
@@ -885,6 +1016,14 @@ spec:
                       maxLength: 255
                       pattern: one name or e-mail address, without spaces or commas
                         ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$
+                      type: string
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
                       description: The user, team or robot. A robot may also be given
@@ -1729,6 +1868,14 @@ spec:
                       items:
                         description: Permission grants a role on a repository.
                         properties:
+                          expiresAt:
+                            description: From this time the entry counts as having
+                              left the spec. A date alone means its start in UTC.
+                            maxLength: 64
+                            pattern: a date such as 2030-01-31, or a time with its
+                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                            type: string
                           name:
                             description: The user, team or robot. A robot may also
                               be given as "<organization>+<name>" with type user.
@@ -1882,6 +2029,14 @@ spec:
                     RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
                     It only raises a role, and a repository's own perms win over it.
                   properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
                     name:
                       description: The user, team or robot. A robot may also be given
                         as "<organization>+<name>" with type user.
@@ -1924,10 +2079,50 @@ spec:
                 items:
                   description: Robot is a robot account.
                   properties:
+                    access:
+                      description: Its roles on the organization's repositories.
+                      items:
+                        description: Access gives its team or robot a role on many
+                          repositories, now and as they are created. A repository's
+                          own perms win over it.
+                        properties:
+                          expiresAt:
+                            description: From this time the entry counts as having
+                              left the spec. A date alone means its start in UTC.
+                            maxLength: 64
+                            pattern: a date such as 2030-01-31, or a time with its
+                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                            type: string
+                          repositories:
+                            description: A glob such as "release-*", or several with
+                              commas. "*" also matches "/". The default is every repository.
+                            maxLength: 1024
+                            pattern: a glob that is not blank, such as release-* ^|\S
+                            type: string
+                          role:
+                            description: The default is read.
+                            enum:
+                            - read
+                            - write
+                            - admin
+                            type: string
+                        type: object
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-list-type: atomic
                     description:
                       description: What the robot is for. Quay cannot change it later;
                         a difference is reported.
                       maxLength: 255
+                      type: string
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     federations:
                       description: OIDC identities that may sign in as the robot.
@@ -1965,7 +2160,24 @@ spec:
                       type: string
                     rotateEvery:
                       description: Replaces the token once it is this old. The old
-                        token stops working at once.
+                        token stops working at once, unless rotateOverlap is set.
+                      maxLength: 32
+                      pattern: a period in whole numbers of s, m, h, d, w or y, such
+                        as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
+                        *|([0-9]+ *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                        *)+)$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: a number below 3600 needs its unit, as in 30d, 12h
+                          or 90s
+                        rule: type(self) in [string] || self <= 0 || self >= 3600
+                      - message: write a period such as 90s, 12h or 2w, or a number
+                          of seconds that is not negative
+                        rule: type(self) in [string] || self >= 0
+                    rotateOverlap:
+                      description: How long the old login still works after a rotation.
+                        The user name then alternates. Dropping the field ends an
+                        overlap at once.
                       maxLength: 32
                       pattern: a period in whole numbers of s, m, h, d, w or y, such
                         as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -1983,6 +2195,25 @@ spec:
                       description: Delivers the robot's token as a pull Secret in
                         this resource's namespace.
                       properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations for the Secret.
+                          maxProperties: 50
+                          type: object
+                        data:
+                          additionalProperties:
+                            type: string
+                          description: Keys beside .dockerconfigjson. A value may
+                            hold $(registry), $(username) and $(password).
+                          maxProperties: 50
+                          type: object
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Labels for the Secret.
+                          maxProperties: 50
+                          type: object
                         name:
                           description: Name of the object.
                           maxLength: 253
@@ -2095,9 +2326,49 @@ spec:
                 items:
                   description: Team is a group of users and robots.
                   properties:
+                    access:
+                      description: Its roles on the organization's repositories.
+                      items:
+                        description: Access gives its team or robot a role on many
+                          repositories, now and as they are created. A repository's
+                          own perms win over it.
+                        properties:
+                          expiresAt:
+                            description: From this time the entry counts as having
+                              left the spec. A date alone means its start in UTC.
+                            maxLength: 64
+                            pattern: a date such as 2030-01-31, or a time with its
+                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                            type: string
+                          repositories:
+                            description: A glob such as "release-*", or several with
+                              commas. "*" also matches "/". The default is every repository.
+                            maxLength: 1024
+                            pattern: a glob that is not blank, such as release-* ^|\S
+                            type: string
+                          role:
+                            description: The default is read.
+                            enum:
+                            - read
+                            - write
+                            - admin
+                            type: string
+                        type: object
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-list-type: atomic
                     description:
                       description: A description, in Markdown.
                       maxLength: 16384
+                      type: string
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     members:
                       description: |-
@@ -2110,6 +2381,31 @@ spec:
                           a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                         type: string
                       maxItems: 2000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    membersFrom:
+                      description: Adds people whom the cluster knows to members,
+                        and makes that list exact.
+                      items:
+                        description: MemberSource names people in the cluster.
+                        properties:
+                          group:
+                            description: An OpenShift Group.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          role:
+                            description: The users and groups that a RoleBinding in
+                              this resource's namespace binds to the role of this
+                              name, such as edit.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: exactly one of role and group is required
+                          rule: has(self.role) != has(self.group)
+                      maxItems: 50
                       type: array
                       x-kubernetes-list-type: atomic
                     name:
@@ -2817,6 +3113,25 @@ spec:
           spec:
             description: QuayPullSecretSpec asks for a robot's token.
             properties:
+              annotations:
+                additionalProperties:
+                  type: string
+                description: Annotations for the Secret.
+                maxProperties: 50
+                type: object
+              data:
+                additionalProperties:
+                  type: string
+                description: Keys beside .dockerconfigjson. A value may hold $(registry),
+                  $(username) and $(password).
+                maxProperties: 50
+                type: object
+              labels:
+                additionalProperties:
+                  type: string
+                description: Labels for the Secret.
+                maxProperties: 50
+                type: object
               organizationRef:
                 description: The organization that the robot belongs to.
                 properties:
@@ -3393,6 +3708,14 @@ spec:
                 items:
                   description: Permission grants a role on a repository.
                   properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
                     name:
                       description: The user, team or robot. A robot may also be given
                         as "<organization>+<name>" with type user.
@@ -3670,10 +3993,50 @@ spec:
           spec:
             description: QuayRobotSpec describes a robot.
             properties:
+              access:
+                description: Its roles on the organization's repositories.
+                items:
+                  description: Access gives its team or robot a role on many repositories,
+                    now and as they are created. A repository's own perms win over
+                    it.
+                  properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
+                    repositories:
+                      description: A glob such as "release-*", or several with commas.
+                        "*" also matches "/". The default is every repository.
+                      maxLength: 1024
+                      pattern: a glob that is not blank, such as release-* ^|\S
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
               description:
                 description: What the robot is for. Quay cannot change it later; a
                   difference is reported.
                 maxLength: 255
+                type: string
+              expiresAt:
+                description: From this time the entry counts as having left the spec.
+                  A date alone means its start in UTC.
+                maxLength: 64
+                pattern: a date such as 2030-01-31, or a time with its zone, such
+                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  *)?$
                 type: string
               federations:
                 description: OIDC identities that may sign in as the robot. A given
@@ -3732,7 +4095,23 @@ spec:
                   rule: self == oldSelf
               rotateEvery:
                 description: Replaces the token once it is this old. The old token
-                  stops working at once.
+                  stops working at once, unless rotateOverlap is set.
+                maxLength: 32
+                pattern: a period in whole numbers of s, m, h, d, w or y, such as
+                  90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
+                  *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                  *)+)$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: a number below 3600 needs its unit, as in 30d, 12h or 90s
+                  rule: type(self) in [string] || self <= 0 || self >= 3600
+                - message: write a period such as 90s, 12h or 2w, or a number of seconds
+                    that is not negative
+                  rule: type(self) in [string] || self >= 0
+              rotateOverlap:
+                description: How long the old login still works after a rotation.
+                  The user name then alternates. Dropping the field ends an overlap
+                  at once.
                 maxLength: 32
                 pattern: a period in whole numbers of s, m, h, d, w or y, such as
                   90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
@@ -3749,6 +4128,25 @@ spec:
                 description: Delivers the robot's token as a pull Secret in this resource's
                   namespace.
                 properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    maxProperties: 50
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: Keys beside .dockerconfigjson. A value may hold $(registry),
+                      $(username) and $(password).
+                    maxProperties: 50
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    maxProperties: 50
+                    type: object
                   name:
                     description: Name of the object.
                     maxLength: 253
@@ -3964,9 +4362,49 @@ spec:
           spec:
             description: QuayTeamSpec describes a team.
             properties:
+              access:
+                description: Its roles on the organization's repositories.
+                items:
+                  description: Access gives its team or robot a role on many repositories,
+                    now and as they are created. A repository's own perms win over
+                    it.
+                  properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
+                    repositories:
+                      description: A glob such as "release-*", or several with commas.
+                        "*" also matches "/". The default is every repository.
+                      maxLength: 1024
+                      pattern: a glob that is not blank, such as release-* ^|\S
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
               description:
                 description: A description, in Markdown.
                 maxLength: 16384
+                type: string
+              expiresAt:
+                description: From this time the entry counts as having left the spec.
+                  A date alone means its start in UTC.
+                maxLength: 64
+                pattern: a date such as 2030-01-31, or a time with its zone, such
+                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  *)?$
                 type: string
               members:
                 description: |-
@@ -3979,6 +4417,31 @@ spec:
                     robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                   type: string
                 maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
+              membersFrom:
+                description: Adds people whom the cluster knows to members, and makes
+                  that list exact.
+                items:
+                  description: MemberSource names people in the cluster.
+                  properties:
+                    group:
+                      description: An OpenShift Group.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    role:
+                      description: The users and groups that a RoleBinding in this
+                        resource's namespace binds to the role of this name, such
+                        as edit.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: exactly one of role and group is required
+                    rule: has(self.role) != has(self.group)
+                maxItems: 50
                 type: array
                 x-kubernetes-list-type: atomic
               name:

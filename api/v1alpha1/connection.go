@@ -42,6 +42,26 @@ type SecretReference struct {
 	LocalReference `json:",inline"`
 }
 
+// Assignment lets one namespace, and no other, adopt and manage an organization.
+type Assignment struct {
+	// The organization's name in Quay.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with single dots, _ or - inside ^|^[a-z0-9]+([._-][a-z0-9]+)*$`
+	Organization string `json:"organization"`
+
+	// The namespace. Changing it moves the organization.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace"`
+
+	// What this organization may declare beyond the connection's allow.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=32
+	Allow []Privilege `json:"allow,omitempty"`
+}
+
 // QuayConnectionSpec says who may use a set of credentials, and for what.
 type QuayConnectionSpec struct {
 	// The Secret that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
@@ -64,6 +84,13 @@ type QuayConnectionSpec struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=32
 	Allow []Privilege `json:"allow,omitempty"`
+
+	// Organizations that belong to one namespace, whatever organizationNames says.
+	// +optional
+	// +listType=map
+	// +listMapKey=organization
+	// +kubebuilder:validation:MaxItems=2000
+	Assignments []Assignment `json:"assignments,omitempty"`
 
 	// The quota of each organization that declares none.
 	// +optional

@@ -47,6 +47,8 @@ type Permission struct {
 	// The default is read.
 	// +optional
 	Role Role `json:"role,omitempty"`
+
+	Expiry `json:",inline"`
 }
 
 // DefaultPermission is a grant that Quay copies onto each new repository.

@@ -43,6 +43,8 @@ type QuayPullSecretSpec struct {
 	// Makes the Secret's entries <host>/<organization>, so that they do not collide with those of other Secrets for the same registry.
 	// +optional
 	Scoped bool `json:"scoped,omitempty"`
+
+	SecretExtras `json:",inline"`
 }
 
 // QuayPullSecretStatus is what the operator knows about a copy of a robot's token.

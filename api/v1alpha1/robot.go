@@ -42,10 +42,23 @@ type RobotSettings struct {
 	// +optional
 	ShareWith *metav1.LabelSelector `json:"shareWith,omitempty"`
 
-	// Replaces the token once it is this old. The old token stops working at once.
+	// Replaces the token once it is this old. The old token stops working at once, unless rotateOverlap is set.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
 	RotateEvery Duration `json:"rotateEvery,omitempty"`
+
+	// How long the old login still works after a rotation. The user name then alternates. Dropping the field ends an overlap at once.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
+	RotateOverlap Duration `json:"rotateOverlap,omitempty"`
+
+	// Its roles on the organization's repositories.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	Access []Access `json:"access,omitempty"`
+
+	Expiry `json:",inline"`
 }
 
 // Federation is an OIDC identity.
@@ -75,6 +88,8 @@ type PullSecret struct {
 	// Makes the Secret's entries <host>/<organization>, so that they do not collide with those of other Secrets for the same registry.
 	// +optional
 	Scoped bool `json:"scoped,omitempty"`
+
+	SecretExtras `json:",inline"`
 }
 
 // RobotUsername returns the name that Quay knows a robot by.

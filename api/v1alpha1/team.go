@@ -46,9 +46,38 @@ type TeamSettings struct {
 	// +kubebuilder:validation:items:Pattern=`one name or e-mail address, without spaces or commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$`
 	Members []string `json:"members,omitzero"`
 
+	// Adds people whom the cluster knows to members, and makes that list exact.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	MembersFrom []MemberSource `json:"membersFrom,omitempty"`
+
 	// Takes the team's users from a directory group; members may then list only robots.
 	// +optional
 	Sync *TeamSync `json:"sync,omitempty"`
+
+	// Its roles on the organization's repositories.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	Access []Access `json:"access,omitempty"`
+
+	Expiry `json:",inline"`
+}
+
+// MemberSource names people in the cluster.
+// +kubebuilder:validation:XValidation:rule="has(self.role) != has(self.group)",message="exactly one of role and group is required"
+type MemberSource struct {
+	// The users and groups that a RoleBinding in this resource's namespace binds to the role of this name, such as edit.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Role string `json:"role,omitempty"`
+	// An OpenShift Group.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Group string `json:"group,omitempty"`
 }
 
 // TeamSync names a group in the registry's directory.

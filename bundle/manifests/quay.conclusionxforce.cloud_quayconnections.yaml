@@ -93,6 +93,54 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: set
+              assignments:
+                description: Organizations that belong to one namespace, whatever
+                  organizationNames says.
+                items:
+                  description: Assignment lets one namespace, and no other, adopt
+                    and manage an organization.
+                  properties:
+                    allow:
+                      description: What this organization may declare beyond the connection's
+                        allow.
+                      items:
+                        description: Privilege is something that a connection's users
+                          may do only if it is allowed.
+                        enum:
+                        - PublicRepositories
+                        - AdminAccess
+                        - Adoption
+                        - Users
+                        - Quota
+                        - TeamSync
+                        - OutboundConnections
+                        - CreateRepositories
+                        - Reference
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: set
+                    namespace:
+                      description: The namespace. Changing it moves the organization.
+                      maxLength: 63
+                      pattern: one name of a-z and 0-9, with - inside ^|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    organization:
+                      description: The organization's name in Quay.
+                      maxLength: 255
+                      minLength: 2
+                      pattern: one name of a-z and 0-9, with single dots, _ or - inside
+                        ^|^[a-z0-9]+([._-][a-z0-9]+)*$
+                      type: string
+                  required:
+                  - namespace
+                  - organization
+                  type: object
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-map-keys:
+                - organization
+                x-kubernetes-list-type: map
               baseline:
                 description: What every organization holds. Whatever leaves the baseline
                   leaves them all, under their safeguards.
@@ -111,6 +159,14 @@ spec:
                           maxLength: 255
                           pattern: one name or e-mail address, without spaces or commas
                             ^|^((user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)?$
+                          type: string
+                        expiresAt:
+                          description: From this time the entry counts as having left
+                            the spec. A date alone means its start in UTC.
+                          maxLength: 64
+                          pattern: a date such as 2030-01-31, or a time with its zone,
+                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         name:
                           description: The user, team or robot. A robot may also be
@@ -220,6 +276,14 @@ spec:
                         RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
                         It only raises a role, and a repository's own perms win over it.
                       properties:
+                        expiresAt:
+                          description: From this time the entry counts as having left
+                            the spec. A date alone means its start in UTC.
+                          maxLength: 64
+                          pattern: a date such as 2030-01-31, or a time with its zone,
+                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                          type: string
                         name:
                           description: The user, team or robot. A robot may also be
                             given as "<organization>+<name>" with type user.
@@ -262,9 +326,51 @@ spec:
                     items:
                       description: Team is a group of users and robots.
                       properties:
+                        access:
+                          description: Its roles on the organization's repositories.
+                          items:
+                            description: Access gives its team or robot a role on
+                              many repositories, now and as they are created. A repository's
+                              own perms win over it.
+                            properties:
+                              expiresAt:
+                                description: From this time the entry counts as having
+                                  left the spec. A date alone means its start in UTC.
+                                maxLength: 64
+                                pattern: a date such as 2030-01-31, or a time with
+                                  its zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                                  ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                                type: string
+                              repositories:
+                                description: A glob such as "release-*", or several
+                                  with commas. "*" also matches "/". The default is
+                                  every repository.
+                                maxLength: 1024
+                                pattern: a glob that is not blank, such as release-*
+                                  ^|\S
+                                type: string
+                              role:
+                                description: The default is read.
+                                enum:
+                                - read
+                                - write
+                                - admin
+                                type: string
+                            type: object
+                          maxItems: 50
+                          type: array
+                          x-kubernetes-list-type: atomic
                         description:
                           description: A description, in Markdown.
                           maxLength: 16384
+                          type: string
+                        expiresAt:
+                          description: From this time the entry counts as having left
+                            the spec. A date alone means its start in UTC.
+                          maxLength: 64
+                          pattern: a date such as 2030-01-31, or a time with its zone,
+                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         members:
                           description: |-
@@ -277,6 +383,31 @@ spec:
                               commas; a robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                             type: string
                           maxItems: 2000
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        membersFrom:
+                          description: Adds people whom the cluster knows to members,
+                            and makes that list exact.
+                          items:
+                            description: MemberSource names people in the cluster.
+                            properties:
+                              group:
+                                description: An OpenShift Group.
+                                maxLength: 1024
+                                minLength: 1
+                                type: string
+                              role:
+                                description: The users and groups that a RoleBinding
+                                  in this resource's namespace binds to the role of
+                                  this name, such as edit.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: exactly one of role and group is required
+                              rule: has(self.role) != has(self.group)
+                          maxItems: 50
                           type: array
                           x-kubernetes-list-type: atomic
                         name:

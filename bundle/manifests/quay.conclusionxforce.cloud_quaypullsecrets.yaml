@@ -67,6 +67,25 @@ spec:
           spec:
             description: QuayPullSecretSpec asks for a robot's token.
             properties:
+              annotations:
+                additionalProperties:
+                  type: string
+                description: Annotations for the Secret.
+                maxProperties: 50
+                type: object
+              data:
+                additionalProperties:
+                  type: string
+                description: Keys beside .dockerconfigjson. A value may hold $(registry),
+                  $(username) and $(password).
+                maxProperties: 50
+                type: object
+              labels:
+                additionalProperties:
+                  type: string
+                description: Labels for the Secret.
+                maxProperties: 50
+                type: object
               organizationRef:
                 description: The organization that the robot belongs to.
                 properties:

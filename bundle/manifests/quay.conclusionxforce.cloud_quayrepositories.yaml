@@ -452,6 +452,14 @@ spec:
                 items:
                   description: Permission grants a role on a repository.
                   properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
                     name:
                       description: The user, team or robot. A robot may also be given
                         as "<organization>+<name>" with type user.

@@ -63,10 +63,50 @@ spec:
           spec:
             description: QuayRobotSpec describes a robot.
             properties:
+              access:
+                description: Its roles on the organization's repositories.
+                items:
+                  description: Access gives its team or robot a role on many repositories,
+                    now and as they are created. A repository's own perms win over
+                    it.
+                  properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
+                    repositories:
+                      description: A glob such as "release-*", or several with commas.
+                        "*" also matches "/". The default is every repository.
+                      maxLength: 1024
+                      pattern: a glob that is not blank, such as release-* ^|\S
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
               description:
                 description: What the robot is for. Quay cannot change it later; a
                   difference is reported.
                 maxLength: 255
+                type: string
+              expiresAt:
+                description: From this time the entry counts as having left the spec.
+                  A date alone means its start in UTC.
+                maxLength: 64
+                pattern: a date such as 2030-01-31, or a time with its zone, such
+                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  *)?$
                 type: string
               federations:
                 description: OIDC identities that may sign in as the robot. A given
@@ -125,7 +165,23 @@ spec:
                   rule: self == oldSelf
               rotateEvery:
                 description: Replaces the token once it is this old. The old token
-                  stops working at once.
+                  stops working at once, unless rotateOverlap is set.
+                maxLength: 32
+                pattern: a period in whole numbers of s, m, h, d, w or y, such as
+                  90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
+                  *([Ss](ec(ond)?s?)?|m|[Mm]in(ute)?s?|[Hh]((ou)?rs?)?|[Dd](ays?)?|[Ww](eeks?)?|[Yy](ears?)?)
+                  *)+)$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: a number below 3600 needs its unit, as in 30d, 12h or 90s
+                  rule: type(self) in [string] || self <= 0 || self >= 3600
+                - message: write a period such as 90s, 12h or 2w, or a number of seconds
+                    that is not negative
+                  rule: type(self) in [string] || self >= 0
+              rotateOverlap:
+                description: How long the old login still works after a rotation.
+                  The user name then alternates. Dropping the field ends an overlap
+                  at once.
                 maxLength: 32
                 pattern: a period in whole numbers of s, m, h, d, w or y, such as
                   90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
@@ -142,6 +198,25 @@ spec:
                 description: Delivers the robot's token as a pull Secret in this resource's
                   namespace.
                 properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    maxProperties: 50
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: Keys beside .dockerconfigjson. A value may hold $(registry),
+                      $(username) and $(password).
+                    maxProperties: 50
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    maxProperties: 50
+                    type: object
                   name:
                     description: Name of the object.
                     maxLength: 253

@@ -63,9 +63,49 @@ spec:
           spec:
             description: QuayTeamSpec describes a team.
             properties:
+              access:
+                description: Its roles on the organization's repositories.
+                items:
+                  description: Access gives its team or robot a role on many repositories,
+                    now and as they are created. A repository's own perms win over
+                    it.
+                  properties:
+                    expiresAt:
+                      description: From this time the entry counts as having left
+                        the spec. A date alone means its start in UTC.
+                      maxLength: 64
+                      pattern: a date such as 2030-01-31, or a time with its zone,
+                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
+                      type: string
+                    repositories:
+                      description: A glob such as "release-*", or several with commas.
+                        "*" also matches "/". The default is every repository.
+                      maxLength: 1024
+                      pattern: a glob that is not blank, such as release-* ^|\S
+                      type: string
+                    role:
+                      description: The default is read.
+                      enum:
+                      - read
+                      - write
+                      - admin
+                      type: string
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
               description:
                 description: A description, in Markdown.
                 maxLength: 16384
+                type: string
+              expiresAt:
+                description: From this time the entry counts as having left the spec.
+                  A date alone means its start in UTC.
+                maxLength: 64
+                pattern: a date such as 2030-01-31, or a time with its zone, such
+                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  *)?$
                 type: string
               members:
                 description: |-
@@ -78,6 +118,31 @@ spec:
                     robot may be organization+name ^|^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@'-]|[^\x00-\x7f])+)$
                   type: string
                 maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
+              membersFrom:
+                description: Adds people whom the cluster knows to members, and makes
+                  that list exact.
+                items:
+                  description: MemberSource names people in the cluster.
+                  properties:
+                    group:
+                      description: An OpenShift Group.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    role:
+                      description: The users and groups that a RoleBinding in this
+                        resource's namespace binds to the role of this name, such
+                        as edit.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: exactly one of role and group is required
+                    rule: has(self.role) != has(self.group)
+                maxItems: 50
                 type: array
                 x-kubernetes-list-type: atomic
               name:
