@@ -38,7 +38,7 @@ manifests: $(CONTROLLER_GEN) ## Write the CRDs and the manager's role
 .PHONY: api-docs
 api-docs: $(CRD_REF_DOCS) ## Write docs/api.md
 	@mkdir -p docs
-	$(CRD_REF_DOCS) --log-level=error --config=hack/api-docs.yaml --source-path=api --renderer=markdown --output-path=docs/api.md
+	$(CRD_REF_DOCS) --log-level=error --config=hack/api-docs.yaml --templates-dir=hack/api-docs --source-path=api --renderer=markdown --output-path=docs/api.md
 
 .PHONY: generated
 generated: ## Write everything that is generated

@@ -149,8 +149,7 @@ spec:
                 - organization
                 x-kubernetes-list-type: map
               baseline:
-                description: What every organization holds. Whatever leaves the baseline
-                  leaves them all, under their safeguards.
+                description: What every organization gets.
                 properties:
                   quayDefaultPerms:
                     description: Grants that Quay copies onto each new repository,
@@ -209,9 +208,9 @@ spec:
                       Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
                       which the connection can give for all its organizations.
                     items:
-                      description: PrunePolicy has Quay delete old tags. Unknown and
-                        null keys are kept and reported, since dropping a pattern
-                        would widen the policy to every tag.
+                      description: PrunePolicy has Quay delete old tags. An unknown
+                        or null key is refused, because a lost pattern would widen
+                        the policy to every tag.
                       properties:
                         method:
                           description: tags keeps the newest tags; date deletes tags
@@ -230,9 +229,8 @@ spec:
                           nullable: true
                           type: boolean
                         tagPattern:
-                          description: |-
-                            Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                            Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                          description: Limits the policy to tags in which this regular
+                            expression is found anywhere, such as ^pr- or ^(dev|test)$.
                           maxLength: 1024
                           nullable: true
                           type: string
@@ -482,7 +480,7 @@ spec:
                       rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
                     description: |-
-                      Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+                      Quay rejects pushes once this share of the quota is used.
                       With neither percentage, a quota that the operator creates or resizes gets 100.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
@@ -492,8 +490,7 @@ spec:
                         field out for no limit
                       rule: type(self) in [string] || self >= 1 && self <= 100
                   warningPercent:
-                    description: 'Quay warns once this share of the quota is used:
-                      1 to 100, as 80 or "80%".'
+                    description: Quay warns once this share of the quota is used.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
                     x-kubernetes-int-or-string: true
@@ -505,9 +502,9 @@ spec:
                 - limit
                 type: object
               deniedUsers:
-                description: |-
-                  Users who lose every membership, grant and invitation in all of this cluster's organizations on the same Quay, whatever their resources say.
-                  Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
+                description: Accounts that lose all access in this cluster's organizations
+                  on the same Quay. An e-mail address only withdraws the invitations
+                  to it.
                 items:
                   maxLength: 255
                   minLength: 2
@@ -519,8 +516,7 @@ spec:
                 x-kubernetes-list-type: atomic
               firstUser:
                 description: Creates the Secret's quayUser, with quayPassword, on
-                  a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE
-                  and database sign-in.
+                  a Quay that has no user yet.
                 properties:
                   email:
                     description: The user's e-mail address, which a Quay with FEATURE_MAILING
@@ -584,13 +580,12 @@ spec:
                 - Any
                 type: string
               safeguards:
-                description: The least safeguards of each organization. One may set
-                  stricter values of its own.
+                description: The minimum safeguards of each organization.
                 properties:
                   keepRobotsFor:
-                    description: A removed robot loses its access at once, and is
-                      deleted only after this time. Until then, declaring it again
-                      brings back its token. The default is 7d, and 0 deletes at once.
+                    description: How long a removed robot stays in Quay, with its
+                      token and without access. The default is 7d, and 0 deletes at
+                      once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -617,8 +612,7 @@ spec:
                       rule: self <= 1000000
                 type: object
               secretRef:
-                description: The Secret that holds quayHost and quayToken, quayUser
-                  with quayPassword, or token.json.
+                description: The Secret that holds Quay's address and the credentials.
                 properties:
                   name:
                     description: Name of the object.
@@ -648,8 +642,8 @@ spec:
                 maxLength: 64
                 type: string
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
@@ -831,9 +825,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: |-
-              QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
-              An omitted field is not managed, but one that gave access or lowered protection returns to its safe value when it is dropped.
+            description: QuayOrganizationSpec describes an organization. Fields that
+              start with "quay" describe Quay. The others steer the operator.
             properties:
               adoptionPolicy:
                 description: Whether to take on an organization, and the users in
@@ -914,10 +907,8 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
-                  even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
-                  Archive leaves it readable, and takes away every right to write.
-                  The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
+                  What deleting this resource does in Quay. Only Delete deletes images. Archive leaves the organization read-only, and Orphan as it is.
+                  The default is DeleteIfEmpty if the operator created the organization, and otherwise Orphan.
                 enum:
                 - Delete
                 - DeleteIfEmpty
@@ -925,17 +916,16 @@ spec:
                 - Orphan
                 type: string
               mode:
-                description: |-
-                  Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
-                  changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
+                description: Plan lists the changes in status.pendingChanges and makes
+                  none. Reference only delivers the Secrets of quayRobots. The default
+                  is Apply.
                 enum:
                 - Apply
                 - Plan
                 - Reference
                 type: string
               quayApplications:
-                description: OAuth applications. Removing one destroys its client
-                  secret and the tokens that it issued, so that waits for approval.
+                description: OAuth applications.
                 items:
                   description: Application is an OAuth application.
                   properties:
@@ -1074,9 +1064,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: |-
-                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-                        It is required. A list, a glob, or anything else that Quay would misread is refused.
+                      description: A regular expression, in Python's syntax, that
+                        must match the whole tag, such as v.* or stable|lts. It is
+                        required.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -1096,8 +1086,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               quayMirror:
-                description: Mirrors a whole namespace of another registry. Quay only
-                  sets one up in an organization without repositories.
+                description: Mirrors a whole namespace of another registry.
                 properties:
                   credentialsSecretRef:
                     description: A Secret with the keys username and password, or
@@ -1277,12 +1266,11 @@ spec:
                 type: object
               quayPrune:
                 description: 'Auto-prune policies for every repository. A given list
-                  is exact: [] removes all. Where there are tags, a new or harsher
-                  policy waits for approval.'
+                  is exact: [] removes all.'
                 items:
-                  description: PrunePolicy has Quay delete old tags. Unknown and null
-                    keys are kept and reported, since dropping a pattern would widen
-                    the policy to every tag.
+                  description: PrunePolicy has Quay delete old tags. An unknown or
+                    null key is refused, because a lost pattern would widen the policy
+                    to every tag.
                   properties:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
@@ -1301,9 +1289,8 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: |-
-                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                      description: Limits the policy to tags in which this regular
+                        expression is found anywhere, such as ^pr- or ^(dev|test)$.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -1362,7 +1349,7 @@ spec:
                       rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
                     description: |-
-                      Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+                      Quay rejects pushes once this share of the quota is used.
                       With neither percentage, a quota that the operator creates or resizes gets 100.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
@@ -1372,8 +1359,7 @@ spec:
                         field out for no limit
                       rule: type(self) in [string] || self >= 1 && self <= 100
                   warningPercent:
-                    description: 'Quay warns once this share of the quota is used:
-                      1 to 100, as 80 or "80%".'
+                    description: Quay warns once this share of the quota is used.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
                     x-kubernetes-int-or-string: true
@@ -1385,7 +1371,7 @@ spec:
                 - limit
                 type: object
               quayQuotaNotifications:
-                description: Notifications of the quota's events, from Quay 3.18.
+                description: Notifications of the quota's events.
                 items:
                   description: QuotaNotification has Quay report that the organization's
                     quota is nearly or wholly used.
@@ -1551,9 +1537,9 @@ spec:
                               as v.* ^|\S
                             type: string
                           tagPattern:
-                            description: |-
-                              A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-                              It is required. A list, a glob, or anything else that Quay would misread is refused.
+                            description: A regular expression, in Python's syntax,
+                              that must match the whole tag, such as v.* or stable|lts.
+                              It is required.
                             maxLength: 256
                             pattern: a regular expression that is not blank, such
                               as v.* ^|\S
@@ -1574,9 +1560,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     mirror:
-                      description: |-
-                        Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
-                        If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
+                      description: Copies tags from another registry. It implies repoState
+                        MIRROR and a write grant for its robot.
                       properties:
                         architectures:
                           description: 'The architectures to copy, from Quay 3.17:
@@ -1725,7 +1710,7 @@ spec:
                         properties:
                           days:
                             description: How many days before an image expires to
-                              report it, as 7 or 7d.
+                              report it.
                             pattern: a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3}
                               *([Dd](ays?)?)? *$
                             x-kubernetes-int-or-string: true
@@ -1756,9 +1741,7 @@ spec:
                             - build_cancelled
                             type: string
                           level:
-                            description: 'The least severe vulnerability to report:
-                              critical, high, medium, low, negligible or unknown,
-                              or 0 to 5 for these.'
+                            description: The least severe vulnerability to report.
                             pattern: critical, high, medium, low, negligible or unknown,
                               or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
                             x-kubernetes-int-or-string: true
@@ -1907,12 +1890,11 @@ spec:
                       x-kubernetes-list-type: atomic
                     prune:
                       description: 'Auto-prune policies. A given list is exact: []
-                        removes all. If there are tags, a new or harsher policy waits
-                        for approval.'
+                        removes all.'
                       items:
-                        description: PrunePolicy has Quay delete old tags. Unknown
-                          and null keys are kept and reported, since dropping a pattern
-                          would widen the policy to every tag.
+                        description: PrunePolicy has Quay delete old tags. An unknown
+                          or null key is refused, because a lost pattern would widen
+                          the policy to every tag.
                         properties:
                           method:
                             description: tags keeps the newest tags; date deletes
@@ -1931,9 +1913,8 @@ spec:
                             nullable: true
                             type: boolean
                           tagPattern:
-                            description: |-
-                              Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                              Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                            description: Limits the policy to tags in which this regular
+                              expression is found anywhere, such as ^pr- or ^(dev|test)$.
                             maxLength: 1024
                             nullable: true
                             type: string
@@ -2022,8 +2003,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               quayRepositoryPerms:
-                description: Grants on every repository, whether it is declared or
-                  created by a push.
+                description: Grants on many repositories. For a team or robot, prefer
+                  its own access field.
                 items:
                   description: |-
                     RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
@@ -2074,8 +2055,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               quayRobots:
-                description: Robot accounts. One that leaves the list loses its access,
-                  and is kept for safeguards.keepRobotsFor.
+                description: Robot accounts.
                 items:
                   description: Robot is a robot account.
                   properties:
@@ -2296,8 +2276,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               quaySecret:
-                description: The Secret, in this namespace, that holds quayHost and
-                  quayToken, quayUser with quayPassword, or token.json.
+                description: The Secret, in this namespace, that holds Quay's address
+                  and the credentials.
                 properties:
                   name:
                     description: Name of the object.
@@ -2308,9 +2288,8 @@ spec:
                 - name
                 type: object
               quayTagExpiration:
-                description: |-
-                  How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
-                  Where there are images, a shorter time waits for approval. Dropping less than 2w restores 2w.
+                description: 'How long a deleted tag can be restored. It must be one
+                  of the registry''s options: by default 0s, 1d, 1w, 2w and 4w.'
                 maxLength: 32
                 pattern: a period in whole numbers of s, m, h, d, w or y, such as
                   90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
@@ -2512,14 +2491,12 @@ spec:
                 - username
                 x-kubernetes-list-type: map
               safeguards:
-                description: A limit on removals, and how long a removed robot is
-                  kept. Looser values apply only after ten minutes in which nothing
-                  was removed or waited.
+                description: Protection against a bad commit.
                 properties:
                   keepRobotsFor:
-                    description: A removed robot loses its access at once, and is
-                      deleted only after this time. Until then, declaring it again
-                      brings back its token. The default is 7d, and 0 deletes at once.
+                    description: How long a removed robot stays in Quay, with its
+                      token and without access. The default is 7d, and 0 deletes at
+                      once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -2557,9 +2534,8 @@ spec:
                   ^|^\S+/[^/\s]+/[^/\s]+$'
                 type: string
               unmanagedAccess:
-                description: |-
-                  What to do with teams, robots, members, grants, default permissions and federations that the spec does not declare:
-                  list them in status.unmanaged (Report, the default) or remove them (Remove).
+                description: What to do with access that no spec declares. The default
+                  is Report, which lists it in status.unmanaged.
                 enum:
                 - Report
                 - Remove
@@ -2594,8 +2570,8 @@ spec:
                 maxLength: 64
                 type: string
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
@@ -2911,9 +2887,9 @@ spec:
                     format: date-time
                     type: string
                   keepRobotsFor:
-                    description: A removed robot loses its access at once, and is
-                      deleted only after this time. Until then, declaring it again
-                      brings back its token. The default is 7d, and 0 deletes at once.
+                    description: How long a removed robot stays in Quay, with its
+                      token and without access. The default is 7d, and 0 deletes at
+                      once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -3187,8 +3163,8 @@ spec:
               of a robot's token.
             properties:
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
@@ -3385,9 +3361,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: |-
-                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-                        It is required. A list, a glob, or anything else that Quay would misread is refused.
+                      description: A regular expression, in Python's syntax, that
+                        must match the whole tag, such as v.* or stable|lts. It is
+                        required.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -3407,9 +3383,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               mirror:
-                description: |-
-                  Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
-                  If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
+                description: Copies tags from another registry. It implies repoState
+                  MIRROR and a write grant for its robot.
                 properties:
                   architectures:
                     description: 'The architectures to copy, from Quay 3.17: amd64,
@@ -3550,7 +3525,7 @@ spec:
                   properties:
                     days:
                       description: How many days before an image expires to report
-                        it, as 7 or 7d.
+                        it.
                       pattern: a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3}
                         *([Dd](ays?)?)? *$
                       x-kubernetes-int-or-string: true
@@ -3579,8 +3554,7 @@ spec:
                       - build_cancelled
                       type: string
                     level:
-                      description: 'The least severe vulnerability to report: critical,
-                        high, medium, low, negligible or unknown, or 0 to 5 for these.'
+                      description: The least severe vulnerability to report.
                       pattern: critical, high, medium, low, negligible or unknown,
                         or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
                       x-kubernetes-int-or-string: true
@@ -3747,11 +3721,11 @@ spec:
                 x-kubernetes-list-type: atomic
               prune:
                 description: 'Auto-prune policies. A given list is exact: [] removes
-                  all. If there are tags, a new or harsher policy waits for approval.'
+                  all.'
                 items:
-                  description: PrunePolicy has Quay delete old tags. Unknown and null
-                    keys are kept and reported, since dropping a pattern would widen
-                    the policy to every tag.
+                  description: PrunePolicy has Quay delete old tags. An unknown or
+                    null key is refused, because a lost pattern would widen the policy
+                    to every tag.
                   properties:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
@@ -3770,9 +3744,8 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: |-
-                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                      description: Limits the policy to tags in which this regular
+                        expression is found anywhere, such as ^pr- or ^(dev|test)$.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -3857,8 +3830,8 @@ spec:
             description: QuayRepositoryStatus is what the operator knows about a repository.
             properties:
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
@@ -4227,8 +4200,8 @@ spec:
             description: QuayRobotStatus is what the operator knows about a robot.
             properties:
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
@@ -4512,8 +4485,8 @@ spec:
             description: QuayTeamStatus is what the operator knows about a team.
             properties:
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible

@@ -64,10 +64,10 @@ type Assignment struct {
 
 // QuayConnectionSpec says who may use a set of credentials, and for what.
 type QuayConnectionSpec struct {
-	// The Secret that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
+	// The Secret that holds Quay's address and the credentials.
 	SecretRef SecretReference `json:"secretRef"`
 
-	// Creates the Secret's quayUser, with quayPassword, on a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE and database sign-in.
+	// Creates the Secret's quayUser, with quayPassword, on a Quay that has no user yet.
 	// +optional
 	FirstUser *FirstUser `json:"firstUser,omitempty"`
 
@@ -96,16 +96,15 @@ type QuayConnectionSpec struct {
 	// +optional
 	DefaultQuota *Quota `json:"defaultQuota,omitempty"`
 
-	// The least safeguards of each organization. One may set stricter values of its own.
+	// The minimum safeguards of each organization.
 	// +optional
 	Safeguards *Safeguards `json:"safeguards,omitempty"`
 
-	// What every organization holds. Whatever leaves the baseline leaves them all, under their safeguards.
+	// What every organization gets.
 	// +optional
 	Baseline *Baseline `json:"baseline,omitempty"`
 
-	// Users who lose every membership, grant and invitation in all of this cluster's organizations on the same Quay, whatever their resources say.
-	// Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
+	// Accounts that lose all access in this cluster's organizations on the same Quay. An e-mail address only withdraws the invitations to it.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5000

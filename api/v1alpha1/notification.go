@@ -63,11 +63,11 @@ type Notification struct {
 	// +optional
 	Target *NotificationTarget `json:"target,omitempty"`
 
-	// The least severe vulnerability to report: critical, high, medium, low, negligible or unknown, or 0 to 5 for these.
+	// The least severe vulnerability to report.
 	// +optional
 	Level *Severity `json:"level,omitempty"`
 
-	// How many days before an image expires to report it, as 7 or 7d.
+	// How many days before an image expires to report it.
 	// +optional
 	Days Days `json:"days,omitempty"`
 

@@ -31,7 +31,7 @@ type Percent int32
 // +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 36500",message="write a number of days from 1 to 36500"
 type Days int32
 
-// Severity is that of a vulnerability, written as its name or as Quay's number for it.
+// Severity is that of a vulnerability, written as critical, high, medium, low, negligible or unknown, or as 0 to 5 for these.
 // +kubebuilder:validation:Type=""
 // +kubebuilder:validation:Format=""
 // +kubebuilder:validation:XIntOrString

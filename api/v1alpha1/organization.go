@@ -48,11 +48,10 @@ const (
 	ModeReference Mode = "Reference"
 )
 
-// QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
-// An omitted field is not managed, but one that gave access or lowered protection returns to its safe value when it is dropped.
+// QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay. The others steer the operator.
 // +kubebuilder:validation:XValidation:rule="has(self.quaySecret) != has(self.connectionRef)",message="exactly one of quaySecret and connectionRef is required"
 type QuayOrganizationSpec struct {
-	// The Secret, in this namespace, that holds quayHost and quayToken, quayUser with quayPassword, or token.json.
+	// The Secret, in this namespace, that holds Quay's address and the credentials.
 	// +optional
 	QuaySecret *LocalReference `json:"quaySecret,omitempty"`
 
@@ -60,10 +59,8 @@ type QuayOrganizationSpec struct {
 	// +optional
 	ConnectionRef *LocalReference `json:"connectionRef,omitempty"`
 
-	// What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
-	// even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
-	// Archive leaves it readable, and takes away every right to write.
-	// The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
+	// What deleting this resource does in Quay. Only Delete deletes images. Archive leaves the organization read-only, and Orphan as it is.
+	// The default is DeleteIfEmpty if the operator created the organization, and otherwise Orphan.
 	// +optional
 	// +kubebuilder:validation:Enum=Delete;DeleteIfEmpty;Archive;Orphan
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
@@ -78,17 +75,15 @@ type QuayOrganizationSpec struct {
 	// +kubebuilder:validation:Pattern=`the owner as its marker names it: owner-id/namespace/name ^|^\S+/[^/\s]+/[^/\s]+$`
 	TakeOverFrom string `json:"takeOverFrom,omitempty"`
 
-	// What to do with teams, robots, members, grants, default permissions and federations that the spec does not declare:
-	// list them in status.unmanaged (Report, the default) or remove them (Remove).
+	// What to do with access that no spec declares. The default is Report, which lists it in status.unmanaged.
 	// +optional
 	UnmanagedAccess UnmanagedAccess `json:"unmanagedAccess,omitempty"`
 
-	// A limit on removals, and how long a removed robot is kept. Looser values apply only after ten minutes in which nothing was removed or waited.
+	// Protection against a bad commit.
 	// +optional
 	Safeguards *Safeguards `json:"safeguards,omitempty"`
 
-	// Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
-	// changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
+	// Plan lists the changes in status.pendingChanges and makes none. Reference only delivers the Secrets of quayRobots. The default is Apply.
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 
@@ -136,7 +131,6 @@ type Contents struct {
 	QuayOrgEmail string `json:"quayOrgEmail,omitempty"`
 
 	// How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
-	// Where there are images, a shorter time waits for approval. Dropping less than 2w restores 2w.
 	// +optional
 	QuayTagExpiration Duration `json:"quayTagExpiration,omitempty"`
 
@@ -147,7 +141,7 @@ type Contents struct {
 	// +kubebuilder:validation:MaxItems=1000
 	QuayUsers []User `json:"quayUsers,omitempty"`
 
-	// Robot accounts. One that leaves the list loses its access, and is kept for safeguards.keepRobotsFor.
+	// Robot accounts.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -167,20 +161,20 @@ type Contents struct {
 	// +kubebuilder:validation:MaxItems=500
 	QuayDefaultPerms []DefaultPermission `json:"quayDefaultPerms,omitempty"`
 
-	// Grants on every repository, whether it is declared or created by a push.
+	// Grants on many repositories. For a team or robot, prefer its own access field.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	QuayRepositoryPerms []RepositoryPermission `json:"quayRepositoryPerms,omitempty"`
 
-	// OAuth applications. Removing one destroys its client secret and the tokens that it issued, so that waits for approval.
+	// OAuth applications.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=200
 	QuayApplications []Application `json:"quayApplications,omitempty"`
 
-	// Auto-prune policies for every repository. A given list is exact: [] removes all. Where there are tags, a new or harsher policy waits for approval.
+	// Auto-prune policies for every repository. A given list is exact: [] removes all.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=50
@@ -196,7 +190,7 @@ type Contents struct {
 	// +optional
 	QuayQuota *Quota `json:"quayQuota,omitempty"`
 
-	// Notifications of the quota's events, from Quay 3.18.
+	// Notifications of the quota's events.
 	// +optional
 	// +listType=map
 	// +listMapKey=title
@@ -207,7 +201,7 @@ type Contents struct {
 	// +optional
 	QuayProxyCache *ProxyCache `json:"quayProxyCache,omitempty"`
 
-	// Mirrors a whole namespace of another registry. Quay only sets one up in an organization without repositories.
+	// Mirrors a whole namespace of another registry.
 	// +optional
 	QuayMirror *OrganizationMirror `json:"quayMirror,omitempty"`
 

@@ -25,7 +25,7 @@ const (
 	PruneNone   PruneMethod = "none"
 )
 
-// PrunePolicy has Quay delete old tags. Unknown and null keys are kept and reported, since dropping a pattern would widen the policy to every tag.
+// PrunePolicy has Quay delete old tags. An unknown or null key is refused, because a lost pattern would widen the policy to every tag.
 // +kubebuilder:pruning:PreserveUnknownFields
 // +kubebuilder:validation:XValidation:rule="!has(self.method) || !has(self.value) || (self.method == 'date') == (type(self.value) == string && ['d','w','h','m','s','y','D','W','H','M','S','Y','k','r','n','e','c'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period with its unit, such as 30d or 2w",fieldPath=".value"
 // +kubebuilder:validation:XValidation:rule="!has(self.value) || type(self.value) == string || self.value > 0",message="must keep at least one tag",fieldPath=".value"
@@ -42,7 +42,6 @@ type PrunePolicy struct {
 	Value PruneValue `json:"value"`
 
 	// Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-	// Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
 	// +optional
 	// +nullable
 	// +kubebuilder:validation:MaxLength=1024
@@ -101,8 +100,7 @@ func (p *PrunePolicy) UnmarshalJSON(data []byte) error {
 // +kubebuilder:validation:XValidation:rule="has(self.tagPattern) != has(self.tag_pattern)",message="tagPattern is required; tagPattern and tag_pattern are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPatternMatches) || !has(self.behavior)",message="tagPatternMatches and behavior are one field: give one"
 type ImmutabilityPolicy struct {
-	// A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-	// It is required. A list, a glob, or anything else that Quay would misread is refused.
+	// A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts. It is required.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`a regular expression that is not blank, such as v.* ^|\S`

@@ -7,11 +7,11 @@ type Quota struct {
 	// The size of the quota.
 	Limit ByteSize `json:"limit"`
 
-	// Quay warns once this share of the quota is used: 1 to 100, as 80 or "80%".
+	// Quay warns once this share of the quota is used.
 	// +optional
 	WarningPercent Percent `json:"warningPercent,omitempty"`
 
-	// Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+	// Quay rejects pushes once this share of the quota is used.
 	// With neither percentage, a quota that the operator creates or resizes gets 100.
 	// +optional
 	RejectPercent Percent `json:"rejectPercent,omitempty"`

@@ -65,7 +65,7 @@ type RepositorySettings struct {
 	// +kubebuilder:validation:MaxItems=1000
 	Perms []Permission `json:"perms,omitempty"`
 
-	// Auto-prune policies. A given list is exact: [] removes all. If there are tags, a new or harsher policy waits for approval.
+	// Auto-prune policies. A given list is exact: [] removes all.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=20
@@ -85,7 +85,6 @@ type RepositorySettings struct {
 	Notifications []Notification `json:"notifications,omitempty"`
 
 	// Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
-	// If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
 	// +optional
 	Mirror *RepositoryMirror `json:"mirror,omitempty"`
 

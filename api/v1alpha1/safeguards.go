@@ -5,8 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Safeguards adjust the protection against a bad commit. Where an organization and its connection both set one, the stricter value wins.
-// Whatever they say, a change waits for approval if a revert could not undo it.
+// Safeguards adjust the protection against a bad commit. Where an organization and its connection both set one, the stricter value applies.
 type Safeguards struct {
 	// If more than this many things would be removed within ten minutes, all of them wait for approval. 0 means every one. The default is no limit.
 	// +optional
@@ -14,7 +13,7 @@ type Safeguards struct {
 	// +kubebuilder:validation:XValidation:rule="self <= 1000000",message="write a whole number up to 1000000, or leave the field out for no limit"
 	MaxRemovals *int32 `json:"maxRemovals,omitempty"`
 
-	// A removed robot loses its access at once, and is deleted only after this time. Until then, declaring it again brings back its token. The default is 7d, and 0 deletes at once.
+	// How long a removed robot stays in Quay, with its token and without access. The default is 7d, and 0 deletes at once.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self <= 0 || self >= 3600",message="a number below 3600 needs its unit, as in 30d, 12h or 90s"
 	KeepRobotsFor Duration `json:"keepRobotsFor,omitempty"`

@@ -9,7 +9,7 @@ const (
 	ConditionStalled     = "Stalled"
 )
 
-// Reasons of the conditions. docs/troubleshooting.md has a row for each.
+// Reasons of the conditions. docs/troubleshooting.md explains each.
 const (
 	ReasonConverged           = "Converged"
 	ReasonPartiallyApplied    = "PartiallyApplied"
@@ -67,7 +67,7 @@ type Progress struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready is always present; Reconciling (a passing fault) and Stalled (one that needs a person) only while true.
+	// Ready is always present. Reconciling and Stalled are present only while they are true.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -142,8 +142,7 @@ spec:
                 - organization
                 x-kubernetes-list-type: map
               baseline:
-                description: What every organization holds. Whatever leaves the baseline
-                  leaves them all, under their safeguards.
+                description: What every organization gets.
                 properties:
                   quayDefaultPerms:
                     description: Grants that Quay copies onto each new repository,
@@ -202,9 +201,9 @@ spec:
                       Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
                       which the connection can give for all its organizations.
                     items:
-                      description: PrunePolicy has Quay delete old tags. Unknown and
-                        null keys are kept and reported, since dropping a pattern
-                        would widen the policy to every tag.
+                      description: PrunePolicy has Quay delete old tags. An unknown
+                        or null key is refused, because a lost pattern would widen
+                        the policy to every tag.
                       properties:
                         method:
                           description: tags keeps the newest tags; date deletes tags
@@ -223,9 +222,8 @@ spec:
                           nullable: true
                           type: boolean
                         tagPattern:
-                          description: |-
-                            Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                            Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                          description: Limits the policy to tags in which this regular
+                            expression is found anywhere, such as ^pr- or ^(dev|test)$.
                           maxLength: 1024
                           nullable: true
                           type: string
@@ -475,7 +473,7 @@ spec:
                       rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
                     description: |-
-                      Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+                      Quay rejects pushes once this share of the quota is used.
                       With neither percentage, a quota that the operator creates or resizes gets 100.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
@@ -485,8 +483,7 @@ spec:
                         field out for no limit
                       rule: type(self) in [string] || self >= 1 && self <= 100
                   warningPercent:
-                    description: 'Quay warns once this share of the quota is used:
-                      1 to 100, as 80 or "80%".'
+                    description: Quay warns once this share of the quota is used.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
                     x-kubernetes-int-or-string: true
@@ -498,9 +495,9 @@ spec:
                 - limit
                 type: object
               deniedUsers:
-                description: |-
-                  Users who lose every membership, grant and invitation in all of this cluster's organizations on the same Quay, whatever their resources say.
-                  Give each account's name as Quay shows it. An e-mail address withdraws the invitations that were sent to it.
+                description: Accounts that lose all access in this cluster's organizations
+                  on the same Quay. An e-mail address only withdraws the invitations
+                  to it.
                 items:
                   maxLength: 255
                   minLength: 2
@@ -512,8 +509,7 @@ spec:
                 x-kubernetes-list-type: atomic
               firstUser:
                 description: Creates the Secret's quayUser, with quayPassword, on
-                  a Quay that has no user yet. Quay needs FEATURE_USER_INITIALIZE
-                  and database sign-in.
+                  a Quay that has no user yet.
                 properties:
                   email:
                     description: The user's e-mail address, which a Quay with FEATURE_MAILING
@@ -577,13 +573,12 @@ spec:
                 - Any
                 type: string
               safeguards:
-                description: The least safeguards of each organization. One may set
-                  stricter values of its own.
+                description: The minimum safeguards of each organization.
                 properties:
                   keepRobotsFor:
-                    description: A removed robot loses its access at once, and is
-                      deleted only after this time. Until then, declaring it again
-                      brings back its token. The default is 7d, and 0 deletes at once.
+                    description: How long a removed robot stays in Quay, with its
+                      token and without access. The default is 7d, and 0 deletes at
+                      once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -610,8 +605,7 @@ spec:
                       rule: self <= 1000000
                 type: object
               secretRef:
-                description: The Secret that holds quayHost and quayToken, quayUser
-                  with quayPassword, or token.json.
+                description: The Secret that holds Quay's address and the credentials.
                 properties:
                   name:
                     description: Name of the object.
@@ -641,8 +635,8 @@ spec:
                 maxLength: 64
                 type: string
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible

@@ -68,9 +68,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: |-
-              QuayOrganizationSpec describes an organization. Fields that start with "quay" describe Quay; the others, how the operator behaves.
-              An omitted field is not managed, but one that gave access or lowered protection returns to its safe value when it is dropped.
+            description: QuayOrganizationSpec describes an organization. Fields that
+              start with "quay" describe Quay. The others steer the operator.
             properties:
               adoptionPolicy:
                 description: Whether to take on an organization, and the users in
@@ -151,10 +150,8 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  What deleting this resource does. Delete removes the organization with its images, and Orphan leaves it. DeleteIfEmpty waits while it holds an image,
-                  even one without a live tag, and asks for approval if it holds a robot or application that was made by hand, or a repository with the policy Orphan.
-                  Archive leaves it readable, and takes away every right to write.
-                  The default is DeleteIfEmpty for an organization that the operator created, Orphan for an adopted one.
+                  What deleting this resource does in Quay. Only Delete deletes images. Archive leaves the organization read-only, and Orphan as it is.
+                  The default is DeleteIfEmpty if the operator created the organization, and otherwise Orphan.
                 enum:
                 - Delete
                 - DeleteIfEmpty
@@ -162,17 +159,16 @@ spec:
                 - Orphan
                 type: string
               mode:
-                description: |-
-                  Plan lists the changes in status.pendingChanges and makes none. Reference, for an organization that another cluster manages,
-                  changes nothing in Quay and only delivers the Secrets of quayRobots. The default is Apply.
+                description: Plan lists the changes in status.pendingChanges and makes
+                  none. Reference only delivers the Secrets of quayRobots. The default
+                  is Apply.
                 enum:
                 - Apply
                 - Plan
                 - Reference
                 type: string
               quayApplications:
-                description: OAuth applications. Removing one destroys its client
-                  secret and the tokens that it issued, so that waits for approval.
+                description: OAuth applications.
                 items:
                   description: Application is an OAuth application.
                   properties:
@@ -311,9 +307,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: |-
-                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-                        It is required. A list, a glob, or anything else that Quay would misread is refused.
+                      description: A regular expression, in Python's syntax, that
+                        must match the whole tag, such as v.* or stable|lts. It is
+                        required.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -333,8 +329,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               quayMirror:
-                description: Mirrors a whole namespace of another registry. Quay only
-                  sets one up in an organization without repositories.
+                description: Mirrors a whole namespace of another registry.
                 properties:
                   credentialsSecretRef:
                     description: A Secret with the keys username and password, or
@@ -514,12 +509,11 @@ spec:
                 type: object
               quayPrune:
                 description: 'Auto-prune policies for every repository. A given list
-                  is exact: [] removes all. Where there are tags, a new or harsher
-                  policy waits for approval.'
+                  is exact: [] removes all.'
                 items:
-                  description: PrunePolicy has Quay delete old tags. Unknown and null
-                    keys are kept and reported, since dropping a pattern would widen
-                    the policy to every tag.
+                  description: PrunePolicy has Quay delete old tags. An unknown or
+                    null key is refused, because a lost pattern would widen the policy
+                    to every tag.
                   properties:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
@@ -538,9 +532,8 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: |-
-                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                      description: Limits the policy to tags in which this regular
+                        expression is found anywhere, such as ^pr- or ^(dev|test)$.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -599,7 +592,7 @@ spec:
                       rule: type(self) in [string] || self >= 1000000
                   rejectPercent:
                     description: |-
-                      Quay rejects pushes once this share of the quota is used: 1 to 100, as 80 or "80%".
+                      Quay rejects pushes once this share of the quota is used.
                       With neither percentage, a quota that the operator creates or resizes gets 100.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
@@ -609,8 +602,7 @@ spec:
                         field out for no limit
                       rule: type(self) in [string] || self >= 1 && self <= 100
                   warningPercent:
-                    description: 'Quay warns once this share of the quota is used:
-                      1 to 100, as 80 or "80%".'
+                    description: Quay warns once this share of the quota is used.
                     pattern: a whole percentage from 1 to 100, such as 80 or 80% ^|^
                       *(100|[1-9][0-9]?) *%? *$
                     x-kubernetes-int-or-string: true
@@ -622,7 +614,7 @@ spec:
                 - limit
                 type: object
               quayQuotaNotifications:
-                description: Notifications of the quota's events, from Quay 3.18.
+                description: Notifications of the quota's events.
                 items:
                   description: QuotaNotification has Quay report that the organization's
                     quota is nearly or wholly used.
@@ -788,9 +780,9 @@ spec:
                               as v.* ^|\S
                             type: string
                           tagPattern:
-                            description: |-
-                              A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-                              It is required. A list, a glob, or anything else that Quay would misread is refused.
+                            description: A regular expression, in Python's syntax,
+                              that must match the whole tag, such as v.* or stable|lts.
+                              It is required.
                             maxLength: 256
                             pattern: a regular expression that is not blank, such
                               as v.* ^|\S
@@ -811,9 +803,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     mirror:
-                      description: |-
-                        Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
-                        If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
+                      description: Copies tags from another registry. It implies repoState
+                        MIRROR and a write grant for its robot.
                       properties:
                         architectures:
                           description: 'The architectures to copy, from Quay 3.17:
@@ -962,7 +953,7 @@ spec:
                         properties:
                           days:
                             description: How many days before an image expires to
-                              report it, as 7 or 7d.
+                              report it.
                             pattern: a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3}
                               *([Dd](ays?)?)? *$
                             x-kubernetes-int-or-string: true
@@ -993,9 +984,7 @@ spec:
                             - build_cancelled
                             type: string
                           level:
-                            description: 'The least severe vulnerability to report:
-                              critical, high, medium, low, negligible or unknown,
-                              or 0 to 5 for these.'
+                            description: The least severe vulnerability to report.
                             pattern: critical, high, medium, low, negligible or unknown,
                               or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
                             x-kubernetes-int-or-string: true
@@ -1144,12 +1133,11 @@ spec:
                       x-kubernetes-list-type: atomic
                     prune:
                       description: 'Auto-prune policies. A given list is exact: []
-                        removes all. If there are tags, a new or harsher policy waits
-                        for approval.'
+                        removes all.'
                       items:
-                        description: PrunePolicy has Quay delete old tags. Unknown
-                          and null keys are kept and reported, since dropping a pattern
-                          would widen the policy to every tag.
+                        description: PrunePolicy has Quay delete old tags. An unknown
+                          or null key is refused, because a lost pattern would widen
+                          the policy to every tag.
                         properties:
                           method:
                             description: tags keeps the newest tags; date deletes
@@ -1168,9 +1156,8 @@ spec:
                             nullable: true
                             type: boolean
                           tagPattern:
-                            description: |-
-                              Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                              Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                            description: Limits the policy to tags in which this regular
+                              expression is found anywhere, such as ^pr- or ^(dev|test)$.
                             maxLength: 1024
                             nullable: true
                             type: string
@@ -1259,8 +1246,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               quayRepositoryPerms:
-                description: Grants on every repository, whether it is declared or
-                  created by a push.
+                description: Grants on many repositories. For a team or robot, prefer
+                  its own access field.
                 items:
                   description: |-
                     RepositoryPermission is a rule that grants a role on many repositories, whether they are declared or created by a push.
@@ -1311,8 +1298,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               quayRobots:
-                description: Robot accounts. One that leaves the list loses its access,
-                  and is kept for safeguards.keepRobotsFor.
+                description: Robot accounts.
                 items:
                   description: Robot is a robot account.
                   properties:
@@ -1533,8 +1519,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               quaySecret:
-                description: The Secret, in this namespace, that holds quayHost and
-                  quayToken, quayUser with quayPassword, or token.json.
+                description: The Secret, in this namespace, that holds Quay's address
+                  and the credentials.
                 properties:
                   name:
                     description: Name of the object.
@@ -1545,9 +1531,8 @@ spec:
                 - name
                 type: object
               quayTagExpiration:
-                description: |-
-                  How long a deleted tag can be restored. It must be one of the registry's options: by default 0s, 1d, 1w, 2w and 4w.
-                  Where there are images, a shorter time waits for approval. Dropping less than 2w restores 2w.
+                description: 'How long a deleted tag can be restored. It must be one
+                  of the registry''s options: by default 0s, 1d, 1w, 2w and 4w.'
                 maxLength: 32
                 pattern: a period in whole numbers of s, m, h, d, w or y, such as
                   90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+ *|([0-9]+
@@ -1749,14 +1734,12 @@ spec:
                 - username
                 x-kubernetes-list-type: map
               safeguards:
-                description: A limit on removals, and how long a removed robot is
-                  kept. Looser values apply only after ten minutes in which nothing
-                  was removed or waited.
+                description: Protection against a bad commit.
                 properties:
                   keepRobotsFor:
-                    description: A removed robot loses its access at once, and is
-                      deleted only after this time. Until then, declaring it again
-                      brings back its token. The default is 7d, and 0 deletes at once.
+                    description: How long a removed robot stays in Quay, with its
+                      token and without access. The default is 7d, and 0 deletes at
+                      once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+
@@ -1794,9 +1777,8 @@ spec:
                   ^|^\S+/[^/\s]+/[^/\s]+$'
                 type: string
               unmanagedAccess:
-                description: |-
-                  What to do with teams, robots, members, grants, default permissions and federations that the spec does not declare:
-                  list them in status.unmanaged (Report, the default) or remove them (Remove).
+                description: What to do with access that no spec declares. The default
+                  is Report, which lists it in status.unmanaged.
                 enum:
                 - Report
                 - Remove
@@ -1831,8 +1813,8 @@ spec:
                 maxLength: 64
                 type: string
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
@@ -2148,9 +2130,9 @@ spec:
                     format: date-time
                     type: string
                   keepRobotsFor:
-                    description: A removed robot loses its access at once, and is
-                      deleted only after this time. Until then, declaring it again
-                      brings back its token. The default is 7d, and 0 deletes at once.
+                    description: How long a removed robot stays in Quay, with its
+                      token and without access. The default is 7d, and 0 deletes at
+                      once.
                     maxLength: 32
                     pattern: a period in whole numbers of s, m, h, d, w or y, such
                       as 90m, 1d12h or 2 weeks, or a number of seconds ^|^ *([0-9]+

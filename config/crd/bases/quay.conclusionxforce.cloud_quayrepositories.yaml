@@ -127,9 +127,9 @@ spec:
                         ^|\S
                       type: string
                     tagPattern:
-                      description: |-
-                        A regular expression, in Python's syntax, that must match the whole tag, such as v.* or stable|lts.
-                        It is required. A list, a glob, or anything else that Quay would misread is refused.
+                      description: A regular expression, in Python's syntax, that
+                        must match the whole tag, such as v.* or stable|lts. It is
+                        required.
                       maxLength: 256
                       pattern: a regular expression that is not blank, such as v.*
                         ^|\S
@@ -149,9 +149,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               mirror:
-                description: |-
-                  Copies tags from another registry. It implies repoState MIRROR and a write grant for its robot.
-                  If there are tags, a mirror that is new, is resumed, has another source or drops an entry of tags waits for approval.
+                description: Copies tags from another registry. It implies repoState
+                  MIRROR and a write grant for its robot.
                 properties:
                   architectures:
                     description: 'The architectures to copy, from Quay 3.17: amd64,
@@ -292,7 +291,7 @@ spec:
                   properties:
                     days:
                       description: How many days before an image expires to report
-                        it, as 7 or 7d.
+                        it.
                       pattern: a number of days, such as 7 or 7d ^|^ *[1-9][0-9]{0,3}
                         *([Dd](ays?)?)? *$
                       x-kubernetes-int-or-string: true
@@ -321,8 +320,7 @@ spec:
                       - build_cancelled
                       type: string
                     level:
-                      description: 'The least severe vulnerability to report: critical,
-                        high, medium, low, negligible or unknown, or 0 to 5 for these.'
+                      description: The least severe vulnerability to report.
                       pattern: critical, high, medium, low, negligible or unknown,
                         or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
                       x-kubernetes-int-or-string: true
@@ -489,11 +487,11 @@ spec:
                 x-kubernetes-list-type: atomic
               prune:
                 description: 'Auto-prune policies. A given list is exact: [] removes
-                  all. If there are tags, a new or harsher policy waits for approval.'
+                  all.'
                 items:
-                  description: PrunePolicy has Quay delete old tags. Unknown and null
-                    keys are kept and reported, since dropping a pattern would widen
-                    the policy to every tag.
+                  description: PrunePolicy has Quay delete old tags. An unknown or
+                    null key is refused, because a lost pattern would widen the policy
+                    to every tag.
                   properties:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
@@ -512,9 +510,8 @@ spec:
                       nullable: true
                       type: boolean
                     tagPattern:
-                      description: |-
-                        Limits the policy to tags in which this regular expression is found anywhere, such as ^pr- or ^(dev|test)$.
-                        Quay's database does the search. A list, a glob, or anything else that it would misread is refused.
+                      description: Limits the policy to tags in which this regular
+                        expression is found anywhere, such as ^pr- or ^(dev|test)$.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -599,8 +596,8 @@ spec:
             description: QuayRepositoryStatus is what the operator knows about a repository.
             properties:
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible

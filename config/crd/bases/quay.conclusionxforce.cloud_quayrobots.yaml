@@ -295,8 +295,8 @@ spec:
             description: QuayRobotStatus is what the operator knows about a robot.
             properties:
               conditions:
-                description: Ready is always present; Reconciling (a passing fault)
-                  and Stalled (one that needs a person) only while true.
+                description: Ready is always present. Reconciling and Stalled are
+                  present only while they are true.
                 items:
                   description: Condition is one aspect of a resource's state. Unlike
                     the standard type, it accepts the conditions that the Ansible
