@@ -43,8 +43,8 @@ func (s *QuayOrganizationSpec) UnmarshalJSON(data []byte) error {
 // +kubebuilder:object:generate=false
 type Declaration struct {
 	Contents
-	// Items counts towards MaxItems.
-	Items int
+	// Items counts towards MaxItems, and AccessEntries towards MaxAccess.
+	Items, AccessEntries int
 	// Attached is set for a resource whose spec is a single item.
 	Attached bool
 	// BareNames have become users in Contents.
@@ -80,10 +80,10 @@ func (o *QuayOrganization) Canonical() (Declaration, field.ErrorList) {
 // canonicalizer brings a declaration into canonical form and collects its faults.
 // +kubebuilder:object:generate=false
 type canonicalizer struct {
-	org    string
-	items  int
-	seen   map[[2]string]*field.Path
-	errors field.ErrorList
+	org                  string
+	items, accessEntries int
+	seen                 map[[2]string]*field.Path
+	errors               field.ErrorList
 }
 
 func newCanonicalizer(org string) *canonicalizer {
@@ -117,7 +117,10 @@ func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorLis
 	if d.QuayMirror != nil {
 		c.organizationMirror(d.QuayMirror, spec.Child("quayMirror"))
 	}
-	d.Items = c.items
+	d.Items, d.AccessEntries = c.items, c.accessEntries
+	if d.AccessEntries > MaxAccess {
+		c.refuse(spec, "has %d entries of access; the limit is %d", d.AccessEntries, MaxAccess)
+	}
 	if d.Items > MaxItems {
 		c.refuse(spec, "declares %d items, counting members, grants and policies; the limit is %d", d.Items, MaxItems)
 	}

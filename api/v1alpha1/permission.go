@@ -78,6 +78,7 @@ type RepositoryPermission struct {
 // permission fills in the defaults and gives robots their type and short name.
 func (c *canonicalizer) permission(grant *Permission, path *field.Path) {
 	c.items++
+	c.expiry(grant.Expiry, path)
 	grant.Type, grant.Role = cmp.Or(grant.Type, GranteeUser), cmp.Or(grant.Role, RoleRead)
 	switch {
 	case grant.Type == GranteeTeam && grant.Name == MarkerTeam:
@@ -96,11 +97,16 @@ func (c *canonicalizer) defaultPermission(grant *DefaultPermission, path *field.
 
 func (c *canonicalizer) repositoryPermission(rule *RepositoryPermission, path *field.Path) {
 	c.permission(&rule.Permission, path)
-	globs := c.globs([]string{strings.ToLower(cmp.Or(rule.Repositories, "*"))}, false, path.Child("repositories"))
+	rule.Repositories = c.repositoryGlobs(rule.Repositories, path.Child("repositories"))
+}
+
+// repositoryGlobs returns them sorted, with commas between them.
+func (c *canonicalizer) repositoryGlobs(written string, path *field.Path) string {
+	globs := c.globs([]string{strings.ToLower(cmp.Or(written, "*"))}, false, path)
 	for _, glob := range globs {
 		if !spelling.ValidGlob(glob) {
-			c.refuse(path.Child("repositories"), `%q has a faulty class; write one such as [a-c0-9], with any "-" only inside a range`, glob)
+			c.refuse(path, `%q has a faulty class; write one such as [a-c0-9], with any "-" only inside a range`, glob)
 		}
 	}
-	rule.Repositories = strings.Join(slices.Sorted(slices.Values(globs)), ",")
+	return strings.Join(slices.Sorted(slices.Values(globs)), ",")
 }

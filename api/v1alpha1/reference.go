@@ -10,7 +10,7 @@ func (o *QuayOrganization) ContentsInForce() Contents {
 	}
 	var contents Contents
 	for _, robot := range o.Spec.QuayRobots {
-		contents.QuayRobots = append(contents.QuayRobots, Robot{Name: robot.Name, RobotSettings: RobotSettings{Secret: robot.Secret, ShareWith: robot.ShareWith}})
+		contents.QuayRobots = append(contents.QuayRobots, Robot{Name: robot.Name, RobotSettings: RobotSettings{Secret: robot.Secret, ShareWith: robot.ShareWith, Expiry: robot.Expiry}})
 	}
 	return contents
 }

@@ -105,6 +105,8 @@ func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
 	c.items += 1 + len(robot.Federations)
 	robot.Name = c.robotName(robot.Name, path.Child("name"))
 	c.unique("robot", robot.Name, path.Child("name"))
+	c.access(robot.Access, path.Child("access"))
+	c.expiry(robot.Expiry, path)
 	c.longDuration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
 	if robot.Secret != nil {
 		c.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))

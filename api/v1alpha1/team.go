@@ -99,6 +99,8 @@ func (c *canonicalizer) team(team *Team, path *field.Path) {
 	c.items += 1 + len(team.Members)
 	c.unique("team", team.Name, path.Child("name"))
 	c.name(team.Name, path.Child("name"))
+	c.access(team.Access, path.Child("access"))
+	c.expiry(team.Expiry, path)
 	if team.Name == MarkerTeam {
 		c.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
 	}

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -83,21 +84,21 @@ func DurationOf(seconds int64) Duration {
 	return Duration(strconv.FormatInt(seconds, 10) + "s")
 }
 
-// Timestamp is a date and time with its zone, such as 2030-01-31T02:00:00Z or 2030-01-31 03:00+01:00.
+// Timestamp is a date and time with its zone, such as 2030-01-31T02:00:00Z or 2030-01-31 03:00+01:00. A date alone means its start in UTC.
 // +kubebuilder:validation:MaxLength=64
 type Timestamp string
 
 // Parse returns the time, in whole seconds.
 func (t Timestamp) Parse() (time.Time, error) {
 	date, clock, _ := strings.Cut(strings.Replace(strings.ToUpper(strings.TrimSpace(string(t))), " ", "T", 1), "T")
-	clock = strings.NewReplacer(" ", "", "UTC", "Z").Replace(clock)
+	clock = strings.NewReplacer(" ", "", "UTC", "Z").Replace(cmp.Or(clock, "00:00Z"))
 	for _, layout := range []string{"15:04:05Z07:00", "15:04Z07:00", "15:04:05Z0700", "15:04Z0700"} {
 		// Quay cannot count intervals from a date near the ends of its calendar.
 		if parsed, err := time.Parse(time.DateOnly+layout, date+clock); err == nil && parsed.Year() >= 1970 && parsed.Year() < 3000 {
 			return parsed.Truncate(time.Second), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a date and time with a zone, such as 2030-01-31T02:00:00Z or 2030-01-31T03:00:00+01:00", string(t))
+	return time.Time{}, fmt.Errorf("%q is not a date, or a date and time with a zone, such as 2030-01-31, 2030-01-31T02:00:00Z or 2030-01-31T03:00:00+01:00", string(t))
 }
 
 // ByteSize is an amount of storage such as 50Gi, 1.5 TiB or 500 GB, or a number of bytes. Units with an "i" count in 1024s, the others in 1000s.

@@ -101,7 +101,10 @@ func TestTimestampsAreParsedOrRefused(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, time.Date(2030, 1, 31, 2, 0, 0, 0, time.UTC), parsed.UTC(), text)
 	}
-	for _, text := range []v1alpha1.Timestamp{"", "02:00", "2030-01-31", "2030-01-31T02:00:00", "2030-02-30T02:00:00Z", "2030-01-31 02:00 CET", "0001-01-01T00:00:00Z"} {
+	midnight, err := v1alpha1.Timestamp(" 2030-01-31").Parse()
+	require.NoError(t, err)
+	assert.Equal(t, time.Date(2030, 1, 31, 0, 0, 0, 0, time.UTC), midnight)
+	for _, text := range []v1alpha1.Timestamp{"", "02:00", "31-01-2030", "2030-01-31T02:00:00", "2030-02-30T02:00:00Z", "2030-01-31 02:00 CET", "0001-01-01T00:00:00Z"} {
 		_, err := text.Parse()
 		assert.ErrorContains(t, err, "with a zone", text)
 	}

@@ -60,6 +60,8 @@ type Record struct {
 	Adopted bool
 	// Unmailed is set for a member whose invitation Quay answered with a failure.
 	Unmailed bool
+	// OfAccess is set for a rule that stands for the access of its team or robot.
+	OfAccess bool
 	// ClientID tells an application from its namesakes.
 	ClientID string
 	// Role tells a default permission from its namesakes.

@@ -20,6 +20,7 @@ const (
 	noteTakenOver  = "taken over "
 	noteAdopted    = "adopted"
 	noteUnmailed   = "unmailed"
+	noteOfAccess   = "access"
 )
 
 // noteOf relies on each kind using only one of these fields at a time.
@@ -36,6 +37,8 @@ func noteOf(r Record) string {
 		return noteAdopted
 	case r.Unmailed:
 		return noteUnmailed
+	case r.OfAccess:
+		return noteOfAccess
 	case r.LastPush != 0:
 		return strconv.FormatInt(r.LastPush, 10)
 	default:
@@ -57,6 +60,8 @@ func recordOf(entry api.InventoryEntry) Record {
 		r.Adopted = note == noteAdopted
 	case api.KindMember:
 		r.Unmailed = note == noteUnmailed
+	case api.KindRepositoryRule:
+		r.OfAccess = note == noteOfAccess
 	case api.KindApplication:
 		r.ClientID = note
 	case api.KindDefaultPermission:

@@ -29,6 +29,12 @@ type Desired struct {
 	Written  []*api.Contents
 	// Frozen is what refused resources declare. It is not applied, and may be invalid.
 	Frozen api.Contents
+	// AccessRules holds the rules that stand for a team's or robot's access.
+	AccessRules map[item.Key]bool
+	// Expired holds what has left the contents by time: each entry with its expiresAt, and what depends on one without.
+	Expired map[item.Key]api.Timestamp
+	// NextExpiry is when the next entry does, if any will.
+	NextExpiry time.Time
 
 	// Connection is the zero value if the organization has credentials of its own.
 	Connection Connection

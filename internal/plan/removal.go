@@ -46,8 +46,8 @@ func (p *planner) removable(key item.Key, on removal.Grounds) bool {
 // countedAs returns the item that maxRemovals counts a removal as: a team, robot, repository or application
 // counts once, with all that goes with it. The zero Key is for a removal that is not counted.
 func (p *planner) countedAs(key, grantee item.Key) item.Key {
-	// A prune policy deletes tags, so dropping one is the safe side.
-	if key.Kind == api.KindPrunePolicy {
+	// A prune policy deletes tags, so dropping one is the safe side. What has expired never waits.
+	if key.Kind == api.KindPrunePolicy || p.expired(key, grantee) {
 		return item.Key{}
 	}
 	// The Secret of a robot or application that is gone from Quay is of no use.
@@ -65,6 +65,23 @@ func (p *planner) countedAs(key, grantee item.Key) item.Key {
 		return key
 	}
 	return item.Key{}
+}
+
+// expired reports whether an item goes because its time has come, or that of its parent, its grantee or the rule that gave it.
+func (p *planner) expired(key, grantee item.Key) bool {
+	if len(p.Desired.Expired) == 0 {
+		return false
+	}
+	causes := []item.Key{key, key.Root(), grantee}
+	for _, r := range p.droppedRules {
+		if key == item.Grant(key.Of, r.Grantee) && r.Matches(key.Of) {
+			causes = append(causes, r.Key)
+		}
+	}
+	return slices.ContainsFunc(causes, func(cause item.Key) bool {
+		_, expired := p.Desired.Expired[cause]
+		return expired
+	})
 }
 
 // remove is the only way for a removal into the plan. The item stays in the inventory until the removal is confirmed.

@@ -6,6 +6,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -20,6 +21,7 @@ func (p *planner) rules() {
 		if r.Baseline {
 			p.markBaseline(r.Key)
 		}
+		p.Intent.Edit(r.Key, func(record *inventory.Record) { record.OfAccess = p.Desired.AccessRules[r.Key] })
 		r.Paused = !p.present(r.Grantee, r.Key) || p.Unidentified.Problems[r.Key] != nil || p.infiltrated[r.Grantee]
 		p.activeRules = append(p.activeRules, r)
 		if strings.Contains(","+r.Globs, ","+p.Desired.Name+"/") && !slices.ContainsFunc(sortedKeys(p.Observed.Repositories), r.Matches) {

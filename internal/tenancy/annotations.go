@@ -75,9 +75,9 @@ func syncRequests(resource api.Resource, contents *api.Contents) map[string]stri
 	return requests
 }
 
-// Warnings returns what is wrong with the organization's annotations.
+// Warnings returns the expired entries, and what is wrong with the organization's annotations.
 func (u *Union) Warnings() []item.Finding {
-	var warnings []item.Finding
+	warnings := u.expiryWarnings()
 	named := robotsToRotate(u.Organization)
 	if len(named) == 0 && u.Desired.RotateAnnotated {
 		warnings = append(warnings, item.Finding{

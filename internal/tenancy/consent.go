@@ -113,13 +113,14 @@ type claim struct {
 // claimsTo returns the organization's claim first, then the attachments' in order of name.
 func claimsTo(s *snapshot.Snapshot, robot string) (claims []claim) {
 	for _, listed := range s.Organization.Spec.QuayRobots {
-		if api.ShortRobotName(listed.Name) == robot {
+		if api.ShortRobotName(listed.Name) == robot && !listed.Expired(s.Time) {
 			claims = append(claims, claim{s.Organization, "", listed.ShareWith})
 		}
 	}
 	for _, attachment := range s.Attachments {
-		if kind, name := attachment.Item(); kind == api.KindRobot && name == robot {
-			claims = append(claims, claim{attachment, client.ObjectKeyFromObject(attachment).String(), attachment.(*api.QuayRobot).Spec.ShareWith})
+		_, name := attachment.Item()
+		if attached, is := attachment.(*api.QuayRobot); is && name == robot && !attached.Spec.Expired(s.Time) {
+			claims = append(claims, claim{attachment, client.ObjectKeyFromObject(attachment).String(), attached.Spec.ShareWith})
 		}
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return strings.Compare(a.source, b.source) })

@@ -111,6 +111,12 @@ func (a *audit) contents(d api.Declaration) {
 	a.need(api.AllowQuota, spec.Child("quayQuota"), d.QuayQuota != nil)
 	a.need(api.AllowPublicRepositories, spec.Child("quayMirror", "visibility"), d.QuayMirror != nil && d.QuayMirror.Visibility == api.VisibilityPublic)
 	a.teams(d, nil)
+	for i, team := range d.QuayTeams {
+		a.access(team.Access, d.Path("quayTeams", i))
+	}
+	for i, robot := range d.QuayRobots {
+		a.access(robot.Access, d.Path("quayRobots", i))
+	}
 	for i, grant := range d.QuayDefaultPerms {
 		a.need(api.AllowAdminAccess, d.Path("quayDefaultPerms", i).Child("role"), grant.Role == api.RoleAdmin)
 	}
@@ -139,6 +145,12 @@ func (a *audit) teams(d api.Declaration, observed *model.Observed) {
 		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin)
 		a.need(api.AllowCreateRepositories, d.Path("quayTeams", i).Child("role"), role == api.TeamCreator && !a.allows(api.AllowAdminAccess))
 		a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("sync"), team.Sync != nil)
+	}
+}
+
+func (a *audit) access(entries []api.Access, owner *field.Path) {
+	for i, access := range entries {
+		a.need(api.AllowAdminAccess, owner.Child("access").Index(i).Child("role"), access.Role == api.RoleAdmin)
 	}
 }
 

@@ -147,15 +147,15 @@ func (u Union) resolved() *Union {
 	if !org.IsReference() {
 		u.impose()
 	}
-	holders, items := map[item.Key]string{}, u.own.Items
+	holders, room := map[item.Key]string{}, capacity{api.MaxItems, api.MaxAccess}.less(u.own)
 	for key := range item.Roots(&desired.Contents) {
 		holders[key] = "QuayOrganization " + u.Name.String()
 	}
 	for i := range u.Verdicts {
 		verdict := &u.Verdicts[i]
-		u.contend(verdict, holders, items)
+		u.contend(verdict, holders, room)
 		if verdict.Active {
-			items += verdict.declaration.Items
+			room = room.less(verdict.declaration)
 			desired.Sources[verdict.Item], desired.Revisions[verdict.Item] = verdict.source, revision(verdict.Attachment)
 			u.add(verdict.Attachment, verdict.declaration)
 		}
@@ -164,16 +164,21 @@ func (u Union) resolved() *Union {
 			desired.Spared[verdict.Item.Name] = true
 		}
 	}
+	desired.UseAccounts(u.accounts)
+	desired.Expire(u.Time)
+	desired.GrantAccess()
 	for key, record := range u.Inventory.Items {
 		// Its resource is gone: it was let go, someone removed the finalizer by hand, or it has yet to be restored.
 		if _, decided := desired.Fates[key]; record.Source != "" && !decided && org.DeletionTimestamp == nil {
 			desired.Fates[key] = record.FateWithoutResource(u.Inventory.Restoring(u.Time))
 		}
 	}
-	desired.UseAccounts(u.accounts)
 	declared := item.Roots(&desired.Contents)
-	// A refused resource cannot keep what has left the baseline.
-	maps.DeleteFunc(desired.Fates, func(key item.Key, _ item.Fate) bool { return declared[key] || u.Inventory.Items[key].Baseline })
+	// A refused resource cannot keep what has left the baseline, or has expired.
+	maps.DeleteFunc(desired.Fates, func(key item.Key, _ item.Fate) bool {
+		return declared[key] || u.Inventory.Items[key].Baseline || desired.Expired[key] != ""
+	})
+	u.followOwners()
 	u.Managed = u.Inventory.Without(desired.Fates)
 	return &u
 }

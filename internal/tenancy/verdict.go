@@ -94,12 +94,21 @@ func comparePrecedence(a, b Verdict) int {
 	return cmp.Or(a.Attachment.GetCreationTimestamp().Compare(b.Attachment.GetCreationTimestamp().Time), cmp.Compare(a.source, b.source), a.Item.Compare(b.Item))
 }
 
+// capacity is what an organization may yet declare.
+type capacity struct{ items, access int }
+
+func (c capacity) less(d declaration) capacity {
+	return capacity{c.items - d.Items, c.access - d.AccessEntries}
+}
+
+func (c capacity) exceeded() bool { return c.items < 0 || c.access < 0 }
+
 // contend settles a verdict, given who holds which name so far. A fate that it sets counts only if nobody declares the item.
-func (u *Union) contend(v *Verdict, holders map[item.Key]string, itemsSoFar int) {
+func (u *Union) contend(v *Verdict, holders map[item.Key]string, room capacity) {
 	holder, taken := holders[v.Item]
 	v.Active, v.Leaving, v.Problem = false, false, v.refusal
-	if v.Problem == nil && u.Problem == nil && itemsSoFar+v.declaration.Items > api.MaxItems {
-		v.Problem = problem.Stall(api.ReasonInvalidSpec, "with this resource, the organization would declare more than %d items", api.MaxItems)
+	if v.Problem == nil && u.Problem == nil && room.less(v.declaration).exceeded() {
+		v.Problem = problem.Stall(api.ReasonInvalidSpec, "with this resource, the organization would declare more than %d items, or %d entries of access", api.MaxItems, api.MaxAccess)
 	}
 	switch {
 	case v.Attachment.GetDeletionTimestamp() != nil:
@@ -142,6 +151,10 @@ func (v *Verdict) overreaches(observed *model.Observed) field.ErrorList {
 		if role := roleAtStake(team, observed, v.incumbent); role == api.TeamAdmin {
 			faults = append(faults, field.Forbidden(field.NewPath("spec", "role"), "an admin team can only be declared in the organization's own namespace"))
 		}
+	}
+	if v.declaration.AccessEntries > 0 && !v.mayAdopt {
+		faults = append(faults, field.Forbidden(field.NewPath("spec", "access"),
+			"reaches the repositories of other namespaces, and the organization's allowAttachments.adoptionPolicy is not Adopt"))
 	}
 	if observed != nil && observed.Has(v.Item) && !v.incumbent && !v.mayAdopt {
 		faults = append(faults, field.Forbidden(field.NewPath("spec", "name"),
