@@ -171,7 +171,7 @@ spec:
                             the spec. A date alone means its start in UTC.
                           maxLength: 64
                           pattern: a date such as 2030-01-31, or a time with its zone,
-                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                             ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         name:
@@ -286,7 +286,7 @@ spec:
                             the spec. A date alone means its start in UTC.
                           maxLength: 64
                           pattern: a date such as 2030-01-31, or a time with its zone,
-                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                             ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         name:
@@ -343,7 +343,7 @@ spec:
                                   left the spec. A date alone means its start in UTC.
                                 maxLength: 64
                                 pattern: a date such as 2030-01-31, or a time with
-                                  its zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                                  its zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                                   ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                                 type: string
                               repositories:
@@ -374,7 +374,7 @@ spec:
                             the spec. A date alone means its start in UTC.
                           maxLength: 64
                           pattern: a date such as 2030-01-31, or a time with its zone,
-                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                             ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         members:
@@ -1012,7 +1012,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -1856,7 +1856,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           name:
@@ -2015,7 +2015,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -2071,7 +2071,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           repositories:
@@ -2101,7 +2101,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     federations:
@@ -2317,7 +2317,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           repositories:
@@ -2346,7 +2346,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     members:
@@ -3687,7 +3687,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -3978,7 +3978,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     repositories:
@@ -4008,7 +4008,7 @@ spec:
                   A date alone means its start in UTC.
                 maxLength: 64
                 pattern: a date such as 2030-01-31, or a time with its zone, such
-                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
                   *)?$
                 type: string
               federations:
@@ -4347,7 +4347,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     repositories:
@@ -4376,7 +4376,7 @@ spec:
                   A date alone means its start in UTC.
                 maxLength: 64
                 pattern: a date such as 2030-01-31, or a time with its zone, such
-                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
                   *)?$
                 type: string
               members:

@@ -255,7 +255,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -1099,7 +1099,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           name:
@@ -1258,7 +1258,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -1314,7 +1314,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           repositories:
@@ -1344,7 +1344,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     federations:
@@ -1560,7 +1560,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           repositories:
@@ -1589,7 +1589,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     members:

@@ -162,7 +162,7 @@ spec:
                             the spec. A date alone means its start in UTC.
                           maxLength: 64
                           pattern: a date such as 2030-01-31, or a time with its zone,
-                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                             ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         name:
@@ -277,7 +277,7 @@ spec:
                             the spec. A date alone means its start in UTC.
                           maxLength: 64
                           pattern: a date such as 2030-01-31, or a time with its zone,
-                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                             ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         name:
@@ -334,7 +334,7 @@ spec:
                                   left the spec. A date alone means its start in UTC.
                                 maxLength: 64
                                 pattern: a date such as 2030-01-31, or a time with
-                                  its zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                                  its zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                                   ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                                 type: string
                               repositories:
@@ -365,7 +365,7 @@ spec:
                             the spec. A date alone means its start in UTC.
                           maxLength: 64
                           pattern: a date such as 2030-01-31, or a time with its zone,
-                            such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                            such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                             ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                           type: string
                         members:

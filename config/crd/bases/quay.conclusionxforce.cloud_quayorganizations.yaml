@@ -253,7 +253,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -1097,7 +1097,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           name:
@@ -1256,7 +1256,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     name:
@@ -1312,7 +1312,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           repositories:
@@ -1342,7 +1342,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     federations:
@@ -1558,7 +1558,7 @@ spec:
                               left the spec. A date alone means its start in UTC.
                             maxLength: 64
                             pattern: a date such as 2030-01-31, or a time with its
-                              zone, such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                              zone, such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                               ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                             type: string
                           repositories:
@@ -1587,7 +1587,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     members:

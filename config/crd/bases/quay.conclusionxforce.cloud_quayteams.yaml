@@ -73,7 +73,7 @@ spec:
                         the spec. A date alone means its start in UTC.
                       maxLength: 64
                       pattern: a date such as 2030-01-31, or a time with its zone,
-                        such as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
+                        such as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt
                         ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))? *)?$
                       type: string
                     repositories:
@@ -102,7 +102,7 @@ spec:
                   A date alone means its start in UTC.
                 maxLength: 64
                 pattern: a date such as 2030-01-31, or a time with its zone, such
-                  as 2030-01-31T18:00:00Z ^|^ *([0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
+                  as 2030-01-31T18:00:00Z ^|^( *[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ].*([Zz]|UTC|utc|[+-][0-9]{2}:?[0-9]{2}))?
                   *)?$
                 type: string
               members:
