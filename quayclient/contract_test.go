@@ -25,7 +25,7 @@ type contract struct {
 }
 
 var contracts = slices.Concat(registryContracts, accountContracts, repositoryContracts, featureContracts, scheduleContracts, architectureContracts, logContracts,
-	imageContracts, stateContracts)
+	imageContracts, stateContracts, activityContracts)
 
 func callOf(t *testing.T, name string) func(context.Context, *Client) (any, error) {
 	t.Helper()

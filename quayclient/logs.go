@@ -18,9 +18,11 @@ const LogPageSize = 20
 // Its reply says neither that others are missing, nor where the log is kept.
 const TopLogKinds = 10
 
+const logDay = "01/02/2006"
+
 // logRequest asks for the entries from the start of a day on. Quay takes that day in its own time zone.
 func logRequest(route, org string, since time.Time) request {
-	return get(orgRoute+route, org).withQuery(url.Values{"starttime": {since.Format("01/02/2006")}}).within(LogTimeout)
+	return get(orgRoute+route, org).withQuery(url.Values{"starttime": {since.Format(logDay)}}).within(LogTimeout)
 }
 
 func (r request) unsearchable() *APIError {
@@ -45,7 +47,10 @@ func (r logCountsReply) complete() bool { return r.Aggregated.complete() }
 // 30 days ago. The error is ErrNoRoute if Quay does not count them, or cannot search its log.
 // An organization for which Quay logs nothing reads like an idle one. Exactly [TopLogKinds] kinds may not be all.
 func (c *Client) CountLogEntries(ctx context.Context, org string, since time.Time) (map[string]int64, error) {
-	r := logRequest("/aggregatelogs", org, since)
+	return c.countLog(ctx, logRequest("/aggregatelogs", org, since))
+}
+
+func (c *Client) countLog(ctx context.Context, r request) (map[string]int64, error) {
 	got, err := fetch[logCountsReply](ctx, c, r)
 	if err != nil {
 		return nil, err

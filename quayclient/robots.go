@@ -17,6 +17,8 @@ type Robot struct {
 	Token       string
 	// Created is in whole seconds, and zero where Quay does not know it. A new token does not change it.
 	Created time.Time
+	// LastAccessed is the last sign-in, to within a minute. It is zero without one, or without FEATURE_USER_LAST_ACCESSED.
+	LastAccessed time.Time
 	// Metadata is set by GetRobot and CreateRobot only. A value that is no string is given as JSON text.
 	Metadata map[string]string
 	// Teams and Repositories are set by ListRobots only. A deleted repository stays in the list for a
@@ -29,6 +31,7 @@ type robotReply struct {
 	Description  string      `json:"description"`
 	Token        string      `json:"token"`
 	Created      string      `json:"created"`
+	LastAccessed string      `json:"last_accessed"`
 	Metadata     looseObject `json:"unstructured_metadata"`
 	Teams        list[named] `json:"teams"`
 	Repositories []string    `json:"repositories"`
@@ -39,8 +42,9 @@ func (r robotReply) complete() bool { return r.Name != "" && r.Token != "" }
 func (r robotReply) robot() Robot {
 	_, short, _ := strings.Cut(r.Name, "+")
 	created, _ := time.Parse(time.RFC1123Z, r.Created)
+	accessed, _ := time.Parse(time.RFC1123Z, r.LastAccessed)
 	out := Robot{
-		Name: short, Description: r.Description, Token: r.Token, Created: created.UTC(),
+		Name: short, Description: r.Description, Token: r.Token, Created: created.UTC(), LastAccessed: accessed.UTC(),
 		Teams: convert(r.Teams, named.name), Repositories: r.Repositories,
 	}
 	if len(r.Metadata) > 0 {

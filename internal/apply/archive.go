@@ -34,7 +34,7 @@ func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 			return handMade, err
 		}
 		if len(planned.Changes) == 0 {
-			return handMade, ReleaseOrganization(ctx, conn, union.Desired.Name, claim)
+			return handMade, release(ctx, conn, union.Desired.Name, claim, true)
 		}
 	}
 	return handMade, problem.Retry("the organization keeps changing while it is being archived")

@@ -28,13 +28,17 @@ func DeleteOrganization(ctx context.Context, conn *connection.Connection, seen o
 // ReleaseOrganization marks an organization as no longer held, if it is the claimant's, so that the next holder of
 // the resource's name does not inherit it.
 func ReleaseOrganization(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim) error {
+	return release(ctx, conn, name, claim, false)
+}
+
+func release(ctx context.Context, conn *connection.Connection, name string, claim ownership.Claim, archived bool) error {
 	marker, failure := observe.ReadMarker(ctx, conn, name)
 	if failure != nil {
 		return failure
 	} else if !claim.NamedBy(marker) || marker.Released {
 		return nil
 	}
-	marker.Released = true
+	marker.Released, marker.Archived = true, archived
 	if err := action.Mark(marker)(ctx, &action.Run{Quay: conn.Client, Org: name}); err != nil {
 		return observe.Explain(err, conn)
 	}

@@ -46,6 +46,7 @@ func (w *world) requireArchived(prod consumer) {
 	w.Helper()
 	require.Nil(w, w.org())
 	require.True(w, w.marker().Released)
+	require.True(w, w.marker().Archived)
 	org := w.inQuay()
 	teams := map[string]string{}
 	for name, team := range org.Teams {

@@ -2,8 +2,11 @@ package ownership
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -17,12 +20,14 @@ type Marker struct {
 	Adopted bool
 	// Released is set once the owner is gone and no successor may take its place unasked.
 	Released bool
+	// Archived is set beside Released if the owner took away every right to write before it went.
+	Archived bool
 	// ClusterUID and NamespaceUID tell the owner from a namesake. Version 0.2.0 and earlier wrote none.
 	ClusterUID, NamespaceUID string
 }
 
 // Only the bracket is read, so the sentence may change, and later releases may add fields at the bracket's end.
-var markerShape = regexp.MustCompile(`\[owner=(\S+) origin=(created|adopted) state=(held|released)(?: cluster=([^\s\]]+) namespace=([^\s\]]+))?(?: [^\]]*)?\]`)
+var markerShape = regexp.MustCompile(`\[owner=(\S+) origin=(created|adopted) state=(held|released)(?: cluster=([^\s\]]+) namespace=([^\s\]]+))?( archived=true)?(?: [^\]]*)?\]`)
 
 // ParseMarker reads a marker team's description.
 func ParseMarker(description string) (Marker, bool) {
@@ -30,7 +35,10 @@ func ParseMarker(description string) (Marker, bool) {
 	if fields == nil {
 		return Marker{}, false
 	}
-	return Marker{Owner: fields[1], Adopted: fields[2] == "adopted", Released: fields[3] == "released", ClusterUID: fields[4], NamespaceUID: fields[5]}, true
+	return Marker{
+		Owner: fields[1], Adopted: fields[2] == "adopted", Released: fields[3] == "released",
+		ClusterUID: fields[4], NamespaceUID: fields[5], Archived: fields[6] != "",
+	}, true
 }
 
 // String returns the description for the marker team.
@@ -42,17 +50,26 @@ func (m Marker) String() string {
 	if m.Released {
 		sentence, state = "This organization is no longer managed from Kubernetes. Keep this team.", "released"
 	}
-	uids := ""
+	more := ""
 	if m.ClusterUID != "" && m.NamespaceUID != "" {
-		uids = fmt.Sprintf(" cluster=%s namespace=%s", m.ClusterUID, m.NamespaceUID)
+		more = fmt.Sprintf(" cluster=%s namespace=%s", m.ClusterUID, m.NamespaceUID)
 	}
-	return fmt.Sprintf("%s [owner=%s origin=%s state=%s%s]", sentence, m.Owner, origin, state, uids)
+	if m.Archived {
+		more += " archived=true"
+	}
+	return fmt.Sprintf("%s [owner=%s origin=%s state=%s%s]", sentence, m.Owner, origin, state, more)
 }
 
 // OwnerID returns the owner without its namespace and name.
 func (m Marker) OwnerID() string {
 	id, _ := splitOwner(m.Owner)
 	return id
+}
+
+// Resource returns the QuayOrganization that the owner names.
+func (m Marker) Resource() types.NamespacedName {
+	_, namespace := splitOwner(m.Owner)
+	return types.NamespacedName{Namespace: namespace, Name: path.Base(m.Owner)}
 }
 
 // splitOwner reads from the end, since an owner ID may hold slashes.

@@ -74,7 +74,8 @@ func logRoutes() []route {
 		}
 		return orgAdmin(c)
 	}
-	return append(behind(featureLogCounts, on(get, orgPath+"/aggregatelogs", reader, countLog)), on(get, orgPath+"/logs", reader, listLog))
+	counts := behind(featureLogCounts, on(get, orgPath+"/aggregatelogs", reader, countLog), on(get, repoPath+"/aggregatelogs", all(repoAdmin, repoExists), countLog))
+	return append(counts, on(get, orgPath+"/logs", reader, listLog))
 }
 
 // logRange is the last 24 hours unless the query gives days. Quay ignores a date that it cannot read.
@@ -128,7 +129,7 @@ func countLog(c *call) *reply {
 	}
 	counts, totals, now := map[group]int{}, map[string]int{}, c.now()
 	for _, entry := range c.org.log {
-		if entry.within(start, end, now) {
+		if entry.within(start, end, now) && (c.repo == nil || entry.view().Metadata["repo"] == c.repo.name) {
 			counts[group{entry.kind, entry.stamped.Truncate(day * time.Second)}]++
 			totals[entry.kind]++
 		}

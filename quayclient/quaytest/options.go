@@ -83,6 +83,7 @@ const (
 	featureFirstUser     = "USER_INITIALIZE"
 	featureNestedNames   = "EXTENDED_REPOSITORY_NAMES"
 	featureImmutableTags = "IMMUTABLE_TAGS"
+	featureLastAccessed  = "USER_LAST_ACCESSED"
 	featureLogCounts     = "AGGREGATED_LOG_COUNT_RETRIEVAL"
 	featureMailing       = "MAILING"
 	featureAnyoneSyncs   = "NONSUPERUSER_TEAM_SYNCING_SETUP"
@@ -108,7 +109,7 @@ func (o Options) features(minor int) map[string]bool {
 		featureAutoPrune: true, featureTagExpiration: true, featureDirectLogin: true, featureEditQuota: true,
 		featureNestedNames: true, featureImmutableTags: true, featureOrgMirror: true, featureProxyCache: true,
 		featureQuota: true, featureRepoMirror: true, featureTeamInvite: true, featureSuperusers: true, featureTeamSyncing: true,
-		featureQuotaNotices: true, featureLogCounts: true,
+		featureQuotaNotices: true, featureLogCounts: true, featureLastAccessed: true,
 		featureAnyoneSyncs: false, featureSparseIndex: false, featureFullAccess: false, featureSuperuserOrgs: false,
 		featureMailing: o.Invitations,
 	}

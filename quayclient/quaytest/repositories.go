@@ -49,7 +49,7 @@ func repositoryRoutes() []route {
 	}
 	// These routes are not simulated. They are here because they capture nested repository names.
 	for subRoute, methods := range map[string][]string{
-		"/tag/{tag}": {put}, "/logs": {get}, "/aggregatelogs": {get},
+		"/tag/{tag}": {put}, "/logs": {get},
 		"/build/": {get, post}, "/build/{id}": {get, del},
 		"/trigger/": {get}, "/trigger/{id}": {get, put, del},
 		"/tokens/": {get, post}, "/tokens/{id}": {get, put, del},

@@ -13,7 +13,7 @@ type robot struct {
 	// name is the full name, org+short.
 	name, short        string
 	description, token string
-	created            time.Time
+	created, accessed  time.Time
 	metadata           jsonObject
 	federations        []Federation
 }
@@ -121,7 +121,7 @@ type fullRobotView struct {
 }
 
 func (r *robot) view() robotView {
-	return robotView{Name: r.name, Created: mailDate(r.created), Description: r.description, Token: r.token}
+	return robotView{Name: r.name, Created: mailDate(r.created), LastAccessed: mailDate(r.accessed), Description: r.description, Token: r.token}
 }
 
 func (r *robot) fullView() fullRobotView { return fullRobotView{r.view(), r.metadata} }

@@ -126,6 +126,8 @@ func getRegistryToken(c *call) *reply {
 	}
 	if r := c.robotNamed(name); u == nil && (r == nil || r.token != password) {
 		return answer(http.StatusUnauthorized, keyed("errors", []registryError{{Code: "UNAUTHORIZED", Message: badPassword}}))
+	} else if r != nil && c.has(featureLastAccessed) {
+		r.accessed = c.now()
 	}
 	return ok(keyed("token", c.secret(64)))
 }

@@ -1,4 +1,4 @@
-// Package audit works out who can do what in an observed organization.
+// Package audit works out who can do what in an observed organization, and what nobody uses.
 package audit
 
 import (
@@ -21,6 +21,12 @@ const (
 
 // UnknownGroup stands for a group that Quay shows only to a superuser.
 const UnknownGroup = "(unknown)"
+
+// The values of Access.Role that no grant has.
+const (
+	roleCreate  = "create"
+	roleUnknown = "unknown"
+)
 
 // Report is the access to one organization.
 type Report struct {
@@ -59,7 +65,7 @@ func Organization(name string, observed *model.Observed) Report {
 		case api.TeamAdmin:
 			add(grantee, Access{Repository: AllRepositories, Role: string(api.RoleAdmin)})
 		case api.TeamCreator:
-			add(grantee, Access{Repository: NewRepositories, Role: "create"})
+			add(grantee, Access{Repository: NewRepositories, Role: roleCreate})
 		}
 	}
 	for _, permission := range observed.DefaultPermissions {
@@ -71,12 +77,15 @@ func Organization(name string, observed *model.Observed) Report {
 			report.Access = append(report.Access, Access{Repository: repo.Name, Type: "anyone", Role: string(api.RoleRead)})
 		}
 		for grantee, role := range repo.Grants {
-			add(grantee, Access{Repository: repo.Name, Role: cmp.Or(string(role), "unknown")})
+			add(grantee, Access{Repository: repo.Name, Role: cmp.Or(string(role), roleUnknown)})
 		}
 	}
 	slices.Sort(report.PublicRepositories)
 	slices.SortFunc(report.Access, func(a, b Access) int {
-		return slices.Compare([]string{a.Repository, a.Type, a.Name, a.Team, a.Role, a.Creator}, []string{b.Repository, b.Type, b.Name, b.Team, b.Role, b.Creator})
+		if a.Repository != b.Repository {
+			return cmp.Compare(a.Repository, b.Repository)
+		}
+		return slices.Compare([]string{a.Type, a.Name, a.Team, a.Role, a.Creator}, []string{b.Type, b.Name, b.Team, b.Role, b.Creator})
 	})
 	report.Access = slices.Compact(report.Access)
 	return report

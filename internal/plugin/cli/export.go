@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/export"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/manifest"
@@ -67,28 +67,29 @@ Exit status: 0, or 2 if any organization could not be exported.`,
 				return err
 			}
 		}
-		results, failed := readEach(command.Context(), selected, names, observe.All, func(name string, observed *model.Observed) (export.Result, error) {
-			result, err := export.Organization(name, observed, options)
-			if err == nil && directory != "" {
-				// At once, so that an interrupted run keeps what it has read.
-				err = replaceFile(filepath.Join(directory, result.Name+".yaml"), result.YAML)
-				result.YAML = nil
+		read := func(ctx context.Context, conn *connection.Connection, of target) (export.Result, error) {
+			observed, err := existing(observe.All(ctx, conn, of.org))
+			if err != nil {
+				return export.Result{}, err
 			}
-			return result, err
-		})
-		for _, result := range results {
-			for _, note := range result.Notes {
-				selected.tell(result.Name, note)
-			}
-			if directory != "" {
-				fmt.Fprintln(process.Stdout, filepath.Join(directory, result.Name+".yaml"))
-			} else if _, err := fmt.Fprintf(process.Stdout, "---\n%s", result.YAML); err != nil {
-				return err
-			}
+			return export.Organization(of.org, observed, options)
 		}
-		return failed
+		return readEach(command.Context(), selected, names, read, func(_ target, result export.Result) error { return selected.write(result, directory) })
 	}
 	return command
+}
+
+// write prints an export or, given a directory, the file that it has gone to.
+func (s *selection) write(result export.Result, directory string) (err error) {
+	for _, note := range result.Notes {
+		s.tell(result.Name, note)
+	}
+	if path := filepath.Join(directory, result.Name+".yaml"); directory == "" {
+		_, err = fmt.Fprintf(s.stdout, "---\n%s", result.YAML)
+	} else if err = replaceFile(path, result.YAML); err == nil {
+		_, err = fmt.Fprintln(s.stdout, path)
+	}
+	return err
 }
 
 // connectionIn returns the connection of this name in the files or, for no name, their only one.

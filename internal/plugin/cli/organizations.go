@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -24,12 +24,20 @@ const organizationsAtOnce = 4
 // selection is the organizations that a command is about: ORG... or --all.
 type selection struct {
 	*source
-	all    bool
-	stderr io.Writer
+	all bool
+	// takesRepositories allows ORG/REPO.
+	takesRepositories bool
+	stdout, stderr    io.Writer
+}
+
+func newSelection(command *cobra.Command, process Process) *selection {
+	s := &selection{source: addSourceFlags(command, process)}
+	s.stdout, s.stderr = s.progress.sharedWith(process.Stdout), s.progress.sharedWith(process.Stderr)
+	return s
 }
 
 func addSelection(command *cobra.Command, process Process) *selection {
-	s := &selection{source: addSourceFlags(command, process), stderr: process.Stderr}
+	s := newSelection(command, process)
 	command.Flags().BoolVar(&s.all, "all", false, "Every organization that the credentials' user is an admin of")
 	command.Args = func(_ *cobra.Command, names []string) error {
 		if s.all == (len(names) > 0) {
@@ -76,17 +84,17 @@ func (s *selection) reworded(failure *problem.Problem) error {
 }
 
 // resolve also proves the credentials, so that dead ones are reported once.
-func (s *selection) resolve(ctx context.Context, conn *connection.Connection, names []string) ([]string, error) {
+func (s *selection) resolve(ctx context.Context, conn *connection.Connection, typed []string) ([]target, error) {
 	profile, err := conn.Profile(ctx)
 	if err != nil {
 		return nil, s.reworded(observe.Explain(err, conn))
 	}
 	if !s.all {
-		return slices.Compact(slices.Sorted(slices.Values(names))), nil
+		return s.targets(typed, conn.Host, profile.Config.ServerHostname), nil
 	}
 	user := profile.User
 	if !user.UserAdmin {
-		return nil, errors.New("the token lacks the scope user:admin, which --all needs; generate another, or name the organizations")
+		return nil, errors.New("the token lacks the scope user:admin, which listing the organizations needs; generate another")
 	}
 	admin, others := memberships(user)
 	if user.SuperUser || user.ReadOnlySuperUser {
@@ -97,7 +105,7 @@ func (s *selection) resolve(ctx context.Context, conn *connection.Connection, na
 	if len(admin) == 0 {
 		return nil, errors.New("the user is the admin of no organization, or the token lacks the scope org:admin")
 	}
-	return admin, nil
+	return s.targets(admin), nil
 }
 
 func (s *selection) skip(names []string) {
@@ -127,47 +135,77 @@ func (s *selection) skipAsSuperuser(ctx context.Context, conn *connection.Connec
 	s.tell("note", "Quay shows even a superuser only part of such an organization; to include one, "+join)
 }
 
-type observeFunc func(context.Context, *connection.Connection, string) (*model.Observed, *problem.Problem)
+// existing turns the result of an observation into an error for an organization that is not there.
+func existing(observed *model.Observed, failure *problem.Problem) (*model.Observed, error) {
+	if failure != nil {
+		return nil, failure
+	} else if !observed.Exists {
+		return nil, errNoOrganization
+	}
+	return observed, nil
+}
 
-// readEach observes the selected organizations and digests each one. It returns the results in order of name.
-// An organization that fails is named on standard error and costs only itself; the error is then exitError.
-func readEach[T any](ctx context.Context, s *selection, names []string, observe observeFunc, digest func(string, *model.Observed) (T, error)) ([]T, error) {
+var errNoOrganization = errors.New("there is no such organization")
+
+type readFunc[T any] func(context.Context, *connection.Connection, target) (T, error)
+
+// readEach reads the selected organizations a few ahead, and hands each to use, in order of name.
+// One that fails is named on standard error at the end, and costs only itself; the error is then exitError.
+func readEach[T any](ctx context.Context, s *selection, typed []string, read readFunc[T], use func(target, T) error) error {
 	conn, err := s.connect(ctx, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if names, err = s.resolve(ctx, conn, names); err != nil {
-		return nil, err
+	targets, err := s.resolve(ctx, conn, typed)
+	if err != nil {
+		return err
 	}
-	results, failures := make([]T, len(names)), make([]error, len(names))
-	s.progress.add(len(names), 0, 0)
-	var running errgroup.Group
-	running.SetLimit(organizationsAtOnce)
-	for i, name := range names {
-		running.Go(func() error {
-			defer s.progress.add(0, 1, 0)
-			switch observed, failure := observe(ctx, conn, name); {
-			case failure != nil:
-				failures[i] = s.reworded(failure)
-			case !observed.Exists:
-				failures[i] = fmt.Errorf("there is no such organization at %s", conn.Host)
-			default:
-				results[i], failures[i] = digest(name, observed)
-			}
-			return ctx.Err()
-		})
-	}
-	if err := running.Wait(); err != nil {
-		return nil, context.Cause(ctx)
-	}
-	var succeeded []T
-	for i, name := range names {
-		if failures[i] == nil {
-			succeeded = append(succeeded, results[i])
-		} else {
-			s.tell("error: "+name, failures[i].Error())
-			err = exitError
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.progress.add(len(targets), 0, 0)
+	defer s.progress.end()
+
+	var failures []string
+	var ahead []func() (T, error)
+	for i, next := range targets {
+		for _, later := range targets[i+len(ahead) : min(i+organizationsAtOnce, len(targets))] {
+			ahead = append(ahead, begin(ctx, conn, later, read))
+		}
+		result, failure := ahead[0]()
+		ahead = slices.Delete(ahead, 0, 1)
+		s.progress.add(0, 1, 0)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if failure != nil {
+			failures = append(failures, next.org+": "+s.explain(failure, conn))
+		} else if err := use(next, result); err != nil {
+			return err
 		}
 	}
-	return succeeded, err
+	for _, failure := range failures {
+		s.tell("error", failure)
+		err = exitError
+	}
+	return err
+}
+
+// begin starts a read, and returns a function that waits for it.
+func begin[T any](ctx context.Context, conn *connection.Connection, of target, read readFunc[T]) func() (T, error) {
+	wait := sync.OnceValues(func() (result T, err error) {
+		if of.fault != nil {
+			return result, of.fault
+		}
+		return read(ctx, conn, of)
+	})
+	go wait() //nolint:errcheck // The caller gets the result from its own call.
+	return wait
+}
+
+func (s *selection) explain(failure error, conn *connection.Connection) string {
+	if known, is := failure.(*problem.Problem); is { //nolint:errorlint // One that is wrapped has been worded already.
+		return s.reworded(known).Error()
+	} else if errors.Is(failure, errNoOrganization) {
+		return fmt.Sprintf("%v at %s", failure, conn.Host)
+	}
+	return failure.Error()
 }

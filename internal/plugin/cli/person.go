@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,41 +21,48 @@ import (
 // onePerson takes a name as it is pasted from a chat or a mail: with white space, a leading "@", or as "Name <address>".
 var onePerson = regexp.MustCompile(`^(?:[^<>]*<([^\s\pZ,;<>/]{2,255})>|@?([^\s\pZ,;<>/]{2,255}))$`)
 
-// auditPerson lists what one person can reach.
-func (s *selection) auditPerson(ctx context.Context, typed string, names []string, asJSON bool, out io.Writer) error {
-	person, err := s.identify(ctx, typed)
+// listPerson lists what one person can reach.
+func (a *auditCommand) listPerson(ctx context.Context, typed string, names []string) error {
+	person, err := a.identify(ctx, typed)
 	if err != nil {
 		return err
 	}
-	reports, failed := readEach(ctx, s, names, observe.Access, func(name string, observed *model.Observed) (audit.Report, error) {
-		return audit.Reach(name, observed, person), nil
+	reports, read, public := []audit.Report{}, 0, 0
+	failed := readEach(ctx, a.selection, names, readAccess, func(of target, observed *model.Observed) error {
+		report := a.filter(of).Apply(audit.Reach(of.org, observed, person))
+		if read, public = read+1, public+len(report.PublicRepositories); len(report.Access) > 0 {
+			reports = append(reports, report)
+		}
+		return nil
 	})
-	if len(reports) == 0 {
+	if read == 0 || ctx.Err() != nil {
 		return failed
 	}
-	name, read, public := cmp.Or(person.Account, person.Email), len(reports), 0
-	for _, report := range reports {
-		public += len(report.PublicRepositories)
-	}
 	if public > 0 {
-		s.tell("note", fmt.Sprintf("public repositories in these organizations, which anyone can read: %d", public))
+		a.tell("note", fmt.Sprintf("public repositories in these organizations, which anyone can read: %d", public))
 	}
-	reports = slices.DeleteFunc(reports, func(report audit.Report) bool { return len(report.Access) == 0 })
+	name, where := cmp.Or(person.Account, person.Email), fmt.Sprintf("in the %s that could be read", status.Count(read, "organization"))
+	narrowed := a.role.chosen != "" || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "/") })
 	switch {
-	case asJSON:
-		err = printJSON(out, struct {
+	case a.output.chosen == "json":
+		err = printJSON(a.stdout, struct {
 			User          string         `json:"user"`
 			Read          int            `json:"organizationsRead"`
 			Organizations []audit.Report `json:"organizations"`
 		}{name, read, reports})
-	case len(reports) > 0:
-		err = printAudit(out, reports)
-	default:
-		answer := fmt.Sprintf("%q has no team, grant or invitation in the %s that could be read.", name, status.Count(read, "organization"))
-		if person.Account == "" {
-			answer = fmt.Sprintf("No invitation went to %q in the %s that could be read.", name, status.Count(read, "organization"))
+	case len(reports) > 0 || a.output.chosen == "csv":
+		list := a.newAccessListing()
+		err = list.add(audit.Report{}) // for the header
+		for _, report := range reports {
+			err = cmp.Or(err, list.add(report))
 		}
-		_, err = fmt.Fprintln(out, answer)
+		err = cmp.Or(err, list.close())
+	case narrowed:
+		_, err = fmt.Fprintf(a.stdout, "%q has no such access %s.\n", name, where)
+	case person.Account == "":
+		_, err = fmt.Fprintf(a.stdout, "No invitation went to %q %s.\n", name, where)
+	default:
+		_, err = fmt.Fprintf(a.stdout, "%q has no team, grant or invitation %s.\n", name, where)
 	}
 	return cmp.Or(err, failed)
 }

@@ -18,7 +18,7 @@ import (
 type planCommand struct {
 	process   Process
 	source    *source
-	output    *format
+	output    *choice
 	input     manifest.Input
 	previous  []string
 	noCluster bool

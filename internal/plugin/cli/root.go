@@ -60,7 +60,8 @@ Credentials come from the first of:
 		Example: `  kubectl quay export --all --output-dir orgs
   kubectl quay validate -f orgs
   kubectl quay plan -f orgs -o markdown
-  kubectl quay audit payments`,
+  kubectl quay audit payments
+  kubectl quay status`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl quay"},
 		Version:       version.Version,
 		SilenceUsage:  true,
@@ -72,7 +73,7 @@ Credentials come from the first of:
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newExport(process), newPlan(process), newAudit(process), newValidate(process), &cobra.Command{
+	root.AddCommand(newExport(process), newPlan(process), newAudit(process), newStatus(process), newValidate(process), &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
@@ -81,27 +82,31 @@ Credentials come from the first of:
 	return root
 }
 
-// format is the value of --output.
-type format struct {
+// choice is the value of a flag that takes one of a few words.
+type choice struct {
 	chosen  string
 	choices []string
 }
 
 // addFormatFlag adds --output, whose default is the first choice.
-func addFormatFlag(command *cobra.Command, choices ...string) *format {
-	value := &format{chosen: choices[0], choices: choices}
-	command.Flags().VarP(value, "output", "o", "Output format: "+strings.Join(choices, ", "))
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+func addFormatFlag(command *cobra.Command, choices ...string) *choice {
+	value := &choice{chosen: choices[0], choices: choices}
+	value.addTo(command, "output", "o", "Output format")
 	return value
 }
 
-func (f *format) String() string { return f.chosen }
-func (f *format) Type() string   { return "format" }
+func (c *choice) addTo(command *cobra.Command, name, shorthand, usage string) {
+	command.Flags().VarP(c, name, shorthand, usage+": "+strings.Join(c.choices, ", "))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.choices, cobra.ShellCompDirectiveNoFileComp)))
+}
 
-func (f *format) Set(value string) error {
-	if !slices.Contains(f.choices, value) {
-		return errors.New("must be one of " + strings.Join(f.choices, ", "))
+func (c *choice) String() string { return c.chosen }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(value string) error {
+	if value = strings.ToLower(strings.TrimSpace(value)); !slices.Contains(c.choices, value) {
+		return errors.New("must be one of " + strings.Join(c.choices, ", "))
 	}
-	f.chosen = value
+	c.chosen = value
 	return nil
 }
