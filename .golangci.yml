@@ -24,7 +24,9 @@ linters:
     depguard:
       rules:
         shipped:
+          list-mode: lax
           files: ["**/{api,cmd,internal,quayclient}/**", "!$test"]
+          allow: [github.com/google/go-containerregistry/pkg/authn$]
           deny:
             - {pkg: github.com/google/go-containerregistry, desc: only tests and tools handle images}
         client:

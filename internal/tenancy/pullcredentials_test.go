@@ -29,6 +29,9 @@ func TestTheEntryOfAPullSecretThatFitsBestIsTaken(t *testing.T) {
 		"for the organization":     {entry("quay.example", "a:b") + "," + entry("quay.example/acme", right) + "," + entry("quay.example/acme/w", "c:d"), "quay.example/acme/web"},
 		"for a mirrored namespace": {entry("quay.example/acme", right), "https://Quay.example:443/acme"},
 		"as docker login wrote it": {entry("https://index.docker.io/v1/", right), "docker.io/library/nginx"},
+		"below the API's path":     {entry("quay.example/v2/acme", right), "quay.example/acme/web"},
+		"without padding":          {`"quay.example": {"auth": "YWNtZStwdWxsOnBhc3M6d29yZAo"}`, "quay.example/acme/web"},
+		"beside a faulty one":      {entry("other.example", "x") + "," + entry("quay.example", right), "quay.example/acme/web"},
 		"for an IPv6 address":      {entry("[2001:db8::1]:8443", right), "https://[2001:db8::1]:8443/acme"},
 		"with a wildcard":          {entry("*.example", right), "quay.example/acme/web"},
 		"before a wildcard":        {entry("*.example", "a:b") + "," + entry("q.example", right), "q.example/acme/web"},
@@ -36,6 +39,8 @@ func TestTheEntryOfAPullSecretThatFitsBestIsTaken(t *testing.T) {
 		got := fromPullSecret(tt.auths, tt.source)
 		require.Nil(t, got.Problem, name)
 		assert.Equal(t, right, got.Username+":"+got.Value, name)
+		older := &corev1.Secret{Type: corev1.SecretTypeDockercfg, Data: map[string][]byte{corev1.DockerConfigKey: []byte("{" + tt.auths + "}")}}
+		assert.Equal(t, got, credentials(older, tt.source), name)
 	}
 }
 

@@ -55,7 +55,7 @@ func credentials(secret *corev1.Secret, registry string) model.WriteOnly {
 	switch {
 	case username != "" && password != "":
 		return sealed(secret.UID, username, password)
-	case secret.Data[corev1.DockerConfigJsonKey] != nil:
+	case secret.Data[corev1.DockerConfigJsonKey] != nil, secret.Data[corev1.DockerConfigKey] != nil:
 		return pullCredentials(secret, registry)
 	default:
 		return model.WriteOnly{Problem: problem.Stall(api.ReasonInvalidSecret, "Secret %q needs the keys username and password, or must be a pull Secret", secret.Name)}
