@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
+	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
@@ -83,6 +85,7 @@ var scopeAdvice = map[quayclient.Scope]problem.Advice{
 func explainKind(err error, host string) *problem.Problem {
 	reply, isReply := errors.AsType[*quayclient.APIError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	server, path, _ := strings.Cut(host, "/")
 	switch {
 	case errors.Is(err, quayclient.ErrUnauthorized):
 		return problem.Stall(api.ReasonInvalidCredentials, "Quay at %s does not accept the credentials (%v)", host, err).Advise(problem.RenewToken)
@@ -90,6 +93,9 @@ func explainKind(err error, host string) *problem.Problem {
 		return problem.Stall(api.ReasonForbidden, "Quay refused (%v)", err).Advise(scopeAdvice[reply.Scope()])
 	case untrusted:
 		return problem.Retry("cannot trust Quay at %s (%v)", host, err).Advise(problem.TrustCA)
+	case path != "" && isReply && reply.Status >= http.StatusOK && reply.Status <= http.StatusNotFound:
+		return problem.Retry("no usable answer from Quay at %s, whose address ends in the path %q (%v)", server, "/"+path, err).
+			Advise("give the address without that path, unless a proxy serves Quay below it")
 	default:
 		return problem.Retry("no usable answer from Quay at %s (%v)", host, err).Advise(problem.CheckHost)
 	}
