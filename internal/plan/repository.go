@@ -9,7 +9,9 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -50,6 +52,11 @@ func (p *planner) repositories(defaults defaults) {
 // createRepository returns the repository as it will be once created, or nil if it cannot be.
 func (p *planner) createRepository(want *api.Repository, defaults defaults) *model.Repository {
 	key := item.Repository(want.Name)
+	if short, doubled := spelling.WithinOrganization(p.Desired.Name, want.Name); doubled && !p.Inventory.Has(key) {
+		p.raise(key, problem.Stall(api.ReasonInvalidSpec, "the name repeats the organization's, and would give %s/%s", p.Desired.Name, want.Name).
+			Advise(problem.Advice("write "+short+"; if the long name is meant, first create the repository in Quay")))
+		return nil
+	}
 	if strings.Contains(want.Name, "/") && !item.FeatureNestedNames.Enabled(p.Observed.Config) {
 		p.raise(key, item.FeatureNestedNames.Unsupported(p.Observed.Config))
 		return nil

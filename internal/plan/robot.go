@@ -17,6 +17,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
+	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -76,6 +77,9 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	for _, declared := range want {
 		if federation := quayclient.Federation(declared); p.declare(keyOf(federation)) {
 			next = append(next, federation)
+			if doubt := spelling.FederationDoubt(declared.Issuer, declared.Subject); doubt != "" {
+				p.warn(keyOf(federation), doubt)
+			}
 			if !slices.Contains(have, federation) {
 				added = append(added, keyOf(federation).Name)
 			}
