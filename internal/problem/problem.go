@@ -25,6 +25,8 @@ type Problem struct {
 	Brief string
 	// Reply, if set, identifies Quay's answer apart from the request that got it. It is never shown.
 	Reply string
+	// Fields are the faults that Cause lists, if it is about fields of a spec.
+	Fields field.ErrorList
 }
 
 // Advice is a sentence for the person who has to act.
@@ -63,7 +65,7 @@ func OfFields(reason string, faults field.ErrorList) *Problem {
 			texts[i] = fault.Field + ": " + fault.Detail
 		}
 	}
-	return Stall(reason, "%s", strings.Join(texts, "; "))
+	return &Problem{Reason: reason, Cause: strings.Join(texts, "; "), Fields: faults}
 }
 
 // Advise returns the problem with this advice.

@@ -26,12 +26,13 @@ func addFileFlags(command *cobra.Command, input *manifest.Input) {
 }
 
 func newValidate(process Process) *cobra.Command {
-	input := manifest.Input{Stdin: process.Stdin, CheckEntries: true}
+	input := manifest.Input{Stdin: process.Stdin, Offline: true}
 	command := &cobra.Command{
 		Use:   "validate -f FILE|DIR|-",
 		Short: "Check resources without Quay or a cluster",
 		Long: `Check resources with the CRDs' own schemas and CEL rules, as the API server does on a create,
-and with the checks that the operator makes before any write. Other kinds are skipped.
+and with the checks that the operator makes before any write. Those include the rules of a QuayConnection
+that is among the files; for any other, notes say what it must allow. Other kinds and kustomize's patches are skipped.
 
 With --stored, check resources from a cluster as OLM does before it installs or upgrades the CRDs.
 OLM uses only the schemas, but it also refuses a null value and checks the status.
@@ -42,12 +43,16 @@ Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read 
   kubectl get quayorganizations -A -o yaml | kubectl quay validate --stored -f -`,
 	}
 	addFileFlags(command, &input)
-	command.Flags().BoolVar(&input.Stored, "stored", false, "Check resources from a cluster as OLM does before an installation or upgrade")
+	command.Flags().BoolVar(&input.AsStored, "stored", false, "Check resources from a cluster as OLM does before an installation or upgrade")
+	command.Flags().StringVarP(&input.Namespace, "namespace", "n", "", "The namespace of the resources that name none (default: any that suits them)")
 	output := addFormatFlag(command, "text", "json")
 	command.RunE = func(*cobra.Command, []string) error {
 		set, err := manifest.Load(input)
 		if err != nil {
 			return err
+		}
+		for _, note := range set.Notes {
+			fmt.Fprintln(process.Stderr, "note:", printable(note.String()))
 		}
 		valid := len(set.Resources) + set.Stored
 		if valid+len(set.Faults) == 0 {
@@ -58,7 +63,8 @@ Exit status: 0 if all are valid, 1 if any is not, 2 if the input cannot be read 
 				Valid   int              `json:"valid"`
 				Skipped int              `json:"skipped"`
 				Faults  []manifest.Fault `json:"faults"`
-			}{valid, set.Skipped, append([]manifest.Fault{}, set.Faults...)})
+				Notes   []manifest.Fault `json:"notes,omitempty"`
+			}{valid, set.Skipped, append([]manifest.Fault{}, set.Faults...), set.Notes})
 		} else {
 			for _, fault := range set.Faults {
 				fmt.Fprintln(process.Stdout, printable(fault.String()))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -131,23 +130,4 @@ func (d *document) decode() (value any, err error) {
 	}
 	err = utiljson.Unmarshal(encoded, &value)
 	return value, err
-}
-
-// repeatedKeys is stricter than kubectl, which keeps the last value: a second quayTeams would remove the teams of the first.
-func (d *document) repeatedKeys(node *yaml.Node, faults []Fault) []Fault {
-	first := map[string]int{}
-	for i, child := range node.Content {
-		if len(faults) >= schema.MaxFaults {
-			break
-		}
-		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode {
-			if line, seen := first[child.Value]; seen {
-				faults = append(faults, Fault{File: d.file, Line: d.line(child.Line), Message: fmt.Sprintf("mapping key %.100q already defined at line %d", child.Value, line)})
-			} else {
-				first[child.Value] = d.line(child.Line)
-			}
-		}
-		faults = d.repeatedKeys(child, faults)
-	}
-	return faults
 }

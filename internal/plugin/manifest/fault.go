@@ -49,6 +49,7 @@ var suspects = []struct {
 }{
 	{regexp.MustCompile(`\x{a0}`), "a no-break space, which YAML does not take for a space"},
 	{regexp.MustCompile(`(?m)^[ \t]*//`), "a // comment, which neither JSON nor YAML allows"},
+	{regexp.MustCompile(`\{\{`), "the {{ of a template, which must be rendered first"},
 }
 
 // fault is about the document as a whole.
@@ -79,12 +80,12 @@ func shorten(text string) string {
 }
 
 // sorted also cuts the list at schema.MaxFaults, and then says so.
-func sorted(faults []Fault) []Fault {
+func sorted(faults []Fault, noun string) []Fault {
 	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	if len(faults) < schema.MaxFaults {
 		return faults
 	}
-	stop := Fault{File: faults[schema.MaxFaults-1].File, Message: fmt.Sprintf("stopped after %d faults; there may be more", schema.MaxFaults)}
+	stop := Fault{File: faults[schema.MaxFaults-1].File, Message: fmt.Sprintf("stopped after %d %s; there may be more", schema.MaxFaults, noun)}
 	return append(faults[:schema.MaxFaults], stop)
 }
 
@@ -99,6 +100,18 @@ var typeAdvice = strings.NewReplacer(
 	`must be of type integer,string: "number"`, `must be a whole number, or have a unit`,
 	`: "null"`, `, not null: give it a value or remove it`,
 )
+
+func (l *loader) refuseField(resource Resource, path, message string) {
+	if !l.full() {
+		l.Faults = append(l.Faults, l.lines.at(resource, path, message))
+	}
+}
+
+func (l *loader) noteField(resource Resource, path, message string) {
+	if len(l.Notes) < schema.MaxFaults {
+		l.Notes = append(l.Notes, l.lines.at(resource, path, message))
+	}
+}
 
 // locator finds the lines of faults. It keeps the last tree, which the resources of a List share.
 type locator struct {
@@ -116,6 +129,11 @@ func (l *locator) locate(resource Resource, label string, faults field.ErrorList
 		})
 	}
 	return located
+}
+
+// at does not shorten the message, which would cut what to write. The schema bounds the values that it quotes.
+func (l *locator) at(resource Resource, path, message string) Fault {
+	return Fault{File: resource.source.file, Line: l.lineOf(resource.source, resource.prefix+path), Resource: resource.Label(), Field: path, Message: message}
 }
 
 // lineOf follows a path such as spec.quayTeams[1].name as far as it exists.

@@ -11,13 +11,10 @@ import (
 
 // checkNames drops each resource that gives a user the name of a robot or team, as far as the input shows those.
 func (l *loader) checkNames() {
-	baselines, organizations := map[string]v1alpha1.Contents{}, map[types.NamespacedName]string{}
+	baselines, organizations := map[string]v1alpha1.Contents{}, l.organizationNames()
 	for _, resource := range l.Resources {
-		switch object := resource.Resource.(type) {
-		case *v1alpha1.QuayConnection:
-			baselines[object.Name] = object.CanonicalBaseline()
-		case *v1alpha1.QuayOrganization:
-			organizations[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}] = object.OrganizationName()
+		if connection, is := resource.Resource.(*v1alpha1.QuayConnection); is {
+			baselines[connection.Name] = connection.CanonicalBaseline()
 		}
 	}
 	type part struct {
@@ -27,16 +24,9 @@ func (l *loader) checkNames() {
 	parts, contents := map[v1alpha1.Resource]part{}, map[types.NamespacedName][]*v1alpha1.Contents{}
 	for _, resource := range l.Resources {
 		var p part
-		switch object := resource.Resource.(type) {
-		case *v1alpha1.QuayOrganization:
-			p.organization = types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
-			p.Declaration, _ = object.Canonical()
-			if ref := object.Spec.ConnectionRef; ref != nil {
-				contents[p.organization] = append(contents[p.organization], new(baselines[ref.Name]))
-			}
-		case v1alpha1.Attachment:
-			p.organization = object.Organization()
-			p.Declaration, _ = object.Canonical(organizations[p.organization])
+		p.organization, p.Declaration = declarationOf(resource, organizations)
+		if org, is := resource.Resource.(*v1alpha1.QuayOrganization); is && org.Spec.ConnectionRef != nil {
+			contents[p.organization] = append(contents[p.organization], new(baselines[org.Spec.ConnectionRef.Name]))
 		}
 		parts[resource.Resource], contents[p.organization] = p, append(contents[p.organization], &p.Contents)
 	}
@@ -48,8 +38,21 @@ func (l *loader) checkNames() {
 		p := parts[resource.Resource]
 		clashes := taken[p.organization].Clashes(organizations[p.organization], p.Declaration)
 		for _, clash := range clashes {
-			l.refuseField(resource, clash.Path, clash.Problem)
+			l.refuseField(resource, clash.Path.String(), clash.Problem.Error())
 		}
 		return len(clashes) > 0
 	})
+}
+
+// declarationOf returns what a valid resource declares, and for which QuayOrganization. names has their names in Quay.
+func declarationOf(resource Resource, names map[types.NamespacedName]string) (org types.NamespacedName, declared v1alpha1.Declaration) {
+	switch object := resource.Resource.(type) {
+	case *v1alpha1.QuayOrganization:
+		org = types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
+		declared, _ = object.Canonical()
+	case v1alpha1.Attachment:
+		org = object.Organization()
+		declared, _ = object.Canonical(names[org])
+	}
+	return org, declared
 }

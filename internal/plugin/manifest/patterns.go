@@ -26,22 +26,12 @@ func (l *loader) checkPatterns() {
 				continue
 			}
 			if err := pattern.check(spelling.Trim(*pattern.text)); err != nil {
-				l.refuseField(resource, pattern.path, err)
+				l.refuseField(resource, pattern.path.String(), err.Error())
 				refused = true
 			}
 		}
 		return refused
 	})
-}
-
-// refuseField does not shorten the message, which would cut what to write. The schema bounds the values that it quotes.
-func (l *loader) refuseField(resource Resource, path *field.Path, cause error) {
-	if !l.full() {
-		l.Faults = append(l.Faults, Fault{
-			File: resource.source.file, Line: l.lines.lineOf(resource.source, resource.prefix+path.String()),
-			Resource: resource.Label(), Field: path.String(), Message: cause.Error(),
-		})
-	}
 }
 
 // patternsIn reads the spec as written, since the canonical form has lost the role's spelling, and with it the line.

@@ -28,11 +28,11 @@ type Input struct {
 	Stdin     io.Reader
 	// Namespace is that of the resources that name none.
 	Namespace string
-	// Stored says that the resources come from a cluster, and are to be checked as OLM checks them before it installs a CRD.
-	Stored bool
-	// CheckEntries makes a fault of each tag pattern that Quay would misread, and of each name that may not mean a user.
-	// A plan leaves that to the planner, which knows more, and refuses only that entry.
-	CheckEntries bool
+	// AsStored says that the resources come from a cluster, and are to be checked as OLM checks them before it installs a CRD.
+	AsStored bool
+	// Offline says that no plan follows, and adds those of its checks that need neither Quay nor a cluster.
+	// The planner knows more, and can refuse a single entry.
+	Offline bool
 }
 
 // Set is what the input held.
@@ -43,7 +43,9 @@ type Set struct {
 	Stored int
 	// Faults are sorted by file and line. Past schema.MaxFaults, the last one says that there may be more.
 	Faults []Fault
-	// Skipped counts the documents of other APIs.
+	// Notes are about what may be wrong, or could not be checked. Only an Offline input has any.
+	Notes []Fault
+	// Skipped counts the documents of other APIs, and the patches.
 	Skipped int
 }
 
@@ -53,6 +55,8 @@ type Resource struct {
 	source *document
 	// prefix is its path in a List.
 	prefix string
+	// placed is set if its namespace is known, and not just the default.
+	placed bool
 }
 
 // Load reads and validates the input. The error is for input that cannot be read at all.
@@ -61,7 +65,10 @@ func Load(input Input) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	loader := loader{namespace: input.Namespace, asStored: input.Stored}
+	loader := loader{Input: input}
+	if loader.patches, err = patchesAmong(files); err != nil {
+		return Set{}, err
+	}
 	for _, file := range files {
 		text, err := readText(file, input.Stdin)
 		if err != nil {
@@ -75,11 +82,13 @@ func Load(input Input) (Set, error) {
 		}
 	}
 	loader.checkDeclarations()
-	if input.CheckEntries {
+	if input.Offline {
 		loader.checkNames()
 		loader.checkPatterns()
+		loader.checkRules()
+		loader.noteDoubts()
 	}
-	loader.Faults = sorted(loader.Faults)
+	loader.Faults, loader.Notes = sorted(loader.Faults, "faults"), sorted(loader.Notes, "notes")
 	return loader.Set, nil
 }
 
@@ -102,7 +111,7 @@ func listFiles(input Input) ([]string, error) {
 				return fmt.Errorf("%s: %w", root, err)
 			case entry.IsDir() && path != "." && (!input.Recursive || strings.HasPrefix(entry.Name(), ".")):
 				return fs.SkipDir
-			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)):
+			case !entry.IsDir() && (slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) || isKustomization(path)):
 				add(filepath.Join(root, path))
 			}
 			return nil
@@ -132,9 +141,10 @@ func readText(file string, stdin io.Reader) ([]byte, error) {
 }
 
 type loader struct {
+	Input
 	Set
-	namespace string
-	asStored  bool
+	// patches holds the kustomization of each file that is a patch.
+	patches map[string]string
 	// kept is the size of the resources so far, parsed that of their documents, and foreign that of the other documents.
 	kept, parsed, foreign size
 	lines                 locator
@@ -193,10 +203,14 @@ func (l *loader) document(source *document) {
 		l.Faults = append(l.Faults, faults...)
 		return
 	}
+	if kustomization, isPatch := l.patches[source.file]; isPatch && len(own) > 0 {
+		l.skipPatch(source, kustomization)
+		return
+	}
 	for _, found := range own {
 		switch resource := (Resource{source: source, prefix: found.prefix}); {
 		case l.full():
-		case l.asStored:
+		case l.AsStored:
 			l.checkStored(found.object, resource)
 		default:
 			l.admit(found.object, resource)
@@ -204,7 +218,7 @@ func (l *loader) document(source *document) {
 	}
 }
 
-// screen tells whether a document is worth decoding, and safe to decode. If it is, the faults are its repeated keys.
+// screen tells whether a document is worth decoding, and safe to decode. If it is, the faults are its misreadings.
 func (l *loader) screen(source *document) (faults []Fault, decode bool) {
 	if source.hasTextOnSeparator() {
 		return []Fault{{File: source.file, Line: source.offset + 1, Message: "only a comment may follow --- on its line"}}, false
@@ -224,7 +238,9 @@ func (l *loader) screen(source *document) (faults []Fault, decode bool) {
 	if l.parsed = l.parsed.plus(expanded.size); err != nil {
 		return []Fault{source.fault(err.Error())}, false
 	}
-	return source.repeatedKeys(root, nil), true
+	misread := misreadings{source: source}
+	misread.walk(root, false)
+	return misread.faults, true
 }
 
 // skip counts a document of another API. As far as the limits allow, it checks its syntax, since kubectl would stop at it.

@@ -47,7 +47,8 @@ func (l *loader) admit(object *unstructured.Unstructured, resource Resource) {
 	if _, clusterScoped := resource.Resource.(*v1alpha1.QuayConnection); clusterScoped {
 		resource.SetNamespace("")
 	} else {
-		resource.SetNamespace(cmp.Or(resource.GetNamespace(), l.namespace, metav1.NamespaceDefault))
+		resource.placed = resource.GetNamespace()+l.Namespace != ""
+		resource.SetNamespace(cmp.Or(resource.GetNamespace(), l.Namespace, metav1.NamespaceDefault))
 	}
 	l.Resources, l.kept = append(l.Resources, resource), l.kept.plus(sizeOf(encoded))
 }
@@ -77,12 +78,7 @@ func typed(object *unstructured.Unstructured) (v1alpha1.Resource, error) {
 
 // checkDeclarations does what the operator does before any write. It comes last, since an attachment needs its organization's name.
 func (l *loader) checkDeclarations() {
-	names := map[types.NamespacedName]string{}
-	for _, resource := range l.Resources {
-		if org, ok := resource.Resource.(*v1alpha1.QuayOrganization); ok {
-			names[types.NamespacedName{Namespace: org.Namespace, Name: org.Name}] = org.OrganizationName()
-		}
-	}
+	names := l.organizationNames()
 	l.Resources = slices.DeleteFunc(l.Resources, func(resource Resource) bool {
 		var faults field.ErrorList
 		switch object := resource.Resource.(type) {
@@ -100,6 +96,21 @@ func (l *loader) checkDeclarations() {
 	})
 }
 
+// organizationNames returns the name in Quay of each QuayOrganization.
+func (l *loader) organizationNames() map[types.NamespacedName]string {
+	names := map[types.NamespacedName]string{}
+	for _, resource := range l.Resources {
+		if org, ok := resource.Resource.(*v1alpha1.QuayOrganization); ok {
+			names[types.NamespacedName{Namespace: org.Namespace, Name: org.Name}] = org.OrganizationName()
+		}
+	}
+	return names
+}
+
+type identity struct{ namespace, label string }
+
+func (r Resource) identity() identity { return identity{r.GetNamespace(), r.Label()} }
+
 // Label names the resource as kind/name.
 func (r Resource) Label() string {
 	return r.GetObjectKind().GroupVersionKind().Kind + "/" + r.GetName()
@@ -109,9 +120,9 @@ func (r Resource) Label() string {
 func (s Set) Repeats() []Fault {
 	var faults []Fault
 	var lines locator
-	first := map[[2]string]string{}
+	first := map[identity]string{}
 	for _, resource := range s.Resources {
-		key := [2]string{resource.GetNamespace(), resource.Label()}
+		key := resource.identity()
 		if file, seen := first[key]; !seen {
 			first[key] = resource.source.file
 		} else if len(faults) < schema.MaxFaults {
