@@ -23,6 +23,8 @@ type demand struct {
 	accessOnly bool
 	// kinds widens that again.
 	kinds []api.ItemKind
+	// proceed, if set, may end the observation before the reads for each repository.
+	proceed func(*model.Observed) *problem.Problem
 
 	// union may be nil when everything is read.
 	union   *tenancy.Union
@@ -57,6 +59,14 @@ func (o *observer) contents(ctx context.Context, n demand) error {
 	}
 	details.teams(n)
 	details.robots(n)
+	if n.proceed != nil {
+		if err := details.run(ctx); err != nil {
+			return err
+		} else if refusal := n.proceed(o.seen); refusal != nil {
+			return refusal
+		}
+		details.reads = nil
+	}
 	details.repositories(n)
 	details.scopes(n)
 	if err := details.run(ctx); err != nil || n.everything {

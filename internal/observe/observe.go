@@ -45,9 +45,9 @@ func ForPlan(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 }
 
 // All reads everything about an organization, whoever owns it, at a few requests for each repository.
-// Check Exists on the result.
-func All(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
-	return observeEverything(budget.Open(ctx, anySpec), conn, name, demand{everything: true})
+// Before those, it shows proceed the rest, without the roles of users. Check Exists on the result.
+func All(ctx context.Context, conn *connection.Connection, name string, proceed func(*model.Observed) *problem.Problem) (*model.Observed, *problem.Problem) {
+	return observeEverything(budget.Open(ctx, anySpec), conn, name, demand{everything: true, proceed: proceed})
 }
 
 // Access is ObserveAll for who has access to what, at one request for each repository.

@@ -14,9 +14,11 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/export"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/manifest"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
 func newExport(process Process) *cobra.Command {
@@ -25,6 +27,7 @@ func newExport(process Process) *cobra.Command {
 		Short: "Print existing organizations as QuayOrganization resources",
 		Long: `Print existing organizations as QuayOrganization resources with adoptionPolicy: Adopt.
 Applying one writes nothing to Quay but the ownership marker.
+Repositories that one resource cannot hold become QuayRepository resources.
 
 An export holds no token, password or webhook URL. What it leaves out is named on standard error,
 and stays in Quay as it is. For a QuayConnection, it also leaves out what the baseline supplies,
@@ -68,7 +71,12 @@ Exit status: 0, or 2 if any organization could not be exported.`,
 			}
 		}
 		read := func(ctx context.Context, conn *connection.Connection, of target) (export.Result, error) {
-			observed, err := existing(observe.All(ctx, conn, of.org))
+			observed, err := existing(observe.All(ctx, conn, of.org, func(outline *model.Observed) *problem.Problem {
+				if err := export.Check(of.org, outline, options); err != nil {
+					return problem.Stall(api.ReasonInvalidSpec, "%v", err)
+				}
+				return nil
+			}))
 			if err != nil {
 				return export.Result{}, err
 			}

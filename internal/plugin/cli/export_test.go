@@ -69,6 +69,76 @@ func TestWhatAnExportLeavesOutIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnExportWritesAccessWhereItFits(t *testing.T) {
+	w := newWorld(t, quaytest.Options{})
+	w.apply(schematest.Organization(`quayRobots: [{name: ci, access: [{role: admin}]}],
+		quayTeams: [{name: devs, access: [{role: read}]}, {name: old}, {name: some, access: [{role: write}]}],
+		quayDefaultPerms: [{name: bob}], quayRepositoryPerms: [{name: old, type: team}],
+		quayRepositories: [{name: api, perms: [{name: devs, type: team, role: write}, {name: some, type: team}]},
+			{name: up, perms: [{name: ci, type: robot, role: admin}], mirror: {source: quay.io/up/web, tags: [v1], robot: ci}}]`))
+	out := w.run("", "export", "acme")
+	_, contents, _ := strings.Cut(out.stdout, "maxRemovals: 5}\n")
+	contents, _, _ = strings.Cut(contents, "      mirror:")
+	assert.Equal(t, `  quayRobots:
+    - name: ci
+      access:
+        - {role: admin}
+  quayTeams:
+    - name: devs
+      access:
+        - {role: read}
+    - name: old
+    - name: some
+  quayDefaultPerms:
+    - {name: some, type: team, role: write}
+    - {name: bob}
+  quayRepositories:
+    - name: api
+      perms:
+        - {name: devs, type: team, role: write}
+        - {name: old, type: team}
+        - {name: some, type: team}
+        - {name: bob}
+    - name: up
+      repoState: MIRROR
+      perms:
+        - {name: ci, type: robot, role: admin}
+        - {name: old, type: team}
+        - {name: some, type: team, role: write}
+        - {name: bob}
+`, contents, out.stderr)
+	w.quay.ResetRequests()
+	w.apply(out.stdout)
+	assert.Empty(t, w.quay.Requests().Writes())
+}
+
+func TestThePlanOfAnExportInManyResourcesIsEmpty(t *testing.T) {
+	w := newWorld(t, quaytest.Options{})
+	w.apply(schematest.Organization(`quayRobots: [{name: ci, access: [{role: write}]}], quayDefaultPerms: [{name: bob}]`))
+	require.NoError(t, w.byHand.DeleteTeam(t.Context(), "acme", "managed-by-kubernetes"))
+	for _, name := range strings.Fields("a-b a_b a.b a/b a..b " + strings.Repeat("x", 255)) {
+		for i := range 5 {
+			require.NoError(t, w.byHand.CreateRepository(t.Context(), "acme", fmt.Sprint(i, name[1:]), strings.Repeat("x", 60000), false))
+		}
+	}
+	out := w.run("", "export", "acme")
+	require.Equal(t, 30, strings.Count(out.stdout, "kind: QuayRepository"), out.stderr)
+	status, report := w.planJSON(out.stdout)
+	assert.Zero(t, status, report)
+	assert.Empty(t, report.Unmanaged)
+}
+
+func TestAnExportThatCannotSucceedReadsNoRepository(t *testing.T) {
+	w := newWorld(t, quaytest.Options{})
+	w.apply(schematest.Organization(`quayRepositories: [{name: web}]`))
+	for i := range 1001 {
+		require.NoError(t, failure(w.quay.Do("admin", "PUT", fmt.Sprint("/api/v1/organization/acme/robots/r", i), "{}")))
+	}
+	out := w.run("", "export", "acme")
+	assert.Equal(t, outcome{status: 2, stderr: "error: acme: not exported, because no resources can hold it: spec.quayRobots: must have at most 1000 items\n"}, out)
+	assert.NotContains(t, strings.Join(w.quay.Requests().Strings(), " "), "acme/web")
+}
+
 func TestExportFlagsNameTheCredentialsAndNamespace(t *testing.T) {
 	w := newWorld(t, quaytest.Options{})
 	require.NoError(t, w.byHand.CreateOrganization(t.Context(), "a_b", ""))

@@ -2,6 +2,7 @@
 package export
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -56,8 +57,14 @@ type exporter struct {
 	notes    []string
 }
 
-// Organization exports an organization that was observed whole.
-func Organization(name string, observed *model.Observed, options Options) (Result, error) {
+// Check fails for an organization that Organization would refuse, whatever each of its repositories holds beside grants.
+func Check(name string, observed *model.Observed, options Options) error {
+	e, resource := draft(name, observed, options)
+	return e.fit(resource)
+}
+
+// draft puts all in one resource, however much that is.
+func draft(name string, observed *model.Observed, options Options) (*exporter, *api.QuayOrganization) {
 	e := &exporter{org: name, policy: tenancy.PolicyOf(options.Connection)}
 	e.observed = e.withoutDenied(observed)
 	resource := &api.QuayOrganization{
@@ -73,10 +80,19 @@ func Organization(name string, observed *model.Observed, options Options) (Resul
 	} else {
 		resource.Spec.QuaySecret = &api.LocalReference{Name: options.QuaySecret}
 	}
+	return e, resource
+}
+
+// Organization exports an organization that was observed whole.
+func Organization(name string, observed *model.Observed, options Options) (Result, error) {
+	e, resource := draft(name, observed, options)
 	if marker, marked := ownership.MarkerIn(observed); marked {
 		e.note("its marker names the owner %q; any other resource needs that in takeOverFrom", marker.Owner)
 	}
 	if err := e.fit(resource); err != nil {
+		return Result{}, err
+	}
+	if err := e.confirm(resource); err != nil {
 		return Result{}, err
 	}
 	if options.Connection != nil {
@@ -88,11 +104,27 @@ func Organization(name string, observed *model.Observed, options Options) (Resul
 	if options.ConnectionRef != "" {
 		e.noteNeeds(resource)
 	}
-	text, size, err := render(resource)
-	if size > maxAnnotationBytes {
+	text, err := e.write(resource)
+	return Result{Name: resource.Name, YAML: text, Notes: e.notes}, err
+}
+
+func (e *exporter) write(whole *api.QuayOrganization) ([]byte, error) {
+	resources, err := e.split(whole)
+	if err != nil {
+		return nil, err
+	}
+	documents, largest := make([][]byte, len(resources)), 0
+	for i, resource := range resources {
+		text, size, err := render(resource)
+		if err != nil {
+			return nil, err
+		}
+		documents[i], largest = text, max(largest, size)
+	}
+	if largest > maxAnnotationBytes {
 		e.note("at this size it needs kubectl apply --server-side")
 	}
-	return Result{Name: resource.Name, YAML: text, Notes: e.notes}, err
+	return bytes.Join(documents, []byte("---\n")), nil
 }
 
 // noteNeeds says what the resource's connection must allow.
@@ -148,6 +180,7 @@ func (e *exporter) contents() api.Contents {
 		e.note("left out repositories, immutability policies and any proxy cache: quayMirror excludes them")
 	}
 	e.leaveToBaseline(&contents)
+	e.gatherAccess(&contents)
 	naming.TakenBy(&contents, &e.policy.Baseline).Spell(&contents)
 	return contents
 }

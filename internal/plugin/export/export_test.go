@@ -97,7 +97,6 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 		"a mirror's filter with a comma": {
 			func(o *model.Observed) { o.Mirror = &quayclient.OrganizationMirror{RepositoryFilters: []string{"a,b"}} },
 			"", "holds a comma or white space"},
-		"more repositories than a list holds": {func(o *model.Observed) { addRepositories(o, 2501, "") }, "", "at most 2500 items"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			observed := emptyOrganization()
@@ -112,12 +111,27 @@ func TestWhatTheAPICannotHoldIsLeftOutWithoutHarm(t *testing.T) {
 	}
 }
 
-func TestAnOrganizationTooLargeForAResourceIsAnError(t *testing.T) {
-	items, bytes := emptyOrganization(), emptyOrganization()
-	addRepositories(items, 1001, "", strings.Fields("u1 u2 u3 u4 u5 u6 u7 u8 u9")...)
-	addRepositories(bytes, 30, strings.Repeat("x", 60000))
-	for says, observed := range map[string]*model.Observed{"declares 10010 items": items, "a cluster stores at most": bytes} {
-		_, err := export.Organization("acme", observed, export.Options{QuaySecret: "quay"})
-		assert.ErrorContains(t, err, says)
+func TestAnOrganizationThatNoResourcesCanHoldIsAnError(t *testing.T) {
+	grants, repositories, teams := emptyOrganization(), emptyOrganization(), emptyOrganization()
+	addRepositories(grants, 1001, "", strings.Fields("u1 u2 u3 u4 u5 u6 u7 u8 u9")...)
+	addRepositories(repositories, 5001, "", "u1")
+	for i := range 1001 {
+		addTeam(teams, fmt.Sprint("t", i))
+	}
+	for says, observed := range map[string]*model.Observed{"declares 10010 items": grants, "declares 10002 items": repositories, "quayTeams: must have at most": teams} {
+		assert.ErrorContains(t, export.Check("acme", observed, export.Options{QuaySecret: "quay"}), says)
+	}
+}
+
+func TestRepositoriesThatOneResourceCannotHoldGetTheirOwn(t *testing.T) {
+	listed, many, wordy := emptyOrganization(), emptyOrganization(), emptyOrganization()
+	addRepositories(listed, 2500, "")
+	addRepositories(many, 2501, "")
+	addRepositories(wordy, 30, strings.Repeat("x", 60000))
+	for want, observed := range map[int]*model.Observed{0: listed, 2501: many, 30: wordy} {
+		result, err := export.Organization("acme", observed, export.Options{QuaySecret: "quay"})
+		require.NoError(t, err)
+		assert.Equal(t, want, strings.Count(string(result.YAML), "\nkind: QuayRepository\n"))
+		assert.NotContains(t, strings.Join(result.Notes, "\n"), "left out")
 	}
 }

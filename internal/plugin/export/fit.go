@@ -24,15 +24,36 @@ var (
 )
 
 // fit takes out of a resource what Quay holds and the API's rules refuse, such as a name from before Quay's
-// present rules, and then has the planner confirm that the rest changes nothing.
+// present rules. It lets the repositories be more than their list holds, since split deals with that.
 func (e *exporter) fit(resource *api.QuayOrganization) error {
+	var fitted []api.Repository
+	for rest, more := resource.Spec.QuayRepositories, true; more; more = len(rest) > 0 {
+		count := min(len(rest), maxListedRepositories)
+		resource.Spec.QuayRepositories, rest = rest[:count], rest[count:]
+		if err := e.fitPart(resource); err != nil {
+			return err
+		}
+		fitted = append(fitted, resource.Spec.QuayRepositories...)
+	}
+	resource.Spec.QuayRepositories = fitted
+	if _, faults := resource.Canonical(); len(faults) > 0 {
+		return unfit(faults[0])
+	}
+	return nil
+}
+
+func unfit(fault *field.Error) error {
+	return fmt.Errorf("not exported, because no resources can hold it: %s: %s", fault.Field, fault.Detail)
+}
+
+func (e *exporter) fitPart(resource *api.QuayOrganization) error {
 	for {
 		faults := schema.Check(resource)
 		if len(faults) == 0 {
 			_, faults = resource.Canonical()
 		}
 		if len(faults) == 0 {
-			return e.confirm(resource)
+			return nil
 		}
 		if err := e.cut(&resource.Spec.Contents, faults); err != nil {
 			return err
@@ -49,9 +70,11 @@ func (e *exporter) cut(contents *api.Contents, faults field.ErrorList) error {
 		if len(last) > 0 && len(path) >= len(last) && slices.Equal(path[:len(last)], last) {
 			continue
 		}
+		// An export without any of its teams or robots would pass for a whole one.
+		wholeList := len(path) == 1 && fault.Type == field.ErrorTypeTooMany && !slices.Contains(indivisibleFields, path[0])
 		names, steps := remove(reflect.ValueOf(contents).Elem(), path)
-		if steps == 0 {
-			return fmt.Errorf("cannot be written as one resource: %s: %s", fault.Field, fault.Detail)
+		if steps == 0 || wholeList {
+			return unfit(fault)
 		}
 		last = path[:steps]
 		notes = append(notes, fmt.Sprintf("left out %s: %s: %s", strings.TrimPrefix(names, "."), fault.Field[strings.LastIndex(fault.Field, ".")+1:], fault.Detail))
@@ -122,6 +145,7 @@ func itemName(item reflect.Value) string {
 	return ""
 }
 
+// confirm has the planner confirm that a resource changes nothing.
 func (e *exporter) confirm(resource *api.QuayOrganization) error {
 	union := tenancy.Merge(&snapshot.Snapshot{Organization: resource})
 	if union.Problem != nil {

@@ -26,8 +26,8 @@ func (e *exporter) repositories() []api.Repository {
 			Mirror:        e.repositoryMirror(have),
 		}}
 		for _, grantee := range slices.SortedFunc(maps.Keys(have.Grants), compareGrantees) {
-			// Quay gives this one to whoever creates a repository, and declaring it costs a request on each resync.
-			if role := have.Grants[grantee]; role != api.RoleAdmin || grantee != (item.Grantee{Type: api.GranteeUser, Name: e.observed.Self}) {
+			// Quay gives this one to whoever creates a repository, and declaring it costs a request on each resync. Check sees no user's role.
+			if role := have.Grants[grantee]; cmp.Or(role, api.RoleAdmin) != api.RoleAdmin || grantee != (item.Grantee{Type: api.GranteeUser, Name: e.observed.Self}) {
 				repo.Perms = append(repo.Perms, permission(grantee, role))
 			}
 		}

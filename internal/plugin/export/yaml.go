@@ -16,15 +16,12 @@ import (
 )
 
 // oneLine are the fields whose value, or each of whose items, reads best on one line.
-var oneLine = []string{"quaySecret", "connectionRef", "safeguards", "perms", "quayDefaultPerms", "prune", "quayPrune", "immutability", "quayImmutability", "target"}
+var oneLine = []string{"quaySecret", "connectionRef", "organizationRef", "safeguards", "access", "perms", "quayDefaultPerms", "prune", "quayPrune", "immutability", "quayImmutability", "target"}
 
 // render writes fields in the order of the API's types, names first, where Kubernetes' library would sort them.
 // size is that of the resource as JSON.
-func render(resource *api.QuayOrganization) (text []byte, size int, err error) {
-	encoded, err := json.Marshal(struct {
-		APIVersion string `json:"apiVersion"`
-		*api.QuayOrganization
-	}{resource.APIVersion, resource})
+func render(resource api.Resource) (text []byte, size int, err error) {
+	encoded, err := json.Marshal(resource)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -37,6 +34,7 @@ func render(resource *api.QuayOrganization) (text []byte, size int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
+	root.Content = slices.Concat(root.Content[2:4], root.Content[:2], root.Content[4:]) // Go's types have kind before apiVersion.
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
