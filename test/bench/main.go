@@ -22,8 +22,8 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	// First, since Linux counts this program's memory towards the peak of one that it starts.
 	{"plugin", (*bench).plugin},
+	{"commands", (*bench).commands},
 	{"requests", (*bench).countRequests},
 	{"idle", (*bench).idle},
 	{"repositories", (*bench).growRepositories},

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
@@ -101,12 +100,11 @@ func (f hardFile) write(path string) error {
 
 // plugin runs validate and plan on each hard file, the latter with its longest output. Plan reads a simulator, whatever QUAY_URL says.
 func (b *bench) plugin(ctx context.Context) error {
-	binary, path := filepath.Join(b.cluster.Dir, "kubectl-quay"), filepath.Join(b.cluster.Dir, "hard.yaml")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/kubectl-quay")
-	build.Dir = rig.Path()
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building the plugin: %w\n%s", err, output)
+	binary, err := b.buildPlugin(ctx)
+	if err != nil {
+		return err
 	}
+	path := filepath.Join(b.cluster.Dir, "hard.yaml")
 	quay, err := rig.StartSimulator(ctx, quaytest.Options{})
 	if err != nil {
 		return err
@@ -138,6 +136,16 @@ func (b *bench) plugin(ctx context.Context) error {
 	return nil
 }
 
+func (b *bench) buildPlugin(ctx context.Context) (binary string, err error) {
+	binary = filepath.Join(b.cluster.Dir, "kubectl-quay")
+	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/kubectl-quay")
+	build.Dir = rig.Path()
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the plugin: %w\n%s", err, output)
+	}
+	return binary, nil
+}
+
 type pluginRun struct {
 	// peak is in MiB.
 	peak     float64
@@ -160,11 +168,28 @@ func (r *pluginRun) Write(output []byte) (int, error) {
 func runPlugin(ctx context.Context, binary string, env []string, args ...string) (run pluginRun, err error) {
 	command := exec.CommandContext(ctx, binary, args...)
 	command.Env, command.Stdout, command.Stderr = append([]string{"KUBECONFIG=" + os.DevNull}, env...), &run, &run
-	if err := command.Run(); command.ProcessState == nil || !command.ProcessState.Exited() {
+	if err := command.Start(); err != nil {
 		return run, err
 	}
+	peak := make(chan float64)
+	go func() { peak <- watchPeak(command.Process.Pid) }()
+	err, run.peak = command.Wait(), <-peak
 	state := command.ProcessState
-	run.peak = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if state == nil || !state.Exited() {
+		return run, err
+	}
 	run.cpu, run.exitCode = state.UserTime()+state.SystemTime(), state.ExitCode()
 	return run, nil
+}
+
+// watchPeak follows a process until it is gone. The peak that Linux reports at its exit includes this program's own memory.
+func watchPeak(pid int) (peak float64) {
+	for {
+		now, err := usageOf(pid)
+		if err != nil {
+			return peak
+		}
+		peak = max(peak, now.peak)
+		time.Sleep(2 * time.Millisecond)
+	}
 }
