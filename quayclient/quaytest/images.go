@@ -141,10 +141,11 @@ type tagView struct {
 	LastModified *string `json:"last_modified"`
 	Start        int64   `json:"start_ts"`
 	End          int64   `json:"end_ts,omitempty"`
+	Immutable    bool    `json:"immutable,omitempty"`
 }
 
 func (t *tag) view() tagView {
-	view := tagView{Name: t.name, LastModified: mailDate(t.pushed), Start: t.pushed.Unix()}
+	view := tagView{Name: t.name, LastModified: mailDate(t.pushed), Start: t.pushed.Unix(), Immutable: t.immutable}
 	if !t.deleted.IsZero() {
 		view.End = t.deleted.Unix()
 	}
@@ -157,12 +158,14 @@ type tagPage struct {
 	HasAdditional bool      `json:"has_additional"`
 }
 
-// listTags gives only the first page.
 func listTags(c *call) *reply {
 	tags := c.onReplica(c.repo).newestFirst(!c.flag("onlyActiveTags", false))
 	limit, _ := strconv.Atoi(c.query.Get("limit"))
-	limit = min(max(cmp.Or(limit, defaultTagLimit), 1), maxTagLimit, len(tags))
-	return ok(tagPage{Tags: each(tags[:limit], (*tag).view), Page: 1, HasAdditional: len(tags) > limit})
+	limit = min(max(cmp.Or(limit, defaultTagLimit), 1), maxTagLimit)
+	page, _ := strconv.Atoi(c.query.Get("page"))
+	page = max(page, 1)
+	tags = tags[min((page-1)*limit, len(tags)):]
+	return ok(tagPage{Tags: each(tags[:min(limit, len(tags))], (*tag).view), Page: page, HasAdditional: len(tags) > limit})
 }
 
 func deleteTag(c *call) *reply {

@@ -15,8 +15,8 @@ var secondsIn = map[string]float64{"s": 1, "m": 60, "h": 3600, "d": day, "w": 7 
 func (q *Quay) RunPruner(org string) error {
 	return q.inOrganization(org, func(o *organization) error {
 		for _, repo := range o.oldestFirst {
-			// Quay looks at the state only on behalf of the organization's policies, and then skips the repository's own too.
-			if len(o.prune) > 0 && repo.state != stateNormal {
+			// If such a repository has a policy and the organization has none, Quay's run even ends there. This one goes on.
+			if repo.state != stateNormal {
 				continue
 			}
 			if err := q.pruneRepository(o, repo); err != nil {

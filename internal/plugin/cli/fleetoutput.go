@@ -94,7 +94,7 @@ func sumUp(reports []*preview.Report) []line {
 		}
 	}
 	closing := line{styleRemark, "--detailed lists each organization by itself"}
-	return slices.Concat(remarkLines(styleError, failures), changeLines(changes), remarkLines(styleRemark, notes), remarkLines(styleReason, reasons), approvals, []line{closing})
+	return slices.Concat(remarkLines(styleError, failures), changeLines(changes), tagLines(reports...), remarkLines(styleRemark, notes), remarkLines(styleReason, reasons), approvals, []line{closing})
 }
 
 // occurrence is something that a report says of the organization with this resource.

@@ -19,6 +19,8 @@ type planResult struct {
 		Change int `json:"change"`
 		Remove int `json:"remove"`
 		Errors int `json:"errors"`
+
+		Tags tagTotals `json:"tags,omitzero"`
 	} `json:"summary"`
 	RemovalsKnown bool                        `json:"removalsKnown"`
 	Faults        []manifest.Fault            `json:"faults"`
@@ -43,6 +45,7 @@ func (r *planResult) count() {
 	for _, connection := range r.Connections {
 		r.Summary.Errors += len(connection.Errors)
 	}
+	_, r.Summary.Tags = tagLosses(r.Organizations...)
 	tallies := map[item.Verb]*int{item.Add: &r.Summary.Add, item.Update: &r.Summary.Change, item.Remove: &r.Summary.Remove}
 	for _, report := range r.Organizations {
 		r.Summary.Errors += len(report.Errors)
@@ -66,14 +69,15 @@ func (r *planResult) firstError() string {
 func (r *planResult) summary() string {
 	s := r.Summary
 	text := fmt.Sprintf("%d to add, %d to change, %d to remove", s.Add, s.Change, s.Remove)
-	switch {
-	case s.Errors > 0:
-		return text + ", " + status.Count(s.Errors, "error") + "."
-	case s.Add+s.Change+s.Remove == 0:
+	if s.Errors > 0 {
+		text += ", " + status.Count(s.Errors, "error")
+	} else if s.Add+s.Change+s.Remove == 0 {
 		return "No changes."
-	default:
-		return text + "."
 	}
+	if s.Tags != (tagTotals{}) {
+		text += ". " + s.Tags.String()
+	}
+	return text + "."
 }
 
 // lineStyle has a line's prefix on a terminal and in a diff block, and its ANSI colour.
@@ -83,6 +87,7 @@ var (
 	styleError     = lineStyle{"error: ", "! error: ", "1;31"}
 	styleApproval  = lineStyle{"approval required: ", "! approval required: ", "1;33"}
 	styleReason    = lineStyle{"why: ", "! why: ", "33"}
+	styleTags      = lineStyle{"tags: ", "- tags: ", "31"}
 	styleUnmanaged = lineStyle{"unmanaged: ", "# unmanaged: ", "2"}
 	styleRemark    = lineStyle{"", "# ", "2"}
 	styleOfVerb    = map[item.Verb]lineStyle{item.Add: {"+ ", "+ ", "32"}, item.Update: {"~ ", "! ", "33"}, item.Remove: {"- ", "- ", "31"}}
@@ -163,7 +168,7 @@ func linesOf(report *preview.Report) []line {
 	for _, change := range report.Changes {
 		lines = append(lines, line{styleOfVerb[change.Action], change.Subject() + marksOf(change)})
 	}
-	lines = append(lines, firstLines(styleReason, report.ApprovalReasons)...)
+	lines = slices.Concat(lines, tagLines(report), firstLines(styleReason, report.ApprovalReasons))
 	if report.ApprovalRequired {
 		lines = append(lines, approvalLine(report.ApprovalCode, "QuayOrganization"))
 	} else if report.ApprovalCode != "" {

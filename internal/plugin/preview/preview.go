@@ -20,6 +20,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/damage"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -97,7 +98,7 @@ func Plan(ctx context.Context, request Request) []*Report {
 				p.fail(failure.Reworded(request.Advice))
 			}
 			p.excuseStandingErrors()
-			if count := int64(len(p.Changes) + len(p.Errors) + len(p.Notes)); p.ForConnection {
+			if count := int64(len(p.Changes) + len(p.Tags) + len(p.Errors) + len(p.Notes)); p.ForConnection {
 				fleetLines.Add(count)
 			} else {
 				lines.Add(count)
@@ -249,6 +250,7 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
 	planned := plan.Build(in)
 	p.record(planned, seen.Observed.Exists)
+	p.Tags = damage.Assess(ctx, conn, in, planned)
 	p.accounts = seen.Union.Desired.Accounts
 	p.recordCopies(ctx, seen, planned, earlier, claim.Owner)
 	p.reportAttachments(seen.Union.Verdicts)

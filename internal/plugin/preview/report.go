@@ -10,6 +10,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/damage"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 )
@@ -27,6 +28,8 @@ type Report struct {
 	// Claims is set when the resource would take on an existing organization, which writes its marker.
 	Claims  bool     `json:"claims"`
 	Changes []Change `json:"changes"`
+	// Tags says what Quay would delete where the changes bring a prune policy or a mirror to bear.
+	Tags []damage.Loss `json:"tags,omitempty"`
 	// ApprovalCode is the value of the approve annotation that lets the waiting changes go ahead. ApprovalRequired is set unless the resource has it.
 	ApprovalCode     string `json:"approvalCode,omitempty"`
 	ApprovalRequired bool   `json:"approvalRequired,omitempty"`
