@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // EveryServiceAccount stands, in a list of service accounts, for all those of the namespace.
@@ -95,3 +96,6 @@ func (p *QuayPullSecret) Organization() types.NamespacedName {
 
 // RobotName returns the short name of the robot that it asks for.
 func (p *QuayPullSecret) RobotName() string { return ShortRobotName(p.Spec.Robot) }
+
+// Validate checks what the CRD's schema cannot.
+func (p *QuayPullSecret) Validate() field.ErrorList { return p.Spec.Validate(field.NewPath("spec")) }

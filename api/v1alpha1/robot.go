@@ -110,6 +110,7 @@ func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
 	c.longDuration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
 	if robot.Secret != nil {
 		c.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
+		c.errors = append(c.errors, robot.Secret.Validate(path.Child("secret"))...)
 	}
 	if _, err := metav1.LabelSelectorAsSelector(robot.ShareWith); err != nil {
 		c.refuse(path.Child("shareWith"), "%v", err)

@@ -20,16 +20,23 @@ import (
 type fingerprint [sha256.Size]byte
 
 func fingerprintOf(secret *corev1.Secret) fingerprint {
+	extras := api.ExtrasOn(secret)
 	text, _ := json.Marshal(&corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: secret.DeletionTimestamp, Annotations: ofThisAPI(secret.Annotations), Labels: ofThisAPI(secret.Labels)},
-		Type:       secret.Type, Data: secret.Data,
+		ObjectMeta: metav1.ObjectMeta{
+			DeletionTimestamp: secret.DeletionTimestamp, Annotations: managed(secret.Annotations, extras.Annotations), Labels: managed(secret.Labels, extras.Labels),
+		},
+		Type: secret.Type, Data: secret.Data,
 	})
 	return sha256.Sum256(text)
 }
 
-func ofThisAPI(marks map[string]string) map[string]string {
+// managed returns the labels or annotations that are this API's, or that a spec has declared.
+func managed(marks, declared map[string]string) map[string]string {
 	ours := maps.Clone(marks)
-	maps.DeleteFunc(ours, func(key, _ string) bool { return !strings.HasPrefix(key, api.Group+"/") })
+	maps.DeleteFunc(ours, func(key, _ string) bool {
+		_, isDeclared := declared[key]
+		return !isDeclared && !strings.HasPrefix(key, api.Group+"/")
+	})
 	return ours
 }
 

@@ -54,14 +54,16 @@ func (c Copy) HoldsAskedRobot(have *metav1.PartialObjectMetadata) bool {
 }
 
 // Write makes the Secret hold a token. If that takes a write, mayWrite is asked first. A Secret that is someone
-// else's gives a *problem.Problem.
+// else's gives a *problem.Problem. While the resource is invalid, the Secret keeps its extras and still follows the token.
 func (c Copy) Write(ctx context.Context, offer tenancy.Offer, token string, mayWrite func() error) error {
 	s, robot := c.syncer(), c.Resource.RobotName()
 	s.origin = originOf(offer.Registries, offer.Name)
-	return s.write(ctx, Secret{
-		Item: item.Robot(robot), Holder: c.Resource.UID, Name: c.Name, copyOf: c.Resource.Organization().String(), Type: corev1.SecretTypeDockerConfigJson,
-		Data: dockerConfig(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), api.RobotUsername(offer.Name, robot), token),
-	}, mayWrite)
+	secret := Secret{Item: item.Robot(robot), Holder: c.Resource.UID, Name: c.Name, copyOf: c.Resource.Organization().String()}
+	secret.setLogin(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), api.RobotUsername(offer.Name, robot), token)
+	if len(c.Resource.Validate()) == 0 {
+		secret.Extras = &c.Resource.Spec.SecretExtras
+	}
+	return s.write(ctx, secret, mayWrite)
 }
 
 // Delete deletes a Secret that Find returned, if there is one.

@@ -153,7 +153,7 @@ func (s *syncer) successorOf(dropped client.Object) (_ Secret, renamed bool) {
 
 // standIn keeps a renamed Secret, with its links and the newest credentials, until its successor can be used.
 func (s *syncer) standIn(ctx context.Context, old client.Object, successor Secret) {
-	successor.Name, successor.Lingering = client.ObjectKeyFromObject(old), true
+	successor.Name, successor.Lingering, successor.Extras = client.ObjectKeyFromObject(old), true, nil
 	s.deliver(ctx, successor)
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -49,12 +50,16 @@ type Secret struct {
 	// Data is nil while the credentials are not at hand.
 	Data            map[string][]byte
 	ServiceAccounts []string
+	// Extras is nil for one that keeps those which it has.
+	Extras *api.SecretExtras
 	// Lingering is set for one that stays only because its removal, or the deletion of its organization, has to wait.
 	// Its links are left as they are.
 	Lingering bool
 
 	// copyOf names the QuayOrganization of a copy.
 	copyOf string
+	// login is the one in Data.
+	login api.Login
 }
 
 // Want lists what to deliver for a registry that has these names. It does no I/O.
@@ -96,13 +101,14 @@ func (w *Wanted) addDeclared(union *tenancy.Union, outcome *action.Outcome, regi
 	}
 	for _, app := range desired.QuayApplications {
 		if holder := declare(item.Application(app.Name)); app.Secret != nil {
-			add(holder, app.Secret.Name, Secret{Item: item.Application(app.Name), Type: corev1.SecretTypeOpaque, Data: clientCredentials(outcome.Applications[app.Name])})
+			add(holder, app.Secret.Name, Secret{Item: item.Application(app.Name), Type: corev1.SecretTypeOpaque, Data: clientCredentials(outcome.Applications[app.Name]), Extras: &api.SecretExtras{}})
 		}
 	}
 	for _, robot := range desired.QuayRobots {
 		if holder := declare(item.Robot(robot.Name)); robot.Secret != nil {
-			data := dockerConfig(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), outcome.Tokens[robot.Name])
-			add(holder, robot.Secret.Name, Secret{Item: item.Robot(robot.Name), Type: corev1.SecretTypeDockerConfigJson, Data: data, ServiceAccounts: robot.Secret.ServiceAccounts})
+			secret := Secret{Item: item.Robot(robot.Name), ServiceAccounts: robot.Secret.ServiceAccounts, Extras: &robot.Secret.SecretExtras}
+			secret.setLogin(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), outcome.Tokens[robot.Name])
+			add(holder, robot.Secret.Name, secret)
 		}
 	}
 }
@@ -134,8 +140,7 @@ func (w *Wanted) lingering(union *tenancy.Union, outcome *action.Outcome, regist
 		case !attached && name.Namespace != union.Name.Namespace:
 			// Nothing shows that this namespace may still have a new token.
 		case union.MayHandOut(outcome.Inventory.Tokens[subject.Name], token):
-			names := entries(registries, union.Desired.Name, record.Scoped)
-			secret.Type, secret.Data = corev1.SecretTypeDockerConfigJson, dockerConfig(names, api.RobotUsername(union.Desired.Name, subject.Name), token)
+			secret.setLogin(entries(registries, union.Desired.Name, record.Scoped), api.RobotUsername(union.Desired.Name, subject.Name), token)
 		}
 		secrets = append(secrets, secret)
 	}
@@ -167,19 +172,22 @@ func entries(registries []string, organization string, scoped bool) []string {
 	return names
 }
 
-func dockerConfig(registries []string, username, token string) map[string][]byte {
+// setLogin makes it a pull Secret with these entries, unless the token is not at hand.
+func (s *Secret) setLogin(entries []string, username, token string) {
 	type login struct {
 		Username string `json:"username"`
 		Password string `json:"password"`
 		Auth     []byte `json:"auth"`
 	}
-	if token == "" {
-		return nil
+	if s.Type = corev1.SecretTypeDockerConfigJson; token == "" {
+		return
 	}
 	auths := map[string]login{}
-	for _, registry := range registries {
-		auths[registry] = login{username, token, []byte(username + ":" + token)}
+	for _, entry := range entries {
+		auths[entry] = login{username, token, []byte(username + ":" + token)}
 	}
 	config, _ := json.Marshal(map[string]map[string]login{"auths": auths})
-	return map[string][]byte{corev1.DockerConfigJsonKey: config}
+	registry, _, _ := strings.Cut(entries[0], "/")
+	s.Data = map[string][]byte{corev1.DockerConfigJsonKey: config}
+	s.login = api.Login{Registry: registry, Username: username, Password: token}
 }

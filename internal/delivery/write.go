@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,6 +31,7 @@ func (s *syncer) write(ctx context.Context, secret Secret, mayWrite func() error
 	if err != nil && (!missing || secret.Data == nil) {
 		return client.IgnoreNotFound(err)
 	}
+	secret.Extras = cmp.Or(secret.Extras, api.ExtrasOn(have))
 	want := s.fill(have.DeepCopy(), secret)
 	if equality.Semantic.DeepEqual(have, want) {
 		return nil
@@ -90,7 +92,7 @@ func describeHolder(secret *corev1.Secret) string {
 func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
 	object.Namespace, object.Name = secret.Name.Namespace, secret.Name.Name
 	if secret.Data != nil {
-		object.Type, object.Data = secret.Type, secret.Data
+		object.Type, object.Data = secret.Type, setExtras(object, secret)
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, originAnnotation, s.origin)
 	}
 	if secret.copyOf != "" {

@@ -76,6 +76,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	job.rotateAt = rotateAt
 	result, err := r.serve(ctx, job)
+	result.Problem = cmp.Or(job.invalid, result.Problem)
 	switch {
 	case err == nil && resource.DeletionTimestamp != nil:
 		r.metrics.Record(key, metrics.Report{})
@@ -112,6 +113,8 @@ type copyJob struct {
 	owner   *snapshot.Snapshot
 	consent tenancy.Consent
 	offer   tenancy.Offer
+	// invalid is the fault of the resource's spec, if it has one. That stops only the creation of the Secret.
+	invalid *problem.Problem
 	// rotateAt is set if the owner has just scheduled a rotation for the withdrawal of this copy.
 	rotateAt time.Time
 }
@@ -156,6 +159,9 @@ func unlinkOnceGone(ctx context.Context, secret delivery.Copy) error {
 
 func (r *Reconciler) gatherCopy(ctx context.Context, secret delivery.Copy) (job copyJob, err error) {
 	job = copyJob{Copy: secret, offer: r.Offered(secret.Resource.Organization())}
+	if secret.Resource.DeletionTimestamp == nil {
+		job.invalid = problem.OfFields(api.ReasonInvalidSpec, secret.Resource.Validate())
+	}
 	if job.have, err = secret.Find(ctx); err != nil {
 		return job, err
 	}
@@ -189,6 +195,8 @@ func (r *Reconciler) serve(ctx context.Context, job copyJob) (status.Copy, error
 		return status.Copy{Problem: status.OrganizationMissing(job.Resource.Organization())}, removeCopy(ctx, job)
 	case job.consent.Answer == tenancy.Refused:
 		return r.withdraw(ctx, job)
+	case job.invalid != nil && job.have == nil:
+		return status.Copy{Delivered: job.delivered()}, nil
 	}
 	if err := r.holdCopy(ctx, job); err != nil {
 		return status.Copy{Delivered: job.delivered()}, err

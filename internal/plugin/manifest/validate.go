@@ -86,6 +86,8 @@ func (l *loader) checkDeclarations() {
 			_, faults = object.Canonical()
 		case *v1alpha1.QuayConnection:
 			faults = object.Validate()
+		case *v1alpha1.QuayPullSecret:
+			faults = object.Validate()
 		case v1alpha1.Attachment:
 			_, faults = object.Canonical(names[object.Organization()])
 		}
