@@ -3,6 +3,8 @@ package audit
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -32,7 +34,8 @@ const (
 type Report struct {
 	Organization       string   `json:"organization"`
 	PublicRepositories []string `json:"publicRepositories"`
-	Access             []Access `json:"access"`
+	// Access is worked out as it is read, since teams times repositories can make millions.
+	Access iter.Seq[Access] `json:"-"`
 }
 
 // Access is one way in which somebody has a role.
@@ -55,9 +58,36 @@ type Access struct {
 
 // Organization lists the access in stable order, with each team's members in place of the team.
 func Organization(name string, observed *model.Observed) Report {
-	report := Report{Organization: name, PublicRepositories: []string{}, Access: []Access{}}
+	names, public := slices.Sorted(maps.Keys(observed.Repositories)), []string{}
+	for _, repo := range names {
+		if observed.Repositories[repo].Public {
+			public = append(public, repo)
+		}
+	}
+	return Report{Organization: name, PublicRepositories: public, Access: func(yield func(Access) bool) {
+		more := inOrder(overall(name, observed), yield)
+		for _, repo := range names {
+			more = more && inOrder(onRepository(name, observed, observed.Repositories[repo]), yield)
+		}
+	}}
+}
+
+func inOrder(ways []Access, yield func(Access) bool) (more bool) {
+	slices.SortFunc(ways, func(a, b Access) int {
+		return slices.Compare([]string{a.Repository, a.Type, a.Name, a.Team, a.Role, a.Creator}, []string{b.Repository, b.Type, b.Name, b.Team, b.Role, b.Creator})
+	})
+	for _, access := range slices.Compact(ways) {
+		if !yield(access) {
+			return false
+		}
+	}
+	return true
+}
+
+// overall lists the access to all repositories, and to new ones.
+func overall(org string, observed *model.Observed) (ways []Access) {
 	add := func(grantee item.Grantee, access Access) {
-		report.Access = append(report.Access, expand(name, observed, grantee, access)...)
+		ways = append(ways, expand(org, observed, grantee, access)...)
 	}
 	for _, team := range observed.Teams {
 		grantee := item.Grantee{Type: api.GranteeTeam, Name: team.Name}
@@ -69,26 +99,19 @@ func Organization(name string, observed *model.Observed) Report {
 		}
 	}
 	for _, permission := range observed.DefaultPermissions {
-		add(item.DefaultGrantee(name, permission), Access{Repository: NewRepositories, Role: permission.Role, Creator: permission.Creator})
+		add(item.DefaultGrantee(org, permission), Access{Repository: NewRepositories, Role: permission.Role, Creator: permission.Creator})
 	}
-	for _, repo := range observed.Repositories {
-		if repo.Public {
-			report.PublicRepositories = append(report.PublicRepositories, repo.Name)
-			report.Access = append(report.Access, Access{Repository: repo.Name, Type: "anyone", Role: string(api.RoleRead)})
-		}
-		for grantee, role := range repo.Grants {
-			add(grantee, Access{Repository: repo.Name, Role: cmp.Or(string(role), roleUnknown)})
-		}
+	return ways
+}
+
+func onRepository(org string, observed *model.Observed, repo *model.Repository) (ways []Access) {
+	if repo.Public {
+		ways = append(ways, Access{Repository: repo.Name, Type: "anyone", Role: string(api.RoleRead)})
 	}
-	slices.Sort(report.PublicRepositories)
-	slices.SortFunc(report.Access, func(a, b Access) int {
-		if a.Repository != b.Repository {
-			return cmp.Compare(a.Repository, b.Repository)
-		}
-		return slices.Compare([]string{a.Type, a.Name, a.Team, a.Role, a.Creator}, []string{b.Type, b.Name, b.Team, b.Role, b.Creator})
-	})
-	report.Access = slices.Compact(report.Access)
-	return report
+	for grantee, role := range repo.Grants {
+		ways = append(ways, expand(org, observed, grantee, Access{Repository: repo.Name, Role: cmp.Or(string(role), roleUnknown)})...)
+	}
+	return ways
 }
 
 func expand(org string, observed *model.Observed, grantee item.Grantee, access Access) []Access {

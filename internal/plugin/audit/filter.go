@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"iter"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -14,11 +15,17 @@ type Filter struct {
 	Role api.Role
 }
 
-// Apply reuses the report's lists.
+// Apply reuses the report's list of public repositories.
 func (f Filter) Apply(report Report) Report {
 	report.PublicRepositories = slices.DeleteFunc(report.PublicRepositories, func(name string) bool { return !f.covers(name) })
-	report.Access = slices.DeleteFunc(report.Access, func(access Access) bool { return !f.covers(access.Repository) || !f.reachedBy(access.Role) })
+	report.Access = where(report.Access, func(access Access) bool { return f.covers(access.Repository) && f.reachedBy(access.Role) })
 	return report
+}
+
+func where(all iter.Seq[Access], keep func(Access) bool) iter.Seq[Access] {
+	return func(yield func(Access) bool) {
+		all(func(access Access) bool { return !keep(access) || yield(access) })
+	}
 }
 
 func (f Filter) covers(repository string) bool {

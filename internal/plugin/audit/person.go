@@ -37,12 +37,7 @@ func Reach(name string, observed *model.Observed, person Person) Report {
 	slices.SortFunc(memberships, func(a, b Access) int {
 		return slices.Compare([]string{a.Team, a.Type, a.Name}, []string{b.Team, b.Type, b.Name})
 	})
-	everyone := slices.Concat(memberships, report.Access)
-	report.Access = nil
-	for _, access := range everyone {
-		if person.has(access) {
-			report.Access = append(report.Access, access)
-		}
-	}
+	memberships = slices.Collect(where(slices.Values(memberships), person.has))
+	report.Access = slices.Values(slices.AppendSeq(memberships, where(report.Access, person.has)))
 	return report
 }

@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -76,7 +77,7 @@ Exit status: 0, or 2 if any organization could not be read, or if there is no su
 func (a *auditCommand) listAccess(ctx context.Context, names []string) error {
 	list := a.newAccessListing()
 	failed := readEach(ctx, a.selection, names, readAccess, func(of target, observed *model.Observed) error {
-		return list.add(a.filter(of).Apply(audit.Organization(of.org, observed)))
+		return list.add(accessEntry(a.filter(of).Apply(audit.Organization(of.org, observed))))
 	})
 	return cmp.Or(list.close(), failed)
 }
@@ -100,14 +101,28 @@ func readAccess(ctx context.Context, conn *connection.Connection, of target) (ob
 	return observed, err
 }
 
-func (a *auditCommand) newAccessListing() *listing[audit.Report] {
-	return newListing(a.stdout, a.output, accessRows, "ORGANIZATION", "REPOSITORY", "TYPE", "NAME", "ROLE", "THROUGH")
+func (a *auditCommand) newAccessListing() *listing {
+	return newListing(a.stdout, a.output, "ORGANIZATION", "REPOSITORY", "TYPE", "NAME", "ROLE", "THROUGH")
 }
 
-func accessRows(report audit.Report) iter.Seq[[]string] {
-	return rowsOf(report.Access, func(access audit.Access) []string {
-		return []string{report.Organization, access.Repository, access.Type, access.Name, access.Role, through(access)}
-	})
+type accessEntry audit.Report
+
+func (e accessEntry) rows(add func(...string)) {
+	for access := range e.Access {
+		add(e.Organization, access.Repository, access.Type, access.Name, access.Role, through(access))
+	}
+}
+
+// writeJSON adds the access to the other fields an item at a time.
+func (e accessEntry) writeJSON(w io.Writer, indent string) {
+	fmt.Fprintf(w, "%s,\n%s  \"access\": [", bytes.TrimRight(indented(e, indent), "\n }"), indent)
+	index, deeper := 0, indent+"    "
+	for access := range e.Access {
+		startItem(w, index, deeper)
+		fmt.Fprintf(w, "%s", indented(access, deeper))
+		index++
+	}
+	fmt.Fprintf(w, "\n%[1]s  ]\n%[1]s}", indent)
 }
 
 func through(access audit.Access) string {

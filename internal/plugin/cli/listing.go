@@ -2,13 +2,11 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -21,60 +19,74 @@ import (
 const alignedRows = 10_000
 
 // listing prints what a command says of each organization as it comes, so that no more than one need be in memory.
-type listing[T any] struct {
+type listing struct {
 	out    *bufio.Writer
 	format string
 	header []string
-	rows   func(T) iter.Seq[[]string]
 
 	table          *tabwriter.Writer
 	csv            *csv.Writer
+	begun          bool
 	entries, lines int
+}
+
+// entry is what a listing says of one organization.
+type entry interface {
+	rows(add func(cells ...string))
+	// writeJSON starts each line but the first with indent.
+	writeJSON(w io.Writer, indent string)
 }
 
 func addListingFlag(command *cobra.Command) *choice {
 	return addFormatFlag(command, "table", "json", "csv")
 }
 
-func newListing[T any](w io.Writer, output *choice, rows func(T) iter.Seq[[]string], header ...string) *listing[T] {
+func newListing(w io.Writer, output *choice, header ...string) *listing {
 	out := bufio.NewWriterSize(w, 64<<10)
-	return &listing[T]{out: out, format: output.chosen, header: header, rows: rows, table: tabwriter.NewWriter(out, 0, 0, 3, ' ', 0), csv: csv.NewWriter(out)}
+	return &listing{out: out, format: output.chosen, header: header, table: tabwriter.NewWriter(out, 0, 0, 3, ' ', 0), csv: csv.NewWriter(out)}
 }
 
-func (l *listing[T]) add(entry T) error {
-	l.entries++
+// begin has the listing printed even if it stays empty.
+func (l *listing) begin() {
+	switch {
+	case l.begun:
+	case l.format == "json":
+		fmt.Fprint(l.out, "{\n  \"organizations\": [")
+	default:
+		l.addRow(l.header...)
+	}
+	l.begun = true
+}
+
+func (l *listing) add(next entry) error {
+	l.begin()
 	if l.format == "json" {
-		return l.addJSON(entry)
+		const indent = "    "
+		startItem(l.out, l.entries, indent)
+		next.writeJSON(l.out, indent)
+	} else {
+		next.rows(l.addRow)
 	}
-	if l.entries == 1 {
-		l.addRow(l.header)
-	}
-	for cells := range l.rows(entry) {
-		l.addRow(cells)
-	}
+	l.entries++
 	return l.out.Flush()
 }
 
-func (l *listing[T]) addJSON(entry T) error {
-	const indent = "    "
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetIndent(indent, "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(entry); err != nil {
-		return err
+// startItem goes before the item at an index of a list in JSON.
+func startItem(w io.Writer, index int, indent string) {
+	if index > 0 {
+		fmt.Fprint(w, ",")
 	}
-	before := ","
-	if l.entries == 1 {
-		before = "{\n  \"organizations\": ["
-	}
-	fmt.Fprint(l.out, before, "\n", indent)
-	_, err := l.out.Write(bytes.TrimSpace(encoded.Bytes()))
-	return err
+	fmt.Fprint(w, "\n", indent)
+}
+
+// indented is for this package's own types, all of which JSON can hold.
+func indented[T any](value T, indent string) []byte {
+	text, _ := json.MarshalIndent(value, indent, "  ")
+	return text
 }
 
 // addRow leaves any failure in the buffer, which returns it when it is flushed.
-func (l *listing[T]) addRow(cells []string) {
+func (l *listing) addRow(cells ...string) {
 	if l.format == "csv" {
 		for i, cell := range cells {
 			cells[i] = inert(printable(cell))
@@ -91,23 +103,13 @@ func (l *listing[T]) addRow(cells []string) {
 	}
 }
 
-// close prints nothing if nothing was added.
-func (l *listing[T]) close() error {
-	if l.format == "json" && l.entries > 0 {
-		fmt.Fprint(l.out, "\n  ]\n}\n")
+// close ends the listing, if it has begun. fields are further ones for JSON, each as "key": value.
+func (l *listing) close(fields ...string) error {
+	if l.format == "json" && l.begun {
+		fmt.Fprint(l.out, strings.Join(append([]string{"\n  ]"}, fields...), ",\n  "), "\n}\n")
 	}
 	l.csv.Flush()
 	return cmp.Or(l.table.Flush(), l.out.Flush())
-}
-
-func rowsOf[T any](items []T, cells func(T) []string) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		for _, item := range items {
-			if !yield(cells(item)) {
-				return
-			}
-		}
-	}
 }
 
 // inert puts an apostrophe before what a spreadsheet would run as a formula. In many languages, those also start a cell at each semicolon.

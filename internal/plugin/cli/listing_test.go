@@ -2,13 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/conclusionxforce/quay-config-operator/internal/plugin/audit"
 )
 
 type countingWriter struct{ writes, bytes int }
@@ -19,15 +20,15 @@ func (c *countingWriter) Write(text []byte) (int, error) {
 }
 
 func TestAListingIsWrittenAsItComesAndInLargePieces(t *testing.T) {
-	rows := func(entry [][]string) iter.Seq[[]string] { return slices.Values(entry) }
+	report := accessEntry{Access: slices.Values(slices.Repeat([]audit.Access{{Name: "alice"}}, 2*alignedRows))}
 	for _, format := range []string{"table", "csv", "json"} {
 		var out countingWriter
-		list := newListing(&out, &choice{chosen: format}, rows, "A", "B")
-		require.NoError(t, list.add(slices.Repeat([][]string{{"aaaa", "bbbb"}}, 2*alignedRows)))
+		list := newListing(&out, &choice{chosen: format}, "A", "B")
+		require.NoError(t, list.add(report))
 		early := out.bytes
 		require.NoError(t, list.close())
 		assert.Less(t, out.bytes-early, 100, format)
-		assert.Less(t, out.writes, 10, format)
+		assert.Greater(t, out.bytes/out.writes, 10_000, format)
 	}
 }
 

@@ -27,43 +27,34 @@ func (a *auditCommand) listPerson(ctx context.Context, typed string, names []str
 	if err != nil {
 		return err
 	}
-	reports, read, public := []audit.Report{}, 0, 0
+	list, read, public := a.newAccessListing(), 0, 0
 	failed := readEach(ctx, a.selection, names, readAccess, func(of target, observed *model.Observed) error {
 		report := a.filter(of).Apply(audit.Reach(of.org, observed, person))
-		if read, public = read+1, public+len(report.PublicRepositories); len(report.Access) > 0 {
-			reports = append(reports, report)
+		read, public = read+1, public+len(report.PublicRepositories)
+		if len(slices.Collect(report.Access)) == 0 {
+			return nil
 		}
-		return nil
+		return list.add(accessEntry(report))
 	})
 	if read == 0 || ctx.Err() != nil {
 		return failed
 	}
 	if public > 0 {
-		a.tell("note", fmt.Sprintf("public repositories in these organizations, which anyone can read: %d", public))
+		defer a.tell("note", fmt.Sprintf("public repositories in these organizations, which anyone can read: %d", public))
 	}
-	name, where := cmp.Or(person.Account, person.Email), fmt.Sprintf("in the %s that could be read", status.Count(read, "organization"))
-	narrowed := a.role.chosen != "" || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "/") })
-	switch {
-	case a.output.chosen == "json":
-		err = printJSON(a.stdout, struct {
-			User          string         `json:"user"`
-			Read          int            `json:"organizationsRead"`
-			Organizations []audit.Report `json:"organizations"`
-		}{name, read, reports})
-	case len(reports) > 0 || a.output.chosen == "csv":
-		list := a.newAccessListing()
-		err = list.add(audit.Report{}) // for the header
-		for _, report := range reports {
-			err = cmp.Or(err, list.add(report))
-		}
-		err = cmp.Or(err, list.close())
-	case narrowed:
-		_, err = fmt.Fprintf(a.stdout, "%q has no such access %s.\n", name, where)
-	case person.Account == "":
-		_, err = fmt.Fprintf(a.stdout, "No invitation went to %q %s.\n", name, where)
-	default:
-		_, err = fmt.Fprintf(a.stdout, "%q has no team, grant or invitation %s.\n", name, where)
+	name := cmp.Or(person.Account, person.Email)
+	if list.entries > 0 || a.output.chosen != "table" {
+		list.begin()
+		return cmp.Or(list.close(fmt.Sprintf(`"user": %s`, indented(name, "")), fmt.Sprintf(`"organizationsRead": %d`, read)), failed)
 	}
+	answer := fmt.Sprintf("%q has no team, grant or invitation", name)
+	if person.Account == "" {
+		answer = fmt.Sprintf("No invitation went to %q", name)
+	}
+	if a.role.chosen != "" || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "/") }) {
+		answer = fmt.Sprintf("%q has no such access", name)
+	}
+	_, err = fmt.Fprintf(a.stdout, "%s in the %s that could be read.\n", answer, status.Count(read, "organization"))
 	return cmp.Or(err, failed)
 }
 

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
-	"slices"
+	"io"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -72,16 +71,16 @@ Exit status: 0, or 2 if any organization could not be read.`,
 	command.Flags().StringVar(&s.here.OwnerID, "owner-id", "", "The operator's --owner-id, for markers from before this cluster was rebuilt, or from release 0.2.0")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		s.findCluster(command.Context())
-		list := newListing(s.stdout, output, standing.rows, "ORGANIZATION", "STATE", "OWNER", "REASON")
+		list := newListing(s.stdout, output, "ORGANIZATION", "STATE", "OWNER", "REASON")
 		failed := readEach(command.Context(), s.selection, nil, s.read, func(_ target, found standing) error { return list.add(found) })
 		return cmp.Or(list.close(), failed)
 	}
 	return command
 }
 
-func (s standing) rows() iter.Seq[[]string] {
-	return slices.Values([][]string{{s.Organization, string(s.State), s.Owner, s.Reason}})
-}
+func (s standing) rows(add func(...string)) { add(s.Organization, string(s.State), s.Owner, s.Reason) }
+
+func (s standing) writeJSON(w io.Writer, indent string) { fmt.Fprintf(w, "%s", indented(s, indent)) }
 
 func (s *statusCommand) findCluster(ctx context.Context) {
 	var system corev1.Namespace

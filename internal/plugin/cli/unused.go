@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -33,22 +33,26 @@ func (a *auditCommand) listUnused(ctx context.Context, typed string, names []str
 		}
 		return found, nil
 	}
-	list := newListing(a.stdout, a.output, unusedRows, "ORGANIZATION", "TYPE", "NAME", "LAST USED")
+	list := newListing(a.stdout, a.output, "ORGANIZATION", "TYPE", "NAME", "LAST USED")
 	failed := readEach(ctx, a.selection, names, read, func(of target, found audit.Disuse) error {
 		for _, doubt := range found.Doubts {
 			a.tell(of.org, doubt)
 		}
-		return list.add(found)
+		return list.add(disuseEntry(found))
 	})
 	return cmp.Or(list.close(), failed)
 }
 
-func unusedRows(found audit.Disuse) iter.Seq[[]string] {
-	return rowsOf(found.Unused, func(unused audit.Unused) []string {
+type disuseEntry audit.Disuse
+
+func (e disuseEntry) rows(add func(...string)) {
+	for _, unused := range e.Unused {
 		last := "not on record"
 		if !unused.LastUsed.IsZero() {
 			last = unused.LastUsed.Format(time.DateOnly)
 		}
-		return []string{found.Organization, string(unused.Type), unused.Name, last}
-	})
+		add(e.Organization, string(unused.Type), unused.Name, last)
+	}
 }
+
+func (e disuseEntry) writeJSON(w io.Writer, indent string) { fmt.Fprintf(w, "%s", indented(e, indent)) }
