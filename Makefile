@@ -31,8 +31,9 @@ generate: $(CONTROLLER_GEN) ## Write the DeepCopy methods
 	$(CONTROLLER_GEN) object paths=./api/...
 
 .PHONY: manifests
-manifests: $(CONTROLLER_GEN) ## Write the CRDs and the manager's role
+manifests: $(CONTROLLER_GEN) ## Write the CRDs, the JSON schemas for editors, and the manager's role
 	$(CONTROLLER_GEN) crd paths=./api/... output:crd:artifacts:config=config/crd/bases
+	go run ./hack/schemas schemas config/crd/bases/*.yaml
 	$(CONTROLLER_GEN) rbac:roleName=manager-role paths=./internal/... output:rbac:artifacts:config=config/rbac
 
 .PHONY: api-docs

@@ -86,16 +86,10 @@ spec:
                 items:
                   description: Privilege is something that a connection's users may
                     do only if it is allowed.
-                  enum:
-                  - PublicRepositories
-                  - AdminAccess
-                  - Adoption
-                  - Users
-                  - Quota
-                  - TeamSync
-                  - OutboundConnections
-                  - CreateRepositories
-                  - Reference
+                  maxLength: 32
+                  pattern: one of PublicRepositories, AdminAccess, Adoption, Users,
+                    Quota, TeamSync, OutboundConnections, CreateRepositories, Reference
+                    ^|^([Pp][Uu][Bb][Ll][Ii][Cc][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Aa][Dd][Mm][Ii][Nn][Aa][Cc][Cc][Ee][Ss][Ss]|[Aa][Dd][Oo][Pp][Tt][Ii][Oo][Nn]|[Uu][Ss][Ee][Rr][Ss]|[Qq][Uu][Oo][Tt][Aa]|[Tt][Ee][Aa][Mm][Ss][Yy][Nn][Cc]|[Oo][Uu][Tt][Bb][Oo][Uu][Nn][Dd][Cc][Oo][Nn][Nn][Ee][Cc][Tt][Ii][Oo][Nn][Ss]|[Cc][Rr][Ee][Aa][Tt][Ee][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Rr][Ee][Ff][Ee][Rr][Ee][Nn][Cc][Ee])$
                   type: string
                 maxItems: 32
                 type: array
@@ -113,16 +107,10 @@ spec:
                       items:
                         description: Privilege is something that a connection's users
                           may do only if it is allowed.
-                        enum:
-                        - PublicRepositories
-                        - AdminAccess
-                        - Adoption
-                        - Users
-                        - Quota
-                        - TeamSync
-                        - OutboundConnections
-                        - CreateRepositories
-                        - Reference
+                        maxLength: 32
+                        pattern: one of PublicRepositories, AdminAccess, Adoption,
+                          Users, Quota, TeamSync, OutboundConnections, CreateRepositories,
+                          Reference ^|^([Pp][Uu][Bb][Ll][Ii][Cc][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Aa][Dd][Mm][Ii][Nn][Aa][Cc][Cc][Ee][Ss][Ss]|[Aa][Dd][Oo][Pp][Tt][Ii][Oo][Nn]|[Uu][Ss][Ee][Rr][Ss]|[Qq][Uu][Oo][Tt][Aa]|[Tt][Ee][Aa][Mm][Ss][Yy][Nn][Cc]|[Oo][Uu][Tt][Bb][Oo][Uu][Nn][Dd][Cc][Oo][Nn][Nn][Ee][Cc][Tt][Ii][Oo][Nn][Ss]|[Cc][Rr][Ee][Aa][Tt][Ee][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Rr][Ee][Ff][Ee][Rr][Ee][Nn][Cc][Ee])$
                         type: string
                       maxItems: 32
                       type: array
@@ -184,18 +172,14 @@ spec:
                           type: string
                         role:
                           description: The default is read.
-                          enum:
-                          - read
-                          - write
-                          - admin
+                          maxLength: 32
+                          pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                           type: string
                         type:
                           description: The default is user. It must be given if the
                             name is also that of a robot or team.
-                          enum:
-                          - user
-                          - team
-                          - robot
+                          maxLength: 32
+                          pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                           type: string
                       required:
                       - name
@@ -215,9 +199,8 @@ spec:
                         method:
                           description: tags keeps the newest tags; date deletes tags
                             older than a period.
-                          enum:
-                          - tags
-                          - date
+                          maxLength: 32
+                          pattern: one of tags, date ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee])$
                           type: string
                         tag_pattern:
                           description: The Ansible role's spelling of tagPattern.
@@ -258,7 +241,7 @@ spec:
                       - fieldPath: .value
                         message: method tags takes a number, and method date a period
                           with its unit, such as 30d or 2w
-                        rule: '!has(self.method) || !has(self.value) || (self.method
+                        rule: '!has(self.method) || !has(self.value) || (self.method.lowerAscii()
                           == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                           self.value.endsWith(u)))'
                       - fieldPath: .value
@@ -306,18 +289,14 @@ spec:
                           type: string
                         role:
                           description: The default is read.
-                          enum:
-                          - read
-                          - write
-                          - admin
+                          maxLength: 32
+                          pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                           type: string
                         type:
                           description: The default is user. It must be given if the
                             name is also that of a robot or team.
-                          enum:
-                          - user
-                          - team
-                          - robot
+                          maxLength: 32
+                          pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                           type: string
                       required:
                       - name
@@ -356,10 +335,8 @@ spec:
                                 type: string
                               role:
                                 description: The default is read.
-                                enum:
-                                - read
-                                - write
-                                - admin
+                                maxLength: 32
+                                pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                                 type: string
                             type: object
                           maxItems: 50
@@ -430,10 +407,8 @@ spec:
                           description: A creator may create repositories, and an admin
                             may do anything. A team is created as member, and becomes
                             one again when its role is dropped.
-                          enum:
-                          - member
-                          - creator
-                          - admin
+                          maxLength: 32
+                          pattern: one of member, creator, admin ^|^([Mm][Ee][Mm][Bb][Ee][Rr]|[Cc][Rr][Ee][Aa][Tt][Oo][Rr]|[Aa][Dd][Mm][Ii][Nn])$
                           type: string
                         sync:
                           description: Takes the team's users from a directory group;
@@ -575,9 +550,8 @@ spec:
               organizationNames:
                 description: Namespace, the default, allows <namespace> and <namespace>.<suffix>,
                   without "_". Any allows every name.
-                enum:
-                - Namespace
-                - Any
+                maxLength: 32
+                pattern: one of Namespace, Any ^|^([Nn][Aa][Mm][Ee][Ss][Pp][Aa][Cc][Ee]|[Aa][Nn][Yy])$
                 type: string
               safeguards:
                 description: The minimum safeguards of each organization.
@@ -603,13 +577,13 @@ spec:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                       The default is no limit.
-                    format: int32
-                    minimum: 0
-                    type: integer
+                    pattern: a whole number up to 1000000 ^|^ *(1000000|[0-9]{1,6})
+                      *$
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: write a whole number up to 1000000, or leave the field
                         out for no limit
-                      rule: self <= 1000000
+                      rule: type(self) in [string] || self >= 0 && self <= 1000000
                 type: object
               secretRef:
                 description: The Secret that holds Quay's address and the credentials.
@@ -831,9 +805,8 @@ spec:
               adoptionPolicy:
                 description: Whether to take on an organization, and the users in
                   quayUsers, that already exist. The default is Refuse.
-                enum:
-                - Refuse
-                - Adopt
+                maxLength: 32
+                pattern: one of Refuse, Adopt ^|^([Rr][Ee][Ff][Uu][Ss][Ee]|[Aa][Dd][Oo][Pp][Tt])$
                 type: string
               allowAttachments:
                 description: Lets QuayTeam, QuayRobot and QuayRepository resources
@@ -842,9 +815,8 @@ spec:
                   adoptionPolicy:
                     description: Whether a resource in another namespace may claim
                       an item that already exists in Quay. The default is Refuse.
-                    enum:
-                    - Refuse
-                    - Adopt
+                    maxLength: 32
+                    pattern: one of Refuse, Adopt ^|^([Rr][Ee][Ff][Uu][Ss][Ee]|[Aa][Dd][Oo][Pp][Tt])$
                     type: string
                   namespaceSelector:
                     description: The namespaces that may attach. Omitted selects none,
@@ -909,20 +881,15 @@ spec:
                 description: |-
                   What deleting this resource does in Quay. Only Delete deletes images. Archive leaves the organization read-only, and Orphan as it is.
                   The default is DeleteIfEmpty if the operator created the organization, and otherwise Orphan.
-                enum:
-                - Delete
-                - DeleteIfEmpty
-                - Archive
-                - Orphan
+                maxLength: 32
+                pattern: one of Delete, DeleteIfEmpty, Archive, Orphan ^|^([Dd][Ee][Ll][Ee][Tt][Ee]|[Dd][Ee][Ll][Ee][Tt][Ee][Ii][Ff][Ee][Mm][Pp][Tt][Yy]|[Aa][Rr][Cc][Hh][Ii][Vv][Ee]|[Oo][Rr][Pp][Hh][Aa][Nn])$
                 type: string
               mode:
                 description: Plan lists the changes in status.pendingChanges and makes
                   none. Reference only delivers the Secrets of quayRobots. The default
                   is Apply.
-                enum:
-                - Apply
-                - Plan
-                - Reference
+                maxLength: 32
+                pattern: one of Apply, Plan, Reference ^|^([Aa][Pp][Pp][Ll][Yy]|[Pp][Ll][Aa][Nn]|[Rr][Ee][Ff][Ee][Rr][Ee][Nn][Cc][Ee])$
                 type: string
               quayApplications:
                 description: OAuth applications.
@@ -1025,18 +992,14 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                     type:
                       description: The default is user. It must be given if the name
                         is also that of a robot or team.
-                      enum:
-                      - user
-                      - team
-                      - robot
+                      maxLength: 32
+                      pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                       type: string
                   required:
                   - name
@@ -1053,9 +1016,8 @@ spec:
                   properties:
                     behavior:
                       description: The Ansible role's spelling of tagPatternMatches.
-                      enum:
-                      - matching_immutable
-                      - not_matching_immutable
+                      maxLength: 32
+                      pattern: one of matching_immutable, not_matching_immutable ^|^([Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee]|[Nn][Oo][Tt]_[Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee])$
                       type: string
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
@@ -1179,9 +1141,8 @@ spec:
                   type:
                     description: The kind of source registry. Quay cannot change it
                       once the organization has repositories.
-                    enum:
-                    - quay
-                    - harbor
+                    maxLength: 32
+                    pattern: one of quay, harbor ^|^([Qq][Uu][Aa][Yy]|[Hh][Aa][Rr][Bb][Oo][Rr])$
                     type: string
                   url:
                     description: The source registry's URL, with its scheme.
@@ -1197,9 +1158,8 @@ spec:
                     description: The visibility of the copies; a change also applies
                       to those that exist. A mirror is created with private, and gets
                       it again when public is dropped.
-                    enum:
-                    - public
-                    - private
+                    maxLength: 32
+                    pattern: one of public, private ^|^([Pp][Uu][Bb][Ll][Ii][Cc]|[Pp][Rr][Ii][Vv][Aa][Tt][Ee])$
                     type: string
                 required:
                 - namespace
@@ -1275,9 +1235,8 @@ spec:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
                         than a period.
-                      enum:
-                      - tags
-                      - date
+                      maxLength: 32
+                      pattern: one of tags, date ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee])$
                       type: string
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
@@ -1318,8 +1277,8 @@ spec:
                   - fieldPath: .value
                     message: method tags takes a number, and method date a period
                       with its unit, such as 30d or 2w
-                    rule: '!has(self.method) || !has(self.value) || (self.method ==
-                      ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
+                    rule: '!has(self.method) || !has(self.value) || (self.method.lowerAscii()
+                      == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                       self.value.endsWith(u)))'
                   - fieldPath: .value
                     message: must keep at least one tag
@@ -1385,27 +1344,21 @@ spec:
                     event:
                       description: 'What to report: quota_warning at the quota''s
                         warningPercent, quota_error at its rejectPercent.'
-                      enum:
-                      - quota_warning
-                      - quota_error
+                      maxLength: 32
+                      pattern: one of quota_warning, quota_error ^|^([Qq][Uu][Oo][Tt][Aa]_[Ww][Aa][Rr][Nn][Ii][Nn][Gg]|[Qq][Uu][Oo][Tt][Aa]_[Ee][Rr][Rr][Oo][Rr])$
                       type: string
                     method:
                       description: How to deliver it.
-                      enum:
-                      - webhook
-                      - slack
-                      - email
-                      - quay_notification
+                      maxLength: 32
+                      pattern: one of webhook, slack, email, quay_notification ^|^([Ww][Ee][Bb][Hh][Oo][Oo][Kk]|[Ss][Ll][Aa][Cc][Kk]|[Ee][Mm][Aa][Ii][Ll]|[Qq][Uu][Aa][Yy]_[Nn][Oo][Tt][Ii][Ff][Ii][Cc][Aa][Tt][Ii][Oo][Nn])$
                       type: string
                     target:
                       description: Who is notified inside Quay.
                       properties:
                         kind:
                           description: The kind of recipient.
-                          enum:
-                          - user
-                          - team
-                          - org
+                          maxLength: 32
+                          pattern: one of user, team, org ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Oo][Rr][Gg])$
                           type: string
                         name:
                           description: Its name.
@@ -1461,14 +1414,14 @@ spec:
                   x-kubernetes-validations:
                   - message: methods webhook and slack, and no others, take exactly
                       one of url and urlSecretRef
-                    rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
+                    rule: 'self.method.lowerAscii() in [''webhook'',''slack''] ? has(self.url)
                       != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
                   - message: only method email takes email
-                    rule: self.method == 'email' || !has(self.email)
+                    rule: self.method.lowerAscii() == 'email' || !has(self.email)
                   - message: method quay_notification, and no other, takes target
-                    rule: (self.method == 'quay_notification') == has(self.target)
+                    rule: (self.method.lowerAscii() == 'quay_notification') == has(self.target)
                   - message: only method webhook takes template
-                    rule: self.method == 'webhook' || !has(self.template)
+                    rule: self.method.lowerAscii() == 'webhook' || !has(self.template)
                 maxItems: 20
                 type: array
                 x-kubernetes-list-map-keys:
@@ -1482,10 +1435,8 @@ spec:
                   properties:
                     auto_prune_method:
                       description: The Ansible role's spelling of autoPruneMethod.
-                      enum:
-                      - tags
-                      - date
-                      - none
+                      maxLength: 32
+                      pattern: one of tags, date, none ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee]|[Nn][Oo][Nn][Ee])$
                       type: string
                     auto_prune_value:
                       anyOf:
@@ -1499,10 +1450,8 @@ spec:
                     autoPruneMethod:
                       description: With autoPruneValue, an older spelling of one prune
                         entry. none removes all the repository's policies.
-                      enum:
-                      - tags
-                      - date
-                      - none
+                      maxLength: 32
+                      pattern: one of tags, date, none ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee]|[Nn][Oo][Nn][Ee])$
                       type: string
                     autoPruneValue:
                       anyOf:
@@ -1526,9 +1475,9 @@ spec:
                         properties:
                           behavior:
                             description: The Ansible role's spelling of tagPatternMatches.
-                            enum:
-                            - matching_immutable
-                            - not_matching_immutable
+                            maxLength: 32
+                            pattern: one of matching_immutable, not_matching_immutable
+                              ^|^([Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee]|[Nn][Oo][Tt]_[Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee])$
                             type: string
                           tag_pattern:
                             description: The Ansible role's spelling of tagPattern.
@@ -1727,23 +1676,16 @@ spec:
                             type: string
                           event:
                             description: What to report.
-                            enum:
-                            - repo_push
-                            - repo_mirror_sync_started
-                            - repo_mirror_sync_success
-                            - repo_mirror_sync_failed
-                            - vulnerability_found
-                            - repo_image_expiry
-                            - build_queued
-                            - build_start
-                            - build_success
-                            - build_failure
-                            - build_cancelled
+                            maxLength: 32
+                            pattern: one of repo_push, repo_mirror_sync_started, repo_mirror_sync_success,
+                              repo_mirror_sync_failed, vulnerability_found, repo_image_expiry,
+                              build_queued, build_start, build_success, build_failure,
+                              build_cancelled ^|^([Rr][Ee][Pp][Oo]_[Pp][Uu][Ss][Hh]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ss][Tt][Aa][Rr][Tt][Ee][Dd]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ss][Uu][Cc][Cc][Ee][Ss][Ss]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ff][Aa][Ii][Ll][Ee][Dd]|[Vv][Uu][Ll][Nn][Ee][Rr][Aa][Bb][Ii][Ll][Ii][Tt][Yy]_[Ff][Oo][Uu][Nn][Dd]|[Rr][Ee][Pp][Oo]_[Ii][Mm][Aa][Gg][Ee]_[Ee][Xx][Pp][Ii][Rr][Yy]|[Bb][Uu][Ii][Ll][Dd]_[Qq][Uu][Ee][Uu][Ee][Dd]|[Bb][Uu][Ii][Ll][Dd]_[Ss][Tt][Aa][Rr][Tt]|[Bb][Uu][Ii][Ll][Dd]_[Ss][Uu][Cc][Cc][Ee][Ss][Ss]|[Bb][Uu][Ii][Ll][Dd]_[Ff][Aa][Ii][Ll][Uu][Rr][Ee]|[Bb][Uu][Ii][Ll][Dd]_[Cc][Aa][Nn][Cc][Ee][Ll][Ll][Ee][Dd])$
                             type: string
                           level:
                             description: The least severe vulnerability to report.
                             pattern: critical, high, medium, low, negligible or unknown,
-                              or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
+                              or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown|CRITICAL|HIGH|MEDIUM|LOW|NEGLIGIBLE|UNKNOWN)$
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
                             - message: write critical, high, medium, low, negligible
@@ -1752,11 +1694,9 @@ spec:
                                 5
                           method:
                             description: How to deliver it.
-                            enum:
-                            - webhook
-                            - slack
-                            - email
-                            - quay_notification
+                            maxLength: 32
+                            pattern: one of webhook, slack, email, quay_notification
+                              ^|^([Ww][Ee][Bb][Hh][Oo][Oo][Kk]|[Ss][Ll][Aa][Cc][Kk]|[Ee][Mm][Aa][Ii][Ll]|[Qq][Uu][Aa][Yy]_[Nn][Oo][Tt][Ii][Ff][Ii][Cc][Aa][Tt][Ii][Oo][Nn])$
                             type: string
                           refRegex:
                             description: Limits a build event to the git refs that
@@ -1768,10 +1708,8 @@ spec:
                             properties:
                               kind:
                                 description: The kind of recipient.
-                                enum:
-                                - user
-                                - team
-                                - org
+                                maxLength: 32
+                                pattern: one of user, team, org ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Oo][Rr][Gg])$
                                 type: string
                               name:
                                 description: Its name.
@@ -1827,20 +1765,24 @@ spec:
                         x-kubernetes-validations:
                         - message: methods webhook and slack, and no others, take
                             exactly one of url and urlSecretRef
-                          rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
-                            != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
+                          rule: 'self.method.lowerAscii() in [''webhook'',''slack'']
+                            ? has(self.url) != has(self.urlSecretRef) : !has(self.url)
+                            && !has(self.urlSecretRef)'
                         - message: method email, and no other, takes email
-                          rule: (self.method == 'email') == has(self.email)
+                          rule: (self.method.lowerAscii() == 'email') == has(self.email)
                         - message: method quay_notification, and no other, takes target
-                          rule: (self.method == 'quay_notification') == has(self.target)
+                          rule: (self.method.lowerAscii() == 'quay_notification')
+                            == has(self.target)
                         - message: only method webhook takes template
-                          rule: self.method == 'webhook' || !has(self.template)
+                          rule: self.method.lowerAscii() == 'webhook' || !has(self.template)
                         - message: event repo_image_expiry, and no other, takes days
-                          rule: (self.event == 'repo_image_expiry') == has(self.days)
+                          rule: (self.event.lowerAscii() == 'repo_image_expiry') ==
+                            has(self.days)
                         - message: only event vulnerability_found takes level
-                          rule: self.event == 'vulnerability_found' || !has(self.level)
+                          rule: self.event.lowerAscii() == 'vulnerability_found' ||
+                            !has(self.level)
                         - message: only build events take refRegex
-                          rule: self.event.startsWith('build_') || !has(self.refRegex)
+                          rule: self.event.lowerAscii().startsWith('build_') || !has(self.refRegex)
                       maxItems: 20
                       type: array
                       x-kubernetes-list-map-keys:
@@ -1869,18 +1811,14 @@ spec:
                             type: string
                           role:
                             description: The default is read.
-                            enum:
-                            - read
-                            - write
-                            - admin
+                            maxLength: 32
+                            pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                             type: string
                           type:
                             description: The default is user. It must be given if
                               the name is also that of a robot or team.
-                            enum:
-                            - user
-                            - team
-                            - robot
+                            maxLength: 32
+                            pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                             type: string
                         required:
                         - name
@@ -1899,9 +1837,8 @@ spec:
                           method:
                             description: tags keeps the newest tags; date deletes
                               tags older than a period.
-                            enum:
-                            - tags
-                            - date
+                            maxLength: 32
+                            pattern: one of tags, date ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee])$
                             type: string
                           tag_pattern:
                             description: The Ansible role's spelling of tagPattern.
@@ -1942,7 +1879,7 @@ spec:
                         - fieldPath: .value
                           message: method tags takes a number, and method date a period
                             with its unit, such as 30d or 2w
-                          rule: '!has(self.method) || !has(self.value) || (self.method
+                          rule: '!has(self.method) || !has(self.value) || (self.method.lowerAscii()
                             == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                             self.value.endsWith(u)))'
                         - fieldPath: .value
@@ -1960,25 +1897,20 @@ spec:
                       x-kubernetes-list-type: atomic
                     repo_state:
                       description: The Ansible role's spelling of repoState.
-                      enum:
-                      - NORMAL
-                      - READ_ONLY
-                      - MIRROR
+                      maxLength: 32
+                      pattern: one of NORMAL, READ_ONLY, MIRROR ^|^([Nn][Oo][Rr][Mm][Aa][Ll]|[Rr][Ee][Aa][Dd]_[Oo][Nn][Ll][Yy]|[Mm][Ii][Rr][Rr][Oo][Rr])$
                       type: string
                     repoState:
                       description: READ_ONLY refuses all pushes, and MIRROR all but
                         the mirror's.
-                      enum:
-                      - NORMAL
-                      - READ_ONLY
-                      - MIRROR
+                      maxLength: 32
+                      pattern: one of NORMAL, READ_ONLY, MIRROR ^|^([Nn][Oo][Rr][Mm][Aa][Ll]|[Rr][Ee][Aa][Dd]_[Oo][Nn][Ll][Yy]|[Mm][Ii][Rr][Rr][Oo][Rr])$
                       type: string
                     visibility:
                       description: A repository is created as private, and becomes
                         so again when public is dropped.
-                      enum:
-                      - public
-                      - private
+                      maxLength: 32
+                      pattern: one of public, private ^|^([Pp][Uu][Bb][Ll][Ii][Cc]|[Pp][Rr][Ii][Vv][Aa][Tt][Ee])$
                       type: string
                   required:
                   - name
@@ -1994,9 +1926,9 @@ spec:
                     rule: '!has(self.autoPruneValue) || !has(self.auto_prune_value)'
                   - message: a repository with a mirror must have repoState MIRROR,
                       or none
-                    rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState
-                      == ''MIRROR'') && (!has(self.repo_state) || self.repo_state
-                      == ''MIRROR''))'
+                    rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState.lowerAscii()
+                      == ''mirror'') && (!has(self.repo_state) || self.repo_state.lowerAscii()
+                      == ''mirror''))'
                 maxItems: 2500
                 type: array
                 x-kubernetes-list-map-keys:
@@ -2035,18 +1967,14 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                     type:
                       description: The default is user. It must be given if the name
                         is also that of a robot or team.
-                      enum:
-                      - user
-                      - team
-                      - robot
+                      maxLength: 32
+                      pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                       type: string
                   required:
                   - name
@@ -2082,10 +2010,8 @@ spec:
                             type: string
                           role:
                             description: The default is read.
-                            enum:
-                            - read
-                            - write
-                            - admin
+                            maxLength: 32
+                            pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                             type: string
                         type: object
                       maxItems: 50
@@ -2328,10 +2254,8 @@ spec:
                             type: string
                           role:
                             description: The default is read.
-                            enum:
-                            - read
-                            - write
-                            - admin
+                            maxLength: 32
+                            pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                             type: string
                         type: object
                       maxItems: 50
@@ -2402,10 +2326,8 @@ spec:
                       description: A creator may create repositories, and an admin
                         may do anything. A team is created as member, and becomes
                         one again when its role is dropped.
-                      enum:
-                      - member
-                      - creator
-                      - admin
+                      maxLength: 32
+                      pattern: one of member, creator, admin ^|^([Mm][Ee][Mm][Bb][Ee][Rr]|[Cc][Rr][Ee][Aa][Tt][Oo][Rr]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                     sync:
                       description: Takes the team's users from a directory group;
@@ -2514,13 +2436,13 @@ spec:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                       The default is no limit.
-                    format: int32
-                    minimum: 0
-                    type: integer
+                    pattern: a whole number up to 1000000 ^|^ *(1000000|[0-9]{1,6})
+                      *$
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: write a whole number up to 1000000, or leave the field
                         out for no limit
-                      rule: self <= 1000000
+                      rule: type(self) in [string] || self >= 0 && self <= 1000000
                 type: object
               suspend:
                 description: Stops all work on the organization. Deleting a suspended
@@ -2536,9 +2458,8 @@ spec:
               unmanagedAccess:
                 description: What to do with access that no spec declares. The default
                   is Report, which lists it in status.unmanaged.
-                enum:
-                - Report
-                - Remove
+                maxLength: 32
+                pattern: one of Report, Remove ^|^([Rr][Ee][Pp][Oo][Rr][Tt]|[Rr][Ee][Mm][Oo][Vv][Ee])$
                 type: string
             type: object
             x-kubernetes-validations:
@@ -2907,13 +2828,13 @@ spec:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                       The default is no limit.
-                    format: int32
-                    minimum: 0
-                    type: integer
+                    pattern: a whole number up to 1000000 ^|^ *(1000000|[0-9]{1,6})
+                      *$
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: write a whole number up to 1000000, or leave the field
                         out for no limit
-                      rule: self <= 1000000
+                      rule: type(self) in [string] || self >= 0 && self <= 1000000
                   quietSince:
                     description: Set while the spec asks for looser values. They apply
                       ten minutes later, unless something is removed or waits meanwhile.
@@ -3297,10 +3218,8 @@ spec:
             properties:
               auto_prune_method:
                 description: The Ansible role's spelling of autoPruneMethod.
-                enum:
-                - tags
-                - date
-                - none
+                maxLength: 32
+                pattern: one of tags, date, none ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee]|[Nn][Oo][Nn][Ee])$
                 type: string
               auto_prune_value:
                 anyOf:
@@ -3314,10 +3233,8 @@ spec:
               autoPruneMethod:
                 description: With autoPruneValue, an older spelling of one prune entry.
                   none removes all the repository's policies.
-                enum:
-                - tags
-                - date
-                - none
+                maxLength: 32
+                pattern: one of tags, date, none ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee]|[Nn][Oo][Nn][Ee])$
                 type: string
               autoPruneValue:
                 anyOf:
@@ -3332,10 +3249,8 @@ spec:
                 description: |-
                   What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
                   leaves it in Quay, without its managed grants, while it holds an image, and Orphan leaves it as it is.
-                enum:
-                - Delete
-                - DeleteIfEmpty
-                - Orphan
+                maxLength: 32
+                pattern: one of Delete, DeleteIfEmpty, Orphan ^|^([Dd][Ee][Ll][Ee][Tt][Ee]|[Dd][Ee][Ll][Ee][Tt][Ee][Ii][Ff][Ee][Mm][Pp][Tt][Yy]|[Oo][Rr][Pp][Hh][Aa][Nn])$
                 type: string
               description:
                 description: A description, in Markdown.
@@ -3350,9 +3265,8 @@ spec:
                   properties:
                     behavior:
                       description: The Ansible role's spelling of tagPatternMatches.
-                      enum:
-                      - matching_immutable
-                      - not_matching_immutable
+                      maxLength: 32
+                      pattern: one of matching_immutable, not_matching_immutable ^|^([Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee]|[Nn][Oo][Tt]_[Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee])$
                       type: string
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
@@ -3540,23 +3454,16 @@ spec:
                       type: string
                     event:
                       description: What to report.
-                      enum:
-                      - repo_push
-                      - repo_mirror_sync_started
-                      - repo_mirror_sync_success
-                      - repo_mirror_sync_failed
-                      - vulnerability_found
-                      - repo_image_expiry
-                      - build_queued
-                      - build_start
-                      - build_success
-                      - build_failure
-                      - build_cancelled
+                      maxLength: 32
+                      pattern: one of repo_push, repo_mirror_sync_started, repo_mirror_sync_success,
+                        repo_mirror_sync_failed, vulnerability_found, repo_image_expiry,
+                        build_queued, build_start, build_success, build_failure, build_cancelled
+                        ^|^([Rr][Ee][Pp][Oo]_[Pp][Uu][Ss][Hh]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ss][Tt][Aa][Rr][Tt][Ee][Dd]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ss][Uu][Cc][Cc][Ee][Ss][Ss]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ff][Aa][Ii][Ll][Ee][Dd]|[Vv][Uu][Ll][Nn][Ee][Rr][Aa][Bb][Ii][Ll][Ii][Tt][Yy]_[Ff][Oo][Uu][Nn][Dd]|[Rr][Ee][Pp][Oo]_[Ii][Mm][Aa][Gg][Ee]_[Ee][Xx][Pp][Ii][Rr][Yy]|[Bb][Uu][Ii][Ll][Dd]_[Qq][Uu][Ee][Uu][Ee][Dd]|[Bb][Uu][Ii][Ll][Dd]_[Ss][Tt][Aa][Rr][Tt]|[Bb][Uu][Ii][Ll][Dd]_[Ss][Uu][Cc][Cc][Ee][Ss][Ss]|[Bb][Uu][Ii][Ll][Dd]_[Ff][Aa][Ii][Ll][Uu][Rr][Ee]|[Bb][Uu][Ii][Ll][Dd]_[Cc][Aa][Nn][Cc][Ee][Ll][Ll][Ee][Dd])$
                       type: string
                     level:
                       description: The least severe vulnerability to report.
                       pattern: critical, high, medium, low, negligible or unknown,
-                        or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
+                        or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown|CRITICAL|HIGH|MEDIUM|LOW|NEGLIGIBLE|UNKNOWN)$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: write critical, high, medium, low, negligible or
@@ -3564,11 +3471,8 @@ spec:
                         rule: type(self) in [string] || self >= 0 && self <= 5
                     method:
                       description: How to deliver it.
-                      enum:
-                      - webhook
-                      - slack
-                      - email
-                      - quay_notification
+                      maxLength: 32
+                      pattern: one of webhook, slack, email, quay_notification ^|^([Ww][Ee][Bb][Hh][Oo][Oo][Kk]|[Ss][Ll][Aa][Cc][Kk]|[Ee][Mm][Aa][Ii][Ll]|[Qq][Uu][Aa][Yy]_[Nn][Oo][Tt][Ii][Ff][Ii][Cc][Aa][Tt][Ii][Oo][Nn])$
                       type: string
                     refRegex:
                       description: Limits a build event to the git refs that match.
@@ -3579,10 +3483,8 @@ spec:
                       properties:
                         kind:
                           description: The kind of recipient.
-                          enum:
-                          - user
-                          - team
-                          - org
+                          maxLength: 32
+                          pattern: one of user, team, org ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Oo][Rr][Gg])$
                           type: string
                         name:
                           description: Its name.
@@ -3638,20 +3540,20 @@ spec:
                   x-kubernetes-validations:
                   - message: methods webhook and slack, and no others, take exactly
                       one of url and urlSecretRef
-                    rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
+                    rule: 'self.method.lowerAscii() in [''webhook'',''slack''] ? has(self.url)
                       != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
                   - message: method email, and no other, takes email
-                    rule: (self.method == 'email') == has(self.email)
+                    rule: (self.method.lowerAscii() == 'email') == has(self.email)
                   - message: method quay_notification, and no other, takes target
-                    rule: (self.method == 'quay_notification') == has(self.target)
+                    rule: (self.method.lowerAscii() == 'quay_notification') == has(self.target)
                   - message: only method webhook takes template
-                    rule: self.method == 'webhook' || !has(self.template)
+                    rule: self.method.lowerAscii() == 'webhook' || !has(self.template)
                   - message: event repo_image_expiry, and no other, takes days
-                    rule: (self.event == 'repo_image_expiry') == has(self.days)
+                    rule: (self.event.lowerAscii() == 'repo_image_expiry') == has(self.days)
                   - message: only event vulnerability_found takes level
-                    rule: self.event == 'vulnerability_found' || !has(self.level)
+                    rule: self.event.lowerAscii() == 'vulnerability_found' || !has(self.level)
                   - message: only build events take refRegex
-                    rule: self.event.startsWith('build_') || !has(self.refRegex)
+                    rule: self.event.lowerAscii().startsWith('build_') || !has(self.refRegex)
                 maxItems: 20
                 type: array
                 x-kubernetes-list-map-keys:
@@ -3700,18 +3602,14 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                     type:
                       description: The default is user. It must be given if the name
                         is also that of a robot or team.
-                      enum:
-                      - user
-                      - team
-                      - robot
+                      maxLength: 32
+                      pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                       type: string
                   required:
                   - name
@@ -3730,9 +3628,8 @@ spec:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
                         than a period.
-                      enum:
-                      - tags
-                      - date
+                      maxLength: 32
+                      pattern: one of tags, date ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee])$
                       type: string
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
@@ -3773,8 +3670,8 @@ spec:
                   - fieldPath: .value
                     message: method tags takes a number, and method date a period
                       with its unit, such as 30d or 2w
-                    rule: '!has(self.method) || !has(self.value) || (self.method ==
-                      ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
+                    rule: '!has(self.method) || !has(self.value) || (self.method.lowerAscii()
+                      == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                       self.value.endsWith(u)))'
                   - fieldPath: .value
                     message: must keep at least one tag
@@ -3790,25 +3687,20 @@ spec:
                 x-kubernetes-list-type: atomic
               repo_state:
                 description: The Ansible role's spelling of repoState.
-                enum:
-                - NORMAL
-                - READ_ONLY
-                - MIRROR
+                maxLength: 32
+                pattern: one of NORMAL, READ_ONLY, MIRROR ^|^([Nn][Oo][Rr][Mm][Aa][Ll]|[Rr][Ee][Aa][Dd]_[Oo][Nn][Ll][Yy]|[Mm][Ii][Rr][Rr][Oo][Rr])$
                 type: string
               repoState:
                 description: READ_ONLY refuses all pushes, and MIRROR all but the
                   mirror's.
-                enum:
-                - NORMAL
-                - READ_ONLY
-                - MIRROR
+                maxLength: 32
+                pattern: one of NORMAL, READ_ONLY, MIRROR ^|^([Nn][Oo][Rr][Mm][Aa][Ll]|[Rr][Ee][Aa][Dd]_[Oo][Nn][Ll][Yy]|[Mm][Ii][Rr][Rr][Oo][Rr])$
                 type: string
               visibility:
                 description: A repository is created as private, and becomes so again
                   when public is dropped.
-                enum:
-                - public
-                - private
+                maxLength: 32
+                pattern: one of public, private ^|^([Pp][Uu][Bb][Ll][Ii][Cc]|[Pp][Rr][Ii][Vv][Aa][Tt][Ee])$
                 type: string
             required:
             - organizationRef
@@ -3822,8 +3714,9 @@ spec:
             - message: 'autoPruneValue and auto_prune_value are one field: give one'
               rule: '!has(self.autoPruneValue) || !has(self.auto_prune_value)'
             - message: a repository with a mirror must have repoState MIRROR, or none
-              rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState
-                == ''MIRROR'') && (!has(self.repo_state) || self.repo_state == ''MIRROR''))'
+              rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState.lowerAscii()
+                == ''mirror'') && (!has(self.repo_state) || self.repo_state.lowerAscii()
+                == ''mirror''))'
           status:
             default:
               observedGeneration: -1
@@ -3989,10 +3882,8 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                   type: object
                 maxItems: 50
@@ -4358,10 +4249,8 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                   type: object
                 maxItems: 50
@@ -4452,10 +4341,8 @@ spec:
                 description: A creator may create repositories, and an admin may do
                   anything. A team is created as member, and becomes one again when
                   its role is dropped.
-                enum:
-                - member
-                - creator
-                - admin
+                maxLength: 32
+                pattern: one of member, creator, admin ^|^([Mm][Ee][Mm][Bb][Ee][Rr]|[Cc][Rr][Ee][Aa][Tt][Oo][Rr]|[Aa][Dd][Mm][Ii][Nn])$
                 type: string
               sync:
                 description: Takes the team's users from a directory group; members

@@ -109,6 +109,7 @@ func (c *canonicalizer) canonicalize(d Declaration) (Declaration, field.ErrorLis
 	}
 	for i, notification := range d.QuayQuotaNotifications {
 		c.items++
+		d.QuayQuotaNotifications[i].Event = strings.ToLower(notification.Event)
 		c.target(notification.Target, spec.Child("quayQuotaNotifications").Index(i))
 	}
 	if d.QuayProxyCache != nil {

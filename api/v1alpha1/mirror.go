@@ -166,6 +166,7 @@ func (c *canonicalizer) repositoryMirror(mirror *RepositoryMirror, path *field.P
 }
 
 func (c *canonicalizer) organizationMirror(mirror *OrganizationMirror, path *field.Path) {
+	mirror.Type = strings.ToLower(mirror.Type)
 	mirror.URL = strings.TrimRight(strings.TrimSpace(mirror.URL), "/")
 	mirror.Repositories = c.globs(mirror.Repositories, false, path.Child("repositories"))
 	c.mirrorSettings(&mirror.MirrorSettings, 30*time.Second, path)

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 )
@@ -18,13 +20,13 @@ const (
 )
 
 // Notification has Quay report an event on a repository.
-// +kubebuilder:validation:XValidation:rule="self.method in ['webhook','slack'] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)",message="methods webhook and slack, and no others, take exactly one of url and urlSecretRef"
-// +kubebuilder:validation:XValidation:rule="(self.method == 'email') == has(self.email)",message="method email, and no other, takes email"
-// +kubebuilder:validation:XValidation:rule="(self.method == 'quay_notification') == has(self.target)",message="method quay_notification, and no other, takes target"
-// +kubebuilder:validation:XValidation:rule="self.method == 'webhook' || !has(self.template)",message="only method webhook takes template"
-// +kubebuilder:validation:XValidation:rule="(self.event == 'repo_image_expiry') == has(self.days)",message="event repo_image_expiry, and no other, takes days"
-// +kubebuilder:validation:XValidation:rule="self.event == 'vulnerability_found' || !has(self.level)",message="only event vulnerability_found takes level"
-// +kubebuilder:validation:XValidation:rule="self.event.startsWith('build_') || !has(self.refRegex)",message="only build events take refRegex"
+// +kubebuilder:validation:XValidation:rule="self.method.lowerAscii() in ['webhook','slack'] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)",message="methods webhook and slack, and no others, take exactly one of url and urlSecretRef"
+// +kubebuilder:validation:XValidation:rule="(self.method.lowerAscii() == 'email') == has(self.email)",message="method email, and no other, takes email"
+// +kubebuilder:validation:XValidation:rule="(self.method.lowerAscii() == 'quay_notification') == has(self.target)",message="method quay_notification, and no other, takes target"
+// +kubebuilder:validation:XValidation:rule="self.method.lowerAscii() == 'webhook' || !has(self.template)",message="only method webhook takes template"
+// +kubebuilder:validation:XValidation:rule="(self.event.lowerAscii() == 'repo_image_expiry') == has(self.days)",message="event repo_image_expiry, and no other, takes days"
+// +kubebuilder:validation:XValidation:rule="self.event.lowerAscii() == 'vulnerability_found' || !has(self.level)",message="only event vulnerability_found takes level"
+// +kubebuilder:validation:XValidation:rule="self.event.lowerAscii().startsWith('build_') || !has(self.refRegex)",message="only build events take refRegex"
 type Notification struct {
 	// Identifies the notification: any other with this title on the repository is replaced.
 	// +kubebuilder:validation:MinLength=1
@@ -78,10 +80,10 @@ type Notification struct {
 }
 
 // QuotaNotification has Quay report that the organization's quota is nearly or wholly used.
-// +kubebuilder:validation:XValidation:rule="self.method in ['webhook','slack'] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)",message="methods webhook and slack, and no others, take exactly one of url and urlSecretRef"
-// +kubebuilder:validation:XValidation:rule="self.method == 'email' || !has(self.email)",message="only method email takes email"
-// +kubebuilder:validation:XValidation:rule="(self.method == 'quay_notification') == has(self.target)",message="method quay_notification, and no other, takes target"
-// +kubebuilder:validation:XValidation:rule="self.method == 'webhook' || !has(self.template)",message="only method webhook takes template"
+// +kubebuilder:validation:XValidation:rule="self.method.lowerAscii() in ['webhook','slack'] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)",message="methods webhook and slack, and no others, take exactly one of url and urlSecretRef"
+// +kubebuilder:validation:XValidation:rule="self.method.lowerAscii() == 'email' || !has(self.email)",message="only method email takes email"
+// +kubebuilder:validation:XValidation:rule="(self.method.lowerAscii() == 'quay_notification') == has(self.target)",message="method quay_notification, and no other, takes target"
+// +kubebuilder:validation:XValidation:rule="self.method.lowerAscii() == 'webhook' || !has(self.template)",message="only method webhook takes template"
 type QuotaNotification struct {
 	// Identifies the notification: any other with this title on the organization is replaced.
 	// +kubebuilder:validation:MinLength=1
@@ -143,6 +145,7 @@ type NotificationTarget struct {
 func (c *canonicalizer) notifications(notifications []Notification, path *field.Path) {
 	for i, notification := range notifications {
 		c.items++
+		notifications[i].Event = strings.ToLower(notification.Event)
 		c.number(int32(ptr.Deref(notification.Level, 0)), path.Index(i).Child("level"), "critical, high, medium, low, negligible or unknown, or 0 to 5 for these")
 		c.number(int32(notification.Days), path.Index(i).Child("days"), "a number of days")
 		c.target(notification.Target, path.Index(i))
@@ -151,7 +154,10 @@ func (c *canonicalizer) notifications(notifications []Notification, path *field.
 
 // target checks a team's or an organization's name. The schema lets more pass, for a directory's people.
 func (c *canonicalizer) target(target *NotificationTarget, notification *field.Path) {
-	if target != nil && target.Kind != string(GranteeUser) {
+	if target == nil {
+		return
+	}
+	if target.Kind = strings.ToLower(target.Kind); target.Kind != string(GranteeUser) {
 		c.name(target.Name, notification.Child("target", "name"))
 	}
 }

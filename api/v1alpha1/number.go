@@ -35,9 +35,17 @@ type Days int32
 // +kubebuilder:validation:Type=""
 // +kubebuilder:validation:Format=""
 // +kubebuilder:validation:XIntOrString
-// +kubebuilder:validation:Pattern=`critical, high, medium, low, negligible or unknown, or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$`
+// +kubebuilder:validation:Pattern=`critical, high, medium, low, negligible or unknown, or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown|CRITICAL|HIGH|MEDIUM|LOW|NEGLIGIBLE|UNKNOWN)$`
 // +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 5",message="write critical, high, medium, low, negligible or unknown, or 0 to 5 for these"
 type Severity int32
+
+// Count is a whole number up to a million, written with or without quotes.
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:Format=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:Pattern=`a whole number up to 1000000 ^|^ *(1000000|[0-9]{1,6}) *$`
+// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 1000000",message="write a whole number up to 1000000, or leave the field out for no limit"
+type Count int32
 
 // PruneValue is a number of tags, or an age with one unit.
 // +kubebuilder:validation:Type=""
@@ -55,6 +63,7 @@ var (
 	percentShape  = regexp.MustCompile(`^ *([0-9]+) *%? *$`)
 	daysShape     = regexp.MustCompile(`^ *([0-9]+) *([Dd](ays?)?)? *$`)
 	severityShape = regexp.MustCompile(`^([0-9])$`)
+	countShape    = regexp.MustCompile(`^ *([0-9]+) *$`)
 	// severityNames are in the order of Quay's numbers for them.
 	severityNames = []string{"critical", "high", "medium", "low", "negligible", "unknown"}
 )
@@ -68,6 +77,12 @@ func (p *Percent) UnmarshalJSON(data []byte) error {
 // UnmarshalJSON also takes the unit.
 func (d *Days) UnmarshalJSON(data []byte) error {
 	*d = Days(numberIn(data, daysShape))
+	return nil
+}
+
+// UnmarshalJSON also takes quotes.
+func (c *Count) UnmarshalJSON(data []byte) error {
+	*c = Count(numberIn(data, countShape))
 	return nil
 }
 

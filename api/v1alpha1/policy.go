@@ -27,7 +27,7 @@ const (
 
 // PrunePolicy has Quay delete old tags. An unknown or null key is refused, because a lost pattern would widen the policy to every tag.
 // +kubebuilder:pruning:PreserveUnknownFields
-// +kubebuilder:validation:XValidation:rule="!has(self.method) || !has(self.value) || (self.method == 'date') == (type(self.value) == string && ['d','w','h','m','s','y','D','W','H','M','S','Y','k','r','n','e','c'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period with its unit, such as 30d or 2w",fieldPath=".value"
+// +kubebuilder:validation:XValidation:rule="!has(self.method) || !has(self.value) || (self.method.lowerAscii() == 'date') == (type(self.value) == string && ['d','w','h','m','s','y','D','W','H','M','S','Y','k','r','n','e','c'].exists(u, self.value.endsWith(u)))",message="method tags takes a number, and method date a period with its unit, such as 30d or 2w",fieldPath=".value"
 // +kubebuilder:validation:XValidation:rule="!has(self.value) || type(self.value) == string || self.value > 0",message="must keep at least one tag",fieldPath=".value"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPattern) || !has(self.tag_pattern)",message="tagPattern and tag_pattern are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.tagPatternMatches) || !has(self.tag_pattern_matches)",message="tagPatternMatches and tag_pattern_matches are one field: give one"
@@ -156,7 +156,7 @@ func (c *canonicalizer) immutabilityPolicies(policies []ImmutabilityPolicy, path
 		policy := &policies[i]
 		respell(&policy.TagPattern, &policy.RoleTagPattern)
 		if policy.RoleBehavior != "" {
-			policy.TagPatternMatches, policy.RoleBehavior = new(policy.RoleBehavior == "matching_immutable"), ""
+			policy.TagPatternMatches, policy.RoleBehavior = new(strings.EqualFold(policy.RoleBehavior, "matching_immutable")), ""
 		}
 		policy.TagPattern = spelling.Trim(policy.TagPattern)
 		if policy.TagPattern == "" {

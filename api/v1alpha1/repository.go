@@ -44,7 +44,7 @@ type Repository struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.repoState) || !has(self.repo_state)",message="repoState and repo_state are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.autoPruneMethod) || !has(self.auto_prune_method)",message="autoPruneMethod and auto_prune_method are one field: give one"
 // +kubebuilder:validation:XValidation:rule="!has(self.autoPruneValue) || !has(self.auto_prune_value)",message="autoPruneValue and auto_prune_value are one field: give one"
-// +kubebuilder:validation:XValidation:rule="!has(self.mirror) || ((!has(self.repoState) || self.repoState == 'MIRROR') && (!has(self.repo_state) || self.repo_state == 'MIRROR'))",message="a repository with a mirror must have repoState MIRROR, or none"
+// +kubebuilder:validation:XValidation:rule="!has(self.mirror) || ((!has(self.repoState) || self.repoState.lowerAscii() == 'mirror') && (!has(self.repo_state) || self.repo_state.lowerAscii() == 'mirror'))",message="a repository with a mirror must have repoState MIRROR, or none"
 type RepositorySettings struct {
 	// A repository is created as private, and becomes so again when public is dropped.
 	// +optional

@@ -3,15 +3,14 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 // Safeguards adjust the protection against a bad commit. Where an organization and its connection both set one, the stricter value applies.
 type Safeguards struct {
 	// If more than this many things would be removed within ten minutes, all of them wait for approval. 0 means every one. The default is no limit.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:XValidation:rule="self <= 1000000",message="write a whole number up to 1000000, or leave the field out for no limit"
-	MaxRemovals *int32 `json:"maxRemovals,omitempty"`
+	MaxRemovals *Count `json:"maxRemovals,omitempty"`
 
 	// How long a removed robot stays in Quay, with its token and without access. The default is 7d, and 0 deletes at once.
 	// +optional
@@ -38,6 +37,7 @@ func (s *Safeguards) Stricter(other *Safeguards) Safeguards {
 
 func (c *canonicalizer) safeguards(safeguards *Safeguards) {
 	if safeguards != nil {
+		c.number(int32(ptr.Deref(safeguards.MaxRemovals, 0)), field.NewPath("spec", "safeguards", "maxRemovals"), "a whole number up to 1000000")
 		c.longDuration(safeguards.KeepRobotsFor, 0, field.NewPath("spec", "safeguards", "keepRobotsFor"))
 	}
 }

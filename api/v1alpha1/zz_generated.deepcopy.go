@@ -1696,7 +1696,7 @@ func (in *Safeguards) DeepCopyInto(out *Safeguards) {
 	*out = *in
 	if in.MaxRemovals != nil {
 		in, out := &in.MaxRemovals, &out.MaxRemovals
-		*out = new(int32)
+		*out = new(Count)
 		**out = **in
 	}
 }

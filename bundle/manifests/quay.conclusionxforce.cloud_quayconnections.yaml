@@ -79,16 +79,10 @@ spec:
                 items:
                   description: Privilege is something that a connection's users may
                     do only if it is allowed.
-                  enum:
-                  - PublicRepositories
-                  - AdminAccess
-                  - Adoption
-                  - Users
-                  - Quota
-                  - TeamSync
-                  - OutboundConnections
-                  - CreateRepositories
-                  - Reference
+                  maxLength: 32
+                  pattern: one of PublicRepositories, AdminAccess, Adoption, Users,
+                    Quota, TeamSync, OutboundConnections, CreateRepositories, Reference
+                    ^|^([Pp][Uu][Bb][Ll][Ii][Cc][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Aa][Dd][Mm][Ii][Nn][Aa][Cc][Cc][Ee][Ss][Ss]|[Aa][Dd][Oo][Pp][Tt][Ii][Oo][Nn]|[Uu][Ss][Ee][Rr][Ss]|[Qq][Uu][Oo][Tt][Aa]|[Tt][Ee][Aa][Mm][Ss][Yy][Nn][Cc]|[Oo][Uu][Tt][Bb][Oo][Uu][Nn][Dd][Cc][Oo][Nn][Nn][Ee][Cc][Tt][Ii][Oo][Nn][Ss]|[Cc][Rr][Ee][Aa][Tt][Ee][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Rr][Ee][Ff][Ee][Rr][Ee][Nn][Cc][Ee])$
                   type: string
                 maxItems: 32
                 type: array
@@ -106,16 +100,10 @@ spec:
                       items:
                         description: Privilege is something that a connection's users
                           may do only if it is allowed.
-                        enum:
-                        - PublicRepositories
-                        - AdminAccess
-                        - Adoption
-                        - Users
-                        - Quota
-                        - TeamSync
-                        - OutboundConnections
-                        - CreateRepositories
-                        - Reference
+                        maxLength: 32
+                        pattern: one of PublicRepositories, AdminAccess, Adoption,
+                          Users, Quota, TeamSync, OutboundConnections, CreateRepositories,
+                          Reference ^|^([Pp][Uu][Bb][Ll][Ii][Cc][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Aa][Dd][Mm][Ii][Nn][Aa][Cc][Cc][Ee][Ss][Ss]|[Aa][Dd][Oo][Pp][Tt][Ii][Oo][Nn]|[Uu][Ss][Ee][Rr][Ss]|[Qq][Uu][Oo][Tt][Aa]|[Tt][Ee][Aa][Mm][Ss][Yy][Nn][Cc]|[Oo][Uu][Tt][Bb][Oo][Uu][Nn][Dd][Cc][Oo][Nn][Nn][Ee][Cc][Tt][Ii][Oo][Nn][Ss]|[Cc][Rr][Ee][Aa][Tt][Ee][Rr][Ee][Pp][Oo][Ss][Ii][Tt][Oo][Rr][Ii][Ee][Ss]|[Rr][Ee][Ff][Ee][Rr][Ee][Nn][Cc][Ee])$
                         type: string
                       maxItems: 32
                       type: array
@@ -177,18 +165,14 @@ spec:
                           type: string
                         role:
                           description: The default is read.
-                          enum:
-                          - read
-                          - write
-                          - admin
+                          maxLength: 32
+                          pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                           type: string
                         type:
                           description: The default is user. It must be given if the
                             name is also that of a robot or team.
-                          enum:
-                          - user
-                          - team
-                          - robot
+                          maxLength: 32
+                          pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                           type: string
                       required:
                       - name
@@ -208,9 +192,8 @@ spec:
                         method:
                           description: tags keeps the newest tags; date deletes tags
                             older than a period.
-                          enum:
-                          - tags
-                          - date
+                          maxLength: 32
+                          pattern: one of tags, date ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee])$
                           type: string
                         tag_pattern:
                           description: The Ansible role's spelling of tagPattern.
@@ -251,7 +234,7 @@ spec:
                       - fieldPath: .value
                         message: method tags takes a number, and method date a period
                           with its unit, such as 30d or 2w
-                        rule: '!has(self.method) || !has(self.value) || (self.method
+                        rule: '!has(self.method) || !has(self.value) || (self.method.lowerAscii()
                           == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                           self.value.endsWith(u)))'
                       - fieldPath: .value
@@ -299,18 +282,14 @@ spec:
                           type: string
                         role:
                           description: The default is read.
-                          enum:
-                          - read
-                          - write
-                          - admin
+                          maxLength: 32
+                          pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                           type: string
                         type:
                           description: The default is user. It must be given if the
                             name is also that of a robot or team.
-                          enum:
-                          - user
-                          - team
-                          - robot
+                          maxLength: 32
+                          pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                           type: string
                       required:
                       - name
@@ -349,10 +328,8 @@ spec:
                                 type: string
                               role:
                                 description: The default is read.
-                                enum:
-                                - read
-                                - write
-                                - admin
+                                maxLength: 32
+                                pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                                 type: string
                             type: object
                           maxItems: 50
@@ -423,10 +400,8 @@ spec:
                           description: A creator may create repositories, and an admin
                             may do anything. A team is created as member, and becomes
                             one again when its role is dropped.
-                          enum:
-                          - member
-                          - creator
-                          - admin
+                          maxLength: 32
+                          pattern: one of member, creator, admin ^|^([Mm][Ee][Mm][Bb][Ee][Rr]|[Cc][Rr][Ee][Aa][Tt][Oo][Rr]|[Aa][Dd][Mm][Ii][Nn])$
                           type: string
                         sync:
                           description: Takes the team's users from a directory group;
@@ -568,9 +543,8 @@ spec:
               organizationNames:
                 description: Namespace, the default, allows <namespace> and <namespace>.<suffix>,
                   without "_". Any allows every name.
-                enum:
-                - Namespace
-                - Any
+                maxLength: 32
+                pattern: one of Namespace, Any ^|^([Nn][Aa][Mm][Ee][Ss][Pp][Aa][Cc][Ee]|[Aa][Nn][Yy])$
                 type: string
               safeguards:
                 description: The minimum safeguards of each organization.
@@ -596,13 +570,13 @@ spec:
                     description: If more than this many things would be removed within
                       ten minutes, all of them wait for approval. 0 means every one.
                       The default is no limit.
-                    format: int32
-                    minimum: 0
-                    type: integer
+                    pattern: a whole number up to 1000000 ^|^ *(1000000|[0-9]{1,6})
+                      *$
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: write a whole number up to 1000000, or leave the field
                         out for no limit
-                      rule: self <= 1000000
+                      rule: type(self) in [string] || self >= 0 && self <= 1000000
                 type: object
               secretRef:
                 description: The Secret that holds Quay's address and the credentials.

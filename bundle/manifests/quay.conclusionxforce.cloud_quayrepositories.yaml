@@ -65,10 +65,8 @@ spec:
             properties:
               auto_prune_method:
                 description: The Ansible role's spelling of autoPruneMethod.
-                enum:
-                - tags
-                - date
-                - none
+                maxLength: 32
+                pattern: one of tags, date, none ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee]|[Nn][Oo][Nn][Ee])$
                 type: string
               auto_prune_value:
                 anyOf:
@@ -82,10 +80,8 @@ spec:
               autoPruneMethod:
                 description: With autoPruneValue, an older spelling of one prune entry.
                   none removes all the repository's policies.
-                enum:
-                - tags
-                - date
-                - none
+                maxLength: 32
+                pattern: one of tags, date, none ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee]|[Nn][Oo][Nn][Ee])$
                 type: string
               autoPruneValue:
                 anyOf:
@@ -100,10 +96,8 @@ spec:
                 description: |-
                   What deleting this resource does. Delete removes the repository with its images, DeleteIfEmpty (the default)
                   leaves it in Quay, without its managed grants, while it holds an image, and Orphan leaves it as it is.
-                enum:
-                - Delete
-                - DeleteIfEmpty
-                - Orphan
+                maxLength: 32
+                pattern: one of Delete, DeleteIfEmpty, Orphan ^|^([Dd][Ee][Ll][Ee][Tt][Ee]|[Dd][Ee][Ll][Ee][Tt][Ee][Ii][Ff][Ee][Mm][Pp][Tt][Yy]|[Oo][Rr][Pp][Hh][Aa][Nn])$
                 type: string
               description:
                 description: A description, in Markdown.
@@ -118,9 +112,8 @@ spec:
                   properties:
                     behavior:
                       description: The Ansible role's spelling of tagPatternMatches.
-                      enum:
-                      - matching_immutable
-                      - not_matching_immutable
+                      maxLength: 32
+                      pattern: one of matching_immutable, not_matching_immutable ^|^([Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee]|[Nn][Oo][Tt]_[Mm][Aa][Tt][Cc][Hh][Ii][Nn][Gg]_[Ii][Mm][Mm][Uu][Tt][Aa][Bb][Ll][Ee])$
                       type: string
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
@@ -308,23 +301,16 @@ spec:
                       type: string
                     event:
                       description: What to report.
-                      enum:
-                      - repo_push
-                      - repo_mirror_sync_started
-                      - repo_mirror_sync_success
-                      - repo_mirror_sync_failed
-                      - vulnerability_found
-                      - repo_image_expiry
-                      - build_queued
-                      - build_start
-                      - build_success
-                      - build_failure
-                      - build_cancelled
+                      maxLength: 32
+                      pattern: one of repo_push, repo_mirror_sync_started, repo_mirror_sync_success,
+                        repo_mirror_sync_failed, vulnerability_found, repo_image_expiry,
+                        build_queued, build_start, build_success, build_failure, build_cancelled
+                        ^|^([Rr][Ee][Pp][Oo]_[Pp][Uu][Ss][Hh]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ss][Tt][Aa][Rr][Tt][Ee][Dd]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ss][Uu][Cc][Cc][Ee][Ss][Ss]|[Rr][Ee][Pp][Oo]_[Mm][Ii][Rr][Rr][Oo][Rr]_[Ss][Yy][Nn][Cc]_[Ff][Aa][Ii][Ll][Ee][Dd]|[Vv][Uu][Ll][Nn][Ee][Rr][Aa][Bb][Ii][Ll][Ii][Tt][Yy]_[Ff][Oo][Uu][Nn][Dd]|[Rr][Ee][Pp][Oo]_[Ii][Mm][Aa][Gg][Ee]_[Ee][Xx][Pp][Ii][Rr][Yy]|[Bb][Uu][Ii][Ll][Dd]_[Qq][Uu][Ee][Uu][Ee][Dd]|[Bb][Uu][Ii][Ll][Dd]_[Ss][Tt][Aa][Rr][Tt]|[Bb][Uu][Ii][Ll][Dd]_[Ss][Uu][Cc][Cc][Ee][Ss][Ss]|[Bb][Uu][Ii][Ll][Dd]_[Ff][Aa][Ii][Ll][Uu][Rr][Ee]|[Bb][Uu][Ii][Ll][Dd]_[Cc][Aa][Nn][Cc][Ee][Ll][Ll][Ee][Dd])$
                       type: string
                     level:
                       description: The least severe vulnerability to report.
                       pattern: critical, high, medium, low, negligible or unknown,
-                        or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$
+                        or 0 to 5 for these ^|^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown|CRITICAL|HIGH|MEDIUM|LOW|NEGLIGIBLE|UNKNOWN)$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: write critical, high, medium, low, negligible or
@@ -332,11 +318,8 @@ spec:
                         rule: type(self) in [string] || self >= 0 && self <= 5
                     method:
                       description: How to deliver it.
-                      enum:
-                      - webhook
-                      - slack
-                      - email
-                      - quay_notification
+                      maxLength: 32
+                      pattern: one of webhook, slack, email, quay_notification ^|^([Ww][Ee][Bb][Hh][Oo][Oo][Kk]|[Ss][Ll][Aa][Cc][Kk]|[Ee][Mm][Aa][Ii][Ll]|[Qq][Uu][Aa][Yy]_[Nn][Oo][Tt][Ii][Ff][Ii][Cc][Aa][Tt][Ii][Oo][Nn])$
                       type: string
                     refRegex:
                       description: Limits a build event to the git refs that match.
@@ -347,10 +330,8 @@ spec:
                       properties:
                         kind:
                           description: The kind of recipient.
-                          enum:
-                          - user
-                          - team
-                          - org
+                          maxLength: 32
+                          pattern: one of user, team, org ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Oo][Rr][Gg])$
                           type: string
                         name:
                           description: Its name.
@@ -406,20 +387,20 @@ spec:
                   x-kubernetes-validations:
                   - message: methods webhook and slack, and no others, take exactly
                       one of url and urlSecretRef
-                    rule: 'self.method in [''webhook'',''slack''] ? has(self.url)
+                    rule: 'self.method.lowerAscii() in [''webhook'',''slack''] ? has(self.url)
                       != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
                   - message: method email, and no other, takes email
-                    rule: (self.method == 'email') == has(self.email)
+                    rule: (self.method.lowerAscii() == 'email') == has(self.email)
                   - message: method quay_notification, and no other, takes target
-                    rule: (self.method == 'quay_notification') == has(self.target)
+                    rule: (self.method.lowerAscii() == 'quay_notification') == has(self.target)
                   - message: only method webhook takes template
-                    rule: self.method == 'webhook' || !has(self.template)
+                    rule: self.method.lowerAscii() == 'webhook' || !has(self.template)
                   - message: event repo_image_expiry, and no other, takes days
-                    rule: (self.event == 'repo_image_expiry') == has(self.days)
+                    rule: (self.event.lowerAscii() == 'repo_image_expiry') == has(self.days)
                   - message: only event vulnerability_found takes level
-                    rule: self.event == 'vulnerability_found' || !has(self.level)
+                    rule: self.event.lowerAscii() == 'vulnerability_found' || !has(self.level)
                   - message: only build events take refRegex
-                    rule: self.event.startsWith('build_') || !has(self.refRegex)
+                    rule: self.event.lowerAscii().startsWith('build_') || !has(self.refRegex)
                 maxItems: 20
                 type: array
                 x-kubernetes-list-map-keys:
@@ -468,18 +449,14 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                     type:
                       description: The default is user. It must be given if the name
                         is also that of a robot or team.
-                      enum:
-                      - user
-                      - team
-                      - robot
+                      maxLength: 32
+                      pattern: one of user, team, robot ^|^([Uu][Ss][Ee][Rr]|[Tt][Ee][Aa][Mm]|[Rr][Oo][Bb][Oo][Tt])$
                       type: string
                   required:
                   - name
@@ -498,9 +475,8 @@ spec:
                     method:
                       description: tags keeps the newest tags; date deletes tags older
                         than a period.
-                      enum:
-                      - tags
-                      - date
+                      maxLength: 32
+                      pattern: one of tags, date ^|^([Tt][Aa][Gg][Ss]|[Dd][Aa][Tt][Ee])$
                       type: string
                     tag_pattern:
                       description: The Ansible role's spelling of tagPattern.
@@ -541,8 +517,8 @@ spec:
                   - fieldPath: .value
                     message: method tags takes a number, and method date a period
                       with its unit, such as 30d or 2w
-                    rule: '!has(self.method) || !has(self.value) || (self.method ==
-                      ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
+                    rule: '!has(self.method) || !has(self.value) || (self.method.lowerAscii()
+                      == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u,
                       self.value.endsWith(u)))'
                   - fieldPath: .value
                     message: must keep at least one tag
@@ -558,25 +534,20 @@ spec:
                 x-kubernetes-list-type: atomic
               repo_state:
                 description: The Ansible role's spelling of repoState.
-                enum:
-                - NORMAL
-                - READ_ONLY
-                - MIRROR
+                maxLength: 32
+                pattern: one of NORMAL, READ_ONLY, MIRROR ^|^([Nn][Oo][Rr][Mm][Aa][Ll]|[Rr][Ee][Aa][Dd]_[Oo][Nn][Ll][Yy]|[Mm][Ii][Rr][Rr][Oo][Rr])$
                 type: string
               repoState:
                 description: READ_ONLY refuses all pushes, and MIRROR all but the
                   mirror's.
-                enum:
-                - NORMAL
-                - READ_ONLY
-                - MIRROR
+                maxLength: 32
+                pattern: one of NORMAL, READ_ONLY, MIRROR ^|^([Nn][Oo][Rr][Mm][Aa][Ll]|[Rr][Ee][Aa][Dd]_[Oo][Nn][Ll][Yy]|[Mm][Ii][Rr][Rr][Oo][Rr])$
                 type: string
               visibility:
                 description: A repository is created as private, and becomes so again
                   when public is dropped.
-                enum:
-                - public
-                - private
+                maxLength: 32
+                pattern: one of public, private ^|^([Pp][Uu][Bb][Ll][Ii][Cc]|[Pp][Rr][Ii][Vv][Aa][Tt][Ee])$
                 type: string
             required:
             - organizationRef
@@ -590,8 +561,9 @@ spec:
             - message: 'autoPruneValue and auto_prune_value are one field: give one'
               rule: '!has(self.autoPruneValue) || !has(self.auto_prune_value)'
             - message: a repository with a mirror must have repoState MIRROR, or none
-              rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState
-                == ''MIRROR'') && (!has(self.repo_state) || self.repo_state == ''MIRROR''))'
+              rule: '!has(self.mirror) || ((!has(self.repoState) || self.repoState.lowerAscii()
+                == ''mirror'') && (!has(self.repo_state) || self.repo_state.lowerAscii()
+                == ''mirror''))'
           status:
             default:
               observedGeneration: -1

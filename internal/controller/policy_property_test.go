@@ -130,7 +130,7 @@ func TestABadEditAndItsRevertOfABaselineCostNothing(t *testing.T) {
 	check(t, func(t *rapid.T) func(*world) {
 		org, baseline, where := randomTenant(t), specs.RandomBaseline(t), rapid.IntRange(0, 1000).Draw(t, "cut")
 		return func(w *world) {
-			whole := w.impose(baseline, nil, &api.Safeguards{MaxRemovals: new(int32(0))}).use(org).central().DeepCopy()
+			whole := w.impose(baseline, nil, &api.Safeguards{MaxRemovals: new(api.Count(0))}).use(org).central().DeepCopy()
 			slips := cutConnections(whole)
 			before, after := w.slipAndRevert(func() { w.apply(slips[where*7%len(slips)]) }, func() { w.apply(whole) })
 			require.Equal(w, before, after, w.ready().Message)

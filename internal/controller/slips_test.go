@@ -118,7 +118,7 @@ func (w *world) slipAndRevert(slip, revert func()) (before, after holdings) {
 
 // This is stronger than what holds by default: settings, and the grants that no spec declares, are the same too.
 func TestWithMaxRemovalsZeroABadEditAndItsRevertCostNothing(t *testing.T) {
-	everyOne := &api.Safeguards{MaxRemovals: new(int32(0))}
+	everyOne := &api.Safeguards{MaxRemovals: new(api.Count(0))}
 	t.Run("every cut and every emptied list of a spec with every feature", func(t *testing.T) {
 		org := specs.Stories()[0].Steps(orgName)[0]
 		org.Spec.Safeguards = everyOne

@@ -24,7 +24,7 @@ type tally struct {
 	waitingSince, fewSince metav1.Time
 }
 
-func (p *Policy) count(removals []Request, limit *int32) tally {
+func (p *Policy) count(removals []Request, limit *api.Count) tally {
 	if limit == nil || len(removals) == 0 {
 		return tally{}
 	}

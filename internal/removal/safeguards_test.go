@@ -27,7 +27,7 @@ func TestHowLongRobotsAreKeptAfterAnEdit(t *testing.T) {
 }
 
 func TestWhichSafeguardsAreLooser(t *testing.T) {
-	five, six := api.Safeguards{MaxRemovals: new(int32(5))}, api.Safeguards{MaxRemovals: new(int32(6))}
+	five, six := api.Safeguards{MaxRemovals: new(api.Count(5))}, api.Safeguards{MaxRemovals: new(api.Count(6))}
 	for name, c := range map[string]struct {
 		next, earlier api.Safeguards
 		want          bool

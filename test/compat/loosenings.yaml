@@ -23,7 +23,7 @@
   why: Each released unit is still one.
 
 - released: '!has(self.method) || !has(self.value) || (self.method == ''date'') == (type(self.value) == string && [''s'',''m'',''h'',''d'',''w'',''y''].exists(u, self.value.endsWith(u)))'
-  current: '!has(self.method) || !has(self.value) || (self.method == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u, self.value.endsWith(u)))'
+  current: '!has(self.method) || !has(self.value) || (self.method.lowerAscii() == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u, self.value.endsWith(u)))'
   why: The further letters end the new units, or are refused by the pattern. The released pattern let no value end in them.
 
 - current: 'type(self) in [string] || self >= 0'
@@ -71,3 +71,50 @@
 - released: '^([a-z0-9]+([._-][a-z0-9]+)*\+)?[a-z0-9]+([._-][a-z0-9]+)*$'
   current: '^([a-z0-9]+([._-][a-z0-9]+)*\+[a-z0-9]+([._-][a-z0-9]+)*|(user/)?([A-Za-z0-9._@''-]|[^\x00-\x7f])+)$'
   why: A robot is spelt as before, and a user may have the further characters of a directory's names, and begin with "user/".
+
+- released: 'self.method in [''webhook'',''slack''] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
+  current: 'self.method.lowerAscii() in [''webhook'',''slack''] ? has(self.url) != has(self.urlSecretRef) : !has(self.url) && !has(self.urlSecretRef)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: '(self.method == ''email'') == has(self.email)'
+  current: '(self.method.lowerAscii() == ''email'') == has(self.email)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: '(self.method == ''quay_notification'') == has(self.target)'
+  current: '(self.method.lowerAscii() == ''quay_notification'') == has(self.target)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: 'self.method == ''webhook'' || !has(self.template)'
+  current: 'self.method.lowerAscii() == ''webhook'' || !has(self.template)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: '(self.event == ''repo_image_expiry'') == has(self.days)'
+  current: '(self.event.lowerAscii() == ''repo_image_expiry'') == has(self.days)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: 'self.event == ''vulnerability_found'' || !has(self.level)'
+  current: 'self.event.lowerAscii() == ''vulnerability_found'' || !has(self.level)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: 'self.event.startsWith(''build_'') || !has(self.refRegex)'
+  current: 'self.event.lowerAscii().startsWith(''build_'') || !has(self.refRegex)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: 'self.method == ''email'' || !has(self.email)'
+  current: 'self.method.lowerAscii() == ''email'' || !has(self.email)'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: '!has(self.method) || !has(self.value) || (self.method == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u, self.value.endsWith(u)))'
+  current: '!has(self.method) || !has(self.value) || (self.method.lowerAscii() == ''date'') == (type(self.value) == string && [''d'',''w'',''h'',''m'',''s'',''y'',''D'',''W'',''H'',''M'',''S'',''Y'',''k'',''r'',''n'',''e'',''c''].exists(u, self.value.endsWith(u)))'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- released: '!has(self.mirror) || ((!has(self.repoState) || self.repoState == ''MIRROR'') && (!has(self.repo_state) || self.repo_state == ''MIRROR''))'
+  current: '!has(self.mirror) || ((!has(self.repoState) || self.repoState.lowerAscii() == ''mirror'') && (!has(self.repo_state) || self.repo_state.lowerAscii() == ''mirror''))'
+  why: It ignores case, and the released enum had one spelling of each value.
+
+- current: 'type(self) in [string] || self >= 0 && self <= 1000000'
+  why: These are the released minimum and maximum.
+
+- released: '^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown)$'
+  current: '^([0-5]|[Cc]ritical|[Hh]igh|[Mm]edium|[Ll]ow|[Nn]egligible|[Uu]nknown|CRITICAL|HIGH|MEDIUM|LOW|NEGLIGIBLE|UNKNOWN)$'
+  why: Each released spelling is kept.

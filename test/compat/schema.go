@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ func (c *schemaComparison) report(path, problem string) {
 func (c *schemaComparison) compare(path string, was, now *schema) {
 	if now.XIntOrString && (was.Type == "string" || was.Type == "integer") {
 		was = widened(*was, now)
+	}
+	if len(was.Enum) > 0 && len(now.Enum) == 0 {
+		was = c.withoutEnum(path, *was, now)
 	}
 	c.compareFixedKeywords(path, was, now)
 	c.compareLimits(path, was, now)
@@ -53,6 +57,18 @@ func widened(was schema, now *schema) *schema {
 		was.Pattern, was.Format = now.Pattern, ""
 	}
 	was.Type, was.XIntOrString = "", true
+	return &was
+}
+
+// withoutEnum tries each value of a released enum on the pattern and the length that replace it, which need no further comparison.
+func (c *schemaComparison) withoutEnum(path string, was schema, now *schema) *schema {
+	for _, value := range was.Enum {
+		text := strings.Trim(string(value.Raw), `"`)
+		if matches, _ := regexp.MatchString(now.Pattern, text); !matches || now.MaxLength != nil && int64(len(text)) > *now.MaxLength {
+			c.report(path, fmt.Sprintf("enum value %s is gone", value.Raw))
+		}
+	}
+	was.Pattern, was.MaxLength = now.Pattern, now.MaxLength
 	return &was
 }
 

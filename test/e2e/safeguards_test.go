@@ -121,7 +121,7 @@ func TestAConnectionsSafeguardsHoldWhereTheyAreStricter(t *testing.T) {
 	tokens := tenant.tokens()
 
 	org := settle(tenant, tenant.org(), own+robotsWithSecrets(1), api.ReasonApprovalRequired)
-	assert.Equal(t, api.Safeguards{MaxRemovals: new(int32(1)), KeepRobotsFor: "7d"}, org.Status.Safeguards.Safeguards)
+	assert.Equal(t, api.Safeguards{MaxRemovals: new(api.Count(1)), KeepRobotsFor: "7d"}, org.Status.Safeguards.Safeguards)
 	assert.Len(t, tenant.pullSecrets(), 3)
 
 	tenant.approve(org.Status.ApprovalCode)

@@ -150,7 +150,7 @@ func TestAnUpgradedTeamKeepsItsAccessAndItsGrantsArePutBack(t *testing.T) {
 			ctx, quay, team := t.Context(), stack.Quay.Client, rig.UniqueName(name)
 			org := only[v1alpha1.QuayOrganization](t, render(team), "QuayOrganization")
 			rules := org.Spec.QuayRepositoryPerms
-			org.Spec.QuayRepositoryPerms, org.Spec.Safeguards = nil, &v1alpha1.Safeguards{MaxRemovals: new(int32(0))}
+			org.Spec.QuayRepositoryPerms, org.Spec.Safeguards = nil, &v1alpha1.Safeguards{MaxRemovals: new(v1alpha1.Count(0))}
 			require.NoError(t, stack.Cluster.CreateNamespace(ctx, team, map[string]string{"quay": "enabled"}))
 			require.NoError(t, stack.Cluster.Client.Create(ctx, &org))
 			assertOnboarded(t, team, member)

@@ -84,10 +84,8 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                   type: object
                 maxItems: 50

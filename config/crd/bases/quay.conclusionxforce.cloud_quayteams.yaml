@@ -84,10 +84,8 @@ spec:
                       type: string
                     role:
                       description: The default is read.
-                      enum:
-                      - read
-                      - write
-                      - admin
+                      maxLength: 32
+                      pattern: one of read, write, admin ^|^([Rr][Ee][Aa][Dd]|[Ww][Rr][Ii][Tt][Ee]|[Aa][Dd][Mm][Ii][Nn])$
                       type: string
                   type: object
                 maxItems: 50
@@ -178,10 +176,8 @@ spec:
                 description: A creator may create repositories, and an admin may do
                   anything. A team is created as member, and becomes one again when
                   its role is dropped.
-                enum:
-                - member
-                - creator
-                - admin
+                maxLength: 32
+                pattern: one of member, creator, admin ^|^([Mm][Ee][Mm][Bb][Ee][Rr]|[Cc][Rr][Ee][Aa][Tt][Oo][Rr]|[Aa][Dd][Mm][Ii][Nn])$
                 type: string
               sync:
                 description: Takes the team's users from a directory group; members

@@ -35,7 +35,7 @@ items:
 			"<stdin>:9: shop/QuayOrganization/payments: spec.quayRobots: must be of type array, not null: give it a value or remove it"},
 		{"a null in an item", "    quayTeams: [{name: devs, description: null}]\n", true, "spec.quayTeams[0].description: must be of type string, not null"},
 		{"a status of the wrong type", "  status: {observedGeneration: one}\n", true, "status.observedGeneration: must be of type integer"},
-		{"a value outside an enum", "    quayTeams: [{name: devs, role: Admin}]\n", false, "spec.quayTeams[0].role: Unsupported value"},
+		{"a value outside an enum", "    quayTeams: [{name: devs, role: owner}]\n", false, `spec.quayTeams[0].role: "owner": write one of`},
 		{"a password that is no text", "    quayUsers: [{username: dana, password: 31415926}]\n", false, "password: must be of type string: put the number in quotes\n"},
 		{"the Ansible operator's status", ansibleStatus, true, ""},
 		{"an unknown key", "    quayTeams: [{name: devs, state: present}]\n", false, ""},

@@ -70,7 +70,7 @@ func draft(name string, observed *model.Observed, options Options) (*exporter, *
 	resource := &api.QuayOrganization{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: "QuayOrganization"},
 		ObjectMeta: metav1.ObjectMeta{Name: resourceName(name), Namespace: options.Namespace},
-		Spec:       api.QuayOrganizationSpec{AdoptionPolicy: api.AdoptionAdopt, Safeguards: &api.Safeguards{MaxRemovals: new(int32(5))}, Contents: e.contents()},
+		Spec:       api.QuayOrganizationSpec{AdoptionPolicy: api.AdoptionAdopt, Safeguards: &api.Safeguards{MaxRemovals: new(api.Count(5))}, Contents: e.contents()},
 	}
 	if resource.Name != name {
 		resource.Spec.QuayOrgName = name

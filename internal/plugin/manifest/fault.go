@@ -95,7 +95,6 @@ var typeAdvice = strings.NewReplacer(
 	`must be of type string: "number"`, `must be of type string: put the number in quotes`,
 	`must be of type string: "boolean"`, `must be of type string: put it in quotes, since YAML reads it as true or false`,
 	`must be of type boolean: "string"`, `must be of type boolean: write true or false, without quotes`,
-	`must be of type integer: "string"`, `must be of type integer: write a whole number, without quotes or a unit`,
 	`must be of type array: "string"`, `must be of type array: write a list, such as [one, two]`,
 	`must be of type integer,string: "number"`, `must be a whole number, or have a unit`,
 	`: "null"`, `, not null: give it a value or remove it`,

@@ -63,6 +63,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"a stream of JSON":    asJSON(t, configMap) + "\n" + asJSON(t, acme),
 		"JSON among YAML":     asJSON(t, configMap) + "\n---\n" + acme,
 		"a List":              `{"apiVersion": "v1", "kind": "List", "items": [` + asJSON(t, configMap) + "," + asJSON(t, acme) + "]}",
+		"another case":        strings.Replace(acme, "creator", "Creator", 1),
 		"an overridden merge": strings.Replace(acme, "- name: devs", "- <<: {name: other}\n      name: devs", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -78,7 +79,7 @@ func TestAFaultNamesFileLineAndField(t *testing.T) {
 	const before = "---\n" + configMap + "---\n" // five lines
 	edit := func(old, replacement string) string { return before + strings.Replace(acme, old, replacement, 1) }
 	for name, c := range map[string]struct{ text, want string }{
-		"a wrong value":                  {edit("creator", "owner"), `<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].role: Unsupported value: "owner"`},
+		"a wrong value":                  {edit("creator", "owner"), `<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].role: "owner": write one of member, creator, admin`},
 		"the same with CRLF":             {strings.ReplaceAll(edit("creator", "owner"), "\n", "\r\n"), "<stdin>:17: "},
 		"an unknown field":               {edit("role:", "rol:"), "<stdin>:17: QuayOrganization/acme: spec.quayTeams[0].rol: unknown field"},
 		"a missing field":                {edit("{name: quay-secret}", "{}"), "<stdin>:11: QuayOrganization/acme: spec.quaySecret.name: Required value"},

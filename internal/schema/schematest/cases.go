@@ -95,8 +95,8 @@ func shapes() []Case {
 		{"a misspelt field of metadata", strings.Replace(Organization(""), `"acme"`, "acme, label: {a: b}", 1), "metadata.label", "unknown field"},
 		{"a name for a list", Organization("quayTeams: [{name: devs, members: alice}]"), "spec.quayTeams[0].members", "must be of type array"},
 		{"YAML's no for a name", Organization("quayTeams: [{name: no}]"), "spec.quayTeams[0].name", "must be of type string"},
-		{"an unknown policy", Organization("deletionPolicy: delete"), "spec.deletionPolicy", `"DeleteIfEmpty"`},
-		{"an unknown role", repository("perms: [{name: alice, role: owner}]"), repoPath + ".perms[0].role", `"write"`},
+		{"an unknown policy", Organization("deletionPolicy: Remove"), "spec.deletionPolicy", "one of Delete, DeleteIfEmpty"},
+		{"an unknown role", repository("perms: [{name: alice, role: owner}]"), repoPath + ".perms[0].role", "one of read, write, admin"},
 		{"an owner without its cluster", Organization("takeOverFrom: team/acme"), "spec.takeOverFrom", "owner-id/namespace/name"},
 		{"no e-mail address", Organization("quayOrgEmail: acme"), "spec.quayOrgEmail", "one e-mail address"},
 		{"durations and sizes", Organization("quayTagExpiration: 1w 2d, quayQuota: {limit: 1.5 TiB}"), "", ""},
@@ -104,7 +104,7 @@ func shapes() []Case {
 		{"a proxy cache with a scheme", Organization("quayProxyCache: {registry: 'https://docker.io'}"), "spec.quayProxyCache.registry", "without its scheme"},
 		{"a mirror without tags", repository("mirror: {source: a.test/b, tags: [], robot: ci}"), repoPath + ".mirror.tags", "at least 1"},
 		{"a connection", connection("allow: [Quota], defaultQuota: {limit: 50Gi}, namespaceSelector: {}"), "", ""},
-		{"an unknown privilege", connection("allow: [Everything]"), "spec.allow[0]", `"AdminAccess"`},
+		{"an unknown privilege", connection("allow: [Everything]"), "spec.allow[0]", "AdminAccess"},
 		{"a connection's Secret without its namespace", Manifest("QuayConnection", "central", "secretRef: {name: quay}"), "spec.secretRef.namespace", "Required"},
 		{"a team", Attachment("QuayTeam", "members: [alice, acme+ci]"), "", ""},
 		{"a shared robot", Attachment("QuayRobot", `shareWith: {matchLabels: {quay: enabled}}, secret: {name: pull, scoped: true, serviceAccounts: ["*"]}`), "", ""},
@@ -112,7 +112,7 @@ func shapes() []Case {
 		{"a copy of no robot", Attachment("QuayPullSecret", "scoped: true"), "spec.robot", "Required"},
 		{"a glob of service accounts", Attachment("QuayPullSecret", `robot: pull, serviceAccounts: ["build-*"]`), "spec.serviceAccounts[0]", `"*" for every account`},
 		{"a robot", Attachment("QuayRobot", "secret: {name: pull}, rotateEvery: 30d"), "", ""},
-		{"an archived repository", Attachment("QuayRepository", "deletionPolicy: Archive"), "spec.deletionPolicy", "Unsupported value"},
+		{"an archived repository", Attachment("QuayRepository", "deletionPolicy: Archive"), "spec.deletionPolicy", "one of Delete, DeleteIfEmpty, Orphan"},
 		{"a repository", Attachment("QuayRepository", "name: tools/linter, deletionPolicy: Orphan"), "", ""},
 		{"an attachment without its organization", Manifest("QuayTeam", "devs", ""), "spec.organizationRef", "Required"},
 	}
@@ -168,7 +168,7 @@ func pruning() []Case {
 		{"a period for a count", prune("method: tags, value: 2w"), value, "method tags takes a number"},
 		{"a count for a period", prune("method: date, value: 5"), value, "a period with its unit"},
 		{"no value", prune("method: date"), value, "Required"},
-		{"none as a policy", prune("method: none, value: 5"), "spec.quayPrune[0].method", "Unsupported"},
+		{"none as a policy", prune("method: none, value: 5"), "spec.quayPrune[0].method", "one of tags, date"},
 		{"no time, in the older spelling", repository("autoPruneMethod: date, autoPruneValue: 0d"), repoPath + ".autoPruneValue", "above 0"},
 	}
 }
@@ -236,8 +236,8 @@ func quotaNotifications() []Case {
 		{"a quota's webhook with an address", full("method: webhook, url: 'https://a.test', email: a@b"), path, "takes email"},
 		{"a quota's notification of nobody", full("method: quay_notification"), path, "takes target"},
 		{"a quota's mail with a template", full("method: email, template: x"), path, "takes template"},
-		{"a repository's event for a quota", Organization("quayQuotaNotifications: [{title: t, event: repo_push, method: email}]"), path + ".event", `"quota_warning"`},
-		{"a quota's event for a repository", notification("event: quota_error, method: email, email: a@b"), hookPath + ".event", `"repo_push"`},
+		{"a repository's event for a quota", Organization("quayQuotaNotifications: [{title: t, event: repo_push, method: email}]"), path + ".event", "one of quota_warning"},
+		{"a quota's event for a repository", notification("event: quota_error, method: email, email: a@b"), hookPath + ".event", "one of repo_push"},
 		{"a quota's notification twice", Organization("quayQuotaNotifications: [&n {title: t, event: quota_error, method: email}, *n]"), "spec.quayQuotaNotifications[1]", "Duplicate"},
 	}
 }
