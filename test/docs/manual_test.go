@@ -14,10 +14,10 @@ import (
 
 var checkout = os.DirFS("../..")
 
-// manual returns the README, the guide for contributors and every page in docs.
+// manual returns the README, the guide for contributors, the changelog and every page in docs.
 func manual(t *testing.T, repository fs.FS) []*Page {
 	t.Helper()
-	paths := []string{"README.md", "CONTRIBUTING.md"}
+	paths := []string{"README.md", "CONTRIBUTING.md", "CHANGELOG.md"}
 	require.NoError(t, fs.WalkDir(repository, "docs", func(file string, _ fs.DirEntry, err error) error {
 		if path.Ext(file) == ".md" {
 			paths = append(paths, file)
@@ -35,7 +35,7 @@ func manual(t *testing.T, repository fs.FS) []*Page {
 
 // repositoryOf returns a repository with these files. In their text, ' stands for a backtick.
 func repositoryOf(files map[string]string) fs.FS {
-	repository := fstest.MapFS{"README.md": {}, "CONTRIBUTING.md": {}, "docs": {Mode: fs.ModeDir}}
+	repository := fstest.MapFS{"README.md": {}, "CONTRIBUTING.md": {}, "CHANGELOG.md": {}, "docs": {Mode: fs.ModeDir}}
 	for file, content := range files {
 		repository[file] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(content, "'", "`"))}
 	}

@@ -31,6 +31,6 @@ func TestAlertsFireWhenTheManualSays(t *testing.T) {
 	for _, alert := range alerts {
 		assert.Regexp(t, `alertname: `+alert[1]+`\n +exp_alerts:\n`, cases, "no case in which it fires")
 		assert.Contains(t, cases, "alertname: "+alert[1]+", exp_alerts: []", "no case in which it is silent")
-		assert.Contains(t, read(t, "docs/monitoring.md"), "`"+alert[1]+"`")
+		assert.Contains(t, read(t, "docs/operating.md"), "`"+alert[1]+"`")
 	}
 }

@@ -117,7 +117,7 @@ func TestMetricsAsPrometheusSeesThem(t *testing.T) {
 		}
 	})
 	t.Run("are the ones in the manual", func(t *testing.T) {
-		manual := read(t, "docs/monitoring.md")
+		manual := read(t, "docs/operating.md")
 		for _, metric := range metricName.FindAllString(manual, -1) {
 			assert.Contains(t, page, "# TYPE "+metric+" ")
 		}

@@ -52,8 +52,8 @@ func TestTheManualsCommandsOnlyAddToOtherPeoplesObjects(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(files, name), []byte(content), 0o600))
 	}
 	argoCD, operator := newNamespace(t, nil), newNamespace(t, nil)
-	helm := commandsWith(t, "onboarding.md", "helm template")
-	_, applyTemplate, _ := strings.Cut(commandsWith(t, "onboarding.md", "oc process"), "|")
+	helm := commandsWith(t, "self-service.md", "helm template")
+	_, applyTemplate, _ := strings.Cut(commandsWith(t, "self-service.md", "oc process"), "|")
 	labelNamespace, _, _ := strings.Cut(helm, "helm template")
 	const labels, check = "labels: {theirs: kept}", healthKeyPrefix + "QuayTeam"
 

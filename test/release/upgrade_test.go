@@ -138,7 +138,7 @@ func TestApplyingInstallYAMLAgainKeepsTheOwnerID(t *testing.T) {
 // OLM leaves the bundle's cluster-scoped objects behind.
 func TestTheManualUninstallsEachClusterScopedObjectOfTheBundle(t *testing.T) {
 	t.Parallel()
-	manual := read(t, "docs/upgrading.md")
+	manual := read(t, "docs/install.md")
 	for _, object := range shippedBundle(t).Objects {
 		switch name := object.GetName(); object.GetKind() {
 		case "CustomResourceDefinition":
