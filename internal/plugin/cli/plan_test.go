@@ -148,7 +148,7 @@ func TestPlanShowsRefusalsAsErrors(t *testing.T) {
 		"no organization":         {attachment("QuayTeam", ""), "OrganizationMissing: QuayTeam default/item attaches to", nil},
 		"a name that is taken":    {documents(organization("quayTeams: [{name: item}]"), attachment("QuayTeam", "")), "Conflict: QuayTeam default/item", nil},
 		"a missing team":          {organization("quayDefaultPerms: [{name: nobody, type: team}]"), `there is no team "nobody"`, nil},
-		"an invalid file":         {organization("mode: plan"), "<stdin>:4: QuayOrganization/acme: spec.mode", nil},
+		"an invalid file":         {organization("mode: DryRun"), "<stdin>:4: QuayOrganization/acme: spec.mode", nil},
 		"a resource twice":        {documents(organization(""), organization("")), "already declared", nil},
 		"more than a connection allows": {
 			documents(central, schematest.Manifest("QuayOrganization", "new", "connectionRef: {name: central}, quayRepositories: [{name: a, visibility: public}]")),
