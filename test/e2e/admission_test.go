@@ -121,7 +121,7 @@ func TestRulesDoNotBlockFinalizersOrStatusOfResourcesStoredUnchecked(t *testing.
 		"name-for-list":     "quayTeams: [{name: devs, members: alice}]",
 		"numeric-names":     "quayTeams: [{name: 42}], quayRepositories: [{name: 2048}]",
 		"repeated-team":     "quayTeams: [{name: devs}, {name: devs, role: admin}]",
-		"route":             "quayRepositories: [{name: a/tag, repoState: normal}]",
+		"route":             "quayRepositories: [{name: a/tag, repoState: open}]",
 		"half-a-policy":     "quayPrune: [{method: tags}, {value: 5}, {method: tags, value: 0}]",
 		"map-for-list":      "quayPrune: {method: tags, value: 5}, quayRepositories: {name: a}",
 		"numeric-password":  "quayUsers: [{username: bob, password: 12345678}]",

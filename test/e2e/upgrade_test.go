@@ -33,7 +33,7 @@ func TestFromTheAnsibleOperatorToUninstalling(t *testing.T) {
 	withIgnoredKeys := leftByAnsible(t, own, `quayTeams: [{name: devs, state: present, append: true, description: null}], quayRobots: null`)
 	toMend := leftByAnsible(t, own, `quayTeams: [{name: devs, members: alice}]`)
 	toDelete := leftByAnsible(t, own, `quayTeams: [{name: devs, members: alice}], quayRobots: {name: ci}`)
-	refused := leftByAnsible(t, own, `quayTeams: [{name: devs, role: Admin}]`)
+	refused := leftByAnsible(t, own, `quayTeams: [{name: devs, role: owner}]`)
 	terminating := leftByAnsible(t, own, `quayTeams: [{name: devs}]`)
 	terminating.delete(terminating.org())
 

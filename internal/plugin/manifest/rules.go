@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,6 +13,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -40,7 +42,7 @@ func (l *loader) checkRules() {
 			dependents[object.Organization()] = append(dependents[object.Organization()], resource)
 		}
 	}
-	refused := map[v1alpha1.Resource]bool{}
+	refusals, unchecked := map[v1alpha1.Resource][]*problem.Problem{}, map[v1alpha1.Resource]field.ErrorList{}
 	for _, resource := range l.Resources {
 		org, is := resource.Resource.(*v1alpha1.QuayOrganization)
 		if !is {
@@ -51,18 +53,21 @@ func (l *loader) checkRules() {
 			family = append(family, dependents[client.ObjectKeyFromObject(org)]...)
 		}
 		union := tenancy.Merge(snapshotOf(family, connections))
-		refusals := refusalsIn(union, family)
-		for _, member := range family {
-			for _, refusal := range refusals[member.Resource] {
-				l.refuseResource(member, refusal)
-				refused[member.Resource] = true
-			}
-		}
+		maps.Copy(refusals, refusalsIn(union, family))
 		if org.Spec.ConnectionRef != nil && union.Connection == nil {
-			l.noteUnchecked(union, family)
+			maps.Copy(unchecked, union.Unchecked(resource.placed))
 		}
 	}
-	l.Resources = slices.DeleteFunc(l.Resources, func(resource Resource) bool { return refused[resource.Resource] })
+	// In the order of the input, each document is parsed once for its lines.
+	l.Resources = slices.DeleteFunc(l.Resources, func(resource Resource) bool {
+		for _, need := range unchecked[resource.Resource] {
+			l.noteField(resource, need.Field, need.Detail+"; to check that, add the connection with -f")
+		}
+		for _, refusal := range refusals[resource.Resource] {
+			l.refuseResource(resource, refusal)
+		}
+		return len(refusals[resource.Resource]) > 0
+	})
 }
 
 // snapshotOf takes an organization, and then its dependents. It changes them to how they may be applied.
@@ -109,9 +114,7 @@ func refusalsIn(union *tenancy.Union, family []Resource) map[v1alpha1.Resource][
 	for _, member := range family {
 		pullSecret, is := member.Resource.(*v1alpha1.QuayPullSecret)
 		if is && member.placed == family[0].placed && tenancy.ConsentTo(union.Snapshot, pullSecret).Answer == tenancy.Refused {
-			refusals[pullSecret] = append(refusals[pullSecret], problem.OfFields(v1alpha1.ReasonNotAllowed, field.ErrorList{
-				field.Forbidden(field.NewPath("spec", "robot"), "the organization shares no such robot with this namespace; see the robot's shareWith"),
-			}))
+			refusals[pullSecret] = append(refusals[pullSecret], status.NotShared(pullSecret))
 		}
 	}
 	return refusals
@@ -123,14 +126,5 @@ func (l *loader) refuseResource(resource Resource, refusal *problem.Problem) {
 	}
 	if len(refusal.Fields) == 0 {
 		l.refuseField(resource, "", refusal.Error())
-	}
-}
-
-func (l *loader) noteUnchecked(union *tenancy.Union, family []Resource) {
-	unchecked := union.Unchecked(family[0].placed)
-	for _, member := range family {
-		for _, need := range unchecked[member.Resource] {
-			l.noteField(member, need.Field, need.Detail+"; to check that, add the connection with -f")
-		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -185,6 +186,7 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 	}
 	conn, failure := p.connect(ctx, org)
 	if failure != nil {
+		p.checkWithoutQuay(ctx, now, earlier)
 		return failure
 	}
 	marker, failure := observe.ReadMarker(ctx, conn, p.Organization)
@@ -205,7 +207,9 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 
 func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *problem.Problem) {
 	conn, ownCredentials, err := p.Connect(ctx, org)
-	if err != nil {
+	if apierrors.IsForbidden(err) {
+		return nil, credentialsWithheld(err)
+	} else if err != nil {
 		return nil, problem.Stall(api.ReasonInvalidCredentials, "%v", err)
 	}
 	p.Host = conn.Host

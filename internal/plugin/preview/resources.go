@@ -289,6 +289,9 @@ func (p *previewer) merge(ctx context.Context, g group, connections map[string]*
 		}
 	}
 	union := tenancy.Merge(gathered)
+	if g.org.Spec.ConnectionRef != nil && union.Connection == nil && union.Problem == nil {
+		p.noteUnchecked(union)
+	}
 	return union, union.Problem
 }
 
