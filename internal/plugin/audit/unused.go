@@ -68,13 +68,12 @@ func (d *Disuse) addRobots(observed *model.Observed, since time.Time) {
 }
 
 func (d *Disuse) addRepositories(names []string, histories []history) {
-	const why = "Quay's log may not cover the period"
 	byTagsAlone := 0
 	for i, name := range names {
 		switch h := histories[i]; {
 		case h.used:
 		case h.hasGap && h.lastTagged.IsZero():
-			d.Doubts = append(d.Doubts, fmt.Sprintf("cannot tell whether repository %q is unused or new: it has no tag, and %s", name, why))
+			d.Doubts = append(d.Doubts, fmt.Sprintf("cannot tell whether repository %q is unused or new: it has no tag, and Quay's log does not settle it", name))
 		default:
 			d.Unused = append(d.Unused, Unused{api.KindRepository, name, h.lastTagged})
 			if h.hasGap {
@@ -83,7 +82,7 @@ func (d *Disuse) addRepositories(names []string, histories []history) {
 		}
 	}
 	if byTagsAlone > 0 {
-		d.Doubts = append(d.Doubts, fmt.Sprintf("%s, so a push whose tag is gone would not show in %d of the listed repositories", why, byTagsAlone))
+		d.Doubts = append(d.Doubts, fmt.Sprintf("Quay's log may not cover the period, so a push whose tag is gone would not show in %d of the listed repositories", byTagsAlone))
 	}
 }
 
@@ -114,38 +113,58 @@ func (r historyReader) read(ctx context.Context, repo *model.Repository) (h hist
 			return h, err
 		}
 	}
-	if h.used, h.hasGap = !h.lastTagged.Before(r.since), !routable; h.used || h.hasGap {
+	h.used, h.hasGap = !h.lastTagged.Before(r.since), !routable
+	if h.used || h.hasGap {
 		return h, nil
 	}
-	// A later push would be in the time machine. Only the log tells the age of a repository without a tag, though.
-	until := time.Now()
-	if !h.lastTagged.IsZero() {
-		until = until.Add(-time.Duration(r.observed.TagExpirationSeconds) * time.Second)
-	}
-	if r.since.Before(until) {
-		h.used, h.hasGap, err = r.searchLog(ctx, repo.Name, until)
+	err = r.askLog(ctx, repo, &h)
+	if errors.Is(err, quayclient.ErrNoRoute) {
+		h.hasGap, err = true, nil
 	}
 	return h, err
 }
 
-func (r historyReader) searchLog(ctx context.Context, repo string, until time.Time) (used, hasGap bool, err error) {
-	features := r.observed.Config.Features
-	if !features["AGGREGATED_LOG_COUNT_RETRIEVAL"] {
-		return false, true, nil
-	}
-	// Quay counts whole days, in a time zone that it does not tell.
-	const day, anyZone = 24 * time.Hour, 14 * time.Hour
-	start := r.since.UTC().Add(-anyZone).Truncate(day)
-	hasGap = features["ACTION_LOG_ROTATION"]
-	for last := until.UTC().Add(anyZone); !last.Before(start); last = last.Add(-quayclient.CountedDays * day) {
-		first := slices.MaxFunc([]time.Time{start, last.Add(day - quayclient.CountedDays*day)}, time.Time.Compare)
-		counts, err := r.client.CountRepositoryLogEntries(ctx, r.org, repo, first, last)
-		if errors.Is(err, quayclient.ErrNoRoute) {
-			return false, true, nil
-		} else if err != nil || counts["push_repo"]+counts["create_repo"] > 0 {
-			return true, false, err
+const (
+	day = 24 * time.Hour
+	// anyZone widens a range, since Quay counts whole days in a time zone that it does not tell.
+	anyZone = 14 * time.Hour
+	// ageSearch is how far before the period the log is searched for a sign that a repository existed.
+	ageSearch = 365 * day
+)
+
+func (r historyReader) askLog(ctx context.Context, repo *model.Repository, h *history) (err error) {
+	until := time.Now()
+	if !h.lastTagged.IsZero() {
+		// A later push would be in the time machine.
+		if until = until.Add(-time.Duration(r.observed.TagExpirationSeconds) * time.Second); until.Before(r.since) {
+			return nil
 		}
-		hasGap = hasGap || len(counts) == quayclient.TopLogKinds
 	}
-	return false, hasGap, nil
+	h.hasGap = r.observed.Config.Features["ACTION_LOG_ROTATION"]
+	h.used, err = r.logShows(ctx, repo.Name, r.since.Add(-anyZone), until.Add(anyZone), func(counts map[string]int64) bool {
+		h.hasGap = h.hasGap || len(counts) == quayclient.TopLogKinds
+		return counts["push_repo"]+counts["create_repo"] > 0
+	})
+	if err != nil || h.used || h.hasGap || !h.lastTagged.IsZero() {
+		return err
+	}
+	// Quay tells no repository's age. It logs neither a push by digest nor one that fails, and both can create a repository.
+	old, err := r.logShows(ctx, repo.Name, r.since.Add(-ageSearch), r.since.Add(-anyZone-day), func(counts map[string]int64) bool { return len(counts) > 0 })
+	h.hasGap = !old || repo.Bytes > 0
+	return err
+}
+
+// logShows goes back through the days of a range until a repository's counts show something.
+func (r historyReader) logShows(ctx context.Context, repo string, from, until time.Time, shows func(counts map[string]int64) bool) (bool, error) {
+	if !r.observed.Config.Features["AGGREGATED_LOG_COUNT_RETRIEVAL"] {
+		return false, quayclient.ErrNoRoute
+	}
+	start := from.UTC().Truncate(day)
+	for last := until.UTC(); !last.Before(start); last = last.Add(-quayclient.CountedDays * day) {
+		first := slices.MaxFunc([]time.Time{start, last.Add(day - quayclient.CountedDays*day)}, time.Time.Compare)
+		if counts, err := r.client.CountRepositoryLogEntries(ctx, r.org, repo, first, last); err != nil || shows(counts) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

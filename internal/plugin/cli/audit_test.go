@@ -152,6 +152,7 @@ func TestUnusedIsWhatQuayShowsNoUseOf(t *testing.T) {
 	}{
 		"by default":       {quaytest.Options{}, robots + "empty idle", "^$"},
 		"west of UTC":      {quaytest.Options{Log: quaytest.LogOptions{UTCOffset: -12 * time.Hour}}, robots + "empty idle", "^$"},
+		"nothing logged":   {quaytest.Options{Log: quaytest.LogOptions{Silenced: []string{"acme"}}}, robots + "collected idle", `(?s)"empty" is unused or new.*"new" is`},
 		"no sign-ins":      {quaytest.Options{Features: map[string]bool{"USER_LAST_ACCESSED": false}}, "empty idle", "does not record sign-ins"},
 		"a rotated log":    {quaytest.Options{Features: map[string]bool{"ACTION_LOG_ROTATION": true}}, robots + "idle", gap},
 		"no counts":        {quaytest.Options{Features: map[string]bool{"AGGREGATED_LOG_COUNT_RETRIEVAL": false}}, robots + "collected idle", gap},
@@ -175,6 +176,16 @@ acme +robot +acme\+never +not on record
 acme +repository +empty +not on record
 acme +repository +idle +\d{4}-\d\d-\d\d
 $`, aged(t, quaytest.Options{}).run("", "audit", "acme", "--unused", "90 days").stdout)
+}
+
+func TestAPushByDigestIsNotTakenForDisuse(t *testing.T) {
+	w := aged(t, quaytest.Options{})
+	for _, repo := range []string{"empty", "just-made"} {
+		require.NoError(t, w.quay.PushByDigest("admin", "acme", repo))
+	}
+	out := w.run("", "audit", "acme", "--unused", "90d")
+	assert.NotRegexp(t, "empty|just-made", out.stdout)
+	assert.Regexp(t, `(?s)"empty" is unused or new.*"just-made" is`, out.stderr)
 }
 
 func TestStatusWithoutACluster(t *testing.T) {
