@@ -25,6 +25,8 @@ type Claim struct {
 	TookOver bool
 	// Borrows is set if the credentials are a connection's, and MayInherit if that allows Adoption.
 	Borrows, MayInherit bool
+	// Assigned is set if the connection gives the organization to the resource's namespace.
+	Assigned bool
 }
 
 // ClaimOf returns the claim of a resource that has credentials of its own.
@@ -47,9 +49,11 @@ func Decide(claim Claim, name string, observed *model.Observed) (Marker, *proble
 	}
 	marker, marked := MarkerIn(observed)
 	foreign := marked && !claim.NamedBy(marker)
-	switch {
+	switch _, moves := claim.MovesFrom(observed); {
 	case !observed.Exists:
 		return claim.marker(false), nil
+	case moves:
+		return claim.marker(true), nil
 	case foreign && marker.Owner == claim.TakeOverFrom && claim.TookOver:
 		return Marker{}, problem.Stall(api.ReasonOwnedElsewhere, "organization %q has been taken over by %q, and takeOverFrom works only once", name, marker.Owner).
 			Advise("to take it back, remove takeOverFrom, apply that, and set it again")
@@ -83,7 +87,7 @@ func (c Claim) CheckReference(name string, observed *model.Observed) *problem.Pr
 
 func (c Claim) onlyANamesake(name string) *problem.Problem {
 	return problem.Stall(api.ReasonAlreadyExists, "organization %q already exists, and may have belonged to an earlier namespace or cluster of the same name", name).
-		Advise("choose another name; if the organization is yours, ask for Adoption in spec.allow of the QuayConnection")
+		Advise("choose another name; if the organization is yours, ask for it in spec.assignments of the QuayConnection, or for Adoption in spec.allow")
 }
 
 // Proven reports whether Quay itself shows the organization to be the claimant's, and returns the marker that it is to carry.

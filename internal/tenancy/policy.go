@@ -87,7 +87,7 @@ var (
 // reservedTeams returns, by name, why the organization's resources may not declare a team.
 func (u *Union) reservedTeams() map[string]*problem.Problem {
 	reserved := map[string]*problem.Problem{}
-	if !u.allows(api.AllowAdminAccess) {
+	if !u.allowsEverywhere(api.AllowAdminAccess) {
 		for _, name := range u.Inventory.TeamsWithBaselineAdmin() {
 			reserved[name] = formerBaselineTeam
 		}

@@ -21,7 +21,7 @@ func (a *audit) claim(org *api.QuayOrganization) {
 // Claim returns the organization's claim, under the rules of its connection.
 func (u *Union) Claim(home ownership.Home) ownership.Claim {
 	claim := ownership.ClaimOf(u.Organization, home)
-	claim.Borrows, claim.MayInherit = u.Connection != nil, u.allows(api.AllowAdoption)
+	claim.Borrows, claim.MayInherit, claim.Assigned = u.Connection != nil, u.allows(api.AllowAdoption), u.assignment != nil
 	return claim
 }
 

@@ -26,10 +26,6 @@ func isNotAllowed(refusal *problem.Problem) bool {
 // NotAllowed reports whether the organization asks for more than its connection allows.
 func (u *Union) NotAllowed() bool { return isNotAllowed(u.Problem) }
 
-func (u *Union) allows(privilege api.Privilege) bool {
-	return u.Connection == nil || slices.Contains(u.Connection.Spec.Allow, privilege)
-}
-
 // audit collects the fields that ask for more than a connection allows.
 type audit struct {
 	*Union
@@ -60,7 +56,7 @@ func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 	setting.Restore(&own.Contents, u.Inventory)
 	a := audit{Union: u}
 	a.claim(org)
-	refusal := cmp.Or(u.ConnectionProblem, u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
+	refusal := cmp.Or(u.ConnectionProblem, u.AssignedAway(), u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
 	return declaration{Declaration: own, rotations: rotationRequests(org, own, robotsToRotate(org)...)}, refusal
 }
 
@@ -86,7 +82,7 @@ func (u *Union) checkConnection() *problem.Problem {
 	if !u.Selects(rules.NamespaceSelector, namespace) {
 		return problem.Stall(api.ReasonNotAllowed, "spec.connectionRef: namespaceSelector of QuayConnection %q does not select namespace %q", u.Connection.Name, namespace)
 	}
-	if !OwnsName(namespace, name) && rules.OrganizationNames != api.NamesAny {
+	if !OwnsName(namespace, name) && rules.OrganizationNames != api.NamesAny && u.assignment == nil {
 		return problem.Stall(api.ReasonNotAllowed, `spec.quayOrgName: organizationNames of QuayConnection %q allows only %q or "%s.<suffix>" without "_", not %q`,
 			u.Connection.Name, namespace, namespace, name)
 	}
@@ -185,7 +181,7 @@ func (u *Union) Review(observed *model.Observed, owner string) (reviewed *Union,
 	refused := next.Problem != nil
 	for i, v := range u.Verdicts {
 		if v.inForce() {
-			next.Verdicts[i].refusal = notAllowed(append(v.overreaches(observed), u.exceedsIn(observed, owner, v.declaration)...))
+			next.Verdicts[i].refusal = notAllowed(append(v.overreaches(observed), u.in(v.Attachment.GetNamespace()).exceedsIn(observed, owner, v.declaration)...))
 			refused = refused || next.Verdicts[i].refusal != nil
 		}
 	}
@@ -244,11 +240,11 @@ func (d declaration) usesToken(robot api.Robot) bool {
 // Unproven reports whether a robot is someone else's, and the connection does not allow using its token.
 func (u *Union) Unproven(robot string, observed *model.Observed, owner string) bool {
 	have := observed.Robots[robot]
-	return have != nil && !observed.IsUnknown(item.Robot(robot)) && !u.allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
+	return have != nil && !observed.IsUnknown(item.Robot(robot)) && !u.forRobot(robot).allows(api.AllowAdoption) && !have.CreatedFor(owner, u.Inventory)
 }
 
 // MayHandOut reports whether a token may go into a Secret that no spec asks for any more: it must be the one
 // that the inventory knows, of a robot whose token the resources may have.
 func (u *Union) MayHandOut(record api.RobotStatus, token string) bool {
-	return record.TokenFingerprint == item.Digest(token) && (record.Created || u.allows(api.AllowAdoption))
+	return record.TokenFingerprint == item.Digest(token) && (record.Created || u.forRobot(record.Name).allows(api.AllowAdoption))
 }

@@ -31,9 +31,10 @@ type Union struct {
 	// Policy is the connection's.
 	Policy Policy
 
-	reserved map[string]*problem.Problem
-	own      declaration
-	accounts item.Accounts
+	assignment *api.Assignment
+	reserved   map[string]*problem.Problem
+	own        declaration
+	accounts   item.Accounts
 }
 
 // declaration is what one resource declares.
@@ -48,7 +49,7 @@ type declaration struct {
 // Merge checks each resource and merges those that pass. A fault in an attachment is kept in its Verdict.
 func Merge(s *snapshot.Snapshot) *Union {
 	u := Union{Snapshot: s, Policy: PolicyOf(s.Connection), accounts: s.Inventory.Accounts}
-	u.reserved = u.reservedTeams()
+	u.assignment, u.reserved = u.ownAssignment(), u.reservedTeams()
 	u.own, u.Problem = u.checkOrganization()
 	for _, attachment := range s.Attachments {
 		u.Verdicts = append(u.Verdicts, u.checkAttachment(attachment))

@@ -76,7 +76,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 		v.refusal = u.reserved[name].About("%s", v.Item)
 		return v
 	}
-	v.refusal = cmp.Or(problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(u.exceeds(canonical), v.overreaches(nil)...)))
+	v.refusal = cmp.Or(problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(u.in(namespace).exceeds(canonical), v.overreaches(nil)...)))
 	if v.refusal == nil && kind == api.KindRepository && u.own.QuayMirror != nil {
 		v.refusal = problem.Stall(api.ReasonConflict, "the organization has quayMirror, and Quay allows no other repositories beside it")
 	}

@@ -39,6 +39,9 @@ func (r *Reconciler) converge(ctx context.Context, union *tenancy.Union, logStep
 	if err != nil {
 		return status.Result{Union: seen.Union, Due: []time.Time{due}}, err
 	}
+	if former, moves := seen.Claim.MovesFrom(seen.Observed); moves && removal.Applies(org) {
+		return status.Result{Union: seen.Union}, r.move(ctx, seen, quay, former)
+	}
 	seen.Union = seen.Union.Refuse(r.holdAttachments(ctx, seen.Union))
 	return r.carryOut(ctx, seen, quay, logStep)
 }
@@ -50,7 +53,7 @@ func (r *Reconciler) carryOut(ctx context.Context, seen observe.Observation, qua
 	result := status.Result{Union: union, Host: quay.Host, Remarks: append(union.Warnings(), quay.Warnings(union, seen.Observed.Config)...)}
 	result.HandEdits = logStep.afterPlanning(ctx, quay.Connection, seen, planned, result)
 	if org.Spec.Mode == api.ModePlan {
-		result.Outcome = planned.Unapplied()
+		result.Outcome, result.Remarks = planned.Unapplied(), append(result.Remarks, seen.Claim.Warnings(seen.Observed)...)
 		result.Due = []time.Time{logStep.settle(quay.Connection, seen, planned, result.Outcome)}
 		return result, nil
 	}

@@ -84,7 +84,9 @@ func (r *Reconciler) pass(ctx, work context.Context, name types.NamespacedName, 
 		cause = schedule.Awaited
 	}
 	work = withPriority(work, cause)
+	unwithdrawn := r.withdrawIfAssignedAway(work, union)
 	result, err := r.act(work, union, logStep)
+	result.Undelivered = append(result.Undelivered, unwithdrawn...)
 	r.retractOffer(ctx, result, err)
 	if errors.Is(err, schedule.ErrNoTurn) {
 		if result.Outcome != nil {

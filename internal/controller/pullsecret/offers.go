@@ -39,7 +39,7 @@ func (r *Reconciler) Offer(ctx context.Context, org types.NamespacedName, next t
 	}
 }
 
-// WithdrawCopies takes away all copies of an organization that is gone from Quay. Once its resource is gone too, nothing
+// WithdrawCopies takes away all copies of an organization that is gone from Quay, or is another namespace's. Once its resource is gone too, nothing
 // could tell that from an orphaning. A copy that cannot be deleted holds the resource up for no longer than OrphanAfter.
 func (r *Reconciler) WithdrawCopies(ctx context.Context, org *api.QuayOrganization) error {
 	name := client.ObjectKeyFromObject(org)
@@ -61,7 +61,7 @@ func (r *Reconciler) WithdrawCopies(ctx context.Context, org *api.QuayOrganizati
 			return cmp.Or(err, secret.Delete(ctx, have))
 		})
 	}
-	if err = running.Wait(); err != nil && ctx.Err() == nil && time.Since(org.DeletionTimestamp.Time) > r.orphanAfter {
+	if err = running.Wait(); err != nil && ctx.Err() == nil && org.DeletionTimestamp != nil && time.Since(org.DeletionTimestamp.Time) > r.orphanAfter {
 		log.FromContext(ctx).Error(err, "A QuayPullSecret may keep its Secret, so that the organization's resource can go")
 		return nil
 	}
