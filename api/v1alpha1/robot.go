@@ -108,6 +108,7 @@ func (c *canonicalizer) robot(robot *Robot, path *field.Path) {
 	c.access(robot.Access, path.Child("access"))
 	c.expiry(robot.Expiry, path)
 	c.longDuration(robot.RotateEvery, time.Second, path.Child("rotateEvery"))
+	c.longDuration(robot.RotateOverlap, 0, path.Child("rotateOverlap"))
 	if robot.Secret != nil {
 		c.unique("Secret", robot.Secret.Name, path.Child("secret", "name"))
 		c.errors = append(c.errors, robot.Secret.Validate(path.Child("secret"))...)

@@ -288,6 +288,25 @@ type RobotStatus struct {
 	// The robot is known to have been created for this resource, not found in Quay.
 	// +optional
 	Created bool `json:"created,omitempty"`
+	// The short name of the robot's second account, which it has for rotateOverlap.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Twin string `json:"twin,omitempty"`
+	// The current login is the twin's.
+	// +optional
+	TwinInUse bool `json:"twinInUse,omitempty"`
+	// Set while the login from before the last rotation still works.
+	// +optional
+	Overlap Overlap `json:"overlap,omitzero"`
+}
+
+// Overlap is the time for which an old login still works.
+type Overlap struct {
+	// When it ends.
+	EndsAt metav1.Time `json:"endsAt"`
+	// Tells the old token from others.
+	// +kubebuilder:validation:MaxLength=64
+	TokenFingerprint string `json:"tokenFingerprint"`
 }
 
 // ItemKind is a kind of thing in an organization.

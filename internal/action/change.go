@@ -35,6 +35,8 @@ const (
 	StageChildren
 	// StageMirrors follows the grants, since Quay adds one of its own for a mirror's robot that has none.
 	StageMirrors
+	// StageTwins gives each of a robot's two accounts what only the other has.
+	StageTwins
 	// StageLast holds what would get in the way of other changes.
 	StageLast
 	// StageSecrets gives up delivered Secrets, once nothing has stopped the removal of their robots.

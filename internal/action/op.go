@@ -20,6 +20,8 @@ type Run struct {
 	Org  string
 	// Outcome must only be touched through Update while operations run.
 	Outcome *Outcome
+	// Twins holds the short name of each robot's twin, and is guarded like Outcome.
+	Twins map[string]string
 
 	updating sync.Mutex
 	// PatternsWork is set once Quay has been seen to keep the pattern of a prune policy.

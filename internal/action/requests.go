@@ -123,7 +123,11 @@ const UnmailedAdvice = "check Quay's mail settings; to have it sent again, withd
 func AddMember(member item.Key, observed *model.Observed) Op {
 	mayInvite := observed.Invites() && observed.Config.Features["REQUIRE_TEAM_INVITE"] && !api.IsRobot(member.Name)
 	return func(ctx context.Context, run *Run) error {
-		invited, err := run.Quay.AddTeamMember(ctx, run.Org, member.Of, member.Name)
+		var invited bool
+		err := each(run.accountsOf(member.Name), func(account string) (err error) {
+			invited, err = run.Quay.AddTeamMember(ctx, run.Org, member.Of, account)
+			return err
+		})
 		switch {
 		case invited:
 			run.Update(func(o *Outcome) {
@@ -143,7 +147,9 @@ func SetGrant(repo string, grantee item.Grantee, role api.Role) Op {
 		if grantee.Type == api.GranteeTeam {
 			return run.Quay.SetTeamPermission(ctx, run.Org, repo, grantee.Name, string(role))
 		}
-		return run.Quay.SetUserPermission(ctx, run.Org, repo, grantee.QuayName(run.Org), string(role))
+		return each(run.accountsOf(grantee.QuayName(run.Org)), func(account string) error {
+			return run.Quay.SetUserPermission(ctx, run.Org, repo, account, string(role))
+		})
 	}
 }
 
@@ -153,7 +159,9 @@ func DeleteGrant(repo string, grantee item.Grantee) Op {
 		if grantee.Type == api.GranteeTeam {
 			return run.Quay.DeleteTeamPermission(ctx, run.Org, repo, grantee.Name)
 		}
-		return run.Quay.DeleteUserPermission(ctx, run.Org, repo, grantee.QuayName(run.Org))
+		return each(run.accountsOf(grantee.QuayName(run.Org)), func(account string) error {
+			return unlessGone(run.Quay.DeleteUserPermission(ctx, run.Org, repo, account))
+		})
 	}
 }
 
@@ -163,7 +171,15 @@ func RemoveMember(member item.Key, membership model.Membership) Op {
 	if membership.Joined {
 		requests++
 	}
-	return Repeat(requests, Call2((*quayclient.Client).RemoveTeamMember, member.Of, member.Name))
+	// A twin is in the marker's team to show that it is in use.
+	if !api.IsRobot(member.Name) || member.Of == api.MarkerTeam {
+		return Repeat(requests, Call2((*quayclient.Client).RemoveTeamMember, member.Of, member.Name))
+	}
+	return func(ctx context.Context, run *Run) error {
+		return each(run.accountsOf(member.Name), func(account string) error {
+			return unlessGone(run.Quay.RemoveTeamMember(ctx, run.Org, member.Of, account))
+		})
+	}
 }
 
 // CreateApplication notes the client id, which alone tells the application from its namesakes.

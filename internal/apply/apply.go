@@ -69,8 +69,11 @@ const maxOverlong = 16
 func Apply(ctx context.Context, conn *connection.Connection, seen observe.Observation, planned *plan.Plan, steering Steering) *action.Outcome {
 	outcome := planned.Unapplied()
 	a := &applier{
-		Steering: steering, conn: conn, seen: seen, run: &action.Run{Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome},
+		Steering: steering, conn: conn, seen: seen, run: &action.Run{Quay: conn.Client, Org: seen.Union.Desired.Name, Outcome: outcome, Twins: map[string]string{}},
 		destroying: semaphore.NewWeighted(1), failed: map[item.Key]*problem.Problem{}, givenUp: map[item.Key]bool{},
+	}
+	for robot, twin := range seen.Observed.Twins {
+		a.run.Twins[robot] = twin.Name
 	}
 	for _, failure := range planned.Problems {
 		a.failed[failure.Key] = failure.Problem

@@ -2,6 +2,7 @@
 package archive
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -33,6 +34,7 @@ func Build(in plan.Input) *Plan {
 	p := &planner{Plan: Plan{HandMade: map[*action.Change]bool{}}, desired: in.Desired, observed: in.Observed, inventory: in.Inventory}
 	p.grants(p.teams())
 	p.defaultPermissions()
+	p.overlaps()
 	p.prunePolicies("")
 	p.organizationMirror()
 	for _, repo := range p.observed.Repositories {
@@ -55,6 +57,19 @@ func (p *planner) lower(verb item.Verb, key item.Key, detail string, op action.O
 	}
 	p.Changes, p.HandMade[change] = append(p.Changes, change), !p.inventory.Has(key) && !p.inventory.Orphans[key]
 	return change
+}
+
+// overlaps ends those that run, since nobody would later.
+func (p *planner) overlaps() {
+	for robot, twin := range p.observed.Twins {
+		if _, spare := twin.Accounts(robot); twin.Overlaps(p.inventory.Tokens[robot]) {
+			change := p.lower(item.Update, item.Scope(api.KindToken, robot), "the old login ends", func(ctx context.Context, run *action.Run) error {
+				_, err := run.Quay.RegenerateRobotToken(ctx, run.Org, spare)
+				return err
+			})
+			p.HandMade[change] = false
+		}
+	}
 }
 
 func (p *planner) prunePolicies(repo string) {

@@ -55,7 +55,7 @@ func (p *planner) defaultPermissions() {
 	for _, have := range p.observed.DefaultPermissions {
 		grantee, role := item.DefaultGrantee(p.desired.Name, have), api.Role(have.Role)
 		if left := roleByDefault(&p.desired.Baseline, grantee); !p.isSelf(grantee) && !item.Covers(left, role) {
-			p.lower(item.Update, item.DefaultPermission(grantee, have.Creator), action.Transition(role, left), action.Call2((*quayclient.Client).SetDefaultPermissionRole, have.ID, string(left)))
+			p.lower(item.Update, item.DefaultPermission(grantee, have.Creator), action.Transition(role, left), action.SetDefaultRole(p.observed, have, left))
 		}
 	}
 }

@@ -45,7 +45,7 @@ var (
 		"QuayOrganizationSpec.Safeguards", "QuayOrganizationSpec.Mode", "QuayOrganizationSpec.Suspend", "QuayOrganizationSpec.QuayOrgName",
 		"QuayConnectionSpec.Safeguards", "QuayConnectionSpec.FirstUser", "FirstUser.Email", "Safeguards.MaxRemovals", "Safeguards.KeepRobotsFor",
 		"AttachmentRules.AdoptionPolicy", "QuayRepositorySpec.DeletionPolicy", "QuayTeamSpec.Name", "QuayRobotSpec.Name", "QuayRepositorySpec.Name",
-		"RobotSettings.RotateEvery", "MirrorSettings.StartAt",
+		"RobotSettings.RotateEvery", "RobotSettings.RotateOverlap", "MirrorSettings.StartAt",
 	}
 )
 

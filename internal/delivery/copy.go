@@ -59,7 +59,7 @@ func (c Copy) Write(ctx context.Context, offer tenancy.Offer, token string, mayW
 	s, robot := c.syncer(), c.Resource.RobotName()
 	s.origin = originOf(offer.Registries, offer.Name)
 	secret := Secret{Item: item.Robot(robot), Holder: c.Resource.UID, Name: c.Name, copyOf: c.Resource.Organization().String()}
-	secret.setLogin(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), api.RobotUsername(offer.Name, robot), token)
+	secret.setLogin(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), offer.Username(robot), token)
 	if len(c.Resource.Validate()) == 0 {
 		secret.Extras = &c.Resource.Spec.SecretExtras
 	}

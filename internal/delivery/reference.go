@@ -16,7 +16,7 @@ import (
 func WantReferenced(union *tenancy.Union, outcome *action.Outcome, registries []string) Wanted {
 	tokens := maps.Clone(outcome.Tokens)
 	maps.DeleteFunc(tokens, func(robot, token string) bool { return !union.MayHandOut(outcome.Inventory.Tokens[robot], token) })
-	wanted := Want(union, &action.Outcome{Known: model.Known{Tokens: tokens}}, registries, func(item.Key) bool { return false })
+	wanted := Want(union, &action.Outcome{Known: model.Known{Tokens: tokens}, Inventory: outcome.Inventory}, registries, func(item.Key) bool { return false })
 	for _, app := range union.Organization.Spec.QuayApplications {
 		wanted.frozen[item.Application(app.Name)] = true
 	}

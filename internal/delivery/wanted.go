@@ -107,7 +107,7 @@ func (w *Wanted) addDeclared(union *tenancy.Union, outcome *action.Outcome, regi
 	for _, robot := range desired.QuayRobots {
 		if holder := declare(item.Robot(robot.Name)); robot.Secret != nil {
 			secret := Secret{Item: item.Robot(robot.Name), ServiceAccounts: robot.Secret.ServiceAccounts, Extras: &robot.Secret.SecretExtras}
-			secret.setLogin(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, robot.Name), outcome.Tokens[robot.Name])
+			secret.setLogin(entries(registries, desired.Name, robot.Secret.Scoped), api.RobotUsername(desired.Name, outcome.Inventory.Account(robot.Name)), outcome.Tokens[robot.Name])
 			add(holder, robot.Secret.Name, secret)
 		}
 	}
@@ -140,7 +140,7 @@ func (w *Wanted) lingering(union *tenancy.Union, outcome *action.Outcome, regist
 		case !attached && name.Namespace != union.Name.Namespace:
 			// Nothing shows that this namespace may still have a new token.
 		case union.MayHandOut(outcome.Inventory.Tokens[subject.Name], token):
-			secret.setLogin(entries(registries, union.Desired.Name, record.Scoped), api.RobotUsername(union.Desired.Name, subject.Name), token)
+			secret.setLogin(entries(registries, union.Desired.Name, record.Scoped), api.RobotUsername(union.Desired.Name, outcome.Inventory.Account(subject.Name)), token)
 		}
 		secrets = append(secrets, secret)
 	}

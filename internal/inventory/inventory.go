@@ -179,6 +179,14 @@ func (i Inventory) GivenUp(robot string) bool {
 	return inUse || i.IsKept(item.Robot(robot))
 }
 
+// Account returns the short name that goes with a robot's current token: its own, or its twin's.
+func (i Inventory) Account(robot string) string {
+	if record := i.Tokens[robot]; record.TwinInUse {
+		return record.Twin
+	}
+	return robot
+}
+
 // KeptRobots lists them by name.
 func (i Inventory) KeptRobots() (robots []api.KeptRobot) {
 	for _, name := range slices.Sorted(maps.Keys(i.Kept)) {

@@ -23,7 +23,7 @@ type Known struct {
 func KnownOf(observed *Observed, inventory inventory.Inventory) Known {
 	known := Known{Tokens: map[string]string{}, Applications: map[string]quayclient.Application{}, Mirrors: map[string]string{}}
 	for name, robot := range observed.Robots {
-		if !observed.IsUnknown(item.Scope(api.KindToken, name)) {
+		if !observed.IsUnknown(item.Scope(api.KindToken, name)) && !observed.IsStrayTwin(name) {
 			known.Tokens[name] = robot.Token
 		}
 	}

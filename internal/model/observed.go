@@ -28,9 +28,13 @@ type Observed struct {
 	Teams        map[string]*Team
 	Robots       map[string]*Robot
 	Repositories map[string]*Repository
+	// Twins goes by the names of their robots.
+	Twins map[string]*Twin
 	// ForeignRobots belong to other organizations, yet Quay would delete them with this one.
 	ForeignRobots      []string
 	DefaultPermissions []quayclient.DefaultPermission
+	// DefaultCopies is for CopiesOf.
+	DefaultCopies map[string][]quayclient.DefaultPermission
 
 	// Users holds the declared users that exist. Email is read only where it is managed.
 	Users        map[string]quayclient.User
@@ -49,7 +53,7 @@ type Observed struct {
 
 // scopeReads has an entry for each kind that is outside an organization's core.
 var scopeReads = []scopeRead{
-	{api.KindFederation, api.KindRobot, reads((*quayclient.Client).GetRobotFederations, func(o *Observed, robot string) *[]quayclient.Federation { return &o.Robots[robot].Federations })},
+	{api.KindFederation, api.KindRobot, readFederations},
 	{api.KindApplication, "", readsOnce((*quayclient.Client).ListApplications, func(o *Observed) *[]quayclient.Application { return &o.Applications })},
 	{api.KindPrunePolicy, "", readPrunePolicies},
 	{api.KindImmutabilityPolicy, "", readImmutabilityPolicies},
@@ -70,6 +74,8 @@ type Listed struct {
 	Bytes int64
 	// People are the members and the collaborators.
 	People []quayclient.Member
+	// DefaultPermissions include those of twins.
+	DefaultPermissions []quayclient.DefaultPermission
 }
 
 // Policies are the tag policies of an organization or a repository.
@@ -124,7 +130,7 @@ func (r *Repository) Mirrors() bool {
 func NewObserved(self string, config quayclient.Config) *Observed {
 	return &Observed{
 		Self: self, Config: config,
-		Teams: map[string]*Team{}, Robots: map[string]*Robot{}, Repositories: map[string]*Repository{},
+		Teams: map[string]*Team{}, Robots: map[string]*Robot{}, Twins: map[string]*Twin{}, Repositories: map[string]*Repository{},
 		Users: map[string]quayclient.User{}, Unreadable: map[item.Key]*problem.Problem{}, Unknown: Unknown{},
 	}
 }
@@ -173,9 +179,10 @@ func (o *Observed) PoliciesOf(repo string) *Policies {
 	return &o.Repositories[repo].Policies
 }
 
-// PushesMirror reports whether a robot, given by its short name, is the one of the organization's mirror.
+// PushesMirror reports whether a robot, given by its short name, or its twin is the one of the organization's mirror.
 func (o *Observed) PushesMirror(org, robot string) bool {
-	return o.Mirror != nil && o.Mirror.Robot == api.RobotUsername(org, robot)
+	twin := o.Twins[robot]
+	return o.Mirror != nil && o.Mirror.Robot == api.RobotUsername(org, robot) || twin != nil && o.PushesMirror(org, twin.Name)
 }
 
 // HoldsImages reports whether any repository does, or may.

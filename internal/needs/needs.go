@@ -45,6 +45,12 @@ func ScopesAfterCore(d *model.Desired, observed *model.Observed, managed invento
 		// Quay silently deletes the organization's mirror with its robot.
 		scopes[item.Scope(api.KindMirror, "")] = true
 	}
+	for _, robot := range d.QuayRobots {
+		if observed.Twins[robot.Name] != nil && robot.RotateOverlap.Seconds() == 0 {
+			// The same holds for a twin.
+			scopes[item.Scope(api.KindMirror, "")] = true
+		}
+	}
 	for _, robot := range robotsToKeep(d, observed, managed) {
 		scopes[item.Scope(api.KindFederation, robot)] = true
 	}
@@ -72,7 +78,9 @@ func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, ma
 			return true
 		}
 	}
-	return kind == api.KindRobot && d.RemoveUnmanaged && slices.ContainsFunc(slices.Collect(maps.Keys(observed.Robots)), func(name string) bool { return !declared[item.Robot(name)] })
+	return kind == api.KindRobot && slices.ContainsFunc(slices.Collect(maps.Keys(observed.Robots)), func(name string) bool {
+		return d.RemoveUnmanaged && !declared[item.Robot(name)] || observed.IsStrayTwin(name)
+	})
 }
 
 // MayDropPrunePolicy reports whether a plan could remove one of the organization's, which may wake those of its repositories.
@@ -98,7 +106,7 @@ func robotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.
 	declared, keeps := item.Roots(&d.Contents), removal.KeepRobotsFor(d, managed).Seconds() > 0
 	for name := range observed.Robots {
 		key := item.Robot(name)
-		if !declared[key] && !d.IsFrozen(key) && (managed.IsKept(key) || keeps && (d.RemoveUnmanaged || managed.Has(key))) {
+		if !declared[key] && !d.IsFrozen(key) && (managed.IsKept(key) || keeps && (d.RemoveUnmanaged || managed.Has(key))) || observed.IsStrayTwin(name) {
 			names = append(names, name)
 		}
 	}
@@ -161,6 +169,9 @@ func NextDeadline(d *model.Desired, managed inventory.Inventory, now time.Time) 
 		if due, scheduled := model.RotationDue(robot, managed.Tokens[robot.Name]); scheduled {
 			times = append(times, due)
 		}
+	}
+	for _, token := range managed.Tokens {
+		times = append(times, token.Overlap.EndsAt.Time)
 	}
 	times = slices.DeleteFunc(times, func(due time.Time) bool { return !due.After(now) })
 	if len(times) == 0 {

@@ -49,7 +49,10 @@ func AccessTo(ctx context.Context, conn *connection.Connection, name string, rep
 		if err := members.run(ctx); err != nil {
 			return err
 		}
-		return o.checkSelfIsAdmin()
+		if err := o.checkSelfIsAdmin(); err != nil {
+			return err
+		}
+		return o.pairNamedTwins(ctx)
 	})
 }
 

@@ -59,6 +59,7 @@ func (o *observer) contents(ctx context.Context, n demand) error {
 	}
 	details.teams(n)
 	details.robots(n)
+	details.twinGrants()
 	if n.proceed != nil {
 		if err := details.run(ctx); err != nil {
 			return err
@@ -140,7 +141,12 @@ func (b *batch) runWithCore(ctx context.Context, union *tenancy.Union) error {
 	if fault := b.seen.Unknown[model.RobotList]; fault != nil && len(b.seen.Repositories) == 0 {
 		b.seen.Unknown[model.RepositoryList] = cmp.Or(b.seen.Unknown[model.RepositoryList], fault)
 	}
-	return b.inPlaceOfLists(ctx, union)
+	if union == nil {
+		return b.pairTwins(ctx, nil)
+	} else if err := b.inPlaceOfLists(ctx, union); err != nil {
+		return err
+	}
+	return b.pairTwins(ctx, union.Managed.Tokens)
 }
 
 func (o *observer) listRobots(ctx context.Context) error {
@@ -170,6 +176,11 @@ func (o *observer) inPlaceOfLists(ctx context.Context, union *tenancy.Union) err
 	}
 	for _, kept := range union.Managed.KeptRobots() {
 		named[item.Robot(kept.Name)] = true
+	}
+	for _, token := range union.Managed.Tokens {
+		if token.Twin != "" {
+			named[item.Robot(token.Twin)] = true
+		}
 	}
 	for key := range named {
 		if key.Kind == api.KindRobot && o.seen.IsUnknown(key) {
@@ -303,11 +314,7 @@ func (b *batch) robots(n demand) {
 // robotOrigins reads the metadata that says whom a robot was created for, where a rule depends on it.
 func (b *batch) robotOrigins(union *tenancy.Union, owner string) {
 	for _, name := range union.UnprovenRobots(b.seen, owner) {
-		readItem(b, item.Robot(name), b.client.GetRobot, name, func(detailed quayclient.Robot) {
-			if robot := b.seen.Robots[name]; detailed.Token == robot.Token {
-				robot.Metadata = detailed.Metadata
-			}
-		})
+		readItem(b, item.Robot(name), b.client.GetRobot, name, b.keepMetadata)
 	}
 }
 

@@ -58,6 +58,7 @@ func observeAs(ctx context.Context, conn *connection.Connection, self string, co
 		}
 		renewed := conn.Client.SignIns() != signIns
 		if err == nil && !renewed {
+			o.seen.FoldTwins(org)
 			return o.seen, nil
 		}
 		budget.Of(ctx).Clear()

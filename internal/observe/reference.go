@@ -71,11 +71,13 @@ func (o *observer) forReference(ctx context.Context, union *tenancy.Union, claim
 	for _, robot := range robots {
 		o.seen.Robots[robot.Name] = &model.Robot{Robot: robot}
 	}
+	if err := o.pairTwins(ctx, nil); err != nil {
+		return err
+	}
 	origins := &batch{observer: o}
 	for _, listed := range union.Desired.QuayRobots {
 		if have := o.seen.Robots[listed.Name]; have != nil && union.ReferencedOriginMatters() && union.WantsToken(listed) && !have.CreatedByAnOperator(known[listed.Name]) {
-			// Token and metadata then come from one reply, so they are of the same robot.
-			readIfThere(origins, item.Robot(listed.Name), o.client.GetRobot, listed.Name, func(detailed quayclient.Robot) { have.Robot = detailed })
+			readIfThere(origins, item.Robot(listed.Name), o.client.GetRobot, listed.Name, o.keepMetadata)
 		}
 	}
 	return origins.run(ctx)
@@ -86,13 +88,13 @@ func referencedRobots(union *tenancy.Union, observed *model.Observed, known map[
 	for _, listed := range union.Desired.QuayRobots {
 		var failure *problem.Problem
 		switch have := observed.Robots[listed.Name]; {
-		case have == nil:
+		case have == nil, observed.IsStrayTwin(listed.Name):
 			failure = missingRobot
 		case have.Token == "":
 			failure = hiddenToken
 		default:
 			record := api.RobotStatus{Name: listed.Name, TokenFingerprint: item.Digest(have.Token), Created: have.CreatedByAnOperator(known[listed.Name])}
-			outcome.Tokens[listed.Name], outcome.Inventory.Tokens[listed.Name] = have.Token, record
+			outcome.Tokens[listed.Name], outcome.Inventory.Tokens[listed.Name] = have.Token, observed.Twins[listed.Name].Describe(record)
 			// A QuayPullSecret shows its own refusal.
 			if listed.Secret != nil && !union.MayHandOut(record, have.Token) {
 				failure = union.HandMadeRobot()

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -139,21 +138,18 @@ func (p *planner) defaultPermission(key item.Key, want api.DefaultPermission, ha
 		if want.Type != api.GranteeTeam {
 			permission.Kind = string(api.GranteeUser)
 		}
-		add := func(ctx context.Context, run *action.Run) error {
-			return action.DropID(run.Quay.CreateDefaultPermission(ctx, run.Org, permission))
-		}
 		needs := append(p.created(grantee.Key(), item.User(want.Creator)), p.outsiders[grantee]...)
-		p.change(action.Change{Verb: item.Add, Key: key, Detail: string(want.Role), Stage: action.StageMembers, Needs: needs}, add)
+		p.change(action.Change{Verb: item.Add, Key: key, Detail: string(want.Role), Stage: action.StageMembers, Needs: needs}, action.CreateDefaultPermission(permission))
 	case was != want.Role:
 		change := action.Change{Verb: item.Update, Key: key, Detail: action.Transition(was, want.Role), Stage: stageOfRoleChange(was, want.Role, action.StageMembers)}
 		if change.Stage != action.StageRevoke {
 			change.Needs = p.outsiders[grantee]
 		}
-		p.change(change, action.Call2((*quay).SetDefaultPermissionRole, have.ID, string(want.Role)))
+		p.change(change, action.SetDefaultRole(p.Observed, have, want.Role))
 	}
 }
 
 func (p *planner) removeDefaultPermission(key item.Key, have quayclient.DefaultPermission, on removal.Grounds) verdict {
 	return p.remove(proposal{Change: action.Change{Key: key, Detail: have.Role}, on: on, grantee: item.DefaultGrantee(p.Desired.Name, have).Key()},
-		action.Call1((*quay).DeleteDefaultPermission, have.ID))
+		action.DeleteDefaultPermission(p.Observed, have))
 }

@@ -40,11 +40,11 @@ func (p *planner) revokeKeptRobots() {
 		if item.Kind == api.KindMember {
 			revoke(item, named, action.RemoveMember(item, p.Observed.Teams[item.Of].Members[item.Name]))
 		} else {
-			revoke(item, named, action.Call2((*quay).DeleteUserPermission, item.Of, named.QuayName(p.Desired.Name)))
+			revoke(item, named, action.DeleteGrant(item.Of, named))
 		}
 	})
 	for _, have := range p.Observed.DefaultPermissions {
 		named := item.DefaultGrantee(p.Desired.Name, have)
-		revoke(item.DefaultPermission(named, have.Creator), named, action.Call1((*quay).DeleteDefaultPermission, have.ID))
+		revoke(item.DefaultPermission(named, have.Creator), named, action.DeleteDefaultPermission(p.Observed, have))
 	}
 }

@@ -188,6 +188,7 @@ func draft(in Input, removals *removal.Policy) *planner {
 	p.secrets()
 	p.nameLostGrants()
 	p.keepUnseen()
+	p.overlaps()
 	p.Intent.Former = p.removals.Remember(p.staysInForce)
 	p.accounts()
 	p.leaveUnknown()

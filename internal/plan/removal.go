@@ -210,7 +210,7 @@ func (p *planner) hold(key item.Key) {
 		}
 	}
 	if token, known := p.Inventory.Tokens[key.Name]; known && key.Kind == api.KindRobot {
-		p.Intent.Tokens[key.Name] = p.followed(token, p.Observed.Robots[key.Name])
+		p.Intent.Tokens[key.Name] = p.followed(api.Robot{Name: key.Name}, token)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -39,6 +40,10 @@ func (p *planner) robots() {
 
 func (p *planner) robot(robot api.Robot) {
 	key, have := item.Robot(robot.Name), p.Observed.Robots[robot.Name]
+	if p.Observed.IsTwin(robot.Name) {
+		p.raise(key, problem.Stall(api.ReasonConflict, "this is the name of another robot's twin, which rotateOverlap has made").Advise("choose another name"))
+		return
+	}
 	p.declare(key)
 	if have == nil {
 		p.adding[key] = true
@@ -62,9 +67,7 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 	if !p.available(scope, len(want) > 0) {
 		return
 	}
-	keyOf := func(f quayclient.Federation) item.Key {
-		return item.Key{Kind: scope.Kind, Of: robot, Name: f.Issuer + " " + f.Subject}
-	}
+	keyOf := func(f quayclient.Federation) item.Key { return federationKey(robot, f) }
 	var next []quayclient.Federation
 	var dropped []item.Key
 	var added []string
@@ -115,11 +118,18 @@ func (p *planner) federations(robot string, want []api.Federation, have []quaycl
 		// A revocation is told from a newer plan's by its text.
 		change.Detail += "; adds " + strings.Join(added, ", ")
 	}
-	p.change(change, action.Call2((*quay).SetRobotFederations, robot, next))
+	p.change(change, action.SetFederations(robot, next))
+}
+
+func federationKey(robot string, f quayclient.Federation) item.Key {
+	return item.Key{Kind: api.KindFederation, Of: robot, Name: f.Issuer + " " + f.Subject}
 }
 
 func (p *planner) removeRobot(key item.Key) {
 	r := proposal{Change: action.Change{Key: key, Stage: action.StageDissolve, Needs: p.removals.MirrorUse(key.Name).Moving}, on: removal.LeftSpec | removal.Undeclared}
+	if p.Observed.IsStrayTwin(key.Name) {
+		r.on = removal.Unlisted
+	}
 	if p.Observed.PushesMirror(p.Desired.Name, key.Name) {
 		r.Needs = append(r.Needs, item.Key{Kind: api.KindMirror})
 	}
@@ -131,7 +141,10 @@ func (p *planner) removeRobot(key item.Key) {
 		p.kept[key], p.Intent.Kept[key.Name] = true, p.Inventory.Kept[key.Name]
 	}
 	p.remove(r, func(ctx context.Context, run *action.Run) error {
-		err := run.Quay.DeleteRobot(ctx, run.Org, key.Name)
+		err := action.DeleteTwin(key.Name)(ctx, run)
+		if err == nil {
+			err = run.Quay.DeleteRobot(ctx, run.Org, key.Name)
+		}
 		if !errors.Is(err, quayclient.ErrInUse) {
 			return err
 		}

@@ -21,12 +21,15 @@ func newToken(robot, token, request string, now time.Time) api.RobotStatus {
 }
 
 // followed returns a robot's record once it describes the token that the robot has now.
-func (p *planner) followed(record api.RobotStatus, have *model.Robot) api.RobotStatus {
+func (p *planner) followed(robot api.Robot, earlier api.RobotStatus) api.RobotStatus {
+	record, have := earlier, p.Observed.Robots[robot.Name]
 	if record.TokenFingerprint != item.Digest(have.Token) {
 		record = newToken(have.Name, have.Token, record.RotationRequest, p.Now)
+		// The old login is in use again if somebody has deleted the twin, or taken it out of the marker's team.
+		record.RotationPending = record.TokenFingerprint == earlier.Overlap.TokenFingerprint
 	}
-	record.Created = have.CreatedFor(p.Marker.Owner, p.Inventory)
-	return record
+	record.Created, record.Overlap = have.CreatedFor(p.Marker.Owner, p.Inventory), p.followedOverlap(robot, earlier, record)
+	return p.Observed.Twins[robot.Name].Describe(record)
 }
 
 // token plans a rotation. The wish for one is saved with the token that it is meant for, and any other
@@ -38,7 +41,7 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 		// A request that is older than the record, as on a restored resource, has been dealt with.
 		record = newToken(robot.Name, have.Token, request, p.Now)
 	}
-	record = p.followed(record, have)
+	record = p.followed(robot, record)
 	if request != "" && request != record.RotationRequest {
 		record.RotationRequest, record.RotationPending = request, true
 	}
@@ -46,8 +49,7 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 	if request == "" && p.Desired.RotateAnnotated && p.Desired.Sources[item.Robot(robot.Name)] == "" {
 		record.RotationRequest = ""
 	}
-	key := item.Robot(robot.Name)
-	rotation := action.Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot.Name), Detail: "rotation", Loss: item.LossCredential, Stage: action.StageRotate, Routine: true}
+	key, rotation := item.Robot(robot.Name), rotationOf(robot.Name)
 	if p.Inventory.IsKept(key) && p.namespaceOf(p.Inventory.Items[key].Source) != p.namespaceOf(p.Desired.Sources[key]) {
 		record.RotationPending, record.Reassigned = true, true
 	}
@@ -57,12 +59,25 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 		delete(p.known.Tokens, robot.Name)
 	}
 	p.Intent.Tokens[robot.Name] = record
-	if due, scheduled := model.RotationDue(robot, record); record.RotationPending || scheduled && !p.Now.Before(due) {
+	switch {
+	case !p.rotationIsDue(robot, record), switches(robot, record):
+	case record.Twin != "":
+		p.change(rotation, p.replaceBothTokens(robot.Name, record))
+	default:
 		p.change(rotation, func(ctx context.Context, run *action.Run) error {
 			rotated, err := run.Quay.RegenerateRobotToken(ctx, run.Org, robot.Name)
 			return p.keepToken(run, rotated, record.Created, err)
 		})
 	}
+}
+
+func rotationOf(robot string) action.Change {
+	return action.Change{Verb: item.Update, Key: item.Scope(api.KindToken, robot), Detail: "rotation", Loss: item.LossCredential, Stage: action.StageRotate, Routine: true}
+}
+
+func (p *planner) rotationIsDue(robot api.Robot, record api.RobotStatus) bool {
+	due, scheduled := model.RotationDue(robot, record)
+	return record.RotationPending || scheduled && !p.Now.Before(due)
 }
 
 // namespaceOf returns that of the resource which is an item's source.

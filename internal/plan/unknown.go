@@ -70,6 +70,10 @@ func (p *planner) keepRecords() {
 	keep(intent.Former, before.Former, p.unknown)
 	keep(intent.Spared, before.Spared, func(repo string) bool { return p.unknown(item.Repository(repo)) })
 	keep(intent.Tokens, before.Tokens, func(robot string) bool { return p.unknown(item.Scope(api.KindToken, robot)) })
+	// An earlier record may name the wrong account for a token.
+	maps.DeleteFunc(p.known.Tokens, func(robot, _ string) bool {
+		return p.Observed.Twins[robot] != nil && p.unknown(item.Scope(api.KindToken, robot))
+	})
 	keep(intent.Kept, before.Kept, func(robot string) bool { return p.unknown(item.Robot(robot)) })
 	keep(intent.InUse, before.InUse, func(robot string) bool { return p.unknown(item.Robot(robot)) })
 	if p.unknown(item.Scope(api.KindPrunePolicy, "")) {

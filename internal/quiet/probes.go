@@ -64,7 +64,7 @@ func probesOfPeople(desired *model.Desired, observed *model.Observed) (probes []
 		probes = append(probes, probeOf(members, digestOfPeople, (*quayclient.Client).ListMembers))
 	}
 	if slices.ContainsFunc(observed.DefaultPermissions, namesPerson) {
-		probes = append(probes, probeOf(observed.DefaultPermissions, digestOfSet, (*quayclient.Client).ListDefaultPermissions))
+		probes = append(probes, probeOf(observed.Listed.DefaultPermissions, digestOfSet, (*quayclient.Client).ListDefaultPermissions))
 	}
 	return probes
 }
@@ -155,6 +155,9 @@ func probesOfMirrors(org string, observed *model.Observed) (probes []probe) {
 	var robots []quayclient.Member
 	for name, robot := range observed.Robots {
 		robots = append(robots, quayclient.Member{Name: name, Repositories: robot.Repositories})
+	}
+	for _, twin := range observed.Twins {
+		robots = append(robots, quayclient.Member{Name: twin.Name, Repositories: twin.Repositories})
 	}
 	return append(probes, probeOf(robots, digestOfPeople, func(client *quayclient.Client, ctx context.Context, org string) (now []quayclient.Member, err error) {
 		listed, _, err := client.ListRobots(ctx, org)

@@ -35,6 +35,8 @@ type Offer struct {
 
 type offered struct {
 	holder specVersion
+	// account is the short name that goes with the token.
+	account string
 	Token
 }
 
@@ -92,7 +94,7 @@ func (u *Union) Offer(outcome *action.Outcome, registries []string, ended func(i
 	}
 	holders := u.holders()
 	for _, robot := range u.Desired.QuayRobots {
-		entry := offered{holder: versionOf(holders[robot.Name])}
+		entry := offered{holder: versionOf(holders[robot.Name]), account: outcome.Inventory.Account(robot.Name)}
 		switch token := outcome.Tokens[robot.Name]; {
 		case token == "" || len(token) > maxTokenBytes:
 			continue
@@ -162,6 +164,11 @@ func (o Offer) Token(org *api.QuayOrganization, holder api.Resource, robot strin
 		return entry.Token
 	}
 	return Token{}
+}
+
+// Username returns the one that goes with a robot's token.
+func (o Offer) Username(robot string) string {
+	return api.RobotUsername(o.Name, cmp.Or(o.robots[robot].account, robot))
 }
 
 // SameFor reports whether two offers mean the same for the copies of a robot.

@@ -2013,6 +2013,22 @@ spec:
                       description: The robot's short name.
                       maxLength: 255
                       type: string
+                    overlap:
+                      description: Set while the login from before the last rotation
+                        still works.
+                      properties:
+                        endsAt:
+                          description: When it ends.
+                          format: date-time
+                          type: string
+                        tokenFingerprint:
+                          description: Tells the old token from others.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - endsAt
+                      - tokenFingerprint
+                      type: object
                     reassigned:
                       description: The current token is known to the resource that
                         had the robot before, so it gets no access until it is replaced.
@@ -2038,6 +2054,14 @@ spec:
                       description: When the operator first saw the current token.
                       format: date-time
                       type: string
+                    twin:
+                      description: The short name of the robot's second account, which
+                        it has for rotateOverlap.
+                      maxLength: 255
+                      type: string
+                    twinInUse:
+                      description: The current login is the twin's.
+                      type: boolean
                     withdrawnFrom:
                       description: Those namespaces. The token stays if it is shared
                         with all of them again in time. Empty if they are more than

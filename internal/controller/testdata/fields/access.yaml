@@ -10,6 +10,7 @@ spec:
       secret: {name: push, serviceAccounts: [builder], scoped: true}
       shareWith: {}
       rotateEvery: 30d
+      rotateOverlap: 1d
   quayTeams: [{name: devs, role: admin, description: Developers, members: [alice]}]
   quayDefaultPerms: [{name: bob, role: write, creator: alice}]
   quayApplications:
