@@ -37,23 +37,16 @@ metadata:
               {
                 "description": "Payments API",
                 "name": "api",
-                "perms": [
-                  {
-                    "name": "developers",
-                    "role": "write",
-                    "type": "team"
-                  },
-                  {
-                    "name": "ci",
-                    "role": "write",
-                    "type": "robot"
-                  }
-                ],
                 "visibility": "private"
               }
             ],
             "quayRobots": [
               {
+                "access": [
+                  {
+                    "role": "write"
+                  }
+                ],
                 "description": "Pushes images from the pipeline",
                 "name": "ci"
               }
@@ -63,6 +56,11 @@ metadata:
             },
             "quayTeams": [
               {
+                "access": [
+                  {
+                    "role": "write"
+                  }
+                ],
                 "description": "Builds the payments services",
                 "name": "developers"
               }
@@ -97,18 +95,6 @@ metadata:
             "organizationRef": {
               "name": "payments"
             },
-            "perms": [
-              {
-                "name": "auditors",
-                "role": "read",
-                "type": "team"
-              },
-              {
-                "name": "deployer",
-                "role": "read",
-                "type": "robot"
-              }
-            ],
             "visibility": "private"
           }
         },
@@ -119,6 +105,11 @@ metadata:
             "name": "deployer"
           },
           "spec": {
+            "access": [
+              {
+                "role": "read"
+              }
+            ],
             "description": "Pulls images for this namespace",
             "organizationRef": {
               "name": "payments"
@@ -138,6 +129,11 @@ metadata:
             "name": "auditors"
           },
           "spec": {
+            "access": [
+              {
+                "role": "read"
+              }
+            ],
             "description": "Reviews the payments images",
             "organizationRef": {
               "name": "payments"
@@ -209,6 +205,12 @@ spec:
           and member teams.
         displayName: Privileges
         path: allow
+      - description: Organizations that belong to one namespace, whatever their names
+          are.
+        displayName: Assignments
+        path: assignments
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: What every organization of this connection holds, beside what
           it declares.
         displayName: Baseline
@@ -227,8 +229,8 @@ spec:
           of its own.
         displayName: Prune policies
         path: baseline.quayPrune
-      - description: They lose every membership, grant and invitation in every organization,
-          without waiting for approval.
+      - description: They lose every membership, grant and invitation in this cluster's
+          organizations on that Quay, without waiting for approval.
         displayName: Denied users
         path: deniedUsers
       - description: If more than this many things would be removed within ten minutes,
@@ -282,6 +284,12 @@ spec:
       - description: The first of them, each with the cause.
         displayName: Organizations that lack the policy
         path: lackingPolicy
+      - description: The value of the approve annotation that lets the baseline's
+          waiting prune policies go ahead.
+        displayName: Approval code
+        path: approvalCode
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: Entries of deniedUsers for which Quay has no account. They may
           be misspelt.
         displayName: Unknown denied users
@@ -316,18 +324,21 @@ spec:
         path: quayOrgEmail
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Teams and their members.
+      - description: Teams, with their members and their access.
         displayName: Teams
         path: quayTeams
-      - description: Robot accounts and their pull Secrets.
+      - description: Robot accounts, with their access and their pull Secrets.
         displayName: Robots
         path: quayRobots
-      - description: Repositories, and who may use them.
+      - description: Repositories, with their policies and mirrors.
         displayName: Repositories
         path: quayRepositories
       - description: Rules that also reach the repositories which a push creates.
+          A team's or robot's access is shorter to write.
         displayName: Grants on every repository
         path: quayRepositoryPerms
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: If more than this many things would be removed within ten minutes,
           all of them wait for approval.
         displayName: Removals without approval
@@ -341,7 +352,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
       - description: What deleting this resource does in Quay. Delete removes the
-          images too.
+          images too, and Archive leaves them read-only.
         displayName: Deletion policy
         path: deletionPolicy
         x-descriptors:
@@ -373,7 +384,8 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:select:Plan
         - urn:alm:descriptor:com.tectonic.ui:select:Reference
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Stops all work on the organization.
+      - description: Stops all work on the organization. Deleting a suspended resource
+          orphans it.
         displayName: Suspend
         path: suspend
         x-descriptors:
@@ -479,8 +491,8 @@ spec:
         path: approvalCode
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: What the organization lacks of the baseline and the denials.
-        displayName: Lacks of the connection's policy
+      - description: What the organization lacks of its connection's baseline.
+        displayName: Missing from the baseline
         path: policy.lacks
         x-descriptors:
         - urn:alm:descriptor:text
@@ -521,6 +533,22 @@ spec:
         path: scoped
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Labels for the Secret.
+        displayName: Secret labels
+        path: labels
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Annotations for the Secret.
+        displayName: Secret annotations
+        path: annotations
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Keys beside .dockerconfigjson. A value may hold $(registry),
+          $(username) and $(password).
+        displayName: Further keys
+        path: data
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       statusDescriptors:
       - description: Whether the Secret is there, and if not, why.
         displayName: Conditions
@@ -639,6 +667,9 @@ spec:
         path: description
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Its roles on the organization's repositories.
+        displayName: Access
+        path: access
       - description: The Secret to write the token to.
         displayName: Pull Secret
         path: secret.name
@@ -653,6 +684,22 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Labels for the Secret.
+        displayName: Secret labels
+        path: secret.labels
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Annotations for the Secret.
+        displayName: Secret annotations
+        path: secret.annotations
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Keys beside .dockerconfigjson. A value may hold $(registry),
+          $(username) and $(password).
+        displayName: Further keys
+        path: secret.data
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The other namespaces whose QuayPullSecrets may have the token.
         displayName: Share with
         path: shareWith
@@ -662,6 +709,19 @@ spec:
       - description: How often the token is replaced, such as 30d.
         displayName: Rotate every
         path: rotateEvery
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: How long the old login still works after a rotation, such as
+          24h.
+        displayName: Rotation overlap
+        path: rotateOverlap
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: From this date or time, such as 2030-01-31, it counts as removed.
+        displayName: Expires at
+        path: expiresAt
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
         - urn:alm:descriptor:com.tectonic.ui:advanced
@@ -712,10 +772,23 @@ spec:
       - description: Users and robots. A given list is exact.
         displayName: Members
         path: members
+      - description: Adds the people who have a role in this namespace, or are in
+          an OpenShift group.
+        displayName: Members from the cluster
+        path: membersFrom
+      - description: Its roles on the organization's repositories.
+        displayName: Access
+        path: access
       - description: Takes the members from an LDAP or OIDC group.
         displayName: Directory group
         path: sync
         x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: From this date or time, such as 2030-01-31, it counts as removed.
+        displayName: Expires at
+        path: expiresAt
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
         - urn:alm:descriptor:com.tectonic.ui:advanced
       statusDescriptors:
       - description: Whether Quay matches the spec, and if not, why.
@@ -733,15 +806,22 @@ spec:
       It can give every organization a baseline of access and pruning, and deny a person in all of them.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
     * A `QuayPullSecret` brings a robot's token to any namespace that its owner shares it with.
-    * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
+    * Access can follow the cluster's roles and groups, or end on a date.
+
+    It changes only organizations that it created or was told to adopt. An edit that would make Quay delete images
+    waits for approval, and a removed robot keeps its token for seven days, so that a revert brings it back.
 
     ### Before you start
 
     Make a Secret with the keys `quayHost` and `quayToken`. The token needs the scopes `org:admin`, `repo:admin` and `user:admin`.
 
+    ### Upgrading
+
+    A new version may change defaults, so read the [changelog](https://github.com/conclusionxforce/quay-config-operator/blob/main/CHANGELOG.md) first.
+
     ### Uninstalling
 
-    Delete the six CRDs first, while the operator still runs. That leaves everything in Quay as it is.
+    Delete the six CRDs first, while the operator still runs. Everything in Quay then stays, and so do the pull Secrets.
     **Do not choose "Delete all operand instances"**: that deletes each resource, and so applies its deletion policy in Quay.
   displayName: Quay Configuration Operator
   icon:

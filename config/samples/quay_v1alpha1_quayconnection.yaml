@@ -11,7 +11,7 @@ spec:
     matchLabels:
       quay: enabled
   safeguards: {maxRemovals: 5}
-  # Whoever is listed here loses all access in every organization of this connection.
+  # Whoever is listed here loses all access in this cluster's organizations on that Quay.
   deniedUsers: []
   # The rest gives access and deletes tags in every organization, so it is off until you choose it.
   # allow: [CreateRepositories]

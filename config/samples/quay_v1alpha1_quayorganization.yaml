@@ -10,13 +10,12 @@ spec:
   quayRobots:
     - name: ci
       description: Pushes images from the pipeline
+      access: [{role: write}]
   quayTeams:
     - name: developers
       description: Builds the payments services
+      access: [{role: write}]
   quayRepositories:
     - name: api
       visibility: private
       description: Payments API
-      perms:
-        - {name: developers, type: team, role: write}
-        - {name: ci, type: robot, role: write}

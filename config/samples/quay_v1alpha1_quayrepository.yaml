@@ -7,6 +7,3 @@ spec:
     name: payments
   visibility: private
   description: The checkout pages
-  perms:
-    - {name: auditors, type: team, role: read}
-    - {name: deployer, type: robot, role: read}

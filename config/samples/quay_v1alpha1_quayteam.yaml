@@ -6,3 +6,4 @@ spec:
   organizationRef:
     name: payments
   description: Reviews the payments images
+  access: [{role: read}]

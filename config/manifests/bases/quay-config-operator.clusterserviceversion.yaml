@@ -33,15 +33,22 @@ spec:
       It can give every organization a baseline of access and pruning, and deny a person in all of them.
     * `QuayTeam`, `QuayRobot` and `QuayRepository` let an application ship its own part.
     * A `QuayPullSecret` brings a robot's token to any namespace that its owner shares it with.
-    * It changes only organizations that it created or was told to adopt, and by default keeps any that hold images.
+    * Access can follow the cluster's roles and groups, or end on a date.
+
+    It changes only organizations that it created or was told to adopt. An edit that would make Quay delete images
+    waits for approval, and a removed robot keeps its token for seven days, so that a revert brings it back.
 
     ### Before you start
 
     Make a Secret with the keys `quayHost` and `quayToken`. The token needs the scopes `org:admin`, `repo:admin` and `user:admin`.
 
+    ### Upgrading
+
+    A new version may change defaults, so read the [changelog](https://github.com/conclusionxforce/quay-config-operator/blob/main/CHANGELOG.md) first.
+
     ### Uninstalling
 
-    Delete the six CRDs first, while the operator still runs. That leaves everything in Quay as it is.
+    Delete the six CRDs first, while the operator still runs. Everything in Quay then stays, and so do the pull Secrets.
     **Do not choose "Delete all operand instances"**: that deletes each resource, and so applies its deletion policy in Quay.
   version: 0.0.0
   maturity: alpha
@@ -93,16 +100,18 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:text
           - path: quayTeams
             displayName: Teams
-            description: Teams and their members.
+            description: Teams, with their members and their access.
           - path: quayRobots
             displayName: Robots
-            description: Robot accounts and their pull Secrets.
+            description: Robot accounts, with their access and their pull Secrets.
           - path: quayRepositories
             displayName: Repositories
-            description: Repositories, and who may use them.
+            description: Repositories, with their policies and mirrors.
           - path: quayRepositoryPerms
             displayName: Grants on every repository
-            description: Rules that also reach the repositories which a push creates.
+            description: Rules that also reach the repositories which a push creates. A team's or robot's access is shorter to write.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: safeguards.maxRemovals
             displayName: Removals without approval
             description: If more than this many things would be removed within ten minutes, all of them wait for approval.
@@ -115,7 +124,7 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:text
           - path: deletionPolicy
             displayName: Deletion policy
-            description: What deleting this resource does in Quay. Delete removes the images too.
+            description: What deleting this resource does in Quay. Delete removes the images too, and Archive leaves them read-only.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:select:DeleteIfEmpty
               - urn:alm:descriptor:com.tectonic.ui:select:Orphan
@@ -145,7 +154,7 @@ spec:
               - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: suspend
             displayName: Suspend
-            description: Stops all work on the organization.
+            description: Stops all work on the organization. Deleting a suspended resource orphans it.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
               - urn:alm:descriptor:com.tectonic.ui:advanced
@@ -248,8 +257,8 @@ spec:
             x-descriptors:
               - urn:alm:descriptor:text
           - path: policy.lacks
-            displayName: Lacks of the connection's policy
-            description: What the organization lacks of the baseline and the denials.
+            displayName: Missing from the baseline
+            description: What the organization lacks of its connection's baseline.
             x-descriptors:
               - urn:alm:descriptor:text
           - path: keptRobots
@@ -289,6 +298,11 @@ spec:
           - path: allow
             displayName: Privileges
             description: What organizations may declare beyond private repositories, robots and member teams.
+          - path: assignments
+            displayName: Assignments
+            description: Organizations that belong to one namespace, whatever their names are.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: baseline
             displayName: Baseline
             description: What every organization of this connection holds, beside what it declares.
@@ -306,7 +320,7 @@ spec:
             description: Which tags Quay deletes, in each organization that has no policy of its own.
           - path: deniedUsers
             displayName: Denied users
-            description: They lose every membership, grant and invitation in every organization, without waiting for approval.
+            description: They lose every membership, grant and invitation in this cluster's organizations on that Quay, without waiting for approval.
           - path: safeguards.maxRemovals
             displayName: Removals without approval
             description: If more than this many things would be removed within ten minutes, all of them wait for approval.
@@ -356,6 +370,11 @@ spec:
           - path: lackingPolicy
             displayName: Organizations that lack the policy
             description: The first of them, each with the cause.
+          - path: approvalCode
+            displayName: Approval code
+            description: The value of the approve annotation that lets the baseline's waiting prune policies go ahead.
+            x-descriptors:
+              - urn:alm:descriptor:text
           - path: unknownDeniedUsers
             displayName: Unknown denied users
             description: Entries of deniedUsers for which Quay has no account. They may be misspelt.
@@ -471,6 +490,21 @@ spec:
             description: Limits the Secret's entries to the robot's organization.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+          - path: labels
+            displayName: Secret labels
+            description: Labels for the Secret.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: annotations
+            displayName: Secret annotations
+            description: Annotations for the Secret.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: data
+            displayName: Further keys
+            description: Keys beside .dockerconfigjson. A value may hold $(registry), $(username) and $(password).
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
         statusDescriptors:
           - path: conditions
             displayName: Conditions
@@ -505,6 +539,9 @@ spec:
             description: Shown in Quay.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
+          - path: access
+            displayName: Access
+            description: Its roles on the organization's repositories.
           - path: secret.name
             displayName: Pull Secret
             description: The Secret to write the token to.
@@ -519,6 +556,21 @@ spec:
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
               - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: secret.labels
+            displayName: Secret labels
+            description: Labels for the Secret.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: secret.annotations
+            displayName: Secret annotations
+            description: Annotations for the Secret.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: secret.data
+            displayName: Further keys
+            description: Keys beside .dockerconfigjson. A value may hold $(registry), $(username) and $(password).
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: shareWith
             displayName: Share with
             description: The other namespaces whose QuayPullSecrets may have the token.
@@ -528,6 +580,18 @@ spec:
           - path: rotateEvery
             displayName: Rotate every
             description: How often the token is replaced, such as 30d.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: rotateOverlap
+            displayName: Rotation overlap
+            description: How long the old login still works after a rotation, such as 24h.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: expiresAt
+            displayName: Expires at
+            description: From this date or time, such as 2030-01-31, it counts as removed.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
               - urn:alm:descriptor:com.tectonic.ui:advanced
@@ -578,10 +642,22 @@ spec:
           - path: members
             displayName: Members
             description: Users and robots. A given list is exact.
+          - path: membersFrom
+            displayName: Members from the cluster
+            description: Adds the people who have a role in this namespace, or are in an OpenShift group.
+          - path: access
+            displayName: Access
+            description: Its roles on the organization's repositories.
           - path: sync
             displayName: Directory group
             description: Takes the members from an LDAP or OIDC group.
             x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: expiresAt
+            displayName: Expires at
+            description: From this date or time, such as 2030-01-31, it counts as removed.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
               - urn:alm:descriptor:com.tectonic.ui:advanced
         statusDescriptors:
           - path: conditions
