@@ -5,7 +5,7 @@ metadata:
   name: quay-teams
   namespace: openshift-gitops
 spec:
-  description: Teams' namespaces and Quay organizations, and nothing else
+  description: Teams' namespaces, Quay organizations and pull Secrets, and nothing else
   sourceRepos:
     - https://git.example.com/platform/config.git
   destinations:
@@ -14,6 +14,7 @@ spec:
     - {group: "", kind: Namespace}
   namespaceResourceWhitelist:
     - {group: quay.conclusionxforce.cloud, kind: QuayOrganization}
+    - {group: quay.conclusionxforce.cloud, kind: QuayPullSecret}
 ---
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet

@@ -11,6 +11,18 @@ parameters:
   - name: MEMBERS
     description: The Quay users who may push, as JSON, such as ["alice","bob"].
     value: "[]"
+  - name: MEMBERS_FROM
+    description: More of them, from the cluster, as JSON, such as [{"role":"edit"}] or [{"group":"pay-devs"}].
+    value: "null"
+  - name: PULL_NAMESPACES
+    description: The namespaces in which a QuayPullSecret may ask for the robot pull, as JSON, such as ["prod"]. The default names none.
+    value: '[""]'
+  - name: ROTATE_EVERY
+    description: How often the robots' tokens are replaced, such as 30d.
+    value: "null"
+  - name: ROTATE_OVERLAP
+    description: How long an old token still works, such as 24h.
+    value: "null"
   - name: REPOSITORIES
     description: The repositories, as JSON, such as [{"name":"api"}].
     value: "[]"
@@ -39,24 +51,27 @@ objects:
       quayRobots:
         - name: push
           description: Pushes from the team's pipelines
+          access: [{role: write}]
+          rotateEvery: ${{ROTATE_EVERY}}
+          rotateOverlap: ${{ROTATE_OVERLAP}}
           secret:
             name: quay-push
         - name: pull
           description: Pulls for the team's pods
+          access: [{role: read}]
+          rotateEvery: ${{ROTATE_EVERY}}
+          rotateOverlap: ${{ROTATE_OVERLAP}}
+          shareWith:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: ${{PULL_NAMESPACES}}
           secret:
             name: quay-pull
             serviceAccounts: [default]
       quayTeams:
         - name: developers
           members: ${{MEMBERS}}
-      # Quay gives these to a new repository at once, however it is created.
-      quayDefaultPerms:
-        - {name: developers, type: team, role: write}
-        - {name: push, type: robot, role: write}
-        - {name: pull, type: robot, role: read}
-      # The operator keeps these on every repository.
-      quayRepositoryPerms:
-        - {name: developers, type: team, role: write}
-        - {name: push, type: robot, role: write}
-        - {name: pull, type: robot, role: read}
+          membersFrom: ${{MEMBERS_FROM}}
+          access: [{role: write}]
       quayRepositories: ${{REPOSITORIES}}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
 const webAndDocs = "\nquayRepositories: [{name: web}, {name: docs-a}]\n"
@@ -28,6 +29,10 @@ quayRobots: [{name: docs, access: [{repositories: "Docs-*"}]}]`+webAndDocs).conv
 		w.declare("quayTeams: [{name: devs, access: [{}]}]\nquayRobots: [{name: docs}]" + webAndDocs).converge()
 		assert.Equal(w, roles{"web": "read", "docs-a": "read", "docs-b": "read"}, w.rolesOf("devs"))
 		assert.Empty(w, w.rolesOf("acme+docs"))
+	})
+	run(t, "and is raised at once where a default permission for the creator gives less", func(w *world) {
+		w.declare("quayTeams: [{name: devs, access: [{role: write}]}]\nquayDefaultPerms: [{name: devs, type: team, creator: admin}]" + webAndDocs).converge()
+		assert.Equal(w, everywhere("write"), w.rolesOf("devs"))
 	})
 	run(t, "so moving to it from those, and back, writes nothing", func(w *world) {
 		released := limit(0) + devs + rule("role: write") + `quayDefaultPerms: [{name: devs, type: team, role: write}]
@@ -165,4 +170,14 @@ quayRepositories: [{name: web, perms: [{name: bob, %[1]s}]}, {name: docs-a}]`
 		w.declare(`quayTeams: [{name: devs, expiresAt: "2000-02-30"}]`).settle()
 		assert.Contains(w, w.requireReason(api.ReasonInvalidSpec).ready().Message, "spec.quayTeams[0].expiresAt")
 	})
+}
+
+func temporaryAccess() scenario {
+	return scenario{name: "temporary access", quay: specs.Database(), steps: []step{
+		{name: "grant", change: func(w *world) {
+			w.declare(limit(0) + "quayRobots: [{name: ci, access: [{}, {role: write, " + tomorrow + "}]}]\nquayRepositories: [{name: web}]").
+				attach("quayTeams: [{name: guests, access: [{}], " + tomorrow + "}]")
+		}},
+		{name: "expire", change: func(w *world) { w.sleepDays(1) }},
+	}}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -31,6 +32,24 @@ func randomTenant(t *rapid.T) *api.QuayOrganization {
 	org.Spec.ConnectionRef = &api.LocalReference{Name: "central"}
 	org.Spec.UnmanagedAccess = rapid.SampledFrom([]api.UnmanagedAccess{api.UnmanagedReport, api.UnmanagedRemove}).Draw(t, "access")
 	return org
+}
+
+// withAccess adds the rules that the access of teams and robots stands for now.
+func withAccess(rules []api.RepositoryPermission, teams []api.Team, robots []api.Robot) []api.RepositoryPermission {
+	add := func(kind api.GranteeType, name string, entries []api.Access) {
+		for _, access := range entries {
+			if !access.Expired(time.Now()) {
+				rules = append(slices.Clip(rules), api.RepositoryPermission{Permission: api.Permission{Type: kind, Name: name, Role: access.Role}, Repositories: access.Repositories})
+			}
+		}
+	}
+	for _, team := range teams {
+		add(api.GranteeTeam, team.Name, team.Access)
+	}
+	for _, robot := range robots {
+		add(api.GranteeRobot, robot.Name, robot.Access)
+	}
+	return rules
 }
 
 // requireRules checks, without the planner's help, that each rule's grant is on each repository for which decides holds.
@@ -77,16 +96,24 @@ func TestNoSpecOrEditOutlastsThePolicy(t *testing.T) {
 					w.approve().settle()
 				}
 				have := w.inQuay()
+				if slices.ContainsFunc(next.baseline.QuayTeams, func(team api.Team) bool { return have.Teams[team.Name].Role == "admin" }) {
+					// The baseline has come for the operator's last admin team, which it must keep.
+					require.Contains(w, strings.Join(w.org().Status.Warnings, " "), "would lose its last admin team")
+					return
+				}
 				for _, team := range next.baseline.QuayTeams {
 					members := slices.DeleteFunc(slices.Clone(team.Members), func(name string) bool { return slices.Contains(next.denied, name) })
-					require.ElementsMatch(w, members, have.Teams[team.Name].Members)
+					require.ElementsMatch(w, members, have.Teams[team.Name].Members, w.ready().Message)
 					require.EqualValues(w, cmp.Or(team.Role, api.TeamMember), have.Teams[team.Name].Role)
 				}
 				for _, user := range next.denied {
 					require.Empty(w, w.accessOf(user))
 				}
-				w.requireRules(next.baseline.QuayRepositoryPerms, next.denied, func(string, api.Permission) bool { return true })
-				w.requireRules(next.org.Spec.QuayRepositoryPerms, next.denied, func(repo string, rule api.Permission) bool {
+				w.requireRules(withAccess(next.baseline.QuayRepositoryPerms, next.baseline.QuayTeams, nil), next.denied, func(string, api.Permission) bool { return true })
+				ownTeams := slices.DeleteFunc(slices.Clone(next.org.Spec.QuayTeams), func(own api.Team) bool {
+					return slices.ContainsFunc(next.baseline.QuayTeams, func(theirs api.Team) bool { return theirs.Name == own.Name })
+				})
+				w.requireRules(withAccess(next.org.Spec.QuayRepositoryPerms, ownTeams, next.org.Spec.QuayRobots), next.denied, func(repo string, rule api.Permission) bool {
 					return !slices.ContainsFunc(next.org.Spec.QuayRepositories, func(own api.Repository) bool {
 						return own.Name == repo && (own.Mirror != nil && own.Mirror.Robot == rule.Name ||
 							slices.ContainsFunc(own.Perms, func(grant api.Permission) bool { return grant.Name == rule.Name }))

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -48,10 +49,15 @@ func (p *planner) defaultPermissions() defaults {
 	}
 
 	first := len(p.Changes)
-	result := defaults{roles: map[item.Grantee]api.Role{}, copied: map[item.Grantee]api.Role{{Type: api.GranteeUser, Name: p.Observed.Self}: api.RoleAdmin}}
+	result := defaults{roles: map[item.Grantee]api.Role{}}
+	// One for a certain creator takes the place of a general one.
+	general, specific := map[item.Grantee]api.Role{}, map[item.Grantee]api.Role{}
 	copies := func(grantee item.Grantee, role api.Role, creator string) {
-		if creator == "" || creator == p.Observed.Self {
-			result.copied[grantee] = item.HigherRole(result.copied[grantee], role)
+		switch creator {
+		case "":
+			general[grantee] = item.HigherRole(general[grantee], role)
+		case p.Observed.Self:
+			specific[grantee] = item.HigherRole(specific[grantee], role)
 		}
 	}
 	wanted, ofBaseline := p.defaultsWithBaseline()
@@ -87,6 +93,9 @@ func (p *planner) defaultPermissions() defaults {
 			}
 		}
 	}
+	maps.Copy(general, specific)
+	general[item.Grantee{Type: api.GranteeUser, Name: p.Observed.Self}] = api.RoleAdmin
+	result.copied = general
 	for _, change := range p.Changes[first:] {
 		result.changing = append(result.changing, change.Key)
 	}

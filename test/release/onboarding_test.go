@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -34,13 +35,17 @@ func chart(t *testing.T, values string) string {
 // processTemplate fills in the OpenShift Template as "oc process" does, and returns its objects.
 func processTemplate(t *testing.T, values map[string]string) string {
 	t.Helper()
+	return process(t, read(t, "config/onboarding/template.yaml"), values)
+}
+
+func process(t *testing.T, text string, values map[string]string) string {
+	t.Helper()
 	type template struct {
 		Parameters []struct {
 			Name  string `json:"name"`
 			Value string `json:"value"`
 		} `json:"parameters"`
 	}
-	text := read(t, "config/onboarding/template.yaml")
 	for _, parameter := range only[template](t, text, "Template").Parameters {
 		value, given := values[parameter.Name]
 		if !given {
@@ -122,53 +127,66 @@ func TestTemplateOnboardsATeamAsTheChartDoes(t *testing.T) {
 	spec := func(manifests string) v1alpha1.QuayOrganizationSpec {
 		return only[v1alpha1.QuayOrganization](t, manifests, "QuayOrganization").Spec
 	}
-	want := spec(chart(t, "team: "+team))
+	want := spec(chart(t, "{team: "+team+", email: pay@example.com, membersFrom: [{role: edit}], pullNamespaces: [prod], rotateEvery: 30d, rotateOverlap: 1d}"))
 	want.QuayRepositories = []v1alpha1.Repository{}
-	assert.Equal(t, want, spec(processTemplate(t, map[string]string{"TEAM": team})))
-	want.QuayOrgEmail = "payments@example.com"
-	assert.Equal(t, want, spec(processTemplate(t, map[string]string{"TEAM": team, "EMAIL": want.QuayOrgEmail})))
+	assert.Equal(t, want, spec(processTemplate(t, map[string]string{
+		"TEAM": team, "EMAIL": "pay@example.com", "MEMBERS_FROM": `[{"role":"edit"}]`, "PULL_NAMESPACES": `["prod"]`, "ROTATE_EVERY": "30d", "ROTATE_OVERLAP": "1d",
+	})))
 
 	apply(t, processTemplate(t, map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`}))
 	assertOnboarded(t, team, member)
 }
 
-// The team is first onboarded as it was before there were rules, and has a repository that no resource declares.
-func TestAnUpgradedTeamKeepsItsAccessAndItsGrantsArePutBack(t *testing.T) {
+// The team has a repository that no resource declares, too.
+func TestUpgradingATeamFromEachReleaseRevokesNothing(t *testing.T) {
 	needOperator(t)
 	t.Parallel()
 	member := newMember(t)
-	for name, render := range map[string]func(team string) string{
-		"chart": func(team string) string {
-			return chart(t, fmt.Sprintf("{team: %s, members: [%s], repositories: [api]}", team, member))
+	releases, err := rig.Releases()
+	require.NoError(t, err)
+	for name, render := range map[string]func(tree rig.Tree, team string) string{
+		"chart": func(tree rig.Tree, team string) string {
+			return run(t, "helm", "template", "quay-team", tree.Path("config/onboarding/chart"), "--set=team="+team+",members={"+member+"},repositories={api}")
 		},
-		"template": func(team string) string {
-			return processTemplate(t, map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`})
+		"template": func(tree rig.Tree, team string) string {
+			text, err := os.ReadFile(tree.Path("config/onboarding/template.yaml"))
+			require.NoError(t, err)
+			return process(t, string(text), map[string]string{"TEAM": team, "MEMBERS": `["` + member + `"]`, "REPOSITORIES": `[{"name":"api"}]`})
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			ctx, quay, team := t.Context(), stack.Quay.Client, rig.UniqueName(name)
-			org := only[v1alpha1.QuayOrganization](t, render(team), "QuayOrganization")
-			rules := org.Spec.QuayRepositoryPerms
-			org.Spec.QuayRepositoryPerms, org.Spec.Safeguards = nil, &v1alpha1.Safeguards{MaxRemovals: new(v1alpha1.Count(0))}
-			require.NoError(t, stack.Cluster.CreateNamespace(ctx, team, map[string]string{"quay": "enabled"}))
-			require.NoError(t, stack.Cluster.Client.Create(ctx, &org))
-			assertOnboarded(t, team, member)
-			require.NoError(t, quay.CreateRepository(ctx, team, "pushed", "", false))
-			before := grantsOf(t, team)
-			require.Len(t, before, 6)
+		for _, release := range releases {
+			t.Run(name+" "+release.Commit, func(t *testing.T) {
+				t.Parallel()
+				ctx, quay, team := t.Context(), stack.Quay.Client, rig.UniqueName(name)
+				apply(t, render(release.Tree, team))
+				assertOnboarded(t, team, member)
+				require.NoError(t, quay.CreateRepository(ctx, team, "pushed", "", false))
+				before := grantsOf(t, team)
+				require.Len(t, before, 6)
 
-			earlier := org.DeepCopy()
-			org.Spec.QuayRepositoryPerms = rules
-			require.NoError(t, stack.Cluster.Client.Patch(ctx, &org, client.MergeFrom(earlier)))
-			assertOnboarded(t, team, member)
-			assert.Equal(t, before, grantsOf(t, team))
+				// Any removal would now wait, and keep the resource from being Ready.
+				kubectl(t, "patch", "quayorganization/"+team, "--namespace="+team, "--type=merge", `--patch={"spec": {"safeguards": {"maxRemovals": 0}}}`)
+				apply(t, render(rig.Checkout(), team))
+				assertOnboarded(t, team, member)
+				assert.Equal(t, before, grantsOf(t, team))
 
-			require.NoError(t, quay.DeleteTeamPermission(ctx, team, "pushed", "developers"))
-			kubectl(t, "annotate", "quayorganization/"+team, "--namespace="+team, v1alpha1.ReconcileAnnotation+"=now")
-			eventually(t, func(c *assert.CollectT) { assert.Equal(c, before, grantsOf(c, team)) })
-		})
+				require.NoError(t, quay.DeleteTeamPermission(ctx, team, "pushed", "developers"))
+				kubectl(t, "annotate", "quayorganization/"+team, "--namespace="+team, v1alpha1.ReconcileAnnotation+"=now")
+				eventually(t, func(c *assert.CollectT) { assert.Equal(c, before, grantsOf(c, team)) })
+			})
+		}
 	}
+}
+
+func TestChartGivesOtherNamespacesAPullSecret(t *testing.T) {
+	needOperator(t)
+	t.Parallel()
+	team, production := rig.UniqueName("team"), newNamespace(t, stack.Quay.Credentials())
+	apply(t, chart(t, fmt.Sprintf("{team: %s, pullNamespaces: [%s]}", team, production)))
+	awaitReason(t, "QuayPullSecret", production, "quay-pull-"+team, v1alpha1.ReasonConverged)
+	var account corev1.ServiceAccount
+	require.NoError(t, stack.Cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: production, Name: "default"}, &account))
+	assert.Equal(t, []corev1.LocalObjectReference{{Name: "quay-pull-" + team}}, account.ImagePullSecrets)
 }
 
 // grantsOf returns the roles of a team's three grantees, by grantee and repository.
@@ -229,6 +247,8 @@ func TestChartRefusesBadValuesByName(t *testing.T) {
 		{"a system namespace", "team: kube-system", "/team"},
 		{"a misspelt key", "team: ab\nmember: [alice]", "'member'"},
 		{"one member without a list", "team: ab\nmembers: alice", "/members"},
+		{"a period without its unit", "team: ab\nrotateEvery: 30", "/rotateEvery"},
+		{"a role and a group in one entry", "team: ab\nmembersFrom: [{role: edit, group: devs}]", "/membersFrom"},
 		{"a misspelt repository key", "team: ab\nrepositories: [{name: api, visiblity: public}]", "'visiblity'"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -246,7 +266,8 @@ func TestChartAndCRDAgreeOnEachValue(t *testing.T) {
 	for values, texts := range map[string][]string{
 		"repositories: [%q]":                {"tools/linter", "a_b.c", "Web", "my api", "api/", "api/tag", "api/permissions/user/x", "api/build/x", long},
 		"repositories: [other, {name: %q}]": {"tag", "Web", "api/mirror", "other"},
-		"members: [%q]":                     {"Frank.Jones", "ab+ci", "josé", "a", "alice,bob", "alice smith", long},
+		"members: [%q]":                     {"Frank.Jones", "ab+ci", "josé", "user/push", "a", "alice,bob", "alice smith", long},
+		"membersFrom: [{role: %q}]":         {"edit", "", long},
 		"email: %q":                         {"team@example.com", "team", "a@b c@d"},
 		"connection: %q":                    {"quay.eu", "Central", long},
 		"quaySecret: %q":                    {"own-1", "my_secret"},

@@ -21,13 +21,24 @@ func randomRules(t *rapid.T, grantees []api.Permission) []api.RepositoryPermissi
 	})
 }
 
-// WithRules returns a copy of an organization with random quayRepositoryPerms for a user, and for its own teams and robots.
+// Of these ends, the first has passed on the clock of any test, and the second never comes.
+var ends = []api.Timestamp{"", "", "1999-12-31", "2999-01-01T12:00:00+01:00"}
+
+func randomAccess(t *rapid.T) []api.Access {
+	return some(t, roles[:3], func(role api.Role) api.Access {
+		return api.Access{Role: role, Repositories: oneOf(t, globs...), Expiry: api.Expiry{ExpiresAt: oneOf(t, ends...)}}
+	})
+}
+
+// WithRules returns a copy of an organization with random quayRepositoryPerms for a user, and those and access for its own teams and robots.
 func WithRules(t *rapid.T, original *api.QuayOrganization) *api.QuayOrganization {
 	org, grantees := original.DeepCopy(), []api.Permission{{Type: api.GranteeUser, Name: "bob"}}
-	for _, team := range org.Spec.QuayTeams {
+	for i, team := range org.Spec.QuayTeams {
+		org.Spec.QuayTeams[i].Access = randomAccess(t)
 		grantees = append(grantees, api.Permission{Type: api.GranteeTeam, Name: team.Name})
 	}
-	for _, robot := range org.Spec.QuayRobots {
+	for i, robot := range org.Spec.QuayRobots {
+		org.Spec.QuayRobots[i].Access = randomAccess(t)
 		grantees = append(grantees, api.Permission{Type: api.GranteeRobot, Name: robot.Name})
 	}
 	org.Spec.QuayRepositoryPerms = randomRules(t, grantees)
@@ -47,7 +58,9 @@ func RandomBaseline(t *rapid.T) *api.Baseline {
 	grantees := []api.Permission{{Type: api.GranteeUser, Name: "bob"}, {Type: api.GranteeUser, Name: "carol"}}
 	baseline := &api.Baseline{QuayTeams: some(t, []string{"security", "ops"}, func(name string) api.Team {
 		grantees = append(grantees, api.Permission{Type: api.GranteeTeam, Name: name})
-		return api.Team{Name: name, TeamSettings: api.TeamSettings{Role: oneOf(t, "", api.TeamCreator), Members: orOmitted(t, some(t, []string{"alice", "carol"}, itself))}}
+		return api.Team{Name: name, TeamSettings: api.TeamSettings{
+			Role: oneOf(t, "", api.TeamCreator), Description: new("From the baseline"), Members: orOmitted(t, some(t, []string{"alice", "carol"}, itself)), Access: randomAccess(t),
+		}}
 	})}
 	baseline.QuayRepositoryPerms = randomRules(t, grantees)
 	baseline.QuayDefaultPerms = some(t, grantees, func(grant api.Permission) api.DefaultPermission {

@@ -1,7 +1,16 @@
-{{- $grants := list
-  (dict "name" "developers" "type" "team" "role" "write")
-  (dict "name" "push" "type" "robot" "role" "write")
-  (dict "name" "pull" "type" "robot" "role" "read") -}}
+{{- define "quay-team.rotation" }}
+      {{- with .Values.rotateEvery }}
+      rotateEvery: {{ quote . }}
+      {{- end }}
+      {{- with .Values.rotateOverlap }}
+      rotateOverlap: {{ quote . }}
+      {{- end }}
+{{- end }}
+{{- define "quay-team.membersFrom" }}
+      {{- with .Values.membersFrom }}
+      membersFrom: {{ toJson . }}
+      {{- end }}
+{{- end -}}
 apiVersion: quay.conclusionxforce.cloud/v1alpha1
 kind: QuayOrganization
 metadata:
@@ -27,10 +36,19 @@ spec:
   quayRobots:
     - name: push
       description: Pushes from the team's pipelines
+      access: [{role: write}]
+      {{- template "quay-team.rotation" . }}
       secret:
         name: quay-push
     - name: pull
       description: Pulls for the team's pods
+      access: [{role: read}]
+      {{- template "quay-team.rotation" . }}
+      {{- with .Values.pullNamespaces }}
+      shareWith:
+        matchExpressions:
+          - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
+      {{- end }}
       secret:
         # A pod that is applied together with this resource must name quay-pull in its own imagePullSecrets.
         name: quay-pull
@@ -38,18 +56,15 @@ spec:
   quayTeams:
     - name: developers
       members: {{ .Values.members | default list | toJson }}
+      {{- template "quay-team.membersFrom" . }}
+      access: [{role: write}]
     {{- if .Values.createByPush }}
     # A team of its own, so that turning the value off takes the right away again.
     - name: creators
       role: creator
       members: {{ append (.Values.members | default list) (printf "%s+push" .Values.team) | toJson }}
+      {{- template "quay-team.membersFrom" . }}
     {{- end }}
-  # Quay gives these to a new repository at once, however it is created.
-  quayDefaultPerms:
-    {{- toYaml $grants | nindent 4 }}
-  # The operator keeps these on every repository. A rule only raises a role, so the listed ones also have perms, which are exact.
-  quayRepositoryPerms:
-    {{- toYaml $grants | nindent 4 }}
   {{- with .Values.repositories }}
   quayRepositories:
     {{- $listed := dict }}
@@ -62,7 +77,5 @@ spec:
       {{- with $repository.description }}
       description: {{ toJson . }}
       {{- end }}
-      perms:
-        {{- toYaml $grants | nindent 8 }}
     {{- end }}
   {{- end }}
