@@ -59,7 +59,6 @@ func (o *observer) contents(ctx context.Context, n demand) error {
 	}
 	details.teams(n)
 	details.robots(n)
-	details.twinGrants()
 	if n.proceed != nil {
 		if err := details.run(ctx); err != nil {
 			return err
@@ -68,6 +67,7 @@ func (o *observer) contents(ctx context.Context, n demand) error {
 		}
 		details.reads = nil
 	}
+	details.twinGrants() // After proceed, which would count them beside their robot's.
 	details.repositories(n)
 	details.scopes(n)
 	if err := details.run(ctx); err != nil || n.everything {

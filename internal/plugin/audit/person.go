@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 )
 
@@ -29,6 +30,11 @@ func (p Person) has(access Access) bool {
 
 // Reach lists one person's teams, even those that give nothing yet, and then that person's access.
 func Reach(name string, observed *model.Observed, person Person) Report {
+	for robot, twin := range observed.Twins {
+		if person.Account == api.RobotUsername(name, twin.Name) {
+			person.Account = api.RobotUsername(name, robot)
+		}
+	}
 	report := Organization(name, observed)
 	var memberships []Access
 	for _, team := range observed.Teams {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/audit"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema/schematest"
@@ -108,32 +109,33 @@ func TestNoCellOfACSVFileIsAFormula(t *testing.T) {
 	}
 }
 
+func (w *world) signIn(robot string) {
+	request, err := http.NewRequestWithContext(w.t.Context(), http.MethodGet, quaytest.URL+"/v2/auth", nil)
+	require.NoError(w.t, err)
+	request.SetBasicAuth("acme+"+robot, w.quay.RobotTokens("acme")[robot])
+	reply, err := w.quay.RoundTrip(request)
+	require.NoError(w.t, err)
+	require.NoError(w.t, reply.Body.Close())
+}
+
 // aged is an organization that began 200 days ago.
 func aged(t *testing.T, options quaytest.Options) *world {
 	t.Helper()
 	const day = 24 * time.Hour
 	options.Now = func() time.Time { return time.Now().Add(-200 * day) }
 	w := newWorld(t, options)
-	signIn := func(robot string) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, quaytest.URL+"/v2/auth", nil)
-		require.NoError(t, err)
-		request.SetBasicAuth("acme+"+robot, w.quay.RobotTokens("acme")[robot])
-		reply, err := w.quay.RoundTrip(request)
-		require.NoError(t, err)
-		require.NoError(t, reply.Body.Close())
-	}
 	pushAndDelete := func(repo string) {
 		require.NoError(t, w.quay.PushTag("acme", repo, "pr-1"))
 		require.NoError(t, failure(w.quay.Do("admin", "DELETE", "/api/v1/repository/acme/"+repo+"/tag/pr-1", "")))
 	}
 	w.apply(schematest.Organization(`quayRobots: [{name: busy}, {name: idle}, {name: never}],
 		quayRepositories: [{name: busy}, {name: collected}, {name: deleted}, {name: empty}, {name: idle}]`))
-	signIn("idle")
+	w.signIn("idle")
 	for _, repo := range []string{"collected", "deleted", "idle"} {
 		require.NoError(t, w.quay.PushTag("acme", repo, "v1"))
 	}
 	w.quay.Advance(115 * day)
-	signIn("busy")
+	w.signIn("busy")
 	pushAndDelete("collected")
 	require.NoError(t, w.quay.PushTag("acme", "busy", "v1"))
 	require.NoError(t, failure(w.byHand.CreateRobot(t.Context(), "acme", "new", "", nil)))
@@ -186,6 +188,27 @@ func TestAPushByDigestIsNotTakenForDisuse(t *testing.T) {
 	out := w.run("", "audit", "acme", "--unused", "90d")
 	assert.NotRegexp(t, "empty|just-made", out.stdout)
 	assert.Regexp(t, `(?s)"empty" is unused or new.*"just-made" is`, out.stderr)
+}
+
+func TestARobotAndItsTwinAreOne(t *testing.T) {
+	w := aged(t, quaytest.Options{})
+	ctx := t.Context()
+	robot, err := w.byHand.GetRobot(ctx, "acme", "idle")
+	require.NoError(t, err)
+	require.NoError(t, failure(w.byHand.CreateRobot(ctx, "acme", "idle-twin", model.TwinDescription("idle"), map[string]string{model.TwinField: model.Identity(robot)})))
+	for _, account := range []string{"acme+idle", "acme+idle-twin"} {
+		require.NoError(t, w.byHand.SetUserPermission(ctx, "acme", "busy", account, "write"))
+	}
+	assert.Contains(t, w.run("", "audit", "--unused", "90d").stdout, "acme+idle ")
+	w.signIn("idle-twin")
+	assert.NotContains(t, w.run("", "audit", "--unused", "90d").stdout, "acme+idle")
+
+	for _, line := range []string{"audit acme", "audit acme/busy", "audit --user acme+idle-twin"} {
+		out := w.run("", strings.Fields(line)...).stdout
+		assert.Regexp(t, `busy +robot +acme\+idle +write`, out, line)
+		assert.NotContains(t, out, "twin", line)
+	}
+	assert.NotContains(t, w.run("", "export", "acme").stdout, "twin")
 }
 
 func TestStatusWithoutACluster(t *testing.T) {
