@@ -18,6 +18,8 @@ const (
 	CausePlanLimit Cause = "plan limit"
 	// CauseNameReserved (no kind) means that a deleted organization or user keeps the name until Quay has purged it.
 	CauseNameReserved Cause = "name reserved"
+	// CauseCaptcha (no kind) means that Quay wants a solved captcha for a new organization.
+	CauseCaptcha Cause = "captcha"
 	// CauseNoUserScope (ErrForbidden) means that a live token has neither user:read nor user:admin.
 	CauseNoUserScope Cause = "no user scope"
 	// CauseUnverified (ErrUnauthorized) means that the password is right, and the user's e-mail address is not verified.
@@ -62,6 +64,8 @@ func findCause(r request, status int, flags causeFlags, text string) Cause {
 		return CausePlanLimit
 	case status == http.StatusBadRequest && text == "Username is not available":
 		return CauseNameReserved
+	case status == http.StatusBadRequest && strings.HasPrefix(text, "Are you a bot?"):
+		return CauseCaptcha
 	case r.route == firstUserRoute && strings.HasSuffix(text, "in a non-empty database"):
 		return CauseHasUsers
 	case r.route != signInRoute:

@@ -2,11 +2,13 @@ package controller_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -219,4 +221,17 @@ func TestASuspendedResourceClaimsOnlyTheSpecThatWasCompared(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestACaptchaIsNamedWithItsSetting(t *testing.T) {
+	inWorld(t, specs.Database(), func(w *world) {
+		w.relay = func(request *http.Request) (*http.Response, error) {
+			if request.Method != http.MethodPost {
+				return w.quay.RoundTrip(request)
+			}
+			body := strings.NewReader(`{"message": "Are you a bot? If not, please revalidate the captcha."}`)
+			return &http.Response{StatusCode: http.StatusBadRequest, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(body)}, nil
+		}
+		assert.Contains(w, w.declare("{}").settle().requireReason(api.ReasonForbidden).ready().Message, "RECAPTCHA_WHITELISTED_USERS")
+	})
 }

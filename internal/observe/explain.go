@@ -51,6 +51,9 @@ func explainCause(err error, host string) *problem.Problem {
 	case quayclient.CausePlanLimit:
 		return problem.Stall(api.ReasonPartiallyApplied, "the organization has reached its plan's limit of private repositories (HTTP 402)").
 			Advise("buy a larger plan, or have fewer private repositories")
+	case quayclient.CauseCaptcha:
+		return problem.Stall(api.ReasonForbidden, "FEATURE_RECAPTCHA is on, so Quay at %s wants a captcha for a new organization", host).
+			Advise("add the operator's user to Quay's RECAPTCHA_WHITELISTED_USERS")
 	case quayclient.CauseNoUserScope:
 		return problem.Stall(api.ReasonForbidden, "the token is valid at %s, but lacks the scope user:admin", host).Advise(NewToken)
 	case quayclient.CauseUnverified:

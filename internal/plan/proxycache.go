@@ -8,6 +8,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -51,6 +52,13 @@ func (p *planner) proxyCache() {
 	}
 	op := action.Call2((*quay).CreateProxyCache, cache, secret.Credentials())
 	if have != nil {
+		if decision := p.removals.RemakeProxyCache(); decision.Verdict != removal.Now {
+			p.cacheStays = true
+			p.withhold(key, awaitsApproval)
+			return
+		} else if decision.Loses != "" {
+			change.Loss, change.Request = item.LossCredential, removal.Request{Key: key, Loses: decision.Loses}
+		}
 		change.Needs = p.immutabilityScopes()
 		op = action.Replace(action.Call0((*quay).DeleteProxyCache), op, p.putBack(key, secret, have.Registry == cache.Registry, func(credentials quayclient.RegistryCredentials) action.Op {
 			return action.Call2((*quay).CreateProxyCache, *have, credentials)

@@ -10,6 +10,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -92,7 +93,17 @@ func losesProxyCache(p *Policy, r Proposal) Decision {
 			return p.ifApproved(r.Key, "removing the proxy cache is final if any tag is immutable, which is not known")
 		}
 	}
-	return Decision{}
+	return p.RemakeProxyCache()
+}
+
+// RemakeProxyCache decides on deleting the cache, which any change of it takes. Quay shows no sign of a login that was entered by hand.
+func (p *Policy) RemakeProxyCache() Decision {
+	key := item.Key{Kind: api.KindProxyCache}
+	marker, _ := ownership.MarkerIn(p.observed)
+	if marker.Ownership() == api.OwnershipCreated || p.inventory.Items[key].Sent != "" || p.desired.WriteOnly[key].Fingerprint != "" {
+		return Decision{Verdict: Now}
+	}
+	return p.ifApproved(key, "changing or removing the proxy cache deletes any upstream login that was entered by hand")
 }
 
 // takesOthersAlong is for what Quay deletes together with an item. The plan makes the declared ones again.
