@@ -16,6 +16,8 @@ type Config struct {
 	Features map[string]bool
 	// AuthenticationType is "Database", "LDAP", "OIDC" or another of Quay's user sources.
 	AuthenticationType string
+	// ExternalLogin is set if the sign-in page offers another provider, such as OIDC, which it may do beside any of those.
+	ExternalLogin bool
 	// TagExpirationOptions are the values that an organization may choose from, such as "2w".
 	TagExpirationOptions []string
 	// ServerHostname is the host[:port] that the registry gives itself, and shows in image references.
@@ -25,10 +27,14 @@ type Config struct {
 // HasDirectory reports whether users come from outside Quay's database, so that no account can be created.
 func (c Config) HasDirectory() bool { return c.AuthenticationType != "Database" }
 
+// HasExternalSignIn reports whether people can get an account just by signing in.
+func (c Config) HasExternalSignIn() bool { return c.HasDirectory() || c.ExternalLogin }
+
 type configReply struct {
-	Version  string      `json:"version_number"`
-	Features looseObject `json:"features"`
-	Config   struct {
+	ExternalLogin []struct{}  `json:"external_login"`
+	Version       string      `json:"version_number"`
+	Features      looseObject `json:"features"`
+	Config        struct {
 		AuthenticationType   string   `json:"AUTHENTICATION_TYPE"`
 		ServerHostname       string   `json:"SERVER_HOSTNAME"`
 		TagExpirationOptions []string `json:"TAG_EXPIRATION_OPTIONS"`
@@ -52,7 +58,7 @@ func (c *Client) GetConfig(ctx context.Context) (Config, error) {
 		features[name] = value == "true"
 	}
 	return Config{
-		Version: strings.Clone(release.FindString(got.Version)), Features: features,
+		Version: strings.Clone(release.FindString(got.Version)), Features: features, ExternalLogin: len(got.ExternalLogin) > 0,
 		AuthenticationType: got.Config.AuthenticationType, TagExpirationOptions: got.Config.TagExpirationOptions, ServerHostname: got.Config.ServerHostname,
 	}, nil
 }

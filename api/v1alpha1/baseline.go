@@ -89,6 +89,11 @@ func (c *canonicalizer) baselineTeam(team *Team, path *field.Path) {
 	if team.Members == nil {
 		team.Members = []string{}
 	}
+	for i, from := range team.MembersFrom {
+		if from.Role != "" {
+			c.refuse(path.Child("membersFrom").Index(i).Child("role"), "a baseline has no namespace to take RoleBindings from; its teams take only a group")
+		}
+	}
 	for i, member := range team.Members {
 		if IsRobot(member) {
 			c.refuse(path.Child("members").Index(i), "%q is a robot, which belongs to one organization; a baseline's teams take only users", member)

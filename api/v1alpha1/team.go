@@ -104,6 +104,9 @@ func (c *canonicalizer) team(team *Team, path *field.Path) {
 	if team.Name == MarkerTeam {
 		c.refuse(path.Child("name"), "team %q holds the operator's ownership marker", MarkerTeam)
 	}
+	if team.Sync != nil && len(team.MembersFrom) > 0 {
+		c.refuse(path.Child("membersFrom"), "a team with sync takes its users from the directory; drop one of the two")
+	}
 	for i, member := range team.Members {
 		if team.Sync != nil && !IsRobot(member) {
 			c.refuse(path.Child("members").Index(i), "%q is a user, and a team with sync takes its users from the directory", member)

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -87,7 +88,7 @@ func run(ctx context.Context, s *settings) error {
 // newManager puts all requests to Kubernetes and Quay under the lease, except the elector's own.
 func newManager(config *rest.Config, s *settings, held *lease) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), rbacv1.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	metricsServer, err := metricsOptions(s)
@@ -99,6 +100,7 @@ func newManager(config *rest.Config, s *settings, held *lease) (ctrl.Manager, er
 	s.operator.Quay.WrapTransport = held.guard
 	options := held.electionOptions(s.leaderElect)
 	options.Scheme, options.Cache, options.Client = scheme, watch.CacheOptions(scheme), client.Options{FieldOwner: cluster.Name}
+	options.Client.Cache = &client.CacheOptions{Unstructured: true} // For Groups.
 	options.Metrics, options.HealthProbeBindAddress, options.PprofBindAddress = metricsServer, s.probeAddress, s.pprofAddress
 	mgr, err := ctrl.NewManager(guarded, options)
 	if err != nil {

@@ -160,7 +160,7 @@ func TestANameThatNoAccountCanHaveRemovesNobody(t *testing.T) {
 
 func TestAnUnknownNameCostsNoWrite(t *testing.T) {
 	w := withDirectory(t).declare(devsWith("nobody"))
-	requireProblems(t, w.reconcile(), `PartiallyApplied: member "nobody" of team "devs": Quay knows no such user`)
+	assert.Equal(t, []string{`member "nobody" of team "devs": not added yet: Quay knows no such user`}, w.converge().warnings())
 	assert.Empty(t, w.requireIdle().writes())
 }
 

@@ -12,6 +12,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
+	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
 // fact is one thing that is true of an organization. Teams, robots, users and repositories are named as in "team/devs".
@@ -189,10 +190,13 @@ func (w *world) declaration(org *api.QuayOrganization) declaration {
 	given(d.facts, spec.QuayTagExpiration != "", "setting", "", "expiration", spec.QuayTagExpiration.Seconds())
 	for _, team := range spec.QuayTeams {
 		of := "team/" + team.Name
-		d.facts[exists(of)], d.exact[fact{kind: "member", of: of}] = "", team.Members != nil
+		d.facts[exists(of)], d.exact[fact{kind: "member", of: of}] = "", team.Members != nil || len(team.MembersFrom) > 0
 		given(d.facts, team.Role != "", "setting", of, "role", team.Role)
 		givenPointer(d.facts, "setting", of, "description", team.Description)
 		given(d.facts, team.Sync != nil, "sync", of, "", ptr.Deref(team.Sync, api.TeamSync{}).GroupDN)
+		for _, from := range team.MembersFrom {
+			team.Members = slices.Concat(team.Members, specs.PeopleFrom[from])
+		}
 		for _, member := range team.Members {
 			d.set("member", of, account(member), "")
 		}

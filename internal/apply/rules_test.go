@@ -281,7 +281,7 @@ func TestADirectoryUserIsLinkedByExactName(t *testing.T) {
 	w := newWorld(t, quaytest.Options{Authentication: quaytest.LDAP, DirectoryUsers: []string{"user911", "user9", "user80"}})
 	done := w.declare(`{quayTeams: [{name: devs, members: [user9, user8]}], quayRepositories: [{name: web, perms: [{name: user9}]}]}`).reconcile()
 
-	requireProblems(t, done, `PartiallyApplied: member "user8" of team "devs": Quay knows no such user`)
+	assert.Equal(t, []string{`member "user8" of team "devs": not added yet: Quay knows no such user`}, done.warnings())
 	assert.Equal(t, []string{"user9"}, w.state().Teams["devs"].Members)
 	assert.NotContains(t, w.quay.Users(), "user911")
 	assert.NotContains(t, w.quay.Users(), "user80")

@@ -131,6 +131,11 @@ func (w *world) merge() *tenancy.Union {
 		Name: client.ObjectKeyFromObject(w.org), Organization: w.org, Connection: w.connection, Attachments: w.attachments,
 		Inventory: inventory.Load(&w.org.Status), Secrets: map[types.NamespacedName]snapshot.Secret{},
 	}
+	gathered.Sources = snapshot.Sources{}
+	for from, users := range specs.PeopleFrom {
+		team := api.Team{TeamSettings: api.TeamSettings{MembersFrom: []api.MemberSource{from}}}
+		gathered.Sources[snapshot.SourcesOf(namespace, team)[0]] = snapshot.Subjects{Users: users}
+	}
 	for _, resource := range gathered.Resources() {
 		for _, ref := range snapshot.References(resource) {
 			found := snapshot.Secret{Problem: problem.Stall(api.ReasonSecretMissing, "there is no Secret %s", ref.Name)}

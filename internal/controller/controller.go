@@ -30,6 +30,8 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,verbs=get;list;watch
+// +kubebuilder:rbac:groups=user.openshift.io,resources=groups,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=quayorganizations.quay.conclusionxforce.cloud;quayconnections.quay.conclusionxforce.cloud;quayteams.quay.conclusionxforce.cloud;quayrobots.quay.conclusionxforce.cloud;quayrepositories.quay.conclusionxforce.cloud;quaypullsecrets.quay.conclusionxforce.cloud
 
@@ -94,5 +96,6 @@ func (o *Operator) Register(ctx context.Context, mgr manager.Manager) error {
 	if _, err := mgr.GetCache().GetInformer(ctx, cluster.Metadata(cluster.NamespaceKind, types.NamespacedName{})); err != nil {
 		return err
 	}
+	o.prompter.WatchPeople(ctx, mgr.GetCache())
 	return errors.Join(o.Organizations.Register(mgr), o.Connections.Register(mgr), o.Denials.Register(mgr), o.prompter.Register(mgr), o.SecretGuard.Register(mgr), o.PullSecrets.Register(mgr))
 }

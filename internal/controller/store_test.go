@@ -14,6 +14,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,7 +33,7 @@ import (
 var (
 	scheme = func() *runtime.Scheme {
 		s := runtime.NewScheme()
-		utilruntime.Must(errors.Join(corev1.AddToScheme(s), eventsv1.AddToScheme(s), api.AddToScheme(s)))
+		utilruntime.Must(errors.Join(corev1.AddToScheme(s), eventsv1.AddToScheme(s), rbacv1.AddToScheme(s), api.AddToScheme(s)))
 		return s
 	}()
 	mapper = func() meta.RESTMapper {
@@ -42,7 +43,7 @@ var (
 		}
 		return m
 	}()
-	indexes     = watch.Indexes()
+	indexes     = append(watch.Indexes(), watch.BindingsByGroup)
 	toCacheForm = watch.CacheOptions(scheme).DefaultTransform
 )
 

@@ -102,6 +102,9 @@ func newWorld(t *testing.T, options quaytest.Options) *world {
 	for _, secret := range specs.Secrets(namespace) {
 		w.add(secret)
 	}
+	for _, people := range specs.People(namespace) {
+		w.add(people)
+	}
 	if !options.NoUsers {
 		w.setSecret("quay", connection.KeyHost, quaytest.URL, connection.KeyToken, w.quay.AdminToken())
 	}

@@ -27,6 +27,8 @@ type Desired struct {
 	// Accounts holds the names in Contents that the resources spell otherwise, and written the contents as they do.
 	Accounts item.Accounts
 	Written  []*api.Contents
+	// Rosters holds, by team, what has come of membersFrom. Those people are among the members in Contents.
+	Rosters map[string]*Roster
 	// Frozen is what refused resources declare. It is not applied, and may be invalid.
 	Frozen api.Contents
 	// AccessRules holds the rules that stand for a team's or robot's access.

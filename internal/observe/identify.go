@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/budget"
@@ -44,15 +45,14 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 	known, newcomers := seen.Union.Desired.Accounts, needs.Newcomers(seen.Union.Desired, seen.Observed)
 	lookups, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
-	accounts, failures := directoryOf(conn, seen.Observed, mayLink).accountsOf(lookups, slices.Sorted(maps.Keys(newcomers)), known)
-	for _, name := range usersOfRules(seen.Union.Desired, newcomers) {
-		// One question saves a refusal for each repository.
-		if failures[name] == nil && !slices.Contains(searchableDirectories, seen.Observed.Config.AuthenticationType) {
-			if exists, err := conn.Client.UserExists(lookups, accounts.Of(name)); !exists {
-				failures[name] = cmp.Or(err, quayclient.ErrUnknownUser)
-			}
+	people := directoryOf(conn, seen.Observed, mayLink)
+	people.doubted, people.absent = seen.doubtedUsers(newcomers), sets.New[string]()
+	for name, keys := range newcomers {
+		if seen.settled.awaited.hasAll(name, keys) {
+			people.absent.Insert(name)
 		}
 	}
+	accounts, failures := people.accountsOf(lookups, slices.Sorted(maps.Keys(newcomers)), known)
 	if !maps.Equal(accounts, known) {
 		seen.account.Clear()
 		var failure *problem.Problem
@@ -61,13 +61,21 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 		}
 		newcomers = needs.Newcomers(seen.Union.Desired, seen.Observed)
 	}
-	seen.unidentified = plan.Unidentified{Problems: map[item.Key]*problem.Problem{}, Unanswered: map[item.Key]item.Key{}}
+	seen.unidentified = plan.Unidentified{Problems: map[item.Key]*problem.Problem{}, Excused: map[item.Key]bool{}, Unanswered: map[item.Key]item.Key{}}
+	seen.awaited, seen.presumesAbsent = awaited{}, people.absent.Len() > 0
 	for _, name := range slices.Sorted(maps.Keys(failures)) {
 		cause, answered := explainLookup(name, failures[name], conn)
 		for _, key := range newcomers[name] {
-			seen.unidentified.Problems[key] = cause
+			excused := seen.excuses(key, name, failures[name])
+			seen.unidentified.Problems[key], seen.unidentified.Excused[key] = cause, excused
+			if excused && cause == NoSuchUser {
+				seen.awaited[key] = name
+			}
+			if seen.Union.Desired.FromCluster(key, name) {
+				continue // It is no slip, and must not keep in the team whoever has been unbound.
+			}
 			// A name that no account can have is most likely a slip for one that is there.
-			if !CouldBeAccount(name) || !answered && (known[name] != "" || !isUsualAccount(name)) {
+			if !CouldBeAccount(name) || !answered && people.searchable && (known[name] != "" || !isUsualAccount(name)) {
 				seen.unidentified.Unanswered[item.Scope(key.Kind, key.Of)] = key
 			}
 		}
@@ -75,12 +83,19 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 	return seen, nil
 }
 
-// usersOfRules returns the newcomers whom a rule names, except those that the plan creates itself.
-func usersOfRules(desired *model.Desired, newcomers map[string][]item.Key) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(newcomers)), func(name string) bool {
-		return !slices.ContainsFunc(newcomers[name], func(item item.Key) bool { return item.Kind == api.KindRepositoryRule }) ||
-			slices.ContainsFunc(desired.QuayUsers, func(user api.User) bool { return user.Username == name })
-	})
+// doubtedUsers returns the newcomers whose account is asked for before any write, except those that the plan creates itself.
+// One question saves a refusal for each repository of a rule, or at each resync until a member signs in.
+func (o Observation) doubtedUsers(newcomers map[string][]item.Key) sets.Set[string] {
+	doubted := sets.New[string]()
+	for name, keys := range newcomers {
+		if slices.ContainsFunc(keys, func(key item.Key) bool { return key.Kind == api.KindRepositoryRule || o.mayAwait(key, name) }) {
+			doubted.Insert(name)
+		}
+	}
+	for _, user := range o.Union.Desired.QuayUsers {
+		doubted.Delete(user.Username)
+	}
+	return doubted
 }
 
 // WithShownAccounts returns a union that has no record of its accounts with those that Quay shows. It only reads.
@@ -121,21 +136,30 @@ func explainLookup(name string, err error, conn *connection.Connection) (cause *
 		return refusal, true
 	case errors.Is(err, quayclient.ErrUnknownUser):
 		return NoSuchUser, true
-	case slices.ContainsFunc(NotAboutTheInput, func(kind error) bool { return errors.Is(err, kind) }):
+	case !isAboutTheName(err):
 		return Explain(err, conn).About("looking up %q in the directory", name), false
 	default:
 		return problem.Stall(api.ReasonPartiallyApplied, "Quay gives the directory's %q no account (%v)", name, err).Advise("check the person's entry and Quay's settings, or drop the name"), false
 	}
 }
 
+func isAboutTheName(err error) bool {
+	if refusal, is := errors.AsType[*problem.Problem](err); is {
+		return !refusal.Transient
+	}
+	return !slices.ContainsFunc(NotAboutTheInput, func(kind error) bool { return errors.Is(err, kind) })
+}
+
 // directory asks Quay about people.
 type directory struct {
 	client              *quayclient.Client
 	searchable, mayLink bool
+	// doubted are checked even where there is no directory to search. absent had no account a short while ago, and are not.
+	doubted, absent sets.Set[string]
 }
 
 func directoryOf(conn *connection.Connection, observed *model.Observed, mayLink bool) directory {
-	return directory{conn.Client, slices.Contains(searchableDirectories, observed.Config.AuthenticationType), mayLink}
+	return directory{client: conn.Client, searchable: slices.Contains(searchableDirectories, observed.Config.AuthenticationType), mayLink: mayLink}
 }
 
 // accountsOf returns the known accounts with those of these names brought up to date. A name that fails keeps what it had.
@@ -176,7 +200,14 @@ func (d directory) accountsOf(ctx context.Context, names []string, known item.Ac
 }
 
 func (d directory) accountOf(ctx context.Context, name, known string) (string, error) {
-	switch {
+	switch account := cmp.Or(known, name); {
+	case d.absent.Has(name):
+		return "", quayclient.ErrUnknownUser
+	case !d.searchable && d.doubted.Has(name) && CouldBeAccount(account):
+		if exists, err := d.client.UserExists(ctx, account); !exists {
+			return "", cmp.Or(err, quayclient.ErrUnknownUser)
+		}
+		return account, nil
 	case known != "" && d.searchable && d.mayLink:
 		return d.client.LinkUser(ctx, name)
 	case known != "":

@@ -75,6 +75,9 @@ type Observation struct {
 	settled Settled
 	// unidentified is what Identify could not settle.
 	unidentified plan.Unidentified
+	awaited      awaited
+	// presumesAbsent is set if some of those were taken from the last pass.
+	presumesAbsent bool
 }
 
 func beginObservation(union *tenancy.Union, claim ownership.Claim) Observation {

@@ -34,11 +34,13 @@ type Settled struct {
 	// readsMirrors is set by ForResync.
 	readsMirrors bool
 	federations  federations
+	// awaited are not looked up again for an edit, so that a group's absentees hold up no revocation.
+	awaited awaited
 }
 
 // ForResync has the mirrors read all the same, since Quay does not log every change of one.
 func (s Settled) ForResync() Settled {
-	s.readsMirrors, s.federations = true, federations{}
+	s.readsMirrors, s.federations, s.awaited = true, federations{}, nil
 	return s
 }
 
@@ -71,7 +73,7 @@ func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list
 
 // Skipped reports whether the observation has left anything unread for being settled.
 func (o Observation) Skipped() bool {
-	return o.settled.federations.presumed() || slices.Contains(slices.Collect(maps.Values(o.Observed.Unknown)), nil)
+	return o.presumesAbsent || o.settled.federations.presumed() || slices.Contains(slices.Collect(maps.Values(o.Observed.Unknown)), nil)
 }
 
 // Settle returns what a plan's outcome leaves for the next pass.
@@ -97,7 +99,7 @@ func Settle(seen Observation, planned *plan.Plan, outcome *action.Outcome) Settl
 		return kept
 	}
 	settled := Settled{declarations: map[string]bool{}, findings: action.Findings{Warnings: remember(outcome.Warnings), Unmanaged: remember(outcome.Unmanaged)}}
-	settled.mirrors, settled.federations = maps.Clone(outcome.Mirrors), seen.federations()
+	settled.mirrors, settled.federations, settled.awaited = maps.Clone(outcome.Mirrors), seen.federations(), seen.awaited
 	maps.DeleteFunc(settled.mirrors, func(_, syncStatus string) bool { return len(syncStatus) > maxSyncStatusLength })
 	if seen.Observed.Faulted(api.KindRepository, api.KindRobot) || seen.Observed.IsUnknown(model.PeopleList) {
 		return settled

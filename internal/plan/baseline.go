@@ -56,7 +56,7 @@ func (p *planner) findOutsiders(team api.Team, have *model.Team) {
 			continue
 		}
 		p.outsiders[grantee] = append(p.outsiders[grantee], key)
-		waits := p.denies(member) || p.removals.Waits(p.countedAs(key, member.Key()))
+		waits := p.denies(member) || p.Desired.MayBeListed(key) || p.removals.Waits(p.countedAs(key, member.Key()))
 		p.infiltrated[grantee] = p.infiltrated[grantee] || waits || team.Sync != nil && !followsBaseline
 	}
 }

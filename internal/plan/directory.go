@@ -13,6 +13,8 @@ import (
 // Unidentified holds the items that name someone whom Quay could not tell an account for.
 type Unidentified struct {
 	Problems map[item.Key]*problem.Problem
+	// Excused holds those of them that are only a warning, unless a removal waits for one.
+	Excused map[item.Key]bool
 	// Unanswered has one such item for each scope in which that person may be there already, under another name.
 	Unanswered map[item.Key]item.Key
 }
@@ -32,14 +34,24 @@ func (p *planner) accounts() {
 		maps.Copy(p.Intent.Accounts, p.Inventory.Accounts)
 	}
 	maps.Copy(p.Intent.Accounts, p.Desired.Accounts)
-	for item, cause := range p.Unidentified.Problems {
-		if p.declared[item] {
-			p.raise(item, cause)
+	for key, cause := range p.Unidentified.Problems {
+		switch {
+		case !p.declared[key]:
+		case p.Unidentified.Excused[key] && !p.holdsUpRemoval(key):
+			p.leaveAsItIs(key)
+			p.warn(key, "not added yet: "+cause.Cause)
+		default:
+			p.raise(key, cause)
 		}
 	}
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *action.Change) bool {
 		return p.Unidentified.Problems[change.Key] != nil && change.Verb != item.Remove && change.Stage != action.StageRevoke
 	})
+}
+
+func (p *planner) holdsUpRemoval(key item.Key) bool {
+	return p.Unidentified.Unanswered[item.Scope(key.Kind, key.Of)] == key &&
+		slices.ContainsFunc(p.Changes, func(change *action.Change) bool { return slices.Contains(change.Needs, key) })
 }
 
 // namedTwice is the problem of two entries that have turned out to be for one person.

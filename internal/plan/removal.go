@@ -50,6 +50,10 @@ func (p *planner) countedAs(key, grantee item.Key) item.Key {
 	if key.Kind == api.KindPrunePolicy || p.expired(key, grantee) {
 		return item.Key{}
 	}
+	// No spec has changed that anyone could review: access ends with the binding.
+	if p.Desired.FollowsCluster(key) {
+		return item.Key{}
+	}
 	// The Secret of a robot or application that is gone from Quay is of no use.
 	if key.InCluster() && !p.declared[key.Root()] && !p.leaving[key.Root()] {
 		return item.Key{}

@@ -57,6 +57,15 @@ func (p *planner) demoteHandedBack(change action.Change, role api.TeamRole) {
 func (p *planner) declaredTeam(team api.Team) {
 	have := p.team(team)
 	p.members(team, have, p.teamSync(team, have))
+	if roster := p.Desired.Rosters[team.Name]; roster != nil {
+		list := item.Scope(api.KindMember, team.Name)
+		for _, warning := range roster.Warnings {
+			p.warn(list, warning)
+		}
+		for _, cause := range roster.Problems {
+			p.raise(list, cause)
+		}
+	}
 }
 
 // team plans the team's own settings, and returns the team as its members will find it.
@@ -128,7 +137,7 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 			p.warn(key, "not added, because the team has to stay an admin team")
 		case p.present(grantee, key):
 			needs := slices.Concat(ready, p.created(grantee.Key()), unsyncOf(team.Name, have, username))
-			p.change(action.Change{Verb: item.Add, Key: key, Stage: stage, Needs: needs}, action.AddMember(key, p.Observed))
+			p.change(action.Change{Verb: item.Add, Key: key, Stage: stage, Needs: needs, Routine: !p.Inventory.Has(key)}, action.AddMember(key, p.Observed))
 		}
 	}
 	for _, username := range sortedKeys(have.Members) {
@@ -142,7 +151,7 @@ func (p *planner) members(team api.Team, have *model.Team, synced bool) {
 func (p *planner) undeclaredMember(team api.Team, have *model.Team, username string, synced bool) {
 	key := item.Member(team.Name, username)
 	r := proposal{Change: action.Change{Key: key, Needs: unsyncOf(team.Name, have, username)}, on: removal.LeftSpec | removal.Undeclared, grantee: item.GranteeOf(p.Desired.Name, username).Key()}
-	if p.Desired.MayMean(api.KindMember, team.Name, item.GranteeOf(p.Desired.Name, username)) {
+	if p.Desired.MayMean(api.KindMember, team.Name, item.GranteeOf(p.Desired.Name, username)) || p.Desired.MayBeListed(key) {
 		p.spare(key)
 		return
 	}

@@ -79,7 +79,7 @@ func FingerprintOf(seen observe.Observation, log LogReading) *Fingerprint {
 	}
 	return &Fingerprint{
 		org: desired.Name, declared: seen.Declared, log: log, config: digestOf(observed.Config), summary: digestOf(summary),
-		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfMirrors(desired.Name, observed), probesOfMirrorReaders(desired, observed)),
+		unlogged: slices.Concat(probesOfPeople(desired, observed), probesOfUsers(observed), probesOfAwaited(seen), probesOfMirrors(desired.Name, observed), probesOfMirrorReaders(desired, observed)),
 		repositories: probeOf(repositories, digestOfRepositories, func(client *quayclient.Client, ctx context.Context, org string) ([]quayclient.Repository, error) {
 			ctx, cancel := context.WithTimeout(ctx, observe.ListingTime)
 			defer cancel()

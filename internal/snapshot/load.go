@@ -102,7 +102,7 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
 		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
 	}
-	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.hostConnections, l.labels, l.attaching, l.lifecycle, l.secrets} {
+	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.hostConnections, l.labels, l.attaching, l.lifecycle, l.secrets, l.sources} {
 		if err := read(ctx, s); err != nil {
 			return nil, err
 		}
@@ -246,13 +246,7 @@ func (l Loader) lifecycle(ctx context.Context, s *Snapshot) (err error) {
 
 // secrets never fails: a Secret that cannot be read is a problem only of the items that need it.
 func (l Loader) secrets(ctx context.Context, s *Snapshot) error {
-	var refs []Reference
-	for _, resource := range s.Resources() {
-		if resource.GetDeletionTimestamp() == nil && !s.Organization.Spec.Suspend && !s.Organization.IsReference() && s.MayAttach(resource.GetNamespace()) {
-			refs = append(refs, References(resource)...)
-		}
-	}
-	for _, ref := range refs {
+	for _, ref := range s.referencesInForce() {
 		name := types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
 		if _, read := s.Secrets[name]; read || !ref.HoldsValue {
 			continue

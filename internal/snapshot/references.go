@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,7 +14,8 @@ import (
 // Kind is a kind of object that a resource can refer to.
 type Kind string
 
-// The kinds of reference. KindLifecycle stands for the question whether a namespace or CRD is being deleted.
+// The kinds of reference. KindLifecycle stands for the question whether a namespace or CRD is being deleted,
+// and KindRole for all the RoleBindings of a role.
 const (
 	KindSecret         Kind = "Secret"
 	KindServiceAccount Kind = "ServiceAccount"
@@ -20,6 +23,8 @@ const (
 	KindConnection     Kind = "QuayConnection"
 	KindNamespace      Kind = "Namespace"
 	KindLifecycle      Kind = "Lifecycle"
+	KindRole           Kind = "Role"
+	KindGroup          Kind = "Group"
 )
 
 // Reference names an object whose change concerns a resource.
@@ -54,7 +59,10 @@ func References(resource api.Resource) []Reference {
 	var contents api.Contents
 	switch resource := resource.(type) {
 	case *api.QuayConnection:
-		return []Reference{{Kind: KindSecret, Namespace: resource.Spec.SecretRef.Namespace, Name: resource.Spec.SecretRef.Name}}
+		groups := SourcesOf("", cmp.Or(resource.Spec.Baseline, &api.Baseline{}).QuayTeams...)
+		// A role makes the baseline invalid.
+		groups = slices.DeleteFunc(groups, func(ref Reference) bool { return ref.Kind != KindGroup })
+		return append(groups, Reference{Kind: KindSecret, Namespace: resource.Spec.SecretRef.Namespace, Name: resource.Spec.SecretRef.Name})
 	case *api.QuayOrganization:
 		contents = resource.ContentsInForce()
 		if ref := resource.Spec.QuaySecret; ref != nil {
@@ -89,6 +97,16 @@ func References(resource api.Resource) []Reference {
 				add(KindServiceAccount, account)
 				refs = append(refs, Link(namespace, account, robot.Secret.Name))
 			}
+		}
+	}
+	return append(refs, SourcesOf(namespace, contents.QuayTeams...)...)
+}
+
+// referencesInForce returns those of the resources whose specs may be applied.
+func (s *Snapshot) referencesInForce() (refs []Reference) {
+	for _, resource := range s.Resources() {
+		if resource.GetDeletionTimestamp() == nil && !s.Organization.Spec.Suspend && !s.Organization.IsReference() && s.MayAttach(resource.GetNamespace()) {
+			refs = append(refs, References(resource)...)
 		}
 	}
 	return refs

@@ -39,6 +39,8 @@ type Snapshot struct {
 	Attaching map[string]types.UID
 	// Secrets holds those that the specs take values from.
 	Secrets map[types.NamespacedName]Secret
+	// Sources holds the people of each role and Group that a team takes its members from.
+	Sources Sources
 
 	// Terminating and Uninstalling hold the namespaces, and the kinds whose CRD, are being deleted.
 	// They are read only where a removal could depend on them.

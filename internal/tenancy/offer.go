@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -80,8 +79,7 @@ func (u *Union) holders() map[string]api.Resource {
 
 // Shares reports whether a QuayPullSecret could be given a robot's token: it has shareWith, or its own namespace asks.
 func (u *Union) Shares(robot api.Robot) bool {
-	namespace, _, _ := strings.Cut(u.Desired.Sources[item.Robot(robot.Name)], "/")
-	return robot.ShareWith != nil || u.Asks[snapshot.Ask{Namespace: cmp.Or(namespace, u.Name.Namespace), Robot: robot.Name}]
+	return robot.ShareWith != nil || u.Asks[snapshot.Ask{Namespace: u.namespaceOf(item.Robot(robot.Name)), Robot: robot.Name}]
 }
 
 // Offer returns the tokens of the declared robots. It needs only the outcome's Tokens and Inventory.Tokens.

@@ -105,7 +105,7 @@ func (u *Union) impose() {
 	users, teams := desired.QuayUsers, desired.QuayTeams
 	desired.QuayUsers, desired.QuayTeams = nil, nil
 	for _, user := range users {
-		if u.Policy.namesUser(user.Username) {
+		if u.Policy.namesUser(user.Username) || u.mayBeInBaselineGroup(user.Username) {
 			desired.Refusals = append(desired.Refusals, item.Problem{Key: item.User(user.Username), Problem: baselineUser})
 		} else {
 			desired.QuayUsers = append(desired.QuayUsers, user)

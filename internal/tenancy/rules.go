@@ -141,6 +141,9 @@ func (a *audit) teams(d api.Declaration, observed *model.Observed) {
 		a.need(api.AllowAdminAccess, d.Path("quayTeams", i).Child("role"), role == api.TeamAdmin)
 		a.need(api.AllowCreateRepositories, d.Path("quayTeams", i).Child("role"), role == api.TeamCreator && !a.allows(api.AllowAdminAccess))
 		a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("sync"), team.Sync != nil)
+		for j, from := range team.MembersFrom {
+			a.need(api.AllowTeamSync, d.Path("quayTeams", i).Child("membersFrom").Index(j).Child("group"), from.Group != "")
+		}
 	}
 }
 

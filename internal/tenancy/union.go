@@ -165,6 +165,7 @@ func (u Union) resolved() *Union {
 			desired.Spared[verdict.Item.Name] = true
 		}
 	}
+	u.enrol(room.items)
 	desired.UseAccounts(u.accounts)
 	desired.Expire(u.Time)
 	desired.GrantAccess()

@@ -41,6 +41,8 @@ type Options struct {
 
 	// Authentication defaults to Database.
 	Authentication Authentication
+	// ExternalLogin is the id of a provider that the sign-in page offers.
+	ExternalLogin string
 	// DirectoryUsers are the people whom LDAP knows, in the order in which it lists them. Quay has no account for them until they are linked.
 	// A person's e-mail address is <name>@example.test, or the name itself if that is an address.
 	DirectoryUsers []string
@@ -144,6 +146,11 @@ type configView struct {
 	Features      map[string]bool `json:"features"`
 	RegistryState string          `json:"registry_state"`
 	VersionNumber string          `json:"version_number,omitempty"`
+	ExternalLogin []loginView     `json:"external_login,omitempty"`
+}
+
+type loginView struct {
+	ID string `json:"id"`
 }
 
 func getConfig(c *call) *reply {
@@ -152,6 +159,9 @@ func getConfig(c *call) *reply {
 		view.RegistryState = "readonly"
 	}
 	view.Config.AuthenticationType = c.options.Authentication
+	if id := c.options.ExternalLogin; id != "" {
+		view.ExternalLogin = []loginView{{id}}
+	}
 	view.Config.ServerHostname = c.host
 	view.Config.TagExpirationOptions = []string{"0s", "1d", "1w", "2w", "4w"}
 	if c.since(16) {

@@ -40,7 +40,8 @@ var scenarios = []scenario{
 	{"copies", (*bench).copies},
 	{"replies", (*bench).wastefulReplies},
 	{"quaycpu", (*bench).quayCPU},
-	// Last, since they leave large Secrets, and a whole fleet, in the cluster.
+	// Last, since they leave many RoleBindings, large Secrets and a whole fleet in the cluster.
+	{"bindings", (*bench).bindings},
 	{"fleet", (*bench).fleet},
 	{"overload", (*bench).overload},
 	{"large", (*bench).large},

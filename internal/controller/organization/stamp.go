@@ -29,16 +29,17 @@ type stamp [sha256.Size]byte
 
 // stamper collects a line for each object. It reads the cache's own objects, and changes none.
 type stamper struct {
-	cached client.Reader
-	lines  []string
-	seen   map[string]bool
-	err    error
+	cached  client.Reader
+	lines   []string
+	seen    map[string]bool
+	sources snapshot.Sources
+	err     error
 }
 
 func (r *Reconciler) stampOf(ctx context.Context, org *api.QuayOrganization) (stamp, error) {
 	annotations := maps.Clone(org.Annotations)
 	delete(annotations, api.ReconcileAnnotation)
-	s := &stamper{cached: r.Cluster, seen: map[string]bool{}, lines: []string{fmt.Sprint(org.UID, org.Generation, annotations, org.Finalizers)}}
+	s := &stamper{cached: r.Cluster, seen: map[string]bool{}, sources: snapshot.Sources{}, lines: []string{fmt.Sprint(org.UID, org.Generation, annotations, org.Finalizers)}}
 	s.follow(ctx, org)
 
 	ofOrganization := []client.ListOption{client.MatchingFields{snapshot.IndexOrganization: client.ObjectKeyFromObject(org).String()}, client.UnsafeDisableDeepCopy}
@@ -55,6 +56,9 @@ func (r *Reconciler) stampOf(ctx context.Context, org *api.QuayOrganization) (st
 	}
 	for i := range linked.Items {
 		s.add(&linked.Items[i])
+	}
+	for ref, subjects := range s.sources {
+		s.lines = append(s.lines, fmt.Sprintf("%q %q %q %t %t", ref, subjects.Users, subjects.Groups, subjects.Missing, subjects.Err != nil))
 	}
 	slices.Sort(s.lines)
 	return sha256.Sum256([]byte(strings.Join(s.lines, "\n"))), err
@@ -83,6 +87,9 @@ func (s *stamper) follow(ctx context.Context, resource api.Resource) {
 			object = &corev1.ServiceAccount{}
 		case snapshot.KindConnection:
 			object = &api.QuayConnection{}
+		case snapshot.KindRole, snapshot.KindGroup:
+			s.sources.Read(ctx, s.cached, ref)
+			continue
 		case watch.KindValueSecret, snapshot.KindLink:
 			continue // Its objects are listed by their own kinds too.
 		default:

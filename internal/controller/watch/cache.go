@@ -8,8 +8,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -28,7 +30,7 @@ import (
 func CacheOptions(scheme *runtime.Scheme) cache.Options {
 	trim := func(item any) (any, error) {
 		object, ok := item.(client.Object)
-		if !ok {
+		if !ok || trimPeople(object) {
 			return item, nil
 		}
 		object.SetManagedFields(nil)
@@ -121,11 +123,12 @@ func References(object client.Object) []string {
 	return slices.Compact(slices.Sorted(slices.Values(refs)))
 }
 
-// pagingInformers has organizations listed in pages, each trimmed as it arrives. An API server that cannot
+// pagingInformers has organizations, RoleBindings and Groups listed in pages, each trimmed as it arrives. An API server that cannot
 // stream a list would otherwise send them all at once, which takes many times the memory that the cache keeps.
 func pagingInformers(trim toolscache.TransformFunc) func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer {
 	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		if _, isOrg := kind.(*api.QuayOrganization); isOrg {
+		switch kind.(type) {
+		case *api.QuayOrganization, *rbacv1.RoleBinding, *unstructured.Unstructured:
 			source = inPages(toolscache.ToListerWatcherWithContext(source), trim)
 		}
 		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
