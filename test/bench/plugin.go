@@ -43,6 +43,9 @@ func hardFiles() []hardFile {
 		}
 		return "[" + strings.Join(items, ",") + "]\n"
 	}
+	attached := func(org string, count int) filePart {
+		return filePart{count, "---\n{apiVersion: quay.conclusionxforce.cloud/v1alpha1, kind: QuayRepository, metadata: {name: " + org + "-#}, spec: {organizationRef: {name: " + org + "}}}\n"}
+	}
 	longName := strings.Repeat("x", 250)
 	own, foreign := filePart{1, organization("acme")}, filePart{1, "---\nkind: ConfigMap\ndata: ["}
 	repositories := organization("org#") + "  quayRepositories: " + list(2500, "{name: r#}")
@@ -55,8 +58,7 @@ func hardFiles() []hardFile {
 			{2500, "    - name: r#\n      perms:\n        - {name: alice, role: read}\n        - {name: bob, role: write}\n        - {name: carol, role: admin}\n"}}, "1 valid resource"},
 		{"As many repositories, and then small maps", append(append([]filePart{{fullOrganizations, repositories}}, smallMaps...), filler...), "Unsupported value"},
 		{"Members and teams with long names", []filePart{{22, longNames}}, "22 valid resources"},
-		{"Attached repositories", []filePart{own, {24_999, "---\n{apiVersion: quay.conclusionxforce.cloud/v1alpha1, kind: QuayRepository, metadata: {name: r#}, spec: {organizationRef: {name: acme}}}\n"}},
-			"25000 valid resources"},
+		{"Attached repositories", []filePart{{3, organization("org#")}, attached("org0", 8333), attached("org1", 8332), attached("org2", 8332)}, "25000 valid resources"},
 		{"As many repositories as may be", append([]filePart{{fullOrganizations, repositories}}, filler...), "valid resources, 0 faults"},
 		{"A long text under 10,000 aliases", []filePart{own, {1, "  quayRepositories:\n  - {name: a, description: &text "}, {500_000, "x"}, {1, "}\n"},
 			{10_000, "  - {name: r#, description: *text}\n"}}, "aliases written out"},

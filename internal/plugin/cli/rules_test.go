@@ -26,20 +26,22 @@ func TestValidateChecksTheRulesBetweenItsResources(t *testing.T) {
 	const all, attached, public = "namespaceSelector: {}, ", "organizationRef: {name: acme, namespace: acme}, ", "quayRepositories: [{name: web, visibility: public}]"
 	w := newWorld(t, quaytest.Options{})
 	for name, c := range map[string]struct{ namespace, files, fault string }{
-		"a privilege":          {"acme", central(all) + tenantOrganization(public), "<stdin>:4: QuayOrganization/acme: spec.quayRepositories[0].visibility: needs PublicRepositories"},
-		"one that is allowed":  {"acme", central(all+"allow: [PublicRepositories]") + tenantOrganization(public), ""},
-		"while suspended":      {"acme", central(all) + tenantOrganization("suspend: true, "+public), "needs PublicRepositories"},
-		"an attachment's":      {"acme", central(all) + tenantOrganization("") + flowDocument("QuayTeam", "name: ops", attached+"role: admin"), "<stdin>:6: QuayTeam/ops: spec.role: needs AdminAccess"},
-		"a name":               {"shop", central(all) + tenantOrganization(""), "organizationNames"},
-		"no known namespace":   {"", central(all) + tenantOrganization(""), ""},
-		"no selector":          {"acme", central("") + tenantOrganization(""), "does not select"},
-		"unknown labels":       {"acme", central("namespaceSelector: {matchLabels: {quay: enabled}}") + tenantOrganization(""), ""},
-		"the baseline's team":  {"acme", central(all+"baseline: {quayTeams: [{name: audit}]}") + tenantOrganization("quayTeams: [{name: audit}]"), "baseline has this team"},
-		"two versions":         {"acme", central(all+"allow: [PublicRepositories]") + central(all) + tenantOrganization(public), ""},
-		"an item twice":        {"acme", tenantOrganization("quayTeams: [{name: ops}]") + flowDocument("QuayTeam", "name: ops", attached), "is declared by QuayOrganization"},
-		"a foreign attachment": {"acme", tenantOrganization("") + flowDocument("QuayTeam", "name: ops, namespace: shop", attached), "allowAttachments"},
-		"no consent":           {"acme", tenantOrganization("quayRobots: [{name: ci}]") + flowDocument("QuayPullSecret", "name: pull, namespace: shop", attached+"robot: ci"), "shareWith"},
-		"consent":              {"acme", tenantOrganization("quayRobots: [{name: ci, shareWith: {matchLabels: {a: b}}}]") + flowDocument("QuayPullSecret", "name: pull, namespace: shop", attached+"robot: ci"), ""},
+		"a privilege":              {"acme", central(all) + tenantOrganization(public), "<stdin>:4: QuayOrganization/acme: spec.quayRepositories[0].visibility: needs PublicRepositories"},
+		"one that is allowed":      {"acme", central(all+"allow: [PublicRepositories]") + tenantOrganization(public), ""},
+		"while suspended":          {"acme", central(all) + tenantOrganization("suspend: true, "+public), "needs PublicRepositories"},
+		"an attachment's":          {"acme", central(all) + tenantOrganization("") + flowDocument("QuayTeam", "name: ops", attached+"role: admin"), "<stdin>:6: QuayTeam/ops: spec.role: needs AdminAccess"},
+		"a name":                   {"shop", central(all) + tenantOrganization(""), "organizationNames"},
+		"no known namespace":       {"", central(all) + tenantOrganization(""), ""},
+		"an assignment":            {"", central(all+"assignments: [{organization: acme, namespace: shop}]") + tenantOrganization(""), ""},
+		"members from the cluster": {"acme", central(all) + tenantOrganization("quayTeams: [{name: devs, membersFrom: [{role: edit}]}]"), ""},
+		"no selector":              {"acme", central("") + tenantOrganization(""), "does not select"},
+		"unknown labels":           {"acme", central("namespaceSelector: {matchLabels: {quay: enabled}}") + tenantOrganization(""), ""},
+		"the baseline's team":      {"acme", central(all+"baseline: {quayTeams: [{name: audit}]}") + tenantOrganization("quayTeams: [{name: audit}]"), "baseline has this team"},
+		"two versions":             {"acme", central(all+"allow: [PublicRepositories]") + central(all) + tenantOrganization(public), ""},
+		"an item twice":            {"acme", tenantOrganization("quayTeams: [{name: ops}]") + flowDocument("QuayTeam", "name: ops", attached), "is declared by QuayOrganization"},
+		"a foreign attachment":     {"acme", tenantOrganization("") + flowDocument("QuayTeam", "name: ops, namespace: shop", attached), "allowAttachments"},
+		"no consent":               {"acme", tenantOrganization("quayRobots: [{name: ci}]") + flowDocument("QuayPullSecret", "name: pull, namespace: shop", attached+"robot: ci"), "shareWith"},
+		"consent":                  {"acme", tenantOrganization("quayRobots: [{name: ci, shareWith: {matchLabels: {a: b}}}]") + flowDocument("QuayPullSecret", "name: pull, namespace: shop", attached+"robot: ci"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out := w.run(c.files, "validate", "-f", "-", "-n", c.namespace)

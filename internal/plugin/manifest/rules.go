@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -52,6 +53,9 @@ func (l *loader) checkRules() {
 		if versions[resource.identity()] == 1 {
 			family = append(family, dependents[client.ObjectKeyFromObject(org)]...)
 		}
+		if len(family) == 1 && org.Spec.ConnectionRef == nil {
+			continue
+		}
 		union := tenancy.Merge(snapshotOf(family, connections))
 		maps.Copy(refusals, refusalsIn(union, family))
 		if org.Spec.ConnectionRef != nil && union.Connection == nil {
@@ -75,7 +79,9 @@ func snapshotOf(family []Resource, connections map[string]*v1alpha1.QuayConnecti
 	org := family[0].Resource.(*v1alpha1.QuayOrganization)
 	// The spec applies once it is resumed.
 	org.Spec.Suspend = false
-	s := &snapshot.Snapshot{Name: client.ObjectKeyFromObject(org), Organization: org, Inventory: inventory.New(), Skipped: map[snapshot.Reference]error{}}
+	s := &snapshot.Snapshot{
+		Name: client.ObjectKeyFromObject(org), Time: time.Now(), Organization: org, Inventory: inventory.New(), Skipped: map[snapshot.Reference]error{},
+	}
 	for _, member := range family {
 		if !member.placed {
 			member.SetNamespace(org.Namespace)
