@@ -81,15 +81,14 @@ func TestConsoleDescriptorsMatchTheSchemas(t *testing.T) {
 			schemaAt(t, schemas[owned.Name], "status."+descriptor.Path)
 		}
 		for _, descriptor := range owned.SpecDescriptors {
-			var choices, allowed []string
+			var choices []string
 			for _, widget := range descriptor.XDescriptors {
 				if _, choice, found := strings.Cut(widget, ":select:"); found {
-					choices = append(choices, `"`+choice+`"`)
+					choices = append(choices, choice)
 				}
 			}
-			for _, value := range schemaAt(t, schemas[owned.Name], "spec."+descriptor.Path).Enum {
-				allowed = append(allowed, string(value.Raw))
-			}
+			advice, _, _ := strings.Cut(schemaAt(t, schemas[owned.Name], "spec."+descriptor.Path).Pattern, " ^|")
+			allowed := strings.Split(strings.TrimPrefix(advice, "one of "), ", ")
 			if choices != nil {
 				assert.ElementsMatch(t, allowed, choices, "%s %s", owned.Kind, descriptor.Path)
 			}
