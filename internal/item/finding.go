@@ -10,6 +10,8 @@ import (
 type Finding struct {
 	Key    Key
 	Detail string
+	// Event, if set, is the reason of the Event that announces a warning.
+	Event string
 }
 
 func (f Finding) String() string {
@@ -30,7 +32,7 @@ type Problem struct {
 	*problem.Problem
 }
 
-func (p Problem) Error() string { return Finding{p.Key, p.Problem.Error()}.String() }
+func (p Problem) Error() string { return Finding{Key: p.Key, Detail: p.Problem.Error()}.String() }
 
 // Compare orders problems.
 func (p Problem) Compare(other Problem) int {

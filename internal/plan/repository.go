@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -14,6 +15,12 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
+
+// ReasonImagesLeftBehind is that of the Event for what looks like the renaming of a repository.
+const ReasonImagesLeftBehind = "ImagesLeftBehind"
+
+const notRenamed = "it has left the spec, and its images stay behind without the access that the spec gave there. " +
+	"Quay cannot rename a repository, so a new name starts empty: copy the images there, or revert"
 
 func (p *planner) repositories(defaults defaults) {
 	for i := range p.Desired.QuayRepositories {
@@ -31,6 +38,10 @@ func (p *planner) repositories(defaults defaults) {
 		p.repositorySettings(want, have)
 		p.repositoryChildren(want, have, defaults)
 	}
+	// Nothing tells a rename from a removal, but for a declared repository that is still empty.
+	mayBeRenamed := slices.ContainsFunc(p.Desired.QuayRepositories, func(want api.Repository) bool {
+		return p.Observed.Repositories[want.Name] == nil || !p.Observed.Repositories[want.Name].HoldsImages()
+	})
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		if key, have := item.Repository(name), p.Observed.Repositories[name]; p.Desired.IsFrozen(key) {
 			p.frozenGrants(have, defaults)
@@ -40,7 +51,10 @@ func (p *planner) repositories(defaults defaults) {
 			if fate == item.FateDelete {
 				deletion.Detail = "with its images"
 			}
-			p.remove(proposal{Change: deletion, on: removal.LeftSpec}, action.Call1((*quay).DeleteRepository, name))
+			verdict := p.remove(proposal{Change: deletion, on: removal.LeftSpec}, action.Call1((*quay).DeleteRepository, name))
+			if verdict == withheld && deletion.SparesImages && have.HoldsImages() && mayBeRenamed {
+				p.Warnings = append(p.Warnings, item.Finding{Key: key, Detail: notRenamed, Event: ReasonImagesLeftBehind})
+			}
 			p.repositoryChildren(&api.Repository{Name: name}, have, defaults)
 		}
 		if p.Desired.Spared[name] || p.Inventory.Spared[name] && !p.declared[item.Repository(name)] {
@@ -100,7 +114,7 @@ func (p *planner) repositoryState(want *api.Repository, have *model.Repository) 
 	}
 	mirrorKey := item.Scope(api.KindMirror, want.Name)
 	change := action.Change{Verb: item.Update, Key: key, Detail: action.Transition(was, want.RepoState), Stage: action.StageLast, Needs: append(p.created(key.Root()), mirrorKey)}
-	if mirror := mirrorAfterwards(want, have, p.Inventory.Has(mirrorKey)); want.RepoState == api.StateMirror && mirror != nil {
+	if mirror := MirrorAfterwards(want, have, p.Inventory.Has(mirrorKey)); want.RepoState == api.StateMirror && mirror != nil {
 		if !p.admitsMirror(&change, have, mirror) {
 			return
 		}
@@ -112,8 +126,8 @@ func (p *planner) repositoryState(want *api.Repository, have *model.Repository) 
 	p.change(change, action.Call2((*quay).SetRepositoryState, want.Name, string(want.RepoState)))
 }
 
-// mirrorAfterwards returns the mirror that is switched on once the plan is applied, if any. It may be one that was made by hand.
-func mirrorAfterwards(want *api.Repository, have *model.Repository, managed bool) *api.RepositoryMirror {
+// MirrorAfterwards returns the mirror that is switched on once the plan is applied, if any. It may be one that was made by hand.
+func MirrorAfterwards(want *api.Repository, have *model.Repository, managed bool) *api.RepositoryMirror {
 	switch {
 	case want.Mirror != nil && ptr.Deref(want.Mirror.Enabled, true):
 		return want.Mirror

@@ -159,8 +159,12 @@ func TestWhichSecretsAreGivenUp(t *testing.T) {
 	secret := func(fields string) string { return "quayRobots: [{name: ci, secret: {" + fields + "}}]" }
 	linked := secret("name: pull, serviceAccounts: [builder, default]")
 	checkEdits(t, map[string]edit{
-		"a new one takes no change":       {before: robotCI, after: linked},
-		"a renamed one":                   {before: secret("name: pull"), after: secret("name: next"), want: lines{"remove Secret pull of robot ci"}},
+		"a new one takes no change": {before: robotCI, after: linked},
+		"a renamed one":             {before: secret("name: pull"), after: secret("name: next"), want: lines{"remove Secret pull of robot ci (once next can be used)"}},
+		"one that another robot takes": {
+			before: linked, after: "quayRobots: [{name: ci}, {name: cd, secret: {name: pull, serviceAccounts: [default]}}]",
+			want: lines{"add robot cd", "change Secret pull of robot ci (gets the credentials of robot cd)", "remove link to service account builder of robot ci"},
+		},
 		"a link":                          {before: linked, after: secret("name: pull, serviceAccounts: [default]"), want: lines{"remove link to service account builder of robot ci"}},
 		"not a link that * covers":        {before: linked, after: secret("name: pull, serviceAccounts: ['*']")},
 		"a Secret takes its links along":  {before: linked, after: robotCI, want: lines{"remove Secret pull of robot ci"}},

@@ -62,6 +62,17 @@ func Warnings(stored, next *api.QuayOrganization, shown *problem.Problem) []Even
 	return []Event{{corev1.EventTypeWarning, shown.Reason, Clip(shown.Error(), maxNoteBytes)}}
 }
 
+// Announcements returns the Events of the warnings that ask for one, when status first shows them.
+func Announcements(r Result, next *api.QuayOrganization) (events []Event) {
+	for _, warning := range r.outcome().Warnings {
+		line := Clip(warning.String(), maxLineBytes)
+		if warning.Event != "" && slices.Contains(next.Status.Warnings, line) && !slices.Contains(r.Organization.Status.Warnings, line) {
+			events = append(events, Event{corev1.EventTypeWarning, warning.Event, Clip(warning.String(), maxNoteBytes)})
+		}
+	}
+	return events
+}
+
 // DeletionWaits returns an Event for an obstacle that a deleted resource has not shown since its deletion, which counts as a
 // generation. Argo CD shows such a resource's Events, but not its conditions.
 func DeletionWaits(stored api.Resource, obstacle *problem.Problem) []Event {

@@ -92,7 +92,7 @@ func (r *Reconciler) report(ctx context.Context, result status.Result, ending er
 
 func (r *Reconciler) reportOrganization(ctx context.Context, result status.Result) (*problem.Problem, error) {
 	next, shown := status.Organization(result)
-	shared.Record(ctx, r.Cluster, eventTarget(result.Union), status.Warnings(result.Organization, next, shown)...)
+	shared.Record(ctx, r.Cluster, eventTarget(result.Union), append(status.Warnings(result.Organization, next, shown), status.Announcements(result, next)...)...)
 	return shown, r.saveStatus(ctx, result.Organization, next)
 }
 

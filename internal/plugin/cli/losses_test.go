@@ -40,8 +40,19 @@ func TestPlanShowsWhatApplyingWouldTakeAway(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ previous, next, line string }{
 		"a robot's Secret":    {organization(ci), organization("quayRobots: [{name: ci}]"), `- Secret "pull" of robot "ci"`},
-		"a Secret's old name": {organization(ci), organization(strings.Replace(ci, "pull", "push", 1)), `- Secret "pull" of robot "ci"`},
-		"a link":              {organization(ci), organization("quayRobots: [{name: ci, secret: {name: pull}}]"), `- link to service account "default" of robot "ci"`},
+		"a Secret's old name": {organization(ci), organization(strings.Replace(ci, "pull", "push", 1)), `- Secret "pull" of robot "ci" (once "push" can be used)`},
+		"a Secret that goes to another robot": {
+			organization(ci), organization("quayRobots: [{name: ci}, {name: cd, secret: {name: pull}}]"), `~ Secret "pull" of robot "ci" (gets the credentials of robot "cd")`},
+		"one that goes to a QuayRobot": {
+			organization(ci), documents(organization(""), attachment("QuayRobot", "name: cd, secret: {name: pull}")), `~ Secret "pull" of robot "ci" (gets the credentials of robot "cd")`},
+		"one that goes to an application": {
+			organization(ci), organization("quayRobots: [{name: ci}], quayApplications: [{name: portal, secret: {name: pull}}]"),
+			`~ Secret "pull" of robot "ci" (gets the credentials of application "portal")`},
+		"one that goes to another robot of a reference": {
+			organization(ci) + "---\n" + strings.Replace(organization("mode: Reference, quayOrgName: acme, "+ci), `"acme"`, "copy", 1),
+			organization(ci) + "---\n" + strings.Replace(organization("mode: Reference, quayOrgName: acme, quayRobots: [{name: cd, secret: {name: pull}}]"), `"acme"`, "copy", 1),
+			`~ Secret "pull" of robot "ci" (gets the credentials of robot "cd")`},
+		"a link": {organization(ci), organization("quayRobots: [{name: ci, secret: {name: pull}}]"), `- link to service account "default" of robot "ci"`},
 		"an application's Secret": {
 			organization("quayApplications: [{name: portal, secret: {name: oauth}}]"), organization("quayApplications: [{name: portal}]"),
 			`- client Secret "oauth" of application "portal"`},

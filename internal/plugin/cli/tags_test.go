@@ -240,3 +240,9 @@ func TestTagNamesStayText(t *testing.T) {
 	assert.Contains(t, w.planTags(ownPolicies(keep(1, ""))).stdout, "\n  "+escaped)
 	assert.Contains(t, w.planTags(ownPolicies(keep(1, "")), "-o", "markdown").stdout, "\n- "+escaped)
 }
+
+func TestPlanSaysThatARenamedRepositorysImagesStayBehind(t *testing.T) {
+	before := web("")
+	out := withTags(t, before).planTags("quayRepositories: [{name: site}]", "--previous", tempFile(t, organization(before)))
+	assert.Regexp(t, `note: repository "web": .*images stay behind.*Quay cannot rename`, out.stdout)
+}

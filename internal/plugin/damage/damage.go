@@ -134,11 +134,8 @@ func (a *assessor) newMirror(repo string) *api.RepositoryMirror {
 	if want == nil || want.RepoState != api.StateMirror || !a.does(key, item.Add, item.Update) && !a.does(item.Scope(api.KindState, repo), item.Update) {
 		return nil
 	}
-	mirror := want.Mirror
-	if have := a.Observed.Repositories[repo].Mirror; mirror == nil && have != nil && !a.does(key, item.Remove) {
-		mirror = &api.RepositoryMirror{Source: have.ExternalReference, Tags: have.Tags, MirrorSettings: api.MirrorSettings{Enabled: &have.Enabled}}
-	}
-	if mirror == nil || !ptr.Deref(mirror.Enabled, true) || a.strict.Mirror(repo, mirror.Source, mirror.Tags).Loses == "" {
+	mirror := plan.MirrorAfterwards(want, a.Observed.Repositories[repo], a.Inventory.Has(key))
+	if mirror == nil || a.strict.Mirror(repo, mirror.Source, mirror.Tags).Loses == "" {
 		return nil
 	}
 	return mirror

@@ -60,9 +60,13 @@ func (p *previewer) recordDroppedSecrets(earlier *api.QuayOrganization, robots [
 			continue
 		}
 		key := item.Key{Kind: item.KindPullSecret, Of: api.ShortRobotName(was.Name), Name: was.Secret.Name}
-		stays := slices.ContainsFunc(robots, func(robot api.Robot) bool { return robot.Secret != nil && robot.Secret.Name == key.Name })
-		if !stays && !inventory.Has(key) {
-			p.recordChanges([]*action.Change{{Verb: item.Remove, Key: key, Loss: item.LossAccess}}, false)
+		change := &action.Change{Verb: item.Remove, Key: key, Loss: item.LossAccess}
+		holder := slices.IndexFunc(robots, func(robot api.Robot) bool { return robot.Secret != nil && robot.Secret.Name == key.Name })
+		if holder >= 0 {
+			change.Verb, change.Detail = item.Update, plan.Handover(item.Robot(robots[holder].Name))
+		}
+		if !inventory.Has(key) && (holder < 0 || robots[holder].Name != key.Of) {
+			p.recordChanges([]*action.Change{change}, false)
 		}
 	}
 }
