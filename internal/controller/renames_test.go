@@ -8,6 +8,7 @@ import (
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
+	"github.com/conclusionxforce/quay-config-operator/internal/status"
 )
 
 func (w *world) countEvents(reason string) int {
@@ -43,5 +44,24 @@ func TestRenamingARepositoryWarnsThatItsImagesStayBehind(t *testing.T) {
 	})
 	run(t, "not for a mere removal", func(w *world) {
 		require.Empty(w, w.declare(before).converge().byHand("PUSH acme web").declare("{}").converge().org().Status.Warnings)
+	})
+}
+
+func TestSecretDeletedIsRecordedWhenTheSecretGoes(t *testing.T) {
+	const pull = "quayRobots: [{name: ci, secret: {name: pull}}]"
+	run(t, "not while its new name is taken", func(w *world) {
+		w.declare(pull).converge().setSecret("theirs", "key", "value")
+		w.declare("quayRobots: [{name: ci, secret: {name: theirs}}]").settle().requireDelivered("pull", "ci")
+		require.Zero(w, w.countEvents(status.ReasonSecretDeleted))
+
+		w.remove(w.secret("theirs"))
+		require.Nil(w, w.converge().secret("pull"))
+		require.Equal(w, 1, w.countEvents(status.ReasonSecretDeleted))
+	})
+	run(t, "not when it passes to another robot", func(w *world) {
+		uid := w.declare(pull).converge().secret("pull").UID
+		w.declare("quayRobots: [{name: ci}, {name: cd, secret: {name: pull}}]").converge().requireDelivered("pull", "cd")
+		require.Equal(w, uid, w.secret("pull").UID)
+		require.Zero(w, w.countEvents(status.ReasonSecretDeleted))
 	})
 }

@@ -120,7 +120,7 @@ func newWorld(t *testing.T) world {
 
 func (w world) sync(s state) (problems []string) {
 	w.Helper()
-	failures, err := delivery.Sync(w.Context(), w.client, s.wanted())
+	_, failures, err := delivery.Sync(w.Context(), w.client, s.wanted())
 	require.NoError(w, err)
 	for _, failure := range failures {
 		problems = append(problems, fmt.Sprint(failure.Key, ": ", failure.Reason))

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/cluster"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -34,6 +35,7 @@ type syncer struct {
 	// withSiblings, if set, adds to an update of a service account.
 	withSiblings func(context.Context, *corev1.ServiceAccount) *corev1.ServiceAccount
 	problems     []item.Problem
+	deleted      []item.Key
 }
 
 func newSyncer(c *cluster.Client, wanted Wanted) *syncer {
@@ -47,7 +49,7 @@ func newSyncer(c *cluster.Client, wanted Wanted) *syncer {
 
 // Sync writes the Secrets that are wanted, and deletes those that are to go. An object that cannot be written is a
 // problem of its item alone.
-func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem, error) {
+func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) (deleted []item.Key, _ []item.Problem, _ error) {
 	s := newSyncer(c, wanted)
 	for _, secret := range wanted.Secrets {
 		s.deliver(ctx, secret)
@@ -57,7 +59,7 @@ func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem
 		err = s.linkServiceAccounts(ctx, s.untouched.Has)
 	}
 	if err != nil {
-		return s.problems, err
+		return s.deleted, s.problems, err
 	}
 	for _, old := range replaced {
 		if successor, _ := s.successorOf(&old); s.unlinked.Has(successor.Name) {
@@ -66,7 +68,7 @@ func Sync(ctx context.Context, c *cluster.Client, wanted Wanted) ([]item.Problem
 			s.delete(ctx, &old)
 		}
 	}
-	return s.problems, nil
+	return s.deleted, s.problems, nil
 }
 
 // Refresh writes the Secrets whose credentials are at hand, and changes nothing else. The next Sync reports what fails.
@@ -81,7 +83,8 @@ func Refresh(ctx context.Context, c *cluster.Client, wanted Wanted) {
 
 // Withdraw deletes and unlinks the Secrets of an organization that is gone from Quay, whichever resource asked for them.
 func Withdraw(ctx context.Context, c *cluster.Client, org types.NamespacedName, name string, registries []string) error {
-	return asError(Sync(ctx, c, Wanted{Organization: org, origin: originOf(registries, name), ended: func(item.Key) bool { return true }}))
+	_, problems, err := Sync(ctx, c, Wanted{Organization: org, origin: originOf(registries, name), ended: func(item.Key) bool { return true }})
+	return asError(problems, err)
 }
 
 // asError is for a caller that has no items to blame.
@@ -158,9 +161,16 @@ func (s *syncer) standIn(ctx context.Context, old client.Object, successor Secre
 }
 
 func (s *syncer) delete(ctx context.Context, have client.Object) {
+	subject := itemOf(have)
 	if err := deleteSecret(ctx, s.Client, have); err != nil {
-		s.fail(itemOf(have), problem.Retry("deleting Secret %q: %v", have.GetName(), err))
+		s.fail(subject, problem.Retry("deleting Secret %q: %v", have.GetName(), err))
+		return
 	}
+	key := item.Key{Kind: item.KindPullSecret, Of: subject.Name, Name: have.GetName()}
+	if subject.Kind == api.KindApplication {
+		key.Kind = item.KindClientSecret
+	}
+	s.deleted = append(s.deleted, key)
 }
 
 // drops reports whether a Secret that was delivered for the organization is to go. Any other stays, even if no resource asks for it.

@@ -146,6 +146,10 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 	if approved := r.outcome().Admission.Approved; approved > 0 && r.applied() {
 		events = []Event{{corev1.EventTypeNormal, ReasonApproved, fmt.Sprintf("The code %s approved %s", r.Outcome.Admission.Code, Count(approved, "change"))}}
 	}
+	// Workloads fail without their Secret, so it must not be cut off the end of a long list.
+	if len(r.DeletedSecrets) > 0 {
+		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(r.DeletedSecrets), maxNoteBytes)})
+	}
 	if len(made) == 0 {
 		return events, counts
 	}
@@ -162,10 +166,6 @@ func Changes(r Result, earlier Failures) (events []Event, counts metrics.Report)
 		}
 	}
 	events = append(events, Event{corev1.EventTypeNormal, reason, summary + ": " + enumerate(lines(made), maxNoteBytes-len(summary)-2-len(blame)) + blame})
-	// Workloads fail without their Secret, so it must not be cut off the end of a long list.
-	if secrets := slices.DeleteFunc(slices.Clone(made), func(change *action.Change) bool { return !change.Key.IsSecret() }); len(secrets) > 0 {
-		events = append(events, Event{corev1.EventTypeNormal, ReasonSecretDeleted, enumerate(lines(secrets), maxNoteBytes)})
-	}
 	return events, counts
 }
 

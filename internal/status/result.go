@@ -29,6 +29,8 @@ type Result struct {
 	Outcome *action.Outcome
 	// Undelivered holds the items whose Secret or link could not be written.
 	Undelivered []item.Problem
+	// DeletedSecrets are those that have gone. A plan only gives one up, and it may outlast that.
+	DeletedSecrets []item.Key
 	// Remarks are warnings about the resource itself, of which the planner knows nothing.
 	Remarks []item.Finding
 	// HandEdits are those that Quay's log gives for the drift.

@@ -187,8 +187,8 @@ func TestWhichChangeIsDrift(t *testing.T) {
 		"one beside a lasting problem":      {earlier: []edit{failed(ci, forbidden)}, edits: []edit{team, notReady}, events: "DriftRepaired", changes: 1, drift: 1},
 		"not the end of that problem":       {earlier: []edit{failed(devs, forbidden)}, edits: []edit{team, notReady}, events: "Applied", changes: 1},
 		"not one after a transient problem": {earlier: []edit{failed(ci, unanswered)}, edits: []edit{team, notReady}, events: "Applied", changes: 1},
-		"not a deleted Secret, which has an Event of its own": {
-			edits: []edit{made(action.Change{Verb: item.Remove, Key: item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}})}, events: "Applied SecretDeleted",
+		"not a Secret that is given up": {
+			edits: []edit{made(action.Change{Verb: item.Remove, Key: item.Key{Kind: item.KindPullSecret, Of: "ci", Name: "pull"}})}, events: "Applied",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

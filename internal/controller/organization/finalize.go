@@ -68,8 +68,8 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 		result.Host, result.Outcome = quay.Host, deletion.Outcome
 		if deletion.Obstacle != nil {
 			// The Secrets are kept up for as long as the deletion waits.
-			undelivered, err := delivery.Sync(ctx, r.Cluster, delivery.Want(union, deletion.Outcome, quay.Registries, seen.Ended(deletion.Outcome)))
-			result.Undelivered = undelivered
+			var err error
+			result.DeletedSecrets, result.Undelivered, err = delivery.Sync(ctx, r.Cluster, delivery.Want(union, deletion.Outcome, quay.Registries, seen.Ended(deletion.Outcome)))
 			return result, cmp.Or(err, error(deletion.Obstacle))
 		}
 		if err := apply.DeleteOrganization(ctx, quay.Connection, seen, deletion, func(ctx context.Context) error { return r.unchanged(ctx, union, item.Key{}) }); err != nil {

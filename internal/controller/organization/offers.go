@@ -54,7 +54,7 @@ func (r *Reconciler) deliver(ctx context.Context, result status.Result, quay sha
 	union, outcome := result.Union, result.Outcome
 	if outcome.Marked {
 		r.copies.Offer(ctx, union.Name, union.Offer(outcome, quay.Registries, ended))
-		result.Undelivered, err = delivery.Sync(ctx, r.Cluster, delivery.Want(union, outcome, quay.Registries, ended))
+		result.DeletedSecrets, result.Undelivered, err = delivery.Sync(ctx, r.Cluster, delivery.Want(union, outcome, quay.Registries, ended))
 	}
 	if err := cmp.Or(outcome.Superseded, shared.AsError(outcome.Halted), err); err != nil {
 		return result, err
