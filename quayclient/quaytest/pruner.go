@@ -15,8 +15,9 @@ var secondsIn = map[string]float64{"s": 1, "m": 60, "h": 3600, "d": day, "w": 7 
 func (q *Quay) RunPruner(org string) error {
 	return q.inOrganization(org, func(o *organization) error {
 		for _, repo := range o.oldestFirst {
-			// If such a repository has a policy and the organization has none, Quay's run even ends there. This one goes on.
-			if repo.state != stateNormal {
+			// Beside the organization's policies, Quay skips a repository in another state. Without any, its run fails at such a
+			// repository's own policy. The simulator applies that policy, which is the worse case for whoever relies on the state.
+			if len(o.prune) > 0 && repo.state != stateNormal {
 				continue
 			}
 			if err := q.pruneRepository(o, repo); err != nil {
