@@ -98,7 +98,7 @@ acme,shop/web,user,alice,write,team devs
 
 func TestNoCellOfACSVFileIsAFormula(t *testing.T) {
 	for group, cell := range map[string]string{
-		`=1+1`: `'=1+1`, `+a`: `'+a`, `-a`: `'-a`, `@SUM(A1)`: `'@SUM(A1)`, ` =1`: `' =1`, "\t=1": `\t=1`, "＝1": "'＝1", `a;"=1`: `a;'"=1`, `cn="a",ou=b`: `cn="a",ou=b`,
+		`=1+1`: `'=1+1`, `+a`: `'+a`, `-a`: `'-a`, `@SUM(A1)`: `'@SUM(A1)`, `  =1`: `'  =1`, "\t=1": `\t=1`, "＝1": "'＝1", `a;"=1`: `a;'"=1`, `cn="a",ou=b`: `cn="a",ou=b`,
 	} {
 		w := newWorld(t, quaytest.Options{Authentication: quaytest.OIDC, Features: map[string]bool{"SUPERUSERS_FULL_ACCESS": true}})
 		w.apply(schematest.Organization(`quayTeams: [{name: devs, role: creator}]`))
