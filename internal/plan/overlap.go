@@ -177,7 +177,9 @@ func (p *planner) switchLogin(robot api.Robot, twin *model.Twin, ended bool) {
 		}
 		editToken(run, name, func(record *api.RobotStatus) {
 			// The plan may have taken long to get here.
-			record.TokenIssuedAt = metav1.Now().Rfc3339Copy()
+			if now := metav1.Now().Rfc3339Copy(); record.TokenIssuedAt.Before(&now) {
+				record.TokenIssuedAt = now
+			}
 			record.Twin, record.TwinInUse = twin.Name, !twin.InUse
 			record.Overlap = api.Overlap{TokenFingerprint: old, EndsAt: overlapEnd(record.TokenIssuedAt.Time, robot)}
 		})

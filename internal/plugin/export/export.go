@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/naming"
@@ -211,6 +212,10 @@ func (e *exporter) robots() []api.Robot {
 			return cmp.Or(cmp.Compare(a.Issuer, b.Issuer), cmp.Compare(a.Subject, b.Subject))
 		})
 		robot.Federations = slices.Compact(robot.Federations)
+		if twin := e.observed.Twins[name]; twin != nil {
+			robot.RotateOverlap = "24h"
+			e.note("robot %q has the twin %q, and Quay does not know its rotateOverlap; check the one that was written", name, twin.Name)
+		}
 		robots = append(robots, robot)
 	}
 	return robots
