@@ -23,6 +23,8 @@ const (
 	StageRotate
 	// StageDissolve removes what had to be stripped or unlinked first.
 	StageDissolve
+	// StageTwins gives each of a robot's two accounts what only the other has, before a new repository copies default permissions.
+	StageTwins
 	// StagePrincipals makes users, robots and teams.
 	StagePrincipals
 	// StageMembers fills teams, and makes the default permissions that repositories copy.
@@ -35,8 +37,6 @@ const (
 	StageChildren
 	// StageMirrors follows the grants, since Quay adds one of its own for a mirror's robot that has none.
 	StageMirrors
-	// StageTwins gives each of a robot's two accounts what only the other has.
-	StageTwins
 	// StageLast holds what would get in the way of other changes.
 	StageLast
 	// StageSecrets gives up delivered Secrets, once nothing has stopped the removal of their robots.

@@ -67,13 +67,15 @@ func TestALoginAfterAnOverlapHasTheAccessOfOneWithout(t *testing.T) {
 			t.Logf("changes: %q", got.changes())
 			require.Equal(t, want.problems(), got.problems())
 			require.Equal(t, want.Unmanaged, got.Unmanaged)
-			require.Equal(t, plain.factsInUse(), twinned.factsInUse())
+			require.Empty(t, declaration{facts: plain.factsInUse()}.unmet(twinned.factsInUse()), "missing")
+			require.Empty(t, declaration{facts: twinned.factsInUse()}.unmet(plain.factsInUse()), "too much")
 			if len(got.problems()) == 0 {
 				twinned.requireIdle()
 			}
 			for _, edit := range specs.RandomEdits(t, "acme") {
-				// An edit to one of two accounts is not one to the robot, so these come before the first twin. Each Quay orders applications by its own ids.
-				if turn == 0 && !strings.Contains(string(edit), "/applications") {
+				// An edit to one of two accounts is not one to the robot, so these come before the first twin.
+				// Each Quay has an order of its own for what was created side by side.
+				if turn == 0 && !strings.Contains(string(edit), "*") && !strings.Contains(string(edit), "/applications") {
 					require.Equal(t, edit.Apply(plain.quay) == nil, edit.Apply(twinned.quay) == nil, edit)
 				}
 			}

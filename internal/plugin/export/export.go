@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/naming"

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
@@ -152,7 +153,7 @@ func (e *exporter) confirm(resource *api.QuayOrganization) error {
 		return union.Problem
 	}
 	for _, change := range plan.Build(plan.Input{Desired: union.Desired, Observed: e.observed}).Changes {
-		if change.Key.Kind != api.KindMarker {
+		if change.Key.Kind != api.KindMarker && change.Stage != action.StageTwins {
 			return fmt.Errorf("not exported, because applying it would %s", change)
 		}
 	}
