@@ -708,6 +708,15 @@ spec:
                   if there are none.
                 maxLength: 64
                 type: string
+              registryHosts:
+                description: Its further names, from quayRegistryHosts. The denied
+                  users apply under those too.
+                items:
+                  maxLength: 2048
+                  type: string
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
               unknownDeniedUsers:
                 description: Those of the last 100 entries of deniedUsers for which
                   Quay had no account when the spec last changed. They may be misspelt.
@@ -2534,6 +2543,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              formerHost:
+                description: The name that this registry had before, for as long as
+                  quayRegistryHosts lists it.
+                maxLength: 2048
+                type: string
               host:
                 description: The registry that the organization was claimed on. Nothing
                   is written to any other.
@@ -2687,6 +2701,19 @@ spec:
                     type: string
                 required:
                 - connection
+                type: object
+              referred:
+                description: What was last read in Reference mode.
+                properties:
+                  host:
+                    description: The registry.
+                    maxLength: 2048
+                    type: string
+                  owner:
+                    description: A digest of the owner that the organization's marker
+                      named.
+                    maxLength: 64
+                    type: string
                 type: object
               refusedChanges:
                 description: Changes that Quay did not keep, or that were undone when

@@ -122,6 +122,12 @@ type QuayConnectionStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	Host string `json:"host,omitempty"`
+	// Its further names, from quayRegistryHosts. The denied users apply under those too.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=20
+	// +kubebuilder:validation:items:MaxLength=2048
+	RegistryHosts []string `json:"registryHosts,omitempty"`
 	// The user that the credentials belong to.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255

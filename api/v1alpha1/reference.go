@@ -14,3 +14,15 @@ func (o *QuayOrganization) ContentsInForce() Contents {
 	}
 	return contents
 }
+
+// Referred lets a reference know its Quay under a new name.
+type Referred struct {
+	// The registry.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Host string `json:"host,omitempty"`
+	// A digest of the owner that the organization's marker named.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	Owner string `json:"owner,omitempty"`
+}

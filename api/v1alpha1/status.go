@@ -121,6 +121,15 @@ type QuayOrganizationStatus struct {
 	// +kubebuilder:validation:MaxLength=2048
 	Host string `json:"host,omitempty"`
 
+	// The name that this registry had before, for as long as quayRegistryHosts lists it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	FormerHost string `json:"formerHost,omitempty"`
+
+	// What was last read in Reference mode.
+	// +optional
+	Referred Referred `json:"referred,omitzero"`
+
 	// The name of the claimed organization.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255

@@ -23,7 +23,7 @@ func Move(ctx context.Context, conn *connection.Connection, seen observe.Observa
 		if !former.Has(item.Robot(robot.Name)) {
 			if detailed, err := conn.Client.GetRobot(ctx, org, robot.Name); err != nil {
 				return nil, err
-			} else if detailed.Metadata[model.CreatorField] == "" {
+			} else if detailed.Metadata[model.CreatorField] == "" && detailed.Metadata[model.TwinField] == "" {
 				continue
 			}
 		}

@@ -24,17 +24,20 @@ func (c Credentials) Registries() Registries {
 	return names
 }
 
+// Include reports whether one of the names is that of a host's server, however either is spelled.
+func (r Registries) Include(host string) bool {
+	server, _ := SplitHost(host)
+	return slices.ContainsFunc(r, func(name string) bool {
+		named, _ := SplitHost(name)
+		return named == server
+	})
+}
+
 // Warning says that the name which Quay gives itself is missing. It is empty if the name is listed, or is not a valid host name.
 func (r Registries) Warning(serverHostname string) string {
 	own, err := parseAddress(serverHostname)
-	if err != nil {
+	if err != nil || r.Include(own.registry) {
 		return ""
-	}
-	server, _ := SplitHost(own.registry)
-	for _, name := range r {
-		if named, _ := SplitHost(name); named == server {
-			return ""
-		}
 	}
 	return fmt.Sprintf("Quay calls itself %s, and pull Secrets have no entry for that name; add it to the key %s", own.registry, KeyRegistryHosts)
 }

@@ -34,9 +34,11 @@ func (c consumer) claims(spec string) *api.QuayOrganization {
 	org.Namespace = c.name
 	c.w.apply(org)
 	for range 5 {
-		if result, _ := c.w.operator.Organizations.Reconcile(c.w.Context(), request(c.name, orgName)); result.RequeueAfter < soonestResync {
-			time.Sleep(result.RequeueAfter)
+		result, _ := c.w.operator.Organizations.Reconcile(c.w.Context(), request(c.name, orgName))
+		if result.RequeueAfter >= soonestResync {
+			break
 		}
+		time.Sleep(result.RequeueAfter)
 	}
 	return in[*api.QuayOrganization](c, "QuayOrganization", orgName)
 }
@@ -105,6 +107,7 @@ func TestAnAssignmentGivesOneOrganizationToOneNamespace(t *testing.T) {
 		w.apply(guest)
 		app.asks("robot: jenkins").w.settle()
 		assert.Equal(w, api.ReasonConverged, reason())
+		assert.Nil(w, app.shows(api.ReasonNotAllowed).secret(), "a copy of that token")
 	})
 }
 

@@ -131,7 +131,7 @@ func (c consumer) shows(reason string) consumer {
 // holds checks that the copy has this token of the robot "pull", and is linked.
 func (c consumer) holds(token string) {
 	c.w.Helper()
-	require.Equal(c.w, []string{orgName + "+pull:" + token}, slices.Collect(maps.Values(c.w.logins(c.secret()))))
+	require.Equal(c.w, []string{orgName + "+pull:" + token}, slices.Compact(slices.Collect(maps.Values(c.w.logins(c.secret())))))
 	require.Contains(c.w, c.links("default"), copyName)
 }
 

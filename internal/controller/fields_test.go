@@ -36,7 +36,7 @@ var (
 	}
 	// Without one of the consentFields, the operator refuses the resources that relied on it, and changes nothing for them.
 	consentFields = []string{
-		"QuayConnectionSpec.NamespaceSelector", "QuayConnectionSpec.OrganizationNames", "QuayConnectionSpec.Allow",
+		"QuayConnectionSpec.NamespaceSelector", "QuayConnectionSpec.OrganizationNames", "QuayConnectionSpec.Allow", "QuayConnectionSpec.Assignments", "Assignment.Allow",
 		"QuayOrganizationSpec.AllowAttachments", "AttachmentRules.NamespaceSelector",
 	}
 	// steeringFields put nothing in Quay by themselves. Each pass reads them anew, so their defaults apply once they are gone.
@@ -136,7 +136,7 @@ func (w *world) effects() effects {
 	}
 	for _, secret := range all[*corev1.Secret](w.store) {
 		scoped := strings.Contains(string(secret.Data[corev1.DockerConfigJsonKey]), "/"+orgName)
-		have.Secrets[idOf(secret).String()] = fmt.Sprint(slices.Sorted(maps.Keys(secret.Data)), scoped)
+		have.Secrets[idOf(secret).String()] = fmt.Sprint(slices.Sorted(maps.Keys(secret.Data)), scoped, extrasOf(secret).Labels, extrasOf(secret).Annotations)
 	}
 	for _, account := range all[*corev1.ServiceAccount](w.store) {
 		have.Links[idOf(account).String()] = w.linksOf(account)

@@ -279,7 +279,9 @@ func TestTheAccessOfATwin(t *testing.T) {
 func TestTheNameOfATwin(t *testing.T) {
 	const lookalike = "Second login, kept by the operator, of the robot pull"
 	for name, take := range map[string]func(*world){
-		"made by hand": func(w *world) { w.byHand(`PUT /organization/acme/robots/pull-twin {"description":"` + lookalike + `"}`) },
+		"made by hand": func(w *world) {
+			w.byHand(`PUT /organization/acme/robots/pull-twin {"description":"` + lookalike + `"}`)
+		},
 		"declared by another namespace": func(w *world) {
 			squatter := w.addTenant("squatter", "pull-twin")
 			squatter.Spec.Description = new(lookalike)

@@ -80,18 +80,23 @@ func TestNoSpecOrEditOutlastsThePolicy(t *testing.T) {
 			baseline *api.Baseline
 			denied   []string
 			edits    []specs.Edit
+			assigned []api.Assignment
 		}
 		var turns []turn
 		for range 3 {
 			denied := rapid.SampledFrom([][]string{nil, {"alice"}, {"bob"}, {"carol", "alice"}}).Draw(t, "denied")
-			turns = append(turns, turn{org: randomTenant(t), baseline: specs.RandomBaseline(t), denied: denied, edits: specs.RandomEdits(t, orgName)})
+			turns = append(turns, turn{org: randomTenant(t), baseline: specs.RandomBaseline(t), denied: denied, edits: specs.RandomEdits(t, orgName),
+				assigned: specs.RandomAssignments(t, orgName, namespace)})
 		}
 		return func(w *world) {
 			for _, next := range turns {
 				for _, edit := range next.edits {
 					_ = edit.Apply(w.quay) // Quay refuses some.
 				}
-				w.impose(next.baseline, next.denied, nil).use(next.org).settle()
+				central := w.impose(next.baseline, next.denied, nil).central().DeepCopy()
+				central.Spec.Assignments = next.assigned
+				w.apply(central)
+				w.use(next.org).settle()
 				if w.org().Status.ApprovalCode != "" {
 					w.approve().settle()
 				}

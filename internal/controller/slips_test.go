@@ -39,7 +39,7 @@ func delivering(t *rapid.T) *api.QuayOrganization {
 	org.Namespace = namespace
 	for i := range org.Spec.QuayRobots {
 		robot := &org.Spec.QuayRobots[i]
-		robot.Secret = &api.PullSecret{LocalReference: api.LocalReference{Name: robot.Name}, ServiceAccounts: []string{"builder"}}
+		robot.Secret = &api.PullSecret{LocalReference: api.LocalReference{Name: robot.Name}, ServiceAccounts: []string{"builder"}, SecretExtras: specs.RandomExtras(t)}
 	}
 	for i := range org.Spec.QuayApplications {
 		org.Spec.QuayApplications[i].Secret = &api.LocalReference{Name: fmt.Sprint("app", i)}

@@ -57,7 +57,7 @@ func (c Copy) HoldsAskedRobot(have *metav1.PartialObjectMetadata) bool {
 // else's gives a *problem.Problem. While the resource is invalid, the Secret keeps its extras and still follows the token.
 func (c Copy) Write(ctx context.Context, offer tenancy.Offer, token string, mayWrite func() error) error {
 	s, robot := c.syncer(), c.Resource.RobotName()
-	s.origin = originOf(offer.Registries, offer.Name)
+	s.origins = originsOf(offer.Registries, offer.Name)
 	secret := Secret{Item: item.Robot(robot), Holder: c.Resource.UID, Name: c.Name, copyOf: c.Resource.Organization().String()}
 	secret.setLogin(entries(offer.Registries, offer.Name, c.Resource.Spec.Scoped), offer.Username(robot), token)
 	if len(c.Resource.Validate()) == 0 {

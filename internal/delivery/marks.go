@@ -63,8 +63,13 @@ func isHeldBy(secret client.Object, holder types.UID) bool {
 	return holder != "" && holderOf(secret) == holder && (name == "" || len(DeliveredFor(secret)) > 0)
 }
 
-func originOf(registries []string, organization string) string {
-	return registries[0] + "/" + organization
+// originsOf returns an organization's origin under each name of its Quay. A Secret gets the first, and may have any.
+func originsOf(hosts []string, organization string) (origins []string) {
+	for _, host := range hosts {
+		registry, _, _ := strings.Cut(host, "/")
+		origins = append(origins, registry+"/"+organization)
+	}
+	return origins
 }
 
 // Disown takes these resources' owner references, which releases up to 0.2.0 wrote, off an organization's Secrets.

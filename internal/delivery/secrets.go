@@ -83,7 +83,7 @@ func Refresh(ctx context.Context, c *cluster.Client, wanted Wanted) {
 
 // Withdraw deletes and unlinks the Secrets of an organization that is gone from Quay, whichever resource asked for them.
 func Withdraw(ctx context.Context, c *cluster.Client, org types.NamespacedName, name string, registries []string) error {
-	_, problems, err := Sync(ctx, c, Wanted{Organization: org, origin: originOf(registries, name), ended: func(item.Key) bool { return true }})
+	_, problems, err := Sync(ctx, c, Wanted{Organization: org, origins: originsOf(registries, name), ended: func(item.Key) bool { return true }})
 	return asError(problems, err)
 }
 
@@ -181,7 +181,7 @@ func (s *syncer) drops(secret client.Object) bool {
 		return false
 	case s.holders[holderOf(secret)]:
 		return true
-	case cmp.Or(secret.GetAnnotations()[originAnnotation], s.origin) != s.origin:
+	case !slices.Contains(s.origins, cmp.Or(secret.GetAnnotations()[originAnnotation], s.origins[0])):
 		// An earlier resource of this name left it, for another organization in Quay.
 		return false
 	default:

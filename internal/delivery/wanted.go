@@ -29,7 +29,7 @@ type Wanted struct {
 	Organization types.NamespacedName
 	Secrets      []Secret
 
-	origin string
+	origins []string
 	// holders holds the resources that keep only the Secrets which they ask for. An orphaned one is not among them.
 	holders map[types.UID]bool
 	// declared holds the Secret of each declared robot and application. One that asks for none has only its namespace.
@@ -66,7 +66,7 @@ type Secret struct {
 func Want(union *tenancy.Union, outcome *action.Outcome, registries []string, ended func(item.Key) bool) Wanted {
 	org, desired := union.Organization, union.Desired
 	wanted := Wanted{
-		Organization: union.Name, origin: originOf(registries, desired.Name), ended: ended,
+		Organization: union.Name, origins: originsOf(registries, desired.Name), ended: ended,
 		holders: map[types.UID]bool{}, declared: map[item.Key]types.NamespacedName{}, frozen: map[item.Key]bool{},
 	}
 	for key, fate := range desired.Fates {

@@ -60,7 +60,7 @@ func (s *syncer) checkClaim(ctx context.Context, have *corev1.Secret, secret Sec
 		return nil
 	case own:
 		return problem.Stall(api.ReasonConflict, "Secret %q already holds the credentials of %s", have.Name, itemOf(have)).Advise("choose another name")
-	case isHeldBy(have, secret.Holder), itemOf(have) == secret.Item && have.Annotations[originAnnotation] == s.origin && s.isLeftBehind(ctx, have):
+	case isHeldBy(have, secret.Holder), itemOf(have) == secret.Item && slices.Contains(s.origins, have.Annotations[originAnnotation]) && s.isLeftBehind(ctx, have):
 		return nil
 	default:
 		return problem.Stall(api.ReasonConflict, "Secret %q %s, so it is left alone", have.Name, describeHolder(have)).Advise("choose another name")
@@ -93,7 +93,7 @@ func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
 	object.Namespace, object.Name = secret.Name.Namespace, secret.Name.Name
 	if secret.Data != nil {
 		object.Type, object.Data = secret.Type, setExtras(object, secret)
-		metav1.SetMetaDataAnnotation(&object.ObjectMeta, originAnnotation, s.origin)
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, originAnnotation, s.origins[0])
 	}
 	if secret.copyOf != "" {
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, copyOfAnnotation, secret.copyOf)

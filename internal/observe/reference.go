@@ -26,7 +26,9 @@ func ForReference(ctx context.Context, conn *connection.Connection, union *tenan
 		return Reference{}, Explain(err, conn)
 	}
 	found := Reference{Outcome: referencedRobots(union, observed, known), Config: observed.Config, Began: began}
-	if marker, marked := ownership.MarkerIn(observed); marked && !claim.NamedBy(marker) {
+	marker, marked := ownership.MarkerIn(observed)
+	found.Referred = api.Referred{Host: conn.Host, Owner: item.Digest(marker.Owner)}
+	if marked && !claim.NamedBy(marker) {
 		found.Contradicted = claim.Contradicted(observed)
 	} else {
 		found.Outcome.Ownership = claim.Held
@@ -38,8 +40,9 @@ func ForReference(ctx context.Context, conn *connection.Connection, union *tenan
 type Reference struct {
 	// Outcome has the listed robots' tokens, their records and their problems. A record's Created stands for any operator.
 	// Its Ownership is what the resource had before, unless another has taken over.
-	Outcome *action.Outcome
-	Config  quayclient.Config
+	Outcome  *action.Outcome
+	Config   quayclient.Config
+	Referred api.Referred
 	// Contradicted is set if the resource once held the organization, and another has taken it over.
 	Contradicted bool
 	// Began is a time before the first read.

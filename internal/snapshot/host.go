@@ -20,11 +20,37 @@ func QuayAt(host string) string {
 	return server + "/" + path
 }
 
-// ConnectionsAt returns the connections of a host in order of name. own, if not nil, takes the place of its namesake.
+// SameQuay reports whether two lists of hosts have one in common.
+func SameQuay(some, others []string) bool {
+	return slices.ContainsFunc(some, func(host string) bool {
+		return host != "" && slices.ContainsFunc(others, func(other string) bool { return QuayAt(other) == QuayAt(host) })
+	})
+}
+
+// HostsOf returns each name of these connections' Quay. While it is being renamed, resources reach it by several.
+func HostsOf(connections ...*api.QuayConnection) (hosts []string) {
+	for _, connection := range connections {
+		hosts = append(append(hosts, connection.Status.Host), connection.Status.RegistryHosts...)
+	}
+	return hosts
+}
+
+// ConnectionsAt returns the connections whose quayHost is this one, in order of name. own, if not nil, takes the place of its namesake.
 // They are the cache's own, and must not be changed.
 func ConnectionsAt(ctx context.Context, cached client.Reader, host string, own *api.QuayConnection) ([]*api.QuayConnection, error) {
+	return connectionsWhere(ctx, cached, own, func(other *api.QuayConnection) bool { return SameQuay([]string{host}, []string{other.Status.Host}) })
+}
+
+// ConnectionsOf is ConnectionsAt for an organization's Quay, under any of its names. That is unknown for a resource with a
+// quaySecret until it has recorded its claim, which it does before its first write to Quay.
+func ConnectionsOf(ctx context.Context, cached client.Reader, org *api.QuayOrganization, own *api.QuayConnection) ([]*api.QuayConnection, error) {
+	hosts := append(HostsOf(cmp.Or(own, &api.QuayConnection{})), org.Status.Host, org.Status.FormerHost)
+	return connectionsWhere(ctx, cached, own, func(other *api.QuayConnection) bool { return SameQuay(hosts, HostsOf(other)) })
+}
+
+func connectionsWhere(ctx context.Context, cached client.Reader, own *api.QuayConnection, matches func(*api.QuayConnection) bool) ([]*api.QuayConnection, error) {
 	found, err := Select(ctx, cached, []client.ObjectList{&api.QuayConnectionList{}}, func(other *api.QuayConnection) bool {
-		return host != "" && QuayAt(other.Status.Host) == QuayAt(host) && (own == nil || own.Name != other.Name)
+		return (own == nil || own.Name != other.Name) && matches(other)
 	}, client.UnsafeDisableDeepCopy)
 	if own != nil {
 		found = append(found, own)
@@ -33,13 +59,8 @@ func ConnectionsAt(ctx context.Context, cached client.Reader, host string, own *
 	return found, err
 }
 
-// host is empty for a resource with a quaySecret until it has recorded its claim, which it does before its first write to Quay.
-func (s *Snapshot) host() string {
-	return cmp.Or(s.Organization.Status.Host, cmp.Or(s.Connection, &api.QuayConnection{}).Status.Host)
-}
-
 func (l Loader) hostConnections(ctx context.Context, s *Snapshot) (err error) {
-	if s.HostConnections, err = ConnectionsAt(ctx, l.Cached, s.host(), s.Connection); err != nil && l.Skip != nil && l.Skip(Reference{Kind: KindConnection}, err) {
+	if s.HostConnections, err = ConnectionsOf(ctx, l.Cached, s.Organization, s.Connection); err != nil && l.Skip != nil && l.Skip(Reference{Kind: KindConnection}, err) {
 		return nil
 	}
 	return err
@@ -47,7 +68,7 @@ func (l Loader) hostConnections(ctx context.Context, s *Snapshot) (err error) {
 
 // MayDenyMore reports whether the cache shows a list of denied users on the organization's host that a snapshot does not have.
 func (l Loader) MayDenyMore(ctx context.Context, s *Snapshot) bool {
-	now, err := ConnectionsAt(ctx, l.Cached, s.host(), s.Connection)
+	now, err := ConnectionsOf(ctx, l.Cached, s.Organization, s.Connection)
 	return err != nil || slices.ContainsFunc(now, func(listed *api.QuayConnection) bool {
 		return len(listed.Spec.DeniedUsers) > 0 && !slices.ContainsFunc(s.HostConnections, func(known *api.QuayConnection) bool { return revisionOf(known) == revisionOf(listed) })
 	})

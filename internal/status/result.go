@@ -25,6 +25,8 @@ type Result struct {
 	Stopped *problem.Problem
 	// Host is the Quay that was reached.
 	Host string
+	// Referred is set if Quay was read in Reference mode.
+	Referred api.Referred
 	// Outcome is nil if the reconcile ended before it had a plan.
 	Outcome *action.Outcome
 	// Undelivered holds the items whose Secret or link could not be written.
@@ -130,6 +132,9 @@ func Recorded(r Result) *api.QuayOrganization {
 		next.Status.Host, next.Status.Organization, next.Status.Ownership = r.Host, next.OrganizationName(), r.Outcome.Ownership
 		next.Status.ResourceUID = string(next.UID)
 		r.Outcome.Inventory.Store(&next.Status)
+	}
+	if r.Outcome != nil {
+		next.Status.Referred = r.Referred
 	}
 	return &next
 }

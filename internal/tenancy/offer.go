@@ -96,7 +96,7 @@ func (u *Union) Offer(outcome *action.Outcome, registries []string, ended func(i
 		switch token := outcome.Tokens[robot.Name]; {
 		case token == "" || len(token) > maxTokenBytes:
 			continue
-		case u.allows(api.AllowAdoption) || u.MayHandOut(outcome.Inventory.Tokens[robot.Name], token):
+		case u.forRobot(robot.Name).allows(api.AllowAdoption) || u.MayHandOut(outcome.Inventory.Tokens[robot.Name], token):
 			entry.Value = token
 		case u.Shares(robot):
 			entry.Refusal = u.ForeignRobot(robot.Name)

@@ -699,6 +699,15 @@ spec:
                   if there are none.
                 maxLength: 64
                 type: string
+              registryHosts:
+                description: Its further names, from quayRegistryHosts. The denied
+                  users apply under those too.
+                items:
+                  maxLength: 2048
+                  type: string
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
               unknownDeniedUsers:
                 description: Those of the last 100 entries of deniedUsers for which
                   Quay had no account when the spec last changed. They may be misspelt.

@@ -1801,6 +1801,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              formerHost:
+                description: The name that this registry had before, for as long as
+                  quayRegistryHosts lists it.
+                maxLength: 2048
+                type: string
               host:
                 description: The registry that the organization was claimed on. Nothing
                   is written to any other.
@@ -1954,6 +1959,19 @@ spec:
                     type: string
                 required:
                 - connection
+                type: object
+              referred:
+                description: What was last read in Reference mode.
+                properties:
+                  host:
+                    description: The registry.
+                    maxLength: 2048
+                    type: string
+                  owner:
+                    description: A digest of the owner that the organization's marker
+                      named.
+                    maxLength: 64
+                    type: string
                 type: object
               refusedChanges:
                 description: Changes that Quay did not keep, or that were undone when

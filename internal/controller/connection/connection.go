@@ -108,10 +108,13 @@ func (r *Reconciler) reportConnection(ctx context.Context, resource *api.QuayCon
 // probe returns what is behind a connection, as far as it can tell.
 func (r *Reconciler) probe(ctx context.Context, resource *api.QuayConnection) (found api.QuayConnectionStatus, err error) {
 	// The host and its user decide where deniedUsers applies and to whom, which no other fault may change.
-	found.Host, found.Identity = resource.Status.Host, resource.Status.Identity
+	found.Host, found.RegistryHosts, found.Identity = resource.Status.Host, resource.Status.RegistryHosts, resource.Status.Identity
 	quay, err := r.Connect(ctx, shared.SecretOfConnection(resource))
-	if err == nil && quay.Host != found.Host {
-		found.Host, found.Identity = quay.Host, ""
+	if err == nil {
+		if quay.Host != found.Host {
+			found.Identity = ""
+		}
+		found.Host, found.RegistryHosts = quay.Host, quay.Registries[1:]
 	}
 	if invalid := problem.OfFields(api.ReasonInvalidSpec, resource.Validate()); invalid != nil {
 		return found, invalid

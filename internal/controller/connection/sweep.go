@@ -134,15 +134,18 @@ func (s *sweep) job(ctx context.Context) (_ context.Context, end func()) {
 	return s.Budget.Begin(ctx, s.host)
 }
 
-func (s *sweep) login(ctx context.Context, secret types.NamespacedName) (shared.Access, error) {
-	connect, _ := s.logins.LoadOrStore(secret, sync.OnceValues(func() (shared.Access, error) {
-		quay, err := s.Connect(ctx, secret)
-		if err == nil && snapshot.QuayAt(quay.Host) != s.host {
-			return shared.Access{}, problem.Stall(api.ReasonHostChanged, "Secret %s now names another Quay", secret)
-		}
-		return quay, err
-	}))
-	return connect.(func() (shared.Access, error))()
+// login accepts a Secret that names the sweep's host, or the one that a holder has its claim on. holder may be nil.
+func (s *sweep) login(ctx context.Context, secret types.NamespacedName, holder *api.QuayOrganization) (shared.Access, error) {
+	connect, _ := s.logins.LoadOrStore(secret, sync.OnceValues(func() (shared.Access, error) { return s.Connect(ctx, secret) }))
+	quay, err := connect.(func() (shared.Access, error))()
+	if err == nil && snapshot.QuayAt(quay.Host) != s.host && !claimsOn(holder, quay) {
+		return shared.Access{}, problem.Stall(api.ReasonHostChanged, "Secret %s now names another Quay", secret)
+	}
+	return quay, err
+}
+
+func claimsOn(holder *api.QuayOrganization, quay shared.Access) bool {
+	return holder != nil && snapshot.QuayAt(holder.Status.Host) == snapshot.QuayAt(quay.Host)
 }
 
 // list notes the organizations that a connection's user administers.
@@ -150,7 +153,7 @@ func (s *sweep) list(ctx context.Context, conn *api.QuayConnection) verdict {
 	ctx, end := s.job(ctx)
 	defer end()
 	var names []string
-	quay, err := s.login(ctx, shared.SecretOfConnection(conn))
+	quay, err := s.login(ctx, shared.SecretOfConnection(conn), nil)
 	if err == nil {
 		names, err = denial.Administered(ctx, quay.Connection)
 	}
@@ -165,8 +168,9 @@ func (s *sweep) list(ctx context.Context, conn *api.QuayConnection) verdict {
 
 // holders returns the resources that have claimed an organization of the host, by its name in Quay.
 func (s *sweep) holders(ctx context.Context) (map[string]*api.QuayOrganization, error) {
+	hosts := snapshot.HostsOf(s.order.connections...)
 	orgs, err := watch.Cached(s.Cluster).Organizations(ctx, metav1.NamespaceAll, func(org *api.QuayOrganization) bool {
-		return org.Status.Ownership != "" && snapshot.QuayAt(org.Status.Host) == s.host
+		return org.Status.Ownership != "" && snapshot.SameQuay([]string{org.Status.Host, org.Status.FormerHost}, hosts)
 	})
 	holders := map[string]*api.QuayOrganization{}
 	for _, org := range orgs {
@@ -210,7 +214,7 @@ func (s *sweep) check(ctx context.Context, name string, holder *api.QuayOrganiza
 	}
 	// A resource puts back a marker that was deleted by hand, so its claim counts meanwhile.
 	marker, marked := org.Marker()
-	if result.ours = marked && s.options.Cluster.Marked(marker) || !marked && holder != nil && holder.Status.Ownership != api.OwnershipCreating; !result.ours {
+	if result.ours = marked && s.options.Cluster.Marked(marker) || !marked && claimsOn(holder, quay) && holder.Status.Ownership != api.OwnershipCreating; !result.ours {
 		return result
 	}
 	outcome, err := org.Enforce(ctx, denied)
@@ -239,7 +243,7 @@ func (s *sweep) open(ctx context.Context, name string, holder *api.QuayOrganizat
 	var first shared.Access
 	var failure error
 	for _, secret := range append(listing, others...) {
-		if quay, err = s.login(ctx, secret); err == nil {
+		if quay, err = s.login(ctx, secret, holder); err == nil {
 			org, err = denial.Open(ctx, quay.Connection, name)
 		}
 		if err == nil || errors.Is(err, quayclient.ErrNotFound) {

@@ -56,12 +56,11 @@ func (r *Reconciler) takeTurn(ctx context.Context, union *tenancy.Union, refusal
 	if err != nil {
 		return shared.Access{}, err
 	}
-	if pinned := org.Status.Host; pinned != "" && pinned != quay.Host {
-		return shared.Access{}, problem.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and quayHost now names %s", pinned, quay.Host).
-			Advise("change it back, or move: set deletionPolicy to Orphan, delete this resource and apply it again")
-	}
 	if !r.enter(ctx, org, quay.Host) {
 		return shared.Access{}, schedule.ErrNoTurn
+	}
+	if err := r.followHost(ctx, union, quay); err != nil {
+		return shared.Access{}, err
 	}
 	if urgent && r.memories.of(union.Name).failures.Unsupported {
 		quay.Forget()

@@ -78,7 +78,7 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 		log.FromContext(ctx).Info("Deleted the organization in Quay", "organization", org.OrganizationName())
 		shared.Record(ctx, r.Cluster, org, status.Deleted(org.OrganizationName()))
 	}
-	return result, r.withdraw(ctx, org, quay)
+	return result, r.withdraw(ctx, org, quay.Registries)
 }
 
 // archive leaves the Secrets, with their links and copies, since their robots stay.

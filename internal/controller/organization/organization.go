@@ -85,9 +85,7 @@ func (r *Reconciler) pass(ctx, work context.Context, name types.NamespacedName, 
 		cause = schedule.Awaited
 	}
 	work = withPriority(work, cause)
-	unwithdrawn := r.withdrawIfAssignedAway(work, union)
 	result, err := r.act(work, union, logStep)
-	result.Undelivered = append(result.Undelivered, unwithdrawn...)
 	r.retractOffer(ctx, result, err)
 	if errors.Is(err, schedule.ErrNoTurn) {
 		if result.Outcome != nil {
@@ -144,6 +142,9 @@ func withPriority(ctx context.Context, cause schedule.Cause) context.Context {
 
 // act finalizes an organization that is being deleted, and converges any other that exists.
 func (r *Reconciler) act(ctx context.Context, union *tenancy.Union, logStep *logStep) (status.Result, error) {
+	if err := r.withdrawIfAssignedAway(ctx, union); err != nil {
+		return status.Result{Union: union}, err
+	}
 	switch org := union.Organization; {
 	case org == nil:
 		return status.Result{Union: union}, nil

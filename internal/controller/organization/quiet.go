@@ -102,7 +102,7 @@ func (r *Reconciler) beginLogStep(ctx context.Context, name types.NamespacedName
 func (s *logStep) quietly(ctx context.Context) (next *followUp, done bool) {
 	idle, org := s.memory.idle, s.cached
 	s.memory.idle = nil
-	if idle == nil || org == nil || s.stamp != idle.cluster || !s.stillDenied(ctx, org.Status.Host, idle.denied) ||
+	if idle == nil || org == nil || s.stamp != idle.cluster || !s.stillDenied(ctx, org, idle.denied) ||
 		!idle.deadline.IsZero() && !s.began.Before(idle.deadline) || !quiet.Countable(idle.quay.Since(), s.began) || !s.Pool.Keeps(idle.conn) {
 		return nil, false
 	}

@@ -33,7 +33,7 @@ func (r *Reconciler) refer(ctx context.Context, union *tenancy.Union, quay share
 	}
 	result.Due = append(result.Due, until)
 	r.memories.update(union.Name, func(last *memory) { last.referenced = earlier.then(tokens) })
-	result.Host, result.Outcome, result.Remarks = quay.Host, found.Outcome, quay.Warnings(union, found.Config)
+	result.Host, result.Referred, result.Outcome, result.Remarks = quay.Host, found.Referred, found.Outcome, quay.Warnings(union, found.Config)
 	r.copies.Offer(ctx, union.Name, union.Offer(found.Outcome, quay.Registries, func(item.Key) bool { return false }))
 	var err error
 	result.DeletedSecrets, result.Undelivered, err = delivery.Sync(ctx, r.Cluster, delivery.WantReferenced(union, found.Outcome, quay.Registries))

@@ -111,12 +111,12 @@ func (s *stamper) follow(ctx context.Context, resource api.Resource) {
 	}
 }
 
-// stillDenied reports whether the connections of a host deny all these users.
-func (r *Reconciler) stillDenied(ctx context.Context, host string, names []string) bool {
+// stillDenied reports whether the connections of an organization's Quay deny all these users.
+func (r *Reconciler) stillDenied(ctx context.Context, org *api.QuayOrganization, names []string) bool {
 	if len(names) == 0 {
 		return true
 	}
-	connections, err := snapshot.ConnectionsAt(ctx, r.Cluster, host, nil)
+	connections, err := snapshot.ConnectionsOf(ctx, r.Cluster, org, nil)
 	denied := tenancy.DeniedBy(connections)
 	return err == nil && !slices.ContainsFunc(names, func(name string) bool { return !denied.Has(name) })
 }

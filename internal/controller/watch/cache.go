@@ -57,7 +57,7 @@ func CacheOptions(scheme *runtime.Scheme) cache.Options {
 // claimOnly keeps of the inventory who holds the robots, the accounts of people, and one entry that is enough to tell that there are attached items.
 func claimOnly(status api.QuayOrganizationStatus) api.QuayOrganizationStatus {
 	claim := api.QuayOrganizationStatus{Progress: status.Progress, Host: status.Host, Organization: status.Organization, Ownership: status.Ownership}
-	claim.ResourceUID, claim.RestoredAt, claim.Policy = status.ResourceUID, status.RestoredAt, status.Policy
+	claim.ResourceUID, claim.RestoredAt, claim.Policy, claim.FormerHost = status.ResourceUID, status.RestoredAt, status.Policy, status.FormerHost
 	attached := slices.IndexFunc(status.Inventory, inventory.FromAttachment)
 	for i, entry := range status.Inventory {
 		if i == attached || inventory.AboutRobots(entry) || inventory.AboutAccounts(entry) {
