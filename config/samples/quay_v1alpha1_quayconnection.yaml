@@ -16,7 +16,5 @@ spec:
   # The rest gives access and deletes tags in every organization, so it is off until you choose it.
   # allow: [CreateRepositories]
   # baseline:
-  #   quayTeams: [{name: security, members: [carol]}]
-  #   quayRepositoryPerms: [{name: security, type: team, role: read}]
-  #   quayDefaultPerms: [{name: security, type: team, role: read}]
+  #   quayTeams: [{name: security, members: [carol], access: [{role: read}]}]
   #   quayPrune: [{method: date, value: 30d, tagPattern: "^pr-"}]
