@@ -44,7 +44,7 @@ func TestTheSchemasForEditorsAcceptTheSamplesAndRefuseSlips(t *testing.T) {
 		assert.NoError(t, checkInEditor(t, string(sample)), kind)
 	}
 	for _, good := range []string{"quayTeams: [{name: devs, role: Creator, members: null}]", "safeguards: {maxRemovals: '5', keepRobotsFor: 0}"} {
-		assert.NoError(t, checkInEditor(t, schematest.Organization(good)), good)
+		require.NoError(t, checkInEditor(t, schematest.Organization(good)), good)
 	}
 	for bad, field := range map[string]string{
 		"quayTeams: [{name: devs, role: owner}]":                   "role",

@@ -33,6 +33,8 @@ func TestValidateChecksTheRulesBetweenItsResources(t *testing.T) {
 		"a name":                   {"shop", central(all) + tenantOrganization(""), "organizationNames"},
 		"no known namespace":       {"", central(all) + tenantOrganization(""), ""},
 		"an assignment":            {"", central(all+"assignments: [{organization: acme, namespace: shop}]") + tenantOrganization(""), ""},
+		"one to another namespace": {"acme", central(all+"assignments: [{organization: acme, namespace: shop}]") + tenantOrganization(""), "assign"},
+		"a group":                  {"acme", central(all) + tenantOrganization("quayTeams: [{name: devs, membersFrom: [{group: devs}]}]"), "needs TeamSync"},
 		"members from the cluster": {"acme", central(all) + tenantOrganization("quayTeams: [{name: devs, membersFrom: [{role: edit}]}]"), ""},
 		"no selector":              {"acme", central("") + tenantOrganization(""), "does not select"},
 		"unknown labels":           {"acme", central("namespaceSelector: {matchLabels: {quay: enabled}}") + tenantOrganization(""), ""},
