@@ -137,35 +137,6 @@ func TestADeletedNamespaceIsArchivedEvenIfItAsksForTooMuch(t *testing.T) {
 	})
 }
 
-func TestADeletedNamespaceIsArchivedEvenIfItsResourceIsPaused(t *testing.T) {
-	for _, pause := range []string{"suspend: true\n", "mode: Plan\n"} {
-		endNamespace := func(w *world, spec string) *world {
-			w.declare(pause + spec).settle().forgetRequests().terminateNamespace()
-			w.remove(w.secret("quay"))
-			w.settle().remove(w.org())
-			return w.settle()
-		}
-		run(t, pause+"and never deleted", func(w *world) {
-			w.declare("deletionPolicy: Delete\nquayTeams: [{name: devs, role: creator}]").converge()
-			endNamespace(w, "deletionPolicy: Delete")
-			require.True(w, w.marker().Archived)
-			require.Equal(w, "member", w.inQuay().Teams["devs"].Role)
-			require.Nil(w, w.secret("quay"))
-		})
-		run(t, pause+"with a baseline", func(w *world) {
-			prod := w.busy("")
-			w.declare(pause + busyOrganization).settle().terminateNamespace()
-			w.remove(w.org())
-			w.settle().requireArchived(prod)
-		})
-		run(t, pause+"but not under Orphan", func(w *world) {
-			w.declare("{}").converge()
-			require.Nil(w, endNamespace(w, "deletionPolicy: Orphan").org())
-			require.Empty(w, w.quay.Requests().Writes())
-		})
-	}
-}
-
 func TestANamesakeTakesNoCopyAway(t *testing.T) {
 	for name, spec := range map[string]string{"as an owner": "", "as a reference": "mode: Reference\n", "with a fault": "quayQuota: {limit: 1Gi}\n"} {
 		run(t, name, func(w *world) {

@@ -24,21 +24,6 @@ func (c Circumstances) DeletesOrganization(org *api.QuayOrganization) bool {
 	return !c.orphan(org) && org.EffectiveDeletionPolicy(org.Status.Ownership) != api.DeletionOrphan
 }
 
-// WithItsNamespace returns a resource as the deletion of its namespace treats it. Under suspend or mode: Plan the operator
-// deletes nothing, but neither keeps the right to push alive: an organization that is not to be orphaned is archived.
-func WithItsNamespace(org *api.QuayOrganization) *api.QuayOrganization {
-	if org.IsReference() || !org.Spec.Suspend && org.Spec.Mode != api.ModePlan {
-		return org
-	}
-	resumed := *org
-	resumed.Spec.Suspend, resumed.Spec.Mode = false, api.ModeApply
-	if resumed.EffectiveDeletionPolicy(org.Status.Ownership) == api.DeletionOrphan {
-		return org
-	}
-	resumed.Spec.DeletionPolicy = api.DeletionArchive
-	return &resumed
-}
-
 // FateOf returns what deleting an attachment does to the item that it holds. org may be nil.
 func (c Circumstances) FateOf(attachment api.Attachment, org *api.QuayOrganization) item.Fate {
 	repository, isRepository := attachment.(*api.QuayRepository)

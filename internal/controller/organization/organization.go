@@ -18,7 +18,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/delivery"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
-	"github.com/conclusionxforce/quay-config-operator/internal/removal"
 	"github.com/conclusionxforce/quay-config-operator/internal/schedule"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
@@ -110,9 +109,6 @@ func (r *Reconciler) gather(ctx context.Context, name types.NamespacedName) (*te
 	}
 	if err := r.scheduleRotations(ctx, gathered); err != nil {
 		return nil, err
-	}
-	if gathered.Terminating[name.Namespace] && gathered.Organization.DeletionTimestamp != nil {
-		gathered.Organization = removal.WithItsNamespace(gathered.Organization)
 	}
 	union := tenancy.Merge(gathered)
 	if err := delivery.Disown(ctx, r.Cluster, name, func(types.UID) bool { return true }); err != nil {

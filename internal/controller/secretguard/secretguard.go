@@ -74,7 +74,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // Needed reports whether deleting an organization, or a resource attached to it, would need Quay.
 func Needed(org *api.QuayOrganization) bool {
 	removesItems := slices.Contains(org.Finalizers, api.Finalizer) && removal.Applies(org) && slices.ContainsFunc(org.Status.Inventory, inventory.FromAttachment)
-	return removesItems || removal.Circumstances{}.DeletesOrganization(removal.WithItsNamespace(org))
+	return removesItems || removal.Circumstances{}.DeletesOrganization(org)
 }
 
 // Hold adds the finalizer. All organizations that use the Secret try that, so it is no error if another was first.
