@@ -2,9 +2,7 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
@@ -245,33 +243,5 @@ func (p *planner) block(key item.Key, decision removal.Decision) {
 	p.Intent.Inherit(key)
 	if key.Kind == api.KindRepository && !p.Desired.Departures[key].Terminating {
 		p.hold(key)
-	}
-}
-
-// nameLostGrants has the removal of each team and robot say which grants go with it that no revert brings back.
-func (p *planner) nameLostGrants() {
-	const maxNamed = 5
-	removals := map[item.Key]*action.Change{}
-	for _, change := range p.Changes {
-		if change.Verb == item.Remove && (change.Key.Kind == api.KindTeam || change.Key.Kind == api.KindRobot) {
-			removals[change.Key] = change
-		}
-	}
-	if len(removals) == 0 {
-		return
-	}
-	lost, rules := map[item.Key][]string{}, item.GroupBy(slices.Concat(p.activeRules, p.droppedRules), func(r model.Rule) item.Grantee { return r.Grantee })
-	for _, name := range sortedKeys(p.Observed.Repositories) {
-		for grantee, role := range p.Observed.Repositories[name].Grants {
-			if removals[grantee.Key()] != nil && !p.Inventory.Has(item.Grant(name, grantee)) && item.Rank(model.HighestRole(rules[grantee], name)) < item.Rank(role) {
-				lost[grantee.Key()] = append(lost[grantee.Key()], fmt.Sprintf("%s on %s", role, name))
-			}
-		}
-	}
-	for key, grants := range lost {
-		if len(grants) > maxNamed {
-			grants = append(grants[:maxNamed], fmt.Sprintf("and %d more", len(grants)-maxNamed))
-		}
-		removals[key].Detail = strings.TrimPrefix(removals[key].Detail+"; with grants that no spec declares: "+strings.Join(grants, ", "), "; ")
 	}
 }

@@ -61,7 +61,15 @@ func TestWhatEachAreaProposesToRemove(t *testing.T) {
 		"the grants that no revert brings back are named": {
 			before: teamDevs + webForDevs + ruled("{name: devs, type: team, repositories: aa}"), after: repoWeb,
 			byHand: ruled("{name: devs, type: team}") + "quayRepositories: [{name: aa}, {name: bb}, {name: cc}, {name: dd}, {name: ee}, {name: ff}, {name: gg}]",
-			want:   lines{"remove team devs (with grants that no spec declares: read on bb, read on cc, read on dd, read on ee, read on ff, and 1 more)"},
+			want:   lines{"remove team devs (with access that no spec declares, 6 in all: read on bb, read on cc, read on dd, read on ee, read on ff, read on gg)"},
+		},
+		"so are a renamed team's members and default permissions": {
+			before: devs("members: [alice]"), byHand: devs("members: [alice, bob]") + "quayDefaultPerms: [{name: devs, type: team, role: write}]", after: "quayTeams: [{name: coders}]",
+			want: lines{"remove team devs (with access that no spec declares, 2 in all: write by default, member bob)", "add team coders (member)"},
+		},
+		"and a robot's teams": {
+			before: robotCI + teamDevs, byHand: devs("members: [acme+ci]"), after: teamDevs,
+			want: lines{"remove member acme+ci of team devs", "remove robot ci (loses its access now, and is deleted after 7d; with access that no spec declares, 1 in all: member of devs)"},
 		},
 	})
 }

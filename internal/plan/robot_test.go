@@ -53,7 +53,7 @@ func TestAKeptRobot(t *testing.T) {
 			byHand: federatedBy("own") + granted + "quayDefaultPerms: [{name: acme+ci}]", after: teamDevs,
 			want: lines{
 				"remove default permission robot/ci", "change federation of robot ci (0 added, 1 removed)", "remove grant robot/ci of repository web",
-				"remove member acme+ci of team devs", "remove robot ci (loses its access now, and is deleted after 7d; with grants that no spec declares: read on web)",
+				"remove member acme+ci of team devs", "remove robot ci (loses its access now, and is deleted after 7d; with access that no spec declares, 2 in all: read on web, read by default)",
 				"remove Secret pull of robot ci",
 			},
 		},
