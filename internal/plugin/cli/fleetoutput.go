@@ -25,10 +25,10 @@ const (
 func (r *planResult) connectionSection(connection *preview.ConnectionReport) (_ section, summed []*preview.Report) {
 	var lines []line
 	for _, failure := range connection.Errors {
-		lines = append(lines, line{styleError, failure.Reason + ": " + failure.Message})
+		lines = append(lines, line{styleError, failure.String()})
 	}
 	for _, note := range connection.Notes {
-		lines = append(lines, line{styleRemark, "note: " + note})
+		lines = append(lines, line{styleNote, note})
 	}
 	title := fmt.Sprintf("QuayConnection %s (%s)", connection.Name, connection.State)
 	if connection.State == preview.ConnectionUnknown {
@@ -77,10 +77,10 @@ func sumUp(reports []*preview.Report) []line {
 	var approvals []line
 	for _, report := range reports {
 		for _, failure := range report.Errors {
-			failures = append(failures, occurrence[string]{failure.Reason + ": " + failure.Message, report.Resource})
+			failures = append(failures, occurrence[string]{failure.String(), report.Resource})
 		}
 		for _, note := range report.Notes {
-			notes = append(notes, occurrence[string]{"note: " + note, report.Resource})
+			notes = append(notes, occurrence[string]{note, report.Resource})
 		}
 		for _, change := range report.Changes {
 			changes = append(changes, occurrence[preview.Change]{change, report.Resource})
@@ -94,7 +94,7 @@ func sumUp(reports []*preview.Report) []line {
 		}
 	}
 	closing := line{styleRemark, "--detailed lists each organization by itself"}
-	return slices.Concat(remarkLines(styleError, failures), changeLines(changes), tagLines(reports...), remarkLines(styleRemark, notes), remarkLines(styleReason, reasons), approvals, []line{closing})
+	return slices.Concat(remarkLines(styleError, failures), changeLines(changes), tagLines(reports...), remarkLines(styleNote, notes), remarkLines(styleReason, reasons), approvals, []line{closing})
 }
 
 // occurrence is something that a report says of the organization with this resource.

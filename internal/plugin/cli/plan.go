@@ -37,6 +37,8 @@ func newPlan(process Process) *cobra.Command {
 The operator removes only what an earlier spec had declared. That is known from the live resources
 if a cluster is configured, or from --previous. With neither, removals are unknown.
 
+For a new prune policy or mirror, the plan counts the tags that Quay would delete now, and names the newest.
+
 A change that must wait for approval is marked, with the reason and the code that approves it.
 
 A changed QuayConnection is planned for each of its organizations: those in the cluster or, with
@@ -91,12 +93,12 @@ func (p *planCommand) run(ctx context.Context) error {
 	default:
 		_, err = fmt.Fprint(p.process.Stdout, result.text(isTerminal(p.process.Stdout) && p.process.Getenv("NO_COLOR") == ""))
 	}
-	switch summary := result.Summary; {
+	switch {
 	case err != nil:
 		return err
-	case summary.Errors > 0:
-		return fmt.Errorf("%s; the first: %s", status.Count(summary.Errors, "error"), printable(result.firstError()))
-	case summary.Add+summary.Change+summary.Remove > 0:
+	case result.Summary.Errors > 0:
+		return fmt.Errorf("%s; the first: %s", status.Count(result.Summary.Errors, "error"), printable(result.firstError()))
+	case result.hasChanges():
 		return exitFindings
 	default:
 		return nil

@@ -33,7 +33,7 @@ type planResult struct {
 
 const (
 	removalsUnknown   = "Removals are unknown: what has left the spec can be told only with a cluster or a valid --previous."
-	invalidConnection = "note: a QuayConnection that is not valid removes nothing: its organizations stay as they are in Quay"
+	invalidConnection = "a QuayConnection that is not valid removes nothing: its organizations stay as they are in Quay"
 	// maxListed keeps a long list, such as the undeclared access of an old organization, from burying the changes. JSON has it all.
 	maxListed = 10
 	// markdownBudget keeps the output within the 65,536 characters of a comment on GitHub.
@@ -55,6 +55,8 @@ func (r *planResult) count() {
 	}
 }
 
+func (r *planResult) hasChanges() bool { return r.Summary.Add+r.Summary.Change+r.Summary.Remove > 0 }
+
 func (r *planResult) firstError() string {
 	for _, section := range r.sections() {
 		for _, line := range section.lines {
@@ -71,7 +73,7 @@ func (r *planResult) summary() string {
 	text := fmt.Sprintf("%d to add, %d to change, %d to remove", s.Add, s.Change, s.Remove)
 	if s.Errors > 0 {
 		text += ", " + status.Count(s.Errors, "error")
-	} else if s.Add+s.Change+s.Remove == 0 {
+	} else if !r.hasChanges() {
 		return "No changes."
 	}
 	if s.Tags != (tagTotals{}) {
@@ -89,6 +91,7 @@ var (
 	styleReason    = lineStyle{"why: ", "! why: ", "33"}
 	styleTags      = lineStyle{"tags: ", "- tags: ", "31"}
 	styleUnmanaged = lineStyle{"unmanaged: ", "# unmanaged: ", "2"}
+	styleNote      = lineStyle{"note: ", "# note: ", "2"}
 	styleRemark    = lineStyle{"", "# ", "2"}
 	styleOfVerb    = map[item.Verb]lineStyle{item.Add: {"+ ", "+ ", "32"}, item.Update: {"~ ", "! ", "33"}, item.Remove: {"- ", "- ", "31"}}
 )
@@ -110,7 +113,7 @@ func (r *planResult) sections() []section {
 		sections[0].lines = append(sections[0].lines, line{styleError, fault.String()})
 	}
 	if slices.ContainsFunc(r.Faults, func(fault manifest.Fault) bool { return strings.HasPrefix(fault.Resource, "QuayConnection/") }) {
-		sections[0].lines = append(sections[0].lines, line{styleRemark, invalidConnection})
+		sections[0].lines = append(sections[0].lines, line{styleNote, invalidConnection})
 	}
 	if len(r.Faults) == 0 {
 		sections = nil
@@ -160,7 +163,7 @@ func firstLines(style lineStyle, texts []string) (lines []line) {
 func linesOf(report *preview.Report) []line {
 	var lines []line
 	for _, refusal := range report.Errors {
-		lines = append(lines, line{styleError, refusal.Reason + ": " + refusal.Message})
+		lines = append(lines, line{styleError, refusal.String()})
 	}
 	if report.Claims {
 		lines = append(lines, line{styleRemark, "claim: the organization exists, and gets this resource's marker"})
@@ -175,7 +178,7 @@ func linesOf(report *preview.Report) []line {
 		lines = append(lines, line{styleRemark, "approved: the annotation has the code of these changes, " + report.ApprovalCode})
 	}
 	for _, note := range report.Notes {
-		lines = append(lines, line{styleRemark, "note: " + note})
+		lines = append(lines, line{styleNote, note})
 	}
 	return append(lines, firstLines(styleUnmanaged, report.Unmanaged)...)
 }

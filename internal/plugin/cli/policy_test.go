@@ -79,7 +79,9 @@ func TestABaselinesPrunePolicyGetsOneCodeForAllOrganizations(t *testing.T) {
 		name := fmt.Sprintf("org%02d", i)
 		w.apply(schematest.Manifest("QuayOrganization", name, "quaySecret: {name: quay}, quayRepositories: [{name: web}]"))
 		if i > 0 {
-			require.NoError(t, w.quay.PushTag(name, "web", "v1"))
+			for tag := range 8 + i {
+				require.NoError(t, w.quay.PushTag(name, "web", fmt.Sprint("v", tag)))
+			}
 		}
 		fleet += schematest.Manifest("QuayOrganization", name, "connectionRef: {name: central}, quayRepositories: [{name: web}]") + "---\n"
 	}
@@ -96,7 +98,9 @@ func TestABaselinesPrunePolicyGetsOneCodeForAllOrganizations(t *testing.T) {
   changes in 12 of 12 organizations
   + prune policy "keep 9" [cannot be undone] in team/org00
   + prune policy "keep 9" [cannot be undone] [waits for approval] in 11 organizations
+  tags: org11/web loses 10 of 19 tags: v9, v8, v7, v6, v5 and 5 more
 `)
+	assert.Contains(t, out, "  tags: org02/web loses 1 of 10 tags: v0\n  tags: Quay would delete 55 tags now\n")
 	assert.NotContains(t, out, "on the QuayOrganization")
 
 	out = w.run(strings.Replace(after, `"central"`, "central, annotations: {"+annotation+"}", 1), args...).stdout

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -57,10 +56,8 @@ type ConnectionReport struct {
 // reaches. Plan covers those if it gets the result in Request.Connections.
 func Connections(ctx context.Context, request Request) []*ConnectionReport {
 	s := survey{Request: request, current: sortOut(request.Resources), previous: sortOut(request.Previous)}
-	names := slices.Concat(slices.Collect(maps.Keys(s.current.connections)), slices.Collect(maps.Keys(s.previous.connections)))
-	slices.Sort(names)
 	reports := []*ConnectionReport{}
-	for _, name := range slices.Compact(names) {
+	for _, name := range sets.List(sets.KeySet(s.current.connections).Union(sets.KeySet(s.previous.connections))) {
 		reports = append(reports, s.connection(ctx, name))
 	}
 	return reports

@@ -111,7 +111,7 @@ func TestAPlanShowsADenialWhateverTheResourceSays(t *testing.T) {
 	}
 }
 
-func TestAConnectionThatIsNotReadCausesNoRemovals(t *testing.T) {
+func TestTheBaselineOfAConnectionThatIsNotReadIsTakenAsRecorded(t *testing.T) {
 	const remove = "unmanagedAccess: Remove\nquayPrune: []\n"
 	before := connected(web+remove, everything)
 	w := applied(t, before)
@@ -137,9 +137,10 @@ func TestAConnectionThatIsNotReadCausesNoRemovals(t *testing.T) {
 	}).Build()
 	assert.Equal(t, want, changes(preview.Request{Resources: edited, Cluster: tenant}), "it may not be read")
 	assert.Equal(t, want, changes(preview.Request{Resources: edited, Previous: before}), "it is deleted from the files")
-	assert.Equal(t, want[:1], changes(preview.Request{Resources: edited, Previous: before[:1]}), "it never was in the files")
-	assert.Empty(t, changes(preview.Request{Resources: before[:1]}), "there is no past")
-	assert.Contains(t, changes(preview.Request{Resources: before[:1], Previous: connected(web, "")[:1]}), want[1], "a change that turns Remove on hides nothing")
+
+	unrecorded := preview.Request{Resources: edited, Previous: before[:1]}
+	assert.Subset(t, changes(unrecorded), want, "without any record of it, no removal is hidden")
+	assert.Contains(t, w.plan(unrecorded)[0].Notes, "the operator spares what the connection's baseline supplies, which may be among these removals")
 }
 
 func TestWhatAPlanSaysOfTheConnectionItself(t *testing.T) {

@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -125,15 +124,14 @@ func (p *previewer) recordRotation(robot string) {
 
 // consent takes a namespace that cannot be read to be selected, and says so if that decides.
 func (p *previewer) consent(ctx context.Context, owner *snapshot.Snapshot, pullSecret *api.QuayPullSecret) tenancy.Consent {
-	s, reader := *owner, overlay{Reader: p.Cluster}
+	s := *owner
 	s.Labels, s.Skipped = map[string]map[string]string{}, map[snapshot.Reference]error{}
 	maps.Copy(s.Labels, owner.Labels)
 	maps.Copy(s.Skipped, owner.Skipped)
-	// The loader skips every failure, so it returns none.
-	_ = snapshot.Loader{Cached: reader, Live: reader, Skip: func(snapshot.Reference, error) bool { return true }}.ReadLabels(ctx, &s, pullSecret.Namespace)
+	_ = overlay{Reader: p.Cluster}.forgivingLoader().ReadLabels(ctx, &s, pullSecret.Namespace)
 	consent, err := tenancy.ConsentTo(&s, pullSecret), s.Skipped[snapshot.Reference{Kind: snapshot.KindNamespace, Name: pullSecret.Namespace}]
 	if err != nil && consent.Answer == tenancy.Granted && consent.Holder.GetNamespace() != pullSecret.Namespace {
-		p.note("namespace %q was not read (%v), so it is taken to be selected", pullSecret.Namespace, err)
+		p.noteUnreadNamespace(pullSecret.Namespace, err)
 	}
 	return consent
 }
@@ -166,7 +164,7 @@ func (p *previewer) recordSharing(earlier, given group) {
 	before, now := selectors(earlier), selectors(given)
 	for _, robot := range slices.Sorted(maps.Keys(now)) {
 		if was, is := cmp.Or(before[robot], sharedWithNone), now[robot]; was != is {
-			p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSharing, Name: robot, Detail: fmt.Sprintf("%s to %s", was, is)})
+			p.Changes = append(p.Changes, Change{Action: item.Update, Kind: kindSharing, Name: robot, Detail: action.Transition(was, is)})
 			if _, err := p.served(); (err != nil || p.Cluster == nil) && was != sharedWithNone && is != sharedWithAll && !cmp.Or(given.org, earlier.org).IsReference() {
 				p.note("if a namespace loses its copy of robot %q, the operator rotates the token ten minutes later", robot)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -71,7 +70,7 @@ func (p *previewer) recordPolicy(repository string, was, is api.DeletionPolicy) 
 	if was == is {
 		return
 	}
-	detail := fmt.Sprintf("%s to %s", was, is)
+	detail := action.Transition(was, is)
 	if is == api.DeletionDelete {
 		detail += ": deleting the resource will delete images"
 	}

@@ -10,10 +10,8 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/denial"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
-	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
@@ -34,9 +32,7 @@ func (p *previewer) planDenials(ctx context.Context, org *api.QuayOrganization) 
 	if org == nil {
 		return nil
 	}
-	reader := overlay{p.Cluster, p.connectionsAfterwards()}
-	// The loader skips every failure, so it returns none.
-	gathered, _ := snapshot.Loader{Cached: reader, Live: reader, Skip: func(snapshot.Reference, error) bool { return true }}.Complete(ctx, org, nil)
+	gathered, _ := overlay{p.Cluster, p.connectionsAfterwards()}.forgivingLoader().Complete(ctx, org, nil)
 	denied := tenancy.DeniedBy(gathered.HostConnections).With(gathered.Inventory.Accounts).With(p.accounts)
 	if len(denied) == 0 {
 		return nil
@@ -67,44 +63,16 @@ func (p *previewer) planDenials(ctx context.Context, org *api.QuayOrganization) 
 	return nil
 }
 
-// withKnownBaseline corrects the planner's input for what this plan cannot know of the connection's baseline. before is the previous version, if any.
+// withKnownBaseline corrects the planner's input for what files and an unread connection cannot tell. before is the previous version, if any.
 func (p *previewer) withKnownBaseline(in plan.Input, union *tenancy.Union, before *api.QuayOrganization) plan.Input {
-	desired := *in.Desired
-	in.Desired, in.Inventory = &desired, in.Inventory.Clone()
+	in.Inventory = in.Inventory.Clone()
 	if before != nil {
 		forgetUnapplied(in)
 	}
-	ref := union.Organization.Spec.ConnectionRef
-	switch {
-	case ref == nil:
-	case union.Skipped[snapshot.Reference{Kind: snapshot.KindConnection, Name: ref.Name}] == nil:
-	case p.Cluster != nil || before != nil && before.Spec.ConnectionRef != nil && p.previous.connections[before.Spec.ConnectionRef.Name] != nil:
+	if p.Connection != "" && union.Connection == nil {
 		return p.withRecordedBaseline(in)
-	default:
-		p.spareUnknownBaseline(&desired, before)
 	}
 	return in
-}
-
-// spareUnknownBaseline is for a baseline of which there is no record. What has outlasted a setting that removes
-// all else is most likely the baseline's. A setting that this change turns on must still show what it may take.
-func (p *previewer) spareUnknownBaseline(desired *model.Desired, before *api.QuayOrganization) {
-	spare := func(setting string, isNew bool) bool {
-		if isNew {
-			p.note("%s spares what the connection's baseline supplies, which may be among these removals", setting)
-		} else {
-			p.note("%s removes what is listed as unmanaged, unless the connection's baseline supplies it", setting)
-		}
-		return !isNew
-	}
-	if desired.RemoveUnmanaged {
-		desired.RemoveUnmanaged = !spare("unmanagedAccess: Remove", before != nil && before.Spec.UnmanagedAccess != api.UnmanagedRemove)
-	}
-	if desired.QuayPrune != nil && len(desired.QuayPrune) == 0 {
-		if spare("quayPrune: []", before != nil && before.Spec.QuayPrune == nil) {
-			desired.QuayPrune = nil
-		}
-	}
 }
 
 // forgetUnapplied is for an inventory that comes from files. What they declare to delete images may still wait for approval, unless Quay has it.
@@ -121,9 +89,13 @@ func forgetUnapplied(in plan.Input) {
 	})
 }
 
-// withRecordedBaseline takes the baseline to be as the inventory has it. It changes in.Desired, which must be a copy.
+// withRecordedBaseline is for a connection that was not read. It takes the baseline to be as the inventory has it.
 func (p *previewer) withRecordedBaseline(in plan.Input) plan.Input {
+	in.Desired = new(*in.Desired)
 	desired, recorded := in.Desired, in.Inventory.Items
+	if p.Cluster == nil && (desired.RemoveUnmanaged || desired.QuayPrune != nil && len(desired.QuayPrune) == 0) {
+		p.note("the operator spares what the connection's baseline supplies, which may be among these removals")
+	}
 	desired.Baseline, desired.Fates = in.Inventory.BaselineGrants(), maps.Clone(desired.Fates)
 	// If the organization declares the same grant, the recorded role may be its own, so it is not used as the baseline's minimum.
 	desired.Baseline.QuayDefaultPerms = slices.DeleteFunc(desired.Baseline.QuayDefaultPerms, func(grant api.DefaultPermission) bool {

@@ -91,6 +91,8 @@ type Error struct {
 	Message string `json:"message"`
 }
 
+func (e Error) String() string { return e.Reason + ": " + e.Message }
+
 func (r *Report) fail(failure *problem.Problem) {
 	r.Errors = append(r.Errors, Error{Reason: failure.Reason, Message: failure.Error()})
 }

@@ -178,6 +178,11 @@ type overlay struct {
 	connections map[string]*api.QuayConnection
 }
 
+// forgivingLoader skips every failure, so it returns none.
+func (o overlay) forgivingLoader() snapshot.Loader {
+	return snapshot.Loader{Cached: o, Live: o, Skip: func(snapshot.Reference, error) bool { return true }}
+}
+
 func (o overlay) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	if wanted, is := into.(*api.QuayConnection); is && o.connections[key.Name] != nil {
 		o.connections[key.Name].DeepCopyInto(wanted)
@@ -280,7 +285,7 @@ func (p *previewer) merge(ctx context.Context, g group, connections map[string]*
 	for _, ref := range slices.SortedFunc(maps.Keys(gathered.Skipped), func(a, b snapshot.Reference) int { return cmp.Compare(a.String(), b.String()) }) {
 		switch err := gathered.Skipped[ref]; ref.Kind {
 		case snapshot.KindNamespace:
-			p.note("namespace %q was not read (%v), so it is taken to be selected", ref.Name, err)
+			p.noteUnreadNamespace(ref.Name, err)
 		case snapshot.KindSecret:
 			p.note("Secret %s/%s was not read (%v), so a change of its value is not shown", ref.Namespace, ref.Name, err)
 		case snapshot.KindConnection:
@@ -293,6 +298,10 @@ func (p *previewer) merge(ctx context.Context, g group, connections map[string]*
 		p.noteUnchecked(union)
 	}
 	return union, union.Problem
+}
+
+func (p *previewer) noteUnreadNamespace(name string, err error) {
+	p.note("namespace %q was not read (%v), so it is taken to be selected", name, err)
 }
 
 // withUnknownPasswords takes passwords to be unchanged where there is no inventory to compare them with, and says so.
