@@ -31,7 +31,7 @@ func (w *world) delivered() map[string]string {
 	found := map[string]string{}
 	for _, secret := range all[*corev1.Secret](w.store) {
 		if len(delivery.DeliveredFor(secret)) > 0 {
-			found[secret.Namespace+"/"+secret.Name] = string(secret.UID) + string(secret.Data[corev1.DockerConfigJsonKey]) + fmt.Sprint(extrasOf(secret))
+			found[secret.Namespace+"/"+secret.Name] = string(secret.UID) + string(secret.Data[corev1.DockerConfigJsonKey]) + fmt.Sprint(extrasOf(secret).Data, api.ExtrasOn(secret))
 		}
 	}
 	for _, account := range all[*corev1.ServiceAccount](w.store) {

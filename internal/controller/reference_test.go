@@ -52,7 +52,7 @@ func TestAReference(t *testing.T) {
 		dev := w.ownElsewhere().consumer("dev").asks("")
 		w.declare(reference+referredRobot+"deletionPolicy: Delete").converge().requireDelivered("pull", "pull")
 		require.Equal(w, []string{"pull"}, w.linked("builder"))
-		require.Equal(w, api.QuayOrganizationStatus{Progress: w.org().Status.Progress, SpecDigest: w.org().Status.SpecDigest}, w.org().Status)
+		require.Equal(w, api.QuayOrganizationStatus{Progress: w.org().Status.Progress, SpecDigest: w.org().Status.SpecDigest, Referred: w.org().Status.Referred}, w.org().Status)
 		require.Empty(w, w.secret("quay").Finalizers)
 
 		w.byHand(regenerateByHand).forgetRequests().round()

@@ -133,7 +133,9 @@ func Recorded(r Result) *api.QuayOrganization {
 		next.Status.ResourceUID = string(next.UID)
 		r.Outcome.Inventory.Store(&next.Status)
 	}
-	if r.Outcome != nil {
+	if next.Status.Host != "" {
+		next.Status.Referred = api.Referred{}
+	} else if r.referred() {
 		next.Status.Referred = r.Referred
 	}
 	return &next
