@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/schema"
@@ -50,7 +51,12 @@ func TestTheAPIServerAndValidateGiveTheSameVerdict(t *testing.T) {
 			require.ErrorContains(t, err, c.Says)
 			faults := schema.Admit(object)
 			require.Len(t, faults, 1)
-			assert.ErrorContains(t, err, strings.TrimPrefix(faults[0].Detail, "write "))
+			if fault := faults[0]; fault.Type == field.ErrorTypeTooLong {
+				// Kubernetes words the rest of this message differently in each version.
+				assert.ErrorContains(t, err, fault.Field+": Too long")
+			} else {
+				assert.ErrorContains(t, err, strings.TrimPrefix(fault.Detail, "write "))
+			}
 		})
 	}
 }
@@ -103,7 +109,7 @@ spec:
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `
 
-// The API server forgives an unchanged field that breaks a rule, but not one on which the rule fails to run.
+// The API server forgives an unchanged field that breaks the schema, but not one on which a CEL rule fails to run.
 func TestRulesDoNotBlockFinalizersOrStatusOfResourcesStoredUnchecked(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
@@ -122,7 +128,7 @@ func TestRulesDoNotBlockFinalizersOrStatusOfResourcesStoredUnchecked(t *testing.
 		"numeric-names":     "quayTeams: [{name: 42}], quayRepositories: [{name: 2048}]",
 		"repeated-team":     "quayTeams: [{name: devs}, {name: devs, role: admin}]",
 		"route":             "quayRepositories: [{name: a/tag, repoState: open}]",
-		"half-a-policy":     "quayPrune: [{method: tags}, {value: 5}, {method: tags, value: 0}]",
+		"half-a-policy":     "quayPrune: [{method: tags}, {value: 5}]",
 		"map-for-list":      "quayPrune: {method: tags, value: 5}, quayRepositories: {name: a}",
 		"numeric-password":  "quayUsers: [{username: bob, password: 12345678}]",
 		"name--quay-denies": "",

@@ -91,14 +91,16 @@ func named[T client.Object](s *space, name string, object T) T {
 // apply runs kubectl apply in the namespace. $org stands for the space's name.
 func (s *space) apply(manifests string, args ...string) {
 	s.Helper()
-	_, err := s.cluster.Apply(s.Context(), strings.NewReplacer("$org", s.name, "\t", "  ").Replace(manifests), append(args, "--namespace="+s.name)...)
+	// Without the separator, kubectl 1.30 takes YAML that starts with a brace for JSON.
+	manifests = "---\n" + strings.NewReplacer("$org", s.name, "\t", "  ").Replace(manifests)
+	_, err := s.cluster.Apply(s.Context(), manifests, append(args, "--namespace="+s.name)...)
 	require.NoError(s, err)
 }
 
 // declare applies the space's QuayOrganization. fields is its spec, without braces and without quaySecret.
 func (s *space) declare(fields string) {
 	s.Helper()
-	s.apply(fmt.Sprintf("---\n{apiVersion: %s, kind: QuayOrganization, metadata: {name: $org}, spec: {quaySecret: {name: %s}, %s}}", api.GroupVersion, secretName, fields),
+	s.apply(fmt.Sprintf("{apiVersion: %s, kind: QuayOrganization, metadata: {name: $org}, spec: {quaySecret: {name: %s}, %s}}", api.GroupVersion, secretName, fields),
 		"--server-side", "--force-conflicts")
 }
 

@@ -34,6 +34,8 @@ func TestFromTheAnsibleOperatorToUninstalling(t *testing.T) {
 	toMend := leftByAnsible(t, own, `quayTeams: [{name: devs, members: alice}]`)
 	toDelete := leftByAnsible(t, own, `quayTeams: [{name: devs, members: alice}], quayRobots: {name: ci}`)
 	refused := leftByAnsible(t, own, `quayTeams: [{name: devs, role: owner}]`)
+	againstARule := leftByAnsible(t, own, `quayPrune: [{method: tags, value: 0}]`)
+	toMendForARule := leftByAnsible(t, own, `quayPrune: [{method: tags, value: 2w}]`)
 	terminating := leftByAnsible(t, own, `quayTeams: [{name: devs}]`)
 	terminating.delete(terminating.org())
 
@@ -72,6 +74,19 @@ func TestFromTheAnsibleOperatorToUninstalling(t *testing.T) {
 		s.remove(s.org())
 		assert.Empty(t, s.proxy.Requests())
 	})
+	// Before 1.33, Kubernetes refuses any status while the spec breaks a CEL rule, so only an Event can tell.
+	t.Run("one that breaks a rule says so in an Event, and can be deleted or mended", func(t *testing.T) {
+		s := againstARule.within(t)
+		s.awaitEvent(api.ReasonInvalidSpec, "spec.quayPrune[0].value")
+		s.remove(s.org())
+		assert.Empty(t, s.proxy.Requests())
+
+		s = toMendForARule.within(t)
+		s.awaitEvent(api.ReasonInvalidSpec, "method tags takes a number")
+		assert.Empty(t, s.proxy.Requests())
+		s.patch(s.org(), `{"spec": {"quayPrune": [{"method": "date", "value": "2w"}]}}`)
+		s.assertTakenOver()
+	})
 	t.Run("one that was terminating goes, and its organization stays", func(t *testing.T) {
 		s := terminating.within(t)
 		s.awaitGone(s.org())
@@ -92,7 +107,7 @@ const ansibleStatus = `{"status": {"conditions": [
 func leftByAnsible(t *testing.T, in *rig.Cluster, fields string) *space {
 	s := newSpaceIn(t, in, quay, quay.NewProxy())
 	s.byHand(s.quay.Client.CreateOrganization(t.Context(), s.name, ""))
-	s.apply(fmt.Sprintf("---\n{apiVersion: %s, kind: QuayOrganization, metadata: {name: $org, finalizers: [%s]}, spec: {quaySecret: {name: %s}, %s}}",
+	s.apply(fmt.Sprintf("{apiVersion: %s, kind: QuayOrganization, metadata: {name: $org, finalizers: [%s]}, spec: {quaySecret: {name: %s}, %s}}",
 		api.GroupVersion, api.AnsibleFinalizer, secretName, fields))
 	require.NoError(t, in.Client.Status().Patch(t.Context(), s.org(), client.RawPatch(types.MergePatchType, []byte(ansibleStatus))))
 	return s
