@@ -44,7 +44,9 @@ func TestTextThatQuayMightNormalizeCausesNoIdleWrite(t *testing.T) {
 			notifications: [{title: TEXT, event: build_failure, refRegex: TEXT, ` + notify + `}]},
 		{name: web, mirror: {source: ` + upstreamRegistry + `/web, robot: sync, tags: ["\x1fv1\x1f"], proxy: {noProxy: TEXT}}}]`))
 	s.requireIdle()
-	assert.Empty(t, await(s, s.org(), api.ReasonConverged).Status.Warnings)
+	warnings := await(s, s.org(), api.ReasonConverged).Status.Warnings
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0], "the subject starts or ends with white space")
 }
 
 // One resource that did not decode would stop the manager's list of all of them.
