@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,9 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/controller/watch"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/quayclient/quaytest"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
@@ -318,17 +323,37 @@ func TestAChangeOfPeopleArrivesByWatch(t *testing.T) {
 }
 
 func TestTheCacheKeepsOnlyTheNamesOfBindingsAndGroups(t *testing.T) {
-	bare := specs.Binding(namespace, "editors", "edit", specs.Users("alice")...)
-	bare.RoleRef = rbacv1.RoleRef{Name: "edit"}
-	for want, object := range map[client.Object]client.Object{
-		bare:                      specs.Binding(namespace, "editors", "edit", append(specs.Users("alice"), groupSubject("system:serviceaccounts"))...),
-		specs.Group("pay", "bob"): specs.Group("pay", "bob"),
-	} {
-		object.SetLabels(map[string]string{"a": "b"})
-		object.SetAnnotations(map[string]string{"a": "b"})
-		object.SetUID("uid")
-		object.SetResourceVersion("1")
-		want.SetResourceVersion("1")
-		assert.Equal(t, want, asCached(object))
+	binding := specs.Binding(namespace, "editors", "edit", append(specs.Users("alice"), groupSubject("system:unwanted"))...)
+	for _, object := range []client.Object{binding, specs.Group("pay", "alice")} {
+		object.SetLabels(map[string]string{"a": "unwanted"})
+		object.SetAnnotations(map[string]string{"a": "unwanted"})
+		object.SetUID("unwanted")
+		kept := fmt.Sprint(asWatched(object))
+		assert.Contains(t, kept, "alice")
+		assert.NotContains(t, kept, "unwanted")
 	}
+}
+
+// An API server that cannot stream a list sends pages, which must reach the cache in its own form too.
+func TestBindingsAreListedInPages(t *testing.T) {
+	server := &toolscache.ListWatch{
+		ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			page := &rbacv1.RoleBindingList{Items: []rbacv1.RoleBinding{*specs.Binding(namespace, "page"+options.Continue, "edit", specs.Users("alice")...)}}
+			if options.Continue == "" {
+				page.Continue = "2"
+			}
+			return page, nil
+		},
+		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			if options.SendInitialEvents != nil {
+				return nil, errRefused
+			}
+			return apiwatch.NewFake(), nil
+		},
+	}
+	informer := watch.CacheOptions(scheme).NewInformer(server, &rbacv1.RoleBinding{}, 0, nil)
+	go informer.RunWithContext(t.Context())
+	require.True(t, toolscache.WaitForCacheSync(t.Context().Done(), informer.HasSynced))
+	assert.ElementsMatch(t, []string{"shop/page", "shop/page2"}, informer.GetStore().ListKeys())
+	assert.IsType(t, asWatched(&rbacv1.RoleBinding{}), informer.GetStore().List()[0])
 }

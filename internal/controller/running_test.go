@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"testing/synctest"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
@@ -53,6 +55,13 @@ func letPass(span time.Duration) {
 	synctest.Wait()
 }
 
+// asWatched returns what an informer would hold, which for a RoleBinding is of another type.
+func asWatched(object client.Object) any {
+	cached, err := toCacheForm(clone(object))
+	utilruntime.Must(err)
+	return cached
+}
+
 // arrive creates objects, and lets the operator do all that takes no time.
 func (r *running) arrive(objects ...client.Object) {
 	r.cluster.Lock()
@@ -62,7 +71,7 @@ func (r *running) arrive(objects ...client.Object) {
 	r.cluster.Unlock()
 	for _, object := range objects {
 		for _, handler := range r.handlers[kindOf(object)] {
-			handler.OnAdd(asCached(object), false)
+			handler.OnAdd(asWatched(object), false)
 		}
 	}
 	synctest.Wait()
@@ -72,12 +81,12 @@ func (r *running) arrive(objects ...client.Object) {
 func edit[T client.Object](r *running, object T, change func(T)) {
 	r.cluster.Lock()
 	stored := clone(r.objects[idOf(object)].(T))
-	before := asCached(stored)
+	before := asWatched(stored)
 	change(stored)
 	r.put(stored)
 	r.cluster.Unlock()
 	for _, handler := range r.handlers[kindOf(object)] {
-		handler.OnUpdate(before, asCached(stored))
+		handler.OnUpdate(before, asWatched(stored))
 	}
 	synctest.Wait()
 }
@@ -112,13 +121,32 @@ func (runningCache) IndexField(context.Context, client.Object, string, client.In
 }
 
 func (c runningCache) GetInformer(_ context.Context, object client.Object, _ ...cache.InformerGetOption) (cache.Informer, error) {
-	return runningInformer{FakeInformer: controllertest.NewFakeInformer(controllertest.Synced), running: c.running, kind: kindOf(object)}, nil
+	return runningInformer{FakeInformer: controllertest.NewFakeInformer(controllertest.Synced), running: c.running, kind: kindOf(object), indexers: toolscache.Indexers{toolscache.NamespaceIndex: toolscache.MetaNamespaceIndexFunc}}, nil
 }
 
 type runningInformer struct {
 	*controllertest.FakeInformer
-	running *running
-	kind    string
+	running  *running
+	kind     string
+	indexers toolscache.Indexers
+}
+
+func (i runningInformer) AddIndexers(more toolscache.Indexers) error {
+	maps.Copy(i.indexers, more)
+	return nil
+}
+
+// GetIndexer shows the store as it is now.
+func (i runningInformer) GetIndexer() toolscache.Indexer {
+	i.running.cluster.Lock()
+	defer i.running.cluster.Unlock()
+	indexer := toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, i.indexers)
+	for id, object := range i.running.objects {
+		if id.kind == i.kind {
+			utilruntime.Must(indexer.Add(asWatched(object)))
+		}
+	}
+	return indexer
 }
 
 func (i runningInformer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {

@@ -43,7 +43,7 @@ var (
 		}
 		return m
 	}()
-	indexes     = append(watch.Indexes(), watch.BindingsByGroup)
+	indexes     = watch.Indexes()
 	toCacheForm = watch.CacheOptions(scheme).DefaultTransform
 )
 

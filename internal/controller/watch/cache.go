@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,8 +30,15 @@ import (
 // CacheOptions keeps in memory only what the watches need.
 func CacheOptions(scheme *runtime.Scheme) cache.Options {
 	trim := func(item any) (any, error) {
+		switch item := item.(type) {
+		case *rbacv1.RoleBinding:
+			return bindingOf(item), nil
+		case *unstructured.Unstructured: // A Group.
+			item.Object["metadata"] = map[string]any{"name": item.GetName(), "resourceVersion": item.GetResourceVersion()}
+			return item, nil
+		}
 		object, ok := item.(client.Object)
-		if !ok || trimPeople(object) {
+		if !ok {
 			return item, nil
 		}
 		object.SetManagedFields(nil)
@@ -147,8 +155,14 @@ func inPages(source toolscache.ListerWatcherWithContext, trim toolscache.Transfo
 			if err != nil {
 				return nil, err
 			}
-			return page, meta.EachListItem(page, func(item runtime.Object) error {
-				_, err := trim(item)
+			position, err := meta.ListAccessor(page)
+			if err != nil {
+				return nil, err
+			}
+			trimmed := &internalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: position.GetResourceVersion(), Continue: position.GetContinue()}}
+			return trimmed, meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+				kept, err := trim(item)
+				trimmed.Items = append(trimmed.Items, kept.(runtime.Object))
 				return err
 			})
 		},

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,11 +18,6 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
-
-// BindingsByGroup is the one index that is added only when its kind is first read.
-var BindingsByGroup = Index{&rbacv1.RoleBinding{}, "group", func(binding client.Object) []string {
-	return snapshot.BoundIn(*binding.(*rbacv1.RoleBinding)).Groups
-}}
 
 // fillTime is how long after the start of a watch a read waits for its cache. Later reads fail at once, and so hold up nothing else.
 const fillTime = 15 * time.Second
@@ -33,56 +28,74 @@ var errNotFilled = errors.New("the operator has yet to list them; if this lasts,
 // membersFrom pays nothing for them, and the operator starts whether or not it can list them.
 type onDemand struct {
 	client.Client
-	cache            cache.Cache
-	changes          toolscache.ResourceEventHandler
-	bindings, groups lateWatch
-}
-
-type lateWatch struct {
-	mu       sync.Mutex
-	informer cache.Informer
-	started  time.Time
+	bindings, groups *lateWatch
 }
 
 // WatchPeople has the cluster's client watch the sources of membersFrom once it reads them. It must come before any reconcile.
-func (p *Prompter) WatchPeople(ctx context.Context, informers cache.Cache) {
-	p.cluster.Client = &onDemand{Client: p.cluster.Client, cache: informers, changes: toolscache.ResourceEventHandlerDetailedFuncs{
-		AddFunc: func(object any, atStart bool) {
-			if !atStart {
-				p.peopleChanged(ctx, nil, object)
-			}
-		},
-		UpdateFunc: func(before, after any) { p.peopleChanged(ctx, before, after) },
-		DeleteFunc: func(object any) {
-			if missed, is := object.(toolscache.DeletedFinalStateUnknown); is {
-				object = missed.Obj
-			}
-			p.peopleChanged(ctx, object, nil)
-		},
-	}}
+func (p *Prompter) WatchPeople(ctx context.Context, informers cache.Informers) {
+	bindings := &lateWatch{informers: informers, kind: &rbacv1.RoleBinding{}, indexers: bindingsByGroup}
+	bindings.handler = onChangedPeople(func(role snapshot.Reference) { p.wakeTeamsOf(ctx, role) })
+	groups := &lateWatch{informers: informers, kind: snapshot.NewGroup()}
+	groups.handler = onChangedPeople(func(group snapshot.Reference) { p.wakeForGroup(ctx, group, bindings) })
+	p.cluster.Client = onDemand{p.cluster.Client, bindings, groups}
 }
 
-func (c *onDemand) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (c onDemand) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	if into.GetObjectKind().GroupVersionKind() == snapshot.GroupKind {
-		if err := c.await(ctx, &c.groups, snapshot.NewGroup()); err != nil {
+		if err := c.groups.filled(ctx); err != nil {
 			return err
 		}
 	}
 	return c.Client.Get(ctx, key, into, options...)
 }
 
-func (c *onDemand) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
-	if _, is := into.(*rbacv1.RoleBindingList); is {
-		if err := c.await(ctx, &c.bindings, &rbacv1.RoleBinding{}, BindingsByGroup); err != nil {
-			return err
-		}
+// List gives RoleBindings only by namespace, and only with their role and their people.
+func (c onDemand) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	list, is := into.(*rbacv1.RoleBindingList)
+	if !is {
+		return c.Client.List(ctx, into, options...)
 	}
-	return c.Client.List(ctx, into, options...)
+	found, err := c.bindings.find(ctx, toolscache.NamespaceIndex, new(client.ListOptions).ApplyOptions(options).Namespace)
+	list.Items = make([]rbacv1.RoleBinding, len(found))
+	for i, cached := range found {
+		list.Items[i] = cached.(*binding).roleBinding()
+	}
+	return err
 }
 
-// await starts a watch if need be, and waits until its cache is full.
-func (c *onDemand) await(ctx context.Context, w *lateWatch, kind client.Object, indexes ...Index) error {
-	if err := c.start(ctx, w, kind, indexes); err != nil || w.informer.HasSynced() {
+// lateWatch is an informer that starts at its first use.
+type lateWatch struct {
+	informers cache.Informers
+	kind      client.Object
+	indexers  toolscache.Indexers
+	handler   toolscache.ResourceEventHandler
+
+	mu       sync.Mutex
+	informer cache.Informer
+	started  time.Time
+}
+
+func (w *lateWatch) start(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.informer != nil {
+		return nil
+	}
+	informer, err := w.informers.GetInformer(ctx, w.kind, cache.BlockUntilSynced(false))
+	if err != nil {
+		return err
+	}
+	_, err = informer.AddEventHandlerWithOptions(w.handler, toolscache.HandlerOptions{})
+	if err := errors.Join(err, informer.AddIndexers(w.indexers)); err != nil {
+		return err
+	}
+	w.informer, w.started = informer, time.Now()
+	return nil
+}
+
+// filled waits until the cache is full.
+func (w *lateWatch) filled(ctx context.Context) error {
+	if err := w.start(ctx); err != nil || w.informer.HasSynced() {
 		return err
 	}
 	ctx, cancel := context.WithDeadline(ctx, w.started.Add(fillTime))
@@ -93,26 +106,11 @@ func (c *onDemand) await(ctx context.Context, w *lateWatch, kind client.Object, 
 	return nil
 }
 
-func (c *onDemand) start(ctx context.Context, w *lateWatch, kind client.Object, indexes []Index) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.informer != nil {
-		return nil
+func (w *lateWatch) find(ctx context.Context, index, value string) ([]any, error) {
+	if err := w.filled(ctx); err != nil {
+		return nil, err
 	}
-	informer, err := c.cache.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
-	if err != nil {
-		return err
-	}
-	for _, index := range indexes {
-		if err := c.cache.IndexField(ctx, index.Object, index.Field, index.Extract); err != nil {
-			return err
-		}
-	}
-	if _, err := informer.AddEventHandlerWithOptions(c.changes, toolscache.HandlerOptions{}); err != nil {
-		return err
-	}
-	w.informer, w.started = informer, time.Now()
-	return nil
+	return w.informer.(toolscache.SharedIndexInformer).GetIndexer().ByIndex(index, value)
 }
 
 // source is what one RoleBinding or Group means to membersFrom. The zero source means nothing.
@@ -121,29 +119,38 @@ type source struct {
 	subjects snapshot.Subjects
 }
 
-func sourceOf(object any) source {
-	switch object := object.(type) {
-	case *rbacv1.RoleBinding:
-		if bound := snapshot.BoundIn(*object); len(bound.Users)+len(bound.Groups) > 0 {
-			return source{snapshot.Reference{Kind: snapshot.KindRole, Namespace: object.Namespace, Name: object.RoleRef.Name}, bound}
+func sourceOf(cached any) source {
+	switch cached := cached.(type) {
+	case toolscache.DeletedFinalStateUnknown:
+		return sourceOf(cached.Obj)
+	case *binding:
+		if len(cached.users)+len(cached.groups) > 0 {
+			role := snapshot.Reference{Kind: snapshot.KindRole, Namespace: cached.namespace.Value(), Name: cached.role.Value()}
+			return source{role, snapshot.Subjects{Users: cached.users, Groups: cached.groups}}
 		}
 	case *unstructured.Unstructured:
-		return source{snapshot.GroupNamed(object.GetName()), snapshot.UsersIn(object)}
+		return source{snapshot.GroupNamed(cached.GetName()), snapshot.UsersIn(cached)}
 	}
 	return source{}
 }
 
-// peopleChanged passes over a change that moves nobody, such as the annotation that each sync of a Group renews.
-func (p *Prompter) peopleChanged(ctx context.Context, before, after any) {
-	was, is := sourceOf(before), sourceOf(after)
-	if reflect.DeepEqual(was, is) {
-		return
-	}
-	for ref := range map[snapshot.Reference]bool{was.ref: true, is.ref: true} {
-		p.wakeTeamsOf(ctx, ref)
-		if ref.Kind == snapshot.KindGroup {
-			p.wakeBehindGroup(ctx, ref)
+// onChangedPeople passes over a change that moves nobody, such as the annotation that each sync of a Group renews.
+func onChangedPeople(wake func(snapshot.Reference)) toolscache.ResourceEventHandler {
+	changed := func(before, after any) {
+		if was, is := sourceOf(before), sourceOf(after); !reflect.DeepEqual(was, is) {
+			for ref := range sets.New(was.ref, is.ref).Delete(snapshot.Reference{}) {
+				wake(ref)
+			}
 		}
+	}
+	return toolscache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(object any, atStart bool) {
+			if !atStart {
+				changed(nil, object)
+			}
+		},
+		UpdateFunc: changed,
+		DeleteFunc: func(object any) { changed(object, nil) },
 	}
 }
 
@@ -153,43 +160,20 @@ func (p *Prompter) wakeTeamsOf(ctx context.Context, ref snapshot.Reference) {
 	}
 }
 
-// wakeBehindGroup is for the organizations that reach a Group by way of a baseline or a binding.
-func (p *Prompter) wakeBehindGroup(ctx context.Context, group snapshot.Reference) {
+// wakeForGroup also finds the organizations that reach a Group by way of a baseline or a binding.
+func (p *Prompter) wakeForGroup(ctx context.Context, group snapshot.Reference, bindings *lateWatch) {
+	p.wakeTeamsOf(ctx, group)
 	for _, conn := range p.referrersTo(ctx, group, []client.ObjectList{&api.QuayConnectionList{}}) {
 		// Like any new policy, it rolls out behind what somebody waits for.
 		for _, org := range p.UsersOf(ctx, snapshot.KindConnection, conn) {
 			p.Organizations.Wake(client.ObjectKeyFromObject(org))
 		}
 	}
-	bindings := &rbacv1.RoleBindingList{}
-	if err := p.cluster.List(ctx, bindings, client.MatchingFields{BindingsByGroup.Field: group.Name}, client.UnsafeDisableDeepCopy); err != nil {
+	found, err := bindings.find(ctx, indexGroup, group.Name)
+	if err != nil {
 		log.FromContext(ctx).Error(err, "A change is not acted on until the next resync", "object", group.String())
 	}
-	for i := range bindings.Items {
-		p.wakeTeamsOf(ctx, sourceOf(&bindings.Items[i]).ref)
-	}
-}
-
-// trimPeople keeps only the names in a RoleBinding or Group, and reports whether the object is one.
-func trimPeople(object client.Object) bool {
-	switch object := object.(type) {
-	case *rbacv1.RoleBinding:
-		bound := snapshot.BoundIn(*object)
-		*object = rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion},
-			RoleRef:    rbacv1.RoleRef{Name: object.RoleRef.Name}, Subjects: make([]rbacv1.Subject, 0, len(bound.Users)+len(bound.Groups)),
-		}
-		for _, name := range bound.Users {
-			object.Subjects = append(object.Subjects, rbacv1.Subject{Kind: rbacv1.UserKind, Name: name})
-		}
-		for _, name := range bound.Groups {
-			object.Subjects = append(object.Subjects, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: name})
-		}
-		return true
-	case *unstructured.Unstructured:
-		object.Object["metadata"] = map[string]any{"name": object.GetName(), "resourceVersion": object.GetResourceVersion()}
-		return true
-	default:
-		return false
+	for _, cached := range found {
+		p.wakeTeamsOf(ctx, sourceOf(cached).ref)
 	}
 }
