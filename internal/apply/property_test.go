@@ -94,7 +94,7 @@ func (s step) requireDeclared(t *rapid.T) {
 	for _, problem := range s.outcome.Problems {
 		// Things made by hand, or kept for their tags, can stand in the way of an organization's mirror.
 		mirror := problem.Key == item.Key{Kind: api.KindMirror} || problem.Cause == "waits for mirror"
-		require.True(t, mirror || strings.Contains(problem.Error(), "proxy cache: immutable tags exist"), "%s", problem.Error())
+		require.True(t, mirror || problem.Key.Kind == api.KindProxyCache && strings.Contains(problem.Cause, "immutable tags"), "%s", problem.Error())
 	}
 	for _, f := range s.declared.unmet(s.after) {
 		require.True(t, s.excused(f), "%v is declared as %q, and is %q", f, s.declared.facts[f], s.after[f])

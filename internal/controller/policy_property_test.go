@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
@@ -18,7 +19,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
 
-const allowingAll = "allow: [PublicRepositories, AdminAccess, Adoption, Users, Quota, OutboundConnections]"
+const allowingAll = "allow: [PublicRepositories, AdminAccess, Adoption, Users, Quota, OutboundConnections, TeamSync]"
 
 func (w *world) impose(baseline *api.Baseline, denied []string, safeguards *api.Safeguards) *world {
 	central := w.connect(allowingAll).DeepCopy()
@@ -107,8 +108,11 @@ func TestNoSpecOrEditOutlastsThePolicy(t *testing.T) {
 					return
 				}
 				for _, team := range next.baseline.QuayTeams {
-					members := slices.DeleteFunc(slices.Clone(team.Members), func(name string) bool { return slices.Contains(next.denied, name) })
-					require.ElementsMatch(w, members, have.Teams[team.Name].Members, w.ready().Message)
+					members := sets.New(team.Members...)
+					for _, from := range team.MembersFrom {
+						members.Insert(specs.PeopleFrom[from]...)
+					}
+					require.ElementsMatch(w, members.Delete(next.denied...).UnsortedList(), have.Teams[team.Name].Members, w.ready().Message)
 					require.EqualValues(w, cmp.Or(team.Role, api.TeamMember), have.Teams[team.Name].Role)
 				}
 				for _, user := range next.denied {

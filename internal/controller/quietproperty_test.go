@@ -84,7 +84,9 @@ func (w *world) live(p period) (quiet bool) {
 			_ = edit.Apply(w.quay)
 		}
 	}
-	_ = w.quay.Pull("carol", orgName, p.pull)
+	if p.pull != "" {
+		_ = w.quay.Pull("carol", orgName, p.pull)
+	}
 	if p.pushTo != "" && w.inQuay().Mirror == nil {
 		_ = w.quay.Push("carol", orgName, p.pushTo, "latest")
 	}

@@ -180,7 +180,7 @@ func TestNoInvalidRefusedOrUnreadableAttachmentCausesADelete(t *testing.T) {
 				victim := rapid.IntRange(0, len(attachments)-1).Draw(t, "victim")
 				how := rapid.SampledFrom(slices.Sorted(maps.Keys(spoilers))).Draw(t, "how")
 				return func(w *world) {
-					w.connect("allow: [PublicRepositories, AdminAccess, Adoption, Users, Quota, OutboundConnections]")
+					w.connect("allow: [PublicRepositories, AdminAccess, Adoption, Users, Quota, OutboundConnections, TeamSync]")
 					w.add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "app", Labels: map[string]string{"quay": "on"}}})
 					for _, secret := range specs.Secrets("app") {
 						w.add(secret)

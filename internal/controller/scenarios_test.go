@@ -35,7 +35,7 @@ var (
 )
 
 func scenarios() []scenario {
-	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), credentialsByDefault(), imagesByDefault(), platformPolicy(), firstUserScenario(), takeOverFromAnsible()}
+	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), credentialsByDefault(), imagesByDefault(), platformPolicy(), boundPeople(), firstUserScenario(), takeOverFromAnsible()}
 	all = append(all, temporaryAccess())
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)

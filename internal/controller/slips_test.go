@@ -175,7 +175,7 @@ func TestRestoringInAnyOrderLosesNothing(t *testing.T) {
 				withFinalizers := rapid.Bool().Draw(t, "finalizers")
 				baseline := specs.RandomBaseline(t)
 				return func(w *world) {
-					central := w.connect("allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections]").DeepCopy()
+					central := w.connect("allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections, TeamSync]").DeepCopy()
 					central.Spec.Baseline = baseline
 					w.apply(central)
 					for _, attachment := range attachments {

@@ -7,6 +7,7 @@ import (
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
 )
 
@@ -38,7 +39,9 @@ func (p *planner) accounts() {
 		switch {
 		case !p.declared[key]:
 		case p.Unidentified.Excused[key] && !p.holdsUpRemoval(key):
-			p.leaveAsItIs(key)
+			if model.Lacks(p.Observed, key) {
+				delete(p.Intent.Items, key) // So that the later addition is no drift.
+			}
 			p.warn(key, "not added yet: "+cause.Cause)
 		default:
 			p.raise(key, cause)

@@ -49,7 +49,7 @@ func WithRules(t *rapid.T, original *api.QuayOrganization) *api.QuayOrganization
 func Connection(name, namespace, secret string) *api.QuayConnection {
 	connection := &api.QuayConnection{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	utilruntime.Must(yaml.UnmarshalStrict(fmt.Appendf(nil, `{secretRef: {namespace: %s, name: %s}, namespaceSelector: {}, organizationNames: Any,
-allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections]}`, namespace, secret), &connection.Spec))
+allow: [PublicRepositories, AdminAccess, Users, Quota, OutboundConnections, TeamSync]}`, namespace, secret), &connection.Spec))
 	return connection
 }
 
@@ -60,6 +60,7 @@ func RandomBaseline(t *rapid.T) *api.Baseline {
 		grantees = append(grantees, api.Permission{Type: api.GranteeTeam, Name: name})
 		return api.Team{Name: name, TeamSettings: api.TeamSettings{
 			Role: oneOf(t, "", api.TeamCreator), Description: new("From the baseline"), Members: orOmitted(t, some(t, []string{"alice", "carol"}, itself)), Access: randomAccess(t),
+			MembersFrom: oneOf(t, nil, []api.MemberSource{{Group: "leads"}}),
 		}}
 	})}
 	baseline.QuayRepositoryPerms = randomRules(t, grantees)

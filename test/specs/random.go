@@ -21,6 +21,7 @@ var (
 	patterns     = []string{"v.*", "stable"}
 	titles       = []string{"pushes", "flaws"}
 	groups       = []string{"cn=one", "cn=two"}
+	sources      = []api.MemberSource{{Role: "push"}, {Group: "leads"}}
 	subjects     = []string{"main", "release"}
 	texts        = []string{"", "One", "Twö *2*"}
 	roles        = []api.Role{"", api.RoleRead, api.RoleWrite, api.RoleAdmin}
@@ -160,6 +161,8 @@ func (g *generator) team(name string, directory bool) api.Team {
 	if directory && chance(g.t) {
 		team.Sync = &api.TeamSync{GroupDN: oneOf(g.t, groups...)}
 		team.Members = slices.DeleteFunc(team.Members, func(member string) bool { return !api.IsRobot(member) })
+	} else if chance(g.t) {
+		team.MembersFrom = slices.Clone(oneOf(g.t, sources[:1], sources[1:], sources))
 	}
 	return api.Team{Name: name, TeamSettings: team}
 }
@@ -253,6 +256,7 @@ func Shuffled(t *rapid.T, original *api.QuayOrganization) *api.QuayOrganization 
 	}
 	for _, team := range shuffle(t, c.QuayTeams) {
 		shuffle(t, team.Members)
+		shuffle(t, team.MembersFrom)
 	}
 	for _, repo := range shuffle(t, c.QuayRepositories) {
 		shuffle(t, repo.Perms)
