@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/connection"
+	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/status"
 	"github.com/conclusionxforce/quay-config-operator/test/specs"
 )
@@ -183,6 +185,17 @@ func TestChangingTheNamespaceMovesTheOrganization(t *testing.T) {
 			assert.Len(w, w.inQuay().Robots, 4)
 		})
 	}
+	run(t, "both logins of an overlap end", func(w *world) {
+		const overlapping = viaCentral + "quayRobots: [{name: ci, rotateOverlap: 1d, secret: {name: push}}]"
+		w.assign(namespace, "").declare(overlapping).converge().annotate(w.org(), api.RotateAnnotation, "ci").settle()
+		known := w.quay.RobotTokens(orgName)
+		require.Len(w, known, 2)
+		w.assign("next", "")
+		assert.Equal(w, api.ReasonConverged, reasonOf(w.consumer("next").claims(overlapping)))
+		for robot, token := range known {
+			assert.NotEqual(w, token, w.token(robot), robot)
+		}
+	})
 	run(t, "another cluster's organization needs takeOverFrom", func(w *world) {
 		_, next := begin(w)
 		w.identity.UID = "uid-other"
@@ -190,4 +203,23 @@ func TestChangingTheNamespaceMovesTheOrganization(t *testing.T) {
 		assert.Equal(w, api.ReasonOwnedElsewhere, reasonOf(next.claims(movable)))
 		assert.Empty(w, w.quay.Requests().Writes())
 	})
+}
+
+// movedAndRenamed is for the crash sweep.
+func movedAndRenamed() scenario {
+	const robot = viaCentral + "deletionPolicy: Delete\nquayRobots: [{name: pull, shareWith: {}, secret: {name: own, %s}}]"
+	return scenario{name: "extras, an assignment and a new name", quay: specs.Database(), steps: []step{
+		{name: "move here", rotates: "pull", mayRepeat: true, adopted: true, change: func(w *world) {
+			w.byHand(createByHand, markedBy("cluster/first/acme"), `PUT /organization/acme/robots/pull {"unstructured_metadata":{"`+model.CreatorField+`":"cluster/first/acme"}}`)
+			w.assign(namespace, "").declare(fmt.Sprintf(robot, chartExtras)).consumer("dev").asks(chartExtras)
+		}},
+		{name: "assign it to another namespace", assignedAway: true, change: func(w *world) { w.assign("next", "") }},
+		{name: "revert that, rename Quay and change the extras", adopted: true, change: func(w *world) {
+			w.assign(namespace, "").rename("quay", registryHost).declare(fmt.Sprintf(robot, `data: {token: "$(password)"}`))
+		}},
+		{name: "give Quay its first name again, and delete", change: func(w *world) {
+			w.setSecret("quay", connection.KeyHost, registryHost, connection.KeyToken, w.quay.AdminToken(), connection.KeyRegistryHosts, newHost)
+			w.remove(w.org())
+		}},
+	}}
 }

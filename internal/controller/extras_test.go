@@ -142,3 +142,15 @@ func TestExtrasReachNoSecretOfAnybodyElse(t *testing.T) {
 		w.requireExtras(w.secret("own"), api.SecretExtras{Labels: map[string]string{"a": "b"}})
 	})
 }
+
+func TestDataHasTheUserNameOfTheLoginInUse(t *testing.T) {
+	run(t, "while it alternates", func(w *world) {
+		dev := w.consumer("dev").asks(chartExtras)
+		w.declare("quayRobots: [{name: pull, rotateOverlap: 1h, shareWith: {}, secret: {name: own, " + chartExtras + "}}]").converge()
+		w.annotate(w.org(), api.RotateAnnotation, "pull").settle()
+		for _, secret := range []*corev1.Secret{w.secret("own"), dev.secret()} {
+			assert.Equal(w, "acme+pull-twin:"+w.token("pull-twin"), string(secret.Data["login"]))
+			w.requireExtras(secret, dev.resource().Spec.SecretExtras)
+		}
+	})
+}

@@ -26,6 +26,8 @@ type step struct {
 	adopted bool
 	// waits is set when the step ends with changes that wait for approval.
 	waits bool
+	// mayRepeat is set if a fault may repeat the rotation, and assignedAway if the resource ends without its organization.
+	mayRepeat, assignedAway bool
 }
 
 var (
@@ -35,7 +37,7 @@ var (
 )
 
 func scenarios() []scenario {
-	all := []scenario{deliveredSecrets(), copies(), selfService(), safeguarded(), credentialsByDefault(), imagesByDefault(), platformPolicy(), boundPeople(), firstUserScenario(), takeOverFromAnsible()}
+	all := []scenario{deliveredSecrets(), movedAndRenamed(), copies(), selfService(), safeguarded(), credentialsByDefault(), imagesByDefault(), platformPolicy(), boundPeople(), firstUserScenario(), takeOverFromAnsible()}
 	all = append(all, temporaryAccess())
 	for _, story := range specs.Stories() {
 		steps := story.Steps(orgName)

@@ -148,6 +148,13 @@ func (w *world) take(s step, settle func()) outcome {
 		}
 	}
 	require.Equal(w, s.rotates, strings.Join(slices.Collect(maps.Keys(w.rotations)), ","))
+	if s.mayRepeat {
+		got.Rotations[s.rotates] = 1
+	}
+	if s.assignedAway {
+		require.Empty(w, w.requireReason(api.ReasonNotAllowed).delivered())
+		return got
+	}
 	if org := w.org(); org != nil {
 		for key, record := range inventory.Load(&org.Status).Items {
 			got.Inventory[key.String()] = record.Source
@@ -204,6 +211,7 @@ func (w *world) requireSecrets(org *api.QuayOrganization) {
 	for _, robot := range robots {
 		if robot.Secret != nil {
 			w.requireDelivered(robot.Secret.Name, robot.Name)
+			w.requireExtras(w.secret(robot.Secret.Name), robot.Secret.SecretExtras)
 			for _, account := range robot.Secret.ServiceAccounts {
 				require.Contains(w, w.linked(account), robot.Secret.Name)
 			}
@@ -223,6 +231,7 @@ func (w *world) requireCopies() {
 		c := consumer{w: w, name: resource.Namespace}
 		if w.org() != nil && c.ownNamespace().GetLabels()["quay"] == "enabled" {
 			c.isServed()
+			w.requireExtras(c.secret(), resource.Spec.SecretExtras)
 		} else {
 			c.hasNothing()
 		}

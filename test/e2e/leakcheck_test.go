@@ -130,7 +130,7 @@ func (l *leakCheck) findSecrets(value any, where, path string) {
 			l.findSecrets(item, where, path)
 		}
 	case string:
-		if strings.HasSuffix(path, ".password") || path == ".access_token" || strings.HasSuffix(path, ".notifications.url") {
+		if strings.HasSuffix(path, ".password") && !strings.HasSuffix(path, ".data.password") || path == ".access_token" || strings.HasSuffix(path, ".notifications.url") {
 			l.addSecret(value, path+" of "+where)
 		} else if basic, err := base64.StdEncoding.DecodeString(value); err == nil && strings.HasSuffix(path, ".auth") {
 			_, token, _ := strings.Cut(string(basic), ":")

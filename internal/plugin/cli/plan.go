@@ -141,9 +141,16 @@ func (p *planCommand) request(ctx context.Context) (request preview.Request, fau
 	} else if !hasCluster && !onlyPullSecrets(slices.Concat(request.Resources, request.Previous)) {
 		err = errNoCredentials
 	}
-	request.Connect = func(ctx context.Context, org *v1alpha1.QuayOrganization) (*connection.Connection, bool, error) {
-		conn, err := p.source.connect(ctx, org)
-		return conn, !p.source.given(), err
+	request.Connect = func(ctx context.Context, org *v1alpha1.QuayOrganization) (_ *connection.Connection, own connection.Registries, _ error) {
+		credentials, err := p.source.credentials(ctx, org)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !p.source.given() {
+			own = credentials.Registries()
+		}
+		conn, err := p.source.pool().Get(credentials)
+		return conn, own, err
 	}
 	return request, faults, err
 }

@@ -20,9 +20,11 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/internal/plugin/damage"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
+	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
 
@@ -59,8 +61,8 @@ type Request struct {
 	// GuessedNamespace is the namespace that was filled in for want of any, if one was.
 	GuessedNamespace string
 
-	// Connect reaches the Quay of a resource. ownCredentials says that it went by the resource's reference.
-	Connect func(context.Context, *api.QuayOrganization) (conn *connection.Connection, ownCredentials bool, err error)
+	// Connect reaches the Quay of a resource. If it went by the resource's reference, own has the names in those credentials.
+	Connect func(context.Context, *api.QuayOrganization) (conn *connection.Connection, own connection.Registries, err error)
 	// Advice replaces the advice that only suits the operator.
 	Advice map[problem.Advice]problem.Advice
 	// Progress is told of organizations to plan, and of those that are done.
@@ -206,17 +208,19 @@ func (p *previewer) run(ctx context.Context) *problem.Problem {
 }
 
 func (p *previewer) connect(ctx context.Context, org *api.QuayOrganization) (*connection.Connection, *problem.Problem) {
-	conn, ownCredentials, err := p.Connect(ctx, org)
+	conn, own, err := p.Connect(ctx, org)
 	if apierrors.IsForbidden(err) {
 		return nil, credentialsWithheld(err)
 	} else if err != nil {
 		return nil, problem.Stall(api.ReasonInvalidCredentials, "%v", err)
 	}
 	p.Host = conn.Host
+	if own != nil {
+		return conn, observe.CheckHost(ctx, conn, own, org, func(marker ownership.Marker) bool {
+			return p.claimant(ctx, org, marker)(&tenancy.Union{Snapshot: &snapshot.Snapshot{Organization: org}}).NamedBy(marker)
+		})
+	}
 	if org.Status.Host != "" && org.Status.Host != conn.Host {
-		if ownCredentials {
-			return nil, problem.Stall(api.ReasonHostChanged, "the organization was claimed on %s, and its credentials now name %s", org.Status.Host, conn.Host)
-		}
 		p.note("the operator reaches Quay as %s; this plan was made against %s", org.Status.Host, conn.Host)
 	}
 	return conn, nil
@@ -254,6 +258,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
 	planned := plan.Build(in)
 	p.record(planned, seen.Observed.Exists)
+	for _, warning := range claim.Warnings(seen.Observed) {
+		p.note("%s", warning.Detail)
+	}
 	p.Tags = damage.Assess(ctx, conn, in, planned)
 	p.accounts = seen.Union.Desired.Accounts
 	p.recordCopies(ctx, seen, planned, earlier, claim.Owner)

@@ -104,8 +104,8 @@ func applied(t *testing.T, resources []api.Resource) *world {
 func (w *world) plan(request preview.Request) []*preview.Report {
 	w.Helper()
 	request.OwnerID, request.Progress = ownerID, func(int, int) {}
-	request.Connect = func(context.Context, *api.QuayOrganization) (*connection.Connection, bool, error) {
-		return w.conn, true, nil
+	request.Connect = func(context.Context, *api.QuayOrganization) (*connection.Connection, connection.Registries, error) {
+		return w.conn, connection.Registries{w.conn.Host}, nil
 	}
 	w.quay.ResetRequests()
 	if request.Connections == nil {
