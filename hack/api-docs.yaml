@@ -8,7 +8,7 @@ processor:
     # The Ansible role's spellings, which docs/importing.md lists.
     - '\.([a-z]+_[a-z_]+|behavior)$'
     # The operator's own bookkeeping. kubectl explain still describes it.
-    - 'Status\.(specDigest|clusterUID|usedTakeOverFrom|resourceUID|restoredAt|policyDigest|inventory)$'
+    - 'Status\.(specDigest|clusterUID|usedTakeOverFrom|resourceUID|restoredAt|policyDigest|referred|inventory)$'
     - '\.PolicyStatus\.digest$'
     - '\.RefusedChange\.attempt$'
     - '\.RobotStatus\.(tokenFingerprint|rotationRequest|reassigned|created)$'
