@@ -188,9 +188,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   quayPrune:
-                    description: |-
-                      Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
-                      which the connection can give for all its organizations.
+                    description: Auto-prune policies for each organization that has
+                      none of its own.
                     items:
                       description: PrunePolicy has Quay delete old tags. An unknown
                         or null key is refused, because a lost pattern would widen
@@ -2695,8 +2694,8 @@ spec:
                     maxLength: 64
                     type: string
                   lacks:
-                    description: What the organization lacks of them, or why the operator
-                      cannot tell. Empty if it has all.
+                    description: What the organization lacks of the baseline, or why
+                      the operator cannot tell.
                     maxLength: 1024
                     type: string
                 required:

@@ -9,8 +9,7 @@ import (
 // MaxBaselineItems bounds a baseline, since every organization's inventory has to hold it beside its own items.
 const MaxBaselineItems = 1000
 
-// Baseline is what every organization of a connection holds, beside what it declares itself. The connection's allow list does not limit it.
-// It grants only to users and to its own teams.
+// Baseline is what every organization of a connection holds, beside what it declares itself. It grants only to users and to its own teams.
 type Baseline struct {
 	// Teams that no organization can redeclare. Role and members are always exact, and members are users.
 	// +optional
@@ -31,8 +30,7 @@ type Baseline struct {
 	// +kubebuilder:validation:MaxItems=50
 	QuayDefaultPerms []DefaultPermission `json:"quayDefaultPerms,omitempty"`
 
-	// Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
-	// which the connection can give for all its organizations.
+	// Auto-prune policies for each organization that has none of its own.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=50
@@ -125,7 +123,7 @@ type PolicyStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	Digest string `json:"digest,omitempty"`
-	// What the organization lacks of them, or why the operator cannot tell. Empty if it has all.
+	// What the organization lacks of the baseline, or why the operator cannot tell.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	Lacks string `json:"lacks,omitempty"`

@@ -181,9 +181,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   quayPrune:
-                    description: |-
-                      Auto-prune policies for each organization that has none of its own. Where there are tags, they wait for approval,
-                      which the connection can give for all its organizations.
+                    description: Auto-prune policies for each organization that has
+                      none of its own.
                     items:
                       description: PrunePolicy has Quay delete old tags. An unknown
                         or null key is refused, because a lost pattern would widen

@@ -1953,8 +1953,8 @@ spec:
                     maxLength: 64
                     type: string
                   lacks:
-                    description: What the organization lacks of them, or why the operator
-                      cannot tell. Empty if it has all.
+                    description: What the organization lacks of the baseline, or why
+                      the operator cannot tell.
                     maxLength: 1024
                     type: string
                 required:
