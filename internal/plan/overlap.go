@@ -78,9 +78,11 @@ func (p *planner) overlap(robot api.Robot, record api.RobotStatus) {
 	if rotates && switches(robot, record) {
 		p.switchLogin(robot, twin, ended)
 		return
-	} else if twin == nil {
+	}
+	if twin == nil {
 		return
-	} else if ended && !rotates {
+	}
+	if ended && !rotates {
 		p.renewSpare(robot.Name, endsOverlap, new(string))
 	}
 	inUse, spare := twin.Accounts(robot.Name)

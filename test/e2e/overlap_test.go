@@ -35,8 +35,9 @@ func (p *pusher) run(ctx context.Context, org string, repositories ...string) {
 	for ctx.Err() == nil {
 		login := p.login.Load()
 		for _, repository := range repositories {
-			_, err := p.quay.Push(p.Context(), login.basic(), org, repository, p.secret)
-			assert.NoError(p, err, "a push to %s as %s", repository, login.Username)
+			if _, err := p.quay.Push(p.Context(), login.basic(), org, repository, p.secret); err != nil {
+				p.Errorf("a push to %s as %s: %v", repository, login.Username, err)
+			}
 		}
 		p.used.Store(login)
 	}
@@ -46,7 +47,7 @@ func (p *pusher) run(ctx context.Context, org string, repositories ...string) {
 func (p *pusher) awaitRound(login registryLogin) {
 	p.Helper()
 	p.login.Store(&login)
-	p.eventually(func(c *assert.CollectT) { assert.True(c, p.used.Load() == &login) })
+	p.eventually(func(c *assert.CollectT) { assert.Same(c, &login, p.used.Load()) })
 }
 
 func TestPushesGoOnThroughRotationsWithAnOverlapInTwoClusters(t *testing.T) {
