@@ -149,7 +149,9 @@ func (g *generator) user(name string) api.User {
 func (g *generator) robot(name string) api.Robot {
 	g.know(api.GranteeRobot, name)
 	federations := some(g.t, subjects, func(subject string) api.Federation { return api.Federation{Issuer: issuer, Subject: subject} })
-	return api.Robot{Name: name, RobotSettings: api.RobotSettings{Description: maybe(g.t, "Robot"), Federations: orOmitted(g.t, federations)}}
+	return api.Robot{Name: name, RobotSettings: api.RobotSettings{
+		Description: maybe(g.t, "Robot"), Federations: orOmitted(g.t, federations), RotateOverlap: oneOf[api.Duration](g.t, "", "1h", "30d"),
+	}}
 }
 
 func (g *generator) team(name string, directory bool) api.Team {
