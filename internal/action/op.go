@@ -35,6 +35,24 @@ func (r *Run) Update(update func(*Outcome)) {
 	update(r.Outcome)
 }
 
+// Then has another operation follow this one, unless that fails.
+func (op Op) Then(next Op) Op {
+	return func(ctx context.Context, run *Run) error {
+		if err := op(ctx, run); err != nil {
+			return err
+		}
+		return next(ctx, run)
+	}
+}
+
+// Note returns an operation that only updates the outcome.
+func Note(update func(*Outcome)) Op {
+	return func(_ context.Context, run *Run) error {
+		run.Update(update)
+		return nil
+	}
+}
+
 // NoRequest is the operation of a change that only the inventory or the cluster sees.
 func NoRequest(context.Context, *Run) error { return nil }
 

@@ -25,12 +25,9 @@ func Mark(marker ownership.Marker) Op {
 	return Call3((*quayclient.Client).PutTeam, api.MarkerTeam, string(api.TeamMember), new(marker.String()))
 }
 
-// MirrorIs records the sync status that a request has led to, unless it failed. It returns err.
-func (r *Run) MirrorIs(repo, syncStatus string, err error) error {
-	if err == nil {
-		r.Update(func(o *Outcome) { o.Mirrors[repo] = syncStatus })
-	}
-	return err
+// MirrorIs records the sync status that a request has led to.
+func MirrorIs(repo, syncStatus string) Op {
+	return Note(func(o *Outcome) { o.Mirrors[repo] = syncStatus })
 }
 
 // TryPrunePolicy creates a policy and reads it back, since Quay before 3.13 drops a pattern without a word.

@@ -27,11 +27,14 @@ type planner struct {
 	desired   *model.Desired
 	observed  *model.Observed
 	inventory inventory.Inventory
+	// rules include the baseline's.
+	rules, baselineRules map[item.Grantee][]model.Rule
 }
 
 // Build needs an observation of all access, prune policies and mirrors.
 func Build(in plan.Input) *Plan {
 	p := &planner{Plan: Plan{HandMade: map[*action.Change]bool{}}, desired: in.Desired, observed: in.Observed, inventory: in.Inventory}
+	p.rules, p.baselineRules = model.ByGrantee(model.Rules(in.Desired)), model.ByGrantee(model.Rules(&model.Desired{Baseline: in.Desired.Baseline}))
 	p.grants(p.teams())
 	p.defaultPermissions()
 	p.overlaps()

@@ -6,7 +6,6 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
-	"github.com/conclusionxforce/quay-config-operator/internal/spelling"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
@@ -34,7 +33,7 @@ func (p *planner) grants(demotions []demotion) {
 
 // lowerGrant takes an empty role for one that could not be read.
 func (p *planner) lowerGrant(repo *model.Repository, grantee item.Grantee, role api.Role) {
-	key, left := item.Grant(repo.Name, grantee), roleByRules(&p.desired.Baseline, grantee, repo.Name)
+	key, left := item.Grant(repo.Name, grantee), item.HigherRole(roleByDefault(&p.desired.Baseline, grantee), model.HighestRole(p.baselineRules[grantee], repo.Name))
 	switch {
 	case p.isSelf(grantee), role != "" && item.Covers(left, role):
 	case !quayclient.RoutableRepository(repo.Name):
@@ -45,7 +44,7 @@ func (p *planner) lowerGrant(repo *model.Repository, grantee item.Grantee, role 
 	case role != "":
 		change := p.lower(item.Update, key, action.Transition(role, left), action.SetGrant(repo.Name, grantee, left))
 		ofMirror := repo.Mirror != nil && repo.Mirror.Robot == grantee.QuayName(p.desired.Name)
-		if ofMirror || item.Covers(roleByRules(&p.desired.Contents, grantee, repo.Name), role) {
+		if ofMirror || item.Covers(roleByDefault(&p.desired.Contents, grantee), role) || item.Covers(model.HighestRole(p.rules[grantee], repo.Name), role) {
 			p.HandMade[change] = false
 		}
 	}
@@ -68,19 +67,8 @@ func (p *planner) isSelf(grantee item.Grantee) bool {
 func roleByDefault(contents *api.Contents, grantee item.Grantee) api.Role {
 	role := api.RoleRead
 	for _, grant := range contents.QuayDefaultPerms {
-		if grant.Type == grantee.Type && grant.Name == grantee.Name && item.Covers(grant.Role, role) {
-			role = grant.Role
-		}
-	}
-	return role
-}
-
-// roleByRules is roleByDefault together with the rules that match a repository.
-func roleByRules(contents *api.Contents, grantee item.Grantee, repo string) api.Role {
-	role := roleByDefault(contents, grantee)
-	for _, rule := range contents.QuayRepositoryPerms {
-		if rule.Type == grantee.Type && rule.Name == grantee.Name && item.Covers(rule.Role, role) && spelling.Globs(rule.Repositories)(repo) {
-			role = rule.Role
+		if item.GranteeIn(grant.Permission) == grantee {
+			role = item.HigherRole(role, grant.Role)
 		}
 	}
 	return role

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"maps"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -19,14 +18,14 @@ type demotion struct {
 
 // teams lowers the teams' roles. The operator's own team and the baseline's keep theirs, and lose everyone else instead.
 func (p *planner) teams() (demotions []demotion) {
-	own := p.ownTeam()
-	if own == nil || p.observed.IsUnknown(model.RepositoryList) {
+	own := p.observed.OwnAdminTeams()
+	if len(own) == 0 || p.observed.IsUnknown(model.RepositoryList) {
 		return nil
 	}
 	for _, team := range p.observed.Teams {
 		ofBaseline, inBaseline := teamIn(&p.desired.Baseline, team.Name)
 		switch {
-		case team == own, inBaseline:
+		case team == own[0], inBaseline:
 			demotions = append(demotions, p.vacate(team, ofBaseline)...)
 		case team.Role != string(api.TeamMember):
 			demotions = append(demotions, p.lowerTeam(team)...)
@@ -38,24 +37,12 @@ func (p *planner) teams() (demotions []demotion) {
 	return demotions
 }
 
-// ownTeam returns the admin team that the operator's user stays in. The best is one that no directory decides, and then owners.
-func (p *planner) ownTeam() (best *model.Team) {
-	names := append([]string{api.OwnersTeam}, slices.Sorted(maps.Keys(p.observed.Teams))...)
-	for _, name := range names {
-		team := p.observed.Teams[name]
-		if team != nil && isAdmin(team) && team.Members[p.observed.Self].Joined && (best == nil || best.IsSynced && !team.IsSynced) {
-			best = team
-		}
-	}
-	return best
-}
-
 func (p *planner) lowerTeam(team *model.Team) []demotion {
 	change := p.lower(item.Update, item.Team(team.Name), action.Transition(api.TeamRole(team.Role), api.TeamMember), action.Call3((*quayclient.Client).PutTeam, team.Name, string(api.TeamMember), nil))
 	if declared, is := teamIn(&p.desired.Contents, team.Name); is && declared.Role == "" {
 		p.HandMade[change] = true
 	}
-	if !isAdmin(team) {
+	if !team.IsAdmin() {
 		return nil
 	}
 	return []demotion{{item.Grantee{Type: api.GranteeTeam, Name: team.Name}, change}}
@@ -77,7 +64,7 @@ func (p *planner) vacate(team *model.Team, ofBaseline api.Team) (demotions []dem
 		if team.IsSynced && !isRobot {
 			change.Stage, change.Needs = action.StageDissolve, []item.Key{sync}
 		}
-		if member := item.GranteeOf(p.desired.Name, username); member.Type == api.GranteeRobot && isAdmin(team) {
+		if member := item.GranteeOf(p.desired.Name, username); member.Type == api.GranteeRobot && team.IsAdmin() {
 			demotions = append(demotions, demotion{member, change})
 		}
 	}
@@ -89,8 +76,6 @@ func (p *planner) vacate(team *model.Team, ofBaseline api.Team) (demotions []dem
 	}
 	return demotions
 }
-
-func isAdmin(team *model.Team) bool { return team.Role == string(api.TeamAdmin) }
 
 func teamIn(contents *api.Contents, name string) (api.Team, bool) {
 	if at := slices.IndexFunc(contents.QuayTeams, func(team api.Team) bool { return team.Name == name }); at >= 0 {

@@ -1,9 +1,7 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,8 +20,7 @@ func LinkAhead(ctx context.Context, c *cluster.Client, union *tenancy.Union) (aw
 		if robot.Secret == nil || len(robot.Secret.ServiceAccounts) == 0 {
 			continue
 		}
-		namespace, _, _ := strings.Cut(union.Desired.Sources[item.Robot(robot.Name)], "/")
-		name := types.NamespacedName{Namespace: cmp.Or(namespace, union.Name.Namespace), Name: robot.Secret.Name}
+		name := types.NamespacedName{Namespace: union.HolderOf(item.Robot(robot.Name)).GetNamespace(), Name: robot.Secret.Name}
 		have := cluster.Metadata(cluster.SecretKind, name)
 		switch err := c.Get(ctx, name, have); {
 		case apierrors.IsNotFound(err):

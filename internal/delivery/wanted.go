@@ -80,18 +80,15 @@ func Want(union *tenancy.Union, outcome *action.Outcome, registries []string, en
 }
 
 func (w *Wanted) addDeclared(union *tenancy.Union, outcome *action.Outcome, registries []string) {
-	desired, attached := union.Desired, map[item.Key]api.Resource{}
+	desired := union.Desired
 	declared := item.Roots(&desired.Contents)
 	w.holders[union.Organization.UID] = true
 	for _, verdict := range union.Verdicts {
 		// One that has lost its robot to another resource loses its Secret too.
 		w.holders[verdict.Attachment.GetUID()] = verdict.Leaving || declared[verdict.Item] && verdict.Attachment.GetDeletionTimestamp() == nil
-		if verdict.Active {
-			attached[verdict.Item] = verdict.Attachment
-		}
 	}
 	declare := func(key item.Key) api.Resource {
-		holder := cmp.Or[api.Resource](attached[key], union.Organization)
+		holder := union.HolderOf(key)
 		w.declared[key] = types.NamespacedName{Namespace: holder.GetNamespace()}
 		return holder
 	}

@@ -101,7 +101,7 @@ func (s *syncer) fill(object *corev1.Secret, secret Secret) *corev1.Secret {
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, organizationAnnotation, s.Organization.String())
 	}
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, deliveredAsAnnotation, secret.Name.String())
-	metav1.SetMetaDataAnnotation(&object.ObjectMeta, itemAnnotation, secret.Item.String())
+	metav1.SetMetaDataAnnotation(&object.ObjectMeta, itemAnnotation, secret.Item.Stored())
 	setHolder(object, secret.Holder)
 	return object
 }

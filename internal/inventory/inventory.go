@@ -2,8 +2,10 @@
 package inventory
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -233,6 +235,12 @@ func (i Inventory) TeamsWithBaselineAdmin() (teams []string) {
 		note(grant.Permission)
 	}
 	return teams
+}
+
+// NamespaceIn returns that of an item's source, or own for an item of the organization itself.
+func NamespaceIn(source, own string) string {
+	namespace, _, _ := strings.Cut(source, "/")
+	return cmp.Or(namespace, own)
 }
 
 // HeldBy reports whether an item is an attachment's, or was until the baseline took it over.

@@ -21,6 +21,9 @@ func GranteeOf(org, username string) Grantee {
 	return Grantee{api.GranteeUser, username}
 }
 
+// GranteeIn returns whom a canonical permission is for.
+func GranteeIn(grant api.Permission) Grantee { return Grantee{grant.Type, grant.Name} }
+
 // QuayName returns the name that Quay knows the grantee by.
 func (g Grantee) QuayName(org string) string {
 	if g.Type == api.GranteeRobot {

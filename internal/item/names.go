@@ -110,8 +110,7 @@ func Mirroring(repo, source string, tags []string) Key {
 	return Key{KindMirroring, repo, Digest(source + " " + strings.Join(sets.List(sets.New(tags...)), ","))}
 }
 
-// PrunePolicies names each policy once.
-// PrunePolicies returns the keys of declared ones.
+// PrunePolicies returns the keys of declared ones, each once.
 func PrunePolicies(repo string, policies []api.PrunePolicy) (keys []Key) {
 	for _, policy := range policies {
 		if key := PrunePolicy(repo, DeclaredPrunePolicy(policy)); !slices.Contains(keys, key) {

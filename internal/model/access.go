@@ -48,7 +48,7 @@ func grant(contents *api.Contents, grantee item.Grantee, access api.Access) {
 	}
 	// A grantee has one default permission, with the highest of its roles.
 	others := slices.DeleteFunc(slices.Clone(contents.QuayDefaultPerms), func(have api.DefaultPermission) bool {
-		same := granteeOf(have.Permission) == grantee && have.Creator == ""
+		same := item.GranteeIn(have.Permission) == grantee && have.Creator == ""
 		if same {
 			permission.Role = item.HigherRole(permission.Role, have.Role)
 		}
@@ -59,7 +59,3 @@ func grant(contents *api.Contents, grantee item.Grantee, access api.Access) {
 
 // CoversAll reports whether canonical globs stand for every repository.
 func CoversAll(globs string) bool { return slices.Contains(strings.Split(globs, ","), "*") }
-
-func granteeOf(grant api.Permission) item.Grantee {
-	return item.Grantee{Type: grant.Type, Name: grant.Name}
-}

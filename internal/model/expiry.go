@@ -73,17 +73,17 @@ func (e expiry) access(grantee item.Grantee, entries []api.Access) []api.Access 
 
 func (e expiry) grants(contents *api.Contents) {
 	ends := func(key item.Key, grant api.Permission) bool {
-		return e.endsWith(key, granteeOf(grant)) || e.ends(key, grant.Expiry)
+		return e.endsWith(key, item.GranteeIn(grant)) || e.ends(key, grant.Expiry)
 	}
 	contents.QuayDefaultPerms = without(contents.QuayDefaultPerms, func(grant api.DefaultPermission) bool {
-		return ends(item.DefaultPermission(granteeOf(grant.Permission), grant.Creator), grant.Permission)
+		return ends(item.DefaultPermission(item.GranteeIn(grant.Permission), grant.Creator), grant.Permission)
 	})
 	contents.QuayRepositoryPerms = without(contents.QuayRepositoryPerms, func(rule api.RepositoryPermission) bool {
-		return ends(item.Rule(granteeOf(rule.Permission), rule.Role, rule.Repositories), rule.Permission)
+		return ends(item.Rule(item.GranteeIn(rule.Permission), rule.Role, rule.Repositories), rule.Permission)
 	})
 	for i := range contents.QuayRepositories {
 		repo := &contents.QuayRepositories[i]
-		repo.Perms = without(repo.Perms, func(grant api.Permission) bool { return ends(item.Grant(repo.Name, granteeOf(grant)), grant) })
+		repo.Perms = without(repo.Perms, func(grant api.Permission) bool { return ends(item.Grant(repo.Name, item.GranteeIn(grant)), grant) })
 	}
 }
 

@@ -94,6 +94,9 @@ type Team struct {
 	Sync             *quayclient.TeamSync
 }
 
+// IsAdmin reports whether its members administer the organization.
+func (t *Team) IsAdmin() bool { return t.Role == string(api.TeamAdmin) }
+
 // Membership is a place in a team, or an offer of one.
 type Membership struct {
 	Joined      bool
@@ -205,14 +208,23 @@ func (o *Observed) MayHoldImmutableTags() (string, bool) {
 	return "", false
 }
 
-// SelfInAdminTeam reports whether the operator's user is a member of an admin team.
-func (o *Observed) SelfInAdminTeam() bool {
-	for _, team := range o.Teams {
-		if team.Role == string(api.TeamAdmin) && team.Members[o.Self].Joined {
-			return true
+// OwnAdminTeams returns the admin teams that the operator's user is in, the safest first: those that no directory can take it out of, and then owners.
+func (o *Observed) OwnAdminTeams() []*Team {
+	names := slices.Sorted(maps.Keys(o.Teams))
+	if at := slices.Index(names, api.OwnersTeam); at >= 0 {
+		names = slices.Insert(slices.Delete(names, at, at+1), 0, api.OwnersTeam)
+	}
+	var plain, synced []*Team
+	for _, name := range names {
+		switch team := o.Teams[name]; {
+		case !team.IsAdmin() || !team.Members[o.Self].Joined:
+		case team.IsSynced:
+			synced = append(synced, team)
+		default:
+			plain = append(plain, team)
 		}
 	}
-	return false
+	return append(plain, synced...)
 }
 
 // OnceCreated returns what Quay will hold right after creating the organization.

@@ -23,13 +23,13 @@ type Rule struct {
 
 func ruleOf(key item.Key, baseline bool) Rule {
 	r := item.RuleIn(key)
-	return Rule{Key: key, Grantee: item.Grantee{Type: r.Type, Name: r.Name}, Role: r.Role, Globs: r.Repositories, Matches: spelling.Globs(r.Repositories), Baseline: baseline}
+	return Rule{Key: key, Grantee: item.GranteeIn(r.Permission), Role: r.Role, Globs: r.Repositories, Matches: spelling.Globs(r.Repositories), Baseline: baseline}
 }
 
 // Rules returns the baseline's, then the organization's own.
 func Rules(d *Desired) (rules []Rule) {
 	for i, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
-		rules = append(rules, ruleOf(item.Rule(item.Grantee{Type: r.Type, Name: r.Name}, r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
+		rules = append(rules, ruleOf(item.Rule(item.GranteeIn(r.Permission), r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
 	}
 	return rules
 }
@@ -45,6 +45,11 @@ func DroppedRules(d *Desired, inventory inventory.Inventory) (dropped []Rule) {
 	return dropped
 }
 
+// ByGrantee sorts rules by whom they are for.
+func ByGrantee(rules []Rule) map[item.Grantee][]Rule {
+	return item.GroupBy(rules, func(r Rule) item.Grantee { return r.Grantee })
+}
+
 // HighestRole returns the highest that any of the rules gives on a repository.
 func HighestRole(rules []Rule, repo string) (role api.Role) {
 	for _, r := range rules {
@@ -57,7 +62,7 @@ func HighestRole(rules []Rule, repo string) (role api.Role) {
 
 // GrantsByRule reports whether a rule names a grantee.
 func GrantsByRule(d *Desired, grantee item.Grantee) bool {
-	names := func(r api.RepositoryPermission) bool { return item.Grantee{Type: r.Type, Name: r.Name} == grantee }
+	names := func(r api.RepositoryPermission) bool { return item.GranteeIn(r.Permission) == grantee }
 	return slices.ContainsFunc(d.QuayRepositoryPerms, names) || slices.ContainsFunc(d.Baseline.QuayRepositoryPerms, names)
 }
 

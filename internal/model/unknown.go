@@ -69,7 +69,7 @@ func (o *Observed) Faulted(kinds ...api.ItemKind) bool {
 // AdminsUnknown reports whether that holds for the members of any admin team.
 func (o *Observed) AdminsUnknown() bool {
 	for name, team := range o.Teams {
-		if team.Role == string(api.TeamAdmin) && o.IsUnknown(item.Scope(api.KindMember, name)) {
+		if team.IsAdmin() && o.IsUnknown(item.Scope(api.KindMember, name)) {
 			return true
 		}
 	}

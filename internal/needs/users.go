@@ -20,14 +20,13 @@ func RepositoriesWithUserRoles(d *model.Desired, observed *model.Observed, inven
 	declared, byDefault := map[item.Key]bool{}, map[item.Grantee]bool{}
 	for i := range d.QuayRepositories {
 		for _, grant := range d.QuayRepositories[i].Perms {
-			declared[item.Grant(d.QuayRepositories[i].Name, item.Grantee{Type: grant.Type, Name: grant.Name})] = true
+			declared[item.Grant(d.QuayRepositories[i].Name, item.GranteeIn(grant))] = true
 		}
 	}
 	for _, grant := range slices.Concat(d.Baseline.QuayDefaultPerms, d.QuayDefaultPerms) {
-		byDefault[item.Grantee{Type: grant.Type, Name: grant.Name}] = true
+		byDefault[item.GranteeIn(grant.Permission)] = true
 	}
-	byGrantee := func(r model.Rule) item.Grantee { return r.Grantee }
-	rules, dropped := item.GroupBy(model.Rules(d), byGrantee), item.GroupBy(model.DroppedRules(d, inventory), byGrantee)
+	rules, dropped := model.ByGrantee(model.Rules(d)), model.ByGrantee(model.DroppedRules(d, inventory))
 	matters := func(repo string, user item.Grantee, granted bool) bool {
 		key, ruled := item.Grant(repo, user), model.HighestRole(rules[user], repo)
 		switch {
@@ -70,7 +69,7 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
 		for _, grant := range repo.Perms {
-			grantee := item.Grantee{Type: grant.Type, Name: grant.Name}
+			grantee := item.GranteeIn(grant)
 			key := item.Grant(repo.Name, grantee)
 			roles[key] = cmp.Or(roles[key], grant.Role)
 			if have := observed.Repositories[repo.Name]; have != nil && item.Rank(have.Grants[grantee]) < item.Rank(roles[key]) {
@@ -82,7 +81,7 @@ func Newcomers(d *model.Desired, observed *model.Observed) map[string][]item.Key
 		held[holding{r.Key, r.Grantee.Name}] = r.Grantee.Type == api.GranteeUser && !awaitsGrant(d, r, observed)
 	}
 	for _, grant := range slices.Concat(d.QuayDefaultPerms, d.Baseline.QuayDefaultPerms) {
-		item := item.DefaultPermission(item.Grantee{Type: grant.Type, Name: grant.Name}, grant.Creator)
+		item := item.DefaultPermission(item.GranteeIn(grant.Permission), grant.Creator)
 		roles[item] = cmp.Or(roles[item], grant.Role)
 	}
 	for _, permission := range observed.DefaultPermissions {
@@ -112,7 +111,7 @@ func awaitsGrant(d *model.Desired, r model.Rule, observed *model.Observed) bool 
 	decided := map[string]bool{}
 	for i := range d.QuayRepositories {
 		repo := &d.QuayRepositories[i]
-		decided[repo.Name] = slices.ContainsFunc(repo.Perms, func(own api.Permission) bool { return item.Grantee{Type: own.Type, Name: own.Name} == r.Grantee })
+		decided[repo.Name] = slices.ContainsFunc(repo.Perms, func(own api.Permission) bool { return item.GranteeIn(own) == r.Grantee })
 		if observed.Repositories[repo.Name] == nil && !decided[repo.Name] && r.Matches(repo.Name) {
 			return true
 		}

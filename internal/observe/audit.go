@@ -38,7 +38,7 @@ func AccessTo(ctx context.Context, conn *connection.Connection, name string, rep
 		}
 		members := &batch{observer: o}
 		for _, team := range o.seen.Teams {
-			reaches := team.Role == string(api.TeamAdmin)
+			reaches := team.IsAdmin()
 			for _, repo := range o.seen.Repositories {
 				reaches = reaches || repo.Grants[item.Grantee{Type: api.GranteeTeam, Name: team.Name}] != ""
 			}
@@ -63,5 +63,8 @@ func ifItExists(ctx context.Context, conn *connection.Connection, name string, r
 		}
 		return read(o)
 	})
-	return observed, explainIfAny(err, conn)
+	if err != nil {
+		return nil, Explain(err, conn)
+	}
+	return observed, nil
 }

@@ -86,7 +86,7 @@ func (o *observer) inPlaceOfGrants(ctx context.Context, desired *model.Desired) 
 	for i := range desired.QuayRepositories {
 		want, unread := &desired.QuayRepositories[i], map[api.GranteeType]bool{}
 		for _, grant := range want.Perms {
-			if o.seen.Unknown[model.GrantsOf(item.Grantee{Type: grant.Type, Name: grant.Name})] != nil && o.seen.Repositories[want.Name] != nil {
+			if o.seen.Unknown[model.GrantsOf(item.GranteeIn(grant))] != nil && o.seen.Repositories[want.Name] != nil {
 				unread[grant.Type] = true
 			}
 		}
@@ -198,7 +198,7 @@ func (o *observer) inPlaceOfLists(ctx context.Context, union *tenancy.Union) err
 
 // checkSelfIsAdmin refuses a superuser, who with FEATURE_SUPERUSERS_FULL_ACCESS passes for an admin, but gets only part of some lists.
 func (o *observer) checkSelfIsAdmin() error {
-	if !o.seen.SelfInAdminTeam() && !o.seen.IsUnknown(model.PeopleList) {
+	if len(o.seen.OwnAdminTeams()) == 0 && !o.seen.IsUnknown(model.PeopleList) {
 		return problem.Stall(api.ReasonForbidden, "user %q is in no admin team of organization %q, and Quay shows even a superuser only part of it", o.seen.Self, o.org).
 			Advise("add the user to an admin team")
 	}

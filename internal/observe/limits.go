@@ -54,10 +54,3 @@ func explainLimit(err error, conn *connection.Connection) *problem.Problem {
 	return problem.Retry("Quay at %s sends more than the operator reads (%v)", conn.Host, err).
 		Advise("check quayHost; if the organization really holds that much, remove some of it, or have QUAY_MEMORY_MIB raised")
 }
-
-func explainIfAny(err error, conn *connection.Connection) *problem.Problem {
-	if err == nil {
-		return nil
-	}
-	return Explain(err, conn)
-}

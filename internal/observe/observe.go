@@ -47,12 +47,14 @@ func ForPlan(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 // All reads everything about an organization, whoever owns it, at a few requests for each repository.
 // Before those, it shows proceed the rest, without the roles of users. Check Exists on the result.
 func All(ctx context.Context, conn *connection.Connection, name string, proceed func(*model.Observed) *problem.Problem) (*model.Observed, *problem.Problem) {
-	return observeEverything(budget.Open(ctx, anySpec), conn, name, demand{everything: true, proceed: proceed})
+	ctx = budget.Open(ctx, anySpec)
+	return ifItExists(ctx, conn, name, func(o *observer) error { return o.contents(ctx, demand{everything: true, proceed: proceed}) })
 }
 
-// Access is ObserveAll for who has access to what, at one request for each repository.
+// Access is All for who has access to what, at one request for each repository.
 func Access(ctx context.Context, conn *connection.Connection, name string) (*model.Observed, *problem.Problem) {
-	return observeEverything(WithAccount(ctx, anySpec), conn, name, demand{everything: true, accessOnly: true})
+	ctx = WithAccount(ctx, anySpec)
+	return ifItExists(ctx, conn, name, func(o *observer) error { return o.contents(ctx, demand{everything: true, accessOnly: true}) })
 }
 
 // Observation is an organization as it was read for a plan.
@@ -122,11 +124,6 @@ func (o *observer) forPlan(ctx context.Context, union *tenancy.Union, claim owne
 		return ownership.Marker{}, refusal
 	}
 	return marker, nil
-}
-
-func observeEverything(ctx context.Context, conn *connection.Connection, name string, n demand) (*model.Observed, *problem.Problem) {
-	observed, err := observeWith(ctx, conn, name, func(o *observer) error { return o.contents(ctx, n) })
-	return observed, explainIfAny(err, conn)
 }
 
 // ReadMarker returns an organization's marker, or the zero Marker if it has none or does not exist.

@@ -67,12 +67,8 @@ func (o *observer) forReference(ctx context.Context, union *tenancy.Union, claim
 	if refusal := union.CheckReferenced(claim, o.seen); refusal != nil {
 		return refusal
 	}
-	robots, _, err := o.client.ListRobots(ctx, o.org)
-	if err != nil {
+	if err := o.listRobots(ctx); err != nil {
 		return err
-	}
-	for _, robot := range robots {
-		o.seen.Robots[robot.Name] = &model.Robot{Robot: robot}
 	}
 	if err := o.pairTwins(ctx, nil); err != nil {
 		return err

@@ -2,7 +2,6 @@ package ownership
 
 import (
 	"fmt"
-	"path"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -14,9 +13,8 @@ import (
 // MovesFrom returns the resource, in another namespace of this cluster, from which an assignment takes the organization.
 func (c Claim) MovesFrom(observed *model.Observed) (former types.NamespacedName, moves bool) {
 	marker, _ := MarkerIn(observed)
-	_, theirs := splitOwner(marker.Owner)
 	_, ours := splitOwner(c.Owner)
-	return types.NamespacedName{Namespace: theirs, Name: path.Base(marker.Owner)}, c.Assigned && c.wrote(marker) && theirs != ours
+	return marker.Resource(), c.Assigned && c.wrote(marker) && marker.Resource().Namespace != ours
 }
 
 // Warnings says what a move costs, which comes before any plan.

@@ -14,7 +14,7 @@ import (
 type anchor struct {
 	// lasting is an admin team that it is in and stays in. With one, the rest is empty.
 	lasting string
-	// adminTeams are the admin teams that it is in now.
+	// adminTeams are the admin teams that it is in now, the safest first.
 	adminTeams []string
 	// successor are the changes that must succeed before it may lose those.
 	successor []item.Key
@@ -29,35 +29,23 @@ func (p *planner) findAnchor() anchor {
 		declared[team.Name] = team
 	}
 	var found anchor
-	for _, name := range sortedKeys(p.Observed.Teams) {
-		if have := p.Observed.Teams[name]; have.Role == string(api.TeamAdmin) && have.Members[self].Joined {
-			if want, isDeclared := declared[name]; p.lasts(have, want, isDeclared) {
-				return anchor{lasting: name}
-			}
-			found.adminTeams = append(found.adminTeams, name)
+	for _, have := range p.Observed.OwnAdminTeams() {
+		if want, isDeclared := declared[have.Name]; p.lasts(have, want, isDeclared) {
+			return anchor{lasting: have.Name}
 		}
+		found.adminTeams = append(found.adminTeams, have.Name)
 	}
 	for _, name := range sortedKeys(declared) {
 		want, have := declared[name], p.Observed.Teams[name]
-		admin := want.Role == api.TeamAdmin || want.Role == "" && have != nil && have.Role == string(api.TeamAdmin)
+		admin := want.Role == api.TeamAdmin || want.Role == "" && have != nil && have.IsAdmin()
 		promoted := have != nil && have.Members[self].Joined && p.lasts(have, want, true)
 		if admin && (promoted || slices.Contains(want.Members, self)) {
 			found.successor = []item.Key{item.Team(name), item.Member(name, self)}
 			return found
 		}
 	}
-	// The best team to keep is one that no directory can take the user out of, and then owners.
-	drawback := func(name string) (weight int) {
-		if p.Observed.Teams[name].IsSynced {
-			weight = 2
-		}
-		if name != api.OwnersTeam {
-			weight++
-		}
-		return weight
-	}
 	if len(found.adminTeams) > 0 {
-		found.protected = slices.MinFunc(found.adminTeams, func(a, b string) int { return drawback(a) - drawback(b) })
+		found.protected = found.adminTeams[0]
 	}
 	return found
 }

@@ -62,7 +62,7 @@ func (p *planner) defaultPermissions() defaults {
 	}
 	wanted, ofBaseline := p.defaultsWithBaseline()
 	for _, want := range wanted {
-		grantee := item.Grantee{Type: want.Type, Name: want.Name}
+		grantee := item.GranteeIn(want.Permission)
 		key := item.DefaultPermission(grantee, want.Creator)
 		if !p.declare(key) {
 			p.raise(key, namedTwice)
@@ -110,7 +110,7 @@ func (p *planner) defaultPermissions() defaults {
 // One for a certain creator takes the place of a general one in Quay, so it may be no lower either.
 func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBaseline map[item.Key]bool) {
 	keyOf := func(grant api.DefaultPermission) item.Key {
-		return item.DefaultPermission(item.Grantee{Type: grant.Type, Name: grant.Name}, grant.Creator)
+		return item.DefaultPermission(item.GranteeIn(grant.Permission), grant.Creator)
 	}
 	floors, own := map[item.Key]api.Role{}, map[item.Key]bool{}
 	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
@@ -126,7 +126,7 @@ func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBase
 	}
 	ofBaseline = map[item.Key]bool{}
 	for _, grant := range p.Desired.Baseline.QuayDefaultPerms {
-		if p.notYetFor(item.Grantee{Type: grant.Type, Name: grant.Name}, keyOf(grant)) {
+		if p.notYetFor(item.GranteeIn(grant.Permission), keyOf(grant)) {
 			continue
 		}
 		ofBaseline[keyOf(grant)] = true
@@ -135,12 +135,12 @@ func (p *planner) defaultsWithBaseline() (wanted []api.DefaultPermission, ofBase
 		}
 	}
 	return slices.DeleteFunc(wanted, func(grant api.DefaultPermission) bool {
-		return p.denies(item.Grantee{Type: grant.Type, Name: grant.Name})
+		return p.denies(item.GranteeIn(grant.Permission))
 	}), ofBaseline
 }
 
 func (p *planner) defaultPermission(key item.Key, want api.DefaultPermission, have quayclient.DefaultPermission, exists bool) {
-	grantee, was := item.Grantee{Type: want.Type, Name: want.Name}, api.Role(have.Role)
+	grantee, was := item.GranteeIn(want.Permission), api.Role(have.Role)
 	switch {
 	case !exists:
 		permission := quayclient.DefaultPermission{Kind: string(api.GranteeTeam), Name: grantee.QuayName(p.Desired.Name), Role: string(want.Role), Creator: want.Creator}

@@ -21,7 +21,7 @@ func stageOfRoleChange(from, to api.Role, otherwise action.Stage) action.Stage {
 func (p *planner) grants(want *api.Repository, have *model.Repository, defaults defaults) {
 	rulings := p.rulingsOn(want.Name)
 	for _, grant := range want.Perms {
-		if grantee := (item.Grantee{Type: grant.Type, Name: grant.Name}); !p.denies(grantee) {
+		if grantee := item.GranteeIn(grant); !p.denies(grantee) {
 			p.declaredGrant(have, grantee, grant.Role, rulings[grantee].floor)
 		}
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"strings"
 	"time"
 
@@ -16,7 +15,7 @@ func (p *planner) keepRobot(r proposal, until time.Time) {
 	if !p.Inventory.IsKept(r.Key) {
 		keepFor := strings.TrimSpace(string(removal.KeepRobotsFor(p.Desired, p.Inventory)))
 		change := action.Change{Verb: item.Remove, Key: r.Key, Detail: "loses its access now, and is deleted after " + keepFor, Loss: item.LossAccess, Stage: action.StageRevoke, Request: r.Request}
-		p.change(change, func(context.Context, *action.Run) error { return nil })
+		p.change(change, action.NoRequest)
 	}
 	p.kept[r.Key], p.Intent.Kept[r.Key.Name] = true, until
 	p.hold(r.Key)

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -79,12 +78,7 @@ func (p *planner) withoutRisks(retire action.Op, repo string, have *quayclient.R
 	} else if !risky {
 		return retire, false
 	}
-	return func(ctx context.Context, run *action.Run) error {
-		if err := retire(ctx, run); err != nil {
-			return err
-		}
-		return run.Quay.SetRepositoryMirrorConnection(ctx, run.Org, repo, safe, credentials)
-	}, true
+	return retire.Then(action.Call3((*quay).SetRepositoryMirrorConnection, repo, safe, credentials)), true
 }
 
 // admitsMirror is admits for a change that has a mirror work on a repository.
@@ -130,12 +124,11 @@ func (p *planner) configureMirror(change action.Change, want *api.RepositoryMirr
 	manageSet(&changed, "architectures", &mirror.Architectures, want.Architectures)
 	manage(&changed, "startAt", &mirror.StartAt, &start)
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(func(ctx context.Context, run *action.Run) error {
-		if have != nil {
-			return run.Quay.UpdateRepositoryMirror(ctx, run.Org, repo, mirror, credentials)
-		}
-		return run.MirrorIs(repo, neverRun, run.Quay.CreateRepositoryMirror(ctx, run.Org, repo, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})))
-	}))
+	op := action.Call3((*quay).UpdateRepositoryMirror, repo, mirror, credentials)
+	if have == nil {
+		op = action.Call3((*quay).CreateRepositoryMirror, repo, mirror, ptr.Deref(credentials, quayclient.RegistryCredentials{})).Then(action.MirrorIs(repo, neverRun))
+	}
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, op.Then(recordStart))
 }
 
 func (p *planner) organizationMirror() {
@@ -187,16 +180,14 @@ func (p *planner) organizationMirror() {
 	credentials := p.credentialsToSend(key, secret, mirror.Status, moved)
 	op := action.Call2((*quay).UpdateOrganizationMirror, mirror, credentials)
 	if create {
-		op = func(ctx context.Context, run *action.Run) error {
-			return run.MirrorIs("", neverRun, run.Quay.CreateOrganizationMirror(ctx, run.Org, mirror, secret.Credentials()))
-		}
+		op = action.Call2((*quay).CreateOrganizationMirror, mirror, secret.Credentials()).Then(action.MirrorIs("", neverRun))
 	}
 	if create && have != nil {
 		op = action.Replace(action.Call0((*quay).DeleteOrganizationMirror), op, p.putBack(key, secret, have.RegistryURL == mirror.RegistryURL, func(credentials quayclient.RegistryCredentials) action.Op {
 			return action.Call2((*quay).CreateOrganizationMirror, *have, credentials)
 		}))
 	}
-	p.changeMirror(change, have == nil, changed, credentials != nil, secret, recordStart(op))
+	p.changeMirror(change, have == nil, changed, credentials != nil, secret, op.Then(recordStart))
 }
 
 // copiesBecome goes with a change of the mirror's visibility, which Quay applies only to later copies. It returns what that change must wait for.

@@ -15,24 +15,16 @@ import (
 
 // Quay shows neither the start time that a mirror was given nor who asked for a sync, so the inventory notes what was sent.
 
-// startTime returns the time to send with a mirror, or zero if Quay has been given it already. record wraps the
+// startTime returns the time to send with a mirror, or zero if Quay has been given it already. record follows the
 // operation that sends it. repo is empty for the organization's mirror.
-func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record func(action.Op) action.Op) {
+func (p *planner) startTime(repo string, want api.Timestamp, isNew bool) (start time.Time, record action.Op) {
 	key := item.Scope(item.KindStartTime, repo)
 	start, _ = want.Parse()
 	note := start.UTC().Format(time.RFC3339)
 	if want == "" || !p.declare(key) || !isNew && p.Inventory.Items[key].Sent == note {
-		return time.Time{}, func(op action.Op) action.Op { return op }
+		return time.Time{}, action.NoRequest
 	}
-	return start, func(op action.Op) action.Op {
-		return func(ctx context.Context, run *action.Run) error {
-			err := op(ctx, run)
-			if err == nil {
-				run.Update(func(o *action.Outcome) { o.Inventory.SetSent(key, note) })
-			}
-			return err
-		}
-	}
+	return start, action.Note(func(o *action.Outcome) { o.Inventory.SetSent(key, note) })
 }
 
 // syncRequest plans one sync for each value of the sync annotation.
@@ -54,12 +46,12 @@ func (p *planner) syncRequest(repo string, want api.MirrorSettings, running bool
 	default:
 		change := action.Change{Verb: item.Add, Key: key, Detail: "asked for by the annotation", Stage: action.StageLast, Needs: []item.Key{mirror}, Sent: &request, Routine: true}
 		p.change(change, func(ctx context.Context, run *action.Run) error {
-			err := sync(ctx, run)
+			err := sync.Then(action.MirrorIs(repo, syncNow))(ctx, run)
 			if errors.Is(err, quayclient.ErrSyncInProgress) {
 				run.Update(func(o *action.Outcome) { o.Warnings = append(o.Warnings, item.Finding{Key: key, Detail: waitsForSync}) })
 				return action.ErrKept
 			}
-			return run.MirrorIs(repo, syncNow, err)
+			return err
 		})
 	}
 }
@@ -70,9 +62,7 @@ func (p *planner) freeMirror(repo string) {
 		Verb: item.Add, Key: item.Scope(item.KindSyncRequest, repo), Detail: "the last one never ended", Stage: action.StageLast,
 		Needs: []item.Key{item.Scope(api.KindMirror, repo)}, Routine: true,
 	}
-	p.change(change, func(ctx context.Context, run *action.Run) error {
-		return run.MirrorIs(repo, syncNow, run.Quay.SyncRepositoryMirror(ctx, run.Org, repo))
-	})
+	p.change(change, action.Call1((*quay).SyncRepositoryMirror, repo).Then(action.MirrorIs(repo, syncNow)))
 }
 
 const waitsForSync = "it waits until the sync that is running has ended"

@@ -226,16 +226,9 @@ func (p *planner) keepUnseen() {
 			p.Intent.Orphans[key] = true
 		}
 	}
-	for name, token := range p.Inventory.Tokens {
-		if p.Desired.IsFrozen(item.Robot(name)) {
-			p.Intent.Tokens[name] = token
-		}
-	}
-	for name, until := range p.Inventory.Kept {
-		if p.Desired.IsFrozen(item.Robot(name)) {
-			p.Intent.Kept[name] = until
-		}
-	}
+	frozen := func(robot string) bool { return p.Desired.IsFrozen(item.Robot(robot)) }
+	keep(p.Intent.Tokens, p.Inventory.Tokens, frozen)
+	keep(p.Intent.Kept, p.Inventory.Kept, frozen)
 }
 
 // unseen reports whether an item was not compared with Quay.

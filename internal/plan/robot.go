@@ -141,10 +141,7 @@ func (p *planner) removeRobot(key item.Key) {
 		p.kept[key], p.Intent.Kept[key.Name] = true, p.Inventory.Kept[key.Name]
 	}
 	p.remove(r, func(ctx context.Context, run *action.Run) error {
-		err := action.DeleteTwin(key.Name)(ctx, run)
-		if err == nil {
-			err = run.Quay.DeleteRobot(ctx, run.Org, key.Name)
-		}
+		err := action.DeleteTwin(key.Name).Then(action.Call1((*quay).DeleteRobot, key.Name))(ctx, run)
 		if !errors.Is(err, quayclient.ErrInUse) {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
@@ -22,7 +21,7 @@ func (p *planner) secrets() {
 			continue
 		}
 		key := item.Key{Kind: item.KindPullSecret, Of: robot.Name, Name: robot.Secret.Name}
-		namespace, _, _ := strings.Cut(p.Desired.Sources[key.Root()], "/")
+		namespace := inventory.NamespaceIn(p.Desired.Sources[key.Root()], "")
 		p.declare(key)
 		names[key.Root()] = key.Name
 		p.Intent.Edit(key, func(r *inventory.Record) { r.Namespace, r.Scoped = namespace, robot.Secret.Scoped })

@@ -3,13 +3,13 @@ package plan
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -50,7 +50,7 @@ func (p *planner) token(robot api.Robot, have *model.Robot) {
 		record.RotationRequest = ""
 	}
 	key, rotation := item.Robot(robot.Name), rotationOf(robot.Name)
-	if p.Inventory.IsKept(key) && p.namespaceOf(p.Inventory.Items[key].Source) != p.namespaceOf(p.Desired.Sources[key]) {
+	if own := p.Desired.Namespace; p.Inventory.IsKept(key) && inventory.NamespaceIn(p.Inventory.Items[key].Source, own) != inventory.NamespaceIn(p.Desired.Sources[key], own) {
 		record.RotationPending, record.Reassigned = true, true
 	}
 	if record.Reassigned {
@@ -78,12 +78,6 @@ func rotationOf(robot string) action.Change {
 func (p *planner) rotationIsDue(robot api.Robot, record api.RobotStatus) bool {
 	due, scheduled := model.RotationDue(robot, record)
 	return record.RotationPending || scheduled && !p.Now.Before(due)
-}
-
-// namespaceOf returns that of the resource which is an item's source.
-func (p *planner) namespaceOf(source string) string {
-	namespace, _, _ := strings.Cut(source, "/")
-	return cmp.Or(namespace, p.Desired.Namespace)
 }
 
 // keepToken records the token that a request has made, unless it failed. It returns err.

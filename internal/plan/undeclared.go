@@ -41,7 +41,7 @@ func (p *planner) undeclaredAccess() map[item.Key][]string {
 			access[holder] = append(access[holder], description)
 		}
 	}
-	rules := item.GroupBy(slices.Concat(p.activeRules, p.droppedRules), func(r model.Rule) item.Grantee { return r.Grantee })
+	rules := model.ByGrantee(slices.Concat(p.activeRules, p.droppedRules))
 	for _, name := range sortedKeys(p.Observed.Repositories) {
 		for grantee, role := range p.Observed.Repositories[name].Grants {
 			if item.Rank(model.HighestRole(rules[grantee], name)) < item.Rank(role) {

@@ -60,7 +60,7 @@ func (p *planner) couldLockOut(key item.Key) bool {
 	team := p.Observed.Teams[key.Root().Name]
 	ofSelf := key.Kind == api.KindTeam || key.Kind == api.KindTeamSync || key.Kind == api.KindMember && key.Name == p.Observed.Self
 	anchored := p.anchor.lasting != "" && !p.unknown(item.Scope(api.KindMember, p.anchor.lasting))
-	return ofSelf && !anchored && team != nil && team.Role == string(api.TeamAdmin) && p.Observed.AdminsUnknown()
+	return ofSelf && !anchored && team != nil && team.IsAdmin() && p.Observed.AdminsUnknown()
 }
 
 func (p *planner) keepRecords() {

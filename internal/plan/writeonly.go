@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"context"
-
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
@@ -40,11 +38,5 @@ func (p *planner) putBack(key item.Key, value model.WriteOnly, sameRegistry bool
 	if p.unsent(key, value) && !sameRegistry {
 		value = model.WriteOnly{}
 	}
-	return func(ctx context.Context, run *action.Run) error {
-		err := add(value.Credentials())(ctx, run)
-		if err == nil {
-			run.Update(func(o *action.Outcome) { o.Inventory.SetSent(key, value.Fingerprint) })
-		}
-		return err
-	}
+	return add(value.Credentials()).Then(action.Note(func(o *action.Outcome) { o.Inventory.SetSent(key, value.Fingerprint) }))
 }

@@ -35,7 +35,7 @@ func (l Loader) Unchanged(ctx context.Context, s *Snapshot, key item.Key) error 
 		if err != nil {
 			return err
 		}
-		if now.UID != then.GetUID() || now.Generation != then.GetGeneration() || now.Annotations[api.ApproveAnnotation] != then.GetAnnotations()[api.ApproveAnnotation] {
+		if VersionOf(now) != VersionOf(then) || now.Annotations[api.ApproveAnnotation] != then.GetAnnotations()[api.ApproveAnnotation] {
 			return changed(then)
 		}
 	}

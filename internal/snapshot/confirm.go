@@ -25,17 +25,19 @@ const confirmedFor = time.Second
 type Confirmer struct {
 	live   Loader
 	asking singleflight.Group
-	// stood holds, for a specRevision of an organization, the version that the namespaces had reached before it was seen.
+	// stood holds, for a SpecVersion of an organization, the version that the namespaces had reached before it was seen.
 	stood *cache.Expiring
 }
 
-type specRevision struct {
-	uid        types.UID
-	generation int64
+// SpecVersion tells one spec from any other.
+type SpecVersion struct {
+	UID        types.UID
+	Generation int64
 }
 
-func revisionOf(resource client.Object) specRevision {
-	return specRevision{resource.GetUID(), resource.GetGeneration()}
+// VersionOf returns that of a resource.
+func VersionOf(resource client.Object) SpecVersion {
+	return SpecVersion{resource.GetUID(), resource.GetGeneration()}
 }
 
 // NewConfirmer takes a reader of the API server.
@@ -55,7 +57,7 @@ func (c *Confirmer) Confirm(ctx context.Context, s *Snapshot, namespace string, 
 	if robot, attached := holder.(api.Attachment); attached {
 		if now, err := c.live.liveMetadata(ctx, robot); client.IgnoreNotFound(err) != nil {
 			return err
-		} else if revisionOf(now) != revisionOf(robot) {
+		} else if VersionOf(now) != VersionOf(robot) {
 			return cluster.ErrOutdated
 		}
 	}
@@ -73,7 +75,7 @@ func (c *Confirmer) Confirm(ctx context.Context, s *Snapshot, namespace string, 
 
 // stoodWith reports whether the API server has just shown this spec, and the namespace has not changed since before that.
 func (c *Confirmer) stoodWith(org *api.QuayOrganization, namespace client.Object) bool {
-	reached, seen := c.stood.Get(revisionOf(org))
+	reached, seen := c.stood.Get(VersionOf(org))
 	if !seen {
 		return false
 	}
@@ -89,7 +91,7 @@ func (c *Confirmer) ask(ctx context.Context, org *api.QuayOrganization) error {
 	}
 	now, err := c.live.liveMetadata(ctx, org)
 	if err == nil {
-		c.stood.Set(revisionOf(now), namespaces.ResourceVersion, confirmedFor)
+		c.stood.Set(VersionOf(now), namespaces.ResourceVersion, confirmedFor)
 	}
 	return client.IgnoreNotFound(err)
 }

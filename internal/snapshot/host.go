@@ -70,6 +70,6 @@ func (l Loader) hostConnections(ctx context.Context, s *Snapshot) (err error) {
 func (l Loader) MayDenyMore(ctx context.Context, s *Snapshot) bool {
 	now, err := ConnectionsOf(ctx, l.Cached, s.Organization, s.Connection)
 	return err != nil || slices.ContainsFunc(now, func(listed *api.QuayConnection) bool {
-		return len(listed.Spec.DeniedUsers) > 0 && !slices.ContainsFunc(s.HostConnections, func(known *api.QuayConnection) bool { return revisionOf(known) == revisionOf(listed) })
+		return len(listed.Spec.DeniedUsers) > 0 && !slices.ContainsFunc(s.HostConnections, func(known *api.QuayConnection) bool { return VersionOf(known) == VersionOf(listed) })
 	})
 }

@@ -100,9 +100,9 @@ func (l Loader) Complete(ctx context.Context, org *api.QuayOrganization, attachm
 	s := &Snapshot{
 		Name: client.ObjectKeyFromObject(org), Time: now, Organization: org, Inventory: inventoryOf(org, now), Attachments: attachments, Asks: asksOf(pullSecrets),
 		Labels: map[string]map[string]string{}, Secrets: map[types.NamespacedName]Secret{},
-		Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
+		Attaching: map[string]types.UID{}, Terminating: map[string]bool{}, Uninstalling: map[api.ItemKind]bool{}, Skipped: map[Reference]error{},
 	}
-	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.hostConnections, l.labels, l.attaching, l.lifecycle, l.secrets, l.sources} {
+	for _, read := range []func(context.Context, *Snapshot) error{l.connection, l.hostConnections, l.labels, l.lifecycle, l.secrets, l.sources} {
 		if err := read(ctx, s); err != nil {
 			return nil, err
 		}
@@ -198,48 +198,33 @@ func (l Loader) MayAttach(ctx context.Context, org *api.QuayOrganization, attach
 	return l.labels(ctx, s) != nil || s.MayAttach(attachment.GetNamespace())
 }
 
-func (l Loader) attaching(ctx context.Context, s *Snapshot) error {
-	s.Attaching = map[string]types.UID{}
-	for _, attachment := range s.Attachments {
-		kind, name := attachment.Item()
-		key := types.NamespacedName{Name: attachment.GetNamespace()}
-		leavesOrResumes := attachment.GetDeletionTimestamp() != nil || s.Inventory.Items[item.Key{Kind: kind, Name: name}].Departed
-		if !leavesOrResumes || key.Name == s.Name.Namespace || s.Attaching[key.Name] != "" {
-			continue
-		}
-		namespace := cluster.Metadata(cluster.NamespaceKind, key)
-		if err := l.Live.Get(ctx, key, namespace); !l.skips(s, Reference{Kind: KindLifecycle, Name: key.Name}, err) && client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		s.Attaching[key.Name] = namespace.UID
-	}
-	return nil
-}
-
 func (l Loader) lifecycle(ctx context.Context, s *Snapshot) (err error) {
-	org := s.Organization
-	for _, attachment := range s.Attachments {
-		if attachment.GetDeletionTimestamp() != nil {
-			s.Terminating[attachment.GetNamespace()] = false
-		}
-	}
-	// Without a UID the resource is yet to be applied, and its namespace and CRD may be too.
-	if org.UID == "" || len(s.Terminating) == 0 && org.DeletionTimestamp == nil && org.Spec.UnmanagedAccess != api.UnmanagedRemove {
-		return nil
-	}
-	ask := func(kind schema.GroupVersionKind, name string) bool {
-		terminating, failure := Terminating(ctx, l.Live, kind, name)
+	ask := func(kind schema.GroupVersionKind, name string) (types.UID, bool) {
+		object := cluster.Metadata(kind, types.NamespacedName{Name: name})
+		terminating, failure := readTerminating(ctx, l.Live, object)
 		if !l.skips(s, Reference{Kind: KindLifecycle, Name: name}, failure) {
 			err = cmp.Or(err, failure)
 		}
-		return terminating
+		return object.UID, terminating
 	}
-	s.Terminating[org.Namespace] = false
-	for namespace := range s.Terminating {
-		s.Terminating[namespace] = ask(cluster.NamespaceKind, namespace)
+	org := s.Organization
+	mayRemove := org.DeletionTimestamp != nil || org.Spec.UnmanagedAccess == api.UnmanagedRemove
+	for _, attachment := range s.Attachments {
+		kind, name := attachment.Item()
+		namespace, leaves := attachment.GetNamespace(), attachment.GetDeletionTimestamp() != nil
+		resumes := s.Inventory.Items[item.Key{Kind: kind, Name: name}].Departed
+		if _, asked := s.Attaching[namespace]; !asked && namespace != org.Namespace && (leaves || resumes) {
+			s.Attaching[namespace], s.Terminating[namespace] = ask(cluster.NamespaceKind, namespace)
+		}
+		mayRemove = mayRemove || leaves
 	}
+	// Without a UID the resource is yet to be applied, and its namespace and CRD may be too.
+	if org.UID == "" || !mayRemove {
+		return err
+	}
+	_, s.Terminating[org.Namespace] = ask(cluster.NamespaceKind, org.Namespace)
 	for kind, plural := range plurals {
-		s.Uninstalling[kind] = ask(cluster.CRDKind, plural+"."+api.Group)
+		_, s.Uninstalling[kind] = ask(cluster.CRDKind, plural+"."+api.Group)
 	}
 	return err
 }
@@ -277,7 +262,10 @@ func ReadSecret(ctx context.Context, reader client.Reader, name types.Namespaced
 
 // Terminating reports whether a cluster-scoped object is being deleted, or is gone.
 func Terminating(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, name string) (bool, error) {
-	object := cluster.Metadata(kind, types.NamespacedName{Name: name})
+	return readTerminating(ctx, reader, cluster.Metadata(kind, types.NamespacedName{Name: name}))
+}
+
+func readTerminating(ctx context.Context, reader client.Reader, object *metav1.PartialObjectMetadata) (bool, error) {
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 	}

@@ -27,7 +27,7 @@ func (u *Union) followOwners() {
 	slices.SortFunc(rules, item.Key.Compare)
 	for _, key := range rules {
 		rule := item.RuleIn(key)
-		grantee := item.Grantee{Type: rule.Type, Name: rule.Name}
+		grantee := item.GranteeIn(rule.Permission)
 		switch fate := u.Desired.Fates[grantee.Key()]; {
 		case barred[grantee.Key()]:
 		case fate == item.FateFrozen:

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -24,7 +22,7 @@ type Offer struct {
 	Name       string
 	Registries []string
 
-	organization, connection specVersion
+	organization, connection snapshot.SpecVersion
 	robots                   map[string]offered
 	// gone holds the robots that QuayPullSecrets ask for, and that are known to be deleted or given up.
 	gone map[string]bool
@@ -33,7 +31,7 @@ type Offer struct {
 }
 
 type offered struct {
-	holder specVersion
+	holder snapshot.SpecVersion
 	// account is the short name that goes with the token.
 	account string
 	Token
@@ -49,50 +47,25 @@ type Token struct {
 	Unexamined bool
 }
 
-// specVersion tells one spec from any other.
-type specVersion struct {
-	uid        types.UID
-	generation int64
-}
-
-func versionOf(resource api.Resource) specVersion {
-	return specVersion{resource.GetUID(), resource.GetGeneration()}
-}
-
-func (u *Union) connectionVersion() specVersion {
-	return versionOf(cmp.Or(u.Connection, &api.QuayConnection{}))
-}
-
-// holders returns the resource that declares each robot of Desired.
-func (u *Union) holders() map[string]api.Resource {
-	holders := map[string]api.Resource{}
-	for _, robot := range u.own.QuayRobots {
-		holders[robot.Name] = u.Organization
-	}
-	for _, verdict := range u.Verdicts {
-		if verdict.Active && verdict.Item.Kind == api.KindRobot {
-			holders[verdict.Item.Name] = verdict.Attachment
-		}
-	}
-	return holders
+func (u *Union) connectionVersion() snapshot.SpecVersion {
+	return snapshot.VersionOf(cmp.Or(u.Connection, &api.QuayConnection{}))
 }
 
 // Shares reports whether a QuayPullSecret could be given a robot's token: it has shareWith, or its own namespace asks.
 func (u *Union) Shares(robot api.Robot) bool {
-	return robot.ShareWith != nil || u.Asks[snapshot.Ask{Namespace: u.namespaceOf(item.Robot(robot.Name)), Robot: robot.Name}]
+	return robot.ShareWith != nil || u.Asks[snapshot.Ask{Namespace: u.HolderOf(item.Robot(robot.Name)).GetNamespace(), Robot: robot.Name}]
 }
 
 // Offer returns the tokens of the declared robots. It needs only the outcome's Tokens and Inventory.Tokens.
 func (u *Union) Offer(outcome *action.Outcome, registries []string, ended func(item.Key) bool) Offer {
-	offer := Offer{Name: u.Desired.Name, Registries: registries, organization: versionOf(u.Organization), connection: u.connectionVersion(), robots: map[string]offered{}, gone: map[string]bool{}}
+	offer := Offer{Name: u.Desired.Name, Registries: registries, organization: snapshot.VersionOf(u.Organization), connection: u.connectionVersion(), robots: map[string]offered{}, gone: map[string]bool{}}
 	for ask := range u.Asks {
 		if ended(item.Robot(ask.Robot)) {
 			offer.gone[ask.Robot] = true
 		}
 	}
-	holders := u.holders()
 	for _, robot := range u.Desired.QuayRobots {
-		entry := offered{holder: versionOf(holders[robot.Name]), account: outcome.Inventory.Account(robot.Name)}
+		entry := offered{holder: snapshot.VersionOf(u.HolderOf(item.Robot(robot.Name))), account: outcome.Inventory.Account(robot.Name)}
 		switch token := outcome.Tokens[robot.Name]; {
 		case token == "" || len(token) > maxTokenBytes:
 			continue
@@ -116,28 +89,27 @@ func (u *Union) ForeignRobot(robot string) *problem.Problem {
 
 // EndedOffer is the offer of an organization that is gone from Quay.
 func EndedOffer(org *api.QuayOrganization) Offer {
-	return Offer{organization: versionOf(org), ended: true}
+	return Offer{organization: snapshot.VersionOf(org), ended: true}
 }
 
 // Ended reports whether this organization has given up all its copies.
 func (o Offer) Ended(org *api.QuayOrganization) bool {
-	return o.ended && org != nil && o.organization.uid == org.UID
+	return o.ended && org != nil && o.organization.UID == org.UID
 }
 
 // Lacks reports whether a robot was found to be gone, under this very spec of the organization.
 func (o Offer) Lacks(org *api.QuayOrganization, robot string) bool {
-	return o.gone[robot] && org != nil && o.organization == versionOf(org)
+	return o.gone[robot] && org != nil && o.organization == snapshot.VersionOf(org)
 }
 
 // Under returns what is left of an offer now that the resources are as in this union.
 func (o Offer) Under(u *Union) Offer {
-	if u.Organization == nil || u.Problem != nil || o.organization != versionOf(u.Organization) || o.connection != u.connectionVersion() {
+	if u.Organization == nil || u.Problem != nil || o.organization != snapshot.VersionOf(u.Organization) || o.connection != u.connectionVersion() {
 		return Offer{}
 	}
-	holders := u.holders()
 	o.robots = maps.Clone(o.robots)
 	maps.DeleteFunc(o.robots, func(robot string, entry offered) bool {
-		return holders[robot] == nil || versionOf(holders[robot]) != entry.holder
+		return snapshot.VersionOf(u.HolderOf(item.Robot(robot))) != entry.holder
 	})
 	return o
 }
@@ -158,7 +130,7 @@ func (o Offer) Empty() bool { return len(o.robots)+len(o.gone) == 0 && !o.ended 
 
 // Token returns a robot's token, if it was read under exactly these specs.
 func (o Offer) Token(org *api.QuayOrganization, holder api.Resource, robot string) Token {
-	if entry := o.robots[robot]; o.organization == versionOf(org) && entry.holder == versionOf(holder) {
+	if entry := o.robots[robot]; o.organization == snapshot.VersionOf(org) && entry.holder == snapshot.VersionOf(holder) {
 		return entry.Token
 	}
 	return Token{}

@@ -35,6 +35,7 @@ type Union struct {
 	reserved   map[string]*problem.Problem
 	own        declaration
 	accounts   item.Accounts
+	attached   map[item.Key]api.Resource
 }
 
 // declaration is what one resource declares.
@@ -139,6 +140,7 @@ func (u Union) resolved() *Union {
 		RotationRequests: map[string]string{}, SyncRequests: map[string]string{}, Undecided: map[item.Key]bool{}, Spared: map[string]bool{},
 	}
 	desired := u.Desired
+	u.attached = map[item.Key]api.Resource{}
 	desired.QuayRobots, desired.QuayTeams, desired.QuayRepositories = nil, nil, nil
 	if u.Connection != nil {
 		desired.QuayQuota = cmp.Or(desired.QuayQuota, u.Connection.Spec.DefaultQuota)
@@ -156,7 +158,7 @@ func (u Union) resolved() *Union {
 		verdict := &u.Verdicts[i]
 		u.contend(verdict, holders, room)
 		if verdict.Active {
-			room = room.less(verdict.declaration)
+			room, u.attached[verdict.Item] = room.less(verdict.declaration), verdict.Attachment
 			desired.Sources[verdict.Item], desired.Revisions[verdict.Item] = verdict.source, revision(verdict.Attachment)
 			u.add(verdict.Attachment, verdict.declaration)
 		}
@@ -183,6 +185,11 @@ func (u Union) resolved() *Union {
 	u.followOwners()
 	u.Managed = u.Inventory.Without(desired.Fates)
 	return &u
+}
+
+// HolderOf returns the resource that declares an item of Desired.
+func (u *Union) HolderOf(key item.Key) api.Resource {
+	return cmp.Or[api.Resource](u.attached[key], u.Organization)
 }
 
 func revision(resource api.Resource) string {

@@ -1,14 +1,13 @@
 package tenancy
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/snapshot"
 )
@@ -65,8 +64,8 @@ func mayHaveAgain(s *snapshot.Snapshot, robot, namespace string) bool {
 	if !s.Inventory.IsKept(item.Robot(robot)) {
 		return ConsentTo(s, &api.QuayPullSecret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: api.QuayPullSecretSpec{Robot: robot}}).Answer == Granted
 	}
-	home, _, _ := strings.Cut(s.Inventory.Items[item.Robot(robot)].Source, "/")
+	home := inventory.NamespaceIn(s.Inventory.Items[item.Robot(robot)].Source, s.Name.Namespace)
 	return slices.ContainsFunc(claimsTo(s, robot), func(c claim) bool {
-		return c.resource.GetNamespace() == cmp.Or(home, s.Name.Namespace) && c.answer(s, namespace) == Granted
+		return c.resource.GetNamespace() == home && c.answer(s, namespace) == Granted
 	})
 }

@@ -53,15 +53,12 @@ func (r *Reconciler) prepare(ctx context.Context, org *api.QuayOrganization, qua
 	}
 	// It is the organization itself, so the whole intent follows its creation.
 	creation := *planned.Changes[0]
-	creation.Op = func(ctx context.Context, run *action.Run) error {
-		if err := planned.Changes[0].Op(ctx, run); err != nil {
-			return err
-		}
+	creation.Op = creation.Op.Then(func(ctx context.Context, _ *action.Run) error {
 		if err := r.recordIntent(ctx, org, quay, planned); err != nil {
 			return problem.Retry("it was created, but that could not be recorded (%v)", err)
 		}
 		return nil
-	}
+	})
 	next.Changes = slices.Concat([]*action.Change{&creation}, planned.Changes[1:])
 	return &next, nil
 }
