@@ -111,6 +111,15 @@ func TestAnAssignmentGivesOneOrganizationToOneNamespace(t *testing.T) {
 		assert.Equal(w, api.ReasonConverged, reason())
 		assert.Nil(w, app.shows(api.ReasonNotAllowed).secret(), "a copy of that token")
 	})
+	run(t, "nor do the groups in its RoleBindings", func(w *world) {
+		const team = "quayTeams: [{name: devs, membersFrom: [{role: edit}]}]\n"
+		app := w.assign(namespace, "TeamSync").group("people", "alice").bindSubjects(groupSubject("people")).consumer("app")
+		w.put(specs.Binding(app.name, "editors", "edit", groupSubject("people")))
+		guests := &api.QuayTeam{ObjectMeta: app.named("guests")}
+		guests.Spec.OrganizationRef.Name, guests.Spec.OrganizationRef.Namespace, guests.Spec.MembersFrom = orgName, namespace, []api.MemberSource{{Role: "edit"}}
+		w.add(guests)
+		w.declare(viaCentral+open+team).settle().requireTeam("devs", "alice").requireTeam("guests")
+	})
 }
 
 func TestChangingTheNamespaceMovesTheOrganization(t *testing.T) {

@@ -82,14 +82,15 @@ func (w *world) requireEntries(dev consumer, hosts ...string) {
 
 func TestARenamedQuayIsFollowed(t *testing.T) {
 	eachWayToQuay(t, func(w *world, dev consumer) {
-		before := []any{w.secret("own").UID, dev.secret().UID, w.token("pull")}
+		identity := func() string { return fmt.Sprint(w.secret("own").UID, dev.secret().UID, w.token("pull")) }
+		before := identity()
 		w.rename("quay", "HTTPS://"+registryHost+":443/").restart()
 		w.forgetRequests().converge().rename("quay", registryHost).converge().requireEntries(dev, registryHost, newHost)
 
 		w.rename("quay", "").converge().requireEntries(dev, newHost)
 		assert.Empty(w, w.org().Status.FormerHost)
 		assert.Equal(w, newHost, cmp.Or(w.org().Status.Host, w.org().Status.Referred.Host))
-		assert.Equal(w, before, []any{w.secret("own").UID, dev.secret().UID, w.token("pull")})
+		assert.Equal(w, before, identity())
 	})
 }
 

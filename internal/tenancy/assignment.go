@@ -1,9 +1,7 @@
 package tenancy
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
@@ -55,10 +53,7 @@ func (u *Union) in(namespace string) *Union {
 }
 
 // forRobot is in for the namespace that declares a robot.
-func (u *Union) forRobot(robot string) *Union {
-	namespace, _, _ := strings.Cut(u.Desired.Sources[item.Robot(robot)], "/")
-	return u.in(cmp.Or(namespace, u.Name.Namespace))
-}
+func (u *Union) forRobot(robot string) *Union { return u.in(u.namespaceOf(item.Robot(robot))) }
 
 func (u *Union) allows(privilege api.Privilege) bool {
 	return u.allowsEverywhere(privilege) || u.assignment != nil && (privilege == api.AllowAdoption || slices.Contains(u.assignment.Allow, privilege))

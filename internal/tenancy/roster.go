@@ -61,7 +61,7 @@ func (u *Union) rosterOf(team api.Team) *model.Roster {
 	}
 	for _, name := range sets.List(groups) {
 		switch ref := snapshot.GroupNamed(name); {
-		case !u.allows(api.AllowTeamSync):
+		case !u.in(u.namespaceOf(item.Team(team.Name))).allows(api.AllowTeamSync):
 			// Refusing the whole resource would keep everyone in the team, bound or not.
 			roster.Problems = append(roster.Problems, problem.Stall(api.ReasonNotAllowed, "a RoleBinding names group %.255q, whose people need %s in spec.allow of QuayConnection %q",
 				name, api.AllowTeamSync, u.Connection.Name))

@@ -83,7 +83,7 @@ spec: {secretRef: {namespace: quay, name: quay}, namespaceSelector: {}, allow: [
 			assert.Equal(t, 2, status(slices.Delete(slices.Clone(entries), i, i+1)), entry)
 		}
 
-		assert.Contains(t, w.run("", "export", "acme", "--connection-ref", "central", "-n", "shop").stderr, "], and organizationNames: Any\n")
+		assert.Contains(t, w.run("", "export", "acme", "--connection-ref", "central", "-n", "shop").stderr, "] in an entry of assignments, or else for all its namespaces with organizationNames: Any\n")
 		assert.Contains(t, w.run("", "export", "acme", "--connection-ref", "central").stderr, "organizationNames: Any unless")
 		assert.NotContains(t, w.run("", "export", "acme").stderr, "QuayConnection")
 	}

@@ -138,7 +138,7 @@ func (e *exporter) noteNeeds(resource *api.QuayOrganization) {
 	case resource.Namespace == "":
 		names = ", and organizationNames: Any unless the organization is named after the resource's namespace"
 	case !tenancy.OwnsName(resource.Namespace, e.org):
-		names = ", and organizationNames: Any"
+		names = " in an entry of assignments, or else for all its namespaces with organizationNames: Any"
 	}
 	e.note("QuayConnection %q needs allow: [%s]%s", resource.Spec.ConnectionRef.Name, strings.Join(privileges, ", "), names)
 }
