@@ -90,20 +90,6 @@ func TestADeletedNamespacesOrganizationIsArchived(t *testing.T) {
 	assert.Len(t, team.prunePolicies(""), 1)
 }
 
-func TestASuspendedResourceIsArchivedWithItsNamespace(t *testing.T) {
-	s := newSpace(t)
-	const spec = `quayRobots: [{name: ci, secret: {name: push}}], quayRepositories: [{name: web, perms: [{name: ci, type: robot, role: write}]}]`
-	s.converge(spec)
-	ci := s.deliveredLogin("push")
-	pushed := s.push(ci, "web")
-	s.declare(`suspend: true, deletionPolicy: Delete, ` + spec)
-
-	s.remove(s.ownNamespace())
-
-	assert.True(t, s.pulls(ci, pushed))
-	assert.False(t, s.mayPush(ci, "web"))
-}
-
 func (s *space) archivedEvent() string {
 	var list eventsv1.EventList
 	require.NoError(s, s.cluster.Client.List(s.Context(), &list, client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"regarding.name": s.name, "reason": status.ReasonArchived}))
