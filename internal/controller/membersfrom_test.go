@@ -198,6 +198,10 @@ func TestAPersonWithoutAnAccountIsAddedOnceItExists(t *testing.T) {
 	run(t, "listed without external sign-in is a slip", func(w *world) {
 		w.declare(listed).settle().requireReason(api.ReasonPartiallyApplied)
 	})
+	run(t, "an account that the spec creates is not waited for", func(w *world) {
+		w.bind("dana").declare(editors).converge().declare(editors + "quayUsers: [{username: dana}]").reconcile()
+		w.requireTeam("devs", "dana")
+	})
 	run(t, "many of them cost a resync little, and a revocation nothing", func(w *world) {
 		var absent []string
 		for i := range 50 {
@@ -245,6 +249,11 @@ func TestAnUnknownSourceCostsNobodyTheirPlace(t *testing.T) {
 			w.requireReason(c.reason).requireTeam("devs", "alice", "bob", "carol")
 		})
 	}
+	run(t, "but an expiry does", func(w *world) {
+		const owners = "quayTeams: [{name: owners, membersFrom: [{role: edit}], expiresAt: '2000-01-02'}]"
+		w.bind("admin", "alice").declare(owners).converge().refuse("list", "RoleBinding", errRefused)
+		w.sleepDays(2).converge().requireTeam("owners", "admin")
+	})
 	run(t, "without the Group API, a binding's group is only a warning", func(w *world) {
 		w.bind("alice").declare(editors).converge().refuse("get", "Group", noGroupAPI)
 		w.bindSubjects(groupSubject("pay")).converge().requireTeam("devs")

@@ -47,8 +47,8 @@ func Identify(ctx context.Context, conn *connection.Connection, seen Observation
 	defer cancel()
 	people := directoryOf(conn, seen.Observed, mayLink)
 	people.doubted, people.absent = seen.doubtedUsers(newcomers), sets.New[string]()
-	for name, keys := range newcomers {
-		if seen.settled.awaited.hasAll(name, keys) {
+	for name := range people.doubted {
+		if seen.settled.awaited.hasAll(name, newcomers[name]) {
 			people.absent.Insert(name)
 		}
 	}

@@ -30,7 +30,7 @@ func (u *Union) enrol(room int) {
 	desired.Rosters, desired.Baseline.QuayTeams = map[string]*model.Roster{}, slices.Clone(desired.Baseline.QuayTeams)
 	for i := range desired.QuayTeams {
 		team := &desired.QuayTeams[i]
-		if len(team.MembersFrom) == 0 {
+		if len(team.MembersFrom) == 0 || team.Expired(u.Time) {
 			continue
 		}
 		roster := u.rosterOf(*team)
