@@ -8,7 +8,7 @@ processor:
     # The Ansible role's spellings, which docs/importing.md lists.
     - '\.([a-z]+_[a-z_]+|behavior)$'
     # The operator's own bookkeeping. kubectl explain still describes it.
-    - 'Status\.(specDigest|clusterUID|usedTakeOverFrom|resourceUID|restoredAt|policyDigest|referred|inventory)$'
+    - 'Status\.(specDigest|clusterUID|usedTakeOverFrom|resourceUID|restoredAt|policyDigest|referred|formerHost|inventory)$'
     - '\.PolicyStatus\.digest$'
     - '\.RefusedChange\.attempt$'
     - '\.RobotStatus\.(tokenFingerprint|rotationRequest|reassigned|created)$'
