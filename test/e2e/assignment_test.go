@@ -38,9 +38,9 @@ func TestAnAssignedOrganizationIsAdoptedAndMovesWithItsImages(t *testing.T) {
 
 	assign(second)
 	manifest := pluginManifest("QuayOrganization", "$org", strings.ReplaceAll(legacy, "\t", " "))
-	_, report := second.pluginPlan(manifest)
+	changes, report := second.pluginPlan(manifest)
 	assert.Empty(t, report.Errors)
-	assert.Contains(t, fmt.Sprint(report.Notes), "moves here from QuayOrganization "+first.name)
+	assert.Contains(t, fmt.Sprint(changes), "moves here from QuayOrganization "+first.name)
 	second.gets(second.org(), legacy, api.ReasonConverged)
 	assert.True(t, s.pulls(second.deliveredLogin("push"), pushed))
 	assert.False(t, s.signsIn(former))

@@ -47,7 +47,7 @@ func addSelection(command *cobra.Command, process Process) *selection {
 	}
 	command.ValidArgsFunction = func(command *cobra.Command, named []string, typed string) ([]string, cobra.ShellCompDirective) {
 		var names []string
-		if conn, err := s.connect(command.Context(), nil); err == nil {
+		if conn, err := s.connect(command.Context()); err == nil {
 			profile, _ := conn.Profile(command.Context())
 			names, _ = memberships(profile.User)
 		}
@@ -152,7 +152,7 @@ type readFunc[T any] func(context.Context, *connection.Connection, target) (T, e
 // readEach reads the selected organizations a few ahead, and hands each to use, in order of name.
 // One that fails is named on standard error at the end, and costs only itself; the error is then exitError.
 func readEach[T any](ctx context.Context, s *selection, typed []string, read readFunc[T], use func(target, T) error) error {
-	conn, err := s.connect(ctx, nil)
+	conn, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (s *selection) identify(ctx context.Context, typed string) (person audit.Pe
 		return person, errors.New("--user takes one name or e-mail address, of 2 to 255 characters")
 	}
 	name := match[1] + match[2]
-	conn, err := s.connect(ctx, nil)
+	conn, err := s.connect(ctx)
 	if err != nil {
 		return person, err
 	}

@@ -123,15 +123,15 @@ func (s *source) advice() map[problem.Advice]problem.Advice {
 	}
 }
 
-// connect uses the flags or the environment; failing those, the reference in org, which may be nil.
-func (s *source) connect(ctx context.Context, org *v1alpha1.QuayOrganization) (*connection.Connection, error) {
-	credentials, err := s.credentials(ctx, org)
+func (s *source) connect(ctx context.Context) (*connection.Connection, error) {
+	credentials, err := s.credentials(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	return s.pool().Get(credentials)
 }
 
+// credentials uses the flags or the environment; failing those, the reference in org, which may be nil.
 func (s *source) credentials(ctx context.Context, org *v1alpha1.QuayOrganization) (connection.Credentials, error) {
 	switch {
 	case s.secret != "":

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
@@ -65,7 +66,7 @@ func (e *exporter) withoutDenied(whole *model.Observed) *model.Observed {
 
 // leaveToBaseline takes out what the connection's baseline supplies, and what an organization may not declare beside it.
 func (e *exporter) leaveToBaseline(contents *api.Contents) {
-	baseline, before := e.policy.Baseline, countEntries(contents)
+	baseline, before := model.WithAccess(e.policy.Baseline), countEntries(contents)
 	contents.QuayTeams = slices.DeleteFunc(contents.QuayTeams, func(team api.Team) bool {
 		return slices.ContainsFunc(baseline.QuayTeams, func(theirs api.Team) bool { return theirs.Name == team.Name })
 	})
@@ -120,7 +121,7 @@ func covers(theirs, exported api.Permission) bool {
 
 // planUnder plans a resource under a connection. What that does not allow is for noteNeeds to say.
 func planUnder(connection *api.QuayConnection, resource *api.QuayOrganization, observed *model.Observed) *plan.Plan {
-	union := tenancy.Merge(&snapshot.Snapshot{Organization: resource, Connection: connection})
+	union := tenancy.Merge(&snapshot.Snapshot{Time: time.Now(), Organization: resource, Connection: connection})
 	return plan.Build(plan.Input{Desired: union.Desired, Observed: observed, Marker: ownership.Marker{Adopted: true}})
 }
 

@@ -94,6 +94,7 @@ var typeAdvice = strings.NewReplacer(
 	`must be of type string: "integer"`, `must be of type string: put the number in quotes`,
 	`must be of type string: "number"`, `must be of type string: put the number in quotes`,
 	`must be of type string: "boolean"`, `must be of type string: put it in quotes, since YAML reads it as true or false`,
+	`must be of type string: "array"`, `must be of type string: write one text in place of the list, with commas between any globs`,
 	`must be of type boolean: "string"`, `must be of type boolean: write true or false, without quotes`,
 	`must be of type array: "string"`, `must be of type array: write a list, such as [one, two]`,
 	`must be of type integer,string: "number"`, `must be a whole number, or have a unit`,

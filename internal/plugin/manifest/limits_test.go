@@ -26,6 +26,7 @@ func TestADocumentPastALimitIsRefusedAndItsNeighboursAreRead(t *testing.T) {
 		"nested Lists":          {strings.Repeat(`{"kind": "List", "items": [`, 12) + asJSON(t, acme) + strings.Repeat("]}", 12), "Lists are nested"},
 		"text after its end":    {acme + "...\n" + configMap, "kubectl would ignore the end"},
 		"lines that end in CR":  {strings.ReplaceAll(configMap+"---\n"+acme, "\n", "\r"), "kubectl would ignore the end"},
+		"dashes and a lone CR":  {strings.ReplaceAll("---\n"+acme, "\n", "\r"), "must end with LF or CRLF"},
 		"text after its dashes": {"--- {kind: QuayTeam}", "only a comment may follow"},
 	} {
 		t.Run(name, func(t *testing.T) {

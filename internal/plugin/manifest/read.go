@@ -221,7 +221,7 @@ func (l *loader) document(source *document) {
 // screen tells whether a document is worth decoding, and safe to decode. If it is, the faults are its misreadings.
 func (l *loader) screen(source *document) (faults []Fault, decode bool) {
 	if source.hasTextOnSeparator() {
-		return []Fault{{File: source.file, Line: source.offset + 1, Message: "only a comment may follow --- on its line"}}, false
+		return []Fault{{File: source.file, Line: source.offset + 1, Message: "only a comment may follow --- on its line, which must end with LF or CRLF"}}, false
 	}
 	if !source.mayBeOwn() {
 		return l.skip(source), false

@@ -53,11 +53,11 @@ func (l *loader) checkRules() {
 		if versions[resource.identity()] == 1 {
 			family = append(family, dependents[client.ObjectKeyFromObject(org)]...)
 		}
-		if len(family) == 1 && org.Spec.ConnectionRef == nil {
-			continue
-		}
 		union := tenancy.Merge(snapshotOf(family, connections))
 		maps.Copy(refusals, refusalsIn(union, family))
+		for _, warning := range union.Warnings() {
+			l.noteField(resource, "", warning.String())
+		}
 		if org.Spec.ConnectionRef != nil && union.Connection == nil {
 			maps.Copy(unchecked, union.Unchecked(resource.placed))
 		}

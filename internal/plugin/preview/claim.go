@@ -10,6 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/action"
+	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/observe"
 	"github.com/conclusionxforce/quay-config-operator/internal/ownership"
 	"github.com/conclusionxforce/quay-config-operator/internal/tenancy"
 )
@@ -44,8 +47,19 @@ func (p *previewer) claimant(ctx context.Context, org *api.QuayOrganization, mar
 		claim := union.Claim(home)
 		if assumed {
 			claim.Owner, claim.OwnerID = marker.Owner, marker.OwnerID()
+		} else if claim.Assigned && p.Cluster == nil && p.OwnerID == "" && marker.Owner != "" && marker.Owner != org.Spec.TakeOverFrom {
+			p.note("the marker names the owner %s, and this plan assumes that is in this cluster; give --owner-id to check", marker.Owner)
+			claim = union.Claim(ownership.Home{Cluster: ownership.Cluster{OwnerID: marker.OwnerID(), UID: marker.ClusterUID}})
 		}
 		return claim
+	}
+}
+
+// recordMove shows that an assignment takes the organization from another namespace, which the operator does before it plans.
+func (p *previewer) recordMove(seen observe.Observation) {
+	for _, move := range seen.Claim.Warnings(seen.Observed) {
+		key := item.Key{Kind: api.KindOrganization, Name: p.Organization}
+		p.recordChanges([]*action.Change{{Verb: item.Update, Key: key, Detail: move.Detail, Loss: item.LossCredential}}, false)
 	}
 }
 

@@ -68,6 +68,7 @@ func (p *previewer) withKnownBaseline(in plan.Input, union *tenancy.Union, befor
 	in.Inventory = in.Inventory.Clone()
 	if before != nil {
 		forgetUnapplied(in)
+		assumeEnrolled(in, p.enrolled)
 	}
 	if p.Connection != "" && union.Connection == nil {
 		return p.withRecordedBaseline(in)
@@ -87,6 +88,17 @@ func forgetUnapplied(in plan.Input) {
 		}
 		return !slices.ContainsFunc(in.Observed.PoliciesOf(key.Of).Prune, func(have quayclient.PrunePolicy) bool { return item.PrunePolicy(key.Of, have) == key })
 	})
+}
+
+// assumeEnrolled is for an inventory that comes from files, which do not tell whom membersFrom gave. It made the list exact, so it gave all who are there.
+func assumeEnrolled(in plan.Input, teams []string) {
+	for _, name := range teams {
+		if record, managed := in.Inventory.Items[item.Team(name)]; managed && in.Observed.Teams[name] != nil {
+			for member := range in.Observed.Teams[name].Members {
+				in.Inventory.Items[item.Member(name, member)] = inventory.Record{Source: record.Source, Baseline: record.Baseline}
+			}
+		}
+	}
 }
 
 // withRecordedBaseline is for a connection that was not read. It takes the baseline to be as the inventory has it.

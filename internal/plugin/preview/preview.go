@@ -140,6 +140,8 @@ type previewer struct {
 	// applied is the organization once the files are applied, and accounts are those that its plan has found for people.
 	applied  *api.QuayOrganization
 	accounts item.Accounts
+	// enrolled are the teams that have membersFrom in the previous files.
+	enrolled []string
 	// served is servedPullSecrets, read once for all organizations.
 	served func() ([]*api.QuayPullSecret, error)
 }
@@ -257,10 +259,9 @@ func (p *previewer) planChanges(ctx context.Context, conn *connection.Connection
 	// What the operator only puts off after a restore is shown too.
 	in.Resumed, in.Inventory.RestoredAt = false, metav1.Time{}
 	planned := plan.Build(in)
+	p.recordMove(seen)
 	p.record(planned, seen.Observed.Exists)
-	for _, warning := range claim.Warnings(seen.Observed) {
-		p.note("%s", warning.Detail)
-	}
+	p.recordWarnings(seen.Union.Warnings())
 	p.Tags = damage.Assess(ctx, conn, in, planned)
 	p.accounts = seen.Union.Desired.Accounts
 	p.recordCopies(ctx, seen, planned, earlier, claim.Owner)

@@ -116,14 +116,18 @@ func (r *Report) recordPlan(planned *plan.Plan) {
 	for _, failure := range slices.Concat(planned.Refusals, planned.Problems, planned.Unknown) {
 		r.fail(failure.About("%s", failure.Key))
 	}
-	for _, warning := range planned.Warnings {
-		r.Notes = append(r.Notes, warning.String())
-	}
+	r.recordWarnings(planned.Warnings)
 	for _, finding := range planned.Unmanaged {
 		r.Unmanaged = append(r.Unmanaged, finding.String())
 	}
 	for _, finding := range planned.Withheld {
 		r.Withheld = append(r.Withheld, finding.String())
+	}
+}
+
+func (r *Report) recordWarnings(warnings []item.Finding) {
+	for _, warning := range warnings {
+		r.Notes = append(r.Notes, warning.String())
 	}
 }
 

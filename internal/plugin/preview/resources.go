@@ -150,6 +150,7 @@ func (p *previewer) inventoryOf(ctx context.Context, conn *connection.Connection
 	if union, failure = observe.WithShownAccounts(ctx, conn, union, empty); failure != nil {
 		return inventory.Inventory{}, failure
 	}
+	p.enrolled = slices.Collect(maps.Keys(union.Desired.Rosters))
 	created := plan.Build(plan.Input{Desired: union.Desired, Observed: empty})
 	for _, change := range created.Changes {
 		if change.Sent != nil {

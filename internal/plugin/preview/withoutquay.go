@@ -32,6 +32,7 @@ func (p *previewer) checkWithoutQuay(ctx context.Context, now, earlier group) {
 	for _, refusal := range union.Desired.Refusals {
 		p.fail(refusal.About("%s", refusal.Key))
 	}
+	p.recordWarnings(union.Warnings())
 	p.reportAttachments(union.Verdicts)
 	p.recordAnswers(ctx, union.Snapshot, &plan.Plan{}, earlier)
 }
