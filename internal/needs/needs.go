@@ -41,18 +41,19 @@ func Scopes(d *model.Desired, managed inventory.Inventory) map[item.Key]bool {
 // ScopesAfterCore returns the further scopes that the observed core shows a plan to need.
 func ScopesAfterCore(d *model.Desired, observed *model.Observed, managed inventory.Inventory) map[item.Key]bool {
 	scopes := map[item.Key]bool{}
-	if MayRemove(d, api.KindRobot, observed, managed) {
-		// Quay silently deletes the organization's mirror with its robot.
+	keepsRobots := removal.KeepRobotsFor(d, managed).Seconds() > 0
+	for _, robot := range RemovableRobots(d, observed, managed) {
+		// Quay silently deletes the organization's mirror with its robot. One that is kept must lose its federations.
 		scopes[item.Scope(api.KindMirror, "")] = true
+		if keepsRobots || managed.IsKept(item.Robot(robot)) || observed.IsStrayTwin(robot) {
+			scopes[item.Scope(api.KindFederation, robot)] = true
+		}
 	}
 	for _, robot := range d.QuayRobots {
 		if observed.Twins[robot.Name] != nil && robot.RotateOverlap.Seconds() == 0 {
 			// The same holds for a twin.
 			scopes[item.Scope(api.KindMirror, "")] = true
 		}
-	}
-	for _, robot := range robotsToKeep(d, observed, managed) {
-		scopes[item.Scope(api.KindFederation, robot)] = true
 	}
 	if MayDropPrunePolicy(d, managed) {
 		for _, name := range removal.Sheltered(observed) {
@@ -69,18 +70,16 @@ func ScopesAfterCore(d *model.Desired, observed *model.Observed, managed invento
 	return scopes
 }
 
-// MayRemove reports whether a plan could remove a robot or repository, out of those that exist. What the
-// removal would take along must then be observed.
-func MayRemove(d *model.Desired, kind api.ItemKind, observed *model.Observed, managed inventory.Inventory) bool {
+// RemovableRobots returns those that exist, and that a plan could keep or delete. What that would take along must be observed.
+func RemovableRobots(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
 	declared := item.Roots(&d.Contents)
-	for key := range managed.Items {
-		if key.Kind == kind && !declared[key] && !d.IsFrozen(key) && (kind != api.KindRobot || observed.Has(key)) {
-			return true
+	for name := range observed.Robots {
+		key := item.Robot(name)
+		if !declared[key] && !d.IsFrozen(key) && (d.RemoveUnmanaged || managed.Has(key) || managed.IsKept(key)) || observed.IsStrayTwin(name) {
+			names = append(names, name)
 		}
 	}
-	return kind == api.KindRobot && slices.ContainsFunc(slices.Collect(maps.Keys(observed.Robots)), func(name string) bool {
-		return d.RemoveUnmanaged && !declared[item.Robot(name)] || observed.IsStrayTwin(name)
-	})
+	return names
 }
 
 // MayDropPrunePolicy reports whether a plan could remove one of the organization's, which may wake those of its repositories.
@@ -99,18 +98,6 @@ func MayDropPrunePolicy(d *model.Desired, managed inventory.Inventory) bool {
 		}
 	}
 	return false
-}
-
-// robotsToKeep returns the robots that a plan keeps, or may begin to. Their federations must be known.
-func robotsToKeep(d *model.Desired, observed *model.Observed, managed inventory.Inventory) (names []string) {
-	declared, keeps := item.Roots(&d.Contents), removal.KeepRobotsFor(d, managed).Seconds() > 0
-	for name := range observed.Robots {
-		key := item.Robot(name)
-		if !declared[key] && !d.IsFrozen(key) && (managed.IsKept(key) || keeps && (d.RemoveUnmanaged || managed.Has(key))) || observed.IsStrayTwin(name) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // MustBeEmpty returns the repositories that the list shows no image in, and whose time machine decides a change.

@@ -55,7 +55,7 @@ func (s Settled) skips(union *tenancy.Union, observed *model.Observed) func(list
 	declarationOf := needs.Declarations(union.Desired, observed, union.Managed)
 	needed := map[api.ItemKind]bool{
 		// A mirror keeps its robot from being deleted, and a policy keeps a cache from being replaced.
-		api.KindMirror:             s.readsMirrors || needs.MayRemove(union.Desired, api.KindRobot, observed, union.Managed),
+		api.KindMirror:             s.readsMirrors || len(needs.RemovableRobots(union.Desired, observed, union.Managed)) > 0,
 		api.KindPrunePolicy:        needs.MayDropPrunePolicy(union.Desired, union.Managed),
 		api.KindImmutabilityPolicy: union.Desired.QuayProxyCache != nil || union.Managed.Has(item.Key{Kind: api.KindProxyCache}),
 	}

@@ -3,11 +3,11 @@ package tenancy
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/problem"
@@ -60,7 +60,7 @@ func (u *Union) checkAttachment(attachment api.Attachment) Verdict {
 		v.refusal = problem.Stall(api.ReasonNotAllowed, "spec.organizationRef: allowAttachments.namespaceSelector of QuayOrganization %s does not select namespace %q", u.Name, namespace)
 		return v
 	}
-	if holder, waits := u.Inventory.WaitsFor(v.Item); waits && v.foreign && !strings.HasPrefix(holder, namespace+"/") {
+	if holder, waits := u.Inventory.WaitsFor(v.Item); waits && v.foreign && inventory.NamespaceIn(holder, u.Name.Namespace) != namespace {
 		v.refusal = problem.Stall(api.ReasonConflict, "%s belonged to the resource %s, and its removal waits for approval", v.Item, holder).Advise("wait for that, or choose another name")
 		return v
 	}

@@ -95,14 +95,10 @@ func Indexes() []Index {
 		{&api.QuayConnection{}, indexReferences, References},
 		{cluster.Metadata(cluster.SecretKind, types.NamespacedName{}), snapshot.IndexOrganization, delivery.DeliveredFor},
 		{&corev1.ServiceAccount{}, snapshot.IndexOrganization, delivery.LinkedFor},
-		{&api.QuayPullSecret{}, indexReferences, References},
-		{&api.QuayPullSecret{}, snapshot.IndexOrganization, func(pullSecret client.Object) []string {
-			return []string{pullSecret.(*api.QuayPullSecret).Organization().String()}
-		}},
 	}
-	for _, kind := range AttachmentKinds() {
-		indexes = append(indexes, Index{kind, indexReferences, References}, Index{kind, snapshot.IndexOrganization, func(attachment client.Object) []string {
-			return []string{attachment.(api.Attachment).Organization().String()}
+	for _, kind := range append(AttachmentKinds(), &api.QuayPullSecret{}) {
+		indexes = append(indexes, Index{kind, indexReferences, References}, Index{kind, snapshot.IndexOrganization, func(resource client.Object) []string {
+			return []string{resource.(interface{ Organization() types.NamespacedName }).Organization().String()}
 		}})
 	}
 	return indexes
