@@ -53,7 +53,9 @@ func (u *Union) in(namespace string) *Union {
 }
 
 // forRobot is in for the namespace that declares a robot.
-func (u *Union) forRobot(robot string) *Union { return u.in(u.namespaceOf(item.Robot(robot))) }
+func (u *Union) forRobot(robot string) *Union {
+	return u.in(u.HolderOf(item.Robot(robot)).GetNamespace())
+}
 
 func (u *Union) allows(privilege api.Privilege) bool {
 	return u.allowsEverywhere(privilege) || u.assignment != nil && (privilege == api.AllowAdoption || slices.Contains(u.assignment.Allow, privilege))

@@ -1,12 +1,10 @@
 package tenancy
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -53,7 +51,7 @@ func (u *Union) enrol(room int) {
 
 // rosterOf returns whom a team's membersFrom adds to its members.
 func (u *Union) rosterOf(team api.Team) *model.Roster {
-	roster, sources := &model.Roster{People: sets.New[string]()}, snapshot.SourcesOf(u.namespaceOf(item.Team(team.Name)), team)
+	roster, sources := &model.Roster{People: sets.New[string]()}, snapshot.SourcesOf(u.HolderOf(item.Team(team.Name)).GetNamespace(), team)
 	groups := sets.New[string]()
 	for _, ref := range sources {
 		u.take(roster, ref)
@@ -61,7 +59,7 @@ func (u *Union) rosterOf(team api.Team) *model.Roster {
 	}
 	for _, name := range sets.List(groups) {
 		switch ref := snapshot.GroupNamed(name); {
-		case !u.in(u.namespaceOf(item.Team(team.Name))).allows(api.AllowTeamSync):
+		case !u.in(u.HolderOf(item.Team(team.Name)).GetNamespace()).allows(api.AllowTeamSync):
 			// Refusing the whole resource would keep everyone in the team, bound or not.
 			roster.Problems = append(roster.Problems, problem.Stall(api.ReasonNotAllowed, "a RoleBinding names group %.255q, whose people need %s in spec.allow of QuayConnection %q",
 				name, api.AllowTeamSync, u.Connection.Name))
@@ -101,12 +99,6 @@ func (u *Union) take(roster *model.Roster, ref snapshot.Reference) {
 	case found.Err != nil:
 		roster.Problems = append(roster.Problems, problem.Retry("%s could not be read (%v), so the team loses no user", source, found.Err))
 	}
-}
-
-// namespaceOf returns that of the resource which declares an item.
-func (u *Union) namespaceOf(key item.Key) string {
-	namespace, _, _ := strings.Cut(u.Desired.Sources[key], "/")
-	return cmp.Or(namespace, u.Name.Namespace)
 }
 
 // mayBeInBaselineGroup reports whether an account of this name would get into one of the baseline's teams through a Group.
