@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
@@ -9,6 +10,7 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/observe"
+	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
 // Move ends the tokens that an organization's former namespace may know, and returns their robots: those of its inventory,
@@ -26,6 +28,10 @@ func Move(ctx context.Context, conn *connection.Connection, seen observe.Observa
 			} else if detailed.Metadata[model.CreatorField] == "" && detailed.Metadata[model.TwinField] == "" {
 				continue
 			}
+		}
+		// A federation is a way to new tokens. The next plan makes those that the new resource declares.
+		if err := conn.Client.SetRobotFederations(ctx, org, robot.Name, nil); err != nil && !errors.Is(err, quayclient.ErrNoRoute) {
+			return nil, err
 		}
 		if _, err := conn.Client.RegenerateRobotToken(ctx, org, robot.Name); err != nil {
 			return nil, err

@@ -152,11 +152,13 @@ func TestChangingTheNamespaceMovesTheOrganization(t *testing.T) {
 	})
 	run(t, "the tokens that it knew end, and it can move back", func(w *world) {
 		dev, next := begin(w)
+		w.byHand(`POST /organization/acme/robots/ci/federation [{"issuer":"https://id.example.test","subject":"system:serviceaccount:shop:builder"}]`).forgetRequests()
 		planned := next.claims(movable + "mode: Plan")
 		assert.Contains(w, fmt.Sprint(planned.Status.Warnings), "moves here from QuayOrganization shop/acme")
 		assert.Empty(w, w.quay.Requests().Writes())
 
 		requireMoved(w, next, map[string]int{"ci": 1, "pull": 1, "legacy": 1})
+		assert.Empty(w, w.inQuay().Robots["ci"].Federations)
 		assert.Equal(w, []string{"Took the organization from QuayOrganization shop/acme. These robots have new tokens: ci, legacy, pull"}, w.notesOf(status.ReasonMoved))
 
 		w.assign(namespace, "").settle().converge().requireDelivered("push", "ci")
