@@ -53,7 +53,8 @@ const (
 type exporter struct {
 	org      string
 	observed *model.Observed
-	policy   tenancy.Policy
+	baseline api.Contents
+	denied   model.Denied
 	notes    []string
 }
 
@@ -65,7 +66,10 @@ func Check(name string, observed *model.Observed, options Options) error {
 
 // draft puts all in one resource, however much that is.
 func draft(name string, observed *model.Observed, options Options) (*exporter, *api.QuayOrganization) {
-	e := &exporter{org: name, policy: tenancy.PolicyOf(options.Connection)}
+	e := &exporter{org: name, baseline: model.WithAccess(tenancy.PolicyOf(options.Connection).Baseline)}
+	if options.Connection != nil {
+		e.denied = tenancy.DeniedBy([]*api.QuayConnection{options.Connection})
+	}
 	e.observed = e.withoutDenied(observed)
 	resource := &api.QuayOrganization{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: "QuayOrganization"},
@@ -181,7 +185,7 @@ func (e *exporter) contents() api.Contents {
 	}
 	e.leaveToBaseline(&contents)
 	e.gatherAccess(&contents)
-	naming.TakenBy(&contents, &e.policy.Baseline).Spell(&contents)
+	naming.TakenBy(&contents, &e.baseline).Spell(&contents)
 	return contents
 }
 

@@ -20,43 +20,37 @@ import (
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
 )
 
-func (e *exporter) denies(kind, name, self string) bool {
-	_, listed := slices.BinarySearch(e.policy.Denied, strings.ToLower(name))
-	return listed && kind == string(api.GranteeUser) && name != self
-}
-
 // withoutDenied returns the organization as it will be once the connection has removed its denied users.
 func (e *exporter) withoutDenied(whole *model.Observed) *model.Observed {
-	if len(e.policy.Denied) == 0 {
+	if len(e.denied) == 0 {
 		return whole
 	}
 	found := map[string]bool{}
-	denies := func(kind, name string) bool {
-		if !e.denies(kind, name, whole.Self) {
+	denies := func(kind api.GranteeType, name string) bool {
+		if !e.denied.Bars(item.Grantee{Type: kind, Name: name}, whole.Self) {
 			return false
 		}
 		found[name] = true
 		return true
 	}
-	user := string(api.GranteeUser)
 
 	rest := *whole
 	rest.Teams, rest.Repositories = map[string]*model.Team{}, map[string]*model.Repository{}
 	for name, have := range whole.Teams {
 		team := *have
 		team.Members, team.InvitedAddresses = maps.Clone(have.Members), maps.Clone(have.InvitedAddresses)
-		maps.DeleteFunc(team.Members, func(member string, _ model.Membership) bool { return denies(user, member) })
-		maps.DeleteFunc(team.InvitedAddresses, func(email string, _ int) bool { return denies(user, email) })
+		maps.DeleteFunc(team.Members, func(member string, _ model.Membership) bool { return denies(api.GranteeUser, member) })
+		maps.DeleteFunc(team.InvitedAddresses, func(email string, _ int) bool { return denies(api.GranteeUser, email) })
 		rest.Teams[name] = &team
 	}
 	for name, have := range whole.Repositories {
 		repo := *have
 		repo.Grants = maps.Clone(have.Grants)
-		maps.DeleteFunc(repo.Grants, func(grantee item.Grantee, _ api.Role) bool { return denies(string(grantee.Type), grantee.Name) })
+		maps.DeleteFunc(repo.Grants, func(grantee item.Grantee, _ api.Role) bool { return denies(grantee.Type, grantee.Name) })
 		rest.Repositories[name] = &repo
 	}
 	rest.DefaultPermissions = slices.DeleteFunc(slices.Clone(whole.DefaultPermissions), func(have quayclient.DefaultPermission) bool {
-		return denies(have.Kind, have.Name) || denies(user, have.Creator)
+		return denies(api.GranteeType(have.Kind), have.Name) || denies(api.GranteeUser, have.Creator)
 	})
 	for _, name := range sortedKeys(found) {
 		e.leaveOut(item.User(name), "the connection denies this user, who loses all access once the resource is applied")
@@ -66,7 +60,7 @@ func (e *exporter) withoutDenied(whole *model.Observed) *model.Observed {
 
 // leaveToBaseline takes out what the connection's baseline supplies, and what an organization may not declare beside it.
 func (e *exporter) leaveToBaseline(contents *api.Contents) {
-	baseline, before := model.WithAccess(e.policy.Baseline), countEntries(contents)
+	baseline, before := e.baseline, countEntries(contents)
 	contents.QuayTeams = slices.DeleteFunc(contents.QuayTeams, func(team api.Team) bool {
 		return slices.ContainsFunc(baseline.QuayTeams, func(theirs api.Team) bool { return theirs.Name == team.Name })
 	})

@@ -95,7 +95,7 @@ func (e *exporter) notifications(parent string, all []quayclient.Notification) [
 		switch {
 		case len(byTitle[title]) > 1:
 			e.leaveOut(key, "several have this title, and the operator would keep only one")
-		case e.denies(have.Config.Target.Kind, have.Config.Target.Name, e.observed.Self):
+		case e.denied.Bars(item.Grantee{Type: api.GranteeType(have.Config.Target.Kind), Name: have.Config.Target.Name}, e.observed.Self):
 			e.leaveOut(key, "the connection denies the user that it notifies")
 		case have.Config.URL != "":
 			e.leaveOut(key, "its URL is a secret; declare it with urlSecretRef")
