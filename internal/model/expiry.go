@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -9,13 +10,17 @@ import (
 )
 
 // Expire takes out the entries whose time has come, and what refers to them. It is called once, when the contents are complete.
-func (d *Desired) Expire(now time.Time) {
+// invalid has the teams and robots of resources that are not applied, whose dates count all the same.
+func (d *Desired) Expire(now time.Time, invalid api.Contents) {
 	d.Expired, d.Baseline.QuayTeams = map[item.Key]api.Timestamp{}, slices.Clone(d.Baseline.QuayTeams)
-	e := expiry{d, now}
+	e := expiry{d, now, map[item.Key]bool{}}
+	e.principals(&invalid)
 	for _, contents := range []*api.Contents{&d.Contents, &d.Baseline} {
 		e.principals(contents)
 		e.grants(contents)
 	}
+	// Several entries may stand for one rule, which lasts as long as any of them.
+	maps.DeleteFunc(d.Expired, func(key item.Key, _ api.Timestamp) bool { return e.lasting[key] })
 	if len(d.Expired) > 0 {
 		e.referrers()
 	}
@@ -24,7 +29,8 @@ func (d *Desired) Expire(now time.Time) {
 // expiry changes only the lists of robots, teams and repositories in place. The rest is shared with the declarations.
 type expiry struct {
 	*Desired
-	now time.Time
+	now     time.Time
+	lasting map[item.Key]bool
 }
 
 // ends reports whether an entry has expired, and notes that or when it will.
@@ -33,6 +39,7 @@ func (e expiry) ends(key item.Key, entry api.Expiry) bool {
 		e.Expired[key] = entry.ExpiresAt
 		return true
 	}
+	e.lasting[key] = true
 	if end := entry.End(); !end.IsZero() && (e.NextExpiry.IsZero() || end.Before(e.NextExpiry)) {
 		e.NextExpiry = end
 	}

@@ -33,6 +33,9 @@ func ForPlan(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 				// Without the marker, the claim itself may rest on all that the organization holds.
 				o.tolerates = anyFault
 			}
+			if seen.resumes(o.seen) {
+				seen.Union = seen.Union.Resumed()
+			}
 			seen.Marker, err = o.forPlan(ctx, seen.Union, claim, settled)
 			return err
 		})
@@ -93,13 +96,17 @@ func (o *Observation) noteClaim(observed *model.Observed) {
 	o.Contradicted, o.marked = o.Claim.Contradicted(observed), marked && ours
 }
 
+// resumes reports whether the organization has a marker, and the resource has no record of it.
+func (o Observation) resumes(observed *model.Observed) bool {
+	_, marked := ownership.MarkerIn(observed)
+	return marked && o.Claim.Held == "" && removal.Applies(o.Union.Organization)
+}
+
 // Input returns what the planner takes. The union is the observation's own, or one that refuses more.
 func (o Observation) Input(union *tenancy.Union, now time.Time) plan.Input {
-	_, marked := ownership.MarkerIn(o.Observed)
-	resumed := marked && o.Claim.Held == "" && removal.Applies(union.Organization)
 	return plan.Input{
 		Desired: union.Desired, Inventory: union.Managed, Observed: o.Observed, Marker: o.Marker, Unidentified: o.unidentified,
-		Earlier: o.settled.findings, EarlierMirrors: o.settled.mirrors, Now: now, Resumed: resumed,
+		Earlier: o.settled.findings, EarlierMirrors: o.settled.mirrors, Now: now, Resumed: o.resumes(o.Observed),
 	}
 }
 

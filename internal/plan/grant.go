@@ -55,18 +55,18 @@ func (p *planner) undecided(key item.Key, grantee item.Grantee, ruling ruling) b
 	return (p.Desired.MayMean(api.KindGrant, key.Of, grantee) || everywhere && !p.Inventory.Has(key)) && !slices.ContainsFunc(ruling.dropped, func(r model.Rule) bool { return r.Baseline })
 }
 
-// frozenGrants plans for the repository of a refused resource, which follows the baseline all the same.
+// frozenGrants plans for the repository of a refused resource, which follows the baseline, and loses what has expired, all the same.
 func (p *planner) frozenGrants(have *model.Repository, defaults defaults) {
 	for grantee, ruling := range p.rulingsOn(have.Name) {
 		key, role := item.Grant(have.Name, grantee), have.Grants[grantee]
-		ofBaseline := slices.ContainsFunc(ruling.dropped, func(r model.Rule) bool { return r.Baseline && r.Role == role })
+		ends := slices.ContainsFunc(ruling.dropped, func(r model.Rule) bool { return (r.Baseline || p.Desired.Expired[r.Key] != "") && r.Role == role })
 		switch {
 		case p.denies(grantee):
 		case p.raiseByRule(have, grantee, ruling.due, defaults):
 			p.retireAfter(key, role, ruling.dropped, goes)
 		case p.Inventory.Has(key):
 			// The resource's own perms gave it.
-		case ofBaseline:
+		case ends:
 			p.unlistedGrant(have.Name, grantee, role, ruling, defaults.roles[grantee])
 		default:
 			p.retireAfter(key, role, ruling.dropped, withheld)

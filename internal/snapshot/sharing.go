@@ -53,7 +53,7 @@ func (l Loader) LoadFor(ctx context.Context, pullSecret *api.QuayPullSecret) (*S
 func SharedRobots(robots []api.Robot) []api.Robot {
 	shared := slices.Clone(robots)
 	for i, robot := range shared {
-		shared[i].RobotSettings = api.RobotSettings{ShareWith: robot.ShareWith}
+		shared[i].RobotSettings = api.RobotSettings{ShareWith: robot.ShareWith, Expiry: robot.Expiry}
 	}
 	return shared
 }

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
+	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 )
 
 // followOwners has the access of a team or robot that no resource declares now share that item's fate: a typo in its resource
-// must not cost it. It ends all the same once that resource's namespace may not use access.
+// must not cost it. It ends all the same when it expires, or that resource's namespace may no longer have it.
 func (u *Union) followOwners() {
 	barred := map[item.Key]bool{}
 	for _, v := range u.Verdicts {
@@ -31,7 +32,10 @@ func (u *Union) followOwners() {
 		switch fate := u.Desired.Fates[grantee.Key()]; {
 		case barred[grantee.Key()]:
 		case fate == item.FateFrozen:
-			u.Desired.Grant(grantee, api.Access{Role: rule.Role, Repositories: rule.Repositories})
+			namespace := inventory.NamespaceIn(u.Inventory.Items[grantee.Key()].Source, u.Name.Namespace)
+			if u.Desired.Expired[key] == "" && (rule.Role != api.RoleAdmin || u.in(namespace).allows(api.AllowAdminAccess)) {
+				u.Desired.Grant(grantee, api.Access{Role: rule.Role, Repositories: rule.Repositories})
+			}
 		case fate == item.FateOrphaned:
 			u.Desired.Fates[key] = fate
 			if model.CoversAll(rule.Repositories) {
@@ -39,6 +43,18 @@ func (u *Union) followOwners() {
 			}
 		}
 	}
+}
+
+// heldByInvalid returns what the attachments declare that hold their item, and are refused only for a typo.
+// One that asks for more than it may removes nothing, by a date no more than by its deletion.
+func (u *Union) heldByInvalid() (held api.Contents) {
+	declared := item.Roots(&u.Desired.Contents)
+	for _, v := range u.Verdicts {
+		if v.incumbent && v.Problem != nil && v.Problem.Reason == api.ReasonInvalidSpec && !declared[v.Item] {
+			appendItems(&held, &v.declaration.Contents)
+		}
+	}
+	return held
 }
 
 // expiryWarnings lists the entries that have expired.

@@ -36,6 +36,7 @@ type Union struct {
 	own        declaration
 	accounts   item.Accounts
 	attached   map[item.Key]api.Resource
+	resumed    bool
 }
 
 // declaration is what one resource declares.
@@ -120,6 +121,13 @@ func (u *Union) WithAccounts(accounts item.Accounts) *Union {
 	return next.resolved()
 }
 
+// Resumed returns the union of a resource that has lost its inventory. What has expired counts as managed, since no plan will declare it again.
+func (u *Union) Resumed() *Union {
+	next := *u
+	next.Verdicts, next.resumed = slices.Clone(u.Verdicts), true
+	return next.resolved()
+}
+
 // resolved gives each name to one resource and builds Desired from the winners.
 func (u Union) resolved() *Union {
 	org := u.Organization
@@ -169,7 +177,7 @@ func (u Union) resolved() *Union {
 	}
 	u.enrol(room.items)
 	desired.UseAccounts(u.accounts)
-	desired.Expire(u.Time)
+	desired.Expire(u.Time, u.heldByInvalid())
 	desired.GrantAccess()
 	for key, record := range u.Inventory.Items {
 		// Its resource is gone: it was let go, someone removed the finalizer by hand, or it has yet to be restored.
@@ -184,6 +192,11 @@ func (u Union) resolved() *Union {
 	})
 	u.followOwners()
 	u.Managed = u.Inventory.Without(desired.Fates)
+	for key := range desired.Expired {
+		if u.resumed && !u.Managed.Has(key) {
+			u.Managed.Items[key] = inventory.Record{Source: desired.Sources[key]}
+		}
+	}
 	return &u
 }
 
