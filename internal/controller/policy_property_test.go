@@ -165,6 +165,12 @@ func cutConnections(whole *api.QuayConnection) (all []*api.QuayConnection) {
 func TestABadEditAndItsRevertOfABaselineCostNothing(t *testing.T) {
 	check(t, func(t *rapid.T) func(*world) {
 		org, baseline, where := randomTenant(t), specs.RandomBaseline(t), rapid.IntRange(0, 1000).Draw(t, "cut")
+		for i, team := range org.Spec.QuayTeams {
+			// While the baseline is cut, the tenant could make this the operator's last admin team, which no baseline takes back.
+			if team.Role == api.TeamAdmin && slices.ContainsFunc(baseline.QuayTeams, func(theirs api.Team) bool { return theirs.Name == team.Name }) {
+				org.Spec.QuayTeams[i].Role = api.TeamCreator
+			}
+		}
 		return func(w *world) {
 			whole := w.impose(baseline, nil, &api.Safeguards{MaxRemovals: new(api.Count(0))}).use(org).central().DeepCopy()
 			slips := cutConnections(whole)

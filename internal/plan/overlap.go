@@ -105,7 +105,7 @@ func switches(robot api.Robot, record api.RobotStatus) bool {
 }
 
 func spareLogin(robot string) item.Key {
-	return item.Key{Kind: api.KindToken, Of: robot, Name: "spare"}
+	return item.Key{Kind: api.KindToken, Of: robot, Name: "second login"}
 }
 
 // renewSpare gives the account that is not in use a new token, and leaves that in token.

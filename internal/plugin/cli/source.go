@@ -156,6 +156,9 @@ func (s *source) credentials(ctx context.Context, org *v1alpha1.QuayOrganization
 }
 
 func (s *source) fromEnvironment() (connection.Credentials, error) {
+	if s.getenv("QUAY_HOST") == "" {
+		return connection.Credentials{}, errors.New("QUAY_HOST is missing beside QUAY_TOKEN or QUAY_USERNAME: set it, or unset those to take the credentials from the cluster")
+	}
 	names := connection.Names{Host: "QUAY_HOST", Token: "QUAY_TOKEN", User: "QUAY_USERNAME", Password: "QUAY_PASSWORD", ValidateCerts: "QUAY_VALIDATE_CERTS", CA: "QUAY_CA_FILE"}
 	data := map[string][]byte{}
 	for _, variable := range []string{names.Host, names.Token, names.User, names.Password, names.ValidateCerts} {
