@@ -62,33 +62,34 @@ linters:
         archive:
           files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan}/**", "!$test"]
           deny:
+            - {pkg: github.com/conclusionxforce/quay-config-operator/internal/lapse, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/archive, desc: it lies in a later layer}
         inputs:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,archive}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,lapse,archive}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/snapshot, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/tenancy, desc: it lies in a later layer}
         observe:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,archive,snapshot,tenancy}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,lapse,archive,snapshot,tenancy}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/observe, desc: it lies in a later layer}
         effects:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,archive,snapshot,tenancy,observe}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,lapse,archive,snapshot,tenancy,observe}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/apply, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/quiet, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/delivery, desc: it lies in a later layer}
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/denial, desc: it lies in a later layer}
         status:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,archive,snapshot,tenancy,observe,apply,quiet,delivery,denial}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,lapse,archive,snapshot,tenancy,observe,apply,quiet,delivery,denial}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/status, desc: it lies in a later layer}
         reconcilers:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,archive,snapshot,tenancy,observe,apply,quiet,delivery,denial,status,plugin}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,lapse,archive,snapshot,tenancy,observe,apply,quiet,delivery,denial,status,plugin}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/controller, desc: it lies in a later layer}
         plugin:
-          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,archive,snapshot,tenancy,observe,apply,quiet,delivery,denial,status,controller}/**", "!$test"]
+          files: ["**/internal/{problem,item,spelling,tagpattern,version,budget,schedule,metrics,schema,connection,cluster,inventory,model,ownership,naming,setting,removal,action,needs,plan,lapse,archive,snapshot,tenancy,observe,apply,quiet,delivery,denial,status,controller}/**", "!$test"]
           deny:
             - {pkg: github.com/conclusionxforce/quay-config-operator/internal/plugin, desc: it lies in a later layer}
     nolintlint:

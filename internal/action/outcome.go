@@ -83,7 +83,7 @@ func (o *Outcome) ForgetRetiredRules() {
 	}
 	for key, needs := range o.Retiring {
 		if !slices.ContainsFunc(needs, func(need item.Key) bool { return failed[need] }) {
-			delete(o.Inventory.Items, key)
+			o.Inventory.Forget(key)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 		outcome := Apply(ctx, conn, seen, &planned.Plan, steering)
 		seen.Discard()
 		handMade = append(handMade, slices.DeleteFunc(outcome.Made, func(change *action.Change) bool { return !planned.HandMade[change] })...)
-		if err := unfinished(outcome); err != nil {
+		if err := unfinished(outcome, "archiving"); err != nil {
 			return handMade, err
 		}
 		if len(planned.Changes) == 0 {
@@ -41,10 +41,10 @@ func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Un
 }
 
 // unfinished returns the first thing that has kept a plan from its end.
-func unfinished(outcome *action.Outcome) error {
+func unfinished(outcome *action.Outcome, doing string) error {
 	failure := outcome.Halted
 	if rest := slices.Concat(outcome.Problems, outcome.Unknown); len(rest) > 0 {
-		failure = cmp.Or(failure, rest[0].About("archiving %s", rest[0].Key))
+		failure = cmp.Or(failure, rest[0].About("%s %s", doing, rest[0].Key))
 	}
 	if failure == nil {
 		return outcome.Superseded

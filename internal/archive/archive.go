@@ -2,14 +2,14 @@
 package archive
 
 import (
-	"context"
-	"maps"
 	"slices"
+	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
 	"github.com/conclusionxforce/quay-config-operator/internal/item"
+	"github.com/conclusionxforce/quay-config-operator/internal/lapse"
 	"github.com/conclusionxforce/quay-config-operator/internal/model"
 	"github.com/conclusionxforce/quay-config-operator/internal/plan"
 	"github.com/conclusionxforce/quay-config-operator/quayclient"
@@ -37,7 +37,7 @@ func Build(in plan.Input) *Plan {
 	p.rules, p.baselineRules = model.ByGrantee(model.Rules(in.Desired)), model.ByGrantee(model.Rules(&model.Desired{Baseline: in.Desired.Baseline}))
 	p.grants(p.teams())
 	p.defaultPermissions()
-	p.overlaps()
+	p.endTemporary()
 	p.prunePolicies("")
 	p.organizationMirror()
 	for _, repo := range p.observed.Repositories {
@@ -46,9 +46,7 @@ func Build(in plan.Input) *Plan {
 	}
 	slices.SortStableFunc(p.Changes, action.CompareChanges)
 	slices.SortFunc(p.Problems, item.Problem.Compare)
-	for _, list := range slices.SortedFunc(maps.Keys(p.observed.Unknown), item.Key.Compare) {
-		p.Unknown = append(p.Unknown, item.Problem{Key: list, Problem: p.observed.Unknown[list]})
-	}
+	p.Unknown = p.observed.Unknown.Problems()
 	return &p.Plan
 }
 
@@ -62,17 +60,26 @@ func (p *planner) lower(verb item.Verb, key item.Key, detail string, op action.O
 	return change
 }
 
-// overlaps ends those that run, since nobody would later.
-func (p *planner) overlaps() {
-	for robot, twin := range p.observed.Twins {
-		if _, spare := twin.Accounts(robot); twin.Overlaps(p.inventory.Tokens[robot]) {
-			change := p.lower(item.Update, item.Scope(api.KindToken, robot), "the old login ends", func(ctx context.Context, run *action.Run) error {
-				_, err := run.Quay.RegenerateRobotToken(ctx, run.Org, spare)
-				return err
-			})
-			p.HandMade[change] = false
-		}
+// endOfTime is later than any expiresAt.
+var endOfTime = time.Date(10000, time.January, 2, 0, 0, 0, 0, time.UTC)
+
+// endTemporary ends all that would end later, since nobody would see to that. It replaces the other changes to those items.
+func (p *planner) endTemporary() {
+	withOrphans := p.inventory.Clone()
+	for key := range p.inventory.Orphans {
+		withOrphans.Items[key] = p.inventory.Items[key]
 	}
+	endings, gone := lapse.Changes(p.desired.Name, p.observed, withOrphans, endOfTime)
+	// What is only lowered goes lower still.
+	endings = slices.DeleteFunc(endings, func(change *action.Change) bool {
+		return change.Verb != item.Remove && change.Key.Kind != api.KindToken
+	})
+	for _, change := range endings {
+		gone[change.Key] = true
+	}
+	p.Changes = append(slices.DeleteFunc(p.Changes, func(change *action.Change) bool {
+		return gone[change.Key] || gone[change.Key.Root()] || gone[item.GranteeAt(change.Key).Key()]
+	}), endings...)
 }
 
 func (p *planner) prunePolicies(repo string) {

@@ -24,6 +24,8 @@ type Inventory struct {
 	Spared map[string]bool
 	// Former holds the items that had Quay delete images, and were in force a short while ago.
 	Former map[item.Key]Former
+	// Ends holds the expiresAt with which an item was last applied. An orphan keeps its own.
+	Ends map[item.Key]time.Time
 
 	// Tokens follows each declared robot's token. Like the next two, it goes by the robot's short name.
 	Tokens map[string]api.RobotStatus
@@ -94,7 +96,7 @@ type Following struct {
 // New returns an empty inventory.
 func New() Inventory {
 	return Inventory{
-		Items: map[item.Key]Record{}, Orphans: map[item.Key]bool{}, Spared: map[string]bool{}, Former: map[item.Key]Former{},
+		Items: map[item.Key]Record{}, Orphans: map[item.Key]bool{}, Spared: map[string]bool{}, Former: map[item.Key]Former{}, Ends: map[item.Key]time.Time{},
 		Tokens: map[string]api.RobotStatus{}, Kept: map[string]time.Time{}, InUse: map[string]time.Time{}, Accounts: item.Accounts{},
 	}
 }
@@ -107,6 +109,7 @@ func (i Inventory) Clone() Inventory {
 	maps.Copy(clone.Orphans, i.Orphans)
 	maps.Copy(clone.Spared, i.Spared)
 	maps.Copy(clone.Former, i.Former)
+	maps.Copy(clone.Ends, i.Ends)
 	maps.Copy(clone.Tokens, i.Tokens)
 	maps.Copy(clone.Kept, i.Kept)
 	maps.Copy(clone.InUse, i.InUse)
@@ -135,6 +138,7 @@ func (i Inventory) SetSent(key item.Key, sent string) {
 // Forget drops an item that is gone from Quay, or no longer managed.
 func (i Inventory) Forget(key item.Key) {
 	delete(i.Items, key)
+	delete(i.Ends, key)
 	if key.Kind == api.KindRobot {
 		delete(i.Kept, key.Name)
 	}
@@ -158,6 +162,7 @@ func (i Inventory) Without(fates map[item.Key]item.Fate) Inventory {
 			}
 		}
 	}
+	maps.Copy(rest.Ends, i.Ends)
 	return rest
 }
 

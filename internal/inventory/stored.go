@@ -21,6 +21,8 @@ const (
 	entryFollowing api.ItemKind = "follows baseline"
 	// formerPrefix stands before the kind of an item that is no longer in force.
 	formerPrefix = "former "
+	// endPrefix stands before the kind of an item that expires.
+	endPrefix = "end of "
 	// entryWidening is read, and no longer written: it marked a prune policy that was listed while it waited for approval.
 	entryWidening api.ItemKind = "widening prune policy"
 )
@@ -66,7 +68,8 @@ func Load(status *api.QuayOrganizationStatus) Inventory {
 
 // load reports false for an entry that can only be a remark on another.
 func (i *Inventory) load(key item.Key, entry api.InventoryEntry) bool {
-	former := key
+	former, ending := key, key
+	ending.Kind = api.ItemKind(strings.TrimPrefix(string(key.Kind), endPrefix))
 	former.Kind = api.ItemKind(strings.TrimPrefix(string(key.Kind), formerPrefix))
 	switch {
 	case item.Known(key) && entry.Source == orphaned:
@@ -75,6 +78,8 @@ func (i *Inventory) load(key item.Key, entry api.InventoryEntry) bool {
 		i.Items[key] = recordOf(entry)
 	case item.Known(former):
 		i.Former[former] = formerIn(entry.Note)
+	case item.Known(ending):
+		i.Ends[ending] = timeIn(entry.Note)
 	case key.Kind == entryKept:
 		i.Kept[key.Of] = timeIn(entry.Note)
 	case key.Kind == entryInUse:
@@ -163,6 +168,10 @@ func (i Inventory) remarks() map[item.Key]remark {
 	for key, former := range i.Former {
 		key.Kind = formerPrefix + key.Kind
 		remarks[key] = remark{note: noteOfFormer(former)}
+	}
+	for key, end := range i.Ends {
+		key.Kind = endPrefix + key.Kind
+		remarks[key] = remark{note: noteOfTime(end)}
 	}
 	for robot, until := range i.Kept {
 		remarks[item.Scope(entryKept, robot)] = remark{note: noteOfTime(until)}

@@ -155,6 +155,9 @@ func TestWhatThisReleaseAddsIsReadWhole(t *testing.T) {
 			entries: "{kind: former mirroring, of: web, names: [f00d], note: '2030-03-01T12:00:00Z 17'}, {kind: former tag expiration, names: ['3600'], note: '2030-03-01T12:00:00Z'}",
 			want:    inventory.Inventory{Former: map[item.Key]inventory.Former{mirroring: {Until: noon, LastPush: 17}, expiration: {Until: noon}}},
 		},
+		"an item's end": {
+			entries: "{kind: end of team, names: [devs], note: '2030-03-01T12:00:00Z'}", want: inventory.Inventory{Ends: map[item.Key]time.Time{item.Team("devs"): noon}},
+		},
 		"a spared repository": {entries: "{kind: spared repository, names: [web]}", want: inventory.Inventory{Spared: map[string]bool{"web": true}}},
 		"following a baseline": {
 			entries: "{kind: follows baseline, names: [main], note: f00d}", want: inventory.Inventory{Following: inventory.Following{Connection: "main", Approval: "f00d"}},

@@ -50,3 +50,16 @@ func DefaultGrantee(org string, permission quayclient.DefaultPermission) Grantee
 	}
 	return GranteeOf(org, permission.Name)
 }
+
+// GranteeAt returns that of a grant, a rule or a default permission, or the zero Grantee.
+func GranteeAt(key Key) (grantee Grantee) {
+	switch key.Kind {
+	case api.KindGrant:
+		grantee = ParseGrantee(key.Name)
+	case api.KindRepositoryRule:
+		grantee = GranteeIn(RuleIn(key).Permission)
+	case api.KindDefaultPermission:
+		grantee, _ = DefaultPermissionIn(key)
+	}
+	return grantee
+}

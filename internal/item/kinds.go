@@ -49,7 +49,7 @@ type Kind struct {
 	DeletesImages bool
 	// Setting is set if the item is a setting that has a safe value.
 	Setting bool
-	// Orphanable is set if unmanagedAccess: Remove could take the item, or a team that it names.
+	// Orphanable is set if unmanagedAccess: Remove could take the item or a team that it names, or if archiving must know of it.
 	Orphanable bool
 	// GoesWith is the kind whose removal has Quay delete it too, other than its parent.
 	GoesWith api.ItemKind
@@ -89,9 +89,9 @@ var kinds = []Kind{
 	{name: api.KindTeamSync, Parent: api.KindTeam, ReadWith: api.KindMember, Feature: &Feature{Flag: "TEAM_SYNCING", Since: "3.5"},
 		Logged: Logged{Add: {"enable_team_sync"}, Remove: {"disable_team_sync"}}},
 
-	{name: api.KindDefaultPermission, Loss: LossAccess, Counted: true, declared: declaredDefaultPermissions,
+	{name: api.KindDefaultPermission, Loss: LossAccess, Counted: true, Orphanable: true, declared: declaredDefaultPermissions,
 		Logged: Logged{Add: {"create_prototype_permission"}, Update: {"modify_prototype_permission"}, Remove: {"delete_prototype_permission"}}},
-	{name: api.KindRepositoryRule, declared: declaredRules},
+	{name: api.KindRepositoryRule, Orphanable: true, declared: declaredRules},
 	// Undeclared applications and prune policies are reported, so they are always read.
 	{name: api.KindApplication, Loss: LossCredential, Counted: true,
 		declared: organizationHas(api.KindApplication, func(*api.Contents) bool { return true }),

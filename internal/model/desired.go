@@ -35,8 +35,8 @@ type Desired struct {
 	AccessRules map[item.Key]bool
 	// Expired holds what has left the contents by time: each entry with its expiresAt, and what depends on one without.
 	Expired map[item.Key]api.Timestamp
-	// NextExpiry is when the next entry does, if any will.
-	NextExpiry time.Time
+	// Ends holds the time of each item that has an expiresAt, past or future.
+	Ends map[item.Key]time.Time
 
 	// Connection is the zero value if the organization has credentials of its own.
 	Connection Connection

@@ -10,40 +10,66 @@ import (
 )
 
 // Expire takes out the entries whose time has come, and what refers to them. It is called once, when the contents are complete.
-// invalid has the teams and robots of resources that are not applied, whose dates count all the same.
-func (d *Desired) Expire(now time.Time, invalid api.Contents) {
-	d.Expired, d.Baseline.QuayTeams = map[item.Key]api.Timestamp{}, slices.Clone(d.Baseline.QuayTeams)
-	e := expiry{d, now, map[item.Key]bool{}}
-	e.principals(&invalid)
+// refused holds the ends that were last applied for resources that are refused now. Those count all the same.
+func (d *Desired) Expire(now time.Time, refused map[item.Key]time.Time) {
+	d.Expired, d.Ends, d.Baseline.QuayTeams = map[item.Key]api.Timestamp{}, map[item.Key]time.Time{}, slices.Clone(d.Baseline.QuayTeams)
+	e := expiry{d, now, map[item.Key]bool{}, map[item.Key]bool{}}
+	for key, end := range refused {
+		e.recorded(key, api.Expiry{ExpiresAt: api.Timestamp(end.Format(time.RFC3339))})
+	}
 	for _, contents := range []*api.Contents{&d.Contents, &d.Baseline} {
 		e.principals(contents)
 		e.grants(contents)
 	}
 	// Several entries may stand for one rule, which lasts as long as any of them.
 	maps.DeleteFunc(d.Expired, func(key item.Key, _ api.Timestamp) bool { return e.lasting[key] })
+	maps.DeleteFunc(d.Ends, func(key item.Key, _ time.Time) bool { return e.endless[key] })
 	if len(d.Expired) > 0 {
 		e.referrers()
 	}
 }
 
+// NextExpiry returns the first end after a time, or the zero time.
+func (d *Desired) NextExpiry(now time.Time) (next time.Time) {
+	for _, end := range d.Ends {
+		if end.After(now) && (next.IsZero() || end.Before(next)) {
+			next = end
+		}
+	}
+	return next
+}
+
 // expiry changes only the lists of robots, teams and repositories in place. The rest is shared with the declarations.
 type expiry struct {
 	*Desired
-	now     time.Time
-	lasting map[item.Key]bool
+	now time.Time
+	// lasting holds the items with an entry that has not expired, and endless those with one that never will.
+	lasting, endless map[item.Key]bool
 }
 
 // ends reports whether an entry has expired, and notes that or when it will.
 func (e expiry) ends(key item.Key, entry api.Expiry) bool {
+	if end := entry.End(); end.IsZero() {
+		e.endless[key] = true
+	} else if end.After(e.Ends[key]) {
+		e.Ends[key] = end
+	}
 	if entry.Expired(e.now) {
 		e.Expired[key] = entry.ExpiresAt
 		return true
 	}
 	e.lasting[key] = true
-	if end := entry.End(); !end.IsZero() && (e.NextExpiry.IsZero() || end.Before(e.NextExpiry)) {
-		e.NextExpiry = end
-	}
 	return false
+}
+
+// recorded is ends for an item of the inventory. A rule there stands for an entry of access.
+func (e expiry) recorded(key item.Key, entry api.Expiry) {
+	if key.Kind != api.KindRepositoryRule {
+		e.ends(key, entry)
+		return
+	}
+	rule := item.RuleIn(key)
+	e.access(item.GranteeIn(rule.Permission), []api.Access{{Role: rule.Role, Repositories: rule.Repositories, Expiry: entry}})
 }
 
 // endsWith is ends for an item that refers to a team or robot.
@@ -70,11 +96,10 @@ func (e expiry) principals(contents *api.Contents) {
 
 func (e expiry) access(grantee item.Grantee, entries []api.Access) []api.Access {
 	return without(entries, func(access api.Access) bool {
-		ended := e.ends(item.Rule(grantee, access.Role, access.Repositories), access.Expiry)
-		if ended && CoversAll(access.Repositories) {
-			e.Expired[item.DefaultPermission(grantee, "")] = ""
+		if byDefault := item.DefaultPermission(grantee, ""); CoversAll(access.Repositories) && e.ends(byDefault, access.Expiry) {
+			e.Expired[byDefault] = ""
 		}
-		return ended
+		return e.ends(item.Rule(grantee, access.Role, access.Repositories), access.Expiry)
 	})
 }
 

@@ -21,7 +21,8 @@ type Rule struct {
 	Paused bool
 }
 
-func ruleOf(key item.Key, baseline bool) Rule {
+// RuleOf returns the rule that a key stands for.
+func RuleOf(key item.Key, baseline bool) Rule {
 	r := item.RuleIn(key)
 	return Rule{Key: key, Grantee: item.GranteeIn(r.Permission), Role: r.Role, Globs: r.Repositories, Matches: spelling.Globs(r.Repositories), Baseline: baseline}
 }
@@ -29,7 +30,7 @@ func ruleOf(key item.Key, baseline bool) Rule {
 // Rules returns the baseline's, then the organization's own.
 func Rules(d *Desired) (rules []Rule) {
 	for i, r := range slices.Concat(d.Baseline.QuayRepositoryPerms, d.QuayRepositoryPerms) {
-		rules = append(rules, ruleOf(item.Rule(item.GranteeIn(r.Permission), r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
+		rules = append(rules, RuleOf(item.Rule(item.GranteeIn(r.Permission), r.Role, r.Repositories), i < len(d.Baseline.QuayRepositoryPerms)))
 	}
 	return rules
 }
@@ -39,7 +40,7 @@ func DroppedRules(d *Desired, inventory inventory.Inventory) (dropped []Rule) {
 	current := Rules(d)
 	for key, record := range inventory.Items {
 		if key.Kind == api.KindRepositoryRule && !slices.ContainsFunc(current, func(r Rule) bool { return r.Key == key }) {
-			dropped = append(dropped, ruleOf(key, record.Baseline))
+			dropped = append(dropped, RuleOf(key, record.Baseline))
 		}
 	}
 	return dropped

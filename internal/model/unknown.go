@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
@@ -140,4 +141,12 @@ func (o *Observed) AssumeRepository(name string) {
 	if name != "" && o.Repositories[name] == nil && o.IsUnknown(RepositoryList) {
 		o.Repositories[name] = &Repository{Repository: quayclient.Repository{Name: name, HasTags: true}, Grants: map[item.Grantee]api.Role{}}
 	}
+}
+
+// Problems lists the faults, in a stable order.
+func (u Unknown) Problems() (faults []item.Problem) {
+	for _, list := range slices.SortedFunc(maps.Keys(u), item.Key.Compare) {
+		faults = append(faults, item.Problem{Key: list, Problem: u[list]})
+	}
+	return faults
 }

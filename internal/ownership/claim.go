@@ -135,11 +135,16 @@ func untouched(o *model.Observed) bool {
 	return len(o.Robots)+len(o.Repositories)+len(o.DefaultPermissions)+len(o.Applications)+len(o.Prune) == 0
 }
 
-// DeletionPolicy returns what deleting a resource does to the organization as Quay shows it.
-// A resource that has yet to take the marker from another cluster does nothing.
-func (c Claim) DeletionPolicy(org *api.QuayOrganization, observed *model.Observed) api.DeletionPolicy {
+// Holds reports whether the organization is the claimant's, and not one that it has yet to take from another cluster.
+func (c Claim) Holds(observed *model.Observed) bool {
 	found, _ := MarkerIn(observed)
-	if marker, ours := c.Proven(observed); ours && !c.ofAnotherCluster(found) {
+	_, ours := c.Proven(observed)
+	return ours && !c.ofAnotherCluster(found)
+}
+
+// DeletionPolicy returns what deleting a resource does to the organization as Quay shows it.
+func (c Claim) DeletionPolicy(org *api.QuayOrganization, observed *model.Observed) api.DeletionPolicy {
+	if marker, _ := c.Proven(observed); c.Holds(observed) {
 		return org.EffectiveDeletionPolicy(marker.Ownership())
 	}
 	return api.DeletionOrphan

@@ -57,7 +57,14 @@ func (p *planner) undecided(key item.Key, grantee item.Grantee, ruling ruling) b
 
 // frozenGrants plans for the repository of a refused resource, which follows the baseline, and loses what has expired, all the same.
 func (p *planner) frozenGrants(have *model.Repository, defaults defaults) {
-	for grantee, ruling := range p.rulingsOn(have.Name) {
+	rulings := p.rulingsOn(have.Name)
+	for grantee, role := range have.Grants {
+		if p.Desired.Expired[item.Grant(have.Name, grantee)] != "" && !p.denies(grantee) {
+			p.unlistedGrant(have.Name, grantee, role, rulings[grantee], defaults.roles[grantee])
+			delete(rulings, grantee)
+		}
+	}
+	for grantee, ruling := range rulings {
 		key, role := item.Grant(have.Name, grantee), have.Grants[grantee]
 		ends := slices.ContainsFunc(ruling.dropped, func(r model.Rule) bool { return (r.Baseline || p.Desired.Expired[r.Key] != "") && r.Role == role })
 		switch {

@@ -194,6 +194,7 @@ func draft(in Input, removals *removal.Policy) *planner {
 	p.leaveUnknown()
 	p.skipRefused()
 	p.forgetUnasked()
+	p.recordEnds()
 	p.sort()
 	return p
 }
@@ -222,13 +223,27 @@ func (p *planner) keepUnseen() {
 	}
 	for key := range p.Inventory.Orphans {
 		unread := key.Kind == api.KindNotification && !p.Desired.RemoveUnmanaged && p.Observed.Has(key.Root()) && !p.declared[key.Root()]
-		if unread || p.Desired.IsFrozen(key) {
+		if unread || p.ofOrphan(key) || p.Desired.IsFrozen(key) {
 			p.Intent.Orphans[key] = true
 		}
 	}
 	frozen := func(robot string) bool { return p.Desired.IsFrozen(item.Robot(robot)) }
 	keep(p.Intent.Tokens, p.Inventory.Tokens, frozen)
 	keep(p.Intent.Kept, p.Inventory.Kept, frozen)
+}
+
+// recordEnds notes when each item expires. Archiving needs the orphans' too, since attachments may go first when their namespace is deleted.
+func (p *planner) recordEnds() {
+	for key, end := range p.Inventory.Ends {
+		if !p.declared[key] && (p.Intent.Has(key) || p.Intent.Orphans[key]) {
+			p.Intent.Ends[key] = end
+		}
+	}
+	for key, end := range p.Desired.Ends {
+		if p.Intent.Has(key) {
+			p.Intent.Ends[key] = end
+		}
+	}
 }
 
 // unseen reports whether an item was not compared with Quay.

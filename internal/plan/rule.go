@@ -28,11 +28,23 @@ func (p *planner) rules() {
 			p.warn(r.Key, "it matches no repository; write their names without the organization's")
 		}
 	}
+	for key := range p.Inventory.Orphans {
+		if key.Kind == api.KindRepositoryRule && p.ofOrphan(key) {
+			r := model.RuleOf(key, false)
+			r.Paused = true
+			p.activeRules = append(p.activeRules, r)
+		}
+	}
 	p.droppedRules = model.DroppedRules(p.Desired, p.Inventory)
 	for _, r := range p.droppedRules {
 		p.retain(r.Key)
 		p.retiring[r.Key] = []item.Key{r.Grantee.Key()}
 	}
+}
+
+// ofOrphan reports whether an orphan stands for the access of a team or robot that is still one.
+func (p *planner) ofOrphan(key item.Key) bool {
+	return key.Kind != api.KindGrant && p.Intent.Orphans[item.GranteeAt(key).Key()] && !p.declared[key]
 }
 
 // ruling is what the rules say about one grantee on one repository.

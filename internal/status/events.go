@@ -51,6 +51,15 @@ func Archived(organization string, handMade []*action.Change, finished bool) []E
 	return []Event{event}
 }
 
+// Lapsed returns the Event, if any, for access that has ended while no spec was applied.
+func Lapsed(made []*action.Change) []Event {
+	if len(made) == 0 {
+		return nil
+	}
+	const summary = "Ended expired access: "
+	return []Event{{corev1.EventTypeNormal, ReasonApplied, summary + enumerate(lines(made), maxNoteBytes-len(summary))}}
+}
+
 // Warnings returns an Event for a problem that the stored resource does not show yet, or for other changes than those that waited before.
 func Warnings(stored, next *api.QuayOrganization, shown *problem.Problem) []Event {
 	if waits := DeletionWaits(stored, shown); waits != nil {

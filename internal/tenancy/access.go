@@ -3,6 +3,7 @@ package tenancy
 import (
 	"maps"
 	"slices"
+	"time"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
 	"github.com/conclusionxforce/quay-config-operator/internal/inventory"
@@ -45,16 +46,19 @@ func (u *Union) followOwners() {
 	}
 }
 
-// heldByInvalid returns what the attachments declare that hold their item, and are refused only for a typo.
-// One that asks for more than it may removes nothing, by a date no more than by its deletion.
-func (u *Union) heldByInvalid() (held api.Contents) {
-	declared := item.Roots(&u.Desired.Contents)
-	for _, v := range u.Verdicts {
-		if v.incumbent && v.Problem != nil && v.Problem.Reason == api.ReasonInvalidSpec && !declared[v.Item] {
-			appendItems(&held, &v.declaration.Contents)
+// endsOfRefused returns the ends with which the items of refused attachments were last applied.
+func (u *Union) endsOfRefused() map[item.Key]time.Time {
+	ends, declared := map[item.Key]time.Time{}, item.Roots(&u.Desired.Contents)
+	for key, end := range u.Inventory.Ends {
+		owner := key.Root()
+		if u.Inventory.Items[key].OfAccess {
+			owner = item.GranteeAt(key).Key()
+		}
+		if u.Desired.IsFrozen(owner) && !declared[owner] {
+			ends[key] = end
 		}
 	}
-	return held
+	return ends
 }
 
 // expiryWarnings lists the entries that have expired.

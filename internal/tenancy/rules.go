@@ -56,8 +56,13 @@ func (u *Union) checkOrganization() (declaration, *problem.Problem) {
 	setting.Restore(&own.Contents, u.Inventory)
 	a := audit{Union: u}
 	a.claim(org)
-	refusal := cmp.Or(u.ConnectionProblem, u.AssignedAway(), u.checkConnection(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
+	refusal := cmp.Or(u.CredentialsProblem(), problem.OfFields(api.ReasonInvalidSpec, faults), notAllowed(append(a.faults, u.exceeds(own)...)))
 	return declaration{Declaration: own, rotations: rotationRequests(org, own, robotsToRotate(org)...)}, refusal
+}
+
+// CredentialsProblem says why the organization may not use the credentials that it names, if it may not.
+func (u *Union) CredentialsProblem() *problem.Problem {
+	return cmp.Or(u.ConnectionProblem, u.AssignedAway(), u.checkConnection())
 }
 
 func (a *audit) adoption(org *api.QuayOrganization) {

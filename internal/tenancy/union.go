@@ -177,7 +177,7 @@ func (u Union) resolved() *Union {
 	}
 	u.enrol(room.items)
 	desired.UseAccounts(u.accounts)
-	desired.Expire(u.Time, u.heldByInvalid())
+	desired.Expire(u.Time, u.endsOfRefused())
 	desired.GrantAccess()
 	for key, record := range u.Inventory.Items {
 		// Its resource is gone: it was let go, someone removed the finalizer by hand, or it has yet to be restored.

@@ -33,3 +33,29 @@ func TestAccessReachesPushedRepositoriesAndEndsByItself(t *testing.T) {
 	n.gets(n.org(), spec(api.RoleRead, time.Now().Add(3*time.Second)), api.ReasonConverged)
 	n.eventually(func(c *assert.CollectT) { assert.False(c, n.pulls(contractor, docs)) })
 }
+
+func TestTemporaryAccessOutlastsNeitherATypoNorAnArchiving(t *testing.T) {
+	s := newSpaceIf(t, quay.HasOwnUsers() && !quay.Config.Features["MAILING"], quaytest.Options{})
+	developer, contractor, guest := s.newPerson("developer"), s.newPerson("contractor"), s.newPerson("guest")
+	s.offer(`allow: [CreateRepositories], `)
+	n := s.tenant("edit")
+	spec := func(end time.Time) string {
+		return s.through() + fmt.Sprintf(`deletionPolicy: Archive, quayRobots: [{name: audit, access: [{expiresAt: "2999-01-01"}], secret: {name: audit}}],
+			quayTeams: [{name: devs, role: creator, members: [%s]}, {name: guests, members: [%s], access: [{}], expiresAt: "2999-01-01"},
+			{name: contractors, members: [%s], access: [{}], expiresAt: %q}]`, developer.Username, guest.Username, contractor.Username, end.Format(time.RFC3339))
+	}
+	n.gets(n.org(), spec(time.Now().Add(24*time.Hour)), api.ReasonConverged)
+	web, robot := n.pushNew(developer, "web"), n.deliveredLogin("audit")
+	assert.True(t, n.pulls(contractor, web))
+
+	n.gets(n.org(), spec(time.Now().Add(10*time.Second)), api.ReasonConverged)
+	n.gets(n.org(), s.through()+`deletionPolicy: Archive, quayTeams: [{name: devs, expiresAt: "2030-02-30"}]`, api.ReasonInvalidSpec)
+	n.eventually(func(c *assert.CollectT) { assert.False(c, n.pulls(contractor, web)) })
+	assert.True(t, n.pulls(guest, web))
+	assert.True(t, n.pulls(robot, web))
+
+	n.remove(n.org())
+	assert.False(t, n.pulls(guest, web))
+	assert.False(t, n.pulls(robot, web))
+	assert.True(t, n.pulls(developer, web))
+}

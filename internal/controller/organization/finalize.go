@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/conclusionxforce/quay-config-operator/api/v1alpha1"
-	"github.com/conclusionxforce/quay-config-operator/internal/action"
 	"github.com/conclusionxforce/quay-config-operator/internal/apply"
 	"github.com/conclusionxforce/quay-config-operator/internal/connection"
 	"github.com/conclusionxforce/quay-config-operator/internal/controller/shared"
@@ -83,8 +82,7 @@ func (r *Reconciler) deleteInQuay(ctx context.Context, union *tenancy.Union, qua
 
 // archive leaves the Secrets, with their links and copies, since their robots stay.
 func (r *Reconciler) archive(ctx context.Context, union *tenancy.Union, conn *connection.Connection) error {
-	steering := apply.Steering{Wanted: func(ctx context.Context, _ *action.Change) error { return r.unedited(ctx, union) }}
-	handMade, err := apply.Archive(ctx, conn, union, r.claim(union), steering)
+	handMade, err := apply.Archive(ctx, conn, union, r.claim(union), r.whileUnedited(union))
 	shared.Record(context.WithoutCancel(ctx), r.Cluster, eventTarget(union), status.Archived(union.Desired.Name, handMade, err == nil)...)
 	if err == nil {
 		log.FromContext(ctx).Info("Archived the organization in Quay", "organization", union.Desired.Name)

@@ -86,6 +86,7 @@ func (r *Reconciler) pass(ctx, work context.Context, name types.NamespacedName, 
 	work = withPriority(work, cause)
 	result, err := r.act(work, union, logStep)
 	r.retractOffer(ctx, result, err)
+	result, err = r.lapseDespite(work, union, result, err)
 	if errors.Is(err, schedule.ErrNoTurn) {
 		if result.Outcome != nil {
 			// A long plan has stopped after its revocations, which status must not forget.

@@ -64,7 +64,7 @@ func (r *Reconciler) report(ctx context.Context, result status.Result, ending er
 
 	next := followUp{deadlines: result.Due}
 	if result.Exists() {
-		next.deadlines = append(next.deadlines, result.Desired.NextExpiry)
+		next.deadlines = append(next.deadlines, result.Desired.NextExpiry(result.Time))
 		shown, err := r.reportOrganization(ctx, result)
 		if tooLarge, is := errors.AsType[*problem.Problem](err); is {
 			// The stored status holds the intent, so staying with it forgets no more than a crash would.

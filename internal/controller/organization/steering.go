@@ -195,6 +195,11 @@ func (r *Reconciler) unedited(ctx context.Context, union *tenancy.Union) error {
 	return nil
 }
 
+// whileUnedited steers a plan that is simply given up after an edit.
+func (r *Reconciler) whileUnedited(union *tenancy.Union) apply.Steering {
+	return apply.Steering{Wanted: func(ctx context.Context, _ *action.Change) error { return r.unedited(ctx, union) }}
+}
+
 // unchanged is unedited by the API server, and also for what decides the fate of one item.
 func (r *Reconciler) unchanged(ctx context.Context, union *tenancy.Union, key item.Key) error {
 	if err := watch.Loader(r.Cluster).Unchanged(ctx, union.Snapshot, key); err != nil {
