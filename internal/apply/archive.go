@@ -21,12 +21,17 @@ const archiveReads = 3
 // Archive takes away every right to write, and releases the marker once a read shows none left. So after a crash, the claim still holds.
 // It returns what it has changed of that which was made by hand. Its error is a *problem.Problem or ErrSuperseded.
 func Archive(ctx context.Context, conn *connection.Connection, union *tenancy.Union, claim ownership.Claim, steering Steering) (handMade []*action.Change, err error) {
-	for range archiveReads {
+	for read := range archiveReads {
 		seen, err := observe.ForArchive(ctx, conn, union, claim)
 		if err != nil {
 			return handMade, err
 		}
-		planned := archive.Build(seen.Input(union, time.Now()))
+		in := seen.Input(union, time.Now())
+		if read > 0 {
+			// What was temporary has ended, and a grant that was lowered could now pass for one of those.
+			in.Inventory.Ends = nil
+		}
+		planned := archive.Build(in)
 		outcome := Apply(ctx, conn, seen, &planned.Plan, steering)
 		seen.Discard()
 		handMade = append(handMade, slices.DeleteFunc(outcome.Made, func(change *action.Change) bool { return !planned.HandMade[change] })...)

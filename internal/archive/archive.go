@@ -35,9 +35,10 @@ type planner struct {
 func Build(in plan.Input) *Plan {
 	p := &planner{Plan: Plan{HandMade: map[*action.Change]bool{}}, desired: in.Desired, observed: in.Observed, inventory: in.Inventory}
 	p.rules, p.baselineRules = model.ByGrantee(model.Rules(in.Desired)), model.ByGrantee(model.Rules(&model.Desired{Baseline: in.Desired.Baseline}))
-	p.grants(p.teams())
+	demotions := p.teams()
+	p.grants(demotions)
 	p.defaultPermissions()
-	p.endTemporary()
+	p.endTemporary(demotions)
 	p.prunePolicies("")
 	p.organizationMirror()
 	for _, repo := range p.observed.Repositories {
@@ -64,15 +65,17 @@ func (p *planner) lower(verb item.Verb, key item.Key, detail string, op action.O
 var endOfTime = time.Date(10000, time.January, 2, 0, 0, 0, 0, time.UTC)
 
 // endTemporary ends all that would end later, since nobody would see to that. It replaces the other changes to those items.
-func (p *planner) endTemporary() {
+func (p *planner) endTemporary(demotions []demotion) {
 	withOrphans := p.inventory.Clone()
 	for key := range p.inventory.Orphans {
-		withOrphans.Items[key] = p.inventory.Items[key]
+		withOrphans.Items[key] = inventory.Record{}
 	}
 	endings, gone := lapse.Changes(p.desired.Name, p.observed, withOrphans, endOfTime)
-	// What is only lowered goes lower still.
 	endings = slices.DeleteFunc(endings, func(change *action.Change) bool {
-		return change.Verb != item.Remove && change.Key.Kind != api.KindToken
+		grantee := item.GranteeAt(change.Key)
+		keepsRead := !gone[grantee.Key()] && slices.ContainsFunc(demotions, func(demoted demotion) bool { return demoted.grantee == grantee })
+		// What is only lowered goes lower still.
+		return keepsRead || change.Verb != item.Remove && change.Key.Kind != api.KindToken
 	})
 	for _, change := range endings {
 		gone[change.Key] = true

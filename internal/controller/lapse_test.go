@@ -90,6 +90,26 @@ func TestAccessExpiresWhileNoSpecIsApplied(t *testing.T) {
 		w.withTemporaryAccess("").declare(throughCentral + strings.ReplaceAll(temporaryPrincipals+temporaryGrants, ", "+tomorrow, "")).converge()
 		assert.Empty(w, w.declare(throughCentral+typo).sleepDays(1).forgetRequests().settle().quay.Requests().Writes())
 	})
+	run(t, "and an attached robot that is invalid too does not get it back", func(w *world) {
+		w.declare(webAndDocs).attach("quayRobots: [{name: temp, access: [{role: write}], " + tomorrow + "}]").converge()
+		w.attach(`quayRobots: [{name: temp, access: [{repositories: "[a-"}]}]`).settle()
+		assert.Empty(w, w.declare(typo).sleepDays(1).settle().rolesOf("acme+temp"))
+		assert.Empty(w, w.declare(webAndDocs).settle().sleepDays(1).settle().rolesOf("acme+temp"))
+	})
+	run(t, "and a default permission does not stand in for an entry of perms", func(w *world) {
+		w.declare("quayDefaultPerms: [{name: carol, role: write, creator: bob}]" + temporaryGrants).converge()
+		assert.Empty(w, w.declare(typo).sleepDays(1).settle().rolesOf("carol"))
+	})
+	run(t, "and a later team of the same name is someone else's", func(w *world) {
+		w.declare("quayTeams: [{name: guests, " + tomorrow + "}]").converge().declare(typo).sleepDays(1).settle()
+		w.byHand(`PUT /organization/acme/team/guests {"role":"member"}`).settle().declare("").converge()
+		assert.Contains(w, w.inQuay().Teams, "guests")
+	})
+	run(t, "and while an earlier removal waits for approval", func(w *world) {
+		w.declare(limit(0) + "quayTeams: [{name: guests, access: [{}], " + tomorrow + "}]" + webAndDocs).converge()
+		w.declare(limit(0) + webAndDocs).settle().requireReason(api.ReasonApprovalRequired)
+		assert.NotContains(w, w.awaitExpiry().inQuay().Teams, "guests")
+	})
 	for name, refuse := range map[string]func(*world){
 		"while it is suspended": func(w *world) { w.declare(throughCentral + "suspend: true" + typo) },
 		"in Plan mode":          func(w *world) { w.declare(throughCentral + "mode: Plan" + typo) },
@@ -131,6 +151,12 @@ func TestARefusedAttachmentExpiresByItsLastAppliedDates(t *testing.T) {
 		assert.Empty(w, w.rolesOf("carol"))
 		assert.Equal(w, roles{"web": "read"}, w.rolesOf("alice"))
 	})
+	run(t, "and what had none lasts", func(w *world) {
+		w.declare(webAndDocs).attach("quayTeams: [{name: ops, access: [{role: write, " + tomorrow + "}, {}]}]").converge()
+		w.attach(`quayTeams: [{name: ops, access: [{repositories: "[a-"}]}]`).settle().declare(typo).sleepDays(1).settle()
+		assert.Equal(w, []quaytest.DefaultPermission{{Kind: "team", Name: "ops", Role: "read"}}, w.inQuay().DefaultPermissions)
+		assert.Equal(w, everywhere("read"), w.rolesOf("ops"))
+	})
 }
 
 func TestArchivingEndsWhatWouldExpire(t *testing.T) {
@@ -138,6 +164,13 @@ func TestArchivingEndsWhatWouldExpire(t *testing.T) {
 		w.remove(w.withTemporaryAccess(archivedOnDeletion).org())
 		w.settle().requireLapsed("read")
 		assert.True(w, w.marker().Archived)
+	})
+	run(t, "and leaves read to a hand-made grant and an admin team", func(w *world) {
+		w.declare(archivedOnDeletion + `quayTeams: [{name: devs, access: [{repositories: "w*", ` + tomorrow + `}]},
+  {name: leads, role: admin, access: [{repositories: web, ` + tomorrow + `}]}]` + webAndDocs).converge()
+		w.remove(w.byHand(`PUT /repository/acme/web/permissions/team/devs {"role":"write"}`).org())
+		assert.Equal(w, roles{"web": "read"}, w.settle().rolesOf("devs"))
+		assert.Equal(w, everywhere("read"), w.rolesOf("leads"))
 	})
 	run(t, "in attachments that have gone first with their namespace", func(w *world) {
 		w.declare(webAndDocs).attach(temporaryPrincipals).converge().byHand("PUSH acme web").terminateNamespace()

@@ -14,41 +14,30 @@ func (i Inventory) EndsBy(key item.Key, at time.Time) bool {
 	return temporary && i.Has(key) && !end.After(at)
 }
 
-// FirstEnd returns when the first managed item or overlap ends, or the zero time.
-func (i Inventory) FirstEnd() time.Time {
-	var ends []time.Time
+// Deadlines returns when each managed item and each overlap ends, in order, without those that have lapsed.
+func (i Inventory) Deadlines() (ends []time.Time) {
 	for key, end := range i.Ends {
 		if i.Has(key) {
 			ends = append(ends, end)
 		}
 	}
 	for _, token := range i.Tokens {
-		if !token.Overlap.EndsAt.IsZero() {
-			ends = append(ends, token.Overlap.EndsAt.Time)
-		}
+		ends = append(ends, token.Overlap.EndsAt.Time)
 	}
-	if len(ends) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(ends, time.Time.Compare)
+	slices.SortFunc(ends, time.Time.Compare)
+	return slices.DeleteFunc(ends, func(end time.Time) bool { return !end.After(i.LapsedUntil) })
 }
 
-// After returns the inventory once all that ends by a time has lost its access.
-func (i Inventory) After(at time.Time) Inventory {
+// Lapsed returns the inventory once all that ends by a time has lost its access, and the teams among gone are deleted.
+// It keeps a robot and its end, for a later plan to remove it.
+func (i Inventory) Lapsed(at time.Time, gone map[item.Key]bool) Inventory {
 	rest := i.Clone()
-	for key := range i.Ends {
-		if !i.EndsBy(key, at) {
-			continue
-		}
-		// A robot or team may still be in Quay, for a later plan to remove.
-		if delete(rest.Ends, key); key.Kind != api.KindRobot && key.Kind != api.KindTeam {
+	rest.LapsedUntil = at
+	for key := range i.Items {
+		isPrincipal := key.Kind == api.KindRobot || key.Kind == api.KindTeam
+		ofDeletedTeam := key.Root().Kind == api.KindTeam && gone[key.Root()] || item.GranteeAt(key).Type == api.GranteeTeam && gone[item.GranteeAt(key).Key()]
+		if ofDeletedTeam || i.EndsBy(key, at) && !isPrincipal {
 			rest.Forget(key)
-		}
-	}
-	for robot, token := range i.Tokens {
-		if !token.Overlap.EndsAt.After(at) {
-			token.Overlap = api.Overlap{}
-			rest.Tokens[robot] = token
 		}
 	}
 	return rest

@@ -26,6 +26,8 @@ type Inventory struct {
 	Former map[item.Key]Former
 	// Ends holds the expiresAt with which an item was last applied. An orphan keeps its own.
 	Ends map[item.Key]time.Time
+	// LapsedUntil is the time up to which ends have been dealt with since the last plan.
+	LapsedUntil time.Time
 
 	// Tokens follows each declared robot's token. Like the next two, it goes by the robot's short name.
 	Tokens map[string]api.RobotStatus
@@ -105,6 +107,7 @@ func New() Inventory {
 func (i Inventory) Clone() Inventory {
 	clone := New()
 	clone.Following, clone.Safeguards, clone.Refused, clone.RestoredAt = i.Following, i.Safeguards, i.Refused, i.RestoredAt
+	clone.LapsedUntil = i.LapsedUntil
 	maps.Copy(clone.Items, i.Items)
 	maps.Copy(clone.Orphans, i.Orphans)
 	maps.Copy(clone.Spared, i.Spared)
@@ -162,6 +165,7 @@ func (i Inventory) Without(fates map[item.Key]item.Fate) Inventory {
 			}
 		}
 	}
+	// Forget has dropped the orphans' ends, which archiving needs.
 	maps.Copy(rest.Ends, i.Ends)
 	return rest
 }

@@ -19,6 +19,7 @@ const (
 	entryAccount   api.ItemKind = "directory user"
 	entrySpared    api.ItemKind = "spared repository"
 	entryFollowing api.ItemKind = "follows baseline"
+	entryLapsed    api.ItemKind = "lapsed until"
 	// formerPrefix stands before the kind of an item that is no longer in force.
 	formerPrefix = "former "
 	// endPrefix stands before the kind of an item that expires.
@@ -80,6 +81,8 @@ func (i *Inventory) load(key item.Key, entry api.InventoryEntry) bool {
 		i.Former[former] = formerIn(entry.Note)
 	case item.Known(ending):
 		i.Ends[ending] = timeIn(entry.Note)
+	case key.Kind == entryLapsed:
+		i.LapsedUntil = timeIn(entry.Note)
 	case key.Kind == entryKept:
 		i.Kept[key.Of] = timeIn(entry.Note)
 	case key.Kind == entryInUse:
@@ -188,6 +191,9 @@ func (i Inventory) remarks() map[item.Key]remark {
 	}
 	for repo := range i.Spared {
 		remarks[item.Key{Kind: entrySpared, Name: repo}] = remark{}
+	}
+	if !i.LapsedUntil.IsZero() {
+		remarks[item.Key{Kind: entryLapsed}] = remark{note: noteOfTime(i.LapsedUntil)}
 	}
 	if i.Following.Connection != "" {
 		remarks[item.Key{Kind: entryFollowing, Name: i.Following.Connection}] = remark{note: i.Following.Approval}

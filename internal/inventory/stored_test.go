@@ -158,6 +158,7 @@ func TestWhatThisReleaseAddsIsReadWhole(t *testing.T) {
 		"an item's end": {
 			entries: "{kind: end of team, names: [devs], note: '2030-03-01T12:00:00Z'}", want: inventory.Inventory{Ends: map[item.Key]time.Time{item.Team("devs"): noon}},
 		},
+		"what has lapsed":     {entries: "{kind: lapsed until, note: '2030-03-01T12:00:00Z'}", want: inventory.Inventory{LapsedUntil: noon}},
 		"a spared repository": {entries: "{kind: spared repository, names: [web]}", want: inventory.Inventory{Spared: map[string]bool{"web": true}}},
 		"following a baseline": {
 			entries: "{kind: follows baseline, names: [main], note: f00d}", want: inventory.Inventory{Following: inventory.Following{Connection: "main", Approval: "f00d"}},

@@ -120,7 +120,10 @@ func (p *planner) roleEverywhere(rules []model.Rule) (role api.Role) {
 
 func (p *planner) grants(repo *model.Repository) {
 	for grantee, role := range repo.Grants {
-		key, left := item.Grant(repo.Name, grantee), item.HigherRole(model.HighestRole(p.lasting[grantee], repo.Name), p.byDefault[grantee])
+		key, left := item.Grant(repo.Name, grantee), model.HighestRole(p.lasting[grantee], repo.Name)
+		if !p.hasEnded(key) {
+			left = item.HigherRole(left, p.byDefault[grantee])
+		}
 		listed := p.inventory.Has(key) || p.inventory.Orphans[key]
 		ofEndedRule := !listed && slices.ContainsFunc(p.ended[grantee], func(rule model.Rule) bool { return rule.Role == role && rule.Matches(repo.Name) })
 		switch {

@@ -10,12 +10,12 @@ import (
 )
 
 // Expire takes out the entries whose time has come, and what refers to them. It is called once, when the contents are complete.
-// refused holds the ends that were last applied for resources that are refused now. Those count all the same.
-func (d *Desired) Expire(now time.Time, refused map[item.Key]time.Time) {
+// refused holds the entries that were last applied for resources that are refused now. Their dates count all the same.
+func (d *Desired) Expire(now time.Time, refused map[item.Key]api.Expiry) {
 	d.Expired, d.Ends, d.Baseline.QuayTeams = map[item.Key]api.Timestamp{}, map[item.Key]time.Time{}, slices.Clone(d.Baseline.QuayTeams)
 	e := expiry{d, now, map[item.Key]bool{}, map[item.Key]bool{}}
-	for key, end := range refused {
-		e.recorded(key, api.Expiry{ExpiresAt: api.Timestamp(end.Format(time.RFC3339))})
+	for key, entry := range refused {
+		e.recorded(key, entry)
 	}
 	for _, contents := range []*api.Contents{&d.Contents, &d.Baseline} {
 		e.principals(contents)

@@ -151,14 +151,11 @@ func Declarations(d *model.Desired, observed *model.Observed, managed inventory.
 
 // NextDeadline returns the first time after now at which a plan may differ by itself, or the zero time.
 func NextDeadline(d *model.Desired, managed inventory.Inventory, now time.Time) time.Time {
-	times := removal.Deadlines(managed)
+	times := append(removal.Deadlines(managed), managed.Deadlines()...)
 	for _, robot := range d.QuayRobots {
 		if due, scheduled := model.RotationDue(robot, managed.Tokens[robot.Name]); scheduled {
 			times = append(times, due)
 		}
-	}
-	for _, token := range managed.Tokens {
-		times = append(times, token.Overlap.EndsAt.Time)
 	}
 	times = slices.DeleteFunc(times, func(due time.Time) bool { return !due.After(now) })
 	if len(times) == 0 {

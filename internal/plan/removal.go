@@ -71,7 +71,7 @@ func (p *planner) countedAs(key, grantee item.Key) item.Key {
 
 // expired reports whether an item goes because its time has come, or that of its parent, its grantee or the rule that gave it.
 func (p *planner) expired(key, grantee item.Key) bool {
-	if len(p.Desired.Expired) == 0 {
+	if len(p.Desired.Expired)+len(p.Inventory.Ends) == 0 {
 		return false
 	}
 	causes := []item.Key{key, key.Root(), grantee}
@@ -82,7 +82,8 @@ func (p *planner) expired(key, grantee item.Key) bool {
 	}
 	return slices.ContainsFunc(causes, func(cause item.Key) bool {
 		_, expired := p.Desired.Expired[cause]
-		return expired
+		// An entry that has left the spec early must not outlast its date either.
+		return expired || !p.declared[cause] && p.Inventory.EndsBy(cause, p.Now)
 	})
 }
 

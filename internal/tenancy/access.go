@@ -46,16 +46,20 @@ func (u *Union) followOwners() {
 	}
 }
 
-// endsOfRefused returns the ends with which the items of refused attachments were last applied.
-func (u *Union) endsOfRefused() map[item.Key]time.Time {
-	ends, declared := map[item.Key]time.Time{}, item.Roots(&u.Desired.Contents)
-	for key, end := range u.Inventory.Ends {
+// endsOfRefused returns the expiry with which each item of a refused attachment was last applied, and with it the access that has none.
+func (u *Union) endsOfRefused() map[item.Key]api.Expiry {
+	ends, declared := map[item.Key]api.Expiry{}, item.Roots(&u.Desired.Contents)
+	for key, record := range u.Inventory.Items {
 		owner := key.Root()
-		if u.Inventory.Items[key].OfAccess {
+		if record.OfAccess {
 			owner = item.GranteeAt(key).Key()
 		}
-		if u.Desired.IsFrozen(owner) && !declared[owner] {
-			ends[key] = end
+		switch end, temporary := u.Inventory.Ends[key]; {
+		case !u.Desired.IsFrozen(owner), declared[owner]:
+		case temporary:
+			ends[key] = api.Expiry{ExpiresAt: api.Timestamp(end.Format(time.RFC3339))}
+		case record.OfAccess:
+			ends[key] = api.Expiry{}
 		}
 	}
 	return ends

@@ -27,8 +27,8 @@ func (r *Reconciler) lapseDespite(ctx context.Context, union *tenancy.Union, res
 	if !refused || !slices.Contains(standstills, refusal.Reason) || union.Organization.Spec.Mode == api.ModePlan || union.Organization.IsReference() {
 		return result, ending
 	}
-	if end := union.Inventory.FirstEnd(); end.IsZero() || time.Now().Before(end) {
-		result.Due = append(result.Due, end)
+	if ends := union.Inventory.Deadlines(); len(ends) == 0 || time.Now().Before(ends[0]) {
+		result.Due = append(result.Due, ends...)
 		return result, ending
 	}
 	err := r.lapse(ctx, union)
@@ -41,17 +41,17 @@ func (r *Reconciler) lapseDespite(ctx context.Context, union *tenancy.Union, res
 }
 
 func (r *Reconciler) lapse(ctx context.Context, union *tenancy.Union) error {
-	org, now := union.Organization, time.Now()
+	org := union.Organization
 	quay, err := r.takeTurn(ctx, union, union.CredentialsProblem())
 	if err != nil {
 		return err
 	}
-	made, err := apply.Lapse(ctx, quay.Connection, union, r.claim(union), now, r.whileUnedited(union))
-	shared.Record(context.WithoutCancel(ctx), r.Cluster, eventTarget(union), status.Lapsed(made)...)
+	outcome, err := apply.Lapse(ctx, quay.Connection, union, r.claim(union), time.Now(), r.whileUnedited(union))
+	shared.Record(context.WithoutCancel(ctx), r.Cluster, eventTarget(union), status.Lapsed(outcome.Made)...)
 	if err != nil {
 		return err
 	}
 	next := *org
-	union.Inventory.After(now).Store(&next.Status)
+	outcome.Inventory.Store(&next.Status)
 	return r.Cluster.SaveStatus(ctx, org, &next)
 }
