@@ -59,8 +59,8 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, and check that go.mod is
 	go vet ./...
 	go mod tidy -diff
 
-# These replay hundreds of long stories, and take eight times as long under the race detector. The race sweep and the other tests run the same code under it.
-LONG_PROPERTIES := TestCrashSweep|TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver|TestAQuietResyncNeverPasses|TestEveryEditByHand|TestARevertBringsItBack|TestARevocationLandsUnder|TestAFailedReadIsNever|TestAnEditThatSkipsReads
+# These replay many or long stories, and take eight times as long under the race detector. The race sweep and the other tests run the same code under it.
+LONG_PROPERTIES := TestCrashSweep|TestABadEditAndItsRevert|TestRestoringInAnyOrder|TestOneStaleReply|TestNoInvalidRefusedOrUnreadable|TestNoSpecOrEditOutlasts|TestFiveRulesOver|TestAQuietResyncNeverPasses|TestEveryEditByHand|TestARevertBringsItBack|TestARevocationLandsUnder|TestAFailedReadIsNever|TestAnEditThatSkipsReads|TestWithMaxRemovalsZero|TestASecretLivesAsLong|TestWhatDroppingEachField|TestDeletingHalfOf|TestTheRequestsForOneMore
 # These packages are as slow under it. Other tests run their concurrent code under the detector.
 LONG_PACKAGES := api/v1alpha1 internal/plugin/cli internal/apply internal/plugin/export internal/plugin/manifest \
 	test/bench test/compat test/docs test/docs/tutorial test/e2e test/release
