@@ -82,7 +82,8 @@ func TestTheAccessOfAnAttachment(t *testing.T) {
 	})
 	run(t, "stays with an orphaned team", func(w *world) {
 		delete(w.objects, idOf(attached(w)))
-		assert.Equal(w, everywhere("write"), w.converge().converge().rolesOf("devs"))
+		assert.Equal(w, everywhere("write"), w.converge().converge().rolesOf("devs"), "under Remove")
+		assert.Equal(w, everywhere("write"), w.declare(adopting).converge().rolesOf("devs"))
 		assert.Len(w, w.inQuay().DefaultPermissions, 1)
 	})
 	run(t, "counts towards the organization's limit", func(w *world) {

@@ -33,10 +33,10 @@ func (i Inventory) Deadlines() (ends []time.Time) {
 func (i Inventory) Lapsed(at time.Time, gone map[item.Key]bool) Inventory {
 	rest := i.Clone()
 	rest.LapsedUntil = at
+	isDeleted := func(key item.Key) bool { return key.Kind == api.KindTeam && gone[key] }
 	for key := range i.Items {
 		isPrincipal := key.Kind == api.KindRobot || key.Kind == api.KindTeam
-		ofDeletedTeam := key.Root().Kind == api.KindTeam && gone[key.Root()] || item.GranteeAt(key).Type == api.GranteeTeam && gone[item.GranteeAt(key).Key()]
-		if ofDeletedTeam || i.EndsBy(key, at) && !isPrincipal {
+		if isDeleted(key.Root()) || isDeleted(item.GranteeAt(key).Key()) || i.EndsBy(key, at) && !isPrincipal {
 			rest.Forget(key)
 		}
 	}

@@ -56,14 +56,9 @@ func (p *planner) contradictions(observed *model.Observed) (found []item.Key) {
 }
 
 // granteeIn returns whom an item gives access, or the zero Grantee.
-func (p *planner) granteeIn(key item.Key) (grantee item.Grantee) {
-	switch key.Kind {
-	case api.KindMember:
-		grantee = item.GranteeOf(p.Desired.Name, key.Name)
-	case api.KindGrant:
-		grantee = item.ParseGrantee(key.Name)
-	case api.KindDefaultPermission:
-		grantee, _ = item.DefaultPermissionIn(key)
+func (p *planner) granteeIn(key item.Key) item.Grantee {
+	if key.Kind == api.KindMember {
+		return item.GranteeOf(p.Desired.Name, key.Name)
 	}
-	return grantee
+	return item.GranteeAt(key)
 }
